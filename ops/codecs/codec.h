@@ -1,0 +1,61 @@
+// Decoding images. The format is recognised from the bytes, which are untrusted: every function here either
+// succeeds or throws Error(kBadData). None prints, and all may run on many threads at once.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ops/common/arena.h"
+#include "ops/common/bytes.h"
+#include "ops/common/pixels.h"
+
+namespace tfpicpac {
+
+enum class Format : uint8_t { kJpeg, kPng, kWebp, kTiff, kBmp, kGif, kNpy, kRaw };
+
+constexpr int64_t kDefaultMaxPixels = int64_t{1} << 29;
+
+// What the header says, in the terms that decoding delivers: palettes are expanded, CMYK is RGB, and values
+// of fewer than 8 bits are stretched to 0-255.
+struct ImageInfo {
+  Format format = Format::kRaw;
+  int width = 0, height = 0;  // as stored, before any turn
+  int channels = 0;           // grey, grey and alpha, RGB, RGBA, or any number of bands
+  bool alpha = false;         // whether the last channel is opacity
+  Depth depth = Depth::kU8;
+  int orientation = 1;  // EXIF's 1-8; 1 if absent or invalid
+};
+
+// Reads the header alone, and refuses an image of more than `max_pixels` before anything is allocated for it.
+ImageInfo Probe(Bytes bytes, int64_t max_pixels);
+
+// The whole image as stored, not turned upright, in RGB order. A JPEG equals libjpeg-turbo's accurate decode.
+Pixels Decode(Bytes bytes, const ImageInfo& info, Arena& arena);
+
+// What the resampler needs of an image. Only JPEG can save work by it; other formats decode everything.
+struct DecodeRequest {
+  Rect region;        // in stored pixels: inside the image, and not empty
+  int shrink = 1;     // 1, 2, 4 or 8: the image may come back up to this much smaller
+  bool exact = true;  // the result must be one layer with Decode's values (then `shrink` is 1)
+  bool grey = false;  // only brightness is wanted, so a colour JPEG may give its luma alone
+  Bytes seek_index;   // optional and untrusted; it changes speed, never pixels
+};
+
+// Some of an image's channels, on a grid of their own. The grid's sample (i, j) covers the stored pixels
+// [j * step_x, (j + 1) * step_x) x [i * step_y, (i + 1) * step_y), and `pixels` starts at its sample (top,
+// left). A layer holds every sample that touches the region, and one more on each side where the image has
+// one. A sample's value does not depend on the region that was asked for.
+struct Layer {
+  Pixels pixels;
+  int left = 0, top = 0;
+  int step_x = 1, step_y = 1;
+};
+
+struct Decoded {
+  std::vector<Layer> layers;  // one interleaved layer, or Y, Cb and Cr
+  bool ycbcr = false;         // JFIF's full-range YCbCr
+};
+
+Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
+
+}  // namespace tfpicpac

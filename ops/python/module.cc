@@ -1,0 +1,48 @@
+#include <cstring>
+#include <utility>
+#include <vector>
+
+#include "ops/common/error.h"
+#include "ops/common/simd.h"
+#include "ops/python/bindings.h"
+
+namespace tfpicpac {
+namespace {
+
+auto& Submodules() {
+  static std::vector<std::pair<const char*, void (*)(py::module_&)>> submodules;
+  return submodules;
+}
+
+py::object ExceptionType(ErrorKind kind) {
+  if (kind == ErrorKind::kBadData) return py::module_::import("tfpicpac._errors").attr("DataError");
+  return py::reinterpret_borrow<py::object>(kind == ErrorKind::kBadArgument ? PyExc_ValueError
+                                            : kind == ErrorKind::kNotFound  ? PyExc_FileNotFoundError
+                                                                            : PyExc_OSError);
+}
+
+void Translate(std::exception_ptr thrown) {
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    // File names need not be UTF-8.
+    PyObject* text = PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "backslashreplace");
+    PyErr_SetObject(ExceptionType(error.kind()).ptr(), py::reinterpret_steal<py::object>(text).ptr());
+  }
+}
+
+}  // namespace
+
+Submodule::Submodule(const char* name, void (*bind)(py::module_&)) { Submodules().emplace_back(name, bind); }
+
+PYBIND11_MODULE(_core, module) {
+  py::register_local_exception_translator(Translate);
+  module.def("use_avx2", UseAvx2);
+  module.def("allow_avx2", AllowAvx2);
+  for (const auto& [name, bind] : Submodules()) {
+    py::module_ submodule = module.def_submodule(name);
+    bind(submodule);
+  }
+}
+
+}  // namespace tfpicpac
