@@ -3,51 +3,75 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
+#include <mutex>
 #include <string>
 #include <vector>
 
 #include "ops/common/arena.h"
 #include "ops/common/bytes.h"
+#include "ops/records/input_file.h"
+#include "ops/records/record.h"
 
 namespace tfpicpac {
 
-constexpr int kMaxFields = 6;
-constexpr int64_t kDefaultMaxRecordBytes = int64_t{512} << 20;
-
-// Tags of the extras that follow a record's last field. The numbers are stored in files.
-enum class Extra : uint16_t { kFilename = 1, kOriginalSize = 2, kColumns = 3, kSeekIndex = 4 };
-
-// One record, as views of the memory that it was read into.
-struct Record {
-  uint32_t id = 0;
-  float label = 0;
-  int16_t label2 = 0;
-  int field_count = 0;
-  Bytes fields[kMaxFields];
-  uint8_t field_types[kMaxFields] = {};
-  Bytes extras;
-
-  std::optional<Bytes> Find(Extra tag) const;
-
-  // The value of the file's `index`-th column: UTF-8 for a string, else little-endian numbers in C order.
-  Bytes Column(int index) const;
+// Metadata that fills a run of empty segments. tfpicpac/_metadata.py gives the kinds their meaning.
+struct Block {
+  uint16_t kind = 0;
+  uint32_t size = 0;
+  uint64_t offset = 0;         // of its first segment
+  int64_t records_before = 0;  // in the file
 };
 
-// An index of a file's records. It never changes, and any number of threads may read through it.
+// An index of a file's records, at 16 bytes each. It never changes, and any number of threads may read
+// through it.
 class RecordFile {
  public:
-  // Shares the index with whoever else has this file open, unless the file has changed since.
+  // Shares the index with whoever else has this file open, unless the file has changed since. Errors name the
+  // file.
   static std::shared_ptr<const RecordFile> Open(const std::string& path);
 
-  const std::string& path() const;
-  int64_t size() const;
+  const std::string& path() const { return file_.path(); }
+  int64_t size() const { return offsets_.size(); }
+
+  // A file that is cut short or unfinished opens with the records that its complete headers list, of which
+  // the last may be unreadable. This says what happened, and is empty if the chain is whole.
+  const std::string& damage() const { return damage_; }
 
   // Reads and verifies a record. Errors do not name the file or the position: the caller does.
   Record Read(int64_t position, int64_t max_bytes, Arena& arena) const;
 
-  // Tells the first `count` records from those of another file, wherever the file is copied to.
+  // Tells the first `count` records from those of another file, wherever the file is copied to. It covers
+  // every size and group, and a sample of the records' contents.
   uint64_t Fingerprint(int64_t count) const;
+
+  const std::vector<uint64_t>& offsets() const { return offsets_; }
+  const std::vector<float>& groups() const { return groups_; }
+
+  // Each record's label. Reads every header only if a sample shows that the groups are label2.
+  std::vector<float> Labels() const;
+
+  const std::vector<Block>& blocks() const { return blocks_; }
+
+  // Reads and verifies `count` bytes of a block, from its byte `start`.
+  std::string ReadBlock(const Block& block, uint64_t start, uint64_t count) const;
+
+ private:
+  explicit RecordFile(const std::string& path);
+  void IndexChain();
+  bool IsInFile(int64_t position) const { return offsets_[position] + sizes_[position] <= file_.size(); }
+  float ReadLabel(int64_t position) const;
+
+  InputFile file_;
+  std::vector<uint64_t> offsets_;
+  std::vector<uint32_t> sizes_;
+  std::vector<float> groups_;
+  std::vector<bool> extended_;
+  std::vector<Block> blocks_;
+  std::string damage_;
+
+  mutable std::mutex fingerprint_mutex_;
+  mutable int64_t fingerprinted_count_ = -1;  // guarded by fingerprint_mutex_
+  mutable uint64_t fingerprint_ = 0;          // likewise
 };
 
 }  // namespace tfpicpac

@@ -1,0 +1,123 @@
+// tfpicpac._core.records. Paths are bytes, since they need not be UTF-8.
+#include <algorithm>
+#include <map>
+
+#include "ops/common/error.h"
+#include "ops/python/bindings.h"
+#include "ops/records/crc32c.h"
+#include "ops/records/record_file.h"
+#include "ops/records/record_writer.h"
+
+namespace tfpicpac {
+namespace {
+
+using namespace py::literals;
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+// pybind11 cannot hold a pointer to const.
+struct File {
+  std::shared_ptr<const RecordFile> index;
+};
+
+template <typename Work>
+auto Unlocked(Work work) {
+  py::gil_scoped_release release;
+  return work();
+}
+
+template <typename T>
+py::array_t<T> ToArray(const std::vector<T>& values) {
+  return py::array_t<T>(values.size(), values.data());
+}
+
+py::dict Read(const File& file, int64_t position, int column_count, int64_t max_bytes) {
+  Arena arena;
+  const Record record = Unlocked([&] { return file.index->Read(position, max_bytes, arena); });
+  py::list fields, field_types, columns;
+  for (int k = 0; k < record.field_count; ++k) {
+    fields.append(py::bytes(record.fields[k]));
+    field_types.append(record.field_types[k]);
+  }
+  for (int k = 0; k < column_count; ++k) columns.append(py::bytes(record.Column(k)));
+  py::dict extras;
+  for (const Extra tag : {Extra::kFilename, Extra::kOriginalSize, Extra::kSeekIndex}) {
+    if (const auto value = record.Find(tag)) extras[py::int_(static_cast<int>(tag))] = py::bytes(*value);
+  }
+  return py::dict("id"_a = record.id, "label"_a = record.label, "label2"_a = record.label2,
+                  "fields"_a = fields, "field_types"_a = field_types, "extras"_a = extras,
+                  "columns"_a = columns);
+}
+
+void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, const std::vector<Bytes>& fields,
+            const std::vector<uint8_t>& field_types, const std::map<uint16_t, Bytes>& extras,
+            const std::vector<Bytes>& columns) {
+  if (fields.size() > kMaxFields || field_types.size() > fields.size()) {
+    Fail(ErrorKind::kBadArgument, "a record holds up to ", kMaxFields, " fields, with a type each; got ",
+         fields.size(), " fields and ", field_types.size(), " types");
+  }
+  Record record;
+  record.id = id;
+  record.label = label;
+  record.label2 = label2;
+  record.field_count = fields.size();
+  std::copy(fields.begin(), fields.end(), record.fields);
+  std::copy(field_types.begin(), field_types.end(), record.field_types);
+  std::string stored_extras, stored_columns;
+  for (const auto& [tag, value] : extras) AppendExtra(static_cast<Extra>(tag), value, stored_extras);
+  for (const Bytes value : columns) AppendColumn(value, stored_columns);
+  if (!columns.empty()) AppendExtra(Extra::kColumns, stored_columns, stored_extras);
+  record.extras = stored_extras;
+  writer.Append(record);
+}
+
+void Bind(py::module_& module) {
+  module.attr("MAX_RECORD_BYTES") = kDefaultMaxRecordBytes;
+  module.attr("SEGMENT_RECORDS") = kSegmentRecords;
+  module.attr("MAGIC") = py::bytes(reinterpret_cast<const char*>(&SegmentHeader::kMagic), 4);
+  module.attr("FILENAME") = static_cast<int>(Extra::kFilename);
+  module.attr("ORIGINAL_SIZE") = static_cast<int>(Extra::kOriginalSize);
+  module.attr("SEEK_INDEX") = static_cast<int>(Extra::kSeekIndex);
+  module.def("crc32c", Crc32c, "data"_a, "crc"_a = 0, WithoutGil());
+
+  py::class_<Block>(module, "Block")
+      .def_readonly("kind", &Block::kind)
+      .def_readonly("size", &Block::size)
+      .def_readonly("offset", &Block::offset)
+      .def_readonly("records_before", &Block::records_before);
+
+  py::class_<File>(module, "File")
+      .def(py::init(
+          [](const std::string& path) { return File{Unlocked([&] { return RecordFile::Open(path); })}; }))
+      .def("__len__", [](const File& file) { return file.index->size(); })
+      .def("damage", [](const File& file) { return file.index->damage(); })
+      .def("read", Read, "position"_a, "column_count"_a = 0, "max_bytes"_a = kDefaultMaxRecordBytes)
+      .def(
+          "fingerprint", [](const File& file, int64_t count) { return file.index->Fingerprint(count); },
+          WithoutGil())
+      .def("offsets", [](const File& file) { return ToArray(file.index->offsets()); })
+      .def("groups", [](const File& file) { return ToArray(file.index->groups()); })
+      .def("labels", [](const File& file) { return ToArray(Unlocked([&] { return file.index->Labels(); })); })
+      .def("blocks", [](const File& file) { return file.index->blocks(); })
+      .def("read_block", [](const File& file, const Block& block, uint64_t start, uint64_t count) {
+        return py::bytes(Unlocked([&] { return file.index->ReadBlock(block, start, count); }));
+      });
+
+  // Callers keep two threads from using one writer at once.
+  py::class_<RecordWriter>(module, "Writer")
+      .def(py::init([](const std::string& path, bool extensions, bool index_label2, bool compact,
+                       bool overwrite, int64_t max_record_bytes) {
+             return std::make_unique<RecordWriter>(
+                 path, WriterOptions{extensions, index_label2, compact, overwrite, max_record_bytes});
+           }),
+           "path"_a, py::kw_only(), "extensions"_a = true, "index_label2"_a = false, "compact"_a = true,
+           "overwrite"_a = false, "max_record_bytes"_a = kDefaultMaxRecordBytes)
+      .def("append", Append, "id"_a, "label"_a, "label2"_a, "fields"_a, "field_types"_a = py::tuple(),
+           "extras"_a = py::dict(), "columns"_a = py::tuple(), WithoutGil())
+      .def("append_block", &RecordWriter::AppendBlock, WithoutGil())
+      .def("close", &RecordWriter::Close, WithoutGil());
+}
+
+const Submodule kRecords("records", Bind);
+
+}  // namespace
+}  // namespace tfpicpac

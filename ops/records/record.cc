@@ -1,0 +1,117 @@
+#include "ops/records/record.h"
+
+#include <algorithm>
+
+#include "ops/common/error.h"
+#include "ops/records/crc32c.h"
+
+namespace tfpicpac {
+namespace {
+
+constexpr size_t kIdAt = 0, kLabelAt = 4, kFieldCountAt = 8, kLabel2At = 10, kCrcAt = 12;
+constexpr size_t FieldSizeAt(int field) { return 16 + 8 * field; }
+constexpr size_t FieldTypeAt(int field) { return FieldSizeAt(field) + 4; }
+
+uint32_t Checksum(Bytes stored) {
+  return Crc32c(stored.substr(kCrcAt + 4), Crc32c(stored.substr(0, kCrcAt)));
+}
+
+template <typename T>
+void AppendNumber(T value, std::string& to) {
+  to.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+void AppendSized(Bytes value, std::string& to) {
+  if (value.size() > UINT32_MAX)
+    Fail(ErrorKind::kBadData, "a value of ", value.size(), " bytes is over 4 GiB");
+  AppendNumber<uint32_t>(value.size(), to);
+  to += value;
+}
+
+// Takes what AppendSized wrote from the front of `rest`.
+std::optional<Bytes> TakeSized(Bytes& rest) {
+  if (rest.size() < 4 || Load<uint32_t>(rest.data()) > rest.size() - 4) return std::nullopt;
+  const Bytes value = rest.substr(4, Load<uint32_t>(rest.data()));
+  rest.remove_prefix(4 + value.size());
+  return value;
+}
+
+}  // namespace
+
+std::optional<Bytes> Record::Find(Extra tag) const {
+  // Tag 0 is padding, and ends the list.
+  for (Bytes rest = extras; rest.size() >= 2 && Load<uint16_t>(rest.data()) != 0;) {
+    const Extra found = Load<Extra>(rest.data());
+    rest.remove_prefix(2);
+    const std::optional<Bytes> value = TakeSized(rest);
+    if (!value) Fail(ErrorKind::kBadData, "the record's extras run past its end; import the image again");
+    if (found == tag) return value;
+  }
+  return std::nullopt;
+}
+
+Bytes Record::Column(int index) const {
+  Bytes rest = Find(Extra::kColumns).value_or(Bytes());
+  for (int i = 0;; ++i) {
+    const std::optional<Bytes> value = TakeSized(rest);
+    if (!value) Fail(ErrorKind::kBadData, "the record has no value for column ", index, "; import it again");
+    if (i == index) return *value;
+  }
+}
+
+void AppendExtra(Extra tag, Bytes value, std::string& extras) {
+  AppendNumber(tag, extras);
+  AppendSized(value, extras);
+}
+
+void AppendColumn(Bytes value, std::string& columns) { AppendSized(value, columns); }
+
+uint64_t UnpaddedSize(const Record& record) {
+  uint64_t size = kRecordHeaderBytes + record.extras.size();
+  for (int k = 0; k < record.field_count; ++k) size += record.fields[k].size();
+  return size;
+}
+
+void EncodeRecord(const Record& record, bool extended, char* to, size_t size) {
+  Store(to + kIdAt, record.id);
+  Store(to + kLabelAt, record.label);
+  Store<uint8_t>(to + kFieldCountAt, record.field_count);
+  Store(to + kLabel2At, record.label2);
+  char* next = to + kRecordHeaderBytes;
+  for (int k = 0; k < record.field_count; ++k) {
+    Store<uint32_t>(to + FieldSizeAt(k), record.fields[k].size());
+    Store(to + FieldTypeAt(k), record.field_types[k]);
+    next = std::copy(record.fields[k].begin(), record.fields[k].end(), next);
+  }
+  std::copy(record.extras.begin(), record.extras.end(), next);
+  if (extended) Store(to + kCrcAt, Checksum(Bytes(to, size)));
+}
+
+Record ParseRecord(Bytes stored, bool extended, uint64_t offset) {
+  const auto damaged = [offset](const char* sign) {
+    Fail(ErrorKind::kBadData, "the record at offset ", offset, " is damaged (", sign,
+         "); restore the file from a copy, or import it again");
+  };
+  const uint8_t* header = Data(stored);
+  if (extended && Load<uint32_t>(header + kCrcAt) != Checksum(stored)) damaged("its checksum does not match");
+  Record record;
+  record.id = Load<uint32_t>(header + kIdAt);
+  record.label = LabelInHeader(stored);
+  record.label2 = Load<int16_t>(header + kLabel2At);
+  record.field_count = header[kFieldCountAt];
+  if (record.field_count > kMaxFields) damaged("it claims too many fields");
+  Bytes rest = stored.substr(kRecordHeaderBytes);
+  for (int k = 0; k < record.field_count; ++k) {
+    const uint32_t size = Load<uint32_t>(header + FieldSizeAt(k));
+    if (size > rest.size()) damaged("a field runs past its end");
+    record.fields[k] = rest.substr(0, size);
+    record.field_types[k] = header[FieldTypeAt(k)];
+    rest.remove_prefix(size);
+  }
+  if (extended) record.extras = rest;
+  return record;
+}
+
+float LabelInHeader(Bytes header) { return Load<float>(header.data() + kLabelAt); }
+
+}  // namespace tfpicpac

@@ -1,0 +1,57 @@
+// One record and its stored form: a 64-byte header, the fields, then the extras. See docs/format.md.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "ops/common/bytes.h"
+
+namespace tfpicpac {
+
+constexpr int kMaxFields = 6;
+constexpr size_t kRecordHeaderBytes = 64;
+constexpr int64_t kDefaultMaxRecordBytes = int64_t{512} << 20;
+
+// Tags of the extras that follow a record's last field. The numbers are stored in files.
+enum class Extra : uint16_t {
+  kFilename = 1,      // UTF-8
+  kOriginalSize = 2,  // u32 height, u32 width: the upright size before any shrinking
+  kColumns = 3,       // for each column, a u32 size and the value
+  kSeekIndex = 4,
+};
+
+// One record, as views of the memory that it was read into.
+struct Record {
+  uint32_t id = 0;
+  float label = 0;
+  int16_t label2 = 0;
+  int field_count = 0;
+  Bytes fields[kMaxFields];
+  uint8_t field_types[kMaxFields] = {};
+  Bytes extras;
+
+  std::optional<Bytes> Find(Extra tag) const;
+
+  // The value of the file's `index`-th column: UTF-8 for a string, else little-endian numbers in C order.
+  // A bool is one byte. The value is not aligned, and whoever knows its type checks its size.
+  Bytes Column(int index) const;
+};
+
+// These build Record::extras, and the value of its kColumns entry.
+void AppendExtra(Extra tag, Bytes value, std::string& extras);
+void AppendColumn(Bytes value, std::string& columns);
+
+// The bytes that a record takes before padding.
+uint64_t UnpaddedSize(const Record& record);
+
+// Writes a record over `size` zeroed bytes. An extended record has a checksum.
+void EncodeRecord(const Record& record, bool extended, char* to, size_t size);
+
+// `stored` holds at least a header. `offset` is its place in the file, for error messages.
+Record ParseRecord(Bytes stored, bool extended, uint64_t offset);
+
+// The label in a record's header, unverified.
+float LabelInHeader(Bytes header);
+
+}  // namespace tfpicpac

@@ -1,0 +1,190 @@
+#include "ops/records/record_file.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "ops/common/error.h"
+#include "ops/records/crc32c.h"
+#include "ops/records/segment.h"
+
+namespace tfpicpac {
+namespace {
+
+class OpenFiles {
+ public:
+  std::shared_ptr<const RecordFile> Find(const std::string& path) {
+    const std::lock_guard lock(mutex_);
+    const auto found = files_.find(path);
+    return found == files_.end() ? nullptr : found->second.lock();
+  }
+
+  void Add(const std::shared_ptr<const RecordFile>& file) {
+    const std::lock_guard lock(mutex_);
+    files_[file->path()] = file;
+    if (files_.size() < sweep_at_) return;
+    for (auto it = files_.begin(); it != files_.end();) it = it->second.expired() ? files_.erase(it) : ++it;
+    sweep_at_ = 2 * files_.size() + 64;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<std::string, std::weak_ptr<const RecordFile>> files_;
+  size_t sweep_at_ = 64;
+};
+
+// Up to `wanted` positions below `count`, evenly spread, with the first and the last.
+std::vector<int64_t> Spread(int64_t count, int64_t wanted) {
+  std::vector<int64_t> positions(std::min(count, wanted));
+  for (size_t i = 1; i < positions.size(); ++i) positions[i] = i * (count - 1) / (positions.size() - 1);
+  return positions;
+}
+
+template <typename T>
+Bytes BytesOf(const std::vector<T>& values, int64_t count) {
+  return Bytes(reinterpret_cast<const char*>(values.data()), count * sizeof(T));
+}
+
+bool CouldBeLabel2(float group) {
+  return group >= INT16_MIN && group <= INT16_MAX && group == int16_t(group);
+}
+
+}  // namespace
+
+std::shared_ptr<const RecordFile> RecordFile::Open(const std::string& path) {
+  static OpenFiles& open_files = *new OpenFiles;  // never destroyed: threads may outlive main
+  std::shared_ptr<const RecordFile> file = open_files.Find(path);
+  if (file && file->file_.IsCurrent()) return file;
+  try {
+    file.reset(new RecordFile(path));
+  } catch (const Error& error) {
+    Fail(error.kind(), path, ": ", error.what());
+  }
+  open_files.Add(file);
+  return file;
+}
+
+RecordFile::RecordFile(const std::string& path) : file_(path) {
+  if (file_.size() == 0) return;
+  uint32_t magic = 0;
+  file_.Read(0, std::min<uint64_t>(sizeof magic, file_.size()), &magic);
+  if (magic != SegmentHeader::kMagic) {
+    Fail(ErrorKind::kBadData, "this is not a database (offset 0 lacks the magic number); ",
+         "make one with tfpicpac import");
+  }
+  if (file_.size() < kSegmentBytes) {
+    Fail(ErrorKind::kBadData, "the file is cut short at offset ", file_.size(),
+         ", before any record; copy it again");
+  }
+  IndexChain();
+  offsets_.shrink_to_fit();
+  sizes_.shrink_to_fit();
+  groups_.shrink_to_fit();
+}
+
+void RecordFile::IndexChain() {
+  SegmentHeader header;
+  uint64_t offset = 0;
+  while (offset + kSegmentBytes <= file_.size()) {
+    file_.Read(offset, kSegmentBytes, &header);
+    header.Verify(offset);
+    if (header.link == 0) {
+      damage_ = Concat("its writer has not finished the segment at offset ", offset);
+      return;
+    }
+    if (header.extended() && (header.flags & SegmentHeader::kMetadata)) {
+      const Block block{header.block_kind, header.block_size, offset, size()};
+      offset += SegmentsOfBlock(block.size) * kSegmentBytes;
+      if (offset <= file_.size()) blocks_.push_back(block);
+      continue;
+    }
+    offset += kSegmentBytes;
+    for (int i = 0; i < header.count; offset += header.sizes[i++]) offsets_.push_back(offset);
+    sizes_.insert(sizes_.end(), header.sizes, header.sizes + header.count);
+    groups_.insert(groups_.end(), header.groups, header.groups + header.count);
+    extended_.resize(size(), header.extended() && (header.flags & SegmentHeader::kExtendedRecords));
+  }
+  if (offset != file_.size()) damage_ = Concat("the file is cut short at offset ", file_.size());
+}
+
+Record RecordFile::Read(int64_t position, int64_t max_bytes, Arena& arena) const {
+  if (position < 0 || position >= size()) {
+    Fail(ErrorKind::kBadArgument, "there is no such record: the file has ", size());
+  }
+  const uint64_t offset = offsets_[position];
+  const int64_t stored_size = sizes_[position];
+  if (!IsInFile(position)) {
+    Fail(ErrorKind::kBadData, "the record at offset ", offset, " is incomplete: the file is cut short at ",
+         file_.size(), " bytes; copy it again");
+  }
+  if (stored_size > max_bytes) {
+    Fail(ErrorKind::kBadData, "the record at offset ", offset, " has ", stored_size,
+         " bytes, over the limit of ", max_bytes, "; raise max_record_bytes");
+  }
+  char* stored = arena.Allocate<char>(stored_size);
+  file_.Read(offset, stored_size, stored);
+  return ParseRecord(Bytes(stored, stored_size), extended_[position], offset);
+}
+
+uint64_t RecordFile::Fingerprint(int64_t count) const {
+  if (count < 0 || count > size()) {
+    Fail(ErrorKind::kBadArgument, path(), " has ", size(), " records where ", count,
+         " were expected; open it again");
+  }
+  const std::lock_guard lock(fingerprint_mutex_);
+  if (count == fingerprinted_count_) return fingerprint_;
+  uint32_t contents = 0;
+  for (const int64_t position : Spread(count, 16)) {
+    if (!IsInFile(position)) continue;
+    // The header of an extended record has a checksum of the rest.
+    char start[4096];
+    const size_t taken =
+        extended_[position] ? kRecordHeaderBytes : std::min<size_t>(sizes_[position], sizeof start);
+    file_.Read(offsets_[position], taken, start);
+    contents = Crc32c(Bytes(start, taken), contents);
+  }
+  const uint64_t index = Crc32c(BytesOf(groups_, count), Crc32c(BytesOf(sizes_, count)));
+  fingerprinted_count_ = count;
+  return fingerprint_ = index << 32 | contents;
+}
+
+float RecordFile::ReadLabel(int64_t position) const {
+  if (!IsInFile(position)) return groups_[position];
+  char header[kRecordHeaderBytes];
+  file_.Read(offsets_[position], sizeof header, header);
+  return LabelInHeader(Bytes(header, sizeof header));
+}
+
+std::vector<float> RecordFile::Labels() const {
+  std::vector<float> labels = groups_;
+  // Extended records are always grouped by their labels.
+  const auto differs = [&](int64_t i) { return !extended_[i] && ReadLabel(i) != groups_[i]; };
+  const std::vector<int64_t> sample = Spread(size(), 1024);
+  if (std::all_of(groups_.begin(), groups_.end(), CouldBeLabel2) &&
+      std::any_of(sample.begin(), sample.end(), differs)) {
+    for (int64_t i = 0; i < size(); ++i) labels[i] = ReadLabel(i);
+  }
+  return labels;
+}
+
+std::string RecordFile::ReadBlock(const Block& block, uint64_t start, uint64_t count) const {
+  if (start > block.size || count > block.size - start) {
+    Fail(ErrorKind::kBadData, "the metadata at offset ", block.offset,
+         " is too short; import the file again");
+  }
+  std::string bytes;
+  bytes.reserve(count);
+  SegmentHeader header;
+  for (uint64_t piece = start / kSegmentBodyBytes, skip = start % kSegmentBodyBytes; bytes.size() < count;
+       ++piece, skip = 0) {
+    const uint64_t offset = block.offset + piece * kSegmentBytes;
+    file_.Read(offset, kSegmentBytes, &header);
+    header.Verify(offset);
+    if (!header.extended() || header.block_size != block.size - piece * kSegmentBodyBytes) {
+      Fail(ErrorKind::kBadData, "the metadata at offset ", offset, " is out of place; import the file again");
+    }
+    bytes.append(header.body() + skip, std::min(kSegmentBodyBytes - skip, count - bytes.size()));
+  }
+  return bytes;
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,138 @@
+#include "ops/records/record_writer.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <system_error>
+#include <utility>
+
+#include "ops/common/error.h"
+
+namespace tfpicpac {
+namespace {
+
+constexpr uint64_t kPageBytes = 4096;
+constexpr size_t kPendingBytes = size_t{1} << 20;
+
+}  // namespace
+
+RecordWriter::RecordWriter(std::string path, const WriterOptions& options)
+    : path_(std::move(path)), options_(options), owner_(getpid()) {
+  if (options.extensions && options.index_label2) {
+    Fail(ErrorKind::kBadArgument, "only a file without extensions can be indexed by label2");
+  }
+  // O_NONBLOCK makes opening a pipe fail rather than wait.
+  const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (options.overwrite ? O_TRUNC : O_EXCL);
+  descriptor_ = open(path_.c_str(), flags, 0666);
+  if (descriptor_ < 0) {
+    const int cause = errno;
+    Fail(cause == ENOENT ? ErrorKind::kNotFound : ErrorKind::kIo, "cannot create ", path_, ": ",
+         std::generic_category().message(cause));
+  }
+}
+
+RecordWriter::~RecordWriter() {
+  try {
+    if (getpid() == owner_) Close();
+  } catch (const std::exception&) {
+  }
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void RecordWriter::Append(const Record& record) {
+  RequireOpen();
+  if (!options_.extensions && !record.extras.empty()) {
+    Fail(ErrorKind::kBadArgument, "a file without extensions cannot hold extras");
+  }
+  uint64_t size = UnpaddedSize(record);
+  // PicPac cannot read an empty last field unless a byte follows it.
+  if (options_.extensions && record.extras.empty() && record.field_count > 0 &&
+      record.fields[record.field_count - 1].empty()) {
+    ++size;
+  }
+  if (!options_.compact) size = (size + kPageBytes - 1) / kPageBytes * kPageBytes;
+  const uint64_t limit = std::clamp<int64_t>(options_.max_record_bytes, 0, UINT32_MAX);
+  if (size > limit) {
+    Fail(ErrorKind::kBadData, "the record would have ", size, " bytes, over the limit of ", limit,
+         "; shrink or tile the image, or raise max_record_bytes (up to 4 GiB)");
+  }
+  if (segment_.count == kSegmentRecords) EndSegment();
+  if (!in_segment_) BeginSegment();
+  pending_.resize(pending_.size() + size);
+  EncodeRecord(record, options_.extensions, pending_.data() + pending_.size() - size, size);
+  segment_.sizes[segment_.count] = size;
+  segment_.groups[segment_.count++] = options_.index_label2 ? record.label2 : record.label;
+  if (pending_.size() >= kPendingBytes) WritePending();
+}
+
+void RecordWriter::AppendBlock(uint16_t kind, Bytes block) {
+  RequireOpen();
+  if (!options_.extensions) Fail(ErrorKind::kBadArgument, "a file without extensions cannot hold metadata");
+  if (block.size() > UINT32_MAX) Fail(ErrorKind::kBadArgument, "a metadata block must be under 4 GiB");
+  EndSegment();
+  do {
+    SegmentHeader header;
+    header.link = End() + kSegmentBytes;
+    header.block_kind = kind;
+    header.block_size = block.size();
+    block.remove_prefix(block.copy(header.body(), kSegmentBodyBytes));
+    header.Seal(SegmentHeader::kMetadata);
+    pending_.append(header.bytes(), kSegmentBytes);
+  } while (!block.empty());
+  WritePending();
+}
+
+void RecordWriter::Close() {
+  if (descriptor_ < 0) return;
+  if (End() == 0) BeginSegment();
+  EndSegment();
+  if (close(std::exchange(descriptor_, -1)) != 0) {
+    Fail(ErrorKind::kIo, "closing ", path_, " failed: ", std::generic_category().message(errno));
+  }
+}
+
+void RecordWriter::RequireOpen() const {
+  if (descriptor_ < 0) Fail(ErrorKind::kBadArgument, "the writer of ", path_, " is closed");
+}
+
+void RecordWriter::BeginSegment() {
+  if (options_.extensions) segment_.Seal(SegmentHeader::kExtendedRecords);
+  segment_offset_ = End();
+  pending_.append(segment_.bytes(), kSegmentBytes);
+  in_segment_ = true;
+}
+
+void RecordWriter::EndSegment() {
+  if (!in_segment_) return;
+  WritePending();  // the records go first, so that a complete header never lists what is not there
+  segment_.link = End();
+  if (options_.extensions) segment_.Seal(SegmentHeader::kExtendedRecords);
+  WriteAt(segment_offset_, Bytes(segment_.bytes(), kSegmentBytes));
+  segment_ = SegmentHeader();
+  in_segment_ = false;
+}
+
+void RecordWriter::WritePending() {
+  WriteAt(written_, pending_);
+  written_ += pending_.size();
+  pending_.clear();
+}
+
+void RecordWriter::WriteAt(uint64_t offset, Bytes bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = pwrite(descriptor_, bytes.data(), bytes.size(), offset);
+    if (count < 0 && errno == EINTR) continue;
+    if (count <= 0) {
+      const int cause = count < 0 ? errno : ENOSPC;
+      close(std::exchange(descriptor_, -1));
+      Fail(ErrorKind::kIo, "writing ", path_, " at offset ", offset,
+           " failed: ", std::generic_category().message(cause));
+    }
+    bytes.remove_prefix(count);
+    offset += count;
+  }
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,56 @@
+// Writing a database. Only the header of the open segment is ever written twice.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+
+#include "ops/records/record.h"
+#include "ops/records/segment.h"
+
+namespace tfpicpac {
+
+struct WriterOptions {
+  bool extensions = true;     // without them, the file equals PicPac's byte for byte
+  bool index_label2 = false;  // group records by label2; only without extensions
+  bool compact = true;        // otherwise records are padded to multiples of 4096 bytes
+  bool overwrite = false;
+  int64_t max_record_bytes = kDefaultMaxRecordBytes;
+};
+
+// For one thread at a time. A refused record leaves the writer usable; a failed write (kIo) closes it.
+class RecordWriter {
+ public:
+  RecordWriter(std::string path, const WriterOptions& options);
+  ~RecordWriter();  // closes, but cannot report a failure
+  RecordWriter(const RecordWriter&) = delete;
+  RecordWriter& operator=(const RecordWriter&) = delete;
+
+  void Append(const Record& record);
+
+  // Ends the open segment, and adds a metadata block after it.
+  void AppendBlock(uint16_t kind, Bytes block);
+
+  void Close();
+
+ private:
+  uint64_t End() const { return written_ + pending_.size(); }
+  void RequireOpen() const;
+  void BeginSegment();
+  void EndSegment();
+  void WritePending();
+  void WriteAt(uint64_t offset, Bytes bytes);
+
+  const std::string path_;
+  const WriterOptions options_;
+  const pid_t owner_;  // a forked child must not finish its parent's file
+  int descriptor_ = -1;
+  uint64_t written_ = 0;
+  std::string pending_;  // the bytes that follow the first `written_`
+  bool in_segment_ = false;
+  uint64_t segment_offset_ = 0;
+  SegmentHeader segment_;
+};
+
+}  // namespace tfpicpac

@@ -1,0 +1,60 @@
+// The 8192-byte header that starts each link of a file's chain. docs/format.md draws the whole file.
+//
+//   [metadata: schema] [header | up to 1020 records] [header | records] ... [metadata: keys] [metadata:
+//   summary]
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace tfpicpac {
+
+constexpr int kSegmentRecords = 1020;
+constexpr size_t kSegmentBytes = 8192;
+constexpr size_t kSegmentBodyBytes = 8160;
+
+struct SegmentHeader {
+  static constexpr uint32_t kMagic = 0x010059AC;      // with PicPac's version
+  static constexpr uint32_t kSignature = 0x50504654;  // "TFPP"
+  static constexpr uint16_t kVersion = 1;
+  // Flags
+  static constexpr uint16_t kChecksummed = 1, kExtendedRecords = 2, kMetadata = 4;
+
+  uint32_t magic = kMagic;
+  uint16_t count = 0;
+  uint16_t flags = 0;
+  uint64_t link = 0;  // 0 until the segment is complete
+  // PicPac leaves these five, and the flags, at zero.
+  uint32_t crc = 0;
+  uint32_t signature = 0;
+  uint16_t version = 0;
+  uint16_t block_kind = 0;
+  uint32_t block_size = 0;  // bytes of the block from this segment to its end
+  // In a metadata segment, both tables together hold a piece of a block.
+  uint32_t sizes[kSegmentRecords] = {};
+  float groups[kSegmentRecords] = {};
+
+  char* bytes() { return reinterpret_cast<char*>(this); }
+  char* body() { return bytes() + (kSegmentBytes - kSegmentBodyBytes); }
+
+  // Either mark suffices, so that damage to one cannot switch the checksums off.
+  bool extended() const {
+    return signature == kSignature || flags == (kChecksummed | kExtendedRecords) ||
+           flags == (kChecksummed | kMetadata);
+  }
+
+  // Marks the header as extended and sets its checksum.
+  void Seal(uint16_t content_flag);
+
+  // Throws kBadData unless the header is sound in itself. `offset` is its place in the file.
+  void Verify(uint64_t offset) const;
+};
+
+static_assert(sizeof(SegmentHeader) == kSegmentBytes);
+
+// How many empty segments hold a metadata block.
+constexpr uint64_t SegmentsOfBlock(uint64_t size) {
+  return size == 0 ? 1 : (size - 1) / kSegmentBodyBytes + 1;
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,187 @@
+"""Reading a database from Python."""
+
+import functools
+import json
+import operator
+import os
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from struct import unpack
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core, _metadata
+from tfpicpac._columns import Column, decode_text, decode_value, key_of
+from tfpicpac._errors import DataError
+from tfpicpac._labels import some
+
+MAX_RECORD_BYTES: int = _core.records.MAX_RECORD_BYTES
+MAX_PIXELS = 2**29
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Puts `place` in front of the message of an error about data."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{place}: {error}") from None
+    except OSError as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Record:
+    """One record of a `Database`.
+
+    Attributes:
+        id: Its number; imports count from 0.
+        label: An int if it is whole, else a float.
+        label2: PicPac's second label.
+        filename: The name it was imported under, or None.
+        original_size: The upright (height, width) before shrinking, or None if it was never shrunk.
+        fields: The stored bytes. The first is the encoded image.
+        columns: Its value in each named column.
+    """
+
+    id: int
+    label: int | float
+    label2: int
+    filename: str | None
+    original_size: tuple[int, int] | None
+    fields: tuple[bytes, ...]
+    columns: dict[str, Any]
+    _field_types: tuple[int, ...]
+    _place: str
+    _max_pixels: int
+
+    @functools.cached_property
+    def image(self) -> np.ndarray:
+        """Upright, RGB, [height, width, channels], with the stored depth and channels. Decoded on first use."""
+        with located(self._place):
+            if not self.fields:
+                raise DataError("the record has no fields, so no image")
+            return _core.codecs.decode(self.fields[0], max_pixels=self._max_pixels, upright=True)
+
+    def __repr__(self) -> str:
+        return f"Record(id={self.id}, label={self.label}, filename={self.filename!r}, columns={self.columns})"
+
+
+class Database:
+    """A file of records, written by `import_data`, `Writer` or PicPac.
+
+    >>> db = tp.Database("photos.db")
+    >>> db[0].image.shape, db.classes[db[0].label]
+
+    Args:
+        path: The file.
+        max_record_bytes: A larger record is refused before it is read.
+        max_pixels: A larger image is refused before it is decoded.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, max_record_bytes: int = MAX_RECORD_BYTES, max_pixels: int = MAX_PIXELS
+    ) -> None:
+        self._path = os.path.abspath(os.fsdecode(path))
+        self._max_record_bytes, self._max_pixels = max_record_bytes, max_pixels
+        self._file = _core.records.File(os.fsencode(self._path))
+        self._blocks = self._file.blocks()
+        schema, summary = self._last_block(_metadata.SCHEMA), self._last_block(_metadata.SUMMARY)
+        self._schema = _metadata.Schema.decode(schema) if schema else _metadata.Schema()
+        self._summary: dict[str, Any] = json.loads(summary) if summary else {}
+        # Why records may be missing from the end, or "".
+        self._damage: str = self._file.damage()
+        if schema and not self._damage and self._summary.get("records") != len(self):
+            self._damage = "the file is cut short, or its writer has not closed it"
+        if self._damage:
+            warnings.warn(
+                f"{self._path}: {self._damage}; any records past the first {len(self):,} are missing", stacklevel=2
+            )
+
+    @property
+    def path(self) -> str:
+        """The file's absolute path."""
+        return self._path
+
+    @property
+    def classes(self) -> list[str] | None:
+        """Class names by label, or None if the labels are plain numbers."""
+        return None if self._schema.classes is None else list(self._schema.classes)
+
+    @property
+    def columns(self) -> dict[str, Column]:
+        """Each column's `dtype` and `shape`, in stored order."""
+        return dict(self._schema.columns)
+
+    def __len__(self) -> int:
+        return len(self._file)
+
+    def __getitem__(self, position: int) -> Record:
+        position = operator.index(position)
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"{self._path} has {len(self):,} records, so no record {position}")
+        position %= len(self)
+        place, columns = f"{self._path} record {position}", self._schema.columns
+        with located(place):
+            stored = self._file.read(position, len(columns), self._max_record_bytes)
+        filename = stored["extras"].get(_core.records.FILENAME)
+        original_size = stored["extras"].get(_core.records.ORIGINAL_SIZE)
+        return Record(
+            id=stored["id"],
+            label=int(stored["label"]) if stored["label"].is_integer() else stored["label"],
+            label2=stored["label2"],
+            filename=None if filename is None else decode_text(filename),
+            original_size=None if original_size is None else unpack("<II", original_size),
+            fields=tuple(stored["fields"]),
+            columns=dict(zip(columns, map(decode_value, columns.values(), stored["columns"]), strict=True)),
+            _field_types=tuple(stored["field_types"]),
+            _place=place,
+            _max_pixels=self._max_pixels,
+        )
+
+    def __iter__(self) -> Iterator[Record]:
+        return (self[position] for position in range(len(self)))
+
+    def __repr__(self) -> str:
+        return f"<Database {self._path!r}: {len(self):,} records>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        limits = {"max_record_bytes": self._max_record_bytes, "max_pixels": self._max_pixels}
+        return functools.partial(Database, self._path, **limits), ()
+
+    def _groups(self) -> np.ndarray:
+        """float32, from the index: the labels, or label2 in a file that PicPac indexed by it."""
+        return self._file.groups()
+
+    def _labels(self) -> np.ndarray:
+        """float32, without reading the records."""
+        with located(self._path):
+            return self._file.labels()
+
+    def _keys(self, column: str) -> np.ndarray:
+        """An int64 for each record, equal where a scalar column's values are, in this file or any other."""
+        keyed = self._schema.keyed_columns()
+        if column not in keyed:
+            raise ValueError(f"{self._path} has no scalar column {column!r}; it has {some(keyed) or 'none'}")
+        keys, known = np.zeros(len(self), np.int64), np.zeros(len(self), bool)
+        with located(self._path):
+            for block in self._blocks:
+                if block.kind == _metadata.KEYS:
+                    part = _metadata.read_keys(self._file, block, keyed.index(column))
+                    covered = slice(block.records_before - len(part), block.records_before)
+                    keys[covered], known[covered] = part, True
+        for position in np.flatnonzero(~known).tolist():  # the writer stopped before it stored these
+            keys[position] = key_of(self[position].columns[column])
+        return keys
+
+    def _fingerprint(self) -> int:
+        """An unsigned 64-bit number: RecordFile::Fingerprint of all the records."""
+        return self._file.fingerprint(len(self))
+
+    def _last_block(self, kind: int) -> bytes | None:
+        block = next((block for block in reversed(self._blocks) if block.kind == kind), None)
+        with located(self._path):
+            return block and self._file.read_block(block, 0, block.size)

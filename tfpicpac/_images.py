@@ -1,0 +1,46 @@
+"""Between arrays and the bytes that a record stores. Arrays are RGB(A), [height, width, channels]."""
+
+import struct
+from typing import Any
+
+import numpy as np
+
+from tfpicpac._columns import cast_exactly
+
+# In the order of a raw array's type numbers.
+_DEPTHS = ("uint8", "int8", "uint16", "int16", "int32", "float32", "float64")
+_MAX_CHANNELS = 512
+
+
+def as_pixels(image: Any) -> np.ndarray:
+    """An array of a depth that can be stored, with the same values."""
+    array = np.asarray(image)
+    if array.dtype.kind not in "buif":
+        raise ValueError(
+            f"an image is encoded bytes or an array of numbers, but got {image!r:.80}; "
+            "for a file, pass Path(name).read_bytes()"
+        )
+    if array.ndim == 2:
+        array = array[..., None]
+    if array.ndim != 3 or array.size == 0 or array.shape[2] > _MAX_CHANNELS:
+        raise ValueError(
+            f"an image is [height, width] or [height, width, 1 to {_MAX_CHANNELS} channels], but got {np.shape(image)}"
+        )
+    if array.dtype.name in _DEPTHS:
+        return array.astype(array.dtype.name, copy=False)  # in this machine's byte order
+    for depth in {"b": ["uint8"], "f": ["float32", "float64"]}.get(array.dtype.kind, ["int32", "float64"]):
+        if (cast := cast_exactly(array, depth)) is not None:
+            return cast
+    raise ValueError(f"these {array.dtype} pixels fit none of {', '.join(_DEPTHS)}; convert them first")
+
+
+def swap_red_and_blue(pixels: np.ndarray) -> np.ndarray:
+    """RGB(A) to the BGR(A) of raw arrays and OpenCV, or back. Other channel counts have no colour order."""
+    channels = pixels.shape[2]
+    return pixels.take([2, 1, 0, 3][:channels], axis=2) if channels in (3, 4) else pixels
+
+
+def encode_raw(pixels: np.ndarray) -> bytes:
+    height, width, channels = pixels.shape
+    kind = _DEPTHS.index(pixels.dtype.name) + 8 * (channels - 1)
+    return struct.pack("<4i", kind, height, width, channels * pixels.itemsize) + swap_red_and_blue(pixels).tobytes()

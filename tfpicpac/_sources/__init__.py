@@ -1,0 +1,137 @@
+"""What a user's `source` argument names: databases, or image files with labels."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from tfpicpac._database import Database
+from tfpicpac._errors import DataError
+from tfpicpac._labels import check_classes
+from tfpicpac._sources import files, folders, tables
+from tfpicpac._sources.listing import Listing, Skipped
+
+__all__ = ["Listing", "Skipped", "resolve_source"]
+
+_WILDCARD = re.compile(r"[*?[]")
+
+
+def resolve_source(
+    source: Any,
+    *,
+    classes: Iterable[str] | None = None,
+    image_column: str | None = None,
+    label_column: str | None = None,
+    root: str | os.PathLike[str] | None = None,
+    split: str | None = None,
+) -> list[Database] | Listing:
+    """Opens the databases or lists the images. A Listing is never empty.
+
+    `classes` orders a Listing's labels; for databases that is left to the caller. docs/importing.md has the rules.
+    """
+    options = tables.TableOptions(check_classes(classes), image_column, label_column, None, split)
+    if root is not None:
+        options.root = _absolute(root)
+        if not os.path.isdir(options.root):
+            raise FileNotFoundError(f"root must be a folder, but {options.root} is not")
+    found = _resolve(source, options)
+    if isinstance(found, list) or not found.origin:
+        given = {"image_column": image_column, "label_column": label_column, "root": root}
+        for name in (name for name, value in given.items() if value is not None):
+            raise ValueError(f"{name} is for lists and tables, but the source is a folder, pattern or database")
+    if isinstance(found, list) and split is not None:
+        raise ValueError(f"split is {split!r}, but a database has no named splits; import each to a file of its own")
+    return found
+
+
+def _absolute(path: Any) -> str:
+    return os.path.abspath(os.path.expanduser(os.fsdecode(path)))
+
+
+def _is_path(value: Any) -> bool:
+    return isinstance(value, str | bytes | os.PathLike)
+
+
+def _resolve(source: Any, options: tables.TableOptions) -> list[Database] | Listing:
+    if isinstance(source, Database):
+        return [source]
+    if _is_path(source):
+        return _resolve_path(source, options)
+    if isinstance(source, Mapping) or hasattr(source, "columns"):
+        return tables.list_table(source, options)
+    if not isinstance(source, Iterable):
+        raise ValueError(f"source must be a database, folder, pattern, list or table, but is {source!r:.80}")
+    items = sorted(source) if isinstance(source, set | frozenset) else list(source)
+    if not items:
+        raise DataError("the source is an empty list")
+    if not _names_databases(items[0]):
+        return tables.list_items(items, options)
+    databases = []
+    for item in items:
+        if isinstance(item, Database):
+            databases.append(item)
+        elif not _is_path(item):
+            raise ValueError(f"a list of databases holds paths and Database objects, but has {item!r:.80}")
+        else:
+            databases += map(Database, _matches(_absolute(item)))
+    return databases
+
+
+def _names_databases(item: Any) -> bool:
+    if not _is_path(item):
+        return isinstance(item, Database)
+    path = _matches(_absolute(item))[0]
+    return files.is_database(path) or path.endswith(".db")
+
+
+def _matches(path: str) -> list[str]:
+    """What a pattern matches, or else the path itself."""
+    if os.path.lexists(path) or not _WILDCARD.search(path):
+        return [path]
+    folder, names = _expand(path)
+    return [os.path.join(folder, name) for name in names] or [path]
+
+
+def _expand(pattern: str) -> tuple[str, list[str]]:
+    """The folder where a pattern starts, and the files in it that match."""
+    folder = os.path.dirname(pattern)
+    while _WILDCARD.search(folder) and not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    rest = pattern[len(folder) :].lstrip("/")
+    names = [name for name in glob.glob(rest, root_dir=folder, recursive=True) if name]
+    names = [name for name in names if not any(map(files.is_clutter, name.rstrip("/").split("/")))]
+    return folder, sorted(name for name in set(names) if not os.path.isdir(os.path.join(folder, name)))
+
+
+def _resolve_path(source: Any, options: tables.TableOptions) -> list[Database] | Listing:
+    if not os.fsdecode(source) or re.match(r"\w+://", os.fsdecode(source)):
+        raise ValueError(f"source must be a local path, but is {source!r}; copy or mount remote data first")
+    path = _absolute(source)
+    if os.path.isdir(path):
+        listing = folders.list_folder(path, options.classes, options.split)
+        return listing if listing.paths else _databases_among(path, [name for name, _ in listing.passed_over])
+    if os.path.exists(path):
+        if not os.path.isfile(path) or files.is_database(path) or path.endswith(".db"):
+            return [Database(path)]
+        if files.starts_as_image(path) or files.is_named_as_image(path):
+            return Listing([path], [os.path.basename(path)])
+        return tables.list_text_file(path, options)
+    if not _WILDCARD.search(path):
+        raise FileNotFoundError(f"{path} does not exist")
+    folder, names = _expand(path)
+    if not names:
+        raise FileNotFoundError(f"no file matches {path}")
+    images = [n for n in names if files.is_named_as_image(n) or files.starts_as_image(os.path.join(folder, n))]
+    if not images:
+        return _databases_among(folder, names)
+    return folders.list_matches(folder, images, options.classes, options.split)
+
+
+def _databases_among(folder: str, names: list[str]) -> list[Database]:
+    paths = [os.path.join(folder, name) for name in names]
+    # Whatever shares a database's suffix is opened too: a damaged shard must fail, and not go missing.
+    suffixes = {os.path.splitext(path)[1] for path in paths if files.is_database(path)}
+    if not suffixes:
+        raise DataError(f"found no images or databases in {folder}")
+    return [Database(p) for p in paths if files.is_database(p) or os.path.splitext(p)[1] in suffixes - {""}]

@@ -1,0 +1,76 @@
+"""Image files with their labels, found but not opened."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tfpicpac._errors import DataError
+from tfpicpac._labels import check_number, unknown_class
+
+
+class Skipped(NamedTuple):
+    """An input that was left out."""
+
+    name: str
+    reason: str
+
+
+@dataclass
+class Listing:
+    paths: list[str]  # absolute
+    filenames: list[str]  # as the user knows them
+    labels: np.ndarray | None = None  # int64 if all are whole, else float32
+    classes: list[str] | None = None
+    columns: dict[str, np.ndarray] = field(default_factory=dict)  # int64, float32, float64, bool, or objects of str
+    origin: str = ""  # what `lines` count, such as "train.csv line" or "row"; empty for a folder
+    lines: Sequence[int] = ()
+    rejected: list[Skipped] = field(default_factory=list)  # rows that lack a path or a label
+    passed_over: list[Skipped] = field(default_factory=list)  # in a folder: what is no image, or has no class
+    notes: list[str] = field(default_factory=list)  # how an ambiguous source was read
+    inputs: list[str] = field(default_factory=list)  # files that were read, other than the images
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def place(self, index: int) -> str:
+        """Names an image in a message."""
+        return f"{self.origin} {self.lines[index]}: {self.paths[index]}" if self.origin else self.filenames[index]
+
+    def require_files(self) -> None:
+        """Raises unless every listed row is complete and its file exists. A folder's files were just seen."""
+        if self.rejected:
+            raise DataError(f"{self.rejected[0].name}: {self.rejected[0].reason}; fill in or remove the row")
+        for index, path in enumerate(self.paths if self.origin else ()):
+            if not os.path.isfile(path):
+                raise FileNotFoundError(f"{self.place(index)} is not a file; correct the path, or pass root=")
+
+
+def number_labels(
+    labels: Sequence[Any], classes: list[str] | None, place: Callable[[int], str]
+) -> tuple[np.ndarray, list[str] | None]:
+    """Class names or numbers, as an array of labels and the classes that go with it."""
+    distinct = list(dict.fromkeys(labels))
+    texts = [isinstance(label, str) for label in distinct]
+    if classes is None and any(texts):
+        if not all(texts):
+            odd = distinct[texts.index(not texts[0])]
+            raise ValueError(f"{place(labels.index(odd))}: label {odd!r} mixes class names and numbers; use one kind")
+        classes = sorted(distinct)
+    label_of = {name: label for label, name in enumerate(classes or ())}
+    numbers_are_names = all(str(label) in label_of for label in distinct)
+    numbers: dict[Any, float] = {}
+    for label in distinct:
+        try:
+            if not isinstance(label, str) and not numbers_are_names:
+                numbers[label] = check_number(label, classes)
+            elif str(label) in label_of:
+                numbers[label] = label_of[str(label)]
+            else:
+                raise ValueError(unknown_class(str(label), list(label_of)))
+        except ValueError as error:
+            raise ValueError(f"{place(labels.index(label))}: {error}") from None
+    whole = all(number == int(number) and abs(number) < 2**63 for number in numbers.values())
+    return np.array([numbers[label] for label in labels], np.int64 if whole else np.float32), classes

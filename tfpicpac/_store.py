@@ -1,0 +1,123 @@
+"""Writing records together with the metadata that describes them. `Writer` and import are built on this."""
+
+import json
+import os
+import struct
+from array import array
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core, _metadata
+from tfpicpac._columns import column_for, decode_value, encode_text, encode_value, key_of
+from tfpicpac._labels import check_number, some, unknown_class
+
+IMAGE_FIELD, LABEL_IMAGE_FIELD, ANNOTATION_FIELD = 1, 2, 3  # PicPac's field types
+_KEYS_PER_BLOCK = 1 << 17
+
+
+@dataclass
+class Entry:
+    """What one record is made from."""
+
+    fields: list[tuple[int, bytes]]  # type and bytes; the image comes first
+    label: Any = 0
+    id: int | None = None  # the record's position if None
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    extras: dict[int, bytes] = field(default_factory=dict)
+
+
+def make_entry(
+    image: bytes, *, filename: str | None = None, original_size: tuple[int, int] | None = None, **rest: Any
+) -> Entry:
+    """The one place where a record's extras are made. Import calls it on many threads at once."""
+    extras = {}
+    if filename is not None:
+        extras[_core.records.FILENAME] = encode_text(filename)
+    if original_size is not None:
+        extras[_core.records.ORIGINAL_SIZE] = struct.pack("<II", *original_size)
+    return Entry([(IMAGE_FIELD, image)], extras=extras, **rest)
+
+
+class Store:
+    """For one thread at a time. A refused entry changes nothing.
+
+    If the schema has no classes, string labels make them, in order of first appearance. The first entry fixes the
+    columns.
+    """
+
+    def __init__(self, path: str, schema: _metadata.Schema, max_record_bytes: int) -> None:
+        self.schema = schema
+        self.count = 0
+        self.class_counts: Counter[int] = Counter()
+        self.summary: dict[str, Any] = {}  # further entries of the summary block
+        self._classes_grow = schema.classes is None
+        self._label_of = {name: label for label, name in enumerate(schema.classes or ())}
+        self._stored_schema = b""
+        self._keys = array("q")
+        self._file = _core.records.Writer(os.fsencode(path), max_record_bytes=max_record_bytes)
+
+    def append(self, entry: Entry) -> None:
+        label = self._number_for(entry.label)
+        columns = self.schema.columns if self.count else {k: column_for(k, v) for k, v in entry.columns.items()}
+        if entry.columns.keys() != columns.keys():
+            raise ValueError(
+                f"every record needs the columns of the first ({some(columns) or 'none'}), "
+                f"but got {some(entry.columns) or 'none'}; a missing value is float('nan') or ''"
+            )
+        values = [encode_value(name, column, entry.columns[name]) for name, column in columns.items()]
+        self.schema.columns = columns
+        if self.count % _core.records.SEGMENT_RECORDS == 0:  # between segments, a block wastes no header
+            self._store_schema()
+            if len(self._keys) >= _KEYS_PER_BLOCK:
+                self._store_keys()
+        types, fields = zip(*entry.fields, strict=True)
+        self._file.append(self.count if entry.id is None else entry.id, label, 0, fields, types, entry.extras, values)
+
+        self.count += 1
+        self._keys.extend(
+            key_of(decode_value(c, v)) for c, v in zip(columns.values(), values, strict=True) if not c.shape
+        )
+        if isinstance(entry.label, str) and entry.label not in self._label_of:
+            self._label_of[entry.label] = int(label)
+            self.schema.classes = self.schema.classes or []
+            self.schema.classes.append(str(entry.label))
+        if self.schema.classes:
+            self.class_counts[int(label)] += 1
+
+    def close(self) -> None:
+        self._store_keys()
+        self._store_schema()
+        summary = {**self.summary, "records": self.count}
+        if self.schema.classes is not None:
+            summary["class_counts"] = [self.class_counts[label] for label in range(len(self.schema.classes))]
+        self._file.append_block(_metadata.SUMMARY, json.dumps(summary).encode())
+        self._file.close()
+
+    def abandon(self) -> None:
+        """Lets go of the file without a summary, which marks it as unfinished."""
+        self._file = None
+
+    def _number_for(self, label: Any) -> float:
+        named = isinstance(label, str)
+        if self._classes_grow and self.count and named != bool(self._label_of):
+            raise ValueError(f"label {label!r:.80} mixes class names and numbers; use one kind, or pass classes=")
+        if not named:
+            return check_number(label, None if self._classes_grow else self.schema.classes)
+        if label not in self._label_of and not self._classes_grow:
+            raise ValueError(unknown_class(label, list(self._label_of)))
+        return self._label_of.get(label, len(self._label_of))
+
+    def _store_schema(self) -> None:
+        if (block := self.schema.encode()) != self._stored_schema:
+            self._file.append_block(_metadata.SCHEMA, block)
+            self._stored_schema = block
+
+    def _store_keys(self) -> None:
+        if self._keys:
+            keys = np.array(self._keys, np.int64).reshape(-1, len(self.schema.keyed_columns()))
+            self._file.append_block(_metadata.KEYS, _metadata.encode_keys(keys))
+            self._keys = array("q")
