@@ -13,6 +13,12 @@ namespace tfpicpac {
 
 enum class Format : uint8_t { kJpeg, kPng, kWebp, kTiff, kBmp, kGif, kNpy, kRaw };
 
+// In lower case, such as "jpeg".
+const char* Name(Format format);
+
+// Whether this build decodes the format. WebP, TIFF and GIF need a library that it may have lacked.
+bool IsAvailable(Format format);
+
 constexpr int64_t kDefaultMaxPixels = int64_t{1} << 29;
 
 // What the header says, in the terms that decoding delivers: palettes are expanded, CMYK is RGB, and values
@@ -26,18 +32,27 @@ struct ImageInfo {
   int orientation = 1;  // EXIF's 1-8; 1 if absent or invalid
 };
 
-// Reads the header alone, and refuses an image of more than `max_pixels` before anything is allocated for it.
+// Reads the header alone, and refuses an image of more than `max_pixels`, or of more than 8 bytes for each of
+// them, before anything is allocated for it. The functions below take the `info` that it gave for their
+// bytes.
 ImageInfo Probe(Bytes bytes, int64_t max_pixels);
 
 // The whole image as stored, not turned upright, in RGB order. A JPEG equals libjpeg-turbo's accurate decode.
 Pixels Decode(Bytes bytes, const ImageInfo& info, Arena& arena);
 
-// What the resampler needs of an image. Only JPEG can save work by it; other formats decode everything.
+// A label image as stored, in one channel. A palette gives its indices and grey of fewer than 8 bits is not
+// stretched, so the depth is `info`'s but the channels are not. Alpha is ignored; colour must be grey.
+Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena);
+
+// A copy of an image that was stored with this EXIF orientation, or the image itself if it needs no turn.
+Pixels TurnUpright(const Pixels& stored, int orientation, Arena& arena);
+
+// What the resampler needs of an image. JPEG and arrays save work by it; other formats decode everything.
 struct DecodeRequest {
   Rect region;        // in stored pixels: inside the image, and not empty
   int shrink = 1;     // 1, 2, 4 or 8: the image may come back up to this much smaller
   bool exact = true;  // the result must be one layer with Decode's values (then `shrink` is 1)
-  bool grey = false;  // only brightness is wanted, so a colour JPEG may give its luma alone
+  bool grey = false;  // only brightness is wanted, so a colour JPEG may give its luma, even if `exact`
   Bytes seek_index;   // optional and untrusted; it changes speed, never pixels
 };
 

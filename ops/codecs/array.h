@@ -1,0 +1,41 @@
+// Uncompressed arrays: PicPac's raw records, .npy files, and the samples inside a TIFF.
+#pragma once
+
+#include <optional>
+
+#include "ops/codecs/codec.h"
+
+namespace tfpicpac {
+
+// A stored number, in NumPy's terms.
+struct ValueType {
+  char kind = 'u';  // 'b' (bool), 'u', 'i' or 'f'
+  int size = 1;     // in bytes
+  bool big_endian = false;
+};
+
+// What the values become: bool is uint8, float16 is float32, and wider integers are int32.
+std::optional<Depth> DepthFor(ValueType type);
+
+// A view of values that may be unaligned.
+struct Array {
+  const uint8_t* data = nullptr;
+  int width = 0, height = 0, channels = 1;
+  ValueType type;             // one that has a Depth
+  bool column_major = false;  // the row varies fastest and the channel slowest
+  bool bgr = false;           // the first and third channels are swapped
+};
+
+// Whether the first 16 bytes are consistent as the header of a raw array, which has no signature.
+bool HasRawHeader(Bytes bytes);
+
+// Both check that the bytes hold the whole array.
+Array ParseRaw(Bytes bytes);
+Array ParseNpy(Bytes bytes);
+
+ImageInfo Describe(const Array& array);
+
+// Throws if an integer does not fit its Depth.
+Pixels CopyRegion(const Array& array, Rect region, Arena& arena);
+
+}  // namespace tfpicpac

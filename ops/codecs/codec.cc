@@ -1,0 +1,141 @@
+#include "ops/codecs/codec.h"
+
+#include <algorithm>
+#include <climits>
+
+#include "ops/codecs/array.h"
+#include "ops/codecs/formats.h"
+#include "ops/codecs/signature.h"
+
+namespace tfpicpac {
+namespace {
+
+constexpr int kMaxSide = 1 << 30;
+constexpr int kBytesPerAllowedPixel = 8;
+
+template <Array (*Parse)(Bytes)>
+ImageInfo ProbeArray(Bytes bytes) {
+  return Describe(Parse(bytes));
+}
+
+template <Array (*Parse)(Bytes)>
+Stored ReadArray(Bytes bytes, const ImageInfo& info, Arena& arena) {
+  return {CopyRegion(Parse(bytes), {0, 0, info.width, info.height}, arena)};
+}
+
+struct Codec {
+  const char* name;
+  ImageInfo (*probe)(Bytes) = nullptr;  // null if the build lacked the library
+  Stored (*read)(Bytes, const ImageInfo&, Arena&) = nullptr;
+};
+
+// In the order of Format.
+constexpr Codec kCodecs[] = {
+    {"jpeg", ProbeJpeg, ReadJpeg},
+    {"png", ProbePng, ReadPng},
+    {"webp"},
+    {"tiff"},
+    {"bmp"},
+    {"gif"},
+    {"npy", ProbeArray<ParseNpy>, ReadArray<ParseNpy>},
+    {"raw", ProbeArray<ParseRaw>, ReadArray<ParseRaw>},
+};
+
+const Codec& CodecFor(Format format) {
+  const Codec& codec = kCodecs[static_cast<int>(format)];
+  if (!codec.probe) {
+    Fail(ErrorKind::kBadData, "this build of tfpicpac cannot decode ", codec.name, " images; install lib",
+         codec.name, "-dev and reinstall tfpicpac, or use `tfpicpac import`, which converts them");
+  }
+  return codec;
+}
+
+void CheckSize(const ImageInfo& info, int64_t max_pixels) {
+  if (info.width == 0 || info.height == 0 || info.channels == 0) {
+    FailDamaged("the image is empty: ", info.width, "x", info.height, " pixels of ", info.channels,
+                " channels");
+  }
+  const int64_t pixels = int64_t{info.width} * info.height;
+  if (pixels > max_pixels) {
+    Fail(ErrorKind::kBadData, "the image has ", info.width, "x", info.height, " pixels, past the limit of ",
+         max_pixels, "; raise max_pixels if it is genuine");
+  }
+  const int64_t pixel_size = info.channels * static_cast<int64_t>(ByteSize(info.depth));
+  if (pixel_size > INT_MAX / info.width) FailUnsupported("a row of 2 GiB or more");
+  const int64_t needed = (pixels * pixel_size - 1) / kBytesPerAllowedPixel + 1;
+  if (needed > max_pixels) {
+    Fail(ErrorKind::kBadData, "the image has ", info.width, "x", info.height, " pixels of ", pixel_size,
+         " bytes, past the limit of ", kBytesPerAllowedPixel, " bytes times ", max_pixels,
+         "; raise max_pixels to ", needed, " if it is genuine");
+  }
+}
+
+template <typename T>
+void KeepFirstOfEqualChannels(const Pixels& from, int colours, const Pixels& to) {
+  for (int y = 0; y < from.height; ++y) {
+    const T* pixel = from.Row<T>(y);
+    T* labels = to.Row<T>(y);
+    for (int x = 0; x < from.width; ++x, pixel += from.channels) {
+      labels[x] = pixel[0];
+      for (int c = 1; c < colours; ++c) {
+        if (pixel[c] == pixel[0]) continue;
+        Fail(ErrorKind::kBadData,
+             "a mask must hold one class number a pixel, but this one has a colour at row ", y, ", column ",
+             x, "; import it with a colour map, which turns colours into classes");
+      }
+    }
+  }
+}
+
+}  // namespace
+
+const char* Name(Format format) { return kCodecs[static_cast<int>(format)].name; }
+
+bool IsAvailable(Format format) { return kCodecs[static_cast<int>(format)].probe != nullptr; }
+
+int CheckedSide(int64_t side) {
+  if (side < 0 || side > kMaxSide) FailDamaged("the header gives the image a side of ", side, " pixels");
+  return static_cast<int>(side);
+}
+
+Rect SamplesFor(Rect region, int step, const ImageInfo& info) {
+  const auto ceiling = [step](int pixels) { return (pixels + step - 1) / step; };
+  return {std::max(region.x0 / step - 1, 0), std::max(region.y0 / step - 1, 0),
+          std::min(ceiling(region.x1) + 1, ceiling(info.width)),
+          std::min(ceiling(region.y1) + 1, ceiling(info.height))};
+}
+
+ImageInfo Probe(Bytes bytes, int64_t max_pixels) {
+  const Format format = Recognise(bytes);
+  ImageInfo info = CodecFor(format).probe(bytes);
+  info.format = format;
+  CheckSize(info, max_pixels);
+  return info;
+}
+
+Pixels Decode(Bytes bytes, const ImageInfo& info, Arena& arena) {
+  const Stored stored = CodecFor(info.format).read(bytes, info, arena);
+  return stored.palette ? ApplyPalette(stored.pixels, *stored.palette, info.channels, arena) : stored.pixels;
+}
+
+Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena) {
+  const Pixels stored = CodecFor(info.format).read(bytes, info, arena).pixels;
+  if (stored.channels == 1) return stored;
+  const Pixels mask = Pixels::Allocate(arena, stored.width, stored.height, 1, stored.depth);
+  VisitDepth(stored.depth, [&](auto zero) {
+    KeepFirstOfEqualChannels<decltype(zero)>(stored, stored.channels - info.alpha, mask);
+  });
+  return mask;
+}
+
+Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena) {
+  if (info.format == Format::kJpeg) return DecodeJpegRegion(bytes, info, request, arena);
+  if (info.format == Format::kRaw || info.format == Format::kNpy) {
+    const Array array = info.format == Format::kRaw ? ParseRaw(bytes) : ParseNpy(bytes);
+    const Rect samples = SamplesFor(request.region, 1, info);
+    return {{{CopyRegion(array, samples, arena), samples.x0, samples.y0}}};
+  }
+  return {{{Decode(bytes, info, arena)}}};
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,61 @@
+// What each format's file offers to codec.cc, and the little that they share.
+#pragma once
+
+#include "ops/codecs/codec.h"
+#include "ops/codecs/palette.h"
+#include "ops/common/error.h"
+
+namespace tfpicpac {
+
+// Values as the file holds them. With a palette they are one byte a pixel, and stand for its entries.
+struct Stored {
+  Pixels pixels;
+  const Palette* palette = nullptr;  // in the arena
+};
+
+// A probe need not check the size against any limit, nor set `format`: Probe does both.
+ImageInfo ProbeJpeg(Bytes bytes);
+ImageInfo ProbePng(Bytes bytes);
+ImageInfo ProbeWebp(Bytes bytes);
+ImageInfo ProbeTiff(Bytes bytes);
+ImageInfo ProbeBmp(Bytes bytes);
+ImageInfo ProbeGif(Bytes bytes);
+
+Stored ReadJpeg(Bytes bytes, const ImageInfo& info, Arena& arena);
+Stored ReadPng(Bytes bytes, const ImageInfo& info, Arena& arena);
+Stored ReadWebp(Bytes bytes, const ImageInfo& info, Arena& arena);
+Stored ReadTiff(Bytes bytes, const ImageInfo& info, Arena& arena);
+Stored ReadBmp(Bytes bytes, const ImageInfo& info, Arena& arena);
+Stored ReadGif(Bytes bytes, const ImageInfo& info, Arena& arena);
+
+Decoded DecodeJpegRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
+
+// The orientation in an EXIF block, with or without its "Exif" prefix; 1 if there is no valid one.
+int ExifOrientation(Bytes exif);
+
+// The samples that a Layer must hold for `region`, on a grid of this step.
+Rect SamplesFor(Rect region, int step, const ImageInfo& info);
+
+// A side that a header states, if an int can hold it.
+int CheckedSide(int64_t side);
+
+template <typename... Parts>
+[[noreturn]] void FailDamaged(const Parts&... parts) {
+  Fail(ErrorKind::kBadData, parts..., "; replace the image with an intact copy");
+}
+
+template <typename... Parts>
+[[noreturn]] void FailUnsupported(const Parts&... parts) {
+  Fail(ErrorKind::kBadData, parts..., " is not supported; convert the image to JPEG, PNG or .npy");
+}
+
+[[noreturn]] inline void FailTooShort(const char* format, Bytes bytes, int width, int height) {
+  FailDamaged(format, " data ends early: ", bytes.size(), " bytes cannot hold ", width, "x", height,
+              " pixels");
+}
+
+inline bool StartsWith(Bytes bytes, Bytes prefix) { return bytes.substr(0, prefix.size()) == prefix; }
+inline uint16_t LoadBig16(const void* from) { return __builtin_bswap16(Load<uint16_t>(from)); }
+inline uint32_t LoadBig32(const void* from) { return __builtin_bswap32(Load<uint32_t>(from)); }
+
+}  // namespace tfpicpac

@@ -1,0 +1,125 @@
+// tfpicpac._core.codecs: probing and decoding one image.
+#include <array>
+#include <set>
+#include <string>
+
+#include "ops/codecs/codec.h"
+#include "ops/common/error.h"
+#include "ops/python/bindings.h"
+
+namespace tfpicpac {
+namespace {
+
+using namespace pybind11::literals;
+
+// Keeps the bytes of any contiguous buffer in place. Made and destroyed with the GIL held.
+class HeldBytes {
+ public:
+  explicit HeldBytes(const py::buffer& data) {
+    if (PyObject_GetBuffer(data.ptr(), &view_, PyBUF_SIMPLE)) throw py::error_already_set();
+  }
+  HeldBytes(const HeldBytes&) = delete;
+  ~HeldBytes() { PyBuffer_Release(&view_); }
+
+  Bytes bytes() const { return {static_cast<const char*>(view_.buf), static_cast<size_t>(view_.len)}; }
+
+ private:
+  Py_buffer view_;
+};
+
+template <typename Work>
+auto WithoutGil(const py::buffer& data, Work work) {
+  const HeldBytes held(data);
+  py::gil_scoped_release release;
+  return work(held.bytes());
+}
+
+py::array ToArray(const Pixels& pixels, bool channel_axis) {
+  std::vector<py::ssize_t> shape = {pixels.height, pixels.width};
+  if (channel_axis) shape.push_back(pixels.channels);
+  py::array array(py::dtype(Name(pixels.depth)), shape);
+  auto* to = static_cast<uint8_t*>(array.mutable_data());
+  const size_t row_size = ByteSize(pixels.depth) * pixels.width * pixels.channels;
+  {
+    py::gil_scoped_release release;
+    for (int y = 0; y < pixels.height; ++y) std::memcpy(to + y * row_size, pixels.Row(y), row_size);
+  }
+  return array;
+}
+
+template <bool kMask>
+py::array DecodeToArray(const py::buffer& data, int64_t max_pixels, bool upright) {
+  Arena arena;
+  const Pixels pixels = WithoutGil(data, [&](Bytes bytes) {
+    const ImageInfo info = Probe(bytes, max_pixels);
+    const Pixels stored = kMask ? DecodeMask(bytes, info, arena) : Decode(bytes, info, arena);
+    return upright ? TurnUpright(stored, info.orientation, arena) : stored;
+  });
+  return ToArray(pixels, !kMask);
+}
+
+py::tuple DecodeLayers(const py::buffer& data, std::array<int, 4> region, int shrink, bool exact, bool grey,
+                       const py::bytes& seek_index, int64_t max_pixels) {
+  const auto [x0, y0, x1, y1] = region;
+  const DecodeRequest request{{x0, y0, x1, y1}, shrink, exact, grey, seek_index};
+  if (shrink != 1 && (exact || (shrink != 2 && shrink != 4 && shrink != 8))) {
+    Fail(ErrorKind::kBadArgument, "shrink is ", shrink, "; it must be 1, or 2, 4 or 8 with exact=False");
+  }
+  Arena arena;
+  const Decoded decoded = WithoutGil(data, [&](Bytes bytes) {
+    const ImageInfo info = Probe(bytes, max_pixels);
+    const Rect& wanted = request.region;
+    if (wanted.empty() || wanted.x0 < 0 || wanted.y0 < 0 || wanted.x1 > info.width ||
+        wanted.y1 > info.height) {
+      Fail(ErrorKind::kBadArgument, "the region must hold some of the ", info.width, "x", info.height,
+           " pixels, and no others");
+    }
+    return DecodeRegion(bytes, info, request, arena);
+  });
+  py::list layers;
+  for (const Layer& layer : decoded.layers) {
+    layers.append(py::dict("pixels"_a = ToArray(layer.pixels, true), "left"_a = layer.left,
+                           "top"_a = layer.top, "step_x"_a = layer.step_x, "step_y"_a = layer.step_y));
+  }
+  return py::make_tuple(layers, decoded.ycbcr);
+}
+
+std::set<std::string> Available() {
+  std::set<std::string> names;
+  for (int i = 0; i <= static_cast<int>(Format::kRaw); ++i) {
+    if (IsAvailable(static_cast<Format>(i))) names.insert(Name(static_cast<Format>(i)));
+  }
+  return names;
+}
+
+void Bind(py::module_& module) {
+  py::class_<ImageInfo>(module, "ImageInfo",
+                        "What an image's header says. The size is as stored, before any turn.")
+      .def_property_readonly("format", [](const ImageInfo& info) { return Name(info.format); })
+      .def_readonly("width", &ImageInfo::width)
+      .def_readonly("height", &ImageInfo::height)
+      .def_readonly("channels", &ImageInfo::channels)
+      .def_readonly("alpha", &ImageInfo::alpha)
+      .def_property_readonly("dtype", [](const ImageInfo& info) { return Name(info.depth); })
+      .def_readonly("orientation", &ImageInfo::orientation);
+  module.attr("DEFAULT_MAX_PIXELS") = kDefaultMaxPixels;
+  module.def("available", Available, "The names of the formats that this build decodes.");
+  module.def(
+      "probe",
+      [](const py::buffer& data, int64_t max_pixels) {
+        return WithoutGil(data, [&](Bytes bytes) { return Probe(bytes, max_pixels); });
+      },
+      "data"_a, "max_pixels"_a = kDefaultMaxPixels);
+  module.def("decode", DecodeToArray<false>, "The image as [height, width, channels], in RGB order.",
+             "data"_a, "max_pixels"_a = kDefaultMaxPixels, "upright"_a = false);
+  module.def("decode_mask", DecodeToArray<true>, "A label image as [height, width].", "data"_a,
+             "max_pixels"_a = kDefaultMaxPixels, "upright"_a = false);
+  module.def("decode_region", DecodeLayers, "(layers, ycbcr) for the region (x0, y0, x1, y1); see codec.h.",
+             "data"_a, "region"_a, "shrink"_a = 1, "exact"_a = true, "grey"_a = false,
+             "seek_index"_a = py::bytes(), "max_pixels"_a = kDefaultMaxPixels);
+}
+
+const Submodule kSubmodule("codecs", Bind);
+
+}  // namespace
+}  // namespace tfpicpac
