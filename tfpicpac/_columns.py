@@ -34,7 +34,9 @@ def column_for(name: str, value: Any) -> Column:
 
 def encode_value(name: str, column: Column, value: Any) -> bytes:
     """Refuses a value that the column's type would change."""
-    if (column.dtype == "string") != isinstance(value, str) and not (value is None and "float" in column.dtype):
+    if value is None and not column.dtype.startswith("float"):
+        raise ValueError(f"column {name!r} holds {column}, but got None; only a float can be missing")
+    if (column.dtype == "string") != isinstance(value, str):
         raise ValueError(f"column {name!r} holds {column}, but got {value!r:.80}; give every record the same type")
     if isinstance(value, str):
         return encode_text(value)

@@ -18,7 +18,7 @@ _DELIMITERS = "\t;,|"
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
 _DECIMAL = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?|inf)", re.ASCII)
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
 @dataclass
@@ -106,13 +106,17 @@ def parse_table(text: str, path: str, names: Collection[str], is_data: Callable[
 def parse_numbers(cells: Sequence[str], delimiter: str) -> list[int | float | None] | None:
     """A column's numbers, with None for a missing one; or None unless it is a column of numbers.
 
-    A comma is a decimal mark between semicolons. Between tabs it is one unless all could be thousands marks.
+    A comma is a decimal mark between semicolons. Commas between tabs, and points between semicolons, are decimal marks
+    unless all could be thousands marks.
     """
     with_comma = [cell for cell in cells if "," in cell]
+    with_point = [cell for cell in cells if "." in cell]
     if with_comma:
         unsure = delimiter == "," or (delimiter != ";" and all(map(_THOUSANDS.fullmatch, with_comma)))
-        if unsure or any("." in cell for cell in cells):
+        if unsure or with_point:
             return None
+    if delimiter == ";" and with_point and all(map(_THOUSANDS.fullmatch, with_point)):
+        return None
     numbers: list[int | float | None] = []
     for cell in cells:
         plain = cell.replace(",", ".").replace("\N{MINUS SIGN}", "-")

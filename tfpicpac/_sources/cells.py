@@ -52,8 +52,12 @@ def parse_labels(
     if delimiter is not None and not set(values) <= {"", *(classes or ())}:
         if (numbers := parse_numbers(values, delimiter)) is not None:
             return numbers
-        if classes is None:
-            _refuse_misspelt_numbers(values, delimiter, place)
+        # One odd cell must not turn numbers into class names, which would renumber every label.
+        if classes is None and (odd := odd_number(values, delimiter)) is not None:
+            raise DataError(
+                f"{place(odd)}: most labels are numbers, but {values[odd]!r} is not plainly one; write numbers as in "
+                "1234.5, or list the labels in classes if they are names"
+            )
     labels = values.tolist() if isinstance(values, np.ndarray) else values
     labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
     for row, label in enumerate(labels):
@@ -99,14 +103,11 @@ def _as_text(values: Any) -> np.ndarray:
     return np.array(texts, object)
 
 
-def _refuse_misspelt_numbers(cells: list[str], delimiter: str, place: Callable[[int], str]) -> None:
-    """One odd cell must not turn a column of numbers into class names, which would renumber every label."""
+def odd_number(cells: Sequence[str], delimiter: str) -> int | None:
+    """The row that keeps a column of mostly numbers from being read as numbers, if there is one."""
     filled = [cell for cell in cells if cell]
     if 2 * sum(bool(_NUMBER_LIKE.fullmatch(cell)) for cell in filled) <= len(filled):
-        return
-    odd = next((c for c in filled if parse_numbers(["0", c], delimiter) is None), None)
-    odd = odd or next(cell for cell in filled if "," in cell)
-    raise DataError(
-        f"{place(cells.index(odd))}: most labels are numbers, but {odd!r} is not plainly one; write numbers as in "
-        "1234.5, or list the labels in classes if they are names"
-    )
+        return None
+    odd = next((cell for cell in filled if parse_numbers(["0", cell], delimiter) is None), None)
+    odd = odd or next((cell for cell in filled if "," in cell), None)
+    return None if odd is None else cells.index(odd)

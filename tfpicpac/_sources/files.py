@@ -11,7 +11,9 @@ IMAGE_SUFFIXES = (
     *(".ppm", ".pgm", ".pbm", ".pnm", ".pfm", ".jp2", ".avif", ".heic", ".heif", ".jxl", ".exr", ".hdr"),
 )
 _IMAGE_START = re.compile(
-    rb"\xff\xd8\xff|\x89PNG|GIF8[79]a|RIFF....WEBP|II[*+]\0|MM\0[*+]|BM....\0\0\0\0|\x93NUMPY", re.DOTALL
+    rb"(?P<jpeg>\xff\xd8\xff)|(?P<png>\x89PNG)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)|"
+    rb"(?P<tiff>II[*+]\0|MM\0[*+])|(?P<bmp>BM....\0\0\0\0)|(?P<npy>\x93NUMPY)",
+    re.DOTALL,
 )
 _CLUTTER = frozenset(
     {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "__pycache__", "@eadir", "$recycle.bin"}
@@ -28,8 +30,14 @@ def is_named_as_image(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES)
 
 
+def format_by_signature(data: bytes) -> str | None:
+    """Works for the formats that this build cannot decode, too."""
+    match = _IMAGE_START.match(data)
+    return match.lastgroup if match else None
+
+
 def starts_as_image(path: str) -> bool:
-    return bool(_IMAGE_START.match(_start(path)))
+    return format_by_signature(_start(path)) is not None
 
 
 def is_database(path: str) -> bool:

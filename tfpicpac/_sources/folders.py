@@ -1,14 +1,16 @@
 """Listing a folder, or the matches of a glob. The folders at the top are the classes."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
 from tfpicpac._labels import some
 from tfpicpac._sources.files import is_clutter, is_named_as_image, starts_as_image
-from tfpicpac._sources.listing import Listing, Skipped, number_labels
+from tfpicpac._sources.listing import Listing, Skipped, number_labels, sorted_classes
 
+NO_CLASS = "it lies outside the class folders; move it into one"
 _SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
 _SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev", "eval"), "val")
 # Once this many files with one suffix have proved not to be images, the rest are not opened.
@@ -16,8 +18,14 @@ _MAX_MISSES = 1000
 
 
 def same_split(first: str, second: str) -> bool:
-    first, second = first.lower(), second.lower()
-    return _SPLITS.get(first, first) == _SPLITS.get(second, second)
+    return first.lower() == second.lower() or _as_split(first)[0] == _as_split(second)[0] != ""
+
+
+def _as_split(name: str) -> tuple[str, str]:
+    """The split that a name such as "valid", "train2017" or "seg_test" stands for, or "", and the rest of the name."""
+    parts = re.split(r"([a-z]+)", name.lower())
+    word = next((part for part in parts if part in _SPLITS), "")
+    return _SPLITS.get(word, ""), "".join(part for part in parts if part != word)
 
 
 def list_folder(folder: str, classes: list[str] | None, split: str | None) -> Listing:
@@ -40,7 +48,7 @@ def list_folder(folder: str, classes: list[str] | None, split: str | None) -> Li
     if training and training != chosen and classes is None and tops:
         known = [name for name in _subfolders(os.path.join(folder, training)) if _is_class(folder, training, name)]
         if set(tops) <= set(known):
-            classes = known
+            classes = sorted_classes(known)
     listing = _classify(folder, prefix, names, classes, empty)
     listing.passed_over += passed_over
     return listing
@@ -58,13 +66,23 @@ def list_matches(folder: str, names: list[str], classes: list[str] | None, split
 
 def _choose_split(folder: str, tops: list[str], classes: list[str] | None, split: str | None) -> str | None:
     if split is not None:
-        return split if split in tops else next((name for name in tops if same_split(name, split)), None)
-    splits = [name for name in tops if name.lower() in _SPLITS]
-    # One folder named "train" among others may well hold pictures of trains.
-    if len(splits) > 1 and not set(splits) <= set(classes or ()):
+        matches = [split] if split in tops else [name for name in tops if same_split(name, split)]
+        if len(matches) > 1:
+            raise ValueError(f"split {split!r} could be any of {some(matches)} in {folder}; give the whole name")
+        return matches[0] if matches else None
+    # Splits are named alike, unlike "bullet train" and "test tube". A lone "train" may hold pictures of trains.
+    rests = {name: rest for name, (word, rest) in zip(tops, map(_as_split, tops), strict=True) if word}
+    alike = Counter(rests.values())
+    splits = [
+        name
+        for name, rest in rests.items()
+        if alike[rest] > 1 or (not rest and _holds_only_folders(os.path.join(folder, name)))
+    ]
+    if not set(splits) <= set(classes or ()):
+        example = next((name for name in splits if same_split(name, "train")), splits[0])
         raise ValueError(
             f"{folder} holds the splits {some(splits)}; name one of those folders, or import with "
-            f"split={splits[0]!r} (--split). If they are classes, list them in classes"
+            f"split={example!r} (--split). If they are classes, list them in classes"
         )
     return None
 
@@ -87,9 +105,12 @@ def _only_wraps(folder: str, child: str) -> bool:
         return False
     if any(is_named_as_image(name) and not is_clutter(name) for name in os.listdir(folder)):
         return False
-    if child.lower() in _SPLITS:
-        return True
-    return len(_subfolders(inner)) > 1 and not any(map(is_named_as_image, os.listdir(inner)))
+    return child.lower() in _SPLITS or _holds_only_folders(inner)
+
+
+def _holds_only_folders(folder: str) -> bool:
+    images = (name for name in os.listdir(folder) if is_named_as_image(name) and not is_clutter(name))
+    return not any(images) and len(_subfolders(folder)) > 1
 
 
 def _is_class(folder: str, split: str, name: str) -> bool:
@@ -162,12 +183,15 @@ def _classify(folder: str, prefix: str, names: list[str], classes: list[str] | N
             f"{base}{prefix} has {len(loose):,} images beside the class folders {some(found)}; move them into class "
             f"folders, or take them alone with a pattern such as {base + prefix + '*' + Path(loose[0]).suffix!r}"
         )
-    labels, classes = number_labels(found, classes or sorted({*found, *empty}), lambda i: base + prefix + found[i])
+    labels, classes = number_labels(
+        found, classes or sorted_classes([*found, *empty]), lambda i: base + prefix + found[i]
+    )
     names = [name for top in found for name in sorted(by_class[top])]
     return Listing(
         [base + name for name in names],
         names,
         labels.repeat([len(by_class[top]) for top in found]),
         classes,
-        passed_over=[Skipped(name, "an image outside the class folders") for name in loose],
+        passed_over=[Skipped(name, NO_CLASS) for name in loose],
+        notes=[f"Every image is in {found[0]!r}, which was taken as its class."] if len(found) == 1 else [],
     )

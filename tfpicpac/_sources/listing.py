@@ -1,7 +1,8 @@
 """Image files with their labels, found but not opened."""
 
 import os
-from collections.abc import Callable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -48,6 +49,15 @@ class Listing:
                 raise FileNotFoundError(f"{self.place(index)} is not a file; correct the path, or pass root=")
 
 
+def _composed(name: str) -> str:
+    """macOS spells é as e and an accent, which must not make another class."""
+    return unicodedata.normalize("NFC", name)
+
+
+def sorted_classes(names: Iterable[str]) -> list[str]:
+    return sorted(set(map(_composed, set(names))))
+
+
 def number_labels(
     labels: Sequence[Any], classes: list[str] | None, place: Callable[[int], str]
 ) -> tuple[np.ndarray, list[str] | None]:
@@ -58,16 +68,16 @@ def number_labels(
         if not all(texts):
             odd = distinct[texts.index(not texts[0])]
             raise ValueError(f"{place(labels.index(odd))}: label {odd!r} mixes class names and numbers; use one kind")
-        classes = sorted(distinct)
-    label_of = {name: label for label, name in enumerate(classes or ())}
+        classes = sorted_classes(distinct)
+    label_of = {_composed(name): label for label, name in enumerate(classes or ())}
     numbers_are_names = all(str(label) in label_of for label in distinct)
     numbers: dict[Any, float] = {}
     for label in distinct:
         try:
             if not isinstance(label, str) and not numbers_are_names:
                 numbers[label] = check_number(label, classes)
-            elif str(label) in label_of:
-                numbers[label] = label_of[str(label)]
+            elif (name := _composed(str(label))) in label_of:
+                numbers[label] = label_of[name]
             else:
                 raise ValueError(unknown_class(str(label), list(label_of)))
         except ValueError as error:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,10 +12,10 @@ import numpy as np
 from tfpicpac import _csv
 from tfpicpac._errors import DataError
 from tfpicpac._labels import some
-from tfpicpac._sources.cells import as_column, as_list, is_missing, parse_labels, parse_values
+from tfpicpac._sources.cells import as_column, as_list, is_missing, odd_number, parse_labels, parse_values
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.folders import same_split
-from tfpicpac._sources.listing import Listing, Skipped, number_labels
+from tfpicpac._sources.listing import Listing, Skipped, number_labels, sorted_classes
 
 # Folded names, the likeliest first.
 _IMAGE_NAMES = ["path", "filepath", "imagepath", "imgpath", "filename", "file", "image", "img", "imagename"]
@@ -147,16 +148,26 @@ def _list_rows(rows: _Rows, options: TableOptions) -> Listing:
     if labels is not None:
         classes = options.classes
         if classes is None and options.split and all(isinstance(label, str | None) for label in labels):
-            classes = sorted({label for label in labels if label is not None})  # of all splits, so that they agree
+            classes = sorted_classes(filter(None, labels))  # of all splits, so that they agree
         listing.labels, listing.classes = number_labels([labels[r] for r in kept], classes, lambda i: place(kept[i]))
     for name, values in rows.columns.items():
         if name not in (image_column, label_column):
             typed = parse_values(values, rows.delimiter) if rows.file else values
             listing.columns[name] = as_column(name, typed, place)[kept]
+            if rows.file and typed is values and (row := odd_number(values, rows.delimiter)) is not None:
+                listing.notes.append(f"Column {name!r} is text: {place(row)} has {values[row]!r}, no plain number.")
+    listing.notes += _similar_classes(listing.classes or [])
     if listing.columns and options.label_column is None:
         source = f"Labels are from column {label_column!r}" if label_column else "No column is named as the label"
         listing.notes.append(f"{source}; label_column (--label-column) chooses one.")
     return listing
+
+
+def _similar_classes(classes: list[str]) -> list[str]:
+    spellings: dict[str, list[str]] = {}
+    for name in classes:
+        spellings.setdefault(_csv.fold(unicodedata.normalize("NFKC", name)), []).append(name)
+    return [f"{some(names)} are separate classes; is that meant?" for names in spellings.values() if len(names) > 1]
 
 
 def _columns_named(rows: _Rows, folded_names: Sequence[str]) -> list[str]:
@@ -214,8 +225,20 @@ def _locate(names: list[str], file: str | None, root: str | None) -> list[str]:
     suffixes = [""] if _names_an_image(sample) else ["", ".jpg", ".png", ".jpeg", ".JPEG", ".JPG", ".tif"]
     # The first folder that has any wins: a fuller one further on may hold other images of the same names.
     folder, suffix = next(
-        ((f, s) for f in folders for s in suffixes if any(os.path.isfile(os.path.join(f, n + s)) for n in sample)),
+        (
+            (f, s)
+            for f in folders
+            for s in suffixes
+            if any(os.path.isfile(_as_on_disk(os.path.join(f, n + s), n)) for n in sample)
+        ),
         (folders[0], ""),
     )
     base = os.path.join(folder, "")
-    return [(os.path.expanduser(name) if name.startswith(("/", "~/")) else base + name) + suffix for name in names]
+    paths = [(os.path.expanduser(name) if name.startswith(("/", "~/")) else base + name) + suffix for name in names]
+    return [path if name.isascii() else _as_on_disk(path, name) for path, name in zip(paths, names, strict=True)]
+
+
+def _as_on_disk(path: str, name: str) -> str:
+    """macOS and other systems spell accents differently, and a list may come from either."""
+    spellings = [path, *(path.replace(name, unicodedata.normalize(form, name)) for form in ("NFC", "NFD"))]
+    return next(filter(os.path.exists, spellings), path)

@@ -1,0 +1,153 @@
+"""tp.Writer, read back by tp.Database."""
+
+import io
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import tfpicpac as tp
+from tfpicpac import _store
+from tfpicpac._columns import keys_of
+from tfpicpac._images import as_pixels, encode_raw, swap_red_and_blue
+
+PIXEL = np.zeros((1, 1, 3), np.uint8)
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "a.db"
+
+
+def test_arrays_keep_their_values(path):
+    rng = np.random.default_rng(0)
+    dtypes = ["u1", "i1", "u2", ">u2", "i2", "i4", "i8", "u4", "f2", "f4", "f8", "?"]
+    arrays = [(rng.random((3, 5, c)) * 100).astype(dtype)[:, ::-1] for dtype in dtypes for c in (1, 2, 3, 4, 13)]
+    with tp.Writer(path) as writer:
+        for array in arrays:
+            writer.append(array)
+    for record, array in zip(tp.Database(path), arrays, strict=True):
+        np.testing.assert_array_equal(record.image, array)
+
+
+def test_raw_arrays_are_encoded_as_picpac_does():
+    golden = np.load(Path(__file__).parent / "golden" / "picpac" / "encode_raw.npz")
+    names = [key.removesuffix(".array") for key in golden if key.endswith(".array")]
+    assert names
+    for name in names:
+        assert encode_raw(swap_red_and_blue(as_pixels(golden[f"{name}.array"]))) == golden[f"{name}.bytes"].tobytes()
+    assert encode_raw(np.array([[[1, 2, 3, 4]]], np.uint8))[16:] == bytes([3, 2, 1, 4])
+
+
+def test_bytes_are_kept_and_decode_upright(path):
+    exif, file = Image.Exif(), io.BytesIO()
+    exif[274] = 6
+    Image.new("RGB", (40, 20), "red").save(file, "JPEG", exif=exif)
+    with tp.Writer(path) as writer:
+        writer.append(file.getvalue(), 0.5, filename=Path("é/\udcff.jpg"), id=2**32 - 1)
+    record = pickle.loads(pickle.dumps(tp.Database(path)))[-1]
+    assert (record.id, record.label, record.filename) == (2**32 - 1, 0.5, "é/\udcff.jpg")
+    assert record.fields == (file.getvalue(),)
+    assert record.image.shape == (40, 20, 3) and record.image[0, 0, 0] > 250
+
+
+def test_columns_round_trip(path):
+    with tp.Writer(path) as writer:
+        writer.append(PIXEL, n=2**62 + 1, w=0.1, s="ü", b=True, v=np.float32([[1, 2]]))
+        writer.append(PIXEL, v=[[3, 4.5]], b=False, s="", w=None, n=3.0)
+    db = tp.Database(path)
+    assert list(map(str, db.columns.values())) == ["int64", "float64", "string", "bool", "float32[1, 2]"]
+    np.testing.assert_equal(db[0].columns, {"n": 2**62 + 1, "w": 0.1, "s": "ü", "b": True, "v": [[1, 2]]})
+    np.testing.assert_equal(db[1].columns, {"n": 3, "w": np.nan, "s": "", "b": False, "v": [[3, 4.5]]})
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"n": 1.5}, "int64.*cannot hold 1.5"),
+        ({"n": float("nan")}, "cannot hold nan"),
+        ({"n": 2**63}, "cannot hold"),
+        ({"n": None}, "missing"),
+        ({"n": "1"}, "same type"),
+        ({"n": [1]}, "shape"),
+        ({"w": 2**53 + 1}, "cannot hold"),
+        ({"other": 1}, "columns of the first"),
+        ({"label": 2**24 + 1}, "rounded"),
+        ({"label": float("nan")}, "finite"),
+        ({"label": [0, 1]}, "vector in a column"),
+        ({"label": "cat"}, "mixes"),
+        ({"id": -1}, "id must"),
+        ({"image": b"not an image"}, "a.db record 1"),
+        ({"image": "cat.jpg"}, "read_bytes"),
+        ({"image": np.zeros((2, 4, 4, 3))}, "height, width"),
+        ({"image": np.zeros((99, 99))}, "max_record_bytes"),
+    ],
+)
+def test_a_refused_record_changes_nothing(path, change, message):
+    good = {"image": PIXEL, "label": 1, "n": 1, "w": 1.0}
+    with tp.Writer(path, max_record_bytes=1000) as writer:
+        writer.append(**good)
+        with pytest.raises(ValueError, match=message):
+            writer.append(**good | change)
+        writer.append(**good)
+    db = tp.Database(path)
+    assert [record.id for record in db] == [0, 1] and db._keys("n").tolist() == [1, 1]
+
+
+def test_string_labels_make_classes(path):
+    names = [f"class number {i}" for i in range(1500, 0, -1)]
+    with tp.Writer(path) as writer:
+        for name in names + names[:1]:
+            writer.append(PIXEL, name)
+    db = tp.Database(path)
+    assert db.classes == names and db._labels().tolist() == [*range(1500), 0]
+
+
+def test_given_classes_are_enforced(path):
+    with tp.Writer(path, classes=["dog", "cat"]) as writer:
+        writer.append(PIXEL, "cat")
+        writer.append(PIXEL, np.int64(0))
+        for label, message in [("cats", "did you mean 'cat'"), (2, "none of the 2 classes")]:
+            with pytest.raises(ValueError, match=message):
+                writer.append(PIXEL, label)
+    assert [record.label for record in tp.Database(path)] == [1, 0]
+
+
+def test_keys_come_from_metadata_alone(path, monkeypatch):
+    monkeypatch.setattr(_store, "_KEYS_PER_BLOCK", 2000)
+    with tp.Writer(path) as writer:
+        for i in range(2500):
+            writer.append(PIXEL, v=[i], patient=f"p{i % 50}", day=i % 9 / 2)
+    monkeypatch.delattr(tp.Database, "__getitem__")
+    db = tp.Database(path)
+    patients = db._keys("patient")
+    assert len(set(patients[:50])) == 50 and np.array_equal(patients, np.tile(patients[:50], 50))
+    np.testing.assert_array_equal(db._keys("day"), keys_of(np.float32(np.arange(2500) % 9 / 2)))
+    assert db._keys("day")[4] == keys_of(np.array([2]))[0]
+    with pytest.raises(ValueError, match="'patient', 'day'"):
+        db._keys("v")
+
+
+def test_an_existing_file_survives_until_its_replacement_is_complete(path):
+    tp.Writer(path).append(PIXEL, 1)  # dropping the writer finishes the file
+    with pytest.raises(FileExistsError, match="overwrite"):
+        tp.Writer(path)
+    with pytest.raises(KeyError), tp.Writer(path, overwrite=True) as writer:
+        writer.append(PIXEL, 2)
+        raise KeyError
+    assert tp.Database(path)[0].label == 1 and list(path.parent.iterdir()) == [path]
+    with tp.Writer(path, overwrite=True) as writer:
+        writer.append(PIXEL, 3)
+    assert tp.Database(path)[0].label == 3
+    with pytest.raises(ValueError, match="closed"):
+        writer.append(PIXEL)
+
+
+def test_threads_may_share_a_writer(path):
+    with tp.Writer(path) as writer, ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda i: writer.append(PIXEL, i, n=i), range(1500)))
+    db = tp.Database(path)
+    assert sorted(db._labels()) == list(range(1500)) and np.array_equal(db._labels(), db._keys("n"))

@@ -1,0 +1,5 @@
+import sys
+
+from tfpicpac.cli import main
+
+sys.exit(main())

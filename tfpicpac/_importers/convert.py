@@ -1,0 +1,160 @@
+"""Checking an image, and shrinking or re-encoding it. OpenCV is loaded only if one needs it."""
+
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._errors import DataError
+from tfpicpac._images import as_pixels, encode_raw, swap_red_and_blue
+from tfpicpac._sources.files import format_by_signature
+
+ENCODINGS = ("jpeg", "png", "raw", "original")
+_ALWAYS_READABLE = ("jpeg", "png", "raw")  # by every build, and by PicPac
+_DEFAULT_QUALITY = 90
+_MAX_JPEG_SIDE, _MAX_PNG_SIDE = 65500, 1_000_000
+
+
+@dataclass(frozen=True)
+class Converted:
+    data: bytes
+    original_size: tuple[int, int] | None  # upright, if the image was shrunk
+    turned: bool  # the source has an EXIF orientation
+    reencoded: bool
+    spared: bool  # the encoding that was asked for would have lost its depth or channels
+
+
+@dataclass(frozen=True)
+class Converter:
+    short_side: int | None
+    long_side: int | None
+    encoding: str | None
+    quality: int | None
+    max_pixels: int
+
+    def __post_init__(self) -> None:
+        for name in ("short_side", "long_side", "quality", "max_pixels"):
+            value = getattr(self, name)
+            if value is not None and not (isinstance(value, numbers.Integral) and int(value) > 0):
+                raise ValueError(f"{name} must be a positive whole number, but is {value!r}")
+        if self.encoding not in (None, *ENCODINGS):
+            raise ValueError(f"encoding must be one of {', '.join(ENCODINGS)}, but is {self.encoding!r}")
+        if self.quality is not None:
+            if self.quality > 100:
+                raise ValueError(f"quality must be from 1 to 100, but is {self.quality}")
+            if self.encoding != "jpeg" and (self.encoding in ("png", "raw") or not (self.short_side or self.long_side)):
+                raise ValueError("quality applies to new JPEGs; pass encoding='jpeg' or a size to shrink to")
+
+    def convert(self, data: bytes) -> Converted:
+        """Raises DataError unless the whole image decodes."""
+        if not data:
+            raise DataError("the file is empty")
+        pixels, source, alpha, turned = self._decode(data)
+        size = self._shrunk_size(*pixels.shape[:2])
+        wanted = None if self.encoding == "original" else self.encoding
+        if wanted:
+            keep = wanted == source and self.quality is None
+        else:
+            keep = source is not None and (source in _ALWAYS_READABLE or self.encoding == "original")
+        if keep and size is None:
+            return Converted(data, None, turned, False, False)
+        original_size = None if size is None else (pixels.shape[0], pixels.shape[1])
+        if size is not None:
+            pixels = _shrink(pixels, size, alpha)
+        if alpha and pixels.shape[2] == 2:  # neither OpenCV nor a raw array has grey with alpha
+            pixels = pixels.take([0, 0, 0, 1], axis=2)
+        choice = wanted or {"jpeg": "jpeg", "npy": "raw", "raw": "raw"}.get(source or "", "png")
+        stored, encoding = _encode(pixels, choice, alpha, self.quality or _DEFAULT_QUALITY)
+        if size is None and encoding == source == "png":
+            return Converted(data, None, turned, False, True)
+        return Converted(stored, original_size, turned, True, wanted not in (None, encoding))
+
+    def _decode(self, data: bytes) -> tuple[np.ndarray, str | None, bool, bool]:
+        """Upright pixels, the format (None if only OpenCV reads it), and whether it has alpha and was turned."""
+        try:
+            info = _core.codecs.probe(data, max_pixels=self.max_pixels)
+        except DataError:
+            # OpenCV passes over damage, so it gets no second try at what we can read.
+            found = None if format_by_signature(data) in _core.codecs.available() else _decode_with_opencv(data)
+            if found is None:
+                raise
+            pixels, turned = found
+            if (count := pixels.shape[0] * pixels.shape[1]) > self.max_pixels:
+                raise DataError(f"{count} pixels are over the limit of {self.max_pixels}; raise max_pixels") from None
+            return pixels, None, pixels.shape[2] == 4, turned
+        pixels = _core.codecs.decode(data, max_pixels=self.max_pixels, upright=True)
+        return pixels, info.format, info.alpha, info.orientation != 1
+
+    def _shrunk_size(self, height: int, width: int) -> tuple[int, int] | None:
+        limits = ((self.short_side, min(height, width)), (self.long_side, max(height, width)))
+        scale = min((limit / side for limit, side in limits if limit), default=1)
+        return (max(1, int(height * scale + 0.5)), max(1, int(width * scale + 0.5))) if scale < 1 else None
+
+
+def _decode_with_opencv(data: bytes) -> tuple[np.ndarray, bool] | None:
+    import cv2
+
+    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # the report has the failures
+    buffer = np.frombuffer(data, np.uint8)
+    try:
+        stored = cv2.imdecode(buffer, cv2.IMREAD_UNCHANGED)
+        upright = cv2.imdecode(buffer, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+    except cv2.error:
+        return None
+    if stored is None:
+        return None
+    # OpenCV either keeps alpha or applies EXIF. The turn that makes the colours agree gives us both.
+    pixels = as_pixels(stored)
+    views = [np.rot90(view, turns) for view in (pixels, pixels[:, ::-1]) for turns in range(4)]
+    colours = None if upright is None else as_pixels(upright)
+    matches = (i for i, view in enumerate(views) if colours is not None and np.array_equal(view[..., :3], colours))
+    index = next(matches, 0)
+    return swap_red_and_blue(views[index]), index != 0
+
+
+def _shrink(pixels: np.ndarray, size: tuple[int, int], alpha: bool) -> np.ndarray:
+    """Averages by area. Colour is weighted by opacity, so that what is hidden does not tint the edges."""
+    import cv2
+
+    def resize(values: np.ndarray) -> np.ndarray:
+        parts = [values[..., start : start + 4] for start in range(0, values.shape[2], 4)]  # OpenCV's most
+        return np.dstack([cv2.resize(np.ascontiguousarray(p), size[::-1], interpolation=cv2.INTER_AREA) for p in parts])
+
+    weighted = alpha and pixels[..., -1].min() != pixels[..., -1].max()
+    if not weighted and pixels.dtype not in (np.int8, np.int32):
+        return resize(pixels)
+    values: np.ndarray = pixels.astype(np.float32 if pixels.itemsize < 4 else np.float64)
+    small = resize(values)
+    if weighted:
+        opacity = small[..., -1:]
+        np.divide(resize(values[..., :-1] * values[..., -1:]), opacity, out=small[..., :-1], where=opacity > 0)
+    if pixels.dtype.kind != "f":
+        small = np.clip(np.rint(small), np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max)
+    return small.astype(pixels.dtype)
+
+
+def _encode(pixels: np.ndarray, wanted: str, alpha: bool, quality: int) -> tuple[bytes, str]:
+    """In the wanted encoding if that holds the depth and channels, else in the first of PNG and raw that does."""
+    side, channels = max(pixels.shape[:2]), pixels.shape[2]
+    if wanted == "jpeg" and pixels.dtype == np.uint8 and side <= _MAX_JPEG_SIDE:
+        opaque = alpha and channels == 4 and pixels[..., 3].min() == 255
+        if channels in (1, 3) or opaque:
+            return _encode_with_opencv(".jpg", pixels[..., :3], quality), "jpeg"
+    if wanted != "raw" and pixels.dtype in (np.uint8, np.uint16) and channels in (1, 3, 4) and side <= _MAX_PNG_SIDE:
+        return _encode_with_opencv(".png", pixels, None), "png"
+    try:
+        return encode_raw(as_pixels(pixels)), "raw"
+    except ValueError as error:
+        raise DataError(f"{error}; keep the file as it is with encoding='original'") from None
+
+
+def _encode_with_opencv(suffix: str, pixels: np.ndarray, quality: int | None) -> bytes:
+    import cv2
+
+    options: list[Any] = [] if quality is None else [cv2.IMWRITE_JPEG_QUALITY, int(quality)]
+    done, encoded = cv2.imencode(suffix, np.ascontiguousarray(swap_red_and_blue(pixels)), options)
+    if not done:
+        raise DataError(f"OpenCV could not encode the image as {suffix}; use encoding='raw'")
+    return encoded.tobytes()

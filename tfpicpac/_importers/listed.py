@@ -1,0 +1,58 @@
+"""The formats that `tp.dataset` also reads directly: "folders" and "table"."""
+
+import os
+from typing import Any
+
+from tfpicpac._importers.model import Collection, Request, Sample
+from tfpicpac._metadata import Schema
+from tfpicpac._sources import Listing, resolve_source
+from tfpicpac._sources.folders import NO_CLASS
+
+
+def is_table(request: Request) -> bool:
+    """Anything in memory, or one file."""
+    source: Any = request.source
+    return not isinstance(source, str | bytes | os.PathLike) or os.path.isfile(os.path.expanduser(source))
+
+
+def is_folder(request: Request) -> bool:
+    """A folder or a pattern. This takes whatever is left, and so explains a path that does not exist."""
+    return not is_table(request)
+
+
+def read_folder(request: Request) -> Collection:
+    if not is_folder(request):
+        raise ValueError("format 'folders' needs a folder or a pattern; for a list or CSV, use 'table'")
+    return _read(request)
+
+
+def read_table(request: Request) -> Collection:
+    if not is_table(request):
+        raise ValueError(f"format 'table' needs a list, CSV or DataFrame, but {request.source} is not a file")
+    return _read(request)
+
+
+def _read(request: Request) -> Collection:
+    listing = resolve_source(**vars(request))
+    if not isinstance(listing, Listing):
+        raise ValueError(f"{listing[0].path} is a database already; give it to tp.dataset as it is")
+    samples = (
+        Sample(
+            listing.paths[index],
+            listing.filenames[index],
+            listing.place(index),
+            0 if listing.labels is None else listing.labels[index].item(),
+            {name: values[index] for name, values in listing.columns.items()},
+        )
+        for index in range(len(listing))
+    )
+    unlabelled = listing.labels is None
+    return Collection(
+        samples,
+        len(listing),
+        Schema(listing.classes, other={"labelled": False} if unlabelled else {}),
+        listing.inputs,
+        skipped=listing.rejected + [file for file in listing.passed_over if file.reason == NO_CLASS],
+        passed_over=[file for file in listing.passed_over if file.reason != NO_CLASS],
+        notes=listing.notes + ["The source has no labels, so each is 0."] * unlabelled,
+    )

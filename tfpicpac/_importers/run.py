@@ -1,0 +1,138 @@
+"""Turning a Collection into a database: images are checked on many threads, and written in order on one."""
+
+import errno
+import os
+import stat
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass
+from typing import TypeVar
+
+from tfpicpac._destination import Draft
+from tfpicpac._errors import DataError
+from tfpicpac._importers.convert import Converted, Converter
+from tfpicpac._importers.model import Collection, Sample
+from tfpicpac._importers.report import ImportReport
+from tfpicpac._sources import Skipped
+from tfpicpac._store import Entry, Store, make_entry
+from tfpicpac._terminal import counted, with_progress
+
+T = TypeVar("T")
+R = TypeVar("R")
+_LASTING_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG)
+
+
+@dataclass
+class Job:
+    collection: Collection
+    converter: Converter
+    destination: str
+    overwrite: bool
+    strict: bool
+    workers: int
+    progress: bool
+    max_record_bytes: int
+
+    def run(self, format: str) -> ImportReport:
+        self._replaced = os.stat(self.destination) if os.path.exists(self.destination) else None
+        for path in self.collection.inputs:
+            self._refuse_destination(os.stat(path))
+        self._refuse_skips(self.collection.skipped)
+        report = ImportReport(self.destination, format)
+        draft = Draft(self.destination, self.overwrite)
+        try:
+            self._write(Store(draft.path, self.collection.schema, self.max_record_bytes), report)
+            draft.publish()
+        finally:
+            draft.discard()
+        return report
+
+    def _write(self, store: Store, report: ImportReport) -> None:
+        spared = 0
+        with closing(_map_in_order(self._prepare, self.collection.samples, self.workers)) as results:
+            for sample, prepared in with_progress(results, self.collection.count, "images", self.progress):
+                try:
+                    entry, converted = prepared.result()
+                    store.append(entry)
+                except DataError as error:
+                    report.skipped.append(Skipped(sample.place, str(error)))
+                    self._refuse_skips(report.skipped)
+                    continue
+                report.turned += converted.turned
+                report.shrunk += converted.original_size is not None
+                report.reencoded += converted.reencoded
+                spared += converted.spared
+        report.skipped[:0] = self.collection.skipped
+        self._refuse_skips(report.skipped)
+        if not store.count:
+            cause = (
+                f"; the first of {len(report.skipped):,} is {': '.join(report.skipped[0])}" if report.skipped else ""
+            )
+            raise DataError(f"no image could be imported{cause}")
+        store.close()
+        report.imported = store.count
+        report.class_counts = {name: store.class_counts[i] for i, name in enumerate(store.schema.classes or ())}
+        report.passed_over, report.notes = self.collection.passed_over, list(self.collection.notes)
+        if spared:
+            report.notes.append(
+                f"Stored {counted(spared, 'image')} losslessly, since {self.converter.encoding} cannot hold the depth, "
+                "channels or size."
+            )
+
+    def _prepare(self, sample: Sample) -> tuple[Entry, Converted]:
+        converted = self.converter.convert(self._read(sample.path))
+        entry = make_entry(
+            converted.data,
+            filename=sample.filename,
+            original_size=converted.original_size,
+            label=sample.label,
+            columns=sample.columns,
+        )
+        return entry, converted
+
+    def _read(self, path: str) -> bytes:
+        """A file that is missing or forbidden is bad data. A failing disk is not, and ends the import."""
+        try:
+            status = os.stat(path)
+        except OSError as error:
+            if error.errno not in _LASTING_ERRORS:
+                raise
+            raise DataError(error.strerror) from None
+        self._refuse_destination(status)
+        if not stat.S_ISREG(status.st_mode):
+            raise DataError("not a regular file")
+        if status.st_size > self.max_record_bytes:
+            raise DataError(
+                f"{status.st_size} bytes are over the limit of {self.max_record_bytes}; raise max_record_bytes"
+            )
+        try:
+            with open(path, "rb", buffering=0) as file:
+                return file.read()
+        except PermissionError as error:
+            raise DataError(error.strerror) from None
+
+    def _refuse_destination(self, status: os.stat_result) -> None:
+        if self._replaced and os.path.samestat(status, self._replaced):
+            raise ValueError(f"{self.destination} is an input of this import; choose another destination")
+
+    def _refuse_skips(self, skipped: list[Skipped]) -> None:
+        if self.strict and skipped:
+            raise DataError(f"{skipped[0].name}: {skipped[0].reason} (without strict, it would be skipped)")
+
+
+def _map_in_order(
+    work: Callable[[T], R], items: Iterable[T], workers: int
+) -> Generator[tuple[T, Future[R]], None, None]:
+    """Keeps only a few results ahead of the caller, which bounds memory."""
+    pool = ThreadPoolExecutor(workers, "tfpicpac-import")
+    ahead: deque[tuple[T, Future[R]]] = deque()
+    try:
+        for item in items:
+            ahead.append((item, pool.submit(work, item)))
+            if len(ahead) > 3 * workers:
+                yield ahead.popleft()
+        yield from ahead
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,71 @@
+"""A summary of a database that takes about as long for any size."""
+
+import os
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._columns import Column
+from tfpicpac._database import Database
+from tfpicpac._errors import DataError
+from tfpicpac._terminal import class_table, counted, printable
+
+_SAMPLE = 100
+_MAX_LISTED_LABELS = 30
+
+
+def summarize(database: Database) -> dict[str, Any]:
+    """As JSON values. `images` describes an even sample of the records."""
+    labels = database._labels()
+    values, counts = np.unique(labels[np.isfinite(labels)], return_counts=True)
+    count_of = dict(zip(values.tolist(), counts.tolist(), strict=True))
+    classes = database.classes
+    whole = all(value.is_integer() for value in count_of)
+    return {
+        "path": database.path,
+        "bytes": os.path.getsize(database.path),
+        "records": len(database),
+        "classes": classes and {name: count_of.get(label, 0) for label, name in enumerate(classes)},
+        "label_counts": {int(value): count for value, count in count_of.items()} if whole else None,
+        "label_range": [float(str(values[0])), float(str(values[-1]))] if count_of else None,
+        "columns": {name: {"dtype": c.dtype, "shape": list(c.shape)} for name, c in database.columns.items()},
+        "images": _sample_images(database),
+        "damage": database._damage or None,
+    }
+
+
+def _sample_images(database: Database) -> dict[str, Any]:
+    kinds: Counter[str] = Counter()
+    sizes = []
+    for position in np.linspace(0, len(database) - 1, min(len(database), _SAMPLE)).round().astype(int).tolist():
+        try:
+            fields = database[position].fields
+            info = _core.codecs.probe(fields[0] if fields else b"", max_pixels=2**62)
+        except DataError:
+            kinds["unreadable"] += 1
+            continue
+        kinds[f"{info.format} {info.dtype} x{info.channels}"] += 1
+        sizes.append([info.width, info.height] if info.orientation > 4 else [info.height, info.width])
+    heights, widths = ([min(side), max(side)] for side in zip(*sizes, strict=True)) if sizes else ([], [])
+    return {"sampled": kinds.total(), "kinds": dict(kinds.most_common()), "heights": heights, "widths": widths}
+
+
+def describe(summary: dict[str, Any]) -> str:
+    lines = [f"{summary['path']}: {counted(summary['records'], 'record')}, {summary['bytes'] / 1e6:,.2f} MB"]
+    if summary["classes"]:
+        lines += [counted(len(summary["classes"]), "class") + ":", *class_table(summary["classes"])]
+    elif summary["label_counts"] and len(summary["label_counts"]) <= _MAX_LISTED_LABELS:
+        lines.append("Labels: " + ", ".join(f"{label} ({n:,})" for label, n in summary["label_counts"].items()))
+    elif summary["label_range"]:
+        lines.append("Labels: from {:g} to {:g}".format(*summary["label_range"]))
+    if columns := summary["columns"]:
+        lines.append("Columns: " + ", ".join(f"{name} ({Column(**column)})" for name, column in columns.items()))
+    images = summary["images"]
+    if images["sampled"]:
+        sample = f" (a sample of {images['sampled']})" if images["sampled"] < summary["records"] else ""
+        lines.append(f"Images{sample}: " + ", ".join(f"{kind} ({n})" for kind, n in images["kinds"].items()))
+    if images["heights"]:
+        lines.append("  heights {} to {}, widths {} to {}".format(*images["heights"], *images["widths"]))
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,139 @@
+"""The `tfpicpac` command. Each command is a function that declares its arguments, and one that runs it."""
+
+import argparse
+import dataclasses
+import json
+import os
+import signal
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib import metadata
+from typing import Any, NoReturn
+
+from tfpicpac import _info
+from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, Database
+from tfpicpac._importers import FORMATS, import_data
+from tfpicpac._importers.convert import ENCODINGS
+from tfpicpac._terminal import printable
+
+__all__ = ["main"]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        super().error(printable(message))
+
+
+def _add_command(commands: Any, name: str, run: Callable[..., None], example: str) -> argparse.ArgumentParser:
+    """`run` gets the arguments as keywords, and its docstring is the help."""
+    parser = commands.add_parser(
+        name,
+        help=run.__doc__,
+        description=run.__doc__,
+        epilog=f"example:\n  tfpicpac {name} {example}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.set_defaults(run=run)
+    return parser
+
+
+def _declare_import(commands: Any) -> None:
+    add = _add_command(commands, "import", _import, "photos/ photos.db --short-side 256").add_argument
+    add("source", help="a folder of class folders, a flat folder, a quoted pattern, a list or a CSV")
+    add("destination", help="the database to make")
+    add("--format", choices=sorted(FORMATS), help="detected by default")
+    add("--split", metavar="NAME", help="take one split, such as train")
+    add("--classes", metavar="A,B,...", type=_names, help="class names in label order (default: sorted)")
+    add("--image-column", metavar="NAME", help="the column of paths")
+    add("--label-column", metavar="NAME", help="the column of labels")
+    add("--root", metavar="FOLDER", help="where a list's paths start from")
+    add("--short-side", metavar="N", type=int, help="shrink, so that the shorter side is at most N pixels")
+    add("--long-side", metavar="N", type=int, help="shrink, so that the longer side is at most N pixels")
+    add("--encoding", choices=ENCODINGS, help="default: keep JPEG and PNG, and store others losslessly")
+    add("--quality", metavar="N", type=int, help="1 to 100, for new JPEGs (default: 90)")
+    add("--strict", action="store_true", help="fail rather than skip an image or row")
+    add("--overwrite", action="store_true", help="replace the destination if it exists")
+    add("--workers", metavar="N", type=int, help="threads (default: one for each processor, up to 16)")
+    add("--max-pixels", metavar="N", type=int, default=MAX_PIXELS, help="skip larger images (default: %(default)s)")
+    add("--max-record-bytes", metavar="N", type=int, default=MAX_RECORD_BYTES, help="likewise (default: %(default)s)")
+    add("--json", dest="as_json", action="store_true", help="print the report as JSON")
+
+
+def _import(as_json: bool, **arguments: Any) -> None:
+    """Make a database from images and their labels."""
+    report = import_data(**arguments)
+    files = {name: [file._asdict() for file in getattr(report, name)] for name in ("skipped", "passed_over")}
+    print(json.dumps(dataclasses.asdict(report) | files, indent=2) if as_json else report)
+
+
+def _declare_info(commands: Any) -> None:
+    add = _add_command(commands, "info", _summarize, "photos.db").add_argument
+    add("database")
+    add("--json", dest="as_json", action="store_true", help="print JSON")
+
+
+def _summarize(database: str, as_json: bool) -> None:
+    """Summarise a database: its classes, columns and images."""
+    summary = _info.summarize(Database(database))
+    print(json.dumps(summary, indent=2) if as_json else _info.describe(summary))
+
+
+_COMMANDS = (_declare_import, _declare_info)
+
+
+def _names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def _version() -> str:
+    try:
+        return metadata.version("tfpicpac")
+    except metadata.PackageNotFoundError:
+        return "(not installed)"
+
+
+def _complain(kind: str, message: object) -> None:
+    print(f"tfpicpac: {kind}: {printable(str(message))}", file=sys.stderr)
+
+
+@contextmanager
+def _as_a_command() -> Iterator[None]:
+    """Warnings are one line, and SIGTERM unwinds as Ctrl-C does, so that unfinished files are removed."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    before = signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM)) if in_main_thread else None
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
+            yield
+    finally:
+        if before is not None:
+            signal.signal(signal.SIGTERM, before)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Runs a command, and returns its exit status."""
+    parser = _Parser(prog="tfpicpac", description="Make and inspect image databases for TensorFlow and Keras.")
+    parser.add_argument("--version", action="version", version=f"tfpicpac {_version()}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for declare in _COMMANDS:
+        declare(commands)
+    arguments = vars(parser.parse_args(argv))
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        with _as_a_command():
+            arguments.pop("run")(**arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # the reader has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
+    except (ValueError, OSError, MemoryError) as error:
+        _complain("error", str(error) or "out of memory")
+        return 1
+    except KeyboardInterrupt:
+        _complain("error", "interrupted")
+        return 128 + signal.SIGINT
+    return 0
