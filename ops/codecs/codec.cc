@@ -33,10 +33,22 @@ struct Codec {
 constexpr Codec kCodecs[] = {
     {"jpeg", ProbeJpeg, ReadJpeg},
     {"png", ProbePng, ReadPng},
+#ifdef TFPICPAC_HAVE_WEBP
+    {"webp", ProbeWebp, ReadWebp},
+#else
     {"webp"},
+#endif
+#ifdef TFPICPAC_HAVE_TIFF
+    {"tiff", ProbeTiff, ReadTiff},
+#else
     {"tiff"},
-    {"bmp"},
+#endif
+    {"bmp", ProbeBmp, ReadBmp},
+#ifdef TFPICPAC_HAVE_GIF
+    {"gif", ProbeGif, ReadGif},
+#else
     {"gif"},
+#endif
     {"npy", ProbeArray<ParseNpy>, ReadArray<ParseNpy>},
     {"raw", ProbeArray<ParseRaw>, ReadArray<ParseRaw>},
 };
