@@ -73,7 +73,8 @@ def test_real_files_match(real_data):
 @pytest.mark.parametrize("progressive", [False, True])
 @pytest.mark.parametrize("subsampling", [0, 1, 2])
 def test_jpeg_samples_do_not_depend_on_the_region(subsampling, progressive, shrink):
-    data = encode("jpeg", subsampling=subsampling, progressive=progressive)
+    # Without its end marker, a baseline file too is left to libjpeg.
+    data = encode("jpeg", subsampling=subsampling, progressive=progressive)[:-2]
     (whole,), _ = codecs.decode_region(data, (0, 0, 83, 61), shrink, exact=False)
     rng = np.random.default_rng(2)
     for _ in range(100):

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "ops/codecs/formats.h"
+#include "ops/jpeg/jpeg.h"
 
 // These need <cstdio>, and each other in this order.
 #include <jpeglib.h>
@@ -198,6 +199,7 @@ Stored ReadJpeg(Bytes bytes, const ImageInfo& info, Arena& arena) {
 }
 
 Decoded DecodeJpegRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena) {
+  if (auto decoded = jpeg::DecodeRegion(bytes, request, arena)) return std::move(*decoded);
   // A file that was cut off must fail whichever region is drawn, so look at its last row.
   if (!HasEndMarker(bytes))
     Decompressor(bytes, info).Read({0, info.height - 1, 1, info.height}, 8, true, arena);

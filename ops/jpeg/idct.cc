@@ -1,0 +1,232 @@
+#include "ops/jpeg/idct.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "ops/common/simd.h"
+
+namespace tfpicpac::jpeg {
+namespace {
+
+// libjpeg's accurate transform (Loeffler, Ligtenberg and Moschytz's factorisation, in 13-bit fixed point)
+// rounds only at the end of each pass, so a pass equals a product with an integer matrix. These are its first
+// four rows; the others mirror them, with odd frequencies negated. Rounded cosines would differ by 1 in
+// places.
+constexpr int kBasis[4][8] = {{8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260},
+                              {8192, 9633, 4433, -2259, -8192, -11362, -10704, -6436},
+                              {8192, 6437, -4433, -11362, -8192, 2261, 10704, 9633},
+                              {8192, 2260, -10703, -6436, 8192, 9633, -4433, -11363}};
+
+// Columns go first and keep two extra bits. The second pass also moves the samples from signed to 0-255.
+constexpr int kFirstShift = 11, kFirstBias = 1 << 10;
+constexpr int kSecondShift = 18, kSecondBias = (1 << 17) + (128 << 18);
+
+// What `frequency` adds to output `i` of `size`: the mean over the samples that the output covers.
+constexpr int Weight(int size, int i, int frequency) {
+  const int covered = 8 / size;
+  int sum = 0;
+  for (int x = i * covered; x < (i + 1) * covered; ++x) {
+    sum += x < 4 ? kBasis[x][frequency] : kBasis[7 - x][frequency] * (frequency % 2 ? -1 : 1);
+  }
+  return sum / covered;
+}
+
+template <int kSize>
+constexpr auto kWeights = [] {
+  std::array<std::array<int16_t, 8>, kSize> weights{};
+  for (int i = 0; i < kSize; ++i) {
+    for (int frequency = 0; frequency < 8; ++frequency) weights[i][frequency] = Weight(kSize, i, frequency);
+  }
+  return weights;
+}();
+
+using BlockFunction = void(int16_t* block, const int16_t* quantizer, uint8_t* out, ptrdiff_t stride);
+
+template <int kWidth, int kHeight, BlockFunction kTransform>
+[[gnu::always_inline]] inline void ForEachBlock(const Idct::Layout& layout, int16_t* mcus, int count,
+                                                uint8_t* out, ptrdiff_t stride) {
+  // One flat loop for each row of blocks: blocks_x is 1 or 2.
+  const int across = layout.blocks_x, to_next_mcu = (layout.mcu_blocks - across) * kBlockSize;
+  for (int y = 0; y < layout.blocks_y; ++y, out += kHeight * stride) {
+    ptrdiff_t at = (layout.first_block + y * across) * kBlockSize;
+    for (int x = 0; x < count * across; ++x) {
+      kTransform(mcus + at, layout.quantizer, out + x * kWidth, stride);
+      at += kBlockSize + (~x & (across - 1) ? 0 : to_next_mcu);
+    }
+  }
+}
+
+void TransformDc(int16_t* block, const int16_t* quantizer, uint8_t* out, ptrdiff_t) {
+  *out = std::clamp(((static_cast<int16_t>(block[0] * quantizer[0]) + 4) >> 3) + 128, 0, 255);
+}
+
+// Wraps and saturates where the AVX2 code does, so that even absurd coefficients give the same samples. No
+// sum can overflow: a row's weights add up to less than 2^16.
+template <int kWidth, int kHeight>
+void Transform(int16_t* block, const int16_t* quantizer, uint8_t* out, ptrdiff_t stride) {
+  int16_t in[8][8];
+  for (int i = 0; i < kBlockSize; ++i) block[i] = static_cast<int16_t>(block[i] * quantizer[i]);
+#pragma GCC unroll 64
+  for (int i = 0; i < kBlockSize; ++i) in[i % 8][i / 8] = block[Slot(i / 8, i % 8)];
+  std::fill_n(block, kBlockSize, 0);
+
+  const auto dot = [](const int16_t* a, const int16_t* b) {
+    int sum = 0;
+#pragma GCC unroll 1  // leaves it to the vectoriser
+    for (int i = 0; i < 8; ++i) sum += a[i] * b[i];
+    return sum;
+  };
+  int16_t rows[kHeight][8];
+  for (int y = 0; y < kHeight; ++y) {
+    for (int u = 0; u < 8; ++u) {
+      rows[y][u] =
+          std::clamp((dot(kWeights<kHeight>[y].data(), in[u]) + kFirstBias) >> kFirstShift, -32768, 32767);
+    }
+  }
+  for (int y = 0; y < kHeight; ++y, out += stride) {
+    for (int x = 0; x < kWidth; ++x) {
+      out[x] = std::clamp((dot(kWeights<kWidth>[x].data(), rows[y]) + kSecondBias) >> kSecondShift, 0, 255);
+    }
+  }
+}
+
+#ifdef TFPICPAC_X86
+#define TFPICPAC_AVX2_INLINE TFPICPAC_AVX2 __attribute__((always_inline)) inline
+
+// For each of 8 lines, the sum of two frequencies' contributions to output kIndex.
+template <int kSize, int kIndex, int kFirst, int kSecond>
+TFPICPAC_AVX2_INLINE __m256i Weigh(__m256i pairs) {
+  constexpr short a = Weight(kSize, kIndex, kFirst), b = Weight(kSize, kIndex, kSecond);
+  return _mm256_madd_epi16(pairs, _mm256_setr_epi16(a, b, a, b, a, b, a, b, a, b, a, b, a, b, a, b));
+}
+
+// Output kIndex and its mirror image, given what the even frequencies add to both.
+template <int kSize, int kIndex, int kShift>
+TFPICPAC_AVX2_INLINE void Butterfly(const __m256i* in, __m256i even, __m256i* out) {
+  const __m256i odd = _mm256_add_epi32(Weigh<kSize, kIndex, 1, 3>(in[2]), Weigh<kSize, kIndex, 5, 7>(in[3]));
+  out[kIndex] = _mm256_srai_epi32(_mm256_add_epi32(even, odd), kShift);
+  out[kSize - 1 - kIndex] = _mm256_srai_epi32(_mm256_sub_epi32(even, odd), kShift);
+}
+
+// Transforms 8 lines at once. `in` holds their frequencies in the pairs of block.h, and `out` gets 32-bit
+// values.
+template <int kSize, int kShift, int kBias>
+TFPICPAC_AVX2_INLINE void Pass(const __m256i* in, __m256i* out) {
+  const __m256i bias = _mm256_set1_epi32(kBias);
+  const __m256i base = _mm256_add_epi32(Weigh<kSize, 0, 0, 4>(in[0]), bias);
+  if constexpr (kSize == 1) {
+    out[0] = _mm256_srai_epi32(base, kShift);
+  } else if constexpr (kSize == 2) {
+    Butterfly<2, 0, kShift>(in, base, out);
+  } else {
+    const __m256i outer = Weigh<kSize, 0, 2, 6>(in[1]);
+    Butterfly<kSize, 0, kShift>(in, _mm256_add_epi32(base, outer), out);
+    Butterfly<kSize, kSize / 2 - 1, kShift>(in, _mm256_sub_epi32(base, outer), out);
+  }
+  if constexpr (kSize == 8) {
+    const __m256i inner_base = _mm256_add_epi32(Weigh<8, 1, 0, 4>(in[0]), bias),
+                  inner = Weigh<8, 1, 2, 6>(in[1]);
+    Butterfly<8, 1, kShift>(in, _mm256_add_epi32(inner_base, inner), out);
+    Butterfly<8, 2, kShift>(in, _mm256_sub_epi32(inner_base, inner), out);
+  }
+}
+
+// Turns four rows from the first pass into their pairs of frequencies: (0 4 | 1 3) and (2 6 | 5 7).
+TFPICPAC_AVX2_INLINE void PairUp(const __m256i* rows, __m256i* pairs) {
+  const __m256 upper = _mm256_castsi256_ps(_mm256_packs_epi32(rows[0], rows[1]));
+  const __m256 lower = _mm256_castsi256_ps(_mm256_packs_epi32(rows[2], rows[3]));
+  pairs[0] = _mm256_castps_si256(_mm256_shuffle_ps(upper, lower, 0x88));
+  pairs[1] = _mm256_castps_si256(_mm256_shuffle_ps(upper, lower, 0xDD));
+}
+
+// Turns four columns from the second pass into 8 rows of four bytes.
+TFPICPAC_AVX2_INLINE __m256i ToRows(const __m256i* columns) {
+  const __m256i bytes = _mm256_packus_epi16(_mm256_packs_epi32(columns[0], columns[1]),
+                                            _mm256_packs_epi32(columns[2], columns[3]));
+  return _mm256_shuffle_epi8(bytes, _mm256_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15,  //
+                                                     0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15));
+}
+
+TFPICPAC_AVX2_INLINE void StoreTwoRows(__m128i rows, uint8_t* out, ptrdiff_t stride) {
+  _mm_storel_epi64(reinterpret_cast<__m128i*>(out), rows);
+  _mm_storeh_pi(reinterpret_cast<__m64*>(out + stride), _mm_castsi128_ps(rows));
+}
+
+template <int kWidth, int kHeight>
+TFPICPAC_AVX2 inline void TransformAvx2(int16_t* block, const int16_t* quantizer, uint8_t* out,
+                                        ptrdiff_t stride) {
+  __m256i in[4], rows[8] = {}, columns[8] = {}, top[2], bottom[2];
+  for (int i = 0; i < 4; ++i) {
+    __m256i* coefficients = reinterpret_cast<__m256i*>(block) + i;
+    in[i] = _mm256_mullo_epi16(*coefficients, reinterpret_cast<const __m256i*>(quantizer)[i]);
+    *coefficients = _mm256_setzero_si256();
+  }
+  Pass<kHeight, kFirstShift, kFirstBias>(in, rows);
+  PairUp(rows, top);
+  PairUp(kHeight == 8 ? rows + 4 : rows, bottom);
+  for (int i = 0; i < 2; ++i) {
+    in[i] = kHeight == 8 ? _mm256_inserti128_si256(top[i], _mm256_castsi256_si128(bottom[i]), 1) : top[i];
+    in[i + 2] = _mm256_permute2x128_si256(top[i], bottom[i], 0x31);
+  }
+  Pass<kWidth, kSecondShift, kSecondBias>(in, columns);
+
+  const __m256i left = ToRows(columns);
+  if constexpr (kWidth == 8) {
+    const __m256i right = ToRows(columns + 4);
+    const __m256i rows0145 = _mm256_unpacklo_epi32(left, right),
+                  rows2367 = _mm256_unpackhi_epi32(left, right);
+    StoreTwoRows(_mm256_castsi256_si128(rows0145), out, stride);
+    StoreTwoRows(_mm256_castsi256_si128(rows2367), out + 2 * stride, stride);
+    if constexpr (kHeight == 8) {
+      StoreTwoRows(_mm256_extracti128_si256(rows0145, 1), out + 4 * stride, stride);
+      StoreTwoRows(_mm256_extracti128_si256(rows2367, 1), out + 6 * stride, stride);
+    }
+  } else {
+    for (int y = 0; y < kHeight; ++y) {
+      const int32_t row = reinterpret_cast<__v8si>(left)[y];
+      std::memcpy(out + y * stride, &row, kWidth);
+    }
+  }
+}
+
+template <int kWidth, int kHeight>
+TFPICPAC_AVX2 __attribute__((flatten)) void ForEachBlockAvx2(const Idct::Layout& layout, int16_t* mcus,
+                                                             int count, uint8_t* out, ptrdiff_t stride) {
+  ForEachBlock<kWidth, kHeight, TransformAvx2<kWidth, kHeight>>(layout, mcus, count, out, stride);
+}
+#endif
+
+template <int kWidth, int kHeight>
+Idct::Function Choose() {
+#ifdef TFPICPAC_X86
+  if (UseAvx2()) return ForEachBlockAvx2<kWidth, kHeight>;
+#endif
+  return ForEachBlock<kWidth, kHeight, Transform<kWidth, kHeight>>;
+}
+
+template <int kLonger>
+Idct::Function Choose(int width, int height) {
+  if (width == height) return Choose<kLonger, kLonger>();
+  return width > height ? Choose<kLonger, kLonger / 2>() : Choose<kLonger / 2, kLonger>();
+}
+
+}  // namespace
+
+Idct::Idct(const Header& header, const Component& component, int width, int height) {
+  layout_.first_block = component.first_block;
+  layout_.blocks_x = component.blocks_x;
+  layout_.blocks_y = component.blocks_y;
+  layout_.mcu_blocks = header.mcu_blocks;
+  const uint8_t* values = Data(component.quantizer);
+  const bool wide = component.quantizer.size() > kBlockSize;
+  for (int i = 0; i < kBlockSize; ++i) {
+    layout_.quantizer[kZigzagSlots[i]] = wide ? values[2 * i] << 8 | values[2 * i + 1] : values[i];
+  }
+  const int longer = std::max(width, height);
+  function_ = longer == 8   ? Choose<8>(width, height)
+              : longer == 4 ? Choose<4>(width, height)
+              : longer == 2 ? Choose<2>(width, height)
+                            : ForEachBlock<1, 1, TransformDc>;
+}
+
+}  // namespace tfpicpac::jpeg

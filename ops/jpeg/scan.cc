@@ -1,0 +1,151 @@
+#include "ops/jpeg/scan.h"
+
+#include <algorithm>
+
+#include "ops/jpeg/seek_index.h"
+#include "ops/jpeg/stream.h"
+
+namespace tfpicpac::jpeg {
+namespace {
+
+// Below this size of scan, skimming saves less than its tables cost to make.
+constexpr size_t kMinBytesToSkim = 4096;
+
+// What one stream decodes: the MCUs from `from` up to `end_mcu`, which is at or before `to`.
+struct Stretch {
+  SeekPoint from, to;
+  int end_mcu;
+};
+
+struct Plan {
+  const Stretch* stretches;
+  int count;
+  bool skim_outside;  // whether there is much to pass over on the way to the wanted MCUs
+};
+
+Plan PlanWithoutIndex(const Header& header, Rect mcus, Arena& arena) {
+  Stretch* stretch = arena.Allocate<Stretch>(1);
+  *stretch = {SeekPoint{}, EndOfScan(header), (mcus.y1 - 1) * header.mcus_x + mcus.x1};
+  return {stretch, 1, header.scan.size() >= kMinBytesToSkim};
+}
+
+// A stretch for each row. Where two rows need MCUs between the same two points, the earlier stretch goes on
+// to the point at which the later one starts, so nothing is decoded twice.
+std::optional<Plan> PlanWithIndex(const Header& header, const SeekIndex& index, Rect mcus, Arena& arena) {
+  Stretch* stretches = arena.Allocate<Stretch>(mcus.height());
+  int count = 0, next_point = 0;
+  uint64_t bit = 0;
+  for (int y = mcus.y0; y < mcus.y1; ++y) {
+    const int begin = y * header.mcus_x + mcus.x0, end = begin + mcus.width();
+    const int first = std::max(begin / index.spacing(), next_point);
+    if (begin < first * index.spacing())
+      stretches[count - 1].end_mcu = std::min(end, stretches[count - 1].to.mcu);
+    next_point = DivideUp(end, index.spacing());
+    if (first == next_point) continue;
+    const Stretch stretch = {index.Point(first), index.Point(next_point), end};
+    if (stretch.from.bit < bit || stretch.to.bit < stretch.from.bit) return std::nullopt;
+    bit = stretch.to.bit;
+    stretches[count++] = stretch;
+  }
+  if (bit > EndOfScan(header).bit) return std::nullopt;
+  return Plan{stretches, count, false};
+}
+
+class Scheduler {
+ public:
+  Scheduler(const Header& header, const Plan& plan, Rect mcus, Lanes& lanes, BlockSink& sink)
+      : header_(header), plan_(plan), mcus_(mcus), lanes_(lanes), sink_(sink) {}
+
+  bool Run(Arena& arena) {
+    size_t buffer_size = 0;
+    for (int i = 0; i < plan_.count; ++i) {
+      buffer_size = std::max(buffer_size, Stream::BufferSize(plan_.stretches[i].from, plan_.stretches[i].to));
+    }
+    int busy = std::min(plan_.count, Lanes::kCount);
+    for (int lane = 0; lane < busy; ++lane) {
+      tasks_[lane].buffer = arena.Allocate<uint8_t>(buffer_size);
+      OpenNextStretch(tasks_[lane]);
+      if (!StartChunk(lane)) return false;
+    }
+    while (busy > 0) {
+      const int lane = lanes_.Run(/*alone=*/plan_.count == 1);
+      if (lane < 0 || !FinishChunk(lane)) return false;
+      Task& task = tasks_[lane];
+      if (task.stream.mcu() == task.end_mcu) {
+        if (opened_ == plan_.count) {
+          lanes_.Idle(lane);
+          --busy;
+          continue;
+        }
+        OpenNextStretch(task);
+      }
+      if (!StartChunk(lane)) return false;
+    }
+    return true;
+  }
+
+ private:
+  struct Task {
+    Stream stream;
+    uint8_t* buffer;
+    int end_mcu;
+    int x, y;     // of the chunk's first MCU
+    bool wanted;  // a chunk lies wholly inside the rectangle or wholly outside
+  };
+
+  void OpenNextStretch(Task& task) {
+    const Stretch& stretch = plan_.stretches[opened_++];
+    task.stream.Open(header_, stretch.from, stretch.to, task.buffer);
+    task.end_mcu = stretch.end_mcu;
+    task.x = stretch.from.mcu % header_.mcus_x;
+    task.y = stretch.from.mcu / header_.mcus_x;
+  }
+
+  bool StartChunk(int lane) {
+    Task& task = tasks_[lane];
+    task.wanted = task.y >= mcus_.y0 && task.x >= mcus_.x0 && task.x < mcus_.x1;
+    const int boundary = task.wanted
+                             ? task.y * header_.mcus_x + mcus_.x1
+                             : std::max(task.y + (task.x >= mcus_.x1), mcus_.y0) * header_.mcus_x + mcus_.x0;
+    const int count = std::min(boundary, task.end_mcu) - task.stream.mcu();
+    return task.stream.StartChunk(lanes_, lane, count, !task.wanted && plan_.skim_outside);
+  }
+
+  bool FinishChunk(int lane) {
+    Task& task = tasks_[lane];
+    if (!task.stream.FinishChunk(lanes_, lane)) return false;
+    const int count = task.stream.chunk_mcus();
+    if (task.wanted) {
+      sink_.Take(task.x, task.y, count, task.stream.chunk_blocks());
+    } else if (!plan_.skim_outside) {
+      std::fill_n(task.stream.chunk_blocks(), count * header_.mcu_blocks * kBlockSize, 0);
+    }
+    for (task.x += count; task.x >= header_.mcus_x; task.x -= header_.mcus_x) ++task.y;
+    return true;
+  }
+
+  const Header& header_;
+  const Plan plan_;
+  const Rect mcus_;
+  Lanes& lanes_;
+  BlockSink& sink_;
+  Task tasks_[Lanes::kCount];
+  int opened_ = 0;
+};
+
+}  // namespace
+
+bool DecodeScan(const Header& header, Bytes seek_index, Rect mcus, Detail detail, BlockSink& sink,
+                Arena& arena) {
+  const auto follow = [&](const Plan& plan) {
+    Lanes* lanes = Lanes::For(header, detail);
+    return lanes && Scheduler(header, plan, mcus, *lanes, sink).Run(arena);
+  };
+  if (const auto index = SeekIndex::Open(header, seek_index)) {
+    const auto plan = PlanWithIndex(header, *index, mcus, arena);
+    if (plan && follow(*plan)) return true;
+  }
+  return follow(PlanWithoutIndex(header, mcus, arena));
+}
+
+}  // namespace tfpicpac::jpeg

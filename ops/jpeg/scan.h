@@ -1,0 +1,28 @@
+// Entropy decoding of a rectangle of MCUs: which stretches of the scan to read, and in which lanes.
+#pragma once
+
+#include <cstdint>
+
+#include "ops/common/arena.h"
+#include "ops/common/pixels.h"
+#include "ops/jpeg/header.h"
+#include "ops/jpeg/lanes.h"
+
+namespace tfpicpac::jpeg {
+
+class BlockSink {
+ public:
+  // Takes `count` MCUs of one row, from MCU (x, y) on, while they are still in the level 1 cache. It must
+  // leave zeros in the blocks of the components that were decoded in detail. MCUs come in any order, and
+  // again if the index turns out to be wrong.
+  virtual void Take(int x, int y, int count, int16_t* blocks) = 0;
+
+ protected:
+  ~BlockSink() = default;
+};
+
+// Returns false if the part of the scan that it read is damaged. `seek_index` may be anything.
+bool DecodeScan(const Header& header, Bytes seek_index, Rect mcus, Detail detail, BlockSink& sink,
+                Arena& arena);
+
+}  // namespace tfpicpac::jpeg

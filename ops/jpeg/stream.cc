@@ -1,0 +1,130 @@
+#include "ops/jpeg/stream.h"
+
+#include <algorithm>
+#include <climits>
+#include <cstring>
+
+#include "ops/common/simd.h"
+
+namespace tfpicpac::jpeg {
+namespace {
+
+constexpr uint8_t kFirstRestartMarker = 0xD0;
+
+// The file follows each coded 0xFF with a zero, to tell it from a marker. These copy without the zeros, up to
+// `end` or a marker, and advance both pointers. The byte at `end` must be readable.
+void Unstuff(const uint8_t*& from, const uint8_t* end, uint8_t*& to) {
+  while (from < end) {
+    const auto* found = static_cast<const uint8_t*>(std::memchr(from, 0xFF, end - from));
+    const uint8_t* stop = found ? found : end;
+    to = std::copy(from, stop, to);
+    from = stop;
+    if (!found || from[1] != 0) return;
+    *to++ = 0xFF;
+    from += 2;
+  }
+}
+
+#ifdef TFPICPAC_X86
+// Leaves the last few bytes.
+TFPICPAC_AVX2 void UnstuffAvx2(const uint8_t*& from_pointer, const uint8_t* end, uint8_t*& to_pointer) {
+  const uint8_t* from = from_pointer;
+  uint8_t* to = to_pointer;
+  const __m256i ones = _mm256_set1_epi8(-1);
+  while (end - from >= 64) {
+    const __m256i low = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
+    const __m256i high = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + 32));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), low);
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + 32), high);
+    const uint64_t found = static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(low, ones))) |
+                           static_cast<uint64_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, ones))) << 32;
+    if (!found) {
+      from += 64;
+      to += 64;
+      continue;
+    }
+    const size_t plain = _tzcnt_u64(found);
+    if (from[plain + 1] != 0) break;
+    from += plain + 2;
+    to += plain + 1;
+  }
+  from_pointer = from;
+  to_pointer = to;
+}
+#endif
+
+}  // namespace
+
+void Stream::Open(const Header& header, const SeekPoint& from, const SeekPoint& to, uint8_t* buffer) {
+  header_ = &header;
+  to_ = to;
+  mcu_ = from.mcu;
+  dc_ = from.dc;
+  const int interval = header.restart_interval;
+  next_restart_ = interval ? DivideUp(std::max(mcu_, 1), interval) * interval : INT_MAX;
+  buffer_ = buffer;
+  source_end_ = Data(header.scan) + (to.bit + 7) / 8;
+  Fill(Data(header.scan) + from.bit / 8);
+  position_.bit = from.bit % 8;
+}
+
+void Stream::Fill(const uint8_t* from) {
+  told_ = buffer_;
+  told_source_ = source_ = from;
+  uint8_t* to = buffer_;
+#ifdef TFPICPAC_X86
+  if (UseAvx2()) UnstuffAvx2(source_, source_end_, to);
+#endif
+  Unstuff(source_, source_end_, to);
+  filled_ = to;
+  position_ = {buffer_, 0};
+}
+
+bool Stream::Restart() {
+  if (BitsLeft() >= 8) return false;
+  const uint8_t* marker = source_;
+  while (marker < source_end_ && *marker == 0xFF) ++marker;
+  const int number = mcu_ / header_->restart_interval - 1;
+  if (marker == source_ || marker >= source_end_ || *marker != kFirstRestartMarker + number % 8) return false;
+  Fill(marker + 1);
+  dc_ = {};
+  next_restart_ += header_->restart_interval;
+  return true;
+}
+
+bool Stream::StartChunk(Lanes& lanes, int lane, int max_mcus, bool skim) {
+  if (mcu_ == next_restart_ && !Restart()) return false;
+  chunk_mcus_ = std::min({max_mcus, lanes.chunk_mcus(), next_restart_ - mcu_});
+  chunk_blocks_ = lanes.Start(lane, position_, chunk_mcus_, skim);
+  return true;
+}
+
+bool Stream::FinishChunk(const Lanes& lanes, int lane) {
+  position_ = lanes.position(lane);
+  const int mcu_size = header_->mcu_blocks * kBlockSize;
+  for (int c = 0; c < header_->num_components; ++c) {
+    const Component& component = header_->components[c];
+    const int size = component.blocks_x * component.blocks_y * kBlockSize;
+    int16_t* blocks = chunk_blocks_ + component.first_block * kBlockSize;
+    int16_t dc = dc_[c];
+    for (int left = chunk_mcus_; left > 0; --left, blocks += mcu_size) {
+      for (int i = 0; i < size; i += kBlockSize) blocks[i] = dc = static_cast<int16_t>(dc + blocks[i]);
+    }
+    dc_[c] = dc;
+  }
+  mcu_ += chunk_mcus_;
+  return BitsLeft() >= 0 && (mcu_ < to_.mcu || AgreesWithEnd());
+}
+
+bool Stream::AgreesWithEnd() const {
+  if (mcu_ == header_->num_mcus()) return BitsLeft() < 8;
+  return source_ >= source_end_ && BitsLeft() == static_cast<ptrdiff_t>(-to_.bit % 8) && dc_ == to_.dc;
+}
+
+SeekPoint Stream::Tell() {
+  told_source_ += position_.byte - told_ + std::count(told_, position_.byte, 0xFF);
+  told_ = position_.byte;
+  return {mcu_, static_cast<uint64_t>(told_source_ - Data(header_->scan)) * 8 + position_.bit, dc_};
+}
+
+}  // namespace tfpicpac::jpeg
