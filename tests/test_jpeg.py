@@ -9,9 +9,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from picpac_reader import crc32c
 from PIL import Image
 
-from picpac_reader import crc32c
 from tfpicpac import _core
 from tfpicpac._errors import DataError
 
