@@ -1,0 +1,31 @@
+// Changes of colour. They leave opacity alone. The formulas are those of torchvision and Pillow.
+#pragma once
+
+#include <vector>
+
+#include "ops/colour/canvas.h"
+
+namespace tfpicpac {
+
+// A factor of 1 changes nothing; 0 gives black, the mean grey, and each pixel's grey.
+void AdjustBrightness(Canvas& canvas, float factor);
+void AdjustContrast(Canvas& canvas, float factor);
+void AdjustSaturation(Canvas& canvas, float factor);
+
+// `turns` of the colour wheel, from -0.5 to 0.5.
+void AdjustHue(Canvas& canvas, float turns);
+
+// Keeps the top `bits` of 8.
+void Posterize(Canvas& canvas, int bits);
+// Inverts values of at least `share` of white.
+void Solarize(Canvas& canvas, float share);
+// Stretches each channel to the full range.
+void AutoContrast(Canvas& canvas);
+// Flattens each channel's histogram of 256 bins.
+void Equalize(Canvas& canvas);
+
+// These two act on every channel, and lift the bounds on values.
+void Normalize(Canvas& canvas, const std::vector<float>& mean, const std::vector<float>& deviation);
+void Rescale(Canvas& canvas, float factor, float offset);
+
+}  // namespace tfpicpac

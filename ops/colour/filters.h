@@ -1,0 +1,14 @@
+// Changes that mix a pixel with its neighbours.
+#pragma once
+
+#include "ops/colour/canvas.h"
+
+namespace tfpicpac {
+
+// Reaches ceil(3 * sigma) pixels, and reflects at the edges without repeating them.
+void GaussianBlur(Canvas& canvas, float sigma);
+
+// A factor of 1 changes nothing, 0 gives Pillow's SMOOTH filter, and 2 sharpens. The outermost pixels stay.
+void AdjustSharpness(Canvas& canvas, float factor);
+
+}  // namespace tfpicpac

@@ -1,0 +1,22 @@
+// Putting new values over an image's own: fills, noise and erased patches.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "ops/colour/canvas.h"
+#include "ops/geometry/fold.h"
+
+namespace tfpicpac {
+
+// Paints the outline's fill outside it. Pixels on the line are blended by how far they are covered.
+void FillOutside(Canvas& canvas, const Outline& outline);
+
+void FillRect(Canvas& canvas, Rect rect, const std::vector<float>& fill);
+
+// Uniform over the range of values, or standard normal once the image is normalised.
+void FillRectWithNoise(Canvas& canvas, Rect rect, uint64_t key);
+
+void AddGaussianNoise(Canvas& canvas, float deviation, uint64_t key);
+
+}  // namespace tfpicpac

@@ -1,0 +1,56 @@
+// Queues plain per-pixel formulas on a canvas, as loops that the compiler vectorises.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "ops/colour/canvas.h"
+#include "ops/common/simd.h"
+
+namespace tfpicpac {
+
+// ITU-R BT.601, as in JPEG, Pillow and OpenCV.
+inline float Luma(float r, float g, float b) { return 0.299f * r + 0.587f * g + 0.114f * b; }
+
+// Keeps a value in its tone's range, if that has one. NaN stays NaN.
+struct Limit {
+  static constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  float low, high;
+
+  explicit Limit(const Tone& tone)
+      : low(tone.bounded ? 0 : -kInfinity), high(tone.bounded ? tone.white : kInfinity) {}
+  float operator()(float value) const { return std::min(std::max(value, low), high); }
+};
+
+// value = formula(value), in the channels [first, last).
+template <typename Formula>
+void MapValues(Canvas& canvas, int first, int last, Formula formula) {
+  canvas.Then([=](const Row& row) {
+    Vectorized([formula, values = row[first], count = (last - first) * row.spacing] {
+      for (size_t i = 0; i < count; ++i) values[i] = formula(values[i]);
+    });
+  });
+}
+
+// formula(r, g, b) changes the first three channels in place.
+template <typename Formula>
+void MapColours(Canvas& canvas, Formula formula) {
+  canvas.Then([=](const Row& row) {
+    Vectorized([formula, r = row[0], g = row[1], b = row[2], count = row.padded] {
+#pragma GCC ivdep
+      for (int x = 0; x < count; ++x) {
+        float red = r[x], green = g[x], blue = b[x];
+        formula(red, green, blue);
+        r[x] = red, g[x] = green, b[x] = blue;
+      }
+    });
+  });
+}
+
+// Channel c's entry in a list that has none (then 0), one for all channels, or one for each.
+float ForChannel(const std::vector<float>& values, int c);
+
+// Throws unless `values` is such a list. `what` names it.
+void CheckPerChannel(const std::vector<float>& values, int channels, const char* what);
+
+}  // namespace tfpicpac

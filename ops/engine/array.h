@@ -1,0 +1,61 @@
+// One output of a batch, which becomes a tensor without being copied.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ops/common/dtype.h"
+#include "ops/engine/buffer_pool.h"
+
+namespace tfpicpac {
+
+using Shape = std::vector<int64_t>;
+
+struct Array {
+  DType type;
+  Shape shape;
+  std::shared_ptr<void> data;        // unless the type is kString
+  std::vector<std::string> strings;  // if it is
+
+  static Array Allocate(DType type, Shape shape, BufferPool& pool);
+
+  size_t bytes() const;
+
+  template <typename T>
+  T* values() const {
+    return static_cast<T*>(data.get());
+  }
+};
+
+// Gathers one output, a sample at a time. The first sample settles the shape.
+class Stack {
+ public:
+  Stack(DType type, int64_t count, BufferPool& pool) : array_{type, {count}, {}, {}}, pool_(&pool) {}
+
+  DType type() const { return array_.type; }
+
+  // Where sample `index` goes. Throws if its shape is not that of the others.
+  void* Slot(int64_t index, const Shape& shape);
+
+  template <typename T>
+  void Put(int64_t index, const Shape& shape, const T* values) {
+    void* slot = Slot(index, shape);
+    std::copy_n(reinterpret_cast<const uint8_t*>(values), slot_bytes_, static_cast<uint8_t*>(slot));
+  }
+
+  void PutString(int64_t index, Bytes value);
+
+  Array Finish() &&;
+
+ private:
+  Array array_;
+  size_t slot_bytes_ = 0;
+  BufferPool* pool_;
+};
+
+std::string Describe(const Shape& shape);
+
+}  // namespace tfpicpac

@@ -1,0 +1,92 @@
+// Writes finished images straight into the batch.
+
+#include "ops/colour/adjust.h"
+#include "ops/colour/convert.h"
+#include "ops/common/error.h"
+#include "ops/engine/output.h"
+
+namespace tfpicpac {
+namespace {
+
+class ImageOutput {
+ public:
+  ImageOutput(const Spec& output, const Spec& all)
+      : view_(output["view"].Integer()),
+        type_(ParseDType(output["dtype"])),
+        channels_first_(output["channels_first"].Flag()),
+        size_(ParseSize(output["size"])),
+        channels_(output["channels"].null() ? 0 : output["channels"].Integer(1)) {
+    if (type_ > DType::kFloat32) RequireType(output, DType::kFloat32);
+    if (!all["value_range"].null()) range_ = ParseRange(all["value_range"]);
+  }
+
+  void operator()(Job& job, Stack& stack, int64_t index) const {
+    Canvas canvas = std::move(job.canvas(view_));
+    Check(canvas, job.sample().info.depth);
+    if (range_ && (range_->low != 0 || range_->high != 255)) {
+      Rescale(canvas, (range_->high - range_->low) / 255, range_->low);
+    }
+    const auto [width, height] = canvas.size();
+    const int channels = canvas.channels();
+    auto* to = static_cast<uint8_t*>(
+        stack.Slot(index, channels_first_ ? Shape{channels, height, width} : Shape{height, width, channels}));
+    channels_first_ || channels == 1 ? WritePlanes(canvas, to) : WriteInterleaved(canvas, to);
+  }
+
+ private:
+  void Check(const Canvas& canvas, Depth depth) const {
+    const bool fits = type_ == DType::kUint8    ? depth == Depth::kU8
+                      : type_ == DType::kUint16 ? depth == Depth::kU8 || depth == Depth::kU16
+                                                : true;
+    if (!fits && !range_) {
+      Fail(ErrorKind::kBadArgument, "the image holds ", Name(depth), " values, which dtype would clip; ",
+           "pass dtype=\"float32\" to keep them, or value_range=(0, 255) to scale them");
+    }
+    if (size_.width && canvas.size() != size_) {
+      Fail(ErrorKind::kBadArgument, "it comes out as ", canvas.size().height, "x", canvas.size().width,
+           " but others as ", size_.height, "x", size_.width,
+           ", and a batch needs one size; end the transforms with ",
+           "one that fixes it, such as Resize((height, width)), or pass batch_size=1");
+    }
+    if (channels_ && canvas.channels() != channels_) {
+      Fail(ErrorKind::kBadArgument, "it has ", canvas.channels(), " channels but others have ", channels_,
+           ", and a batch needs one number; pass channels=3");
+    }
+  }
+
+  void WritePlanes(const Canvas& canvas, uint8_t* to) const {
+    const size_t row_bytes = canvas.size().width * ByteSize(type_),
+                 plane_bytes = row_bytes * canvas.size().height;
+    canvas.ForEachRow([&](const Row& row) {
+      for (int c = 0; c < canvas.channels(); ++c) {
+        Convert(row[c], row.width, type_, to + c * plane_bytes + row.y * row_bytes);
+      }
+    });
+  }
+
+  void WriteInterleaved(const Canvas& canvas, uint8_t* to) const {
+    const size_t count = size_t(canvas.size().width) * canvas.channels();
+    float* floats = type_ == DType::kFloat32 ? nullptr : canvas.arena().Allocate<float>(count);
+    canvas.ForEachRow([&](const Row& row) {
+      uint8_t* out = to + row.y * count * ByteSize(type_);
+      Interleave(row[0], row.spacing, canvas.channels(), row.width,
+                 floats ? floats : reinterpret_cast<float*>(out));
+      if (floats) Convert(floats, count, type_, out);
+    });
+  }
+
+  int view_;
+  DType type_;
+  bool channels_first_;
+  // What the dataset has promised; 0 where it may vary.
+  Size size_;
+  int channels_;
+  std::optional<Range> range_;
+};
+
+const OutputKind kImages("images", [](const Spec& output, const Spec& all) -> Output {
+  return ImageOutput(output, all);
+});
+
+}  // namespace
+}  // namespace tfpicpac

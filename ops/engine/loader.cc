@@ -1,0 +1,67 @@
+#include "ops/engine/loader.h"
+
+#include <algorithm>
+
+#include "ops/common/error.h"
+#include "ops/engine/skipped.h"
+
+namespace tfpicpac {
+namespace {
+
+constexpr int64_t kMostStandIns = 100;
+constexpr uint64_t kStandInOrder = ~uint64_t{0};  // apart from the counters that a sample's draws use
+
+}  // namespace
+
+Loader::Loader(const Spec& spec)
+    : pipeline_(spec),
+      on_error_(spec["on_error"].null() ? OnError::kRaisePlainly
+                                        : spec["on_error"].Choice<OnError>({"raise", "skip"})) {
+  for (const Spec& output : spec["outputs"].Items()) {
+    outputs_.push_back(MakeOutput(output, spec));
+    types_.push_back(ParseDType(output["dtype"]));
+  }
+}
+
+void Loader::LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key,
+                        std::vector<Stack>& stacks, int64_t index) const {
+  thread_local Arena arena;
+  for (int64_t tries = 0;; ++tries) {
+    if (position < 0 || position >= source.size()) {
+      Fail(ErrorKind::kBadArgument, "position ", position, " is outside the source's ", source.size(),
+           " records");
+    }
+    try {
+      arena.Reset();
+      Job job(pipeline_, source, position, key, tries > 0, arena);
+      for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i](job, stacks[i], index);
+      return;
+    } catch (const Error& error) {
+      const Origin origin = source.Locate(position);
+      const bool skippable = error.kind() == ErrorKind::kBadData;
+      if (!skippable || on_error_ != OnError::kSkip) {
+        Fail(error.kind(), origin.Describe(), ": ", error.what(),
+             skippable && on_error_ == OnError::kRaise ? " (on_error=\"skip\" passes over bad records)" : "");
+      }
+      NoteSkipped(origin, error.what());
+      if (tries == std::min(pool.size, kMostStandIns)) {
+        Fail(ErrorKind::kBadData, "found no usable stand-in in ", tries,
+             " tries, so most of the source is bad. ", origin.Describe(), ": ", error.what());
+      }
+      position = pool[Permute(tries, pool.size, Derive(key, kStandInOrder))];
+    }
+  }
+}
+
+std::vector<Array> Loader::Load(const Source& source, const Pool& pool, const int64_t* positions,
+                                const uint64_t* keys, int64_t count) const {
+  if (count == 0) Fail(ErrorKind::kBadArgument, "the batch is empty; pass at least one image");
+  std::vector<Stack> stacks;
+  for (const DType type : types_) stacks.emplace_back(type, count, *buffers_);
+  for (int64_t i = 0; i < count; ++i) LoadSample(source, pool, positions[i], keys[i], stacks, i);
+  std::vector<Array> arrays;
+  for (Stack& stack : stacks) arrays.push_back(std::move(stack).Finish());
+  return arrays;
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,31 @@
+// Makes a batch from positions and keys. The result depends on nothing else, so any thread may make any
+// batch.
+#pragma once
+
+#include <vector>
+
+#include "ops/engine/output.h"
+#include "ops/sampling/sampler.h"
+
+namespace tfpicpac {
+
+class Loader {
+ public:
+  explicit Loader(const Spec& spec);
+
+  // An array for each of the spec's outputs. Stand-ins come from `pool`. Errors name the sample's origin.
+  std::vector<Array> Load(const Source& source, const Pool& pool, const int64_t* positions,
+                          const uint64_t* keys, int64_t count) const;
+
+ private:
+  void LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key,
+                  std::vector<Stack>& stacks, int64_t index) const;
+
+  Pipeline pipeline_;
+  enum class OnError { kRaise, kSkip, kRaisePlainly } on_error_;
+  std::vector<Output> outputs_;
+  std::vector<DType> types_;
+  std::shared_ptr<BufferPool> buffers_ = std::make_shared<BufferPool>();
+};
+
+}  // namespace tfpicpac

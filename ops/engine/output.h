@@ -1,0 +1,26 @@
+// One of the arrays that a batch can deliver.
+#pragma once
+
+#include <functional>
+
+#include "ops/engine/array.h"
+#include "ops/engine/job.h"
+
+namespace tfpicpac {
+
+// Writes a job's part of an output. If a job fails, its stand-in writes the same index again.
+using Output = std::function<void(Job& job, Stack& stack, int64_t index)>;
+
+// A static OutputKind makes an output known under a name. `make` gets the output's own options, and the whole
+// spec.
+struct OutputKind {
+  using Maker = Output (*)(const Spec& output, const Spec& all);
+  OutputKind(const char* name, Maker make);
+};
+
+Output MakeOutput(const Spec& output, const Spec& all);
+
+// Throws unless the output's options give it this type.
+void RequireType(const Spec& output, DType type);
+
+}  // namespace tfpicpac

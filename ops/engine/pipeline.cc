@@ -1,0 +1,111 @@
+#include "ops/engine/pipeline.h"
+
+#include <algorithm>
+
+#include "ops/colour/channels.h"
+#include "ops/colour/paint.h"
+#include "ops/colour/pointwise.h"
+#include "ops/resample/resampling.h"
+
+namespace tfpicpac {
+namespace {
+
+using Cursor = std::vector<Action>::const_iterator;
+
+// Folds the warps from `next` on, and moves `next` past them.
+Fold FoldWarps(Size input, Cursor& next, Cursor end, bool fuse) {
+  Fold fold(input);
+  fold.Add(std::get<Warp>(*next++));
+  while (fuse && next != end && std::holds_alternative<Warp>(*next) && fold.Add(std::get<Warp>(*next)))
+    ++next;
+  return fold;
+}
+
+DecodeRequest Unite(DecodeRequest a, const DecodeRequest& b) {
+  a.region = {std::min(a.region.x0, b.region.x0), std::min(a.region.y0, b.region.y0),
+              std::max(a.region.x1, b.region.x1), std::max(a.region.y1, b.region.y1)};
+  a.shrink = std::min(a.shrink, b.shrink);
+  a.exact |= b.exact;
+  return a;
+}
+
+void FinishResampling(Canvas& canvas, const Resampling& resampling) {
+  if (resampling.overshoots() && !canvas.tone.eight_bit)
+    MapValues(canvas, 0, canvas.channels(), Limit(canvas.tone));
+  for (const Outline& outline : resampling.outlines()) FillOutside(canvas, outline);
+}
+
+void RunActions(Canvas& canvas, Cursor next, Cursor end, bool fuse) {
+  while (next != end) {
+    if (const Effect* effect = std::get_if<Effect>(&*next)) {
+      (*effect)(canvas);
+      ++next;
+      continue;
+    }
+    const Resampling resampling(FoldWarps(canvas.size(), next, end, fuse));
+    std::vector<Layer> layers;
+    for (const Pixels& plane : canvas.Settle()) layers.push_back({plane});
+    canvas.Replace(resampling.Run(layers, canvas.channels(), canvas.arena()));
+    FinishResampling(canvas, resampling);
+  }
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Spec& spec)
+    : shared_(spec["transforms"]),
+      channels_(spec["channels"].null() ? 0 : spec["channels"].Integer(1)),
+      upright_(spec["orientation"].Choice<bool>({"stored", "upright"})),
+      rescale_(!spec["value_range"].null()),
+      fuse_(!spec["unfused"].Flag()),
+      max_pixels_(spec["max_pixels"].Integer(1, int64_t{1} << 40)) {
+  for (const Spec& view : spec["views"].Items()) views_.emplace_back(view);
+  if (views_.empty()) views_.emplace_back(Spec());
+}
+
+void Pipeline::Inspect(Sample& sample) const {
+  if (!sample.array) sample.info = Probe(sample.image(), max_pixels_);
+  if (!upright_) sample.info.orientation = 1;
+}
+
+std::vector<Plan> Pipeline::Draw(const Sample& sample, uint64_t key) const {
+  Draws draws(key);
+  std::vector<Plan> plans;
+  plans.reserve(views_.size());
+  plans.emplace_back(sample, Upright({sample.info.width, sample.info.height}, sample.info.orientation),
+                     max_pixels_);
+  shared_.Draw(plans[0], draws);
+  plans.resize(views_.size(), plans[0]);
+  for (size_t view = 0; view < views_.size(); ++view) views_[view].Draw(plans[view], draws);
+  return plans;
+}
+
+std::vector<Canvas> Pipeline::Render(const std::vector<Plan>& plans, Arena& arena) const {
+  const Sample& sample = plans[0].sample();
+  const ChannelMap channels(sample.info, channels_, rescale_);
+
+  // Each plan's first fold says how much of the image it needs, and how finely.
+  std::vector<std::pair<Resampling, Cursor>> openings;
+  DecodeRequest request;
+  for (const Plan& plan : plans) {
+    Cursor next = plan.actions().begin();
+    Resampling first(FoldWarps({sample.info.width, sample.info.height}, next, plan.actions().end(), fuse_));
+    request = openings.empty() ? first.Request() : Unite(request, first.Request());
+    openings.emplace_back(std::move(first), next);
+  }
+  request.grey = channels.grey();
+  const Decoded decoded = sample.Decode(request, arena);
+
+  std::vector<Canvas> canvases;
+  for (size_t view = 0; view < plans.size(); ++view) {
+    const auto& [first, next] = openings[view];
+    Canvas canvas =
+        channels.Begin(first.Run(decoded.layers, channels.Needed(decoded), arena), decoded.ycbcr, arena);
+    FinishResampling(canvas, first);
+    RunActions(canvas, next, plans[view].actions().end(), fuse_);
+    canvases.push_back(std::move(canvas));
+  }
+  return canvases;
+}
+
+}  // namespace tfpicpac

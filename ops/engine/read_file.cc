@@ -1,0 +1,45 @@
+#include "ops/engine/read_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <memory>
+#include <system_error>
+
+#include "ops/common/error.h"
+#include "ops/sampling/random.h"
+
+namespace tfpicpac {
+
+FileContents ReadFile(const std::string& path, int64_t max_bytes, Arena& arena) {
+  const auto fail = [] {
+    const int code = errno;
+    Fail(code == ENOENT ? ErrorKind::kNotFound : ErrorKind::kIo,
+         "cannot read the file: ", std::generic_category().message(code),
+         "; restore it, or make the dataset again without it");
+  };
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
+  int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) fail();
+  const std::unique_ptr<int, void (*)(int*)> closer(&descriptor, [](int* open) { close(*open); });
+  struct stat status;
+  if (fstat(descriptor, &status) != 0) fail();
+  if (!S_ISREG(status.st_mode)) Fail(ErrorKind::kBadData, "it is not a regular file");
+  if (status.st_size > max_bytes) {
+    Fail(ErrorKind::kBadData, "the file has ", status.st_size, " bytes, past the limit of ", max_bytes,
+         "; raise max_record_bytes if it is really that large");
+  }
+  char* bytes = arena.Allocate<char>(status.st_size);
+  size_t size = 0;
+  while (size < size_t(status.st_size)) {
+    const ssize_t count = read(descriptor, bytes + size, status.st_size - size);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail();
+    if (count > 0) size += count;
+  }
+  return {{bytes, size},
+          Derive(Derive(Derive(status.st_ino, size), status.st_ctim.tv_sec), status.st_ctim.tv_nsec)};
+}
+
+}  // namespace tfpicpac

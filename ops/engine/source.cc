@@ -1,0 +1,147 @@
+#include "ops/engine/source.h"
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "ops/common/error.h"
+#include "ops/engine/read_file.h"
+
+namespace tfpicpac {
+namespace {
+
+Sample WithImage(int64_t position, Bytes image) {
+  Sample sample;
+  sample.position = position;
+  sample.record.field_count = 1;
+  sample.record.fields[0] = image;
+  return sample;
+}
+
+class Databases : public Source {
+ public:
+  explicit Databases(const Storage& storage) : storage_(storage) {}
+
+  int64_t size() const override { return storage_.starts.back(); }
+
+  Sample Read(int64_t position, Arena& arena) const override {
+    Sample sample;
+    sample.position = position;
+    sample.file = FileOf(position);
+    sample.record = storage_.files[sample.file]->Read(position - storage_.starts[sample.file],
+                                                      storage_.max_record_bytes, arena);
+    sample.memory = storage_.memory.get();
+    return sample;
+  }
+
+  Origin Locate(int64_t position) const override {
+    const int file = FileOf(position);
+    return {storage_.files[file]->path(), position - storage_.starts[file]};
+  }
+
+ private:
+  int FileOf(int64_t position) const {
+    return std::upper_bound(storage_.starts.begin(), storage_.starts.end(), position) -
+           storage_.starts.begin() - 1;
+  }
+
+  const Storage& storage_;
+};
+
+class Files : public Source {
+ public:
+  Files(const Storage& storage, Strings paths) : storage_(storage), paths_(std::move(paths)) {}
+
+  int64_t size() const override { return std::min(paths_.count, storage_.starts.back()); }
+
+  Sample Read(int64_t position, Arena& arena) const override {
+    const FileContents file = ReadFile(std::string(paths_.at(position)), storage_.max_record_bytes, arena);
+    Sample sample = WithImage(position, file.bytes);
+    sample.stamp = file.stamp;
+    sample.memory = storage_.memory.get();
+    return sample;
+  }
+
+  Origin Locate(int64_t position) const override { return {std::string(paths_.at(position))}; }
+
+ private:
+  const Storage& storage_;
+  Strings paths_;
+};
+
+class InMemory : public Source {
+ public:
+  InMemory(int64_t count, std::function<Sample(int64_t, Arena&)> read)
+      : count_(count), read_(std::move(read)) {}
+
+  int64_t size() const override { return count_; }
+  Sample Read(int64_t position, Arena& arena) const override { return read_(position, arena); }
+  Origin Locate(int64_t position) const override { return {Concat("image ", position, " of the batch")}; }
+
+ private:
+  int64_t count_;
+  std::function<Sample(int64_t, Arena&)> read_;
+};
+
+constexpr int64_t kMaxCount = int64_t{1} << 52;
+
+}  // namespace
+
+std::string Origin::Describe() const { return record < 0 ? path : Concat(path, " record ", record); }
+
+std::shared_ptr<Storage> Storage::Open(const Spec& spec) {
+  auto storage = std::make_shared<Storage>();
+  // An open file's address stands for its contents, since RecordFile::Open notices a replaced file.
+  std::string key = spec["token"].String();
+  for (const Spec& database : spec["databases"].Items()) {
+    const auto file = RecordFile::Open(database["path"].String());
+    const int64_t count = database["count"].Integer(0, kMaxCount);
+    if (file->size() < count ||
+        std::to_string(file->Fingerprint(count)) != database["fingerprint"].String()) {
+      Fail(ErrorKind::kIo, file->path(),
+           " has been replaced since the dataset was made; call tp.dataset again");
+    }
+    storage->files.push_back(file);
+    storage->starts.push_back(storage->starts.back() + count);
+    key += Concat(' ', file.get());
+  }
+  if (storage->files.empty()) storage->starts.push_back(spec["file_count"].Integer(0, kMaxCount));
+  storage->max_record_bytes = spec["max_record_bytes"].Integer(1, kMaxCount);
+
+  static std::mutex mutex;
+  static auto& open =
+      *new std::map<std::string, std::weak_ptr<Storage>>;  // kernels may outlive static objects
+  const std::lock_guard lock(mutex);
+  for (auto entry = open.begin(); entry != open.end();)
+    entry = entry->second.expired() ? open.erase(entry) : ++entry;
+  if (auto shared = open[key].lock()) return shared;
+  storage->memory =
+      std::make_unique<SourceMemory>(storage->starts.back(), spec["index_budget"].Integer(0, kMaxCount),
+                                     spec["pixel_budget"].Integer(0, kMaxCount));
+  open[key] = storage;
+  return storage;
+}
+
+std::unique_ptr<Source> Storage::MakeSource(Strings paths) const {
+  if (files.empty()) return std::make_unique<Files>(*this, std::move(paths));
+  return std::make_unique<Databases>(*this);
+}
+
+std::unique_ptr<Source> EncodedSource(Strings images) {
+  return std::make_unique<InMemory>(
+      images.count, [images](int64_t position, Arena&) { return WithImage(position, images.at(position)); });
+}
+
+std::unique_ptr<Source> ArraySource(const Pixels& first, int64_t count) {
+  return std::make_unique<InMemory>(count, [first](int64_t position, Arena& arena) {
+    Sample sample = WithImage(position, {});
+    // The copy has the slack that SIMD reads need.
+    sample.array = Pixels::Allocate(arena, first.width, first.height, first.channels, first.depth);
+    const size_t size = first.stride * first.height;
+    std::copy_n(first.data + position * size, size, sample.array->data);
+    sample.info = {Format::kNpy, first.width, first.height, first.channels, first.channels == 4, first.depth};
+    return sample;
+  });
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,58 @@
+// Where a sample's bytes come from. This is all that differs between databases, plain files and serving.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "ops/common/spec.h"
+#include "ops/engine/source_memory.h"
+
+namespace tfpicpac {
+
+// A sample's place, for messages.
+struct Origin {
+  std::string path;
+  int64_t record = -1;  // in that database; -1 for a plain file
+
+  std::string Describe() const;
+};
+
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  virtual int64_t size() const = 0;
+  // Fills in all but `info`, unless the sample is an array. Errors do not name the origin.
+  virtual Sample Read(int64_t position, Arena& arena) const = 0;
+  virtual Origin Locate(int64_t position) const = 0;
+};
+
+// The strings of a tensor that someone else owns.
+struct Strings {
+  int64_t count = 0;
+  std::function<Bytes(int64_t)> at;
+};
+
+// What a dataset's iterators share: its databases' indexes, and the memory of its images. Equal specs get the
+// same object for as long as anyone holds it.
+struct Storage {
+  static std::shared_ptr<Storage> Open(const Spec& spec);
+
+  // The databases one after another or, if there are none, the files at `paths`. Must not outlive either.
+  std::unique_ptr<Source> MakeSource(Strings paths) const;
+
+  std::vector<std::shared_ptr<const RecordFile>> files;
+  std::vector<int64_t> starts{0};  // of each file's records, then the end
+  int64_t max_record_bytes = 0;
+  std::unique_ptr<SourceMemory> memory;
+};
+
+// Encoded images in memory.
+std::unique_ptr<Source> EncodedSource(Strings images);
+
+// `count` images of the same shape, one after another, of which `first` describes the first.
+std::unique_ptr<Source> ArraySource(const Pixels& first, int64_t count);
+
+}  // namespace tfpicpac

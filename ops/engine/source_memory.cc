@@ -1,0 +1,114 @@
+#include "ops/engine/source_memory.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <string>
+#include <utility>
+
+#include "ops/common/error.h"
+#include "ops/jpeg/jpeg.h"
+
+namespace tfpicpac {
+namespace {
+
+// An entry's kind is this, or says which request its pixels answer.
+constexpr int kIndex = 0;
+int PixelKind(const DecodeRequest& request) {
+  return request.shrink << 2 | request.exact << 1 | request.grey;
+}
+
+// Below this size, a JPEG is too short for seeking to save what an entry costs.
+constexpr size_t kSmallestIndexed = 4096;
+
+}  // namespace
+
+struct SourceMemory::Entry {
+  std::string bytes;
+  Decoded decoded;  // views of `bytes`
+  int kind = 0;
+  uint64_t stamp = 0;
+  Entry* next = nullptr;
+};
+
+SourceMemory::SourceMemory(int64_t count, int64_t index_budget, int64_t pixel_budget)
+    : lists_(static_cast<std::atomic<Entry*>*>(std::calloc(count + 1, sizeof(Entry*))), std::free),
+      count_(count),
+      index_budget_(index_budget),
+      pixel_budget_(pixel_budget) {
+  if (!lists_) throw std::bad_alloc();
+}
+
+SourceMemory::~SourceMemory() {
+  for (int64_t i = 0; i < count_; ++i) {
+    for (Entry* entry = lists_[i]; entry;) delete std::exchange(entry, entry->next);
+  }
+}
+
+const SourceMemory::Entry* SourceMemory::Find(const Sample& sample, int kind) const {
+  const Entry* entry = lists_[sample.position].load(std::memory_order_acquire);
+  while (entry && (entry->kind != kind || entry->stamp != sample.stamp)) entry = entry->next;
+  return entry;
+}
+
+const SourceMemory::Entry* SourceMemory::Add(const Sample& sample, int kind, std::unique_ptr<Entry> entry,
+                                             std::atomic<int64_t>& budget) {
+  constexpr int64_t kOverhead = sizeof(Entry) + 128;  // with the layers and the allocator's headers
+  budget -= entry->bytes.capacity() + kOverhead;
+  entry->kind = kind;
+  entry->stamp = sample.stamp;
+  while (!lists_[sample.position].compare_exchange_weak(entry->next, entry.get())) {
+  }
+  return entry.release();
+}
+
+Bytes SourceMemory::SeekIndex(const Sample& sample) {
+  if (sample.info.format != Format::kJpeg || sample.image().size() < kSmallestIndexed) return {};
+  if (const auto stored = sample.record.Find(Extra::kSeekIndex)) return *stored;
+  if (const Entry* entry = Find(sample, kIndex)) return entry->bytes;
+  if (index_budget_.load(std::memory_order_relaxed) <= 0) return {};
+  auto entry = std::make_unique<Entry>();
+  entry->bytes = jpeg::BuildSeekIndex(sample.image());
+  entry->bytes.shrink_to_fit();
+  return Add(sample, kIndex, std::move(entry), index_budget_)->bytes;
+}
+
+const SourceMemory::Entry* SourceMemory::CachePixels(const Sample& sample, DecodeRequest request, int kind,
+                                                     Arena& arena) {
+  const ImageInfo& info = sample.info;
+  const int shrink = info.format == Format::kJpeg ? request.shrink : 1;
+  const int64_t most =
+      int64_t{info.width} * info.height / (shrink * shrink) * info.channels * ByteSize(info.depth);
+  if (most >= pixel_budget_.load(std::memory_order_relaxed)) return nullptr;
+
+  auto entry = std::make_unique<Entry>();
+  request.region = {0, 0, info.width, info.height};
+  request.seek_index = sample.record.Find(Extra::kSeekIndex).value_or(Bytes());
+  try {
+    entry->decoded = DecodeRegion(sample.image(), info, request, arena);
+  } catch (const Error&) {
+    return nullptr;  // the damage may lie outside the region, where it does no harm without a cache either
+  }
+  const auto row_size = [](const Pixels& p) { return size_t(p.width) * p.channels * ByteSize(p.depth); };
+  size_t size = Arena::kSlack;
+  for (const Layer& layer : entry->decoded.layers) size += row_size(layer.pixels) * layer.pixels.height;
+  entry->bytes.resize(size);
+  auto* to = reinterpret_cast<uint8_t*>(entry->bytes.data());
+  for (Layer& layer : entry->decoded.layers) {
+    const Pixels from = layer.pixels;
+    layer.pixels.data = to;
+    layer.pixels.stride = row_size(from);
+    for (int y = 0; y < from.height; ++y) to = std::copy_n(from.Row(y), row_size(from), to);
+  }
+  return Add(sample, kind, std::move(entry), pixel_budget_);
+}
+
+Decoded SourceMemory::Decode(const Sample& sample, DecodeRequest request, Arena& arena) {
+  // Formats other than JPEG give the same pixels whatever is asked.
+  const int kind = PixelKind(sample.info.format == Format::kJpeg ? request : DecodeRequest());
+  const Entry* entry = Find(sample, kind);
+  if (entry || (entry = CachePixels(sample, request, kind, arena))) return entry->decoded;
+  request.seek_index = SeekIndex(sample);
+  return DecodeRegion(sample.image(), sample.info, request, arena);
+}
+
+}  // namespace tfpicpac

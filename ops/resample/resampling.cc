@@ -1,0 +1,116 @@
+#include "ops/resample/resampling.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "ops/resample/projective.h"
+#include "ops/resample/separable.h"
+
+namespace tfpicpac {
+namespace {
+
+// Bilinear sampling alone covers pixels up to this large; a filter before it would blur more than it helps.
+constexpr double kUnfilteredFootprint = 1.15;
+
+// A JPEG is decoded smaller only while this much shrinking is left for our filter, which keeps the result
+// close to filtering the full image.
+constexpr double kFootprintAfterShrink = 2;
+
+// The samples that an axis's filters reach.
+std::pair<double, double> Reach(const Axis& axis, Interpolation interpolation) {
+  const auto [first, last] =
+      std::minmax({axis.origin + axis.step * 0.5, axis.origin + axis.step * (axis.count - 0.5)});
+  const double radius = axis.Radius(interpolation);
+  return {std::min<double>(first, axis.high) - radius, std::max<double>(last, axis.low) + radius};
+}
+
+// Cuts the samples [low, high) into equal cells about `footprint` large, and keeps those needed between
+// `from` and `to`. When a resize came first, these are its very pixels.
+Axis Cells(int low, int high, double footprint, double from, double to) {
+  const int all =
+      footprint < kUnfilteredFootprint ? high - low : std::max(1, int(std::lround((high - low) / footprint)));
+  const double step = double(high - low) / all;
+  const Rect kept = Enclose({(from - low) / step - 1, 0, (to - low) / step + 1, 1}, {0, 0, all, 1});
+  return {low + kept.x0 * step, step, kept.width(), step, low, high};
+}
+
+Pixels Surround(const Pixels& part, Rect place, Size size, Arena& arena) {
+  const Pixels whole = AllocatePlane(arena, size, part.depth);
+  std::memset(whole.data, 0, whole.stride * whole.height);
+  const Pixels target = Crop(whole, place);
+  for (int y = 0; y < part.height; ++y)
+    std::memcpy(target.Row(y), part.Row(y), part.width * ByteSize(part.depth));
+  return whole;
+}
+
+}  // namespace
+
+Resampling::Resampling(const Fold& fold)
+    : size_(fold.size()),
+      interpolation_(fold.interpolation()),
+      border_(fold.border()),
+      copies_(fold.copies()),
+      projective_(border_ != Border::kConstant || !(fold.matrix().KeepsAxes() || fold.matrix().SwapsAxes())),
+      outlines_(fold.Outlines()) {
+  Polygon visible = fold.Visible(outlines_);
+  if (visible.empty()) visible = {{0, 0}};  // one pixel, which the fill then hides
+  projective_ ? PlanProjective(fold, visible) : PlanAligned(fold, visible);
+}
+
+void Resampling::PlanAligned(const Fold& fold, const Polygon& visible) {
+  const Box box = Bounds(visible);
+  // Only pixels whose centres are inside matter.
+  shown_ =
+      Enclose({box.x0 + 0.5, box.y0 + 0.5, box.x1 - 0.5, box.y1 - 0.5}, {0, 0, size_.width, size_.height});
+  if (outlines_.empty()) shown_ = {0, 0, size_.width, size_.height};
+  const Matrix inverse = fold.matrix().Inverse() * Matrix::Translation(shown_.x0, shown_.y0);
+  const auto& m = inverse.m;
+  const Rect window = fold.window();
+  transposed_ = fold.matrix().SwapsAxes();
+  const int columns = transposed_ ? shown_.height() : shown_.width();
+  const int rows = transposed_ ? shown_.width() : shown_.height();
+  x_ = {m[0][2] / m[2][2], (m[0][0] + m[0][1]) / m[2][2], columns, fold.footprint().x, window.x0, window.x1};
+  y_ = {m[1][2] / m[2][2], (m[1][0] + m[1][1]) / m[2][2], rows, fold.footprint().y, window.y0, window.y1};
+}
+
+void Resampling::PlanProjective(const Fold& fold, const Polygon& visible) {
+  const Matrix inverse = fold.matrix().Inverse();
+  const Rect window = fold.window();
+  Box needed{double(window.x0), double(window.y0), double(window.x1), double(window.y1)};
+  if (border_ == Border::kConstant && inverse.IsAffine()) {
+    Polygon source = visible;
+    for (Point& p : source) p = inverse(p);
+    needed = Bounds(source);
+  }
+  x_ = Cells(window.x0, window.x1, fold.footprint().x, needed.x0, needed.x1);
+  y_ = Cells(window.y0, window.y1, fold.footprint().y, needed.y0, needed.y1);
+  to_shrunk_ =
+      Matrix::Scaling(1 / x_.step, 1 / y_.step) * Matrix::Translation(-x_.origin, -y_.origin) * inverse;
+}
+
+DecodeRequest Resampling::Request() const {
+  const auto [x0, x1] = Reach(x_, interpolation_);
+  const auto [y0, y1] = Reach(y_, interpolation_);
+  DecodeRequest request;
+  request.exact = copies_;
+  const double finest = std::min(x_.footprint, y_.footprint);
+  while (request.shrink < 8 && finest >= 2 * request.shrink * kFootprintAfterShrink) request.shrink *= 2;
+  // On a subsampled plane the wider filters reach further than the one spare sample that a layer comes with.
+  const double margin = overshoots() ? 12 : 0;
+  request.region =
+      Enclose({x0 - margin, y0 - margin, x1 + margin, y1 + margin}, {x_.low, y_.low, x_.high, y_.high});
+  return request;
+}
+
+Planes Resampling::Run(const std::vector<Layer>& layers, int channels, Arena& arena) const {
+  Planes planes = ResampleSeparably(layers, channels, x_, y_, interpolation_, arena);
+  if (projective_) return SampleProjectively(planes, to_shrunk_, size_, copies_, border_, arena);
+  for (Pixels& plane : planes) {
+    if (transposed_) plane = Transpose(plane, arena);
+    if (Size{plane.width, plane.height} != size_) plane = Surround(plane, shown_, size_, arena);
+  }
+  return planes;
+}
+
+}  // namespace tfpicpac

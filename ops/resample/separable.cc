@@ -1,0 +1,168 @@
+#include "ops/resample/separable.h"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "ops/common/simd.h"
+#include "ops/resample/fixed_point.h"
+
+namespace tfpicpac {
+namespace {
+
+constexpr int kRows = HorizontalPass::kRows;
+
+// Spreads `count` interleaved pixels over `wanted` rows, `spacing` apart.
+void Deinterleave(const uint8_t* from, int count, int channels, int wanted, uint8_t* to, size_t spacing) {
+  Vectorized([=] {
+    if (channels == 3 && wanted == 3) {
+      uint8_t* __restrict a = to, * __restrict b = to + spacing, * __restrict c = to + 2 * spacing;
+#pragma GCC ivdep
+      for (int x = 0; x < count; ++x) a[x] = from[3 * x], b[x] = from[3 * x + 1], c[x] = from[3 * x + 2];
+      return;
+    }
+    for (int c = 0; c < wanted; ++c) {
+      for (int x = 0; x < count; ++x) to[c * spacing + x] = from[size_t(x) * channels + c];
+    }
+  });
+}
+
+// The weights for one grid, which Cb and Cr share. The vertical pass goes first: it is the cheaper for each
+// value, and it leaves the horizontal one only as many rows as the output has.
+class Resampler {
+ public:
+  Resampler(const Axis& x, const Axis& y, Interpolation interpolation, Arena& arena)
+      : x_(x), y_(y), across_(x, interpolation, arena), down_(y, interpolation, arena), arena_(arena) {
+    // Only the columns that some output reads go through the vertical pass.
+    const auto [first, last] = std::minmax({across_.start[0], across_.start[across_.count - 1]});
+    left_ = first;
+    columns_ = last + across_.taps - first;
+    for (int i = 0; i < across_.stride; ++i) across_.start[i] -= left_;
+  }
+
+  bool Serves(const Axis& x, const Axis& y) const { return x == x_ && y == y_; }
+
+  void Run(const Pixels& from, int wanted, Planes& planes) {
+    const Pixels strip = Crop(from, {left_, 0, left_ + columns_, from.height});
+    const bool bytes = from.depth == Depth::kU8;
+    for (int c = 0; c < wanted; ++c) {
+      planes.push_back(AllocatePlane(arena_, {x_.count, y_.count}, bytes ? Depth::kU8 : Depth::kF32));
+    }
+    const Pixels* to = &*(planes.end() - wanted);
+    if (bytes) return RunBytes(strip, wanted, to);
+    VisitDepth(from.depth, [&](auto zero) { RunFloats<decltype(zero)>(strip, wanted, to); });
+  }
+
+ private:
+  void RunBytes(const Pixels& from, int wanted, const Pixels* to) {
+    if (!horizontal_) horizontal_.emplace(across_, arena_);
+    if (!vertical_ && down_.taps > 1) vertical_.emplace(down_, arena_);
+    const size_t spacing = columns_ + Arena::kSlack, blended_size = spacing * from.channels;
+    uint8_t* blended = arena_.Allocate<uint8_t>(kRows * blended_size);
+    uint8_t* spread = arena_.Allocate<uint8_t>(kRows * spacing * wanted);
+    for (int top = 0; top < y_.count; top += kRows) {
+      const uint8_t* rows[kRows];
+      int ys[kRows];
+      for (int r = 0; r < kRows; ++r) {
+        ys[r] = std::min(top + r, y_.count - 1);  // the last row is repeated to fill the group
+        rows[r] = from.Row(down_.start[ys[r]]);
+        if (vertical_) {
+          vertical_->Run(from.data, from.stride, columns_ * from.channels, ys[r], blended + r * blended_size);
+          rows[r] = blended + r * blended_size;
+        }
+        if (from.channels > 1) {
+          Deinterleave(rows[r], columns_, from.channels, wanted, spread + r * spacing * wanted, spacing);
+          rows[r] = spread + r * spacing * wanted;
+        }
+      }
+      for (int c = 0; c < wanted; ++c) {
+        const uint8_t* inputs[kRows];
+        uint8_t* outputs[kRows];
+        for (int r = 0; r < kRows; ++r) inputs[r] = rows[r] + c * spacing, outputs[r] = to[c].Row(ys[r]);
+        horizontal_->Run(inputs, outputs);
+      }
+    }
+  }
+
+  template <typename T>
+  void RunFloats(const Pixels& from, int wanted, const Pixels* to) {
+    const size_t count = size_t(columns_) * from.channels;
+    float* blended = arena_.Allocate<float>(count);
+    Vectorized([=, across = across_, down = down_] {
+      for (int y = 0; y < down.count; ++y) {
+        // Weights of zero are skipped, so that a NaN spreads no further than the filter reaches.
+        std::fill_n(blended, count, 0.f);
+        for (int t = 0; t < down.taps; ++t) {
+          const T* __restrict row = from.Row<T>(down.start[y] + t);
+          const float weight = down.weight(t, y);
+          if (weight == 0) continue;
+          for (size_t i = 0; i < count; ++i) blended[i] += weight * static_cast<float>(row[i]);
+        }
+        for (int c = 0; c < wanted; ++c) {
+          float* __restrict out = to[c].Row<float>(y);
+          std::fill_n(out, across.count, 0.f);
+          for (int t = 0; t < across.taps; ++t) {
+            const float* __restrict in = blended + size_t(t) * from.channels + c;
+            for (int x = 0; x < across.count; ++x) {
+              const float weight = across.weight(t, x), value = in[size_t(across.start[x]) * from.channels];
+              out[x] += weight == 0 ? 0 : weight * value;
+            }
+          }
+        }
+      }
+    });
+  }
+
+  Axis x_, y_;
+  Taps across_, down_;
+  Arena& arena_;
+  int left_, columns_;
+  std::optional<HorizontalPass> horizontal_;
+  std::optional<VerticalPass> vertical_;
+};
+
+template <typename T>
+void TransposeTiles(const Pixels from, const Pixels to) {
+  constexpr int kTile = 32;
+  for (int top = 0; top < to.height; top += kTile) {
+    for (int left = 0; left < to.width; left += kTile) {
+      for (int y = top; y < std::min(top + kTile, to.height); ++y) {
+        for (int x = left; x < std::min(left + kTile, to.width); ++x) to.Row<T>(y)[x] = from.Row<T>(x)[y];
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const Axis& x, const Axis& y,
+                         Interpolation interpolation, Arena& arena) {
+  Planes planes;
+  planes.reserve(channels);
+  std::optional<Resampler> resampler;
+  // Decoding at 1/s has already averaged s pixels, so the triangle is narrowed by that much variance.
+  const auto narrowed = [&](Axis axis, int s) {
+    if (s > 1 && interpolation == Interpolation::kBilinear) {
+      axis.footprint = std::sqrt(std::max(axis.footprint * axis.footprint - (s * s - 1) / 2.0, 1.0));
+    }
+    return axis;
+  };
+  const Axis fine_x = narrowed(x, layers[0].step_x), fine_y = narrowed(y, layers[0].step_y);
+  for (const Layer& layer : layers) {
+    const int wanted = std::min<int>(layer.pixels.channels, channels - planes.size());
+    if (wanted == 0) break;
+    const Axis across = fine_x.OnGrid(layer.step_x, layer.left, layer.left + layer.pixels.width);
+    const Axis down = fine_y.OnGrid(layer.step_y, layer.top, layer.top + layer.pixels.height);
+    if (!resampler || !resampler->Serves(across, down)) resampler.emplace(across, down, interpolation, arena);
+    resampler->Run(layer.pixels, wanted, planes);
+  }
+  return planes;
+}
+
+Pixels Transpose(const Pixels& plane, Arena& arena) {
+  const Pixels turned = AllocatePlane(arena, {plane.height, plane.width}, plane.depth);
+  (plane.depth == Depth::kU8 ? TransposeTiles<uint8_t> : TransposeTiles<float>)(plane, turned);
+  return turned;
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,17 @@
+// Resampling along rows and columns.
+#pragma once
+
+#include "ops/codecs/codec.h"
+#include "ops/resample/planes.h"
+#include "ops/resample/taps.h"
+
+namespace tfpicpac {
+
+// A plane of x.count by y.count for each of the layers' first `channels` channels: uint8 from uint8, and
+// float32 from anything else. The axes are in the image's pixels, whatever grids the layers are on.
+Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const Axis& x, const Axis& y,
+                         Interpolation interpolation, Arena& arena);
+
+Pixels Transpose(const Pixels& plane, Arena& arena);
+
+}  // namespace tfpicpac

@@ -1,0 +1,134 @@
+// Steps that change values and move nothing.
+
+#include <algorithm>
+
+#include "ops/colour/adjust.h"
+#include "ops/colour/filters.h"
+#include "ops/colour/paint.h"
+#include "ops/transforms/framing.h"
+
+namespace tfpicpac {
+namespace {
+
+class ColorJitter : public Step {
+ public:
+  explicit ColorJitter(const Spec& spec) {
+    const auto add = [&](const char* name, double neutral, Adjust adjust) {
+      const Range range = ParseRange(spec[name]);
+      if (range.low != neutral || range.high != neutral) parts_.push_back({adjust, range});
+    };
+    add("brightness", 1, AdjustBrightness);
+    add("contrast", 1, AdjustContrast);
+    add("saturation", 1, AdjustSaturation);
+    add("hue", 0, AdjustHue);
+  }
+
+  void Draw(Plan& plan, Draws& draws) const override {
+    int order[] = {0, 1, 2, 3};
+    for (size_t i = 0; i < parts_.size(); ++i) {
+      std::swap(order[i], order[i + draws.Below(parts_.size() - i)]);
+      const Part& part = parts_[order[i]];
+      plan.Recolour(
+          [&part, amount = draws.Uniform(part.range)](Canvas& canvas) { part.adjust(canvas, amount); });
+    }
+  }
+
+ private:
+  using Adjust = void (*)(Canvas&, float);
+  struct Part {
+    Adjust adjust;
+    Range range;
+  };
+  std::vector<Part> parts_;
+};
+
+class RandomGrayscale : public Step {
+ public:
+  explicit RandomGrayscale(const Spec& spec) : chance_(spec["p"].Number()) {}
+
+  void Draw(Plan& plan, Draws& draws) const override {
+    if (draws.Chance(chance_)) plan.Recolour([](Canvas& canvas) { AdjustSaturation(canvas, 0); });
+  }
+
+ private:
+  double chance_;
+};
+
+class Blur : public Step {
+ public:
+  explicit Blur(const Spec& spec) : sigma_(ParseRange(spec["sigma"])) {}
+
+  void Draw(Plan& plan, Draws& draws) const override {
+    plan.Recolour([sigma = draws.Uniform(sigma_)](Canvas& canvas) { GaussianBlur(canvas, sigma); });
+  }
+
+ private:
+  Range sigma_;
+};
+
+class Noise : public Step {
+ public:
+  explicit Noise(const Spec& spec) : deviation_(ParseRange(spec["std"])) {}
+
+  void Draw(Plan& plan, Draws& draws) const override {
+    const double deviation = draws.Uniform(deviation_);
+    plan.Recolour(
+        [deviation, key = draws.Bits()](Canvas& canvas) { AddGaussianNoise(canvas, deviation, key); });
+  }
+
+ private:
+  Range deviation_;
+};
+
+// Zhong et al., "Random Erasing Data Augmentation" (2020).
+class RandomErasing : public Step {
+ public:
+  explicit RandomErasing(const Spec& spec)
+      : chance_(spec["p"].Number()),
+        scale_(ParseRange(spec["scale"])),
+        ratio_(ParseRange(spec["ratio"])),
+        noise_(spec["fill"].is_string()),
+        fill_(noise_ ? std::vector<float>() : spec["fill"].Floats()) {}
+
+  void Draw(Plan& plan, Draws& draws) const override {
+    if (!draws.Chance(chance_)) return;
+    const Size image = plan.size();
+    for (int attempt = 0; attempt < 10; ++attempt) {
+      const Size patch = DrawPatch(image, scale_, ratio_, draws);
+      if (patch.width > image.width || patch.height > image.height) continue;
+      const int x = draws.Below(image.width - patch.width + 1),
+                y = draws.Below(image.height - patch.height + 1);
+      const Rect rect{x, y, x + patch.width, y + patch.height};
+      return plan.Recolour([this, rect, key = draws.Bits()](Canvas& canvas) {
+        noise_ ? FillRectWithNoise(canvas, rect, key) : FillRect(canvas, rect, fill_);
+      });
+    }
+  }
+
+ private:
+  double chance_;
+  Range scale_, ratio_;
+  bool noise_;
+  std::vector<float> fill_;
+};
+
+class Normalization : public Step {
+ public:
+  explicit Normalization(const Spec& spec) : mean_(spec["mean"].Floats()), deviation_(spec["std"].Floats()) {}
+
+  void Draw(Plan& plan, Draws&) const override {
+    plan.Recolour([this](Canvas& canvas) { Normalize(canvas, mean_, deviation_); });
+  }
+
+ private:
+  std::vector<float> mean_, deviation_;
+};
+
+const StepType kTypes[] = {
+    {"ColorJitter", Make<ColorJitter>},     {"RandomGrayscale", Make<RandomGrayscale>},
+    {"GaussianBlur", Make<Blur>},           {"GaussianNoise", Make<Noise>},
+    {"RandomErasing", Make<RandomErasing>}, {"Normalize", Make<Normalization>},
+};
+
+}  // namespace
+}  // namespace tfpicpac

@@ -1,0 +1,25 @@
+#include "ops/transforms/plan.h"
+
+#include <cmath>
+
+#include "ops/common/error.h"
+#include "ops/transforms/step.h"
+
+namespace tfpicpac {
+
+void Plan::Move(const Matrix& matrix, Size size, const Sampling& sampling) {
+  if (size.width < 1 || size.height < 1) Fail(ErrorKind::kBadArgument, "a transform lacks its size");
+  if (int64_t{size.width} * size.height > max_pixels_ || size.width >= kMaxSide || size.height >= kMaxSide) {
+    Fail(ErrorKind::kBadData, "a transform would make this ", size_.width, "x", size_.height, " image ",
+         size.width, "x", size.height, ", past the limit of ", max_pixels_,
+         " pixels; bound its size, or raise max_pixels");
+  }
+  matrix_ = matrix * matrix_;
+  if (!std::isnormal(matrix.Determinant()) || !std::isnormal(matrix_.Determinant())) {
+    Fail(ErrorKind::kBadArgument, "a transform collapses the image to a line or a point; narrow its ranges");
+  }
+  actions_.push_back(Warp{matrix, size, &sampling});
+  size_ = size;
+}
+
+}  // namespace tfpicpac

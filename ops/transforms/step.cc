@@ -1,0 +1,65 @@
+#include "ops/transforms/step.h"
+
+#include <cmath>
+#include <map>
+
+#include "ops/common/error.h"
+
+namespace tfpicpac {
+namespace {
+
+auto& Makers() {
+  static std::map<std::string, StepType::Maker> makers;
+  return makers;
+}
+
+}  // namespace
+
+StepType::StepType(const char* name, Maker make) { Makers()[name] = make; }
+
+Sequence::Sequence(const Spec& steps) {
+  for (const Spec& step : steps.Items()) {
+    const auto found = Makers().find(step["type"].String());
+    if (found == Makers().end()) {
+      Fail(ErrorKind::kBadArgument, "this version of tfpicpac has no transform named '",
+           step["type"].String(), "'; upgrade it");
+    }
+    steps_.push_back(found->second(step));
+  }
+}
+
+void Sequence::Draw(Plan& plan, Draws& draws) const {
+  for (const auto& step : steps_) step->Draw(plan, draws);
+}
+
+Size Sequence::FixedSize(Size input) const {
+  for (const auto& step : steps_) input = step->FixedSize(input);
+  return input;
+}
+
+Range ParseRange(const Spec& pair) { return {pair[0].Number(), pair[1].Number()}; }
+
+Size ParseSize(const Spec& size) {
+  if (size.null()) return {};
+  return {int(size[1].Integer(1, kMaxSide)), int(size[0].Integer(1, kMaxSide))};
+}
+
+Sampling ParseSampling(const Spec& step) {
+  Sampling sampling;
+  if (const Spec& name = step["interpolation"]; !name.null()) {
+    sampling.interpolation =
+        name.Choice<Interpolation>({"bilinear", "nearest", "bicubic", "lanczos3", "area"});
+  }
+  if (const Spec& name = step["border"]; !name.null()) {
+    sampling.border = name.Choice<Border>({"constant", "edge", "reflect", "symmetric"});
+  }
+  sampling.antialias = step["antialias"].null() || step["antialias"].Flag();
+  sampling.fill = step["fill"].Floats();
+  return sampling;
+}
+
+int Side(double length) {
+  return static_cast<int>(std::fmin(std::fmax(std::floor(length + 0.5), 1), kMaxSide));
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,57 @@
+// A transform, as tfpicpac.transforms describes it. A step touches no pixels: it draws its random choices and
+// adds actions to a plan.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "ops/common/spec.h"
+#include "ops/sampling/random.h"
+#include "ops/transforms/plan.h"
+
+namespace tfpicpac {
+
+constexpr int kMaxSide = 1 << 30;
+
+class Step {
+ public:
+  virtual ~Step() = default;
+
+  virtual void Draw(Plan& plan, Draws& draws) const = 0;
+
+  // The size that every input of this size comes out with. 0x0, in or out, means that it varies.
+  virtual Size FixedSize(Size input) const { return input; }
+};
+
+// Steps that run one after another.
+class Sequence : public Step {
+ public:
+  explicit Sequence(const Spec& steps);
+
+  void Draw(Plan& plan, Draws& draws) const override;
+  Size FixedSize(Size input) const override;
+
+ private:
+  std::vector<std::unique_ptr<Step>> steps_;
+};
+
+// A static StepType makes a step known under the name of its Python class.
+struct StepType {
+  using Maker = std::unique_ptr<Step> (*)(const Spec&);
+  StepType(const char* name, Maker make);
+};
+
+template <typename T>
+std::unique_ptr<Step> Make(const Spec& spec) {
+  return std::make_unique<T>(spec);
+}
+
+// Readers of the arguments that steps share.
+Range ParseRange(const Spec& pair);
+Size ParseSize(const Spec& height_and_width);
+Sampling ParseSampling(const Spec& step);
+
+// A computed length as a number of pixels: at least 1, and at most kMaxSide, which Plan::Move refuses.
+int Side(double length);
+
+}  // namespace tfpicpac

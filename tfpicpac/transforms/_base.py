@@ -1,0 +1,103 @@
+"""What all transforms share: being plain, comparable data that travels to the engine as JSON."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, ClassVar
+
+from tfpicpac import _checks as check
+
+Size = int | Sequence[int]
+Range = float | Sequence[float]
+Fill = float | Sequence[float]
+
+_TYPES: dict[str, type["Transform"]] = {}
+
+
+class Transform:
+    """The base of all transforms, for type annotations. They run natively, so it cannot be extended in Python."""
+
+    _random: ClassVar[bool] = True
+    # Whether it takes values to lie between black and white, and so cannot follow Normalize.
+    _needs_levels: ClassVar[bool] = False
+
+    def __init_subclass__(cls) -> None:
+        if cls.__module__.startswith(__package__):
+            _TYPES[cls.__name__] = cls
+
+    def __init__(self, **arguments: Any) -> None:
+        """`arguments` are checked, and in a form that the subclass accepts again."""
+        self._type = next((c.__name__ for c in type(self).__mro__ if _TYPES.get(c.__name__) is c), None)
+        if self._type is None:
+            raise TypeError("transforms run natively and cannot be written in Python; use dataset.map for your own")
+        self._arguments = arguments
+
+    def __repr__(self) -> str:
+        listed = ", ".join(f"{name}={value!r}" for name, value in self._arguments.items() if value is not None)
+        return f"{self._type}({listed})"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Transform) and repr(self) == repr(other)
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def _branches(self) -> Sequence[Sequence["Transform"]]:
+        """The lists of transforms that it holds."""
+        return ()
+
+
+def as_steps(name: str, value: Any) -> tuple[Transform, ...]:
+    """A list of transforms, from that or from one transform."""
+    steps = tuple(value) if isinstance(value, list | tuple) else (value,)
+    for step in steps:
+        if isinstance(step, type) and issubclass(step, Transform):
+            raise ValueError(f"{name} holds the class {step.__name__}; call it, as in T.{step.__name__}(...)")
+        if not isinstance(step, Transform):
+            raise ValueError(
+                f"{name} must be a list of tfpicpac.transforms, but holds {step!r:.80}; "
+                "apply functions and Keras layers with dataset.map"
+            )
+    return steps
+
+
+def walk(steps: Sequence[Transform]) -> Iterator[Transform]:
+    """Every transform, nested ones included."""
+    for step in steps:
+        yield step
+        for branch in step._branches():
+            yield from walk(branch)
+
+
+def to_json(value: Any) -> Any:
+    if isinstance(value, Transform):
+        return {"type": value._type} | {name: to_json(item) for name, item in value._arguments.items()}
+    return [to_json(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def from_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        arguments = {name: from_json(item) for name, item in value.items()}
+        return _TYPES[check.choice("a saved transform's type", arguments.pop("type"), _TYPES)](**arguments)
+    return [from_json(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def resizing(interpolation: str, antialias: bool) -> dict[str, Any]:
+    names = ("bilinear", "nearest", "bicubic", "lanczos3", "area")
+    return {
+        "interpolation": check.choice("interpolation", interpolation, names),
+        "antialias": check.flag("antialias", antialias),
+    }
+
+
+def outside(fill: Fill, border: str) -> dict[str, Any]:
+    names = ("constant", "edge", "reflect", "symmetric")
+    return {"fill": check.per_channel("fill", fill), "border": check.choice("border", border, names)}
+
+
+def warping(interpolation: str, fill: Fill, border: str) -> dict[str, Any]:
+    return {"interpolation": check.choice("interpolation", interpolation, ("bilinear", "nearest"))} | outside(
+        fill, border
+    )
+
+
+def patch(scale: Range, ratio: Range) -> dict[str, Any]:
+    return {"scale": check.interval("scale", scale, 0, 1), "ratio": check.interval("ratio", ratio, 0.001, 1000)}
