@@ -1,8 +1,45 @@
 """A fast image input pipeline for TensorFlow and Keras."""
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from tfpicpac import _registration, transforms
 from tfpicpac._database import Database
 from tfpicpac._errors import DataError
 from tfpicpac._importers import import_data
 from tfpicpac._writer import Writer
 
-__all__ = ["DataError", "Database", "Writer", "import_data"]
+if TYPE_CHECKING:
+    from tfpicpac._dataset import dataset, skipped_records
+    from tfpicpac._serving import Preprocess
+
+__all__ = [
+    "DataError",
+    "Database",
+    "Preprocess",
+    "Writer",
+    "dataset",
+    "import_data",
+    "skipped_records",
+    "transforms",
+]
+
+# These need TensorFlow, which takes seconds to import, so they are loaded on first use.
+_LAZY = {
+    "Preprocess": "_serving",
+    "dataset": "_dataset",
+    "skipped_records": "_dataset",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module 'tfpicpac' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"tfpicpac.{_LAZY[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(__all__)
+
+
+_registration.register_with_frameworks()

@@ -1,0 +1,116 @@
+// The ops behind tp.dataset.
+
+#include "ops/engine/loader.h"
+#include "ops/engine/skipped.h"
+#include "ops/kernels/kernel.h"
+
+namespace tfpicpac {
+namespace {
+
+// An empty tensor stands for every position below `size`.
+Pool AsPool(const Input& positions, int64_t size) {
+  return positions.count() ? Pool{positions.values<int64_t>(), positions.count()} : Pool{nullptr, size};
+}
+
+class SampleKernel : public Kernel {
+ public:
+  explicit SampleKernel(const Spec& spec) : sampler_(spec) {}
+
+  void Run(const Call& call) const override {
+    const Input positions = call.input(3);
+    const Pool pool = AsPool(positions, sampler_.size());
+    if (pool.size != sampler_.size()) {
+      Fail(ErrorKind::kBadArgument, "the pool has ", pool.size, " positions, not ", sampler_.size());
+    }
+    const std::vector<Pick> picks =
+        sampler_.Step(pool, call.input(0).scalar<int64_t>("seed"), call.input(1).scalar<int64_t>("pass_key"),
+                      call.input(2).scalar<int64_t>("step"));
+    const Shape shape{static_cast<int64_t>(picks.size())};
+    std::vector<Array> arrays{NewArray(DType::kInt64, shape), NewArray(DType::kInt64, shape),
+                              NewArray(DType::kBool, shape)};
+    for (size_t i = 0; i < picks.size(); ++i) {
+      arrays[0].values<int64_t>()[i] = picks[i].position;
+      arrays[1].values<uint64_t>()[i] = picks[i].key;
+      arrays[2].values<bool>()[i] = picks[i].counts;
+    }
+    call.SetOutputs(std::move(arrays));
+  }
+
+ private:
+  Sampler sampler_;
+};
+
+const Op<SampleKernel> kSample({"TfpicpacSample",
+                                {"seed: int64", "pass_key: int64", "step: int64", "pool: int64"},
+                                {"positions: int64", "keys: int64", "counts: bool"},
+                                {}});
+
+class BatchKernel : public Kernel {
+ public:
+  explicit BatchKernel(const Spec& spec) : loader_(spec), storage_(Storage::Open(spec["source"])) {}
+
+  void Run(const Call& call) const override {
+    const Input positions = call.input(0), keys = call.input(1), pool = call.input(2);
+    if (keys.count() != positions.count()) {
+      Fail(ErrorKind::kBadArgument, "there are ", positions.count(), " positions but ", keys.count(),
+           " keys");
+    }
+    const auto source = storage_->MakeSource(call.input(3).strings());
+    call.SetOutputs(loader_.Load(*source, AsPool(pool, source->size()), positions.values<int64_t>(),
+                                 keys.values<uint64_t>(), positions.count()));
+  }
+
+ private:
+  Loader loader_;
+  std::shared_ptr<Storage> storage_;
+};
+
+const Op<BatchKernel> kBatch({"TfpicpacBatch",
+                              {"positions: int64", "keys: int64", "pool: int64", "paths: string",
+                               "hold: int64"},
+                              {"outputs: types"},
+                              {"types: list(type)"}});
+
+// TensorFlow makes kernels anew for each iterator, so they cannot carry indexes and caches from one epoch to
+// the next. This op's result, a zero, keeps them alive for as long as the dataset that captures it. The
+// source's spec is an input, since eager kernels are kept for ever under their attributes.
+class HoldKernel : public Kernel {
+ public:
+  explicit HoldKernel(const Spec&) {}
+
+  void Run(const Call& call) const override {
+    struct Holder {
+      alignas(64) int64_t zero;
+      std::shared_ptr<Storage> storage;
+    };
+    const Strings source = call.input(0).strings();
+    if (source.count != 1) Fail(ErrorKind::kBadArgument, "source must be one string, not ", source.count);
+    const auto holder = std::make_shared<Holder>(Holder{0, Storage::Open(Spec::Parse(source.at(0)))});
+    call.SetOutput(0, {DType::kInt64, {}, {holder, &holder->zero}, {}});
+  }
+};
+
+const Op<HoldKernel> kHold({"TfpicpacHold", {"source: string"}, {"hold: int64"}, {}});
+
+class SkippedKernel : public Kernel {
+ public:
+  explicit SkippedKernel(const Spec&) {}
+
+  void Run(const Call& call) const override {
+    const std::vector<Skipped> list = ListSkipped();
+    const Shape shape{static_cast<int64_t>(list.size())};
+    Array paths{DType::kString, shape, {}, {}}, reasons = paths, records = NewArray(DType::kInt64, shape);
+    for (const Skipped& skipped : list) {
+      records.values<int64_t>()[paths.strings.size()] = skipped.origin.record;
+      paths.strings.push_back(skipped.origin.path);
+      reasons.strings.push_back(skipped.reason);
+    }
+    call.SetOutputs({paths, records, reasons});
+  }
+};
+
+const Op<SkippedKernel> kSkipped(
+    {"TfpicpacSkipped", {}, {"paths: string", "records: int64", "reasons: string"}, {}, true});
+
+}  // namespace
+}  // namespace tfpicpac

@@ -1,0 +1,192 @@
+"""What is known of a source's records without reading them, the same for databases and for plain files."""
+
+import functools
+import hashlib
+import os
+import warnings
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from tfpicpac._columns import Column, keys_of
+from tfpicpac._database import Database
+from tfpicpac._errors import DataError
+from tfpicpac._labels import check_classes, some, unknown_class
+from tfpicpac._sources import Listing, resolve_source
+
+
+class Catalog(ABC):
+    """Records are numbered by position, through all of a source's databases."""
+
+    counts: list[int]  # of each database
+    classes: list[str] | None
+    columns: dict[str, Column]
+    labelled: bool  # if not, every label is 0
+
+    def __len__(self) -> int:
+        return sum(self.counts)
+
+    @property
+    @abstractmethod
+    def labels(self) -> np.ndarray:
+        """Each record's label, in the order of `classes`."""
+
+    @property
+    def strata(self) -> np.ndarray:
+        """What splits and balancing take for each record's class."""
+        return self.labels
+
+    @abstractmethod
+    def keys(self, column: str) -> np.ndarray:
+        """Values that are equal where the scalar column's are."""
+
+    @abstractmethod
+    def image(self, position: int) -> bytes: ...
+
+    @abstractmethod
+    def place(self, position: int) -> str: ...
+
+    @abstractmethod
+    def source_spec(self) -> dict[str, Any]: ...
+
+    def class_spec(self) -> dict[str, Any]:
+        return {}
+
+
+def open_catalog(source: Any, classes: Any, on_error: str, max_record_bytes: int, **table_options: Any) -> Catalog:
+    classes = check_classes(classes)
+    found = resolve_source(source, classes=classes, **table_options)
+    if isinstance(found, Listing):
+        for note in found.notes:
+            warnings.warn(note, stacklevel=3)
+        return FileCatalog(found, max_record_bytes)
+    for database in found:
+        if database._damage and on_error == "raise":
+            raise DataError(
+                f"{database.path}: {database._damage}; restore the file, "
+                f'or pass on_error="skip" to use its first {len(database):,} records'
+            )
+        database._max_record_bytes = max(database._max_record_bytes, max_record_bytes)
+    return DatabaseCatalog(found, classes)
+
+
+def is_whole(values: np.ndarray) -> bool:
+    return bool(np.all(np.abs(values) < 2**31) and np.all(values == np.floor(values)))
+
+
+class FileCatalog(Catalog):
+    def __init__(self, listing: Listing, max_bytes: int) -> None:
+        listing.require_files()
+        self.listing, self._max_bytes = listing, max_bytes
+        self.counts, self.classes = [len(listing)], listing.classes
+        self.labelled = listing.labels is not None
+        self.columns = {
+            name: Column("string" if values.dtype == object else values.dtype.name, values.shape[1:])
+            for name, values in listing.columns.items()
+        }
+        self.paths = [os.fsencode(path) for path in listing.paths]
+
+    @property
+    def labels(self) -> np.ndarray:
+        return np.zeros(len(self), np.int64) if self.listing.labels is None else self.listing.labels
+
+    def keys(self, column: str) -> np.ndarray:
+        return keys_of(self.listing.columns[column])
+
+    def image(self, position: int) -> bytes:
+        with open(self.paths[position], "rb") as file:
+            return file.read(min(os.fstat(file.fileno()).st_size, self._max_bytes))
+
+    def place(self, position: int) -> str:
+        return self.listing.paths[position]
+
+    def source_spec(self) -> dict[str, Any]:
+        return {"file_count": len(self), "paths": hashlib.sha256(b"\0".join(self.paths)).hexdigest()}
+
+
+class DatabaseCatalog(Catalog):
+    def __init__(self, databases: list[Database], classes: list[str] | None) -> None:
+        self.databases = databases
+        self.counts = [len(database) for database in databases]
+        named = [database for database in databases if database.classes is not None]
+        if classes is None and named:
+            if unnamed := [database for database in databases if database.classes is None and len(database)]:
+                raise ValueError(
+                    f"{named[0].path} names its classes but {unnamed[0].path} has only numbers; "
+                    "pass classes= with the names that those numbers stand for"
+                )
+            classes = list(dict.fromkeys(name for database in named for name in database.classes or ()))
+        self.classes = classes
+        self.labelled = any(database._schema.other.get("labelled", True) for database in databases)
+        self.columns = {
+            name: column
+            for name, column in databases[0].columns.items()
+            if all(database.columns.get(name) == column for database in databases)
+        }
+
+    @functools.cached_property
+    def _tables(self) -> list[tuple[int, ...]]:
+        """For each database, the dataset's label for each of its own, or -1."""
+        label_of = {name: label for label, name in enumerate(self.classes or ())}
+        return [tuple(label_of.get(name, -1) for name in db.classes or label_of) for db in self.databases]
+
+    def _relabel(self, index: int, labels: np.ndarray) -> np.ndarray:
+        if self.classes is None:
+            return labels
+        database, table = self.databases[index], np.array([*self._tables[index], -1], np.int32)
+        valid = (labels >= 0) & (labels < len(table)) & (labels == np.floor(labels))
+        mapped = table[np.where(valid, labels, -1).astype(np.int32)]
+        for position in np.flatnonzero(mapped < 0)[:1]:
+            label, names = labels[position], database.classes or []
+            if valid[position] and label < len(names):
+                raise ValueError(f"{database.path}: {unknown_class(names[int(label)], self.classes)}")
+            raise ValueError(
+                f"{database.path} record {position} has the label {label:g}, but there are {len(self.classes)} "
+                f"classes ({some(self.classes)}), which count from 0"
+            )
+        return mapped
+
+    @functools.cached_property
+    def _stored_labels(self) -> list[np.ndarray]:
+        return [database._labels() for database in self.databases]
+
+    @functools.cached_property
+    def labels(self) -> np.ndarray:
+        return np.concatenate([self._relabel(index, labels) for index, labels in enumerate(self._stored_labels)])
+
+    @property
+    def strata(self) -> np.ndarray:
+        # A file that PicPac indexed by its second label keeps its classes there, beside a regression target.
+        groups = [database._groups() for database in self.databases]
+        same = all(np.array_equal(a, b, equal_nan=True) for a, b in zip(groups, self._stored_labels, strict=True))
+        return self.labels if same or is_whole(self.labels) else np.concatenate(groups)
+
+    def keys(self, column: str) -> np.ndarray:
+        return np.concatenate([database._keys(column) for database in self.databases])
+
+    def _locate(self, position: int) -> tuple[Database, int]:
+        index = int(np.searchsorted(np.cumsum(self.counts), position, side="right"))
+        return self.databases[index], position - sum(self.counts[:index])
+
+    def image(self, position: int) -> bytes:
+        database, record = self._locate(position)
+        return next(iter(database[record].fields), b"")
+
+    def place(self, position: int) -> str:
+        database, record = self._locate(position)
+        return f"{database.path} record {record}"
+
+    def source_spec(self) -> dict[str, Any]:
+        return {
+            "databases": [
+                {"path": database.path, "count": len(database), "fingerprint": str(database._fingerprint())}
+                for database in self.databases
+            ]
+        }
+
+    def class_spec(self) -> dict[str, Any]:
+        if self.classes is None:
+            return {}
+        numbers = {table: number for number, table in enumerate(dict.fromkeys(self._tables))}
+        return {"class_tables": list(numbers), "class_table_of_file": [numbers[table] for table in self._tables]}

@@ -1,0 +1,90 @@
+"""The dataset of (pass key, step) pairs that batches are a function of."""
+
+import secrets
+from typing import Any
+
+import tensorflow as tf
+
+from tfpicpac import _checks as check
+
+_INT64 = tf.TensorSpec([], tf.int64)
+
+
+class Order:
+    """The arguments are `tp.dataset`'s. `random` says whether the transforms draw anything."""
+
+    def __init__(
+        self,
+        *,
+        batch_size: Any,
+        shuffle: Any,
+        seed: Any,
+        repeat: Any,
+        start_step: Any,
+        drop_remainder: Any,
+        shard: Any,
+        random: bool,
+    ) -> None:
+        self.batched = batch_size is not None
+        self.batch_size = check.integer("batch_size", batch_size, 1, 2**24) if self.batched else 1
+        self._shuffle, self._repeat = check.flag("shuffle", shuffle), check.flag("repeat", repeat)
+        self._drop_remainder = check.flag("drop_remainder", drop_remainder)
+        self._start = check.integer("start_step", start_step, 0, 2**62 // self.batch_size // 2)
+        self._varies = self._shuffle or random
+        index, count = (0, 1) if shard is None else check.pair("shard", shard, "(index, count), such as (0, 4)")
+        self.shards = check.integer("the number of shards", count, 1)
+        self._shard = check.integer(f"the shard, of {count},", index, 0, self.shards - 1)
+
+        # A pass's key counts this process's iterators, so only an endless, seeded stream is the same elsewhere.
+        if (self._start or (self.shards > 1 and self._shuffle)) and not (self._repeat and seed is not None):
+            option = f"start_step={self._start}" if self._start else f"shard={shard!r} of a shuffled dataset"
+            other = "" if self._start else ", or shuffle=False"
+            raise ValueError(f"{option} needs the same stream in every process; pass repeat=True and a seed{other}")
+        self.seed = _draw_seed() if seed is None else check.integer("seed", seed, -(2**63), 2**63 - 1)
+
+    def spec(self) -> dict[str, Any]:
+        return {"batch_size": self.batch_size, "shards": self.shards, "shuffle": self._shuffle, "repeat": self._repeat}
+
+    def static_batch_size(self, size: int) -> int | None:
+        full = self._repeat or self._drop_remainder or size % (self.batch_size * self.shards) == 0
+        return self.batch_size if full or self.batch_size == 1 else None
+
+    def steps(self, size: int) -> tf.data.Dataset:
+        """For epochs of `size` samples."""
+        no_key = tf.data.Dataset.from_tensors(tf.constant(0, tf.int64)).repeat()
+        if self._repeat:
+            steps = tf.data.Dataset.range(self._start + self._shard, 2**62, self.shards)
+            return tf.data.Dataset.zip(no_key, steps.repeat())  # repeating makes the cardinality infinite
+        round_size = self.batch_size * self.shards
+        rounds = size // round_size if self._drop_remainder else -(-size // round_size)
+        if not rounds:
+            raise ValueError(f"drop_remainder=True leaves nothing of {size:,} records in batches of {round_size:,}")
+        steps = tf.data.Dataset.range(self._shard, rounds * self.shards, self.shards)
+        return tf.data.Dataset.zip(self._pass_keys() if self._varies else no_key, steps)
+
+    def _pass_keys(self) -> tf.data.Dataset:
+        """One number, repeated, that is new for each iterator.
+
+        Of the ways to count iterators, only TensorFlow's own random dataset works in `tf.function`, under
+        `tf.distribute` and across checkpoints. The raw op is used because `Dataset.random` mixes in the global seed.
+        """
+        variant = tf.raw_ops.RandomDatasetV2(
+            seed=1,
+            seed2=1,
+            seed_generator=tf.raw_ops.DummySeedGenerator(),
+            rerandomize_each_iteration=True,
+            output_types=[tf.int64],
+            output_shapes=[[]],
+        )
+
+        def keep_first(first: tf.Tensor, drawn: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            first = tf.where(first < 0, drawn, first)
+            return first, first
+
+        return tf.data.experimental.from_variant(variant, _INT64).scan(tf.constant(-1, tf.int64), keep_first)
+
+
+def _draw_seed() -> int:
+    """The next seed that follows from TensorFlow's global one, if that is set."""
+    global_seed, op_seed = tf.compat.v1.random.get_seed(None)
+    return secrets.randbits(63) if global_seed is None else global_seed << 31 | op_seed

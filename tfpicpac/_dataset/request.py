@@ -1,0 +1,37 @@
+"""The arrays that the batch op is asked for, gathered from the outputs that need them."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import tensorflow as tf
+
+
+@dataclass
+class Batch:
+    """What one step's ops gave."""
+
+    arrays: Sequence[tf.Tensor]
+    counts: tf.Tensor  # false for the stand-ins that even out shards
+
+
+Getter = Callable[[Batch], Any]
+
+
+class Request:
+    def __init__(self, batch_size: int | None) -> None:
+        self.batch_size = batch_size  # static
+        self.outputs: list[dict[str, Any]] = []
+        self._index_of: dict[str, int] = {}
+
+    def add(self, kind: str, dtype: str, static_shape: Sequence[int | None] = (), /, **options: Any) -> Getter:
+        """Asks once for the engine's output of this kind. `static_shape` is a sample's."""
+        output = {**options, "kind": kind, "dtype": dtype}
+        index = self._index_of.setdefault(json.dumps(output), len(self.outputs))
+        if index == len(self.outputs):
+            self.outputs.append(output)
+        return lambda batch: tf.ensure_shape(batch.arrays[index], [self.batch_size, *static_shape])
+
+    def types(self) -> list[tf.DType]:
+        return [tf.as_dtype(output["dtype"]) for output in self.outputs]

@@ -1,0 +1,21 @@
+"""The records that `on_error="skip"` has passed over."""
+
+import os
+from typing import NamedTuple
+
+from tfpicpac import _ops
+
+
+class SkippedRecord(NamedTuple):
+    path: str
+    position: int | None  # in that database; None for a plain file
+    reason: str
+
+
+def skipped_records() -> list[SkippedRecord]:
+    """Every bad record that this process's datasets have met and skipped, once each, as (path, position, reason)."""
+    paths, positions, reasons = (tensor.numpy().tolist() for tensor in _ops.library().tfpicpac_skipped())
+    return [
+        SkippedRecord(os.fsdecode(path), None if position < 0 else position, os.fsdecode(reason))
+        for path, position, reason in zip(paths, positions, reasons, strict=True)
+    ]

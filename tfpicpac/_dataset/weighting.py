@@ -1,0 +1,89 @@
+"""How often each class and database is drawn, and how much each class counts in the loss."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _checks as check
+from tfpicpac._dataset.catalog import Catalog, is_whole
+from tfpicpac._labels import some, unknown_class
+
+
+def arrange(
+    catalog: Catalog, pool: np.ndarray | None, balance: Any, source_weights: Any
+) -> tuple[np.ndarray | None, list[list[int]]]:
+    """The pool sorted into groups, and each group's [size, places in an epoch]."""
+    size = len(catalog) if pool is None else len(pool)
+    balanced = balance is not None and (not isinstance(balance, bool | np.bool_) or bool(balance))
+    if not balanced and source_weights is None:
+        return pool, [[size, size]]
+    pool = np.arange(size) if pool is None else pool
+
+    class_of, class_shares = np.zeros(size, np.int64), np.ones(1)
+    if balanced:
+        labels, class_of = np.unique(_classes("balance", catalog.strata)[pool], return_inverse=True)
+        equal = isinstance(balance, bool | np.bool_)
+        class_shares = np.ones(len(labels)) if equal else _by_class("balance", balance, catalog, labels, "True")
+    source_of, source_shares = np.zeros(size, np.int64), np.ones(1)
+    if source_weights is not None:
+        source_of = np.searchsorted(np.cumsum(catalog.counts), pool, side="right")
+        source_shares = np.array(check.weights("source_weights", source_weights, len(catalog.counts), "databases"))
+
+    group_of = source_of * len(class_shares) + class_of
+    groups, sizes = np.unique(group_of, return_counts=True)
+    sources, shares = groups // len(class_shares), class_shares[groups % len(class_shares)]
+    # A database's share is divided among the classes that it has.
+    within = np.bincount(sources, shares, len(source_shares))
+    for empty in np.flatnonzero((within == 0) & (source_shares > 0))[:1]:
+        name = "the source" if source_weights is None else f"database {empty} has a weight but"
+        raise ValueError(f"{name} has no records to draw from; check the split, balance and source_weights")
+    shares = shares * source_shares[sources] / np.where(within > 0, within, 1)[sources]
+    return pool[np.argsort(group_of, kind="stable")], np.stack([sizes, _apportion(shares, size)], 1).tolist()
+
+
+def loss_weights(catalog: Catalog, pool: np.ndarray | None, class_weights: Any) -> np.ndarray:
+    """A float32 weight for each label from 0 to the largest."""
+    labels = _classes("class_weights", catalog.labels)
+    if labels.min() < 0 or labels.max() >= 2**24:
+        raise ValueError(f"class_weights needs labels from 0 up, but they run from {labels.min()} to {labels.max()}")
+    counts = np.bincount(labels if pool is None else labels[pool], minlength=labels.max() + 1)
+    if isinstance(class_weights, str):
+        check.choice("class_weights", class_weights, ["balanced"])
+        return (counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)).astype(np.float32)
+    return _by_class("class_weights", class_weights, catalog, np.arange(len(counts)), '"balanced"').astype(np.float32)
+
+
+def _classes(name: str, labels: np.ndarray) -> np.ndarray:
+    if not is_whole(labels):
+        raise ValueError(f"{name} needs classes, but the source's labels are not whole numbers")
+    return labels.astype(np.int32)
+
+
+def _by_class(name: str, value: Any, catalog: Catalog, labels: np.ndarray, simplest: str) -> np.ndarray:
+    """The user's number for each of `labels`, from a list by label or a dict by label or name (1 if absent)."""
+    known = range(len(catalog.classes)) if catalog.classes else np.union1d(catalog.strata, labels).astype(int).tolist()
+    if check.is_list(value):
+        value = dict(enumerate(check.weights(name, value, max(known) + 1, "classes")))
+    elif not isinstance(value, Mapping):
+        check.refuse(name, f"{simplest}, a list by label, or a dict by class name or label", value)
+    else:
+        for key in value:
+            if isinstance(key, str) and catalog.classes and key not in catalog.classes:
+                raise ValueError(f"{name}: {unknown_class(key, catalog.classes)}")
+            if key not in known and key not in (catalog.classes or ()):
+                raise ValueError(f"{name} names the class {key!r}, but the labels are {some(known)}")
+    label_of = {class_name: label for label, class_name in enumerate(catalog.classes or ())}
+    given = {label_of.get(key, key): check.number(f"{name}[{key!r}]", number, 0) for key, number in value.items()}
+    return np.array([given.get(label, 1.0) for label in labels.tolist()])
+
+
+def _apportion(shares: np.ndarray, total: int) -> np.ndarray:
+    """Whole numbers that add up to `total`, by largest remainder. No share above 0 gets nothing."""
+    exact = shares / shares.sum() * total
+    quotas = np.floor(exact).astype(np.int64)
+    quotas[np.argsort(quotas - exact, kind="stable")[: total - quotas.sum()]] += 1
+    for starved in np.flatnonzero((quotas == 0) & (shares > 0)):
+        quotas[quotas.argmax()] -= 1
+        quotas[starved] = 1
+    return quotas

@@ -1,0 +1,106 @@
+"""`Preprocess` from TensorFlow's own ops, for servers that lack this library. docs/serving.md has the tolerance."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tfpicpac._pipeline import Pipeline
+from tfpicpac._serving import stock_decoding
+from tfpicpac.transforms._base import walk
+
+Arguments = dict[str, Any]
+
+
+def check_supported(pipeline: Pipeline) -> None:
+    if pipeline.channels not in (1, 3):
+        raise ValueError(f"stock_ops=True needs channels=1 or 3, not {pipeline.channels}")
+    for step in walk(pipeline.steps):
+        if step._type not in _STEPS or step._arguments.get("border", "constant") != "constant":
+            raise ValueError(f'stock_ops=True takes {", ".join(_STEPS)}, with border="constant", but got {step}')
+
+
+def run(pipeline: Pipeline, images: tf.Tensor) -> dict[str, list[tf.Tensor]]:
+    def one(image: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        frame = _Frame(stock_decoding.load(image, pipeline))
+        for step in pipeline.steps:
+            _STEPS[str(step._type)](frame, step._arguments)
+        return frame.image, tf.cast(frame.matrix, tf.float32)
+
+    pixels, matrices = tf.map_fn(one, images, fn_output_signature=(tf.float32, tf.float32))
+    if pipeline.value_range:
+        low, high = pipeline.value_range
+        pixels = pixels * ((high - low) / 255) + low
+    if pipeline.data_format == "channels_first":
+        pixels = tf.transpose(pixels, [0, 3, 1, 2])
+    integer = tf.as_dtype(pipeline.dtype).is_integer
+    pixels = tf.saturate_cast(tf.round(pixels), pipeline.dtype) if integer else tf.cast(pixels, pipeline.dtype)
+    return {"images": [pixels], "matrices": [matrices]}
+
+
+class _Frame:
+    """One float32 image, and the matrix from its source. Sizes and offsets are int32 (y, x)."""
+
+    def __init__(self, image: tf.Tensor) -> None:
+        self.image, self.matrix = image, tf.eye(3, dtype=tf.float64)
+
+    @property
+    def size(self) -> tf.Tensor:
+        return tf.shape(self.image)[:2]
+
+    def resize(self, size: tf.Tensor, arguments: Arguments) -> None:
+        scale = tf.cast(size, tf.float64) / tf.cast(self.size, tf.float64)
+        self.matrix = tf.linalg.diag([scale[1], scale[0], 1]) @ self.matrix
+        method = arguments["interpolation"]
+        self.image = tf.image.resize(self.image, size, method, antialias=arguments["antialias"])
+
+    def show(self, start: tf.Tensor, size: tf.Tensor, arguments: Arguments) -> None:
+        """The window of `size` at `start`, which may reach outside."""
+        shift = tf.cast(-start, tf.float64)
+        self.matrix = tf.convert_to_tensor([[1, 0, shift[1]], [0, 1, shift[0]], [0, 0, 1]], tf.float64) @ self.matrix
+        begin, end = tf.maximum(start, 0), tf.minimum(start + size, self.size)
+        margins = tf.concat([tf.stack([begin - start, start + size - end], 1), [[0, 0]]], 0)
+        inside = self.image[begin[0] : end[0], begin[1] : end[1]]
+        covered = tf.pad(tf.ones_like(inside[..., :1], tf.bool), margins)
+        self.image = tf.where(covered, tf.pad(inside, margins), arguments["fill"])
+
+    def align(self, size: tf.Tensor, arguments: Arguments) -> None:
+        centred = arguments.get("align", "center") == "center"
+        self.show(tf.truncatediv(self.size - size, 2) * int(centred), size, arguments)
+
+
+def _resize(frame: _Frame, arguments: Arguments) -> None:
+    box = arguments["size"] and tf.constant(arguments["size"])
+    if arguments["size"] and not arguments["letterbox"]:
+        return frame.resize(box, arguments)
+    sides = tf.cast(frame.size, tf.float64)
+    if arguments["letterbox"]:
+        scale = tf.reduce_min(tf.cast(box, tf.float64) / sides)
+    else:
+        limits = {"short_side": tf.reduce_min(sides), "long_side": tf.reduce_max(sides)}
+        scale = tf.reduce_min([arguments[name] / side for name, side in limits.items() if arguments[name]])
+    frame.resize(tf.maximum(tf.cast(tf.floor(sides * scale + 0.5), tf.int32), 1), arguments)
+    if arguments["letterbox"]:
+        frame.align(box, arguments)
+
+
+def _pad(frame: _Frame, arguments: Arguments) -> None:
+    if arguments["size"]:
+        return frame.align(tf.maximum(frame.size, arguments["size"]), arguments)
+    top, bottom, left, right = arguments["padding"]
+    frame.show(tf.constant([-top, -left]), frame.size + tf.constant([top + bottom, left + right]), arguments)
+
+
+def _normalize(frame: _Frame, arguments: Arguments) -> None:
+    frame.image = (frame.image - arguments["mean"]) / arguments["std"]
+
+
+_STEPS: dict[str, Callable[[_Frame, Arguments], None]] = {
+    "Resize": _resize,
+    "CenterCrop": lambda frame, arguments: frame.align(tf.constant(arguments["size"]), arguments),
+    "Pad": _pad,
+    "PadToMultiple": lambda frame, arguments: frame.align(frame.size + -frame.size % arguments["multiple"], arguments),
+    "Normalize": _normalize,
+}
