@@ -39,6 +39,8 @@ def make_entry(
         extras[_core.records.FILENAME] = encode_text(filename)
     if original_size is not None:
         extras[_core.records.ORIGINAL_SIZE] = struct.pack("<II", *original_size)
+    if seek_index := _core.jpeg.build_seek_index(image):
+        extras[_core.records.SEEK_INDEX] = seek_index
     return Entry([(IMAGE_FIELD, image)], extras=extras, **rest)
 
 

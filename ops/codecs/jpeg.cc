@@ -1,11 +1,12 @@
 // JPEG through libjpeg-turbo, with its accurate transform and smooth upsampling.
+#include "ops/jpeg/jpeg.h"
+
 #include <algorithm>
 #include <csetjmp>
 #include <cstdio>
 #include <new>
 
 #include "ops/codecs/formats.h"
-#include "ops/jpeg/jpeg.h"
 
 // These need <cstdio>, and each other in this order.
 #include <jpeglib.h>
