@@ -7,6 +7,7 @@ from tfpicpac import _registration, transforms
 from tfpicpac._database import Database
 from tfpicpac._errors import DataError
 from tfpicpac._importers import import_data
+from tfpicpac._objects import Object
 from tfpicpac._writer import Writer
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "DataError",
     "Database",
+    "Object",
     "Preprocess",
     "Writer",
     "dataset",

@@ -1,5 +1,6 @@
 """Reading a database from Python."""
 
+import copy
 import functools
 import json
 import operator
@@ -16,7 +17,10 @@ import numpy as np
 from tfpicpac import _core, _metadata
 from tfpicpac._columns import Column, decode_text, decode_value, key_of
 from tfpicpac._errors import DataError
+from tfpicpac._images import upright_size
 from tfpicpac._labels import some
+from tfpicpac._objects import Object, read_objects
+from tfpicpac._tally import IGNORED, LabelInfo, Tally
 
 MAX_RECORD_BYTES: int = _core.records.MAX_RECORD_BYTES
 MAX_PIXELS = 2**29
@@ -66,6 +70,32 @@ class Record:
                 raise DataError("the record has no fields, so no image")
             return _core.codecs.decode(self.fields[0], max_pixels=self._max_pixels, upright=True)
 
+    @functools.cached_property
+    def objects(self) -> list[Object] | None:
+        """The things in it, in the pixels of `image`; None if it has no annotation."""
+        annotation, _, _ = self._label_fields()
+        if annotation is None:
+            return None
+        with located(self._place):
+            return read_objects(annotation, *upright_size(self.fields[0], self._max_pixels), self._max_pixels)
+
+    @functools.cached_property
+    def mask(self) -> np.ndarray | None:
+        """The class of each pixel, [height, width], if it has a stored mask."""
+        _, mask, _ = self._label_fields()
+        with located(self._place):
+            return None if mask is None else _core.codecs.decode_mask(mask, max_pixels=self._max_pixels)
+
+    @functools.cached_property
+    def target(self) -> np.ndarray | None:
+        """The image that it is paired with, if any, decoded as `image` is."""
+        _, _, target = self._label_fields()
+        with located(self._place):
+            return None if target is None else _core.codecs.decode(target, max_pixels=self._max_pixels, upright=True)
+
+    def _label_fields(self) -> list[bytes | None]:
+        return [None if k is None else self.fields[k] for k in _core.labels.find_fields(self.fields, self._field_types)]
+
     def __repr__(self) -> str:
         return f"Record(id={self.id}, label={self.label}, filename={self.filename!r}, columns={self.columns})"
 
@@ -110,6 +140,26 @@ class Database:
     def classes(self) -> list[str] | None:
         """Class names by label, or None if the labels are plain numbers."""
         return None if self._schema.classes is None else list(self._schema.classes)
+
+    @property
+    def mask_classes(self) -> list[str] | None:
+        """The names of the values in stored masks, if they have names."""
+        return copy.copy(self._schema.other.get("mask_classes"))
+
+    @property
+    def category_ids(self) -> list[int | None] | None:
+        """COCO's id of each class, by label. A class that the source did not list has None."""
+        return copy.copy(self._schema.other.get("category_ids"))
+
+    @property
+    def keypoint_names(self) -> list[str] | None:
+        """In the order of each object's keypoints."""
+        return copy.copy(self._schema.other.get("keypoints", {}).get("names"))
+
+    @property
+    def skeleton(self) -> list[tuple[int, int]]:
+        """The pairs of keypoints that a drawing joins, counted from 0."""
+        return [(first, second) for first, second in self._schema.other.get("keypoints", {}).get("skeleton", ())]
 
     @property
     def columns(self) -> dict[str, Column]:
@@ -176,6 +226,34 @@ class Database:
         for position in np.flatnonzero(~known).tolist():  # the writer stopped before it stored these
             keys[position] = key_of(self[position].columns[column])
         return keys
+
+    def _label_info(self) -> LabelInfo:
+        """From the summary. A file without one, such as PicPac's own, is read through once."""
+        tally, keypoints = self._tally, self._schema.other.get("keypoints", {})
+        values = tally.images_per_mask_value.keys() - IGNORED
+        return LabelInfo(
+            max_objects=tally.max_objects,
+            has_boxes=bool(tally.annotations),
+            has_outlines=bool(tally.outlines),
+            has_masks=bool(tally.masks),
+            has_targets=bool(tally.targets),
+            target_scale=next(iter(tally.target_scales)) if len(tally.target_scales) == 1 else None,
+            keypoint_count=len(keypoints.get("names", ())) or tally.max_keypoints,
+            keypoint_flip=tuple(keypoints.get("flip") or ()) or None,
+            mask_class_count=len(self.mask_classes or ()) or max(values, default=-1) + 1 or None,
+        )
+
+    @functools.cached_property
+    def _tally(self) -> Tally:
+        if self._summary and not self._damage:
+            return Tally.decode(self._summary.get("labels", {}))
+        with located(self._path):
+            found = _core.labels.scan(os.fsencode(self._path), self._max_record_bytes)
+        tally = Tally(
+            found.annotations, found.outlines, found.masks, found.targets, found.max_objects, found.max_keypoints
+        )
+        tally.target_scales.update([found.target_scale] if found.target_scale else [])
+        return tally
 
     def _fingerprint(self) -> int:
         """An unsigned 64-bit number: RecordFile::Fingerprint of all the records."""

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from tfpicpac import _core
 from tfpicpac._columns import cast_exactly
+from tfpicpac._errors import DataError
 
 # In the order of a raw array's type numbers.
 _DEPTHS = ("uint8", "int8", "uint16", "int16", "int32", "float32", "float64")
@@ -38,6 +40,46 @@ def swap_red_and_blue(pixels: np.ndarray) -> np.ndarray:
     """RGB(A) to the BGR(A) of raw arrays and OpenCV, or back. Other channel counts have no colour order."""
     channels = pixels.shape[2]
     return pixels.take([2, 1, 0, 3][:channels], axis=2) if channels in (3, 4) else pixels
+
+
+def upright_size(image: bytes, max_pixels: int = 2**62) -> tuple[int, int]:
+    """(width, height), from the header."""
+    info = _core.codecs.probe(image, max_pixels=max_pixels)
+    return (info.height, info.width) if info.orientation > 4 else (info.width, info.height)
+
+
+def target_scale(image: tuple[int, int], target: tuple[int, int]) -> int:
+    """How many times the image's (width, height) its target's is."""
+    scale = target[0] // image[0]
+    if target != (scale * image[0], scale * image[1]):
+        raise DataError(
+            "the target is {}x{}, which is no whole multiple of the image's {}x{}; crop it to one".format(
+                *target, *image
+            )
+        )
+    return scale
+
+
+def encode_mask(mask: np.ndarray) -> tuple[bytes, list[int]]:
+    """A grey PNG of class numbers, and which of them occur."""
+    import cv2
+
+    stored = cast_exactly(mask, np.uint8)
+    stored = cast_exactly(mask, np.uint16) if stored is None else stored
+    if stored is None:
+        raise DataError(
+            f"a mask holds whole numbers from 0 to 65535, but has {mask.min()} to {mask.max()}; 255 is ignored"
+        )
+    done, encoded = cv2.imencode(".png", np.ascontiguousarray(stored))
+    if not done:
+        raise DataError(f"a mask of {mask.shape[1]}x{mask.shape[0]} is too large for a PNG; cut it into tiles")
+    return encoded.tobytes(), distinct_values(stored).tolist()
+
+
+def distinct_values(mask: np.ndarray) -> np.ndarray:
+    """Sorted. Masks are mostly long runs, so only the ends of runs are looked at."""
+    flat = mask.ravel()
+    return np.unique(np.append(flat[:-1][flat[:-1] != flat[1:]], flat[-1]))
 
 
 def encode_raw(pixels: np.ndarray) -> bytes:

@@ -11,14 +11,14 @@ MAX_INTEGER_LABEL = 2**24  # a float32 holds every integer up to this
 _MAX_FLOAT_LABEL = float(np.finfo(np.float32).max)
 
 
-def check_classes(classes: Iterable[Any] | None) -> list[str] | None:
+def check_classes(classes: Iterable[Any] | None, option: str = "classes") -> list[str] | None:
     if classes is None:
         return None
     if isinstance(classes, str | bytes | set | frozenset | dict):
-        raise ValueError(f"classes must be a list of names in label order, but is {classes!r:.80}")
+        raise ValueError(f"{option} must be a list of names in order, but is {classes!r:.80}")
     names = [str(name) for name in classes]
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
-        raise ValueError(f"classes names {repeated[0]!r} more than once")
+        raise ValueError(f"{option} names {repeated[0]!r} more than once")
     return names
 
 

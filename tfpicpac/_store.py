@@ -5,7 +5,7 @@ import os
 import struct
 from array import array
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +13,10 @@ import numpy as np
 
 from tfpicpac import _core, _metadata
 from tfpicpac._columns import column_for, decode_value, encode_text, encode_value, key_of
+from tfpicpac._images import encode_mask
 from tfpicpac._labels import check_number, some, unknown_class
+from tfpicpac._shapes import Shape, encode_annotation
+from tfpicpac._tally import Tally
 
 IMAGE_FIELD, LABEL_IMAGE_FIELD, ANNOTATION_FIELD = 1, 2, 3  # PicPac's field types
 _KEYS_PER_BLOCK = 1 << 17
@@ -28,6 +31,23 @@ class Entry:
     id: int | None = None  # the record's position if None
     columns: Mapping[str, Any] = field(default_factory=dict)
     extras: dict[int, bytes] = field(default_factory=dict)
+    # What the methods below have added, for the summary.
+    shapes: Sequence[Shape] | None = None
+    mask_values: list[int] | None = None
+    target_scale: int | None = None
+
+    def add_shapes(self, shapes: Sequence[Shape], width: int, height: int) -> None:
+        self.fields.append((ANNOTATION_FIELD, encode_annotation(shapes, width, height)))
+        self.shapes = shapes
+
+    def add_mask(self, mask: np.ndarray) -> None:
+        """[height, width] class numbers, upright and of the stored image's size."""
+        encoded, self.mask_values = encode_mask(mask)
+        self.fields.append((LABEL_IMAGE_FIELD, encoded))
+
+    def add_target(self, image: bytes, scale: int) -> None:
+        self.fields.append((IMAGE_FIELD, image))
+        self.target_scale = scale
 
 
 def make_entry(
@@ -55,7 +75,7 @@ class Store:
         self.schema = schema
         self.count = 0
         self.class_counts: Counter[int] = Counter()
-        self.summary: dict[str, Any] = {}  # further entries of the summary block
+        self.tally = Tally()
         self._classes_grow = schema.classes is None
         self._label_of = {name: label for label, name in enumerate(schema.classes or ())}
         self._stored_schema = b""
@@ -80,6 +100,7 @@ class Store:
         self._file.append(self.count if entry.id is None else entry.id, label, 0, fields, types, entry.extras, values)
 
         self.count += 1
+        self.tally.add(entry.shapes, entry.mask_values, entry.target_scale)
         self._keys.extend(
             key_of(decode_value(c, v)) for c, v in zip(columns.values(), values, strict=True) if not c.shape
         )
@@ -93,7 +114,9 @@ class Store:
     def close(self) -> None:
         self._store_keys()
         self._store_schema()
-        summary = {**self.summary, "records": self.count}
+        summary: dict[str, Any] = {"records": self.count}
+        if self.tally:
+            summary["labels"] = self.tally.encode()
         if self.schema.classes is not None:
             summary["class_counts"] = [self.class_counts[label] for label in range(len(self.schema.classes))]
         self._file.append_block(_metadata.SUMMARY, json.dumps(summary).encode())

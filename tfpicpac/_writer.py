@@ -7,13 +7,17 @@ import weakref
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from tfpicpac import _core
 from tfpicpac._database import MAX_RECORD_BYTES, located
 from tfpicpac._destination import Draft, check_destination
-from tfpicpac._images import as_pixels, encode_raw
+from tfpicpac._images import as_pixels, encode_raw, target_scale, upright_size
+from tfpicpac._keypoints import describe_keypoints
 from tfpicpac._labels import check_classes
 from tfpicpac._metadata import Schema
-from tfpicpac._store import Store, make_entry
+from tfpicpac._objects import Object, as_shape
+from tfpicpac._store import Entry, Store, make_entry
 
 
 class Writer:
@@ -28,6 +32,8 @@ class Writer:
     Args:
         path: The file to make.
         classes: Class names in label order. Without them, string labels are numbered as they first appear.
+        mask_classes: The names of the values in masks, from 0.
+        keypoint_names: In the order of each object's keypoints. A flip swaps names that differ only in left and right.
         overwrite: Whether to replace an existing file, which happens on closing.
         max_record_bytes: A larger record is refused.
     """
@@ -37,10 +43,17 @@ class Writer:
         path: str | os.PathLike[str],
         *,
         classes: Iterable[str] | None = None,
+        mask_classes: Iterable[str] | None = None,
+        keypoint_names: Iterable[str] | None = None,
         overwrite: bool = False,
         max_record_bytes: int = MAX_RECORD_BYTES,
     ) -> None:
         schema = Schema(check_classes(classes))
+        self._classes, self._keypoint_names = schema.classes, check_classes(keypoint_names, "keypoint_names") or []
+        if mask_classes is not None:
+            schema.other["mask_classes"] = check_classes(mask_classes, "mask_classes")
+        if self._keypoint_names:
+            schema.other["keypoints"] = describe_keypoints(self._keypoint_names)
         self._path = check_destination(path, overwrite)
         self._draft = Draft(self._path, overwrite) if os.path.exists(self._path) else None
         self._store = Store(self._draft.path if self._draft else self._path, schema, max_record_bytes)
@@ -50,8 +63,11 @@ class Writer:
     def append(
         self,
         image: Any,
-        label: float | str = 0,
+        label: float | str | None = None,
         *,
+        objects: Iterable[Object] | None = None,
+        mask: Any = None,
+        target: Any = None,
         filename: str | os.PathLike[str] | None = None,
         id: int | None = None,
         **columns: Any,
@@ -61,7 +77,10 @@ class Writer:
         Args:
             image: Encoded bytes, stored as they are once their header is checked; or an RGB(A), grey or many-channel
                 array, [height, width] or [height, width, channels], stored uncompressed with its exact values.
-            label: A number, which is stored as float32, or a class name.
+            label: A number, which is stored as float32, or a class name. By default the first object's, or else 0.
+            objects: The things in the image. An empty list says that it has none.
+            mask: The class of each pixel, from 0 to 65535: an array [height, width], or an encoded mask.
+            target: A second image, given as the first is. Its size is the image's, or a whole multiple of that.
             filename: A name to know the record by.
             id: From 0 to 2**32 - 1. The record's position by default.
             **columns: Strings, numbers, bools and arrays of numbers. The first record fixes their names, types and
@@ -71,12 +90,18 @@ class Writer:
             raise ValueError(f"id must be from 0 to 2**32 - 1, but is {id}; put other identifiers in a column")
         name = None if filename is None else os.fsdecode(filename)
         with located(f"{self._path} record {self._store.count}" + (f" ({name})" if name else "")):
-            if isinstance(image, bytes | bytearray | memoryview):
-                stored = bytes(image)
-                _core.codecs.probe(stored, max_pixels=2**62)
-            else:
-                stored = encode_raw(as_pixels(image))
+            stored = _as_stored(image)
+            size = upright_size(stored)
             entry = make_entry(stored, filename=name, label=label, id=id, columns=columns)
+            if objects is not None:
+                self._add_objects(entry, objects, *size)
+            if mask is not None:
+                entry.add_mask(_as_mask(mask, *size))
+            if target is not None:
+                paired = _as_stored(target)
+                entry.add_target(paired, target_scale(size, upright_size(paired)))
+            if label is None:
+                entry.label = entry.shapes[0].label if entry.shapes else 0
             with self._lock:
                 if not self._finish.alive:
                     raise ValueError(f"the writer of {self._path} is closed")
@@ -100,11 +125,35 @@ class Writer:
                 self._abandon()
         self.close()
 
+    def _add_objects(self, entry: Entry, objects: Iterable[Object], width: int, height: int) -> None:
+        shapes = []
+        for index, thing in enumerate(objects):
+            try:
+                shapes.append(as_shape(thing, width, height, self._classes, len(self._keypoint_names)))
+            except ValueError as error:
+                raise ValueError(f"object {index}: {error}") from None
+        entry.add_shapes(shapes, width, height)
+
     def _abandon(self) -> None:
         self._finish.detach()
         self._store.abandon()
         if self._draft:
             self._draft.discard()
+
+
+def _as_stored(image: Any) -> bytes:
+    return bytes(image) if isinstance(image, bytes | bytearray | memoryview) else encode_raw(as_pixels(image))
+
+
+def _as_mask(mask: Any, width: int, height: int) -> np.ndarray:
+    encoded = isinstance(mask, bytes | bytearray | memoryview)
+    array = _core.codecs.decode_mask(mask, upright=True) if encoded else np.asarray(mask)
+    if array.dtype.kind not in "buif" or array.shape not in ((height, width), (height, width, 1)):
+        raise ValueError(
+            f"mask must be class numbers of shape [{height}, {width}], as the image is, "
+            f"but is {array.dtype.name} {list(array.shape)}"
+        )
+    return array.reshape(height, width)
 
 
 def _finish(store: Store, draft: Draft | None, owner: int) -> None:
