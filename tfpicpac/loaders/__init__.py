@@ -1,0 +1,1 @@
+"""Drop-in replacements for other loaders, on the same engine as `tfpicpac.dataset`."""
