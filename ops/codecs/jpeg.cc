@@ -53,12 +53,13 @@ class Decompressor {
   Decompressor(const Decompressor&) = delete;
   ~Decompressor() { jpeg_destroy_decompress(&jpeg_); }
 
-  Layer Read(Rect region, int step, bool grey, Arena& arena) {
+  Layer Read(Rect region, int shrink, bool grey, Arena& arena) {
     ReadHeader();
-    jpeg_.scale_denom = step;
     jpeg_.dct_method = JDCT_ISLOW;
     jpeg_.do_block_smoothing = FALSE;  // its guesses depend on the crop
     if (grey && jpeg_.jpeg_color_space == JCS_YCbCr) jpeg_.out_color_space = JCS_GRAYSCALE;
+    const int step = StepFor(shrink);
+    jpeg_.scale_denom = step;
     Guarded([&] { jpeg_start_decompress(&jpeg_); });
     if (ran_out_ && !HasEveryScan()) FailDamaged("JPEG data ends after scan ", jpeg_.input_scan_number);
 
@@ -111,6 +112,18 @@ class Decompressor {
     }
     if (!jpeg_.arith_code && blocks / 8 > bytes_.size())
       FailTooShort("JPEG", bytes_, info_.width, info_.height);
+  }
+
+  // libjpeg reduces a block alike both ways, so chroma that is subsampled more one way (4:2:2) comes out that
+  // much coarser than luma. Shrinking less keeps it as fine as was asked for.
+  int StepFor(int shrink) const {
+    int step = shrink;
+    for (int c = 0; c < jpeg_.num_components && jpeg_.out_color_space != JCS_GRAYSCALE; ++c) {
+      const int across = jpeg_.max_h_samp_factor / jpeg_.comp_info[c].h_samp_factor;
+      const int down = jpeg_.max_v_samp_factor / jpeg_.comp_info[c].v_samp_factor;
+      while (step > 1 && step * std::max(across, down) > shrink * std::min(across, down)) step /= 2;
+    }
+    return step;
   }
 
   // Tells a file that lacks only its end marker from one that was cut between two scans.
@@ -204,8 +217,8 @@ Decoded DecodeJpegRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest
   // A file that was cut off must fail whichever region is drawn, so look at its last row.
   if (!HasEndMarker(bytes))
     Decompressor(bytes, info).Read({0, info.height - 1, 1, info.height}, 8, true, arena);
-  const int step = request.exact ? 1 : request.shrink;
-  return {{Decompressor(bytes, info).Read(request.region, step, request.grey, arena)}};
+  const int shrink = request.exact ? 1 : request.shrink;
+  return {{Decompressor(bytes, info).Read(request.region, shrink, request.grey, arena)}};
 }
 
 }  // namespace tfpicpac
