@@ -61,6 +61,17 @@ std::optional<SeekIndex> SeekIndex::Open(const Header& header, Bytes bytes) {
   return SeekIndex(header, at + kHeadSize, spacing);
 }
 
+std::string SeekIndex::Seal(const Header& header, int spacing, Bytes points) {
+  std::string index(IndexSize(header, spacing), '\0');
+  const size_t checked = index.size() - kChecksumSize;
+  Store(&index[0], kVersion);
+  Store(&index[4], spacing);
+  Store(&index[8], Fingerprint(header));
+  points.copy(&index[kHeadSize], checked - kHeadSize);
+  Store(&index[checked], Crc32c(Bytes(index).substr(0, checked)));
+  return index;
+}
+
 SeekPoint SeekIndex::Point(int number) const {
   if (number == 0) return {};
   if (number * spacing_ >= header_.num_mcus()) return EndOfScan(header_);
@@ -76,11 +87,8 @@ std::string BuildSeekIndex(Bytes file) {
   Lanes* lanes = spacing ? Lanes::For(*header, /*detail=*/0) : nullptr;
   if (!lanes) return {};
 
-  std::string index(IndexSize(*header, spacing), '\0');
-  Store(&index[0], kVersion);
-  Store(&index[4], spacing);
-  Store(&index[8], Fingerprint(*header));
-  char* at = &index[kHeadSize];
+  std::string points(StoredPoints(*header, spacing) * PointSize(*header), '\0');
+  char* at = points.data();
 
   const SeekPoint start, end = EndOfScan(*header);
   const std::unique_ptr<uint8_t[]> buffer(new uint8_t[Stream::BufferSize(start, end)]);
@@ -98,8 +106,7 @@ std::string BuildSeekIndex(Bytes file) {
     for (int c = 0; c < header->num_components; ++c) Store(at + 4 + 2 * c, point.dc[c]);
     at += PointSize(*header);
   }
-  Store(at, Crc32c(Bytes(index).substr(0, index.size() - kChecksumSize)));
-  return index;
+  return SeekIndex::Seal(*header, spacing, points);
 }
 
 }  // namespace tfpicpac::jpeg

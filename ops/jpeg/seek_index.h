@@ -6,6 +6,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "ops/jpeg/header.h"
 #include "ops/jpeg/stream.h"
@@ -17,6 +18,9 @@ class SeekIndex {
  public:
   // Nothing if the bytes are damaged, of an unknown version, or made for another JPEG.
   static std::optional<SeekIndex> Open(const Header& header, Bytes bytes);
+
+  // The bytes of an index with these points, which are cut or padded to the right number.
+  static std::string Seal(const Header& header, int spacing, Bytes points);
 
   int spacing() const { return spacing_; }
 

@@ -1,0 +1,51 @@
+// Any bytes as a JPEG: Choices, then the file. Beyond what the sanitizers see, samples must depend on neither
+// the region, nor the index, nor the instruction set.
+//
+// Build: ops/jpeg/*.cc ops/codecs/*.cc ops/common/arena.cc ops/common/simd.cc ops/records/crc32c.cc
+// Build: -ljpeg -lpng
+#include "ops/common/error.h"
+#include "ops/common/simd.h"
+#include "ops/jpeg/jpeg.h"
+#include "tests/fuzz/jpeg_common.h"
+
+namespace tfpicpac::fuzz {
+namespace {
+
+void Try(const Choices& choices, Bytes file) {
+  const ImageInfo info = Probe(file, kMaxPixels);
+  if (info.format != Format::kJpeg) return;
+  DecodeRequest request = choices.Request(info.width, info.height);
+  Arena arena;
+  AllowAvx2(!choices.portable);
+  const std::optional<Decoded> part = jpeg::DecodeRegion(file, request, arena);
+  const Fenced index(jpeg::BuildSeekIndex(file));
+  Require(Bytes(index).size() * 25 <= file.size(), "an index is at most 4% of its file");
+  if (!part) {
+    const Decoded by_libjpeg = DecodeRegion(file, info, request, arena);
+    Require(IsPartOf(by_libjpeg, by_libjpeg), "the layers can be read");
+    return;
+  }
+
+  AllowAvx2(true);
+  request.seek_index = index;
+  const std::optional<Decoded> sought = jpeg::DecodeRegion(file, request, arena);
+  Require(sought && IsPartOf(*sought, *part), "the index and the instruction set change no sample");
+  request.region = {0, 0, info.width, info.height};
+  const std::optional<Decoded> whole = jpeg::DecodeRegion(file, request, arena);
+  Require(whole || request.seek_index.empty(), "a file that can be indexed decodes");
+  Require(!whole || IsPartOf(*part, *whole), "the region changes no sample");
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
+  if (size < sizeof(Choices)) return 0;
+  try {
+    Try(Load<Choices>(data), Fenced(Bytes(data, size).substr(sizeof(Choices))));
+  } catch (const Error& error) {
+    Require(error.kind() == ErrorKind::kBadData, "bad bytes are bad data");
+  }
+  return 0;
+}
+
+}  // namespace tfpicpac::fuzz
