@@ -1,0 +1,41 @@
+// tfpicpac._core.tiles. Sizes are (height, width), and windows are rows of (y0, x0, y1, x1).
+#include "ops/python/arrays.h"
+#include "ops/tiles/grid.h"
+#include "ops/tiles/stitch.h"
+
+namespace tfpicpac {
+namespace {
+
+using namespace py::literals;
+using Pair = std::array<int32_t, 2>;
+using InPlace = py::array_t<float, py::array::c_style>;
+
+py::array Grid(Pair size, Pair window, Pair stride) {
+  const std::vector<TileWindow> windows =
+      TileGrid({size[0], window[0], stride[0]}, {size[1], window[1], stride[1]});
+  return py::array_t<int32_t>({windows.size(), size_t{4}}, &windows[0].y0);
+}
+
+// `mean` is [height, width, channels] and `weight` [height, width], both zero at first. A pixel that no tile
+// has covered still has weight 0.
+void Add(InPlace mean, InPlace weight, const Contiguous<float>& tile, int32_t y, int32_t x, bool gaussian) {
+  if (mean.ndim() != 3 || weight.ndim() != 2 || !std::equal(mean.shape(), mean.shape() + 2, weight.shape()) ||
+      tile.ndim() != 3 || tile.shape(2) != mean.shape(2)) {
+    Fail(ErrorKind::kBadArgument, "a tile of shape ", ShapeText(tile), " does not fit a result of shape ",
+         ShapeText(mean), " with weights of shape ", ShapeText(weight));
+  }
+  const Stitching result{mean.mutable_data(), weight.mutable_data(), mean.shape(0), mean.shape(1),
+                         mean.shape(2)};
+  const py::gil_scoped_release unlocked;
+  AddTile(result, {tile.data(), y, x, tile.shape(0), tile.shape(1)},
+          gaussian ? TileWeights::kGaussian : TileWeights::kMean);
+}
+
+const Submodule kTiles("tiles", [](py::module_& module) {
+  module.def("grid", Grid, "size"_a, "window"_a, "stride"_a);
+  module.def("add", Add, "mean"_a.noconvert(), "weight"_a.noconvert(), "tile"_a, "y"_a, "x"_a,
+             "gaussian"_a = false);
+});
+
+}  // namespace
+}  // namespace tfpicpac

@@ -1,0 +1,56 @@
+#include "ops/tiles/stitch.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "ops/common/simd.h"
+
+namespace tfpicpac {
+namespace {
+
+std::vector<float> Profile(int64_t side, TileWeights weights) {
+  std::vector<float> profile(side, 1.f);
+  for (int64_t i = 0; i < side && weights == TileWeights::kGaussian; ++i) {
+    const double deviations = (i + 0.5 - side / 2.0) / (side / 8.0);
+    profile[i] = std::exp(-0.5 * deviations * deviations);
+  }
+  return profile;
+}
+
+// kChannels is `channels` where that is known when compiling, or else 0.
+template <int kChannels>
+void BlendRow(float* mean, float* sums, const float* values, const float* profile, float row_weight,
+              int64_t width, int64_t channels) {
+  Vectorized([=] {
+    const int64_t count = kChannels ? kChannels : channels;
+#pragma GCC ivdep
+    for (int64_t x = 0; x < width; ++x) {
+      const float weight = row_weight * profile[x], sum = sums[x] + weight;
+      const float kept = sums[x] / sum, added = weight / sum;
+      sums[x] = sum;
+      for (int64_t c = 0; c < count; ++c) {
+        const float before = mean[x * count + c], value = values[x * count + c];
+        mean[x * count + c] = value == before ? value : before * kept + value * added;
+      }
+    }
+  });
+}
+
+}  // namespace
+
+void AddTile(const Stitching& result, const Tile& tile, TileWeights weights) {
+  const int64_t left = std::max<int64_t>(-tile.x, 0), right = std::min(tile.width, result.width - tile.x);
+  const int64_t top = std::max<int64_t>(-tile.y, 0), bottom = std::min(tile.height, result.height - tile.y);
+  if (left >= right) return;
+  const std::vector<float> down = Profile(tile.height, weights), across = Profile(tile.width, weights);
+  const int64_t channels = result.channels;
+  const auto blend = channels == 1 ? BlendRow<1> : channels == 3 ? BlendRow<3> : BlendRow<0>;
+  for (int64_t y = top; y < bottom; ++y) {
+    const int64_t at = (tile.y + y) * result.width + tile.x + left;
+    blend(result.mean + at * channels, result.weight + at, tile.values + (y * tile.width + left) * channels,
+          &across[left], down[y], right - left, channels);
+  }
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,32 @@
+// Joins overlapping tiles into their weighted mean.
+//
+// The result holds the mean of the tiles so far, not their sum. So it needs no last pass, and where tiles
+// agree it holds their value exactly.
+#pragma once
+
+#include <cstdint>
+
+namespace tfpicpac {
+
+enum class TileWeights {
+  kMean,
+  kGaussian,  // centred on the tile, with a deviation of an eighth of its side
+};
+
+// The caller's memory, all zero before the first tile.
+struct Stitching {
+  float* mean;    // [height, width, channels]
+  float* weight;  // [height, width]: the sum of the weights so far
+  int64_t height, width, channels;
+};
+
+// `values` is [height, width, channels], and its first pixel belongs at (y, x). What falls outside the result
+// is left out.
+struct Tile {
+  const float* values;
+  int64_t y, x, height, width;
+};
+
+void AddTile(const Stitching& result, const Tile& tile, TileWeights weights);
+
+}  // namespace tfpicpac
