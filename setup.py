@@ -27,6 +27,7 @@ FLAGS += ["-fno-trapping-math", "-Wall", "-Wextra", "-Wno-psabi", "-I.", *shlex.
 CODECS = {
     "jpeg": ("jpeglib.h", [], None),
     "png": ("png.h", [], None),
+    "deflate": ("libdeflate.h", [], "TFPICPAC_HAVE_DEFLATE"),
     "webp": ("webp/demux.h", ["webpdemux"], "TFPICPAC_HAVE_WEBP"),
     "tiff": ("tiffio.h", [], "TFPICPAC_HAVE_TIFF"),
     "gif": ("gif_lib.h", [], "TFPICPAC_HAVE_GIF"),
@@ -48,7 +49,7 @@ def codec_flags() -> tuple[list[str], list[str]]:
         elif macro is None:
             raise SystemExit(
                 f"tfpicpac needs a C++ compiler and {header}. On Debian or Ubuntu: "
-                "apt-get install g++ libjpeg-dev libpng-dev libwebp-dev libtiff-dev libgif-dev"
+                "apt-get install g++ libjpeg-dev libpng-dev libdeflate-dev libwebp-dev libtiff-dev libgif-dev"
             )
     return defines, libraries
 
