@@ -44,9 +44,12 @@ Bmp Parse(Bytes bytes) {
 
   size_t start = 14 + header;
   if (bits <= 8) {
-    const int stated = old ? 0 : field(46), count = stated > 0 && stated <= 256 ? stated : 1 << bits;
+    const int stated = old ? 0 : field(46), entry_size = old ? 3 : 4;
+    int count = stated > 0 && stated <= 256 ? stated : 1 << bits;
+    // A short palette need not be announced: it ends where the pixels start.
+    if (field(10) > 14 + header) count = std::min(count, (field(10) - 14 - header) / entry_size);
     bmp.grey = true;
-    for (int i = 0; i < count; ++i, start += old ? 3 : 4) {
+    for (int i = 0; i < count; ++i, start += entry_size) {
       uint8_t* entry = bmp.palette.entries[i];
       for (int c = 0; c < 3; ++c) entry[c] = field(start) >> 8 * (2 - c);
       bmp.grey &= entry[0] == entry[1] && entry[1] == entry[2];

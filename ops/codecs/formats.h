@@ -7,7 +7,7 @@
 
 namespace tfpicpac {
 
-// Values as the file holds them. With a palette they are one byte a pixel, and stand for its entries.
+// Values as the file holds them. With a palette they are bytes, and the first channel stands for its entries.
 struct Stored {
   Pixels pixels;
   const Palette* palette = nullptr;  // in the arena

@@ -42,6 +42,13 @@ Pixels ApplyPalette(const Pixels& indices, const Palette& palette, int channels,
   for (int y = 0; y < image.height; ++y) {
     const uint8_t* from = indices.Row(y);
     uint8_t* to = image.Row(y);
+    if (indices.channels == 2) {
+      for (int x = 0; x < width; ++x, from += 2, to += 4) {
+        std::memcpy(to, palette.entries[from[0]], 3);
+        to[3] = from[1];
+      }
+      continue;
+    }
     // What a whole entry writes too much, the next pixel overwrites, or the arena's slack takes.
     for (int x = 0; x < width; ++x, to += channels) std::memcpy(to, palette.entries[from[x]], 4);
   }

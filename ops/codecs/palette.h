@@ -17,6 +17,7 @@ struct Palette {
   static Palette* Greys(int bits, Arena& arena);
 };
 
+// If `indices` has a second channel, that is alpha, and `channels` is 4.
 Pixels ApplyPalette(const Pixels& indices, const Palette& palette, int channels, Arena& arena);
 
 // Gives each of `count` values of 1, 2 or 4 bits, packed from the high bit, a byte of its own.

@@ -77,6 +77,7 @@ struct Page {
   bool planar;
   bool by_libtiff;  // CMYK, Lab and YCbCr, which libtiff turns into 8-bit RGB
   bool indexed;     // colours, or greys to be stretched or inverted
+  bool alpha;
 };
 
 Page Parse(const File& file) {
@@ -92,12 +93,27 @@ Page Parse(const File& file) {
   page.planar = file.Field(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
   page.by_libtiff = page.photometric > PHOTOMETRIC_MASK;
   const bool palette = page.photometric == PHOTOMETRIC_PALETTE;
-  page.indexed = (bits == 1 || bits == 2 || bits == 4 || (bits == 8 && palette)) && samples.channels == 1;
-  if (!DepthFor(samples.type) || (!page.indexed && (bits % 8 || palette))) {
+  uint16_t extras = 0, *kinds = nullptr;
+  TIFFGetField(file.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
+  // Many writers of RGBA do not say what the fourth sample is.
+  const bool rgba = page.photometric == PHOTOMETRIC_RGB && samples.channels == 4;
+  const bool stated = extras && kinds[extras - 1] != EXTRASAMPLE_UNSPECIFIED;
+  page.alpha = (rgba || stated) && samples.channels > 1 && !page.by_libtiff;
+  page.indexed = bits == 8 ? palette && samples.channels == 1 + page.alpha
+                           : (bits == 1 || bits == 2 || bits == 4) && samples.channels == 1;
+  const bool widened = bits > 8 && bits < 16 && samples.type.kind == 'u';
+  if (!DepthFor(samples.type) || (!page.indexed && ((bits % 8 && !widened) || palette))) {
     FailUnsupported("a TIFF of ", samples.channels, " samples of ", bits, " bits in sample format ", format);
   }
   if (page.indexed) samples.type = {};
   return page;
+}
+
+// Gives each of `count` values of 9 to 15 bits, packed from the high bit, two bytes of its own.
+void Widen(const uint8_t* packed, int bits, size_t count, uint8_t* values) {
+  for (size_t i = 0, at = 0; i < count; ++i, at += bits) {
+    Store<uint16_t>(values + 2 * i, LoadBig32(packed + at / 8) << at % 8 >> (32 - bits));
+  }
 }
 
 // Gathers strips or tiles, of all bands or of one each, into interleaved rows.
@@ -113,6 +129,7 @@ Pixels ReadSamples(const File& file, const Page& page, Arena& arena) {
   const size_t stride = (block_width * (page.planar ? 1 : array.channels) * page.bits + 7) / 8;
   uint8_t* block = arena.Allocate<uint8_t>(stride * std::min(block_height, height));
   uint8_t* image = arena.Allocate<uint8_t>(width * height * pixel);
+  uint8_t* widened = page.bits > 8 && page.bits % 8 ? arena.Allocate<uint8_t>(width * piece) : nullptr;
   uint32_t index = 0;
   for (size_t band = 0; band < pixel; band += piece) {
     for (size_t top = 0; top < height; top += block_height) {
@@ -127,6 +144,10 @@ Pixels ReadSamples(const File& file, const Page& page, Arena& arena) {
         for (size_t y = 0; y < rows; ++y) {
           const uint8_t* from = block + y * stride;
           uint8_t* to = image + ((top + y) * width + left) * pixel + band;
+          if (widened) {
+            Widen(from, page.bits, columns * piece / 2, widened);
+            from = widened;
+          }
           if (page.bits < 8) {
             UnpackBits(from, page.bits, columns, to);
           } else if (piece == pixel) {
@@ -141,7 +162,7 @@ Pixels ReadSamples(const File& file, const Page& page, Arena& arena) {
   array.data = image;
   if (page.photometric == PHOTOMETRIC_MINISWHITE && array.type.kind == 'u' && !page.indexed) {
     for (size_t at = 0; at < width * height * pixel; at += pixel) {
-      for (int k = 0; k < array.type.size; ++k) image[at + k] ^= 0xFF;
+      for (int k = 0; k < array.type.size; ++k) image[at + k] ^= (1 << std::min(page.bits - 8 * k, 8)) - 1;
     }
   }
   return CopyRegion(array, {0, 0, array.width, array.height}, arena);
@@ -179,12 +200,9 @@ ImageInfo ProbeTiff(Bytes bytes) {
   const File file(bytes);
   const Page page = Parse(file);
   ImageInfo info = Describe(page.samples);
-  uint16_t extras = 0, *kinds = nullptr;
-  TIFFGetField(file.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
-  info.alpha =
-      extras && kinds[extras - 1] != EXTRASAMPLE_UNSPECIFIED && info.channels > 1 && !page.by_libtiff;
+  info.alpha = page.alpha;
   if (page.by_libtiff || page.photometric == PHOTOMETRIC_PALETTE) {
-    info.channels = 3;
+    info.channels = 3 + info.alpha;
     info.depth = Depth::kU8;
   }
   const int orientation = file.Field(TIFFTAG_ORIENTATION);
