@@ -145,6 +145,11 @@ def dataset(
     return batches
 
 
+# AutoGraph's mark for code that it must leave alone, or a call in a tf.function would have it rewrite the whole
+# package. Its decorator would hide the signature from type checkers, and the caller's line from warnings.
+dataset.autograph_info__ = None  # type: ignore[attr-defined]
+
+
 def _cache_bytes(cache: Any) -> int:
     if isinstance(cache, bool | None):
         return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4 if cache else 0

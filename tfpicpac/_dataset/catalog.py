@@ -3,7 +3,6 @@
 import functools
 import hashlib
 import os
-import warnings
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -11,7 +10,7 @@ import numpy as np
 
 from tfpicpac._columns import Column, keys_of
 from tfpicpac._database import Database
-from tfpicpac._errors import DataError
+from tfpicpac._errors import DataError, warn
 from tfpicpac._labels import check_classes, some, unknown_class
 from tfpicpac._sources import Listing, resolve_source
 
@@ -59,13 +58,13 @@ def open_catalog(source: Any, classes: Any, on_error: str, max_record_bytes: int
     found = resolve_source(source, classes=classes, **table_options)
     if isinstance(found, Listing):
         for note in found.notes:
-            warnings.warn(note, stacklevel=3)
+            warn(note)
         return FileCatalog(found, max_record_bytes)
     for database in found:
         if database._damage and on_error == "raise":
             raise DataError(
                 f"{database.path}: {database._damage}; restore the file, "
-                f'or pass on_error="skip" to use its first {len(database):,} records'
+                f'or pass on_error="skip" to use the records that are whole'
             )
         database._max_record_bytes = max(database._max_record_bytes, max_record_bytes)
     return DatabaseCatalog(found, classes)

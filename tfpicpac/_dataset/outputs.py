@@ -2,7 +2,6 @@
 
 import difflib
 import os
-import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -14,6 +13,7 @@ from tfpicpac._dataset import shapes, weighting
 from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog, FileCatalog, is_whole
 from tfpicpac._dataset.order import Order
 from tfpicpac._dataset.request import Batch, Getter, Request
+from tfpicpac._errors import warn
 from tfpicpac._labels import some
 from tfpicpac._pipeline import Pipeline, map_names
 
@@ -117,9 +117,7 @@ class Outputs:
     def _labels(self) -> Getter:
         catalog, labels = self._catalog, self._catalog.labels
         if not catalog.labelled:
-            warnings.warn(
-                'the source has no labels, so all are 0; pass outputs="images", or label_column', stacklevel=2
-            )
+            warn('the source has no labels, so all are 0; pass outputs="images", or label_column')
         whole = is_whole(labels)
         mode = self._label_mode or ("int" if whole else "float")
         if mode == "float":

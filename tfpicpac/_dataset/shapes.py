@@ -1,6 +1,5 @@
 """The images' static shapes, from the transforms or else from a look at some records."""
 
-import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._dataset.catalog import Catalog
-from tfpicpac._errors import DataError
+from tfpicpac._errors import DataError, warn
 from tfpicpac._pipeline import Pipeline, Size
 from tfpicpac.transforms import Normalize
 from tfpicpac.transforms._base import walk
@@ -68,7 +67,4 @@ def _warn_of_scale(pipeline: Pipeline, header: Any) -> None:
         if isinstance(step, Normalize) and (header.dtype == "uint8" or pipeline.value_range):
             mean, std = step._arguments["mean"], step._arguments["std"]
             if max(mean) <= 1 and max(std) < 1:
-                warnings.warn(
-                    f"{step} looks meant for values from 0 to 1, but they run to 255; multiply both by 255",
-                    stacklevel=2,
-                )
+                warn(f"{step} looks meant for values from 0 to 1, but they run to 255; multiply both by 255")
