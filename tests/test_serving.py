@@ -1,0 +1,164 @@
+"""`tp.Preprocess`, and models that are saved with it."""
+
+import subprocess
+import sys
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from engine import difference, encode, noise, smooth
+from numbered import joined
+
+import tfpicpac as tp
+from tfpicpac import transforms as T
+
+VALIDATION = (T.Resize(short_side=40), T.CenterCrop(32), T.Normalize([120, 110, 100], [60, 50, 70]))
+FILES = [
+    encode(smooth(200, 300, cell=32), "JPEG"),
+    encode(smooth(90, 50, seed=1), "JPEG", orientation=6, progressive=True),
+    encode(smooth(30, 45, seed=2)[..., 0], "JPEG"),
+    encode(smooth(64, 48, seed=3)),
+]
+
+
+def from_dataset(tmp_path, transforms, **options):
+    with tp.Writer(tmp_path / "a.db") as writer:
+        for file in FILES:
+            writer.append(file)
+    return joined(tp.dataset(tmp_path / "a.db", transforms, shuffle=False, **options))
+
+
+def served(**options):
+    files = keras.Input((), dtype="string")
+    return keras.Model(files, tp.Preprocess(VALIDATION, **options)(files))
+
+
+def run_python(code, *arguments):
+    done = subprocess.run([sys.executable, "-c", code, *map(str, arguments)], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-2000:]
+
+
+@pytest.mark.parametrize(
+    ("transforms", "options"),
+    [
+        (VALIDATION, {"dtype": "float16", "data_format": "channels_first"}),
+        (T.Resize(48, letterbox=True, fill=114), {"dtype": "uint8", "orientation": "stored"}),
+        (T.Views([T.Resize(8), T.CenterCrop(20)]), {"channels": 1, "value_range": (-1, 1)}),
+    ],
+)
+def test_it_gives_the_datasets_very_pixels_and_matrices(tmp_path, transforms, options):
+    options = options | {"outputs": {"x": "images", "m": "matrices"}}
+    got = tf.nest.map_structure(np.asarray, tp.Preprocess(transforms, **options)(FILES))
+    np.testing.assert_equal(got, from_dataset(tmp_path, transforms, **options))
+
+
+def test_arrays_give_what_their_lossless_files_give():
+    images, layer = np.stack([noise(50, 70, seed=seed) for seed in range(2)]), tp.Preprocess(VALIDATION)
+    expected = layer([encode(image) for image in images])
+    np.testing.assert_array_equal(layer(images), expected)
+    np.testing.assert_array_equal(layer(list(images)), expected)
+    any_size = tf.function(layer, input_signature=[tf.TensorSpec([None, None, None, 3], tf.uint8)])
+    np.testing.assert_array_equal(any_size(images), expected)
+    # Keras hands a model float32 unless it is told otherwise.
+    assert difference(layer(images.astype(np.float32)), expected).max() <= 1 / 50
+
+
+@pytest.mark.parametrize("stock_ops", [False, True])
+def test_it_survives_a_keras_file(tmp_path, stock_ops):
+    model = served(stock_ops=stock_ops, outputs=("images", "matrices"))
+    model.save(tmp_path / "a.keras")
+    loaded = keras.saving.load_model(tmp_path / "a.keras")
+    assert loaded.output_shape == [(None, 32, 32, 3), (None, 3, 3)]
+    for got, expected in zip(loaded.predict(tf.constant(FILES), verbose=0), model(tf.constant(FILES)), strict=True):
+        assert difference(got, expected).max() <= (1e-6 if stock_ops else 0)  # a graph divides by multiplying
+
+
+def test_saved_models_load_in_a_new_process(tmp_path):
+    """The one of stock ops runs before tfpicpac is imported, and the others need only that import."""
+    served().save(tmp_path / "a.keras")
+    for name in ("native", "stock"):
+        served(stock_ops=name == "stock").export(tmp_path / name, verbose=False)
+    np.savez(tmp_path / "data.npz", files=np.array(FILES), expected=from_dataset(tmp_path, VALIDATION)[0])
+    run_python(
+        """
+import os, sys
+import keras, numpy as np, tensorflow as tf
+os.chdir(sys.argv[1])
+files, expected = tf.constant(np.load("data.npz")["files"]), np.load("data.npz")["expected"]
+assert np.abs(tf.saved_model.load("stock").serve(files) - expected).mean() < 1 / 50
+assert "tfpicpac" not in sys.modules
+import tfpicpac
+assert np.array_equal(tf.saved_model.load("native").serve(files), expected)
+assert np.array_equal(keras.saving.load_model("a.keras")(files), expected)
+""",
+        tmp_path,
+    )
+
+
+def test_tensorflow_is_loaded_late_and_still_learns_of_the_layer(tmp_path):
+    served().save(tmp_path / "a.keras")
+    run_python(
+        """
+import sys
+import tfpicpac as tp, tfpicpac.cli
+tp.transforms.Resize(8), tp.Database, tp.import_data
+assert not {"tensorflow", "keras"} & set(sys.modules)
+import keras
+assert keras.saving.load_model(sys.argv[1]).output_shape == (None, 32, 32, 3)
+""",
+        tmp_path / "a.keras",
+    )
+
+
+@pytest.mark.parametrize(
+    ("transforms", "options"),
+    [
+        ([T.Resize(short_side=40), T.CenterCrop(33)], {}),
+        ([T.Resize((31, 57), interpolation="bicubic")], {"dtype": "uint8", "data_format": "channels_first"}),
+        ([T.Resize(49, letterbox=True, fill=(1, 2, 3))], {"orientation": "stored"}),
+        ([T.Resize(long_side=40), T.Pad(size=41), T.Pad((1, 2, 3, 4)), T.PadToMultiple(16)], {"channels": 1}),
+        ([T.CenterCrop(75, fill=9)], {"value_range": (10, 265)}),
+    ],
+)
+def test_stock_ops_are_within_the_stated_tolerance(transforms, options):
+    native, stock = (
+        tp.Preprocess(transforms, outputs=("images", "matrices"), stock_ops=stock_ops, **options)(FILES)
+        for stock_ops in (False, True)
+    )
+    assert stock[0].dtype == native[0].dtype
+    assert difference(stock[0], native[0]).mean((1, 2, 3)).max() <= 1
+    np.testing.assert_allclose(stock[1], native[1], atol=1e-4)
+
+
+@pytest.mark.parametrize("tag", range(1, 9))
+def test_stock_ops_turn_photos_upright(tag):
+    files = [encode(smooth(20, 40), "JPEG", orientation=tag)]
+    np.testing.assert_array_equal(tp.Preprocess(stock_ops=True)(files), tp.Preprocess()(files))
+
+
+def test_stock_ops_on_real_photos(real_data):
+    files = [path.read_bytes() for path in sorted((real_data / "photos").glob("*.JPEG"))[::10]]
+    steps = [T.Resize(short_side=256), T.CenterCrop(224)]
+    errors = difference(tp.Preprocess(steps, stock_ops=True)(files), tp.Preprocess(steps)(files))
+    assert errors.mean((1, 2, 3)).max() <= 1
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: tp.Preprocess(T.RandomFlip()), "RandomFlip is for training"),
+        (lambda: tp.Preprocess(outputs="labels"), "images.*matrices.*labels"),
+        (lambda: tp.Preprocess(T.Pad(2, border="edge"), stock_ops=True), "stock_ops.*edge"),
+        (lambda: tp.Preprocess()(noise(4, 4)), r"takes a batch.*\(4, 4, 3\)"),
+        (lambda: tp.Preprocess()(FILES[0]), "takes a batch"),
+    ],
+)
+def test_wrong_arguments_are_named(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
+
+
+def test_a_bad_image_is_named_by_its_place_in_the_batch():
+    with pytest.raises(tf.errors.OpError, match=r"image 1\b.*JPEG"):
+        tp.Preprocess(VALIDATION)([FILES[0], FILES[0][:900]])

@@ -1,0 +1,112 @@
+"""Datasets in Keras and in tf.function."""
+
+import warnings
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from engine import encode, noise
+from numbered import numbered, tile
+
+import tfpicpac as tp
+from tfpicpac import transforms as T
+
+
+class Recorder(keras.Model):
+    """Notes the sum of each batch that `fit` gives it."""
+
+    def __init__(self):
+        super().__init__()
+        self.count, self.sums = tf.Variable(0), tf.Variable(tf.zeros(100))
+        self.compile(optimizer="sgd")
+        self.built = True
+
+    def call(self, images):
+        return images
+
+    def train_step(self, images):
+        self.sums[self.count].assign(tf.reduce_sum(images))
+        return {"loss": tf.cast(self.count.assign_add(1), tf.float32)}
+
+    def seen(self):
+        return self.sums[: self.count].numpy().tolist()
+
+
+def test_with_a_global_seed_epochs_differ_and_runs_match(tmp_path):
+    with tp.Writer(tmp_path / "a.db") as writer:
+        writer.append(noise(200, 200))
+
+    def run(threads):
+        keras.utils.set_random_seed(1)
+        model = Recorder()
+        dataset = tp.dataset(tmp_path / "a.db", T.RandomCrop(8), outputs="images", num_parallel_calls=threads)
+        model.fit(dataset, epochs=3, verbose=0)
+        return model.seen()
+
+    first = run(1)
+    assert len(set(first)) == 3 and run(4) == first
+    tf.random.set_seed(None)
+
+
+def test_fit_never_runs_out_of_data_when_records_are_skipped(tmp_path):
+    for at in range(10):
+        (tmp_path / f"{at}.png").write_bytes(b"junk" if at == 4 else encode(tile(at)))
+    dataset, model = tp.dataset(tmp_path, outputs="images", batch_size=4, on_error="skip"), Recorder()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", ".*ran out of data")
+        model.fit(dataset, epochs=3, verbose=0)
+    assert len(dataset) == 3 and len(model.seen()) == 9
+
+
+def test_fit_evaluate_and_predict(tmp_path):
+    path = numbered(tmp_path / "a.db", [at >= 100 for at in range(200)])
+    scale, split = T.Normalize([100, 0, 0], 50), {"validation_split": 0.25}
+    weighted = {"outputs": ("images", "labels", "sample_weights"), "class_weights": "balanced"}
+    train = tp.dataset(path, scale, seed=0, subset="training", **weighted, **split)
+    held = tp.dataset(path, scale, subset="validation", **split)
+    model = keras.Sequential(
+        [keras.layers.GlobalAveragePooling2D(), keras.layers.Dense(2, "softmax", kernel_initializer="zeros")]
+    )
+    model.compile(keras.optimizers.SGD(0.5), "sparse_categorical_crossentropy", metrics=["accuracy"])
+    model.fit(train, epochs=3, verbose=0)
+    assert model.evaluate(held, verbose=0)[1] > 0.9
+
+    names = tp.dataset(path, outputs="filenames", subset="validation", **split).unbatch().as_numpy_iterator()
+    numbers = np.array([int(name.removesuffix(b".png")) for name in names])
+    np.testing.assert_array_equal(np.argsort(model.predict(held, verbose=0)[:, 1]), np.argsort(numbers))
+
+
+@pytest.mark.parametrize("made_inside", [False, True])
+def test_each_call_of_a_tf_function_is_a_new_pass(tmp_path, caplog, made_inside):
+    path = numbered(tmp_path / "a.db", 30)
+
+    def make():
+        return tp.dataset(path, outputs="ids", batch_size=7, seed=0)
+
+    outside = make()
+
+    @tf.function
+    def one_pass():
+        found = tf.TensorArray(tf.int64, 0, dynamic_size=True, infer_shape=False)
+        for batch in make() if made_inside else outside:
+            found = found.write(found.size(), batch)
+        return found.concat()
+
+    passes = [tuple(one_pass().numpy()) for _ in range(3)]
+    assert len(set(passes)) == 3 and all(sorted(order) == list(range(30)) for order in passes)
+    assert "AutoGraph" not in caplog.text
+
+
+def test_a_small_net_learns_real_classes(real_data, tmp_path):
+    for split in ("train", "test"):
+        tp.import_data(real_data / "classes" / split, tmp_path / f"{split}.db")
+    keras.utils.set_random_seed(0)
+    layers = keras.layers
+    convolutions = [[layers.Conv2D(filters, 3, activation="relu"), layers.MaxPooling2D()] for filters in (16, 32)]
+    model = keras.Sequential([*convolutions[0], *convolutions[1], layers.Flatten(), layers.Dense(4, "softmax")])
+    model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
+    model.fit(tp.dataset(tmp_path / "train.db", value_range=(0, 1), seed=0), epochs=15, verbose=0)
+    tf.random.set_seed(None)
+    accuracy = model.evaluate(tp.dataset(tmp_path / "test.db", value_range=(0, 1)), verbose=0)[1]
+    assert accuracy >= 0.7
