@@ -160,7 +160,7 @@ def test_encodings(import_one):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"format": "cocoa"}, "folders, table"),
+        ({"format": "cocoa"}, "coco, folders, labelme"),
         ({"format": "table"}, "not a file"),
         ({"short_side": 0}, "short_side"),
         ({"encoding": "gif"}, "jpeg, png"),

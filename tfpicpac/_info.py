@@ -10,7 +10,8 @@ from tfpicpac import _core
 from tfpicpac._columns import Column
 from tfpicpac._database import Database
 from tfpicpac._errors import DataError
-from tfpicpac._terminal import class_table, counted, printable
+from tfpicpac._tally import Tally, count_classes
+from tfpicpac._terminal import class_table, counted, mask_table, printable
 
 _SAMPLE = 100
 _MAX_LISTED_LABELS = 30
@@ -21,13 +22,23 @@ def summarize(database: Database) -> dict[str, Any]:
     labels = database._labels()
     values, counts = np.unique(labels[np.isfinite(labels)], return_counts=True)
     count_of = dict(zip(values.tolist(), counts.tolist(), strict=True))
-    classes = database.classes
+    tally = database._tally if database._summary else Tally()  # without a summary, it would take a full read
+    images, objects, masks = count_classes(database._schema, count_of, tally)
+    if tally.masks or tally.targets:
+        count_of = count_of if database._schema.other.get("labelled", True) else {}
     whole = all(value.is_integer() for value in count_of)
     return {
         "path": database.path,
         "bytes": os.path.getsize(database.path),
         "records": len(database),
-        "classes": classes and {name: count_of.get(label, 0) for label, name in enumerate(classes)},
+        "classes": images or None,
+        "objects": objects or None,
+        "max_objects": tally.max_objects,
+        "outlined": tally.outlines,
+        "keypoint_names": database.keypoint_names,
+        "mask_values": masks or None,
+        "mask_classes": database.mask_classes,
+        "target_scales": dict(tally.target_scales) or None,
         "label_counts": {int(value): count for value, count in count_of.items()} if whole else None,
         "label_range": [float(str(values[0])), float(str(values[-1]))] if count_of else None,
         "columns": {name: {"dtype": c.dtype, "shape": list(c.shape)} for name, c in database.columns.items()},
@@ -55,11 +66,20 @@ def _sample_images(database: Database) -> dict[str, Any]:
 def describe(summary: dict[str, Any]) -> str:
     lines = [f"{summary['path']}: {counted(summary['records'], 'record')}, {summary['bytes'] / 1e6:,.2f} MB"]
     if summary["classes"]:
-        lines += [counted(len(summary["classes"]), "class") + ":", *class_table(summary["classes"])]
+        lines += [counted(len(summary["classes"]), "class") + ":", *class_table(summary["classes"], summary["objects"])]
     elif summary["label_counts"] and len(summary["label_counts"]) <= _MAX_LISTED_LABELS:
         lines.append("Labels: " + ", ".join(f"{label} ({n:,})" for label, n in summary["label_counts"].items()))
     elif summary["label_range"]:
         lines.append("Labels: from {:g} to {:g}".format(*summary["label_range"]))
+    if summary["max_objects"]:
+        outlines = f"; {counted(summary['outlined'], 'image')} with outlines" if summary["outlined"] else ""
+        lines.append(f"Objects: up to {summary['max_objects']:,} an image{outlines}")
+    if summary["keypoint_names"]:
+        lines.append("Keypoints: " + ", ".join(summary["keypoint_names"]))
+    if summary["mask_values"]:
+        lines += ["Masks:", *mask_table(summary["mask_values"], summary["mask_classes"])]
+    if scales := summary["target_scales"]:
+        lines.append("Targets: " + ", ".join(f"{n:,} at {scale}x" for scale, n in scales.items()))
     if columns := summary["columns"]:
         lines.append("Columns: " + ", ".join(f"{name} ({Column(**column)})" for name, column in columns.items()))
     images = summary["images"]

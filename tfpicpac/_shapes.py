@@ -72,6 +72,13 @@ def bounds(rings: Sequence[np.ndarray]) -> Box:
     return x0, y0, x1, y1
 
 
+def ellipse(box: Box) -> np.ndarray:
+    """The ring that fills a box."""
+    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+    x0, y0, x1, y1 = box
+    return (np.column_stack([np.cos(angles), np.sin(angles)]) * (x1 - x0, y1 - y0) + (x0 + x1, y0 + y1)) / 2
+
+
 def encode_annotation(shapes: Sequence[Shape], width: int, height: int) -> bytes:
     """`shapes` are in the pixels of an upright image of this size, and come back within 0.0001 of a pixel."""
     if len(shapes) > MAX_OBJECTS:

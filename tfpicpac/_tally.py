@@ -1,10 +1,11 @@
 """What a database has of objects, masks and targets. It is counted during the writing and kept in the summary."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from tfpicpac._metadata import Schema
 from tfpicpac._shapes import Shape
 
 IGNORED = (255, 65535)  # by convention, the largest value of a mask marks pixels without a class
@@ -54,6 +55,20 @@ class Tally:
         known = {name: value for name, value in entries.items() if name in cls.__dataclass_fields__}
         values: dict[str, Any] = {name: Counter(dict(v)) if isinstance(v, list) else v for name, v in known.items()}
         return cls(**values)
+
+
+def count_classes(
+    schema: Schema, labels: Mapping[int, int], tally: Tally
+) -> tuple[dict[str, int], dict[str, int], dict[int, int]]:
+    """Images per class, objects per class and images per mask value. `labels` counts the records' own labels."""
+    names = list(enumerate(schema.classes or ()))
+    detection = bool(tally.objects_per_class)
+    images = tally.images_per_class if detection else labels
+    return (
+        {name: images.get(label, 0) for label, name in names},
+        {name: tally.objects_per_class[label] for label, name in names if detection},
+        dict(sorted(tally.images_per_mask_value.items())),
+    )
 
 
 @dataclass(frozen=True)

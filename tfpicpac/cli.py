@@ -1,7 +1,6 @@
 """The `tfpicpac` command. Each command is a function that declares its arguments, and one that runs it."""
 
 import argparse
-import dataclasses
 import json
 import os
 import signal
@@ -17,6 +16,7 @@ from tfpicpac import _info
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, Database
 from tfpicpac._importers import FORMATS, import_data
 from tfpicpac._importers.convert import ENCODINGS
+from tfpicpac._importers.orientation import ORIENTATIONS
 from tfpicpac._terminal import printable
 
 __all__ = ["main"]
@@ -42,19 +42,23 @@ def _add_command(commands: Any, name: str, run: Callable[..., None], example: st
 
 def _declare_import(commands: Any) -> None:
     add = _add_command(commands, "import", _import, "photos/ photos.db --short-side 256").add_argument
-    add("source", help="a folder of class folders, a flat folder, a quoted pattern, a list or a CSV")
+    add("source", help="a labelling tool's export, a folder of class folders, a quoted pattern, a list or a CSV")
     add("destination", help="the database to make")
     add("--format", choices=sorted(FORMATS), help="detected by default")
     add("--split", metavar="NAME", help="take one split, such as train")
     add("--classes", metavar="A,B,...", type=_names, help="class names in label order (default: sorted)")
     add("--image-column", metavar="NAME", help="the column of paths")
     add("--label-column", metavar="NAME", help="the column of labels")
-    add("--root", metavar="FOLDER", help="where a list's paths start from")
+    add("--root", metavar="FOLDER", help="where the images are, if not beside their labels")
+    add("--masks", metavar="FOLDER", help="the masks of the images in the source")
+    add("--targets", metavar="FOLDER", help="the target images of those in the source")
+    add("--mask-values", metavar="FILE", help="lines that name the masks' colours or values, such as: road 128 64 128")
+    add("--orientation", choices=ORIENTATIONS, help="what the labels were drawn on, where EXIF turns an image")
     add("--short-side", metavar="N", type=int, help="shrink, so that the shorter side is at most N pixels")
     add("--long-side", metavar="N", type=int, help="shrink, so that the longer side is at most N pixels")
     add("--encoding", choices=ENCODINGS, help="default: keep JPEG and PNG, and store others losslessly")
     add("--quality", metavar="N", type=int, help="1 to 100, for new JPEGs (default: 90)")
-    add("--strict", action="store_true", help="fail rather than skip an image or row")
+    add("--strict", action="store_true", help="fail rather than skip an image, or mend or drop a label")
     add("--overwrite", action="store_true", help="replace the destination if it exists")
     add("--workers", metavar="N", type=int, help="threads (default: one for each processor, up to 16)")
     add("--max-pixels", metavar="N", type=int, default=MAX_PIXELS, help="skip larger images (default: %(default)s)")
@@ -65,8 +69,9 @@ def _declare_import(commands: Any) -> None:
 def _import(as_json: bool, **arguments: Any) -> None:
     """Make a database from images and their labels."""
     report = import_data(**arguments)
-    files = {name: [file._asdict() for file in getattr(report, name)] for name in ("skipped", "passed_over")}
-    print(json.dumps(dataclasses.asdict(report) | files, indent=2) if as_json else report)
+    lists = ("skipped", "label_problems", "passed_over")
+    files = {name: [file._asdict() for file in getattr(report, name)] for name in lists}
+    print(json.dumps(vars(report) | files, indent=2) if as_json else report)
 
 
 def _declare_info(commands: Any) -> None:

@@ -1,28 +1,39 @@
 """Importing: a format's module lists the samples, and one loop checks and stores them."""
 
 import os
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._destination import check_destination
-from tfpicpac._importers import listed
+from tfpicpac._importers import boxes, coco, labelme, listed, pairs, voc, yolo
 from tfpicpac._importers.convert import Converter
 from tfpicpac._importers.model import Collection, Request
+from tfpicpac._importers.orientation import ORIENTATIONS
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.run import Job
 from tfpicpac._labels import check_classes
+from tfpicpac._sources import absolute, is_path
+from tfpicpac._sources.exports import detect
 
-
-class Format(NamedTuple):
-    detect: Callable[[Request], bool]
-    read: Callable[[Request], Collection]
-
-
-# Tried in this order. The last two take anything, so more particular formats go above them.
-FORMATS = {
-    "table": Format(listed.is_table, listed.read_table),
-    "folders": Format(listed.is_folder, listed.read_folder),
+FORMATS: dict[str, Callable[[Request], Collection]] = {
+    "boxes": boxes.read,
+    "coco": coco.read,
+    "folders": listed.read_folder,
+    "labelme": labelme.read,
+    "masks": pairs.read_masks,
+    "table": listed.read_table,
+    "targets": pairs.read_targets,
+    "voc": voc.read,
+    "yolo": yolo.read,
+}
+# The options that only some formats take.
+_TAKEN_BY = {
+    "image_column": ("boxes", "table", "folders"),
+    "label_column": ("boxes", "table", "folders"),
+    "masks": ("masks",),
+    "targets": ("targets",),
+    "mask_values": ("masks", "voc"),
 }
 
 
@@ -36,6 +47,10 @@ def import_data(
     image_column: str | None = None,
     label_column: str | None = None,
     root: str | os.PathLike[str] | None = None,
+    masks: str | os.PathLike[str] | None = None,
+    targets: str | os.PathLike[str] | None = None,
+    mask_values: Mapping[Any, int | str | None] | str | os.PathLike[str] | None = None,
+    orientation: str | None = None,
     short_side: int | None = None,
     long_side: int | None = None,
     encoding: str | None = None,
@@ -50,25 +65,34 @@ def import_data(
     """Makes a database from images and their labels, and checks that every image decodes.
 
     >>> print(tp.import_data("photos/", "photos.db", short_side=256))
+    >>> print(tp.import_data("coco/", "train.db", split="train"))
 
     The destination appears only once it is complete. Ids count from 0, in sorted or listed order.
 
     Args:
-        source: A folder of class folders, a flat folder, a pattern, a list or CSV file, a list of paths or of
-            (path, label) pairs, a DataFrame, or a dict of columns.
+        source: A labelling tool's export, or one label file of it; a folder of class folders, a flat folder or a
+            pattern; a list or CSV file, a list of paths or of (path, label) pairs, a DataFrame, or a dict of columns.
         destination: The file to make.
-        format: "folders" or "table". Detected by default.
-        split: Takes one split, such as "train": a folder of that name, or the rows with it in a "split" column.
-        classes: Class names in label order. By default they are sorted.
+        format: "coco", "voc", "yolo", "labelme", "boxes" (a table of them), "masks", "targets", "folders" or
+            "table". Detected by default.
+        split: Takes one split, such as "train": a folder, file or list of that name, or the rows with it in a
+            "split" column.
+        classes: Class names in label order. By default, the order that the source declares, or else sorted.
         image_column: The column of paths, if its name or values do not give it away.
         label_column: The column of labels, if it is not named "label", "class" or the like.
-        root: The folder that a list's or table's paths start from.
+        root: The folder of the images, or the one that a list's or table's paths start from.
+        masks: A folder or pattern of masks, named as the source's images are.
+        targets: Likewise for target images, whose size is the image's or a whole multiple of that.
+        mask_values: What each value or (red, green, blue) in the masks stands for: a class name, a class number, or
+            None for pixels to ignore. Or a file with a name and a value or colour on each line.
+        orientation: What the labels were drawn on where EXIF turns an image: "upright" or "stored" pixels. By default
+            upright, and an image is skipped if the size that its labels state says otherwise.
         short_side: Shrinks an image whose shorter side is longer than this. None is ever enlarged.
         long_side: Likewise for the longer side.
         encoding: "jpeg", "png" or "raw" re-encodes; "original" keeps every format's bytes. By default JPEG and PNG
             are kept, and other formats become PNG or raw without loss.
         quality: From 1 to 100, for new JPEGs. 90 by default.
-        strict: Fails at the first image or row that would be skipped.
+        strict: Fails at the first image or row that would be skipped, and at the first problem with a label.
         overwrite: Whether to replace an existing destination.
         workers: Threads. By default one for each processor, up to 16.
         progress: Whether to draw a bar, in a terminal or notebook.
@@ -81,13 +105,30 @@ def import_data(
     """
     if format is not None and format not in FORMATS:
         raise ValueError(f"format must be one of {', '.join(sorted(FORMATS))}, but is {format!r}")
+    if orientation not in (None, *ORIENTATIONS):
+        raise ValueError(f"orientation must be 'upright' or 'stored', but is {orientation!r}")
     if workers is None:
         workers = min(len(os.sched_getaffinity(0)), 16)
     elif workers < 1:
         raise ValueError(f"workers must be at least 1, but is {workers}")
     converter = Converter(short_side, long_side, encoding, quality, max_pixels)
     path = check_destination(destination, overwrite)
-    request = Request(source, split, check_classes(classes), image_column, label_column, root)
-    format = format or next(name for name, known in FORMATS.items() if known.detect(request))
-    collection = FORMATS[format].read(request)
-    return Job(collection, converter, path, overwrite, strict, workers, progress, max_record_bytes).run(format)
+    request = Request(
+        source, split, check_classes(classes), image_column, label_column, root, masks, targets, mask_values, max_pixels
+    )
+    format = format or _detect(request)
+    for name, formats in _TAKEN_BY.items():
+        if getattr(request, name) is not None and format not in formats:
+            raise ValueError(f"{name} is for format {formats[0]!r}, but the source is read as {format!r}")
+    collection = FORMATS[format](request)
+    job = Job(collection, converter, path, overwrite, strict, workers, progress, max_record_bytes, orientation)
+    return job.run(format)
+
+
+def _detect(request: Request) -> str:
+    if request.masks is not None or request.targets is not None:
+        return "targets" if request.masks is None else "masks"
+    if not is_path(request.source):
+        return "boxes" if boxes.is_in_memory(request.source) else "table"
+    exists = os.fsdecode(request.source) and os.path.exists(absolute(request.source))
+    return (exists and detect(request.export)) or ("table" if listed.is_table(request) else "folders")

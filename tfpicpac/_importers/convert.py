@@ -8,7 +8,9 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._errors import DataError
-from tfpicpac._images import as_pixels, encode_raw, swap_red_and_blue
+from tfpicpac._images import as_pixels, encode_raw, swap_red_and_blue, target_scale
+from tfpicpac._importers.declared_size import declared_pixels
+from tfpicpac._importers.orientation import turn_upright
 from tfpicpac._sources.files import format_by_signature
 
 ENCODINGS = ("jpeg", "png", "raw", "original")
@@ -21,7 +23,8 @@ _MAX_JPEG_SIDE, _MAX_PNG_SIDE = 65500, 1_000_000
 class Converted:
     data: bytes
     original_size: tuple[int, int] | None  # upright, if the image was shrunk
-    turned: bool  # the source has an EXIF orientation
+    size: tuple[int, int]  # upright (height, width), as stored
+    orientation: int  # the source's, by EXIF
     reencoded: bool
     spared: bool  # the encoding that was asked for would have lost its depth or channels
 
@@ -47,45 +50,54 @@ class Converter:
             if self.encoding != "jpeg" and (self.encoding in ("png", "raw") or not (self.short_side or self.long_side)):
                 raise ValueError("quality applies to new JPEGs; pass encoding='jpeg' or a size to shrink to")
 
-    def convert(self, data: bytes) -> Converted:
-        """Raises DataError unless the whole image decodes."""
+    def convert(self, data: bytes, leader: Converted | None = None, turn: bool = False) -> Converted:
+        """Raises DataError unless the whole image decodes.
+
+        A target has its image as `leader`, and shrinks with it. With `turn`, one that has no orientation of its own
+        takes the leader's.
+        """
         if not data:
             raise DataError("the file is empty")
-        pixels, source, alpha, turned = self._decode(data)
-        size = self._shrunk_size(*pixels.shape[:2])
+        pixels, source, alpha, orientation = self._decode(data)
+        turn = turn and leader is not None and orientation == 1 != leader.orientation
+        if leader and turn:
+            pixels = turn_upright(pixels, leader.orientation)
+        whole = (pixels.shape[0], pixels.shape[1])
+        size = _following(leader, whole) if leader else self._shrunk_size(*whole)
         wanted = None if self.encoding == "original" else self.encoding
         if wanted:
             keep = wanted == source and self.quality is None
         else:
             keep = source is not None and (source in _ALWAYS_READABLE or self.encoding == "original")
-        if keep and size is None:
-            return Converted(data, None, turned, False, False)
-        original_size = None if size is None else (pixels.shape[0], pixels.shape[1])
+        if keep and size is None and not turn:
+            return Converted(data, None, whole, orientation, False, False)
         if size is not None:
             pixels = _shrink(pixels, size, alpha)
         if alpha and pixels.shape[2] == 2:  # neither OpenCV nor a raw array has grey with alpha
             pixels = pixels.take([0, 0, 0, 1], axis=2)
         choice = wanted or {"jpeg": "jpeg", "npy": "raw", "raw": "raw"}.get(source or "", "png")
         stored, encoding = _encode(pixels, choice, alpha, self.quality or _DEFAULT_QUALITY)
-        if size is None and encoding == source == "png":
-            return Converted(data, None, turned, False, True)
-        return Converted(stored, original_size, turned, True, wanted not in (None, encoding))
+        if size is None and encoding == source == "png" and not turn:
+            return Converted(data, None, whole, orientation, False, True)
+        return Converted(stored, size and whole, size or whole, orientation, True, wanted not in (None, encoding))
 
-    def _decode(self, data: bytes) -> tuple[np.ndarray, str | None, bool, bool]:
-        """Upright pixels, the format (None if only OpenCV reads it), and whether it has alpha and was turned."""
+    def _decode(self, data: bytes) -> tuple[np.ndarray, str | None, bool, int]:
+        """Upright pixels, the format (None if only OpenCV reads it), whether it has alpha, and its orientation."""
         try:
             info = _core.codecs.probe(data, max_pixels=self.max_pixels)
         except DataError:
             # OpenCV passes over damage, so it gets no second try at what we can read.
-            found = None if format_by_signature(data) in _core.codecs.available() else _decode_with_opencv(data)
+            found = (
+                None
+                if format_by_signature(data) in _core.codecs.available()
+                else _decode_with_opencv(data, self.max_pixels)
+            )
             if found is None:
                 raise
-            pixels, turned = found
-            if (count := pixels.shape[0] * pixels.shape[1]) > self.max_pixels:
-                raise DataError(f"{count} pixels are over the limit of {self.max_pixels}; raise max_pixels") from None
-            return pixels, None, pixels.shape[2] == 4, turned
+            pixels, orientation = found
+            return pixels, None, pixels.shape[2] == 4, orientation
         pixels = _core.codecs.decode(data, max_pixels=self.max_pixels, upright=True)
-        return pixels, info.format, info.alpha, info.orientation != 1
+        return pixels, info.format, info.alpha, info.orientation
 
     def _shrunk_size(self, height: int, width: int) -> tuple[int, int] | None:
         limits = ((self.short_side, min(height, width)), (self.long_side, max(height, width)))
@@ -93,7 +105,16 @@ class Converter:
         return (max(1, int(height * scale + 0.5)), max(1, int(width * scale + 0.5))) if scale < 1 else None
 
 
-def _decode_with_opencv(data: bytes) -> tuple[np.ndarray, bool] | None:
+def _following(leader: Converted, size: tuple[int, int]) -> tuple[int, int] | None:
+    scale = target_scale((leader.original_size or leader.size)[::-1], size[::-1])
+    return leader.original_size and (scale * leader.size[0], scale * leader.size[1])
+
+
+def _decode_with_opencv(data: bytes, max_pixels: int) -> tuple[np.ndarray, int] | None:
+    if (count := declared_pixels(data)) is None:
+        return None
+    if count > max_pixels:
+        raise DataError(f"{count} pixels are over the limit of {max_pixels}; raise max_pixels") from None
     import cv2
 
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # the report has the failures
@@ -107,11 +128,11 @@ def _decode_with_opencv(data: bytes) -> tuple[np.ndarray, bool] | None:
         return None
     # OpenCV either keeps alpha or applies EXIF. The turn that makes the colours agree gives us both.
     pixels = as_pixels(stored)
-    views = [np.rot90(view, turns) for view in (pixels, pixels[:, ::-1]) for turns in range(4)]
+    views = [turn_upright(pixels, orientation) for orientation in range(1, 9)]
     colours = None if upright is None else as_pixels(upright)
     matches = (i for i, view in enumerate(views) if colours is not None and np.array_equal(view[..., :3], colours))
     index = next(matches, 0)
-    return swap_red_and_blue(views[index]), index != 0
+    return swap_red_and_blue(views[index]), index + 1
 
 
 def _shrink(pixels: np.ndarray, size: tuple[int, int], alpha: bool) -> np.ndarray:

@@ -1,14 +1,20 @@
 """What every format's module takes and gives.
 
-A format has a function that detects it, one that reads it into a Collection, and a line in `_importers.FORMATS`.
+A format has a function that reads it into a Collection, a line in `_importers.FORMATS`, and a test in
+`_sources.exports.detect`.
 """
 
-from collections.abc import Iterable, Mapping
+import functools
+import os
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tfpicpac._importers.masks import MaskCoding
 from tfpicpac._metadata import Schema
-from tfpicpac._sources import Skipped
+from tfpicpac._shapes import Shape
+from tfpicpac._sources import Skipped, absolute, is_path
+from tfpicpac._sources.exports import Export
 
 
 @dataclass(frozen=True)
@@ -21,9 +27,38 @@ class Request:
     image_column: str | None
     label_column: str | None
     root: Any
+    masks: Any
+    targets: Any
+    mask_values: Any
+    max_pixels: int
+
+    @functools.cached_property
+    def export(self) -> Export:
+        if not is_path(self.source):
+            raise ValueError(f"this format is read from a folder or a file, but the source is {self.source!r:.80}")
+        source, root = absolute(self.source), self.root and absolute(self.root)
+        if not os.path.exists(source):
+            raise FileNotFoundError(f"{source} does not exist")
+        if root and not os.path.isdir(root):
+            raise FileNotFoundError(f"root must be a folder, but {root} is not")
+        return Export(source, root)
 
 
-@dataclass
+@dataclass(slots=True)
+class Drawing:
+    """The objects that a label file gives one image."""
+
+    file: str  # names it in the report
+    shapes: list[Shape] = field(default_factory=list)
+    size: tuple[int, int] | None = None  # the image's (width, height), if the file states it
+    relative: bool = False  # coordinates are fractions of the image's size
+    problems: list[Skipped] = field(default_factory=list)
+
+    def report(self, where: str, problem: object) -> None:
+        self.problems.append(Skipped(f"{self.file} {where}".rstrip(), str(problem)))
+
+
+@dataclass(slots=True)
 class Sample:
     """An image file and what is known of it."""
 
@@ -32,6 +67,10 @@ class Sample:
     place: str  # names it in the report
     label: float = 0
     columns: Mapping[str, Any] = field(default_factory=dict)
+    drawing: Drawing | None = None
+    mask: str | None = None  # these two are paths
+    target: str | None = None
+    embedded: Callable[[], bytes] | None = None  # gives the image, if it lies inside the file at `path`
 
 
 @dataclass
@@ -43,3 +82,5 @@ class Collection:
     skipped: list[Skipped] = field(default_factory=list)  # may grow during iteration
     passed_over: list[Skipped] = field(default_factory=list)  # files that are no part of the data
     notes: list[str] = field(default_factory=list)
+    problems: list[Skipped] = field(default_factory=list)  # of labels that belong to no sample
+    mask_coding: MaskCoding | None = None

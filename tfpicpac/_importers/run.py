@@ -10,13 +10,17 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TypeVar
 
+from tfpicpac import _core
+from tfpicpac._database import located
 from tfpicpac._destination import Draft
 from tfpicpac._errors import DataError
 from tfpicpac._importers.convert import Converted, Converter
+from tfpicpac._importers.fitting import fit_drawing, fit_mask
 from tfpicpac._importers.model import Collection, Sample
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._sources import Skipped
 from tfpicpac._store import Entry, Store, make_entry
+from tfpicpac._tally import count_classes
 from tfpicpac._terminal import counted, with_progress
 
 T = TypeVar("T")
@@ -34,13 +38,15 @@ class Job:
     workers: int
     progress: bool
     max_record_bytes: int
+    orientation: str | None
 
     def run(self, format: str) -> ImportReport:
         self._replaced = os.stat(self.destination) if os.path.exists(self.destination) else None
         for path in self.collection.inputs:
             self._refuse_destination(os.stat(path))
         self._refuse_skips(self.collection.skipped)
-        report = ImportReport(self.destination, format)
+        self._refuse_problems(self.collection.problems)
+        report = ImportReport(self.destination, format, label_problems=list(self.collection.problems))
         draft = Draft(self.destination, self.overwrite)
         try:
             self._write(Store(draft.path, self.collection.schema, self.max_record_bytes), report)
@@ -54,13 +60,15 @@ class Job:
         with closing(_map_in_order(self._prepare, self.collection.samples, self.workers)) as results:
             for sample, prepared in with_progress(results, self.collection.count, "images", self.progress):
                 try:
-                    entry, converted = prepared.result()
+                    entry, converted, problems = prepared.result()
                     store.append(entry)
                 except DataError as error:
                     report.skipped.append(Skipped(sample.place, str(error)))
                     self._refuse_skips(report.skipped)
                     continue
-                report.turned += converted.turned
+                self._refuse_problems(problems)
+                report.label_problems += problems
+                report.turned += converted.orientation != 1
                 report.shrunk += converted.original_size is not None
                 report.reencoded += converted.reencoded
                 spared += converted.spared
@@ -73,16 +81,23 @@ class Job:
             raise DataError(f"no image could be imported{cause}")
         store.close()
         report.imported = store.count
-        report.class_counts = {name: store.class_counts[i] for i, name in enumerate(store.schema.classes or ())}
+        counts = count_classes(store.schema, store.class_counts, store.tally)
+        report.class_counts, report.object_counts, report.mask_counts = counts
+        report.mask_classes = store.schema.other.get("mask_classes")
         report.passed_over, report.notes = self.collection.passed_over, list(self.collection.notes)
+        if report.turned and store.tally and self.orientation is None:
+            report.notes.append(
+                "Labels were taken as drawn on the upright images. If the tool ignored EXIF, import with "
+                "orientation='stored' (--orientation)."
+            )
         if spared:
             report.notes.append(
                 f"Stored {counted(spared, 'image')} losslessly, since {self.converter.encoding} cannot hold the depth, "
                 "channels or size."
             )
 
-    def _prepare(self, sample: Sample) -> tuple[Entry, Converted]:
-        converted = self.converter.convert(self._read(sample.path))
+    def _prepare(self, sample: Sample) -> tuple[Entry, Converted, list[Skipped]]:
+        converted = self.converter.convert(sample.embedded() if sample.embedded else self._read(sample.path))
         entry = make_entry(
             converted.data,
             filename=sample.filename,
@@ -90,7 +105,23 @@ class Job:
             label=sample.label,
             columns=sample.columns,
         )
-        return entry, converted
+        problems = []
+        if sample.drawing:
+            shapes = fit_drawing(sample.drawing, converted, self.orientation)
+            entry.add_shapes(shapes, *(converted.original_size or converted.size)[::-1])
+            entry.label = shapes[0].label if shapes else 0
+            problems += sample.drawing.problems
+        if sample.mask and self.collection.mask_coding:
+            with located(sample.mask):
+                data = self._read(sample.mask)
+                mask, problem = self.collection.mask_coding.decode(data)
+                entry.add_mask(fit_mask(mask, _core.codecs.probe(data, 2**62).orientation, converted, self.orientation))
+            problems += [Skipped(sample.mask, problem)] if problem else []
+        if sample.target:
+            with located(sample.target):
+                target = self.converter.convert(self._read(sample.target), converted, self.orientation == "stored")
+            entry.add_target(target.data, target.size[0] // converted.size[0])
+        return entry, converted, problems
 
     def _read(self, path: str) -> bytes:
         """A file that is missing or forbidden is bad data. A failing disk is not, and ends the import."""
@@ -120,6 +151,10 @@ class Job:
     def _refuse_skips(self, skipped: list[Skipped]) -> None:
         if self.strict and skipped:
             raise DataError(f"{skipped[0].name}: {skipped[0].reason} (without strict, it would be skipped)")
+
+    def _refuse_problems(self, problems: list[Skipped]) -> None:
+        if self.strict and problems:
+            raise DataError(f"{problems[0].name}: {problems[0].reason} (without strict, the import would go on)")
 
 
 def _map_in_order(

@@ -9,10 +9,10 @@ from typing import Any
 from tfpicpac._database import Database
 from tfpicpac._errors import DataError
 from tfpicpac._labels import check_classes
-from tfpicpac._sources import files, folders, tables
+from tfpicpac._sources import exports, files, folders, tables
 from tfpicpac._sources.listing import Listing, Skipped
 
-__all__ = ["Listing", "Skipped", "resolve_source"]
+__all__ = ["Listing", "Skipped", "absolute", "expand", "is_path", "resolve_source"]
 
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -25,17 +25,27 @@ def resolve_source(
     label_column: str | None = None,
     root: str | os.PathLike[str] | None = None,
     split: str | None = None,
+    refuse_exports: bool = True,
 ) -> list[Database] | Listing:
     """Opens the databases or lists the images. A Listing is never empty.
 
     `classes` orders a Listing's labels; for databases that is left to the caller. docs/importing.md has the rules.
+    With `refuse_exports`, a labelling tool's export is an error, since a Listing would lose its labels.
     """
     options = tables.TableOptions(check_classes(classes), image_column, label_column, None, split)
     if root is not None:
-        options.root = _absolute(root)
+        options.root = absolute(root)
         if not os.path.isdir(options.root):
             raise FileNotFoundError(f"root must be a folder, but {options.root} is not")
-    found = _resolve(source, options)
+    path = absolute(source) if refuse_exports and is_path(source) and os.fsdecode(source) else ""
+    try:
+        found = _resolve(source, options)
+    except ValueError:
+        if os.path.exists(path):
+            exports.refuse_export(exports.Export(path))
+        raise
+    if isinstance(found, Listing) and os.path.exists(path):
+        _refuse_export(path, found)
     if isinstance(found, list) or not found.origin:
         given = {"image_column": image_column, "label_column": label_column, "root": root}
         for name in (name for name, value in given.items() if value is not None):
@@ -45,18 +55,27 @@ def resolve_source(
     return found
 
 
-def _absolute(path: Any) -> str:
+def _refuse_export(path: str, listing: Listing) -> None:
+    if os.path.isdir(path):
+        loose = [name for name, reason in listing.passed_over if reason == folders.NO_CLASS]
+        others = [name for name, reason in listing.passed_over if reason != folders.NO_CLASS]
+        exports.refuse_export(exports.Export(path, listed=(listing.filenames + loose, others)))
+    elif not path.lower().endswith((".csv", ".tsv", ".txt")) or len(set(listing.paths)) < len(listing):
+        exports.refuse_export(exports.Export(path))  # a table with one box an image is of use as it is
+
+
+def absolute(path: Any) -> str:
     return os.path.abspath(os.path.expanduser(os.fsdecode(path)))
 
 
-def _is_path(value: Any) -> bool:
+def is_path(value: Any) -> bool:
     return isinstance(value, str | bytes | os.PathLike)
 
 
 def _resolve(source: Any, options: tables.TableOptions) -> list[Database] | Listing:
     if isinstance(source, Database):
         return [source]
-    if _is_path(source):
+    if is_path(source):
         return _resolve_path(source, options)
     if isinstance(source, Mapping) or hasattr(source, "columns"):
         return tables.list_table(source, options)
@@ -71,17 +90,17 @@ def _resolve(source: Any, options: tables.TableOptions) -> list[Database] | List
     for item in items:
         if isinstance(item, Database):
             databases.append(item)
-        elif not _is_path(item):
+        elif not is_path(item):
             raise ValueError(f"a list of databases holds paths and Database objects, but has {item!r:.80}")
         else:
-            databases += map(Database, _matches(_absolute(item)))
+            databases += map(Database, _matches(absolute(item)))
     return databases
 
 
 def _names_databases(item: Any) -> bool:
-    if not _is_path(item):
+    if not is_path(item):
         return isinstance(item, Database)
-    path = _matches(_absolute(item))[0]
+    path = _matches(absolute(item))[0]
     return files.is_database(path) or path.endswith(".db")
 
 
@@ -89,11 +108,11 @@ def _matches(path: str) -> list[str]:
     """What a pattern matches, or else the path itself."""
     if os.path.lexists(path) or not _WILDCARD.search(path):
         return [path]
-    folder, names = _expand(path)
+    folder, names = expand(path)
     return [os.path.join(folder, name) for name in names] or [path]
 
 
-def _expand(pattern: str) -> tuple[str, list[str]]:
+def expand(pattern: str) -> tuple[str, list[str]]:
     """The folder where a pattern starts, and the files in it that match."""
     folder = os.path.dirname(pattern)
     while _WILDCARD.search(folder) and not os.path.isdir(folder):
@@ -107,7 +126,7 @@ def _expand(pattern: str) -> tuple[str, list[str]]:
 def _resolve_path(source: Any, options: tables.TableOptions) -> list[Database] | Listing:
     if not os.fsdecode(source) or re.match(r"\w+://", os.fsdecode(source)):
         raise ValueError(f"source must be a local path, but is {source!r}; copy or mount remote data first")
-    path = _absolute(source)
+    path = absolute(source)
     if os.path.isdir(path):
         listing = folders.list_folder(path, options.classes, options.split)
         return listing if listing.paths else _databases_among(path, [name for name, _ in listing.passed_over])
@@ -119,7 +138,7 @@ def _resolve_path(source: Any, options: tables.TableOptions) -> list[Database] |
         return tables.list_text_file(path, options)
     if not _WILDCARD.search(path):
         raise FileNotFoundError(f"{path} does not exist")
-    folder, names = _expand(path)
+    folder, names = expand(path)
     if not names:
         raise FileNotFoundError(f"no file matches {path}")
     images = [n for n in names if files.is_named_as_image(n) or files.starts_as_image(os.path.join(folder, n))]

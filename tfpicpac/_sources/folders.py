@@ -1,7 +1,6 @@
 """Listing a folder, or the matches of a glob. The folders at the top are the classes."""
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,23 +8,11 @@ from pathlib import Path
 from tfpicpac._labels import some
 from tfpicpac._sources.files import is_clutter, is_named_as_image, starts_as_image
 from tfpicpac._sources.listing import Listing, Skipped, number_labels, sorted_classes
+from tfpicpac._sources.splits import SPLITS, as_split, same_split
 
 NO_CLASS = "it lies outside the class folders; move it into one"
-_SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test"}
-_SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev", "eval"), "val")
 # Once this many files with one suffix have proved not to be images, the rest are not opened.
 _MAX_MISSES = 1000
-
-
-def same_split(first: str, second: str) -> bool:
-    return first.lower() == second.lower() or _as_split(first)[0] == _as_split(second)[0] != ""
-
-
-def _as_split(name: str) -> tuple[str, str]:
-    """The split that a name such as "valid", "train2017" or "seg_test" stands for, or "", and the rest of the name."""
-    parts = re.split(r"([a-z]+)", name.lower())
-    word = next((part for part in parts if part in _SPLITS), "")
-    return _SPLITS.get(word, ""), "".join(part for part in parts if part != word)
 
 
 def list_folder(folder: str, classes: list[str] | None, split: str | None) -> Listing:
@@ -41,7 +28,7 @@ def list_folder(folder: str, classes: list[str] | None, split: str | None) -> Li
     if split is not None and not chosen:
         raise ValueError(f"{folder} has no folder for split {split!r}; it has {some(tops) or 'no folders'}")
 
-    names, passed_over = _walk(folder, prefix)
+    names, passed_over = walk(folder, prefix)
     # An empty folder keeps its label, and so does a class that only the training split has: splits then agree.
     empty = set(tops) - {name[len(prefix) :].partition("/")[0] for name in [*names, *(s.name for s in passed_over)]}
     training = next((name for name in _subfolders(folder) if chosen and same_split(name, "train")), None)
@@ -71,7 +58,7 @@ def _choose_split(folder: str, tops: list[str], classes: list[str] | None, split
             raise ValueError(f"split {split!r} could be any of {some(matches)} in {folder}; give the whole name")
         return matches[0] if matches else None
     # Splits are named alike, unlike "bullet train" and "test tube". A lone "train" may hold pictures of trains.
-    rests = {name: rest for name, (word, rest) in zip(tops, map(_as_split, tops), strict=True) if word}
+    rests = {name: rest for name, (word, rest) in zip(tops, map(as_split, tops), strict=True) if word}
     alike = Counter(rests.values())
     splits = [
         name
@@ -105,7 +92,7 @@ def _only_wraps(folder: str, child: str) -> bool:
         return False
     if any(is_named_as_image(name) and not is_clutter(name) for name in os.listdir(folder)):
         return False
-    return child.lower() in _SPLITS or _holds_only_folders(inner)
+    return child.lower() in SPLITS or _holds_only_folders(inner)
 
 
 def _holds_only_folders(folder: str) -> bool:
@@ -118,11 +105,11 @@ def _is_class(folder: str, split: str, name: str) -> bool:
     with os.scandir(os.path.join(folder, split, name)) as entries:
         if any(is_named_as_image(entry.name) and not is_clutter(entry.name) for entry in entries):
             return True
-    images, others = _walk(folder, f"{split}/{name}/")
+    images, others = walk(folder, f"{split}/{name}/")
     return bool(images) or not others
 
 
-def _walk(folder: str, prefix: str) -> tuple[list[str], list[Skipped]]:
+def walk(folder: str, prefix: str) -> tuple[list[str], list[Skipped]]:
     """The images under folder/prefix, named relative to `folder`, and what else lies there."""
     images: list[str] = []
     others: list[Skipped] = []

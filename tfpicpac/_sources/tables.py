@@ -14,14 +14,14 @@ from tfpicpac._errors import DataError
 from tfpicpac._labels import some
 from tfpicpac._sources.cells import as_column, as_list, is_missing, odd_number, parse_labels, parse_values
 from tfpicpac._sources.files import is_named_as_image
-from tfpicpac._sources.folders import same_split
 from tfpicpac._sources.listing import Listing, Skipped, number_labels, sorted_classes
+from tfpicpac._sources.splits import same_split
 
 # Folded names, the likeliest first.
 _IMAGE_NAMES = ["path", "filepath", "imagepath", "imgpath", "filename", "file", "image", "img", "imagename"]
 _IMAGE_NAMES += ["imagefile", "fname", "paths", "filenames", "files", "images", "imageid", "id", "name"]
 _LABEL_NAMES = ("label", "class", "classname", "category", "labels", "classes", "classid", "target")
-_SPLIT_NAMES = ("split", "subset", "set")
+SPLIT_NAMES = ("split", "subset", "set")
 
 
 @dataclass
@@ -34,7 +34,7 @@ class TableOptions:
 
 
 @dataclass
-class _Rows:
+class Rows:
     columns: dict[str, Any]  # each a list or an array
     source: str  # for messages
     origin: str
@@ -44,6 +44,10 @@ class _Rows:
 
 
 def list_table(table: Any, options: TableOptions) -> Listing:
+    return _list_rows(as_rows(table), options)
+
+
+def as_rows(table: Any) -> Rows:
     """A dict of columns, or anything with `columns` that is indexed by them, as a DataFrame is."""
     names = list(getattr(table, "column_names", None) or getattr(table, "columns", table))
     if len(set(map(str, names))) < len(names):
@@ -52,7 +56,7 @@ def list_table(table: Any, options: TableOptions) -> Listing:
     lengths = {name: len(values) for name, values in columns.items()}
     if len(set(lengths.values())) > 1:
         raise ValueError(f"the table's columns must be equally long, but have lengths {lengths}")
-    return _list_rows(_Rows(columns, "the table", "row", range(max(lengths.values(), default=0))), options)
+    return Rows(columns, "the table", "row", range(max(lengths.values(), default=0)))
 
 
 def list_items(items: list[Any], options: TableOptions) -> Listing:
@@ -65,7 +69,7 @@ def list_items(items: list[Any], options: TableOptions) -> Listing:
                 "For separate lists, pass {'path': paths, 'label': labels}; for arrays, use tp.Writer"
             )
     columns = {"path": [item[0] for item in items], "label": [item[1] for item in items]} if paired else {"path": items}
-    return _list_rows(_Rows(columns, "the list", "item", range(len(items))), options)
+    return _list_rows(Rows(columns, "the list", "item", range(len(items))), options)
 
 
 def list_text_file(path: str, options: TableOptions) -> Listing:
@@ -80,7 +84,7 @@ def list_text_file(path: str, options: TableOptions) -> Listing:
         first, second = columns.values()
         swapped = _names_an_image(second[:20]) and not _names_an_image(first[:20])
         columns = {"path": second, "label": first} if swapped else {"path": first, "label": second}
-    return _list_rows(_Rows(columns, path, f"{path} line", table.lines, path, table.delimiter), options)
+    return _list_rows(Rows(columns, path, f"{path} line", table.lines, path, table.delimiter), options)
 
 
 def _names_an_image(cells: Sequence[Any]) -> bool:
@@ -96,7 +100,7 @@ def _is_delimited(text: str) -> bool:
     return any(_names_an_image([cell.strip(' "') for cell in line.split(delimiter)[:-1]]) for line in lines)
 
 
-def _parse_list(text: str, path: str, options: TableOptions) -> _Rows:
+def _parse_list(text: str, path: str, options: TableOptions) -> Rows:
     numbered = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
     numbered = [(n, line) for n, line in numbered if line and (line[0] != "#" or _names_an_image(line.split()[:1]))]
     folder = options.root or os.path.dirname(path)
@@ -113,15 +117,15 @@ def _parse_list(text: str, path: str, options: TableOptions) -> _Rows:
         labels.append(line[cut:].strip().strip('"'))
     start = 1 if len(names) > 1 and _csv.fold(names[0]) in _IMAGE_NAMES and is_named_as_image(names[1]) else 0
     columns = {"path": names[start:], "label": labels[start:]} if any(labels[start:]) else {"path": names[start:]}
-    return _Rows(columns, path, f"{path} line", [number for number, _ in numbered[start:]], path)
+    return Rows(columns, path, f"{path} line", [number for number, _ in numbered[start:]], path)
 
 
-def _list_rows(rows: _Rows, options: TableOptions) -> Listing:
+def _list_rows(rows: Rows, options: TableOptions) -> Listing:
     if not rows.lines:
         raise DataError(f"{rows.source} lists no images")
-    image_column = _image_column(rows, options.image_column)
-    label_column = _find_column(rows, options.label_column, "label_column") or next(
-        (name for name in _columns_named(rows, _LABEL_NAMES) if np.ndim(rows.columns[name][0]) == 0), None
+    image_column = find_image_column(rows, options.image_column)
+    label_column = find_column(rows, options.label_column, "label_column") or next(
+        (name for name in columns_named(rows, _LABEL_NAMES) if np.ndim(rows.columns[name][0]) == 0), None
     )
 
     def place(row: int) -> str:
@@ -131,7 +135,7 @@ def _list_rows(rows: _Rows, options: TableOptions) -> Listing:
     labels = None if label_column is None else rows.columns[label_column]
     if labels is not None and label_column is not None:
         labels = parse_labels(label_column, labels, rows.delimiter if rows.file else None, options.classes, place)
-    wanted = _rows_of_split(rows, options.split)
+    wanted = rows_of_split(rows, options.split)
     rejected = {
         row: Skipped(place(row), "no image path" if is_missing(names[row]) else f"no label for {names[row]}")
         for row in wanted
@@ -141,7 +145,7 @@ def _list_rows(rows: _Rows, options: TableOptions) -> Listing:
     if not kept:
         raise DataError(f"{rows.source} has no complete row; {': '.join(rejected[wanted[0]])}")
 
-    filenames = [_as_filename(names[row], place, row) for row in kept]
+    filenames = [as_filename(names[row], place, row) for row in kept]
     listing = Listing(_locate(filenames, rows.file, options.root), filenames, origin=rows.origin)
     listing.lines, listing.rejected = [rows.lines[row] for row in kept], list(rejected.values())
     listing.inputs = [rows.file] if rows.file else []
@@ -156,36 +160,36 @@ def _list_rows(rows: _Rows, options: TableOptions) -> Listing:
             listing.columns[name] = as_column(name, typed, place)[kept]
             if rows.file and typed is values and (row := odd_number(values, rows.delimiter)) is not None:
                 listing.notes.append(f"Column {name!r} is text: {place(row)} has {values[row]!r}, no plain number.")
-    listing.notes += _similar_classes(listing.classes or [])
+    listing.notes += similar_classes(listing.classes or [])
     if listing.columns and options.label_column is None:
         source = f"Labels are from column {label_column!r}" if label_column else "No column is named as the label"
         listing.notes.append(f"{source}; label_column (--label-column) chooses one.")
     return listing
 
 
-def _similar_classes(classes: list[str]) -> list[str]:
+def similar_classes(classes: list[str]) -> list[str]:
     spellings: dict[str, list[str]] = {}
     for name in classes:
         spellings.setdefault(_csv.fold(unicodedata.normalize("NFKC", name)), []).append(name)
     return [f"{some(names)} are separate classes; is that meant?" for names in spellings.values() if len(names) > 1]
 
 
-def _columns_named(rows: _Rows, folded_names: Sequence[str]) -> list[str]:
+def columns_named(rows: Rows, folded_names: Sequence[str]) -> list[str]:
     return [name for folded in folded_names for name in rows.columns if _csv.fold(name) == folded]
 
 
-def _find_column(rows: _Rows, name: str | None, option: str) -> str | None:
+def find_column(rows: Rows, name: str | None, option: str) -> str | None:
     if name is None or name in rows.columns:
         return name
-    if matches := _columns_named(rows, [_csv.fold(str(name))]):
+    if matches := columns_named(rows, [_csv.fold(str(name))]):
         return matches[0]
     raise ValueError(f"{option} is {name!r}, but {rows.source} has the columns {some(rows.columns, 30)}")
 
 
-def _image_column(rows: _Rows, chosen: str | None) -> str:
-    if found := _find_column(rows, chosen, "image_column"):
+def find_image_column(rows: Rows, chosen: str | None) -> str:
+    if found := find_column(rows, chosen, "image_column"):
         return found
-    named = _columns_named(rows, _IMAGE_NAMES)
+    named = columns_named(rows, _IMAGE_NAMES)
     with_images = [name for name in [*named, *rows.columns] if _names_an_image(rows.columns[name][:20])]
     if candidates := with_images or named or (list(rows.columns) if len(rows.columns) == 1 else []):
         return candidates[0]
@@ -194,11 +198,11 @@ def _image_column(rows: _Rows, chosen: str | None) -> str:
     )
 
 
-def _rows_of_split(rows: _Rows, split: str | None) -> Sequence[int]:
+def rows_of_split(rows: Rows, split: str | None) -> Sequence[int]:
     if split is None:
         return range(len(rows.lines))
-    if not (named := _columns_named(rows, _SPLIT_NAMES)):
-        raise ValueError(f"split is {split!r}, but {rows.source} has no column named {some(_SPLIT_NAMES)}")
+    if not (named := columns_named(rows, SPLIT_NAMES)):
+        raise ValueError(f"split is {split!r}, but {rows.source} has no column named {some(SPLIT_NAMES)}")
     values = list(map(str, rows.columns[named[0]]))
     matches = split.__eq__ if split in values else lambda value: same_split(value, split)
     if wanted := [row for row, value in enumerate(values) if matches(value)]:
@@ -206,7 +210,7 @@ def _rows_of_split(rows: _Rows, split: str | None) -> Sequence[int]:
     raise ValueError(f"split is {split!r}, but {rows.source} has only {some(sorted(set(values)))}")
 
 
-def _as_filename(value: Any, place: Callable[[int], str], row: int) -> str:
+def as_filename(value: Any, place: Callable[[int], str], row: int) -> str:
     if isinstance(value, int | np.integer):
         return str(value)
     if not isinstance(value, str | bytes | os.PathLike) or "\0" in (name := os.fsdecode(value)):

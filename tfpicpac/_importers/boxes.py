@@ -1,0 +1,226 @@
+"""Tables with a row for each box: CSV files, DataFrames and dicts of columns."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _csv
+from tfpicpac._errors import DataError
+from tfpicpac._importers import documents
+from tfpicpac._importers.classes import MAX_CLASS_ID, Vocabulary, relabel
+from tfpicpac._importers.model import Collection, Drawing, Request, Sample
+from tfpicpac._importers.sidecars import no_images, unnamed_images
+from tfpicpac._labels import some
+from tfpicpac._metadata import Schema
+from tfpicpac._shapes import Shape
+from tfpicpac._sources import Skipped, absolute, is_path, tables
+from tfpicpac._sources.box_columns import find_box_columns, parse_box_table
+from tfpicpac._sources.cells import as_column, is_missing, parse_values
+from tfpicpac._sources.exports import Export, is_box_table
+from tfpicpac._sources.pairing import Wanted
+from tfpicpac._sources.splits import places_in_split
+from tfpicpac._sources.tables import Rows
+
+_CLASS_NAMES = ("class", "classname", "label", "labelname", "category", "categoryname", "name", "object", "type")
+_CLASS_IDS = ("classid", "categoryid", "labelid", "labels", "classes", "target")
+_SIZE_NAMES = (("imagewidth", "imageheight"), ("imgwidth", "imgheight"), ("imgw", "imgh"), ("width", "height"))
+_FLAG_NAMES = {"difficult": ("difficult",), "crowd": ("iscrowd", "crowd", "isgroupof")}
+
+
+@dataclass
+class _Image:
+    drawing: Drawing
+    rows: list[int] = field(default_factory=list)
+
+
+class _Table:
+    """One table's images, by the names that it gives them."""
+
+    def __init__(self, rows: Rows, name: str, request: Request, vocabulary: Vocabulary) -> None:
+        self.rows, self.name, self._vocabulary = rows, name, vocabulary
+        self.notes: list[str] = []
+        self.problems: list[Skipped] = []
+        if not rows.lines:
+            raise DataError(f"{rows.source} lists no images")
+        found = find_box_columns(rows.columns)
+        if found is None or not found.layout:
+            raise DataError(
+                f"{rows.source} has the columns {some(rows.columns, 30)}, which do not say how its boxes are laid out; "
+                "name four columns xmin, ymin, xmax, ymax or x, y, w, h, or name one that holds them all xyxy or xywh"
+            )
+        self._layout = found.layout
+        self._image_column = tables.find_image_column(rows, request.image_column)
+        self._used = {self._image_column, *found.names}
+        self._class_column = tables.find_column(rows, request.label_column, "label_column")
+        self._class_column = self._class_column or self._take(_CLASS_NAMES + _CLASS_IDS)
+        self._used.add(self._class_column or "")
+        self._flags = {flag: column for flag, names in _FLAG_NAMES.items() if (column := self._take(names))}
+        sizes = ([self._take([side]) for side in names] for names in _SIZE_NAMES)
+        self._sizes = [self._numbers(column) for column in next(filter(all, sizes), []) if column]
+        self._coordinates = self._read_coordinates(found.names)
+        if self._class_column is None:
+            self.notes.append(
+                "No column is named as the class, so there is one; label_column (--label-column) sets it."
+            )
+        if _csv.fold(found.names[0]) == "x":
+            self.notes.append("x and y were taken as a box's top left corner. For its centre, name them cx and cy.")
+        self.images = self._read_images()
+
+    def other_columns(self, images: Sequence[_Image]) -> dict[str, np.ndarray]:
+        """Those with one value for each image."""
+        columns = {}
+        for name, values in self.rows.columns.items():
+            if name in self._used:
+                continue
+            if all(len({str(values[row]) for row in image.rows}) == 1 for image in images):
+                firsts = [values[image.rows[0]] for image in images]
+                typed = parse_values(firsts, self.rows.delimiter) if self.rows.file else firsts
+                columns[name] = as_column(name, typed, lambda index: self.place(images[index].rows[0]))
+            else:
+                self.notes.append(f"Left out column {name!r}, which differs between the boxes of an image.")
+        return columns
+
+    def place(self, row: int) -> str:
+        return f"{self.name} {self._where(row)}"
+
+    def _where(self, row: int) -> str:
+        return f"{'line' if self.rows.file else 'row'} {self.rows.lines[row]}"
+
+    def _take(self, names: Sequence[str]) -> str | None:
+        column = next((name for name in tables.columns_named(self.rows, names) if name not in self._used), None)
+        self._used.add(column or "")
+        return column
+
+    def _numbers(self, column: str) -> list[Any]:
+        """Numbers, None for empty cells, and the text of any other."""
+        values, delimiter = self.rows.columns[column], self.rows.delimiter
+        if not self.rows.file:
+            return [None if is_missing(value) else np.asarray(value).tolist() for value in values]
+        return _csv.parse_numbers(values, delimiter) or [
+            (_csv.parse_numbers(["0", cell], delimiter) or [0, f"[{cell}]"])[1] for cell in values
+        ]
+
+    def _read_coordinates(self, names: list[str]) -> list[Any]:
+        if len(names) == 4:
+            return list(zip(*map(self._numbers, names), strict=True))
+        cells = self.rows.columns[names[0]]
+        texts = ("" if is_missing(c) else c if isinstance(c, str) else " ".join(map(str, np.ravel(c))) for c in cells)
+        return [re.findall(r"[^\s,;()\[\]]+", text) for text in texts]
+
+    def _read_images(self) -> dict[str, _Image]:
+        images: dict[str, _Image] = {}
+        for row, name in enumerate(self.rows.columns[self._image_column]):
+            if is_missing(name):
+                self.problems.append(Skipped(self.place(row), "it names no image; dropped it"))
+                continue
+            name = tables.as_filename(name, self.place, row)
+            size = documents.stated_size(*(side[row] for side in self._sizes)) if self._sizes else None
+            image = images.get(name) or images.setdefault(name, _Image(Drawing(self.name, size=size)))
+            image.rows.append(row)
+            try:
+                image.drawing.shapes += self._shapes(row, image.drawing)
+            except DataError as error:
+                image.drawing.report(self._where(row), f"{error}; dropped it")
+        sides = [side for image in images.values() for shape in image.drawing.shapes for side in shape.box]
+        if sides and max(sides) < 1.5 and any(side % 1 for side in sides):
+            self.notes.append("The coordinates were taken as fractions of each image's size.")
+            for image in images.values():
+                image.drawing.relative = True
+        return images
+
+    def _shapes(self, row: int, drawing: Drawing) -> list[Shape]:
+        """None for a row without coordinates, which lists an image that has no objects."""
+        values, where = self._coordinates[row], self._where(row)
+        if all(value is None for value in values):
+            return []
+        if len(values) != 4:
+            raise DataError(f"a box is 4 numbers, but it has {len(values)}")
+        for value in values:
+            if isinstance(value, str) and value[0] == "[":
+                raise DataError(f"{value[1:-1]!r:.80} is not plainly a number such as 1234.5")
+        a, b, c, d = (documents.number(value, "a coordinate") for value in values)
+        if self._layout == "center_xywh":
+            a, b = a - c / 2, b - d / 2
+        if self._layout != "xyxy":
+            c, d = a + c, b + d
+        flags = {flag: self.rows.columns[column][row] for flag, column in self._flags.items()}
+        shape = Shape(0, documents.ordered(a, b, c, d, lambda problem: drawing.report(where, problem)), where=where)
+        for flag, value in flags.items():
+            setattr(shape, flag, not is_missing(value) and documents.flag(value, flag))
+        name = self.rows.columns[self._class_column][row] if self._class_column else "object"
+        shape.label = self._vocabulary.number("" if is_missing(name) else re.sub(r"^(\d+)[.,]0+$", r"\1", str(name)))
+        return [shape]
+
+
+def is_in_memory(source: Any) -> bool:
+    """Whether it is a DataFrame or a dict, with columns of boxes."""
+    if not (isinstance(source, Mapping) or hasattr(source, "columns")):
+        return False
+    names = getattr(source, "column_names", None) or getattr(source, "columns", source)
+    return find_box_columns(map(str, names)) is not None
+
+
+def read(request: Request) -> Collection:
+    vocabulary = Vocabulary()
+    export, table, split = _read_tables(request, vocabulary)
+    wanted = set(tables.rows_of_split(table.rows, split))
+    images = {name: image for name, image in table.images.items() if wanted.intersection(image.rows)}
+    names = vocabulary.names
+    classes = request.classes or vocabulary.in_order()
+    if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", name) and int(name) < MAX_CLASS_ID for name in names):
+        classes = request.classes or list(
+            map(str, range(max(map(int, names), default=-1) + 1))
+        )  # ids keep their values
+        if not set(names) <= set(classes):
+            names = [classes[int(name)] if int(name) < len(classes) else name for name in names]
+    relabel((image.drawing for image in images.values()), names, classes)
+    matches = export.find_images([Wanted(table.name if table.rows.file else "", name) for name in images])
+    found: dict[str, _Image] = {}
+    skipped = []
+    for (name, image), (file, reason) in zip(images.items(), matches, strict=True):
+        if file is None:
+            skipped.append(Skipped(f"{table.place(image.rows[0])} ({name})", reason))
+        elif (first := found.setdefault(file, image)) is not image:  # its path is spelled in two ways
+            first.rows += image.rows
+            first.drawing.shapes += image.drawing.shapes
+            first.drawing.problems += image.drawing.problems
+    if not found:
+        raise no_images(export, skipped[0].name) if skipped else DataError(f"{table.rows.source} names no image")
+    columns = table.other_columns(list(found.values()))
+    samples = [
+        Sample(os.path.join(export.root, file), file, file, 0, {k: v[index] for k, v in columns.items()}, image.drawing)
+        for index, (file, image) in enumerate(found.items())
+    ]
+    inputs = [table.rows.file] if table.rows.file else []
+    notes = table.notes + tables.similar_classes(classes)
+    passed_over = [] if split else unnamed_images(export, matches)
+    return Collection(samples, len(samples), Schema(classes), inputs, skipped, passed_over, notes, table.problems)
+
+
+def _read_tables(request: Request, vocabulary: Vocabulary) -> tuple[Export, _Table, str | None]:
+    """The chosen table, and the split that is still to be found in its rows. All are read, for their classes."""
+    if not is_path(request.source):
+        if not (isinstance(request.source, Mapping) or hasattr(request.source, "columns")):
+            raise ValueError(f"format 'boxes' needs a CSV, a DataFrame or a dict, but got {request.source!r:.80}")
+        export = Export(absolute(request.root or "."))
+        return export, _Table(tables.as_rows(request.source), "the table", request, vocabulary), request.split
+    export = request.export
+    files = [export.file] if export.file else export.sniff(export.labels(".csv", ".tsv"), is_box_table)
+    if not files:
+        raise DataError(f"found no CSV with boxes in {export.source}")
+    found = {}
+    for file in files:
+        path = export.path(file)
+        parsed = parse_box_table(_csv.read_text(path), path)
+        rows = Rows(parsed.columns, path, f"{path} line", parsed.lines, path, parsed.delimiter)
+        found[file] = _Table(rows, file, request, vocabulary)
+    if len(files) == 1 and tables.columns_named(rows, tables.SPLIT_NAMES):
+        return export, found[files[0]], request.split
+    chosen = sorted(places_in_split(files, request.split, export.source))
+    if len(chosen) > 1:
+        raise ValueError(f"{export.source} has several tables of boxes, {some(chosen)}; give one as the source")
+    return export, found[chosen[0]], None

@@ -1,0 +1,68 @@
+"""Numbering the classes of objects."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from posixpath import basename
+
+from tfpicpac._database import located
+from tfpicpac._importers.documents import MAX_CONFIG_BYTES, class_name, read_lines
+from tfpicpac._importers.model import Drawing
+from tfpicpac._labels import unknown_class
+from tfpicpac._sources.listing import sorted_classes
+
+MAX_CLASS_ID = 100_000
+# The likeliest first.
+NAME_FILES = ["classes.txt", "classes.names", "obj.names", "_darknet.labels", "class_names.txt", "labels.txt"]
+NAME_FILES += ["predefined_classes.txt", "label_list.txt", "_classes.txt"]
+
+
+class Vocabulary:
+    """Gives names numbers as they are met, to be replaced by labels once all are known."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def number(self, name: object) -> int:
+        return self._numbers.setdefault(class_name(name), len(self._numbers))
+
+    @property
+    def names(self) -> list[str]:
+        return list(self._numbers)
+
+    def in_order(self, declared: Sequence[str] = ()) -> list[str]:
+        """The declared names, then any others, sorted."""
+        return [*dict.fromkeys(declared), *sorted_classes(self._numbers.keys() - set(declared))]
+
+
+def relabel(drawings: Iterable[Drawing], names: Sequence[str], classes: Sequence[str]) -> None:
+    """Shapes' labels are positions in `names`, and become positions in `classes`."""
+    label_of = {unicodedata.normalize("NFC", name): label for label, name in enumerate(classes)}
+    labels = [label_of.get(name) for name in names]
+    for drawing in drawings:
+        for shape in drawing.shapes:
+            if (label := labels[shape.label]) is None:
+                where = shape.where or f"annotation {shape.id}"
+                raise ValueError(f"{drawing.file} {where}: {unknown_class(names[shape.label], classes)}")
+            shape.label = label
+
+
+def distinct(names: Sequence[str], ids: Sequence[object]) -> list[str]:
+    """A name that several ids share gets the id after it, from its second use on."""
+    seen: set[str] = set()
+    result = []
+    for name, id in zip(names, ids, strict=True):
+        result.append(f"{name} ({id})" if name in seen else name)
+        seen.add(name)
+    return result
+
+
+def find_name_file(files: Iterable[str]) -> str | None:
+    """The likeliest list of class names, and of those the nearest to the top."""
+    rank = {name: index for index, name in enumerate(NAME_FILES)}
+    found = [name for name in files if basename(name).lower() in rank or name.lower().endswith(".names")]
+    return min(found, key=lambda name: (rank.get(basename(name).lower(), 1), name.count("/"), name), default=None)
+
+
+def read_names(path: str) -> list[str]:
+    with located(path):
+        return [class_name(line) for _, line in read_lines(path, MAX_CONFIG_BYTES)]

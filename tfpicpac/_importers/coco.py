@@ -1,0 +1,295 @@
+"""COCO's JSON: boxes, polygons, run lengths, crowds and keypoints."""
+
+import os
+import re
+from collections import Counter
+from posixpath import basename
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._csv import MAX_TEXT_BYTES
+from tfpicpac._database import located
+from tfpicpac._errors import DataError
+from tfpicpac._importers import documents
+from tfpicpac._importers.classes import distinct, relabel
+from tfpicpac._importers.documents import brief, class_name, number, numbers
+from tfpicpac._importers.model import Collection, Drawing, Request, Sample
+from tfpicpac._importers.sidecars import no_images, unnamed_images
+from tfpicpac._keypoints import describe_keypoints
+from tfpicpac._labels import some
+from tfpicpac._metadata import Schema
+from tfpicpac._shapes import MAX_ID, Box, Runs, Shape, bounds
+from tfpicpac._sources import Skipped
+from tfpicpac._sources.exports import Export, is_coco
+from tfpicpac._sources.pairing import Wanted
+from tfpicpac._sources.splits import places_in_split
+from tfpicpac._terminal import counted
+
+Id = int | str
+_NOT_OBJECTS = re.compile(r"captions|panoptic|image_info|stuff|labels_")
+
+
+class _Annotation(NamedTuple):
+    id: Id | None
+    image: Id | None
+    category: Id | None
+    shape: Shape | None
+    problems: tuple[str, ...]
+    painted: bool  # by CVAT's brush
+
+
+def read(request: Request) -> Collection:
+    export = request.export
+    file, notes = _choose_file(export, request.split)
+    with located(export.path(file)):
+        # The hook shrinks each annotation as soon as it is parsed, so that the lists of all never exist at once.
+        document = documents.read_json(export.path(file), MAX_TEXT_BYTES, _shrink)
+        images, annotations, categories = (_list(document, key) for key in ("images", "annotations", "categories"))
+        if not images:
+            raise DataError('it has no "images"; a file of predictions cannot be imported')
+        used = {found.category for found in annotations if isinstance(found, _Annotation)}
+        by_id = _categories(categories, used)
+        names = distinct([class_name(category.get("name", id)) for id, category in by_id.items()], list(by_id))
+        keypoint_names, skeleton, positions = _keypoints(by_id, annotations)
+        drawings = _drawings(images, file)
+    problems = _distribute(annotations, drawings, by_id, positions, len(keypoint_names), file)
+    if painted := sum(isinstance(found, _Annotation) and found.painted for found in annotations):
+        notes.append(f"CVAT marks every painted mask as a crowd; took {painted:,} of them as single objects.")
+
+    classes = request.classes or names
+    relabel(drawings.values(), names, classes)
+    id_of = dict(zip(names, by_id, strict=True))
+    schema = Schema(classes, other={"category_ids": [id_of.get(class_name(name)) for name in classes]})
+    if keypoint_names:
+        schema.other["keypoints"] = describe_keypoints(keypoint_names, skeleton)
+
+    wanted = [Wanted(file, _file_name(image)) for image in images]
+    matches = export.find_images(wanted)
+    numeric = all(isinstance(id, int) and abs(id) < 2**63 for id in drawings)
+    samples, skipped = [], []
+    for (id, drawing), (_, name), (image, reason) in zip(drawings.items(), wanted, matches, strict=True):
+        if image:
+            columns = {"image_id": id if numeric else str(id)}
+            samples.append(Sample(os.path.join(export.root, image), image, image, columns=columns, drawing=drawing))
+        else:
+            skipped.append(Skipped(f"{file} image {id} ({name})", reason))
+    if not samples:
+        raise no_images(export, skipped[0].name)
+    if repeated := [image for image, count in Counter(sample.filename for sample in samples).items() if count > 1]:
+        notes.append(f"{counted(len(repeated), 'image')} with several ids got a record for each: {some(repeated, 3)}")
+    passed_over = unnamed_images(export, matches)
+    return Collection(samples, len(samples), schema, [export.path(file)], skipped, passed_over, notes, problems)
+
+
+def _choose_file(export: Export, split: str | None) -> tuple[str, list[str]]:
+    files = [export.file] if export.file else export.sniff(export.labels(".json"), is_coco)
+    if not files:
+        raise DataError(f"found no COCO file in {export.source}")
+    in_split = sorted(places_in_split(files, split, export.source))
+    chosen = [file for file in in_split if not _NOT_OBJECTS.match(basename(file))] or in_split
+    instances = [file for file in chosen if "keypoints" not in basename(file)] or chosen
+    if len(instances) > 1:
+        raise ValueError(f"{export.source} has several COCO files, {some(instances)}; give one as the source")
+    others = [file for file in chosen if file not in instances]
+    return instances[0], [f"Read {instances[0]}. For keypoints, give {file} as the source." for file in others]
+
+
+def _list(document: Any, key: str) -> list[Any]:
+    values = (document.get(key) or []) if isinstance(document, dict) else []
+    if not isinstance(values, list):
+        raise DataError(f'"{key}" must be a list, but is {brief(values)}')
+    return values
+
+
+def _id(value: Any) -> Id | None:
+    """7, 7.0 and "7" are one id. "007" is text."""
+    if isinstance(value, str):
+        return int(value) if re.fullmatch(r"0|[1-9][0-9]{0,17}", value) else value
+    return value if isinstance(value, int) else int(value) if isinstance(value, float) and value.is_integer() else None
+
+
+def _file_name(image: dict[str, Any]) -> str:
+    names = (image.get(key) for key in ("file_name", "filename", "coco_url"))
+    return next((name for name in names if isinstance(name, str) and name), str(image["id"]))
+
+
+def _drawings(images: list[Any], file: str) -> dict[Id, Drawing]:
+    drawings: dict[Id, Drawing] = {}
+    for position, image in enumerate(images):
+        if not isinstance(image, dict) or (id := _id(image.get("id"))) is None:
+            raise DataError(f"image {position} of the list has no id")
+        if id in drawings:
+            raise DataError(f"two images have the id {id!r}, so its annotations could be either's; renumber them")
+        drawings[id] = Drawing(file, size=documents.stated_size(image.get("width"), image.get("height")))
+    return drawings
+
+
+def _categories(categories: list[Any], used: set[Id | None]) -> dict[Id, dict[str, Any]]:
+    """In the order of their ids."""
+    by_id: dict[Id, dict[str, Any]] = {}
+    for category in categories:
+        if not isinstance(category, dict) or (id := _id(category.get("id"))) is None:
+            raise DataError(f"category {brief(category)} has no id")
+        if by_id.setdefault(id, category).get("name") != category.get("name"):
+            raise DataError(f"two categories have the id {id!r}; renumber them")
+    if not categories:
+        by_id = {id: {} for id in used if id is not None}
+    # Roboflow lists the project's name as category 0, and as the parent of the real ones.
+    first, rest = by_id.get(0, {}), [category for id, category in by_id.items() if id != 0]
+    is_parent = rest and all(category.get("supercategory") == first.get("name") for category in rest)
+    if first.get("supercategory") == "none" != first.get("name") and is_parent and 0 not in used:
+        del by_id[0]
+    return {id: by_id[id] for id in sorted(by_id, key=lambda id: (isinstance(id, str), id))}
+
+
+def _keypoints(
+    categories: dict[Id, dict[str, Any]], annotations: list[Any]
+) -> tuple[list[str], list[tuple[int, int]], dict[Id, list[int]]]:
+    """One list of names for all categories, its skeleton, and where each category's keypoints lie in it."""
+    counts = {
+        found.category: len(found.shape.keypoints)
+        for found in reversed(annotations)
+        if isinstance(found, _Annotation) and found.shape and found.shape.keypoints is not None
+    }
+    index: dict[str, int] = {}
+    skeleton, positions = [], {}
+    for id, category in categories.items() if counts else ():
+        names = list(map(class_name, _list(category, "keypoints") or range(counts.get(id, 0))))
+        positions[id] = own = [index.setdefault(name, len(index)) for name in distinct(names, range(len(names)))]
+        edges = numbers(_list(category, "skeleton"), "a skeleton", 2).astype(int)
+        edges -= edges.all()  # COCO counts from 1, and some tools from 0
+        skeleton += [(own[a], own[b]) for a, b in edges.tolist() if min(a, b) >= 0 and max(a, b) < len(own)]
+    return list(index), list(dict.fromkeys(skeleton)), positions
+
+
+def _distribute(
+    annotations: list[Any],
+    drawings: dict[Id, Drawing],
+    categories: dict[Id, Any],
+    positions: dict[Id, list[int]],
+    keypoint_count: int,
+    file: str,
+) -> list[Skipped]:
+    """Gives each shape to its image, with its category's position as label. Returns those that have no image."""
+    label_of = {id: label for label, id in enumerate(categories)}
+    homeless = Drawing(file)
+    for position, found in enumerate(annotations):
+        if not isinstance(found, _Annotation):
+            homeless.report(f"annotation at position {position}", "it has no image_id; dropped it")
+            continue
+        shape, problems = found.shape, found.problems
+        where = f"annotation at position {position}" if found.id is None else f"annotation {found.id}"
+        drawing = homeless if found.image is None else drawings.get(found.image, homeless)
+        if drawing is homeless:
+            problems = (f"no image has the id {found.image!r}; dropped it",)
+        elif shape and (found.category is None or found.category not in label_of):
+            problems = (f"no category has the id {found.category!r}; dropped it",)
+        elif shape and found.category is not None:
+            shape.label, shape.where = label_of[found.category], where if shape.id is None else ""
+            if (points := shape.keypoints) is not None:
+                own, shape.keypoints = positions[found.category], None
+                if len(points) == len(own):
+                    shape.keypoints = np.zeros((keypoint_count, 3))
+                    shape.keypoints[own] = points
+                else:
+                    problems += (f"it has {len(points)} keypoints, and its category {len(own)}; dropped them",)
+            drawing.shapes.append(shape)
+        for problem in problems:
+            drawing.report(where, problem)
+    return homeless.problems
+
+
+def _shrink(entry: dict[str, Any]) -> Any:
+    if "image_id" not in entry or "file_name" in entry:
+        return entry
+    problems: list[str] = []
+    id, shape, painted = _id(entry.get("id")), None, False
+    try:
+        shape = _shape(entry, problems)
+        shape.id = id if isinstance(id, int) and abs(id) <= MAX_ID else None
+        attributes = entry.get("attributes")
+        if shape.crowd and isinstance(attributes, dict) and "occluded" in attributes and "is_crowd" not in attributes:
+            shape.crowd, painted = False, True
+    except DataError as error:
+        problems = [f"{error}; dropped it"]
+    return _Annotation(id, _id(entry["image_id"]), _id(entry.get("category_id")), shape, tuple(problems), painted)
+
+
+def _shape(entry: dict[str, Any], problems: list[str]) -> Shape:
+    shape = Shape(0, (0, 0, 0, 0), crowd=documents.flag(entry.get("iscrowd"), "iscrowd"))
+    if type(area := entry.get("area")) in (int, float) and 0 <= area < 1e30:  # type: ignore[operator]
+        shape.area = area
+    try:
+        _add_outline(shape, entry.get("segmentation"), problems)
+    except DataError as error:
+        problems.append(f"{error}; dropped its outline")
+    try:
+        _add_keypoints(shape, entry.get("keypoints"))
+    except DataError as error:
+        problems.append(f"{error}; dropped its keypoints")
+    box = entry.get("bbox")
+    if box:
+        if not isinstance(box, list) or len(box) != 4:
+            raise DataError(f"bbox must be 4 numbers, but is {brief(box)}")
+        x, y, width, height = [number(side, "bbox") for side in box]
+        shape.box = documents.ordered(x, y, x + width, y + height, problems.append)
+        attributes = entry.get("attributes")
+        if isinstance(attributes, dict) and attributes.get("rotation") and not shape.has_outline:  # CVAT's
+            shape.rings = [documents.corners(shape.box, number(attributes["rotation"], "rotation"))]
+            shape.box = bounds(shape.rings)
+    if not any(shape.box):
+        extent = _extent(shape)
+        if not (extent or box):
+            raise DataError(problems[0].partition(";")[0] if problems else "it has no bbox, outline or keypoints")
+        shape.box = extent or shape.box
+    return shape
+
+
+def _extent(shape: Shape) -> Box | None:
+    if shape.rings:
+        return bounds(shape.rings)
+    if shape.runs:
+        return shape.runs.bounds()
+    if shape.keypoints is not None and shape.keypoints[:, 2].any():
+        return bounds([shape.keypoints[shape.keypoints[:, 2] > 0, :2]])
+    return None
+
+
+def _add_outline(shape: Shape, outline: Any, problems: list[str]) -> None:
+    if isinstance(outline, list) and len(outline) == 1 and isinstance(outline[0], dict):
+        outline = outline[0]
+    if not outline:
+        return
+    if isinstance(outline, dict):
+        shape.runs = _runs(outline)
+    elif isinstance(outline, list):
+        # A ring may lack the list around it, and be flat or made of pairs.
+        bare = not isinstance(outline[0], list) or (len(outline[0]) == 2 and len(outline) > 2)
+        rings = [numbers(ring, "a polygon", 2) for ring in ([outline] if bare else outline)]
+        shape.rings = [ring for ring in rings if len(ring) > 2]
+        problems += ["a polygon has under 3 vertices; dropped that polygon" for ring in rings if 0 < len(ring) < 3]
+    else:
+        raise DataError(f"segmentation is {brief(outline)}, neither polygons nor run lengths")
+
+
+def _runs(outline: dict[str, Any]) -> Runs:
+    size, counts = numbers(outline.get("size"), "a mask's size", 2), outline.get("counts")
+    try:
+        text = counts if isinstance(counts, str) else _core.labels.format_runs(counts)
+        if len(size) != 1 or not text.isascii():
+            raise TypeError
+    except TypeError:
+        raise DataError(f"{brief(outline)} is not a run-length mask") from None
+    runs = Runs(text, int(size[0, 1]), int(size[0, 0]))
+    _core.labels.RunLengths(*runs)  # checks them
+    return runs
+
+
+def _add_keypoints(shape: Shape, values: Any) -> None:
+    if values:
+        points = numbers(values, "keypoints", 3)
+        if not ((points[:, 2] == 0) | (points[:, 2] == 1) | (points[:, 2] == 2)).all():
+            raise DataError("a keypoint's visibility is not 0, 1 or 2")
+        shape.keypoints = points

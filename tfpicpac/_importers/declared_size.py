@@ -1,0 +1,70 @@
+"""The size that a header declares, for the formats that only OpenCV may decode: it has no way to ask before it
+allocates."""
+
+import re
+import struct
+
+_GAP = rb"(?:\s|#[^\r\n]*[\r\n])+"
+_TEXT_HEADERS = (
+    re.compile(rb"P[1-6Ff]" + _GAP + rb"(\d{1,30})" + _GAP + rb"(\d{1,30})\s"),
+    re.compile(rb"P7\s(?=.*?^\s*WIDTH\s+(\d{1,30})\s)(?=.*?^\s*HEIGHT\s+(\d{1,30})\s)", re.DOTALL | re.MULTILINE),
+    re.compile(rb"#\?(?:RADIANCE|RGBE).*?\n\n[-+]Y\s+(\d{1,30})\s+[-+]X\s+(\d{1,30})\s", re.DOTALL),
+)
+
+
+def declared_pixels(data: bytes) -> int | None:
+    """None if the format is not known, or its header is cut short."""
+    try:
+        size = _size(data)
+    except (struct.error, ValueError, KeyError, OverflowError):
+        return None
+    return size and abs(size[0] * size[1])
+
+
+def _size(data: bytes) -> tuple[int, ...] | None:
+    for header in _TEXT_HEADERS:
+        if match := header.match(data[:4096]):
+            return int(match[1]), int(match[2])
+    if data.startswith(b"GIF8"):
+        return struct.unpack_from("<HH", data, 6)
+    if data.startswith(b"RIFF"):
+        return _webp_size(data)
+    if data.startswith((b"II", b"MM")):
+        return _tiff_size(data)
+    if data.startswith(b"\x59\xa6\x6a\x95"):  # Sun raster
+        return struct.unpack_from(">II", data, 4)
+    if data.startswith((b"\0\0\0\x0cjP", b"\xff\x4f\xff\x51")):  # JPEG 2000: the SIZ segment
+        return struct.unpack_from(">II", data, data.index(b"\xff\x4f\xff\x51") + 8)
+    if data.startswith(b"\x76\x2f\x31\x01"):  # OpenEXR
+        x0, y0, x1, y1 = struct.unpack_from("<4i", data, data.index(b"dataWindow\0box2i\0") + 21)
+        return x1 - x0 + 1, y1 - y0 + 1
+    if data[4:8] == b"ftyp":  # AVIF: the largest of its pictures
+        sizes = [struct.unpack_from(">II", data, match.end()) for match in re.finditer(rb"\x14ispe\0{4}", data)]
+        return max(sizes, key=lambda size: size[0] * size[1])
+    return None
+
+
+def _webp_size(data: bytes) -> tuple[int, int]:
+    if data[12:16] == b"VP8X":
+        return int.from_bytes(data[24:27], "little") + 1, int.from_bytes(data[27:30], "little") + 1
+    if data[12:16] == b"VP8L":
+        (bits,) = struct.unpack_from("<I", data, 21)
+        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
+    width, height = struct.unpack_from("<HH", data, 26)
+    return width & 0x3FFF, height & 0x3FFF
+
+
+def _tiff_size(data: bytes) -> tuple[int, int]:
+    order = "<" if data.startswith(b"II") else ">"
+    big = b"+" in data[2:4]
+    offset, count = (order + "Q", order + "Q") if big else (order + "I", order + "H")
+    step = struct.calcsize(offset)
+    (start,) = struct.unpack_from(offset, data, step)
+    sides: dict[int, int] = {}
+    for entry in range(struct.unpack_from(count, data, start)[0]):
+        at = start + struct.calcsize(count) + entry * (4 + 2 * step)
+        tag, kind = struct.unpack_from(order + "HH", data, at)
+        if tag in (256, 257):
+            (side,) = struct.unpack_from(order + {3: "H", 4: "I", 16: "Q"}[kind], data, at + 4 + step)
+            sides[tag] = max(side, sides.get(tag, 0))
+    return sides[256], sides[257]

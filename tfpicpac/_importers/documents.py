@@ -1,0 +1,156 @@
+"""Parsing label files, and the values in them. All of it is untrusted, and what is wrong raises DataError."""
+
+import json
+import math
+import os
+import re
+import reprlib
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+from xml.etree.ElementTree import Element, ParseError
+
+import numpy as np
+
+from tfpicpac import _csv
+from tfpicpac._errors import DataError
+from tfpicpac._shapes import MAX_COORDINATE, Box
+
+MAX_FILE_BYTES = 2**28  # of a label file for one image
+MAX_CONFIG_BYTES = 2**20
+_MAX_NUMBER = MAX_COORDINATE / 100
+_TOO_DEEP = "it is nested too deeply; labels need only a few levels"
+_FLAGS = {
+    "": False,
+    "0": False,
+    "false": False,
+    "no": False,
+    "unspecified": False,
+    "1": True,
+    "true": True,
+    "yes": True,
+}
+brief = reprlib.repr
+
+
+def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str:
+    if not os.path.isfile(path):
+        raise DataError("it is not a regular file")
+    if os.path.getsize(path) > limit:
+        raise DataError(f"it is over the limit of {limit / 2**20:,.0f} MiB for such a file")
+    try:
+        return _csv.read_text(path)
+    except PermissionError as error:
+        raise DataError(error.strerror) from None
+    except DataError:
+        raise DataError("it is not text; save it as UTF-8") from None
+
+
+def read_json(path: str, limit: int = MAX_FILE_BYTES, hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
+    text = read_text(path, limit)
+    try:
+        return json.loads(text, object_hook=hook)
+    except RecursionError:
+        raise DataError(_TOO_DEEP) from None
+    except ValueError as error:
+        raise DataError(f"it is not valid JSON ({error}); export it again") from None
+
+
+def read_xml(path: str) -> Element:
+    """Tags come back in lower case, without namespaces."""
+    from defusedxml import DefusedXmlException, ElementTree
+
+    try:
+        root = ElementTree.fromstring(read_text(path, MAX_FILE_BYTES // 16).lstrip())
+    except DefusedXmlException:
+        raise DataError("it declares XML entities, which are never expanded; remove its DOCTYPE") from None
+    except ParseError as error:
+        raise DataError(f"it is not valid XML ({error})") from None
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2].lower()
+    return root
+
+
+def read_yaml(path: str) -> Any:
+    """Every scalar is a string: no tag is obeyed, and a class named "no" stays one."""
+    import yaml
+
+    try:
+        return yaml.load(read_text(path, MAX_CONFIG_BYTES), yaml.BaseLoader)
+    except RecursionError:
+        raise DataError(_TOO_DEEP) from None
+    except yaml.YAMLError as error:
+        raise DataError(f"it is not valid YAML ({' '.join(str(error).split())})") from None
+
+
+def read_lines(path: str, limit: int = MAX_FILE_BYTES) -> list[tuple[int, str]]:
+    """Those that are not blank, stripped, with their numbers."""
+    lines = (line.strip().lstrip("\ufeff") for line in read_text(path, limit).split("\n"))
+    return [(number, line) for number, line in enumerate(lines, 1) if line]
+
+
+def number(value: Any, name: str) -> float:
+    """From a number, or from text with a decimal point or comma."""
+    if type(value) in (float, int) and abs(value) < _MAX_NUMBER:
+        return value
+    try:
+        if isinstance(value, str) and "_" not in value:
+            if re.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}\s*", value):
+                raise DataError(f"{name} is {value!r}, whose comma could mark decimals or thousands")
+            if abs(parsed := float(value.replace(",", ".").replace("\N{MINUS SIGN}", "-"))) < _MAX_NUMBER:
+                return parsed
+    except DataError:
+        raise
+    except ValueError:
+        pass
+    raise DataError(f"{name} is {'missing' if value in (None, '') else brief(value) + ', which is no coordinate'}")
+
+
+def numbers(values: Any, name: str, columns: int) -> np.ndarray:
+    """[n, columns], from a flat or nested list."""
+    try:
+        array = np.array(values, np.float64).reshape(-1, columns)
+    except (ValueError, TypeError, OverflowError):
+        raise DataError(f"{name} must be numbers in groups of {columns}, but is {brief(values)}") from None
+    if array.size and not np.abs(array).max() < _MAX_NUMBER:
+        raise DataError(f"{name} has {np.abs(array).max()}, which is no coordinate")
+    return array
+
+
+def class_name(value: object) -> str:
+    name = unicodedata.normalize("NFC", str(value).strip()) if isinstance(value, str | int) else ""
+    if not name:
+        raise DataError("it has no class" if value in (None, "") else f"its class is {brief(value)}, which is no name")
+    return name
+
+
+def flag(value: Any, name: str) -> bool:
+    found = _FLAGS.get(value.strip().lower()) if isinstance(value, str) else bool(value)
+    if found is None:
+        raise DataError(f"{name} must be 0 or 1, but is {brief(value)}")
+    return found
+
+
+def stated_size(width: Any, height: Any) -> tuple[int, int] | None:
+    """Tools write 0, null or nothing for a size that they do not know."""
+    try:
+        size = round(number(width, "width")), round(number(height, "height"))
+    except DataError:
+        return None
+    return size if min(size) > 0 else None
+
+
+def ordered(x0: float, y0: float, x1: float, y1: float, report: Callable[[str], object]) -> Box:
+    """A box may have been dragged from any corner."""
+    if x1 < x0 or y1 < y0:
+        report(f"box ({x0:g}, {y0:g}, {x1:g}, {y1:g}) has its sides in the wrong order; swapped them")
+        return min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1)
+    return x0, y0, x1, y1
+
+
+def corners(box: Box, degrees: float = 0) -> np.ndarray:
+    """The box's ring, turned clockwise about its centre."""
+    x0, y0, x1, y1 = box
+    ring, centre = np.array([(x0, y0), (x1, y0), (x1, y1), (x0, y1)], float), ((x0 + x1) / 2, (y0 + y1) / 2)
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    return (ring - centre) @ np.array([(cos, sin), (-sin, cos)]) + centre

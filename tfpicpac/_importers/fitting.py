@@ -1,0 +1,114 @@
+"""Laying labels on their image, once its size and orientation are known. Sizes here are (width, height)."""
+
+import numpy as np
+
+from tfpicpac._errors import DataError
+from tfpicpac._importers.convert import Converted
+from tfpicpac._importers.model import Drawing
+from tfpicpac._importers.orientation import swaps_axes, turn_points, turn_upright
+from tfpicpac._shapes import Box, Runs, Shape, bounds, ellipse
+
+Size = tuple[int, int]
+_ROUNDING = 0.05  # pixels: tools round their numbers, and an overhang this small is not reported
+_CHOOSE = "say what the labels were drawn on, with orientation='stored' or 'upright' (--orientation)"
+
+
+def fit_drawing(drawing: Drawing, image: Converted, orientation: str | None) -> list[Shape]:
+    """The shapes in the upright image's pixels, before any shrinking. Changes to them go to the drawing's problems."""
+    height, width = image.original_size or image.size
+    turn = image.orientation if orientation == "stored" else 1
+    canvas = (height, width) if swaps_axes(turn) else (width, height)
+    frame = _frame(drawing, canvas, swaps_axes(image.orientation), orientation)
+    kept = []
+    for shape in drawing.shapes:
+        if shape.runs and shape.runs[1:] != frame:
+            stated = "{}x{}".format(*shape.runs[1:])
+            _report(drawing, shape, "its mask is {}, not {}x{}; only its box is kept".format(stated, *frame))
+            shape.runs = None
+        if frame != canvas or turn != 1:
+            _move(shape, np.divide(canvas, frame), turn, canvas)
+        if _clip(shape, width, height, drawing):
+            kept.append(shape)
+    return kept
+
+
+def fit_mask(mask: np.ndarray, own_orientation: int, image: Converted, orientation: str | None) -> np.ndarray:
+    """`mask` is upright by its own EXIF orientation. The result has the stored image's size."""
+    if orientation == "stored" and own_orientation == 1:
+        mask = turn_upright(mask, image.orientation)
+    whole = image.original_size or image.size
+    if mask.shape != whole:
+        turned = swaps_axes(image.orientation) and mask.shape == whole[::-1]
+        advice = f"EXIF turns the image, so {_CHOOSE}" if turned else "resize one to the other"
+        raise DataError("the mask is {}x{}, but its image is {}x{}; {}".format(*mask.shape[::-1], *whole[::-1], advice))
+    if image.original_size:
+        rows, columns = ((2 * np.arange(to) + 1) * side // (2 * to) for side, to in zip(whole, image.size, strict=True))
+        return mask[rows][:, columns]
+    return mask
+
+
+def _frame(drawing: Drawing, canvas: Size, turnable: bool, orientation: str | None) -> Size:
+    """The size that the drawing's coordinates span."""
+    stated = drawing.size
+    if drawing.relative:
+        return 1, 1
+    if stated is None or stated == canvas or not drawing.shapes:
+        return canvas
+    sizes = "{} states {}x{}, but the image is {}x{}".format(drawing.file, *stated, *canvas)
+    if turnable and stated == canvas[::-1]:
+        if orientation is None:
+            raise DataError(f"{sizes} once EXIF has turned it; {_CHOOSE}")
+        return canvas
+    same_shape = abs(stated[0] * canvas[1] - stated[1] * canvas[0]) <= max(*stated, *canvas)
+    inside = all(shape.box[2] <= stated[0] + 1 and shape.box[3] <= stated[1] + 1 for shape in drawing.shapes)
+    if not (same_shape and inside):
+        raise DataError(f"{sizes}; restore the image that was labelled, or correct the stated size")
+    drawing.report("", "it states {}x{}, so its labels were scaled to the image's {}x{}".format(*stated, *canvas))
+    return stated
+
+
+def _move(shape: Shape, scale: np.ndarray, turn: int, canvas: Size) -> None:
+    def moved(points: np.ndarray) -> np.ndarray:
+        return points * scale if turn == 1 else turn_points(points * scale, turn, canvas)
+
+    shape.box = bounds([moved(np.reshape(shape.box, (2, 2)))])
+    shape.rings = [moved(ring) for ring in shape.rings]
+    if shape.keypoints is not None:
+        shape.keypoints = np.hstack([moved(shape.keypoints[:, :2]), shape.keypoints[:, 2:]])
+    if shape.runs and turn != 1:
+        shape.runs = Runs.from_mask(turn_upright(shape.runs.to_mask(), turn))
+
+
+def _clip(shape: Shape, width: int, height: int, drawing: Drawing) -> bool:
+    """Whether anything is left. Outlines keep their vertices: they are cut where they are drawn."""
+    has_keypoints = False
+    if (points := shape.keypoints) is not None:
+        inside = (points[:, :2] >= -_ROUNDING) & (points[:, :2] <= (width + _ROUNDING, height + _ROUNDING))
+        if (outside := (points[:, 2] > 0) & ~inside.all(axis=1)).any():
+            _report(drawing, shape, f"keypoints {np.flatnonzero(outside).tolist()} lie outside the image; dropped them")
+            points[outside] = 0
+        has_keypoints = bool(points[:, 2].any())
+    x0, y0, x1, y1 = box = shape.box
+    if 0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height:
+        return True
+    clipped = (min(max(x0, 0), width), min(max(y0, 0), height), min(max(x1, 0), width), min(max(y1, 0), height))
+    if not (has_keypoints or (clipped[0] < clipped[2] and clipped[1] < clipped[3])):
+        fault = f"lies outside the {width}x{height} image" if x0 < x1 and y0 < y1 else "has no area"
+        _report(drawing, shape, f"box {_show(box)} {fault}; dropped it")
+        return False
+    if shape.kind == "ellipse":  # its box is its geometry
+        shape.rings = [ellipse(box)]
+    if shape.kind == "point":  # at its box's centre
+        return True
+    if max(abs(new - old) for new, old in zip(clipped, box, strict=True)) > _ROUNDING:
+        _report(drawing, shape, f"box {_show(box)} reaches outside the {width}x{height} image; clipped it")
+    shape.box = clipped
+    return True
+
+
+def _report(drawing: Drawing, shape: Shape, problem: str) -> None:
+    drawing.report(shape.where or f"annotation {shape.id}", problem)
+
+
+def _show(box: Box) -> str:
+    return "({:g}, {:g}, {:g}, {:g})".format(*(round(side, 2) for side in box))

@@ -1,0 +1,213 @@
+"""Turning mask files into class numbers. One coding serves a whole set, every split included, so that all agree."""
+
+import itertools
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._errors import DataError
+from tfpicpac._images import distinct_values
+from tfpicpac._importers.legends import Legend, Value
+from tfpicpac._labels import some, unknown_class
+
+VOC_CLASSES = ["background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"]
+VOC_CLASSES += ["diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train"]
+VOC_CLASSES += ["tvmonitor"]
+MAX_COLOURS = 255
+_SAMPLE = 50  # masks that are not blank decide the coding
+_MAX_FILE_BYTES = 2**32
+_NAME_THEM = "say what they stand for with mask_values (--mask-values)"
+
+
+@dataclass
+class MaskCoding:
+    max_pixels: int
+    kind: str = "index"  # or "binary" or "colour"
+    table: dict[int, int] | None = None  # from a value or a packed colour to its class
+    names: list[str] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def ignored(self) -> int:
+        return 255 if len(self.names or ()) <= 255 else 65535
+
+    def decode(self, data: bytes) -> tuple[np.ndarray, str]:
+        """The classes, upright, and any problem with them."""
+        lossy = _is_jpeg(data)
+        if self.kind == "binary":
+            return _as_binary(_read_values(data, self.max_pixels), lossy), ""
+        if lossy:
+            raise DataError("JPEG has blurred this mask's classes into others; export the masks as PNG")
+        mask = (_read_colours if self.kind == "colour" else _read_values)(data, self.max_pixels)
+        if self.table is None:
+            values = distinct_values(mask).tolist() if self.names else []
+            beyond = [value for value in values if value >= len(self.names or ()) and value != self.ignored]
+            return mask, f"no class has the values {some(beyond)}; kept them" if beyond else ""
+        values = distinct_values(mask)
+        classes = np.array([self.table.get(value, self.ignored) for value in values.tolist()], np.uint16)
+        unknown = [_hex(v) if self.kind == "colour" else v for v in values.tolist() if v not in self.table]
+        problem = f"no class has {some(unknown, 4)}; those pixels became {self.ignored}, to be ignored"
+        return classes[np.searchsorted(values, mask)], problem if unknown else ""
+
+
+class _Look(NamedTuple):
+    values: set[int] | None  # None for a mask in colour
+    soft: bool  # black and white, with blurred edges
+
+
+def coding_for(legend: Legend, classes: list[str] | None, max_pixels: int) -> MaskCoding:
+    """Names are numbered in the legend's order, or in that of `classes`."""
+    named = list(dict.fromkeys(name for name in legend.names if isinstance(name, str)))
+    if named and any(isinstance(name, int) for name in legend.names):
+        legend = Legend(legend.values, [name if name is None else str(name) for name in legend.names])
+        return coding_for(legend, classes, max_pixels)
+    colour = any(isinstance(value, tuple) for value in legend.values)
+    coding = MaskCoding(max_pixels, "colour" if colour else "index", {}, classes or named or None)
+    for name in named:
+        if name not in (coding.names or ()):
+            raise ValueError(f"mask_values: {unknown_class(name, coding.names or ())}")
+    label_of = {name: label for label, name in enumerate(coding.names or ())}
+    coding.table = {
+        _pack(value) if colour or isinstance(value, tuple) else value: (
+            coding.ignored if name is None else label_of[name] if isinstance(name, str) else name
+        )
+        for value, name in zip(legend.values, legend.names, strict=True)
+    }
+    coding.table.setdefault(_voc_colour(255) if colour else coding.ignored, coding.ignored)
+    return coding
+
+
+def infer_coding(
+    paths: Sequence[str], legend: Legend | None, classes: list[str] | None, may_be_binary: bool, max_pixels: int
+) -> MaskCoding:
+    """From the masks themselves, and the legend that lay beside them."""
+    looks = list(itertools.islice(_looks(paths, max_pixels), _SAMPLE))
+    if any(look.values is None for look in looks):
+        return coding_for(legend, classes, max_pixels) if legend else _number_colours(paths, classes, max_pixels)
+    hard = {value for look in looks if not look.soft for value in look.values or ()}
+    if legend:
+        greys = {v if isinstance(v, int) else v[0] for v in legend.values if isinstance(v, int) or len(set(v)) == 1}
+        in_colour = isinstance(legend.values[0], tuple)
+        if not any(look.soft for look in looks) and (hard <= greys or not (in_colour or hard <= {0, 255})):
+            return coding_for(legend, classes, max_pixels)
+        if not (len(legend.values) == 2 and hard <= {0, 255}):  # its lines are in the order of the indices
+            return coding_for(Legend(list(range(len(legend.names))), legend.names), classes, max_pixels)
+        classes = classes or list(map(str, legend.names))
+    if may_be_binary and looks and hard <= {0, 255}:
+        note = "The masks are black and white, so white became class 1."
+        return MaskCoding(max_pixels, "binary", None, classes or ["background", "foreground"], [note])
+    coding = MaskCoding(max_pixels, names=classes)
+    if not classes and len(hard) < 20 and min(hard - {0}, default=0) > 20:
+        coding.notes.append(f"The masks' values {sorted(hard)} were kept. If they are shades, {_NAME_THEM}.")
+    return coding
+
+
+def _files(paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+    """Those that cannot be read are left for the import to report."""
+    for path in paths:
+        if os.path.isfile(path) and os.access(path, os.R_OK) and os.path.getsize(path) < _MAX_FILE_BYTES:
+            with open(path, "rb") as file:
+                yield path, file.read()
+
+
+def _looks(paths: Sequence[str], max_pixels: int) -> Iterator[_Look]:
+    step = max(1, len(paths) // _SAMPLE)
+    for _, data in _files([path for start in range(step) for path in paths[start::step]]):
+        try:
+            mask = _read_values(data, max_pixels)
+        except DataError:
+            try:
+                _read_colours(data, max_pixels)
+            except DataError:
+                continue
+            yield _Look(None, False)
+            continue
+        if (values := set(distinct_values(mask).tolist())) != {0}:
+            yield _Look(values, _is_soft(mask, _is_jpeg(data)))
+
+
+def _number_colours(paths: Sequence[str], classes: list[str] | None, max_pixels: int) -> MaskCoding:
+    colours: set[int] = set()
+    for path, data in _files(paths):
+        try:
+            colours.update(distinct_values(_read_colours(data, max_pixels)).tolist())
+        except DataError:
+            continue
+        if len(colours) > MAX_COLOURS:
+            raise DataError(
+                f"with {path}, the masks have over {MAX_COLOURS} colours. If they are pictures, import with "
+                f"format='targets'; if their edges are blurred, {_NAME_THEM}"
+            )
+    voc = {_voc_colour(label): label for label in [*range(len(classes or VOC_CLASSES)), 255]}
+    if colours <= voc.keys():
+        return MaskCoding(max_pixels, "colour", voc, classes, ["The masks' colours were numbered as Pascal VOC's are."])
+    if classes:
+        raise ValueError(f"the masks are in colours, such as {some(map(_hex, sorted(colours)), 4)}; {_NAME_THEM}")
+    table = {colour: label for label, colour in enumerate(sorted(colours))}
+    note = f"Each of the masks' {len(table)} colours became a class. To name or merge them, use mask_values."
+    return MaskCoding(max_pixels, "colour", table, list(map(_hex, table)), [note])
+
+
+def _read_values(data: bytes, max_pixels: int) -> np.ndarray:
+    """Indices or greys; or the opacity, if that is all that varies."""
+    if _is_jpeg(data):  # its channels are never quite equal
+        pixels = _core.codecs.decode(data, max_pixels=max_pixels, upright=True)
+        if (np.ptp(pixels, axis=2) > 64).any():
+            raise DataError("it is a JPEG in colour; export the masks as PNG")
+        return pixels[..., pixels.shape[2] // 2]
+    mask = _core.codecs.decode_mask(data, max_pixels=max_pixels, upright=True)
+    if _core.codecs.probe(data, max_pixels).alpha and mask.min() == mask.max():
+        opacity = _core.codecs.decode(data, max_pixels=max_pixels, upright=True)[..., -1]
+        return opacity if opacity.min() != opacity.max() or not opacity.any() else mask
+    return mask
+
+
+def _read_colours(data: bytes, max_pixels: int) -> np.ndarray:
+    """Packed as 0xRRGGBB. What is transparent is black."""
+    pixels = _core.codecs.decode(data, max_pixels=max_pixels, upright=True)
+    if pixels.dtype != np.uint8 or pixels.shape[2] > 4:
+        raise DataError(f"a mask in colour must be 8-bit RGB, but is {pixels.shape[2]} channels of {pixels.dtype}")
+    red, green, blue = (pixels[..., c if pixels.shape[2] > 2 else 0].astype(np.int32) for c in range(3))
+    packed = red << 16 | green << 8 | blue
+    return packed * (pixels[..., -1] > 0) if pixels.shape[2] in (2, 4) else packed
+
+
+def _is_jpeg(data: bytes) -> bool:
+    return data.startswith(b"\xff\xd8")
+
+
+def _is_soft(mask: np.ndarray, lossy: bool) -> bool:
+    """Smoothing leaves many greys, each on a few pixels. Classes are fewer, and have more."""
+    if mask.dtype != np.uint8 or mask.max() < 224:
+        return False
+    counts = np.bincount(mask.ravel(), minlength=256)
+    if lossy:
+        return 4 * counts[32:224].sum() < mask.size
+    return np.count_nonzero(counts[1:255]) > 8 and 4 * counts[1:255].max() < counts[1:255].sum() < mask.size / 4
+
+
+def _as_binary(mask: np.ndarray, lossy: bool) -> np.ndarray:
+    values = set(distinct_values(mask).tolist())
+    if values <= {0, 1} and not lossy:
+        return mask
+    if not (lossy or values <= {0, 255} or _is_soft(mask, lossy)):
+        raise DataError(f"other masks are black and white, but this one has {some(sorted(values))}; {_NAME_THEM}")
+    return (mask > 127).astype(np.uint8)
+
+
+def _pack(value: Value) -> int:
+    red, green, blue = value if isinstance(value, tuple) else (value, value, value)
+    return red << 16 | green << 8 | blue
+
+
+def _hex(colour: int) -> str:
+    return f"#{colour:06x}"
+
+
+def _voc_colour(label: int) -> int:
+    """The label's bits are dealt to red, green and blue in turn, from the top of each."""
+    return sum((label >> bit & 1) << (23 - 8 * (bit % 3) - bit // 3) for bit in range(9))

@@ -1,0 +1,107 @@
+"""Images that each have a second image: a mask, or a target."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from posixpath import dirname
+from typing import Any
+
+from tfpicpac._errors import DataError
+from tfpicpac._importers import image_sets, legends, masks
+from tfpicpac._importers.classes import find_name_file, read_names
+from tfpicpac._importers.model import Collection, Request, Sample
+from tfpicpac._importers.sidecars import Item
+from tfpicpac._metadata import Schema
+from tfpicpac._sources import Skipped, absolute, expand, is_path, roles
+from tfpicpac._sources.files import is_named_as_image
+from tfpicpac._sources.folders import walk
+
+
+def read_masks(request: Request) -> Collection:
+    collection, paths = _read(request, "mask", request.masks, roles.find_masks)
+    export = request.export
+    names = None if request.classes else find_name_file(export.others(".txt", ".names"))
+    known = [name for name in read_names(export.path(names)) if name != "__ignore__"] if names else None
+    add_coding(collection, request, paths, request.classes or known, classes=request.classes)
+    return collection
+
+
+def read_targets(request: Request) -> Collection:
+    if request.classes:
+        raise ValueError("classes is given, but images with targets have none")
+    return _read(request, "target", request.targets, roles.find_targets)[0]
+
+
+def add_coding(
+    collection: Collection,
+    request: Request,
+    paths: Sequence[str],
+    names: list[str] | None,
+    *,
+    classes: list[str] | None = None,
+    may_be_binary: bool = True,
+) -> None:
+    """`paths` are all the masks. `classes` orders a legend's names, and `names` are for masks without a legend."""
+    given, export = request.mask_values, request.export
+    if isinstance(given, Mapping):
+        coding = masks.coding_for(legends.as_legend(given), classes, request.max_pixels)
+    elif is_path(given):
+        collection.inputs.append(absolute(given))
+        coding = masks.coding_for(legends.read_legend(absolute(given)), classes, request.max_pixels)
+    elif given is not None:
+        raise ValueError(f"mask_values must be a dict or a file, but is {given!r:.80}")
+    else:
+        file = legends.find_legend(export.others(".txt", ".csv"))
+        legend = legends.read_legend(export.path(file)) if file else None
+        coding = masks.infer_coding(paths, legend, classes if legend else names, may_be_binary, request.max_pixels)
+        collection.inputs += [export.path(file)] if file else []
+        collection.notes += [f"The masks' classes are from {file}."] if file else []
+    collection.mask_coding = coding
+    collection.notes += coding.notes
+    if coding.names:
+        collection.schema.other["mask_classes"] = coding.names
+
+
+def _read(
+    request: Request, role: str, given: Any, find: Callable[[Sequence[str]], roles.Pairs]
+) -> tuple[Collection, list[str]]:
+    """The collection, and the paths of the masks or targets of all splits."""
+    export = request.export
+    if export.file:
+        raise ValueError(f"format '{role}s' needs a folder of images, but {export.source} is a file")
+    if given is None:
+        folder, pairs = export.root, find(export.images)
+    else:
+        folder, partners = _list(absolute(given))
+        taken = {os.path.join(folder, name) for name in partners}
+        pairs = roles.Pairs([name for name in export.images if os.path.join(export.root, name) not in taken], partners)
+    items = [
+        Item(image, name, fault=reason) for name, (image, reason) in zip(pairs.partners, pairs.match(), strict=True)
+    ]
+    if not (paired := {item.image: item.file or "" for item in items if item.image}):
+        example = f" ({pairs.images[0]!r} and {pairs.partners[0]!r}, for example)" if all(pairs) else ""
+        raise DataError(
+            f"no image in {export.root} has a {role} of the same name{example}; give the images' folder as the source, "
+            f"and the other as {role}s (--{role}s)"
+        )
+    items += [Item(image, fault=f"it has no {role}") for image in pairs.images if image not in paired]
+    items, notes = image_sets.select(export, items, request.split, "Segmentation")
+    samples, skipped = [], []
+    for item in sorted(items, key=lambda item: item.name):
+        if item.image and item.file:
+            sample = Sample(os.path.join(export.root, item.image), item.image, item.image)
+            setattr(sample, role, os.path.join(folder, item.file))
+            samples.append(sample)
+        else:
+            skipped.append(Skipped(item.name, item.fault))
+    if given is None and samples and dirname(image := samples[0].filename) != dirname(paired[image]):
+        notes.append(f"Each image has a {role}, as {image} has {paired[image]}.")
+    collection = Collection(samples, len(samples), Schema(other={"labelled": False}), [], skipped, notes=notes)
+    return collection, [os.path.join(folder, name) for name in paired.values()]
+
+
+def _list(path: str) -> tuple[str, list[str]]:
+    """A folder's or a pattern's images, and the folder that their paths start from."""
+    folder, names = (path, sorted(walk(path, "")[0])) if os.path.isdir(path) else expand(path)
+    if not (images := [name for name in names if os.path.isdir(path) or is_named_as_image(name)]):
+        raise FileNotFoundError(f"found no images at {path}")
+    return folder, images

@@ -1,0 +1,115 @@
+"""What the formats with one label file for each image share: pairing them, and choosing a split."""
+
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from posixpath import basename, dirname, splitext
+
+from tfpicpac._errors import DataError
+from tfpicpac._importers.model import Collection, Drawing, Sample
+from tfpicpac._metadata import Schema
+from tfpicpac._sources import Skipped
+from tfpicpac._sources.exports import Export
+from tfpicpac._sources.files import is_clutter, is_named_as_image
+from tfpicpac._sources.pairing import MISSING, Match, Wanted
+from tfpicpac._sources.roles import is_photo
+from tfpicpac._sources.splits import places_in_split
+
+NO_LABELS = "it has no label file"
+
+
+@dataclass
+class Item:
+    """An image, a label file, or both, by their relative paths."""
+
+    image: str | None
+    file: str | None = None
+    drawing: Drawing | None = None
+    fault: str = ""  # why it cannot be imported
+
+    @property
+    def name(self) -> str:
+        return self.image or self.file or ""
+
+
+def read_all(export: Export, files: Iterable[str], parse: Callable[[str], Drawing | None]) -> list[Item]:
+    """`parse` takes a relative path, and gives None for a file that is about something else."""
+    items = []
+    for file in files:
+        try:
+            if drawing := parse(file):
+                items.append(Item(None, file, drawing))
+        except DataError as error:
+            items.append(Item(None, file, fault=str(error)))
+    if not items:
+        raise DataError(f"found no label files of this format in {export.source}")
+    return items
+
+
+def add_images(export: Export, items: list[Item], stated: Mapping[str, str]) -> list[Item]:
+    """Gives the label files their images, and adds the images that have none.
+
+    A shared stem counts for more than the name `stated` inside a file, which goes stale when both are renamed.
+    """
+    files = [item.file or "" for item in items]
+    matches = export.find_images([Wanted(dirname(file), _as_image_name(file, stated.get(file))) for file in files])
+    taken = {match.image for match in matches}
+    retry = [index for index, file in enumerate(files) if matches[index] == MISSING and stated.get(file)]
+    second = export.find_images([Wanted(dirname(files[index]), stated[files[index]]) for index in retry])
+    for index, match in zip(retry, second, strict=True):
+        if match.image not in taken:
+            matches[index] = match
+            taken.add(match.image)
+    for item, match in zip(items, matches, strict=True):
+        item.image, item.fault = match.image, item.fault or match.reason
+    if export.file:
+        return items
+    folders = {dirname(image) for image in taken if image}
+    others = (image for image in export.images if image not in taken and is_photo(image))
+    return items + [Item(image) for image in others if export.is_whole or dirname(image) in folders]
+
+
+def _as_image_name(file: str, stated: str | None) -> str:
+    """The label file's stem, with the stated suffix, which tells a.jpg from a.png."""
+    stem = splitext(basename(file))[0]
+    return stem + splitext(stated)[1] if stated and is_named_as_image(stated) and not is_named_as_image(stem) else stem
+
+
+def in_split(items: Sequence[Item], split: str | None, source: str) -> list[Item]:
+    """By the folders of the images, or of the label files that lack one."""
+    folders = places_in_split({dirname(item.name) for item in items}, split, source)
+    return [item for item in items if dirname(item.name) in folders]
+
+
+def collect(export: Export, items: Iterable[Item], schema: Schema) -> Collection:
+    """In the order of the images' names. Its samples are a list."""
+    samples, skipped, inputs = [], [], []
+    for item in sorted(items, key=lambda item: item.name):
+        if item.image and item.drawing and not item.fault:
+            samples.append(Sample(os.path.join(export.root, item.image), item.image, item.image, drawing=item.drawing))
+        else:
+            skipped.append(Skipped(item.file or item.name, item.fault or NO_LABELS))
+        inputs += [export.path(item.file)] if item.file and os.path.exists(export.path(item.file)) else []
+    collection = Collection(samples, len(samples), schema, inputs, skipped)
+    if not samples and any(skip.reason == MISSING.reason for skip in skipped):
+        raise no_images(export, next(skip.name for skip in skipped if skip.reason == MISSING.reason))
+    return collection
+
+
+def no_images(export: Export, example: str) -> DataError:
+    return DataError(
+        f"none of the labelled images, such as that of {example}, is under {export.root}; "
+        "name their folder with root (--root)"
+    )
+
+
+def unnamed_images(export: Export, matches: Iterable[Match]) -> list[Skipped]:
+    """For a file that names many images: those that lie among them, and that it does not name."""
+    named = {match.image for match in matches if match.image}
+    beside = (
+        os.path.join(folder, name)
+        for folder in sorted(set(map(dirname, named)))
+        for name in sorted(os.listdir(os.path.join(export.root, folder)))
+        if is_named_as_image(name) and not is_clutter(name)
+    )
+    return [Skipped(image, "the labels do not name it") for image in beside if image not in named]

@@ -1,0 +1,123 @@
+"""Pascal VOC's XML, as its development kit, labelImg, CVAT, Roboflow and Label Studio write it."""
+
+import math
+from posixpath import basename, dirname
+from xml.etree.ElementTree import Element
+
+from tfpicpac._errors import DataError
+from tfpicpac._importers import documents, image_sets, masks, pairs, sidecars
+from tfpicpac._importers.classes import Vocabulary, find_name_file, read_names, relabel
+from tfpicpac._importers.documents import number
+from tfpicpac._importers.legends import read_legend
+from tfpicpac._importers.model import Collection, Drawing, Request
+from tfpicpac._metadata import Schema
+from tfpicpac._shapes import Shape, bounds
+from tfpicpac._sources.exports import Export
+from tfpicpac._sources.roles import Pairs
+from tfpicpac._sources.tables import similar_classes
+
+_SIDES = ("xmin", "ymin", "xmax", "ymax")
+_BACKGROUND = ("background", "_background_", "__background__", "__ignore__")
+
+
+class _Parser:
+    def __init__(self, export: Export) -> None:
+        self._export = export
+        self.vocabulary = Vocabulary()
+        self.image_names: dict[str, str] = {}
+        self.counts_from_one = True  # until a file shows otherwise
+
+    def parse(self, file: str) -> Drawing | None:
+        root = documents.read_xml(self._export.path(file))
+        if root.tag != "annotation":
+            return None
+        self.image_names[file] = _text(root, "filename")
+        drawing = Drawing(file, size=documents.stated_size(_text(root, "size/width"), _text(root, "size/height")))
+        if root.find("object/attributes") is not None:  # CVAT
+            self.counts_from_one = False
+        for position, element in enumerate(root.findall("object") or root.findall("objects/object"), 1):
+            where = f"object {position}"
+            try:
+                drawing.shapes.append(self._shape(element, drawing, where))
+            except DataError as error:
+                drawing.report(where, f"{error}; dropped it")
+        return drawing
+
+    def _shape(self, element: Element, drawing: Drawing, where: str) -> Shape:
+        shape = Shape(0, (0, 0, 0, 0), difficult=documents.flag(_text(element, "difficult"), "difficult"), where=where)
+        if (polygon := element.find("polygon")) is not None:
+            values = [number(e.text, e.tag) for e in polygon.iter() if e.tag[0] in "xy"]
+            if len(ring := documents.numbers(values, "its polygon", 2)) > 2:
+                shape.rings = [ring]
+        if element.find("robndbox") is not None:  # roLabelImg
+            x, y, w, h, angle = (number(_text(element, f"robndbox/{n}"), n) for n in ("cx", "cy", "w", "h", "angle"))
+            shape.rings = [documents.corners((x - w / 2, y - h / 2, x + w / 2, y + h / 2), math.degrees(angle))]
+        if element.find("bndbox") is not None or not shape.rings:
+            x0, y0, x1, y1 = sides = [number(_text(element, f"bndbox/{name}"), name) for name in _SIDES]
+            shape.box = documents.ordered(x0, y0, x1, y1, lambda problem: drawing.report(where, problem))
+            if any(sides) and not all(side >= 1 and side % 1 == 0 for side in sides):
+                self.counts_from_one = False
+            attributes = {_text(e, "name"): _text(e, "value") for e in element.findall("attributes/attribute")}
+            if degrees := number(attributes.get("rotation") or 0, "rotation"):
+                shape.rings = [documents.corners(shape.box, degrees)]
+                shape.box = bounds(shape.rings)
+        else:
+            shape.box = bounds(shape.rings)
+        shape.label = self.vocabulary.number(_text(element, "name"))
+        return shape
+
+
+def read(request: Request) -> Collection:
+    export = request.export
+    if not export.labels(".xml") and any("segmentationclass" in name.lower() for name in export.images):
+        return pairs.read_masks(request)
+    parser = _Parser(export)
+    # Every split is read, so that all agree on the classes and on where pixels count from.
+    items = sidecars.read_all(export, export.labels(".xml"), parser.parse)
+    items = sidecars.add_images(export, items, parser.image_names)
+    items, notes = image_sets.select(export, items, request.split, "Main")
+    drawings = [item.drawing for item in items if item.drawing]
+    if parser.counts_from_one:
+        for shape in (shape for drawing in drawings for shape in drawing.shapes if any(shape.box) and not shape.rings):
+            shape.box = (shape.box[0] - 1, shape.box[1] - 1, *shape.box[2:])
+    else:
+        notes.append("Some boxes start at 0 or between pixels, so all were taken as they stand, not as counted from 1.")
+    classes = request.classes or parser.vocabulary.in_order(_declared_classes(export, parser.vocabulary.names))
+    relabel(drawings, parser.vocabulary.names, classes)
+    collection = sidecars.collect(export, items, Schema(classes))
+    collection.notes += notes + similar_classes(classes)
+    _add_masks(collection, request, parser.vocabulary.names)
+    return collection
+
+
+def _text(element: Element, path: str) -> str:
+    return (element.findtext(path) or "").strip()
+
+
+def _declared_classes(export: Export, found: list[str]) -> list[str]:
+    """From a list that has all the names in use. One that lacks some is labelImg's sample, or stale."""
+    files = [] if export.file else export.others(".txt", ".names", ".labels")
+    if legend := next((name for name in files if basename(name).lower() == "labelmap.txt"), None):
+        names = [str(name) for name in read_legend(export.path(legend)).names]
+    else:
+        names = read_names(export.path(file)) if (file := find_name_file(files)) else []
+    return [name for name in names if name in found or name not in _BACKGROUND] if set(found) <= set(names) else []
+
+
+def _add_masks(collection: Collection, request: Request, names: list[str]) -> None:
+    """Only if every image has one, since a batch needs them all."""
+    export, samples = request.export, list(collection.samples)
+    files = [] if export.file else [n for n in export.images if basename(dirname(n)).lower() == "segmentationclass"]
+    files = [name for name in files if not name.endswith(".npy")]
+    mask_of = dict(Pairs([sample.filename for sample in samples], files).found()) if files else {}
+    if 0 < len(mask_of) < len(samples):
+        collection.notes.append(
+            f"Left out the masks, since only {len(mask_of):,} of {len(samples):,} images have one. For them, import "
+            "with split='Segmentation/train' or the like, or with format='masks'."
+        )
+    elif mask_of:
+        for sample in samples:
+            sample.mask = f"{export.root}/{mask_of[sample.filename]}"
+        known = masks.VOC_CLASSES if sorted(names) == masks.VOC_CLASSES[1:] else None
+        paths = [f"{export.root}/{name}" for name in files]
+        pairs.add_coding(collection, request, paths, known, may_be_binary=False)

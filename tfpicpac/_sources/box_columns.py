@@ -1,0 +1,52 @@
+"""Finding the columns of a table that hold boxes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from tfpicpac import _csv
+from tfpicpac._sources.files import is_named_as_image
+
+_LEFT_TOP = [("xmin", "ymin"), ("minx", "miny"), ("left", "top"), ("x0", "y0"), ("x1", "y1"), ("xtl", "ytl")]
+_RIGHT_BOTTOM = [("xmax", "ymax"), ("maxx", "maxy"), ("right", "bottom"), ("x1", "y1"), ("x2", "y2"), ("xbr", "ybr")]
+_CENTRES = [("cx", "cy"), ("xc", "yc"), *((f"x{c}", f"y{c}") for c in ("center", "centre"))]
+_CENTRES += [(f"{c}x", f"{c}y") for c in ("center", "centre")]
+_SIZES = [("w", "h"), ("width", "height")]
+_LAYOUTS = [
+    *(("xyxy", (*start, *end)) for start, end in reversed(list(zip(_LEFT_TOP, _RIGHT_BOTTOM, strict=True)))),
+    *(("center_xywh", (*start, *size)) for start in _CENTRES for size in _SIZES),
+    *(("xywh", (*start, *size)) for start in [*_LEFT_TOP, ("x", "y")] for size in _SIZES),
+    *((layout, (_csv.fold(layout),)) for layout in ("xyxy", "xywh", "center_xywh")),
+]
+HEADER_NAMES = frozenset({name for _, names in _LAYOUTS for name in names} | {"bboxx", "bbox"})
+
+
+class BoxColumns(NamedTuple):
+    layout: str  # "xyxy", "xywh", "center_xywh", or "" if the names do not say
+    names: list[str]  # four, or one whose cells hold four numbers
+
+
+def find_box_columns(names: Iterable[str]) -> BoxColumns | None:
+    # With "bbox_width" in the table, "width" is the image's: longer names come later, and win.
+    by_word = {re.sub(r"^b?box(?=.)", "", _csv.fold(name)): name for name in sorted(names, key=len)}
+    if "x3" in by_word:  # corners or landmarks
+        by_word = {word: name for word, name in by_word.items() if not re.fullmatch(r"[xy]\d+", word)}
+    for layout, words in _LAYOUTS:
+        if all(word in by_word for word in words):
+            return BoxColumns(layout, [by_word[word] for word in words])
+    return BoxColumns("", [by_word["bbox"]]) if "bbox" in by_word else None
+
+
+def parse_box_table(text: str, path: str) -> _csv.Table:
+    """Six columns without a header are keras-retinanet's: path, x1, y1, x2, y2, class."""
+
+    def is_data(cells: Sequence[Any]) -> bool:
+        return any(map(is_named_as_image, cells))
+
+    table = _csv.parse_table(text, path, HEADER_NAMES, is_data)
+    values = list(table.columns.values())
+    if not table.has_header and len(values) == 6 and is_data(values[0][:20]):
+        numeric = [_csv.parse_numbers(column[:20], table.delimiter) is not None for column in values]
+        if numeric[1:] == [True, True, True, True, False]:
+            table.columns = dict(zip(("path", "x1", "y1", "x2", "y2", "class"), values, strict=True))
+    return table

@@ -1,0 +1,131 @@
+"""Finding the image that a label is about.
+
+Label files name their images by stale paths, in another letter case, or only by sharing a stem, and the same name may
+recur in many folders. So names are matched a folder at a time, to the image folders whose paths are most like theirs.
+A name that those folders lack is missing: it is never given a namesake from elsewhere.
+"""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from posixpath import basename, dirname
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from tfpicpac._labels import some
+from tfpicpac._sources.files import is_named_as_image
+from tfpicpac._sources.splits import SPLITS, first_split, split_in
+
+_UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")  # Label Studio's
+
+
+class Wanted(NamedTuple):
+    near: str  # the relative path of the label's folder, or of a label file that names many images
+    name: str  # the image's path or stem, as the label has it
+
+
+class Match(NamedTuple):
+    image: str | None
+    reason: str = ""  # why there is none
+
+
+MISSING = Match(None, "its image is missing")
+
+
+def folded(name: str) -> str:
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+
+
+def stem_of(name: str) -> str:
+    """Without folders, and without the suffix if that is an image's: many stems have dots of their own."""
+    last = name.rpartition("/")[2]
+    return last.rpartition(".")[0] if is_named_as_image(last) else last
+
+
+class ImageIndex:
+    """`images` are relative paths. `key` reduces a folded stem to what an image and its label share."""
+
+    def __init__(self, images: Iterable[str], key: Callable[[str], str] = str) -> None:
+        self._key = key
+        self._by_stem: dict[str, dict[str, list[str]]] = {}
+        folders = set()
+        for image in images:
+            folder = image.rpartition("/")[0]
+            folders.add(folder)
+            self._by_stem.setdefault(key(folded(stem_of(image))), {}).setdefault(folder, []).append(image)
+        self._parts = {folder: _parts(folder) for folder in folders}
+
+    def match(self, wanted: Sequence[Wanted]) -> list[Match]:
+        """An image goes to one name at most."""
+        names = [name.replace("\\", "/") for _, name in wanted]
+        groups: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for index, name in enumerate(names):
+            groups[wanted[index].near, dirname(name)].append(index)
+        matches = [MISSING] * len(wanted)
+        claims: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for (near, folder), members in groups.items():
+            holders = [self._holders(names[index]) for index in members]
+            for likeness, tier in self._tiers(near, folder) if any(holders) else ():
+                found = [[image for f in tier & holder.keys() for image in holder[f]] for holder in holders]
+                for index, images in zip(members, found, strict=True):
+                    matches[index] = _choose(images, names[index])
+                    if image := matches[index].image:
+                        claims[image].append((likeness, index))
+                if any(found):
+                    break
+        for image, rivals in claims.items():
+            best = max(rivals)[0]
+            closest = {(wanted[index].near, names[index]) for likeness, index in rivals if likeness == best}
+            for likeness, index in rivals:
+                if likeness < best:
+                    matches[index] = MISSING
+                elif len(closest) > 1:
+                    matches[index] = Match(None, f"several labels claim {image!r}; remove the others, or rename them")
+        return matches
+
+    def _holders(self, name: str) -> dict[str, list[str]]:
+        if found := self._by_stem.get(self._key(folded(stem_of(name)))):
+            return found
+        plain = folded(stem_of(unquote(name).replace("\\", "/").rpartition("?d=")[2].partition("?")[0]))
+        return self._by_stem.get(plain) or self._by_stem.get(_UPLOAD_PREFIX.sub("", plain), {})
+
+    def _tiers(self, near: str, folder: str) -> list[tuple[int, set[str]]]:
+        """Image folders, the most alike first, but for those of another split."""
+        stated, beside = _parts(folder), _parts(near)
+        own = [*stated, *beside]
+        marks = _marks(own)
+        tiers: dict[int, set[str]] = defaultdict(set)
+        for candidate, parts in self._parts.items():
+            ours = first_split(part for part in own if part not in parts)
+            theirs = first_split(part for part in parts if part not in own)
+            if not (ours and theirs and _kind(ours) != _kind(theirs)):
+                tiers[2 * len(marks & _marks(parts)) + (parts == [*beside, *stated])].add(candidate)
+        return sorted(tiers.items(), reverse=True)
+
+
+def _parts(folder: str) -> list[str]:
+    return [part for part in folded(folder).split("/") if part not in ("", ".", "..")]
+
+
+def _kind(split: str) -> str:
+    return SPLITS[split.rstrip("0123456789")]
+
+
+def _marks(parts: list[str]) -> set[str]:
+    splits = [split for split in map(split_in, parts) if split]
+    return {*parts, *(f"/{split}" for split in splits), *(f"//{_kind(split)}" for split in splits)}
+
+
+def _choose(images: list[str], name: str) -> Match:
+    for fits in (
+        lambda image: basename(image) == basename(name),
+        lambda image: folded(basename(image)) == folded(basename(name)),
+        lambda image: stem_of(image) == stem_of(name),
+        lambda image: re.search(r"(images?|imgs?)/[^/]*$", image, re.IGNORECASE),
+    ):
+        if len(images) > 1:
+            images = list(filter(fits, images)) or images
+    if len(images) > 1:
+        return Match(None, f"its image could be any of {some(sorted(images), 3)}; name their folder with root (--root)")
+    return Match(images[0]) if images else MISSING

@@ -1,0 +1,71 @@
+"""Recognising training, validation and test splits by name."""
+
+import functools
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from tfpicpac._labels import some
+
+SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "trainval": "trainval"}
+SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev", "eval"), "val")
+_SPLIT_WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLITS)})(?:annot)?(\d*)(?![a-z])")
+
+
+def same_split(first: str, second: str) -> bool:
+    return first.lower() == second.lower() or as_split(first)[0] == as_split(second)[0] != ""
+
+
+def as_split(name: str) -> tuple[str, str]:
+    """The split that a name such as "valid", "train2017" or "seg_test" stands for, or "", and the rest of the name."""
+    parts = re.split(r"([a-z]+)", name.lower())
+    word = next((part for part in parts if part in SPLITS), "")
+    return SPLITS.get(word, ""), "".join(part for part in parts if part != word)
+
+
+@functools.lru_cache(4096)
+def split_in(name: str) -> str:
+    """ "train2017" for "instances_train2017.json", "val" for "ValImages", and "" for a name without a split."""
+    match = _SPLIT_WORD.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower())
+    return match[1] + match[2] if match else ""
+
+
+def first_split(names: Iterable[str]) -> str:
+    return next(filter(None, map(split_in, names)), "")
+
+
+def choose_split(available: Collection[str], split: str | None, source: str) -> str | None:
+    """The one that is meant. None stands for everything, which is allowed unless that would mix splits."""
+    names = sorted(available)
+    if split is None:
+        if len(names) > 1:
+            example = next((name for name in names if same_split(name, "train")), names[0])
+            raise ValueError(f"{source} holds the splits {some(names)}; choose one with split={example!r} (--split)")
+        return None
+    matches = [name for name in names if name.lower() == split.lower()]
+    year = re.sub(r"\D", "", split)
+    matches = matches or [name for name in names if same_split(name, split) and year in name]
+    if len(matches) > 1:
+        raise ValueError(f"split {split!r} could be any of {some(matches)} in {source}; give the whole name")
+    if not matches:
+        raise ValueError(f"{source} has no split {split!r}; it has {some(names) or 'none'}")
+    return matches[0]
+
+
+def places_in_split(places: Collection[str], split: str | None, source: str) -> set[str]:
+    """Those of the relative paths that belong to the split. Any folder among them can serve as one."""
+    parts = {place: place.split("/") for place in places}
+    if split is not None and (exact := {place for place in places if split in parts[place]}):
+        word = split_in(split)
+        return exact | {place for place in places if word == split and word in map(split_in, parts[place])}
+    shared = shared_start(list(parts.values()))
+    found = {place: first_split(parts[place][shared:]) for place in places}
+    if not any(found.values()):  # a folder that holds them all tells nothing apart, but may be the only split
+        found = {place: first_split(reversed(parts[place])) for place in places}
+    chosen = choose_split(set(found.values()) - {""}, split, source)
+    return {place for place in places if chosen in (None, found[place])}
+
+
+def shared_start(paths: Sequence[Sequence[str]]) -> int:
+    """How many leading parts all have in common."""
+    columns = list(zip(*paths, strict=False))
+    return next((index for index, column in enumerate(columns) if len(set(column)) > 1), len(columns))
