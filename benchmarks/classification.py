@@ -161,7 +161,8 @@ def dali(recipe: str, task: Task) -> Iterator[Any]:
         elif recipe == "affine":
             image = warped(fn.resize(fn.decoders.image(jpeg), size=[SIDE, SIDE]))
         else:  # a shift is a pad and a crop in one operator
-            shift = fn.transforms.translation(offset=fn.random.uniform(values=range(-PADDING, PADDING + 1), shape=[2]))
+            offset = fn.random.uniform(values=list(range(-PADDING, PADDING + 1)), shape=[2])
+            shift = fn.transforms.translation(offset=offset)
             image = fn.warp_affine(fn.decoders.image(jpeg), shift, fill_value=0, interp_type=types.INTERP_NN)
         pipeline.set_outputs(
             fn.crop_mirror_normalize(
