@@ -12,10 +12,10 @@ namespace {
 template <typename Shape>
 class Suppression {
  public:
-  Suppression(const Candidates& candidates, const NmsOptions& options)
-      : candidates_(candidates),
+  Suppression(const NmsInput& input, const NmsOptions& options)
+      : input_(input),
         options_(options),
-        ranking_(candidates.scores, candidates.count, options.score_threshold,
+        ranking_(input.scores, input.count, options.score_threshold,
                  std::max<int64_t>(16 * options.max_kept, 1024)),
         index_(options.iou_threshold, Shape::kFillsHull) {}
 
@@ -28,14 +28,14 @@ class Suppression {
   bool Full() const { return int64_t(kept_.size()) >= options_.max_kept; }
 
   const float* Row(int32_t index) const {
-    const int32_t row = candidates_.scores_per_row == 1 ? index : index / candidates_.scores_per_row;
-    return candidates_.rows + int64_t{row} * RowLength(options_.format);
+    const int32_t row = input_.scores_per_row == 1 ? index : index / input_.scores_per_row;
+    return input_.rows + int64_t{row} * RowLength(options_.format);
   }
 
   int32_t Label(int32_t index) const {
-    return candidates_.labels         ? candidates_.labels[index]
-           : candidates_.classes == 1 ? 0
-                                      : index % candidates_.classes;
+    return input_.labels         ? input_.labels[index]
+           : input_.classes == 1 ? 0
+                                      : index % input_.classes;
   }
 
   std::optional<Shape> Read(int32_t index) const {
@@ -99,7 +99,7 @@ class Suppression {
     }
   }
 
-  const Candidates candidates_;
+  const NmsInput input_;
   const NmsOptions options_;
   Ranking ranking_;
   BoxIndex index_;
@@ -108,8 +108,8 @@ class Suppression {
 };
 
 template <typename Shape>
-std::vector<Rank> Run(const Candidates& candidates, const NmsOptions& options) {
-  return Suppression<Shape>(candidates, options).Run();
+std::vector<Rank> Run(const NmsInput& input, const NmsOptions& options) {
+  return Suppression<Shape>(input, options).Run();
 }
 
 void Check(const NmsOptions& options) {
@@ -129,20 +129,20 @@ void Check(const NmsOptions& options) {
 
 }  // namespace
 
-std::vector<Rank> Suppress(const Candidates& candidates, const NmsOptions& options) {
+std::vector<Rank> Suppress(const NmsInput& input, const NmsOptions& options) {
   Check(options);
   switch (options.format) {
     case ShapeFormat::kCircle:
-      return Run<Circle>(candidates, options);
+      return Run<Circle>(input, options);
     case ShapeFormat::kRotated:
-      return Run<RotatedBox>(candidates, options);
+      return Run<RotatedBox>(input, options);
     case ShapeFormat::kPicpacBox:
-      return Run<PicpacBox>(candidates, options);
+      return Run<PicpacBox>(input, options);
     case ShapeFormat::kPicpacCircle:
-      return Run<PicpacCircle>(candidates, options);
+      return Run<PicpacCircle>(input, options);
     default:
       std::vector<Rank> kept;
-      Vectorized([&] { kept = Run<UprightBox>(candidates, options); });
+      Vectorized([&] { kept = Run<UprightBox>(input, options); });
       return kept;
   }
 }

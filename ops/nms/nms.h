@@ -27,7 +27,7 @@ struct NmsOptions {
 };
 
 // One image's. Candidate i has scores[i], and the shape in row i / scores_per_row.
-struct Candidates {
+struct NmsInput {
   const float* rows = nullptr;
   const float* scores = nullptr;
   int64_t count = 0;
@@ -40,6 +40,6 @@ struct Candidates {
 
 // The candidates kept, with their final scores: best first, and ties by lowest index. One with a NaN score,
 // or with a number in its row that is not finite, is never kept. One without an area overlaps nothing.
-std::vector<Rank> Suppress(const Candidates& candidates, const NmsOptions& options);
+std::vector<Rank> Suppress(const NmsInput& input, const NmsOptions& options);
 
 }  // namespace tfpicpac
