@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from tfpicpac import _registration, transforms
+from tfpicpac import _registration, map_back, transforms
 from tfpicpac._database import Database
 from tfpicpac._errors import DataError
 from tfpicpac._importers import import_data
@@ -22,6 +22,7 @@ __all__ = [
     "Writer",
     "dataset",
     "import_data",
+    "map_back",
     "skipped_records",
     "transforms",
 ]

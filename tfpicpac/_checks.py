@@ -53,6 +53,11 @@ def choice(name: str, value: Any, choices: Iterable[Choice]) -> Choice:
     return listed[listed.index(value)]  # type: ignore[arg-type]
 
 
+def dtype_name(value: Any) -> Any:
+    """A TensorFlow or NumPy dtype has a name, and a NumPy scalar type a __name__."""
+    return getattr(value, "name", getattr(value, "__name__", value))
+
+
 def pair(name: str, value: Any, form: str) -> Sequence[Any]:
     if not is_list(value) or len(value) != 2:
         refuse(name, form, value)

@@ -9,8 +9,10 @@ from tfpicpac import _core
 from tfpicpac._database import MAX_PIXELS
 from tfpicpac.transforms import Normalize, Transform, Views
 from tfpicpac.transforms._base import as_steps, to_json, walk
+from tfpicpac.transforms._mixing import most_images
 
 Size = tuple[int, int]
+_MOST_MIXED = 64
 _LARGEST = {"uint8": 255, "uint16": 65535, "float16": None, "bfloat16": None, "float32": None}
 
 
@@ -29,14 +31,20 @@ class Pipeline:
         max_pixels: int = MAX_PIXELS,
     ) -> None:
         self.steps = as_steps("transforms", () if transforms is None else transforms)
-        # A TensorFlow or NumPy dtype has a name, and a NumPy scalar type a __name__.
-        self.dtype = check.choice("dtype", getattr(dtype, "name", getattr(dtype, "__name__", dtype)), _LARGEST)
+        self.dtype = check.choice("dtype", check.dtype_name(dtype), _LARGEST)
         self.channels = None if channels is None else check.integer("channels", channels, 1)
         self.value_range = None if value_range is None else _check_value_range(value_range)
         self.orientation = check.choice("orientation", orientation, ("upright", "stored"))
         self.data_format = check.choice("data_format", data_format, ("channels_last", "channels_first"))
         self.max_pixels = check.integer("max_pixels", max_pixels, 1, 2**40)
         self._shared, self._views = _split_views(self.steps)
+        self.most_images = most_images(self.steps)  # that one sample is made of
+        if self.most_images > _MOST_MIXED:
+            raise ValueError(
+                f"the transforms mix {self.most_images:,} images into each, over the limit of {_MOST_MIXED}"
+            )
+        if self.most_images > 1 and self._views:
+            raise ValueError("Views show one record, so they cannot go with Mosaic, MixUp or CutMix")
         self._check_values()
 
     @property

@@ -39,11 +39,31 @@ void* Stack::Slot(int64_t index, const Shape& shape) {
   return array_.values<uint8_t>() + index * slot_bytes_;
 }
 
+void* Stack::RaggedSlot(int64_t index, const Shape& shape) {
+  ragged_.resize(array_.shape[0]);
+  if (const Shape& first = ragged_[0].shape;
+      index > 0 && !std::equal(shape.begin() + 1, shape.end(), first.begin() + 1, first.end())) {
+    Fail(ErrorKind::kBadArgument, "its rows come out as ", Describe({shape.begin() + 1, shape.end()}),
+         ", unlike others in its batch; end the transforms with one that fixes the size");
+  }
+  Array& part = ragged_[index] = {array_.type, shape, {}, {}};
+  part.data = std::shared_ptr<uint8_t[]>(new uint8_t[part.bytes()]);
+  return part.data.get();
+}
+
 void Stack::PutString(int64_t index, Bytes value) {
   array_.strings.resize(array_.shape[0]);
   array_.strings[index] = value;
 }
 
-Array Stack::Finish() && { return std::move(array_); }
+Array Stack::Finish() && {
+  if (ragged_.empty()) return std::move(array_);
+  Shape shape = ragged_[0].shape;
+  for (size_t i = 1; i < ragged_.size(); ++i) shape[0] += ragged_[i].shape[0];
+  const Array joined = Array::Allocate(array_.type, std::move(shape), *pool_);
+  uint8_t* to = joined.values<uint8_t>();
+  for (const Array& part : ragged_) to = std::copy_n(part.values<uint8_t>(), part.bytes(), to);
+  return joined;
+}
 
 }  // namespace tfpicpac

@@ -46,6 +46,10 @@ class Stack {
     std::copy_n(reinterpret_cast<const uint8_t*>(values), slot_bytes_, static_cast<uint8_t*>(slot));
   }
 
+  // In place of Slot, where samples differ in their first side. The array then has no side for the batch: it
+  // is their rows, one sample's after another's.
+  void* RaggedSlot(int64_t index, const Shape& shape);
+
   void PutString(int64_t index, Bytes value);
 
   Array Finish() &&;
@@ -53,6 +57,7 @@ class Stack {
  private:
   Array array_;
   size_t slot_bytes_ = 0;
+  std::vector<Array> ragged_;
   BufferPool* pool_;
 };
 

@@ -26,29 +26,32 @@ Loader::Loader(const Spec& spec)
 void Loader::LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key,
                         std::vector<Stack>& stacks, int64_t index) const {
   thread_local Arena arena;
-  for (int64_t tries = 0;; ++tries) {
+  Candidates partners{pool, {}};
+  for (int64_t tries = 0;;) {
     if (position < 0 || position >= source.size()) {
       Fail(ErrorKind::kBadArgument, "position ", position, " is outside the source's ", source.size(),
            " records");
     }
     try {
       arena.Reset();
-      Job job(pipeline_, source, position, key, tries > 0, arena);
+      Job job(pipeline_, source, position, key, tries > 0, arena, &partners);
       for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i](job, stacks[i], index);
       return;
     } catch (const Error& error) {
-      const Origin origin = source.Locate(position);
+      const auto* partner = dynamic_cast<const PartnerError*>(&error);
+      const Origin origin = source.Locate(partner ? partner->position : position);
       const bool skippable = error.kind() == ErrorKind::kBadData;
       if (!skippable || on_error_ != OnError::kSkip) {
         Fail(error.kind(), origin.Describe(), ": ", error.what(),
              skippable && on_error_ == OnError::kRaise ? " (on_error=\"skip\" passes over bad records)" : "");
       }
       NoteSkipped(origin, error.what());
-      if (tries == std::min(pool.size, kMostStandIns)) {
-        Fail(ErrorKind::kBadData, "found no usable stand-in in ", tries,
+      if (partner) partners.bad.push_back(partner->position);
+      if (partner ? partners.bad.size() > kMostStandIns : tries == std::min(pool.size, kMostStandIns)) {
+        Fail(ErrorKind::kBadData, "found no usable stand-in in ", tries + partners.bad.size(),
              " tries, so most of the source is bad. ", origin.Describe(), ": ", error.what());
       }
-      position = pool[Permute(tries, pool.size, Derive(key, kStandInOrder))];
+      if (!partner) position = pool[Permute(tries++, pool.size, Derive(key, kStandInOrder))];
     }
   }
 }

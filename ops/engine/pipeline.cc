@@ -5,6 +5,7 @@
 #include "ops/colour/channels.h"
 #include "ops/colour/paint.h"
 #include "ops/colour/pointwise.h"
+#include "ops/joint/overlay.h"
 #include "ops/resample/resampling.h"
 
 namespace tfpicpac {
@@ -35,26 +36,13 @@ void FinishResampling(Canvas& canvas, const Resampling& resampling) {
   for (const Outline& outline : resampling.outlines()) FillOutside(canvas, outline);
 }
 
-void RunActions(Canvas& canvas, Cursor next, Cursor end, bool fuse) {
-  while (next != end) {
-    if (const Effect* effect = std::get_if<Effect>(&*next)) {
-      (*effect)(canvas);
-      ++next;
-      continue;
-    }
-    const Resampling resampling(FoldWarps(canvas.size(), next, end, fuse));
-    std::vector<Layer> layers;
-    for (const Pixels& plane : canvas.Settle()) layers.push_back({plane});
-    canvas.Replace(resampling.Run(layers, canvas.channels(), canvas.arena()));
-    FinishResampling(canvas, resampling);
-  }
-}
-
 }  // namespace
 
 Pipeline::Pipeline(const Spec& spec)
     : shared_(spec["transforms"]),
+      object_rules_(spec),
       channels_(spec["channels"].null() ? 0 : spec["channels"].Integer(1)),
+      target_channels_(spec["target_channels"].null() ? channels_ : spec["target_channels"].Integer(1)),
       upright_(spec["orientation"].Choice<bool>({"stored", "upright"})),
       rescale_(!spec["value_range"].null()),
       fuse_(!spec["unfused"].Flag()),
@@ -65,15 +53,20 @@ Pipeline::Pipeline(const Spec& spec)
 
 void Pipeline::Inspect(Sample& sample) const {
   if (!sample.array) sample.info = Probe(sample.image(), max_pixels_);
-  if (!upright_) sample.info.orientation = 1;
+  sample.exif_orientation = sample.info.orientation;
+  if (!upright_ && !sample.is_target) sample.info.orientation = 1;
 }
 
-std::vector<Plan> Pipeline::Draw(const Sample& sample, uint64_t key) const {
+Plan Pipeline::Begin(const Sample& sample, Partners* partners) const {
+  return {sample, Upright({sample.info.width, sample.info.height}, sample.info.orientation), max_pixels_,
+          partners};
+}
+
+std::vector<Plan> Pipeline::Draw(const Sample& sample, uint64_t key, Partners* partners) const {
   Draws draws(key);
   std::vector<Plan> plans;
   plans.reserve(views_.size());
-  plans.emplace_back(sample, Upright({sample.info.width, sample.info.height}, sample.info.orientation),
-                     max_pixels_);
+  plans.push_back(Begin(sample, partners));
   shared_.Draw(plans[0], draws);
   plans.resize(views_.size(), plans[0]);
   for (size_t view = 0; view < views_.size(); ++view) views_[view].Draw(plans[view], draws);
@@ -81,13 +74,18 @@ std::vector<Plan> Pipeline::Draw(const Sample& sample, uint64_t key) const {
 }
 
 std::vector<Canvas> Pipeline::Render(const std::vector<Plan>& plans, Arena& arena) const {
+  return Render(plans.data(), plans.size(), arena);
+}
+
+std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& arena) const {
   const Sample& sample = plans[0].sample();
-  const ChannelMap channels(sample.info, channels_, rescale_);
+  const ChannelMap channels(sample.info, sample.is_target ? target_channels_ : channels_, rescale_);
 
   // Each plan's first fold says how much of the image it needs, and how finely.
   std::vector<std::pair<Resampling, Cursor>> openings;
   DecodeRequest request;
-  for (const Plan& plan : plans) {
+  for (size_t view = 0; view < count; ++view) {
+    const Plan& plan = plans[view];
     Cursor next = plan.actions().begin();
     Resampling first(FoldWarps({sample.info.width, sample.info.height}, next, plan.actions().end(), fuse_));
     request = openings.empty() ? first.Request() : Unite(request, first.Request());
@@ -97,15 +95,35 @@ std::vector<Canvas> Pipeline::Render(const std::vector<Plan>& plans, Arena& aren
   const Decoded decoded = sample.Decode(request, arena);
 
   std::vector<Canvas> canvases;
-  for (size_t view = 0; view < plans.size(); ++view) {
+  for (size_t view = 0; view < count; ++view) {
     const auto& [first, next] = openings[view];
     Canvas canvas =
         channels.Begin(first.Run(decoded.layers, channels.Needed(decoded), arena), decoded.ycbcr, arena);
     FinishResampling(canvas, first);
-    RunActions(canvas, next, plans[view].actions().end(), fuse_);
+    RunActions(canvas, next, plans[view].actions().end());
     canvases.push_back(std::move(canvas));
   }
   return canvases;
+}
+
+void Pipeline::RunActions(Canvas& canvas, Cursor next, Cursor end) const {
+  while (next != end) {
+    if (const Effect* effect = std::get_if<Effect>(&*next)) {
+      (*effect)(canvas);
+      ++next;
+    } else if (const Paste* paste = std::get_if<Paste>(&*next)) {
+      const Plan& partner = *paste->partner;
+      partner.sample().Blamed(
+          [&] { Overlay(canvas, std::move(Render(&partner, 1, canvas.arena())[0]), *paste); });
+      ++next;
+    } else {
+      const Resampling resampling(FoldWarps(canvas.size(), next, end, fuse_));
+      std::vector<Layer> layers;
+      for (const Pixels& plane : canvas.Settle()) layers.push_back({plane});
+      canvas.Replace(resampling.Run(layers, canvas.channels(), canvas.arena()));
+      FinishResampling(canvas, resampling);
+    }
+  }
 }
 
 }  // namespace tfpicpac

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ops/engine/sample.h"
+#include "ops/joint/objects.h"
 #include "ops/transforms/step.h"
 
 namespace tfpicpac {
@@ -22,16 +23,27 @@ class Pipeline {
   // Reads the image's header into the sample.
   void Inspect(Sample& sample) const;
 
-  // A plan for each view. The sample must outlive them.
-  std::vector<Plan> Draw(const Sample& sample, uint64_t key) const;
+  // A plan that has taken no steps. The sample must outlive it.
+  Plan Begin(const Sample& sample, Partners* partners) const;
+
+  // A plan for each view.
+  std::vector<Plan> Draw(const Sample& sample, uint64_t key, Partners* partners = nullptr) const;
 
   // A canvas for each plan, from one decode.
   std::vector<Canvas> Render(const std::vector<Plan>& plans, Arena& arena) const;
 
+  const ObjectRules& object_rules() const { return object_rules_; }
+
  private:
+  using Cursor = std::vector<Action>::const_iterator;
+
+  std::vector<Canvas> Render(const Plan* plans, size_t count, Arena& arena) const;
+  void RunActions(Canvas& canvas, Cursor next, Cursor end) const;
+
   Sequence shared_;
   std::vector<Sequence> views_;
-  int channels_;  // 0 for those stored
+  ObjectRules object_rules_;
+  int channels_, target_channels_;  // 0 for those stored
   bool upright_, rescale_;
   bool fuse_;  // off, each geometric step is resampled by itself: the reference for tests
   int64_t max_pixels_;

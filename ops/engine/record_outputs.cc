@@ -7,26 +7,60 @@
 namespace tfpicpac {
 namespace {
 
-template <DType kType, typename T, T (*Get)(const Job&)>
-Output Scalar(const Spec& output, const Spec&) {
-  RequireType(output, kType);
-  return [](Job& job, Stack& stack, int64_t index) {
-    const T value = Get(job);
-    stack.Put(index, {}, &value);
+// Has `write(sample, to)` fill in a value like `one`. With the option `mixed`, the output has that many
+// values: one for each image in the sample's layout, and then its own again.
+template <typename Write>
+Output EachImage(const Spec& output, const Array& one, Write write) {
+  RequireType(output, one.type);
+  if (output["mixed"].null()) {
+    return [=](Job& job, Stack& stack, int64_t index) { write(job.sample(), stack.Slot(index, one.shape)); };
+  }
+  Shape shape = one.shape;
+  shape.insert(shape.begin(), output["mixed"].Integer(1));
+  return [=, bytes = one.bytes()](Job& job, Stack& stack, int64_t index) {
+    const std::vector<Placement>& placements = job.layout(0).placements;
+    auto* to = static_cast<uint8_t*>(stack.Slot(index, shape));
+    for (size_t i = 0; i < size_t(shape[0]); ++i) {
+      const Sample& sample = *placements[i < placements.size() ? i : 0].sample;
+      sample.Blamed([&] { write(sample, to + i * bytes); });
+    }
   };
 }
 
-int64_t Position(const Job& job) { return job.sample().position; }
-int64_t Id(const Job& job) { return job.sample().record.id; }
-float Label(const Job& job) { return job.sample().record.label; }
-bool IsStandIn(const Job& job) { return job.stand_in(); }
+template <DType kType, typename T, T (*Get)(const Sample&)>
+Output Scalar(const Spec& output, const Spec&) {
+  return EachImage(output, {kType, {}, {}, {}},
+                   [](const Sample& sample, void* to) { *static_cast<T*>(to) = Get(sample); });
+}
+
+int64_t Position(const Sample& sample) { return sample.position; }
+int64_t Id(const Sample& sample) { return sample.record.id; }
+float Label(const Sample& sample) { return sample.record.label; }
 
 // A label as a class number, through its database's table if it has one.
 Output Class(const Spec& output, const Spec& all) {
-  RequireType(output, DType::kInt32);
-  return [classes = ClassTables(all)](Job& job, Stack& stack, int64_t index) {
-    const int32_t label = classes.Map(job.sample().file, job.sample().record.label);
-    stack.Put(index, {}, &label);
+  return EachImage(output, {DType::kInt32, {}, {}, {}},
+                   [classes = ClassTables(all)](const Sample& sample, void* to) {
+                     *static_cast<int32_t*>(to) = classes.Map(sample.file, sample.record.label);
+                   });
+}
+
+// The weight of each value of an output that is `mixed`.
+Output Shares(const Spec& output, const Spec&) {
+  RequireType(output, DType::kFloat32);
+  return [count = output["mixed"].Integer(1)](Job& job, Stack& stack, int64_t index) {
+    const std::vector<Placement>& placements = job.layout(0).placements;
+    if (placements.size() > size_t(count))
+      Fail(ErrorKind::kBadArgument, "it mixes more than ", count, " images");
+    auto* to = static_cast<float*>(stack.Slot(index, {count}));
+    for (size_t i = 0; i < size_t(count); ++i) to[i] = i < placements.size() ? placements[i].share : 0;
+  };
+}
+
+Output IsStandIn(const Spec& output, const Spec&) {
+  RequireType(output, DType::kBool);
+  return [](Job& job, Stack& stack, int64_t index) {
+    *static_cast<bool*>(stack.Slot(index, {})) = job.stand_in();
   };
 }
 
@@ -42,22 +76,43 @@ Output Column(const Spec& output, const Spec&) {
   for (const Spec& number : output["numbers"].Items()) numbers.push_back(number.Integer());
   Array one{ParseDType(output["dtype"]), {}, {}, {}};
   for (const Spec& side : output["shape"].Items()) one.shape.push_back(side.Integer());
-  return [numbers, one](Job& job, Stack& stack, int64_t index) {
-    const Bytes value = job.sample().record.Column(numbers.at(job.sample().file));
-    if (one.type == DType::kString) return stack.PutString(index, value);
-    if (value.size() != one.bytes()) {
-      Fail(ErrorKind::kBadData, "a column has ", value.size(), " bytes where its type needs ", one.bytes());
+  const auto read = [numbers](const Sample& sample) { return sample.record.Column(numbers.at(sample.file)); };
+  if (one.type == DType::kString) {
+    return [read](Job& job, Stack& stack, int64_t index) { stack.PutString(index, read(job.sample())); };
+  }
+  return EachImage(output, one, [read, bytes = one.bytes()](const Sample& sample, void* to) {
+    const Bytes value = read(sample);
+    if (value.size() != bytes) {
+      Fail(ErrorKind::kBadData, "a column has ", value.size(), " bytes where its type needs ", bytes);
     }
-    stack.Put(index, one.shape, value.data());
-  };
+    std::copy_n(value.data(), bytes, static_cast<char*>(to));
+  });
+}
+
+// Of the image that the first step sees.
+Size StartingSize(const Plan& plan) { return std::get<Warp>(plan.actions()[0]).size; }
+
+// The same before import shrank it.
+Size OriginalSize(const Plan& plan) {
+  const auto original = plan.sample().record.Find(Extra::kOriginalSize);
+  if (!original || original->size() != 8) return StartingSize(plan);
+  const int height = Side(Load<uint32_t>(original->data())),
+            width = Side(Load<uint32_t>(original->data() + 4));
+  return plan.sample().FromUpright().matrix.SwapsAxes() ? Size{height, width} : Size{width, height};
 }
 
 Matrix FromOriginal(const Plan& plan) {
-  const auto original = plan.sample().record.Find(Extra::kOriginalSize);
-  if (!original || original->size() != 8) return {};
-  const double height = Load<uint32_t>(original->data()), width = Load<uint32_t>(original->data() + 4);
-  const Size stored = std::get<Warp>(plan.actions()[0]).size;
-  return Matrix::Scaling(stored.width / width, stored.height / height);
+  const Size stored = StartingSize(plan), original = OriginalSize(plan);
+  return Matrix::Scaling(double(stored.width) / original.width, double(stored.height) / original.height);
+}
+
+Output OriginalSizes(const Spec& output, const Spec&) {
+  RequireType(output, DType::kInt32);
+  return [](Job& job, Stack& stack, int64_t index) {
+    const Size size = OriginalSize(job.plan(0));
+    const int32_t sides[] = {size.height, size.width};
+    stack.Put(index, {2}, sides);
+  };
 }
 
 // From the upright photo, as it was before import shrank it, to the output.
@@ -76,7 +131,9 @@ const OutputKind kKinds[] = {
     {"positions", Scalar<DType::kInt64, int64_t, Position>},
     {"ids", Scalar<DType::kInt64, int64_t, Id>},
     {"labels", Scalar<DType::kFloat32, float, Label>},
-    {"stand_ins", Scalar<DType::kBool, bool, IsStandIn>},
+    {"stand_ins", IsStandIn},
+    {"shares", Shares},
+    {"original_sizes", OriginalSizes},
     {"classes", Class},
     {"filenames", Filename},
     {"column", Column},

@@ -1,6 +1,7 @@
 #include "ops/engine/sample.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "ops/engine/source_memory.h"
 #include "ops/resample/planes.h"
@@ -18,6 +19,21 @@ void Trim(Layer& layer, Rect region) {
   layer.top += kept.y0;
 }
 
+Pixels AsInt32(const Pixels& mask, Arena& arena) {
+  const Pixels wide = Pixels::Allocate(arena, mask.width, mask.height, 1, Depth::kI32);
+  VisitDepth(mask.depth, [&](auto zero) {
+    for (int y = 0; y < mask.height; ++y) {
+      for (int x = 0; x < mask.width; ++x) {
+        const double value = mask.Row<decltype(zero)>(y)[x];
+        if (!(std::abs(value) <= INT32_MAX) || (wide.Row<int32_t>(y)[x] = value) != value) {
+          Fail(ErrorKind::kBadData, "it holds ", value, ", which is no class number");
+        }
+      }
+    }
+  });
+  return wide;
+}
+
 }  // namespace
 
 Decoded Sample::Decode(const DecodeRequest& request, Arena& arena) const {
@@ -26,6 +42,47 @@ Decoded Sample::Decode(const DecodeRequest& request, Arena& arena) const {
                              : DecodeRegion(image(), info, request, arena);
   for (Layer& layer : decoded.layers) Trim(layer, request.region);
   return decoded;
+}
+
+Size Sample::upright_size() const { return Upright({info.width, info.height}, exif_orientation).size; }
+
+Warp Sample::FromUpright() const {
+  const Warp turn = Upright({info.width, info.height}, exif_orientation);
+  if (info.orientation == exif_orientation) return {{}, turn.size, turn.sampling};
+  return {turn.matrix.Inverse(), {info.width, info.height}, turn.sampling};
+}
+
+const std::vector<Object>& Sample::objects() const {
+  if (objects_) return *objects_;
+  return objects_.emplace(Blamed([&] {
+    const std::optional<Bytes> annotation = FindLabelFields(record).annotation;
+    // PicPac, which gives fields no type, takes a record without one for background.
+    if (!annotation && record.field_types[0] != 0) {
+      Fail(ErrorKind::kBadData, "it has no annotation, so its objects are unknown; write objects=[] for an ",
+           "image that has none");
+    }
+    return ParseAnnotation(annotation.value_or(Bytes()), upright_size());
+  }));
+}
+
+const Pixels& Sample::mask() const {
+  return mask_ ? *mask_ : mask_.emplace(Blamed([&] { return ReadMask(); }));
+}
+
+Pixels Sample::ReadMask() const {
+  const std::optional<Bytes> stored = FindLabelFields(record).mask;
+  if (!stored) Fail(ErrorKind::kBadData, "it has no mask; import only the images that have one");
+  try {
+    const ImageInfo header = Probe(*stored, INT64_MAX / 16);
+    if (const Size size = upright_size(); Size{header.width, header.height} != size) {
+      Fail(ErrorKind::kBadData, "it is ", header.width, "x", header.height, " but the image ", size.width,
+           "x", size.height, "; import the pair again");
+    }
+    const Pixels mask = DecodeMask(*stored, header, *arena);
+    return mask.depth == Depth::kU8 ? mask : AsInt32(mask, *arena);
+  } catch (const Error& error) {
+    Fail(error.kind(), "its mask: ", error.what());
+  }
 }
 
 }  // namespace tfpicpac

@@ -4,11 +4,21 @@
 #include <optional>
 
 #include "ops/codecs/codec.h"
+#include "ops/common/error.h"
+#include "ops/geometry/warp.h"
+#include "ops/labels/annotation.h"
+#include "ops/labels/fields.h"
 #include "ops/records/record_file.h"
 
 namespace tfpicpac {
 
 class SourceMemory;
+
+// An error in a record that was being mixed into the one in hand.
+struct PartnerError : Error {
+  PartnerError(const Error& error, int64_t position) : Error(error), position(position) {}
+  int64_t position;
+};
 
 struct Sample {
   int64_t position = 0;         // in the source
@@ -18,11 +28,42 @@ struct Sample {
   ImageInfo info;
   uint64_t stamp = 0;  // changes when a plain file does
   SourceMemory* memory = nullptr;
+  Arena* arena = nullptr;    // for its mask
+  int exif_orientation = 1;  // even if `info` has been told to ignore it
+  bool partner = false;      // whether it is being mixed into another record
+  bool is_target = false;    // whether it is a record's target, in place of its image
 
   Bytes image() const { return record.fields[0]; }
 
   // Layers cut to exactly what the request calls for, so the result is the same from a cache or any decoder.
   Decoded Decode(const DecodeRequest& request, Arena& arena) const;
+
+  // Labels are stored for the upright image. This leads from there to the image that the steps see.
+  Warp FromUpright() const;
+  Size upright_size() const;
+
+  // Each is read on first use, and throws if the record lacks it. The mask is uint8 or int32.
+  const std::vector<Object>& objects() const;
+  const Pixels& mask() const;
+
+  // Runs work on this sample's bytes, so that an error names the right record.
+  template <typename Work>
+  auto Blamed(Work work) const {
+    try {
+      return work();
+    } catch (const PartnerError&) {
+      throw;
+    } catch (const Error& error) {
+      if (partner) throw PartnerError(error, position);
+      throw;
+    }
+  }
+
+ private:
+  Pixels ReadMask() const;
+
+  mutable std::optional<std::vector<Object>> objects_;
+  mutable std::optional<Pixels> mask_;
 };
 
 }  // namespace tfpicpac

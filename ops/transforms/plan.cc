@@ -22,4 +22,25 @@ void Plan::Move(const Matrix& matrix, Size size, const Sampling& sampling) {
   size_ = size;
 }
 
+void Plan::Cover(Plan partner, int x, int y) {
+  actions_.push_back(Paste{std::make_shared<Plan>(std::move(partner)), x, y, 1});
+}
+
+void Plan::Blend(Plan partner, double opacity) {
+  actions_.push_back(Paste{std::make_shared<Plan>(std::move(partner)), 0, 0, opacity});
+}
+
+void Plan::Take(const Step& step, Draws& draws) {
+  const size_t before = taken_.size();
+  step.Draw(*this, draws);
+  taken_.resize(before);
+  taken_.push_back(&step);
+}
+
+Plan Plan::DrawPartner(Draws& draws) const {
+  if (!partners_)
+    Fail(ErrorKind::kBadArgument, "a transform that mixes images needs a dataset to draw them from");
+  return partners_->DrawPartner(taken_, draws.Bits());
+}
+
 }  // namespace tfpicpac

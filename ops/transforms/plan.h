@@ -2,27 +2,49 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <variant>
 #include <vector>
 
 #include "ops/colour/canvas.h"
 #include "ops/geometry/warp.h"
+#include "ops/sampling/random.h"
 
 namespace tfpicpac {
 
+class Plan;
+class Step;
 struct Sample;
 
 // Changes values and moves nothing.
 using Effect = std::function<void(Canvas&)>;
 
-using Action = std::variant<Warp, Effect>;
+// Lays another plan's result over the image, with its top left at (x, y). It lies wholly inside.
+struct Paste {
+  std::shared_ptr<const Plan> partner;
+  int x, y;
+  double opacity;  // below 1 only if it covers the whole image
+};
+
+using Action = std::variant<Warp, Effect, Paste>;
+
+// Where the steps that mix get their other images.
+class Partners {
+ public:
+  // The plan of one more sample, which has taken `steps` with draws from `key`.
+  virtual Plan DrawPartner(const std::vector<const Step*>& steps, uint64_t key) = 0;
+
+ protected:
+  ~Partners() = default;
+};
 
 // A plan points into the steps that drew it, and must not outlive them.
 class Plan {
  public:
   // `first` takes the stored image to the one that the steps see.
-  Plan(const Sample& sample, const Warp& first, int64_t max_pixels)
-      : sample_(&sample), size_(first.size), max_pixels_(max_pixels) {
+  Plan(const Sample& sample, const Warp& first, int64_t max_pixels, Partners* partners = nullptr)
+      : sample_(&sample), size_(first.size), max_pixels_(max_pixels), partners_(partners) {
+    taken_.reserve(8);
     actions_.reserve(8);
     actions_.push_back(first);
   }
@@ -37,6 +59,14 @@ class Plan {
   // Throws if the result would be past the limit on pixels.
   void Move(const Matrix& matrix, Size size, const Sampling& sampling);
   void Recolour(Effect effect) { actions_.push_back(std::move(effect)); }
+  void Cover(Plan partner, int x, int y);
+  // The partner has this plan's size.
+  void Blend(Plan partner, double opacity);
+
+  // Draws a step, and remembers it for partners.
+  void Take(const Step& step, Draws& draws);
+  // Another sample that has come through the same steps as this one, with draws of its own.
+  Plan DrawPartner(Draws& draws) const;
 
  private:
   const Sample* sample_;
@@ -44,6 +74,8 @@ class Plan {
   Size size_;
   Matrix matrix_;
   int64_t max_pixels_;
+  Partners* partners_;
+  std::vector<const Step*> taken_;  // finished steps; one stands for all those within it
 };
 
 }  // namespace tfpicpac

@@ -137,7 +137,26 @@ class RandomResizedCrop : public SizedStep {
   Range scale_, ratio_;
 };
 
+// Ghiasi et al., "Simple Copy-Paste is a Strong Data Augmentation Method for Instance Segmentation" (2021).
+class LargeScaleJitter : public SizedStep {
+ public:
+  explicit LargeScaleJitter(const Spec& spec) : SizedStep(spec), scale_(ParseRange(spec["scale"])) {}
+
+  void Draw(Plan& plan, Draws& draws) const override {
+    const double width = plan.size().width, height = plan.size().height;
+    const double scale = draws.Uniform(scale_) * std::min(size_.width / width, size_.height / height);
+    ResizeTo(plan, {Side(width * scale), Side(height * scale)}, sampling_);
+    const auto offset = [&](int spare) { return static_cast<int>(draws.Below(std::max(spare, 0) + 1)); };
+    const int x = offset(plan.size().width - size_.width), y = offset(plan.size().height - size_.height);
+    Frame(plan, x, y, size_, sampling_);
+  }
+
+ private:
+  Range scale_;
+};
+
 const StepType kTypes[] = {
+    {"LargeScaleJitter", Make<LargeScaleJitter>},
     {"Resize", Make<Resize>},
     {"Pad", Make<Pad>},
     {"PadToMultiple", Make<PadToMultiple>},

@@ -29,7 +29,7 @@ Sequence::Sequence(const Spec& steps) {
 }
 
 void Sequence::Draw(Plan& plan, Draws& draws) const {
-  for (const auto& step : steps_) step->Draw(plan, draws);
+  for (const auto& step : steps_) plan.Take(*step, draws);
 }
 
 Size Sequence::FixedSize(Size input) const {

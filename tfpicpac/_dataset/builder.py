@@ -14,8 +14,10 @@ from tfpicpac import _ops
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._dataset import splits, weighting
 from tfpicpac._dataset.catalog import Catalog, FileCatalog, open_catalog
+from tfpicpac._dataset.objects import ObjectOptions
 from tfpicpac._dataset.order import Order
 from tfpicpac._dataset.outputs import Outputs
+from tfpicpac._dataset.pixel_labels import PixelOptions
 from tfpicpac._dataset.request import Batch
 from tfpicpac._errors import DataError
 from tfpicpac._pipeline import Pipeline
@@ -45,6 +47,16 @@ def dataset(
     class_weights: str | ByClass | None = None,
     classes: Sequence[str] | None = None,
     label_mode: str | None = None,
+    box_format: str | None = None,
+    max_boxes: int | None = None,
+    ragged: bool = False,
+    min_visibility: float = 0,
+    min_box_size: float = 1,
+    ignore: str | Sequence[str] = (),
+    mask_fill: int = 0,
+    mask_dtype: Any = "int32",
+    one_hot_masks: bool | int = False,
+    target_channels: int | None = None,
     dtype: Any = "float32",
     channels: int | None = 3,
     value_range: tuple[float, float] | None = None,
@@ -70,7 +82,9 @@ def dataset(
         source: A database, several, a glob, a folder of class folders, a list of image paths, a CSV or a table.
         transforms: Steps from `tfpicpac.transforms`.
         outputs: A name, or a tuple or dict of names, which gives each element its structure: "images", "labels",
-            "ids", "filenames", "sample_weights", "matrices", or a column of the source.
+            "ids", "filenames", "sample_weights", "matrices", "original_sizes", or a column of the source. From
+            objects: "bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult" and "box_counts". For each
+            pixel: "segmentation_masks" and "targets".
         batch_size: None gives single samples.
         shuffle: A new order of all records for each epoch. By default on, except for subset="validation".
         seed: Fixes the order and the random draws. By default it is drawn from TensorFlow's global seed.
@@ -87,6 +101,16 @@ def dataset(
         class_weights: Factors on "sample_weights": "balanced", or a list or dict as for `balance`.
         classes: Class names in label order.
         label_mode: "int", "categorical" (one-hot), "binary" or "float". By default "int" if all labels are whole.
+        box_format: Keras's name for the form of boxes, such as "xyxy", "yxyx" or "rel_xywh". It has no default.
+        max_boxes: The rows that each image's objects are padded to, with the label -1. By default enough for all.
+        ragged: Gives objects as ragged tensors, without padding.
+        min_visibility: An object with less than this share of its area in view is dropped.
+        min_box_size: So is one whose box is narrower or lower than this, in pixels of the output.
+        ignore: "crowd", "difficult" or both: such objects are dropped, and drawn as `mask_fill` in masks.
+        mask_fill: A mask's value where the image is padded, such as the label that the loss ignores.
+        mask_dtype: "int32" or "uint8".
+        one_hot_masks: True, or the number of classes, gives float32 masks with a channel for each class.
+        target_channels: The targets' number of channels, if it is not `channels`.
         dtype: "float32", "float16", "bfloat16", "uint8" or "uint16".
         channels: 1, 3 or 4, or None for those stored.
         value_range: The values that black and white get. By default values are kept as stored.
@@ -107,6 +131,17 @@ def dataset(
         orientation=orientation,
         data_format=data_format,
         max_pixels=max_pixels,
+    )
+    objects = ObjectOptions(
+        box_format=box_format,
+        max_boxes=max_boxes,
+        ragged=ragged,
+        min_visibility=min_visibility,
+        min_box_size=min_box_size,
+        ignore=ignore,
+    )
+    pixels = PixelOptions(
+        mask_fill=mask_fill, mask_dtype=mask_dtype, one_hot_masks=one_hot_masks, target_channels=target_channels
     )
     on_error = check.choice("on_error", on_error, ("raise", "skip"))
     budgets = {
@@ -138,8 +173,19 @@ def dataset(
             shard=shard,
             random=pipeline.random,
         )
-        named = Outputs(outputs, catalog, pool, pipeline, order, label_mode=label_mode, class_weights=class_weights)
-        engine = pipeline.spec() | catalog.class_spec() | {"on_error": on_error, "outputs": named.request.outputs}
+        named = Outputs(
+            outputs,
+            catalog,
+            pool,
+            pipeline,
+            order,
+            label_mode=label_mode,
+            class_weights=class_weights,
+            objects=objects,
+            pixels=pixels,
+        )
+        engine = pipeline.spec() | catalog.class_spec() | named.request.settings
+        engine |= {"on_error": on_error, "outputs": named.request.outputs}
         batches = _batches(catalog, pool, groups, order, named, engine, budgets, num_parallel_calls)
     batches.class_names = catalog.classes
     return batches
@@ -173,6 +219,11 @@ def _batches(
     source["token"] = hashlib.sha256(json.dumps(source).encode()).hexdigest()
     hold = ops.tfpicpac_hold(_ops.spec(**source))
     positions_in_pool = tf.constant([] if pool is None else pool, tf.int64)
+    # Stand-ins and partners never come from a class or database of weight 0.
+    sizes, quotas = np.transpose(groups)
+    drawn = (
+        positions_in_pool if pool is None or quotas.all() else tf.constant(pool[np.repeat(quotas > 0, sizes)], tf.int64)
+    )
     paths = tf.constant(np.array(catalog.paths if isinstance(catalog, FileCatalog) else [], object), tf.string)
     sample_spec, batch_spec = _ops.spec(**order.spec(), groups=groups), _ops.spec(**engine, source=source)
 
@@ -180,7 +231,7 @@ def _batches(
     def load(pass_key: tf.Tensor, step: tf.Tensor) -> Any:
         positions, keys, counts = ops.tfpicpac_sample(order.seed, pass_key, step, positions_in_pool, spec=sample_spec)
         types = named.request.types()
-        arrays = ops.tfpicpac_batch(positions, keys, positions_in_pool, paths, hold, types=types, spec=batch_spec)
+        arrays = ops.tfpicpac_batch(positions, keys, drawn, paths, hold, types=types, spec=batch_spec)
         element = named.assemble(Batch(arrays, tf.ensure_shape(counts, [named.request.batch_size])))
         return element if order.batched else tf.nest.map_structure(lambda tensor: tensor[0], element)
 

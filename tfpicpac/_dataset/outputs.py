@@ -1,21 +1,28 @@
 """The named outputs: what each needs of the engine, and how it becomes a tensor."""
 
 import difflib
+import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tfpicpac import _checks as check
-from tfpicpac._dataset import shapes, weighting
+from tfpicpac._columns import Column
+from tfpicpac._dataset import weighting
 from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog, FileCatalog, is_whole
+from tfpicpac._dataset.context import Context
+from tfpicpac._dataset.objects import ObjectOptions, ObjectOutputs
 from tfpicpac._dataset.order import Order
+from tfpicpac._dataset.pixel_labels import PixelOptions, PixelOutputs
 from tfpicpac._dataset.request import Batch, Getter, Request
 from tfpicpac._errors import warn
 from tfpicpac._labels import some
 from tfpicpac._pipeline import Pipeline, map_names
+from tfpicpac.transforms import RandomObjectCrop
+from tfpicpac.transforms._base import walk
 
 
 class Outputs:
@@ -29,18 +36,29 @@ class Outputs:
         *,
         label_mode: Any,
         class_weights: Any,
+        objects: ObjectOptions,
+        pixels: PixelOptions,
     ) -> None:
-        self._catalog, self._pool, self._pipeline, self._order = catalog, pool, pipeline, order
+        self._catalog, self._pool, self._pipeline = catalog, pool, pipeline
         self._label_mode = check.choice("label_mode", label_mode, (None, "int", "categorical", "binary", "float"))
         self._class_weights = class_weights
         self.request = Request(order.static_batch_size(len(catalog) if pool is None else len(pool)))
+        self._context = context = Context(catalog, pool, pipeline, order.batch_size, self.request)
+        self._mixed = pipeline.most_images > 1
+        if any(isinstance(step, RandomObjectCrop) for step in walk(pipeline.steps)) and not any(
+            info.has_boxes or info.has_masks for info in context.label_infos
+        ):
+            raise ValueError(context.lacking("objects or masks", "RandomObjectCrop"))
         self._makers: dict[str, Callable[[], Getter]] = {
             "images": self._images,
             "labels": self._labels,
             "ids": self._ids,
             "filenames": self._filenames,
             "sample_weights": self._sample_weights,
-            "matrices": lambda: self._each_view(lambda v: self.request.add("matrices", "float32", (3, 3), view=v)),
+            "matrices": lambda: context.each_view(lambda v: self.request.add("matrices", "float32", (3, 3), view=v)),
+            "original_sizes": lambda: self.request.add("original_sizes", "int32", (2,)),
+            **ObjectOutputs(context, objects).makers(),
+            **PixelOutputs(context, pixels).makers(),
         }
         self._names = names
         self._getters: dict[str, Getter] = {}
@@ -60,7 +78,7 @@ class Outputs:
             return
         # A user who stored a column called "labels" means that one.
         if name in self._catalog.columns and name not in ("images", "sample_weights"):
-            self._getters[name] = self._column(name)
+            self._getters[name] = self._column_output(name)
         elif name in self._makers:
             self._getters[name] = self._makers[name]()
         else:
@@ -68,27 +86,39 @@ class Outputs:
             close = "".join(f"; did you mean {match!r}?" for match in difflib.get_close_matches(name, known, 1))
             raise ValueError(f"there is no output {name!r}; this source has {some(known, 30)}{close}")
 
-    def _each_view(self, make: Callable[[int], Getter]) -> Getter:
-        getters = [make(view) for view in range(self._pipeline.view_count)]
-        return (lambda batch: tuple(getter(batch) for getter in getters)) if self._pipeline.has_views else getters[0]
-
     def _images(self) -> Getter:
         pipeline = self._pipeline
-        sizes, channels = shapes.image_shapes(pipeline, self._catalog, self._pool, self._order.batch_size)
+        sizes, channels = self._context.image_shapes
 
         def view(index: int) -> Getter:
             output = pipeline.image_output(index, sizes[index], channels)
             return self.request.add("images", pipeline.dtype, pipeline.image_shape(sizes[index], channels), **output)
 
-        return self._each_view(view)
+        return self._context.each_view(view)
+
+    def _per_record(self, kind: str, dtype: str, shape: Sequence[int] = (), /, **options: Any) -> Getter:
+        """Where images are mixed, each sample has a value for every record in it, for `_blend` to join."""
+        if not self._mixed:
+            return self.request.add(kind, dtype, shape, **options)
+        count = self._pipeline.most_images
+        return self.request.add(kind, dtype, (count, *shape), mixed=count, **options)
+
+    def _blend(self, values: Getter) -> Getter:
+        """The mean of a sample's records' values, by their shares of the image."""
+        if not self._mixed:
+            return values
+        shares = self._per_record("shares", "float32")
+        return lambda batch: tf.einsum("br,br...->b...", shares(batch), tf.cast(values(batch), tf.float32))
 
     def _lookup(self, values: Any) -> Getter:
         """For plain files, whose labels and columns are held in the graph."""
-        positions, table = self.request.add("positions", "int64"), tf.constant(values)
+        positions, table = self._per_record("positions", "int64"), tf.constant(values)
         return lambda batch: tf.gather(table, positions(batch))
 
     def _lookup_text(self, texts: Any) -> Getter:
-        return self._lookup(np.array([os.fsencode(text) for text in texts], object))
+        positions = self.request.add("positions", "int64")
+        table = tf.constant(np.array([os.fsencode(text) for text in texts], object))
+        return lambda batch: tf.gather(table, positions(batch))
 
     def _ids(self) -> Getter:
         return self.request.add("positions" if isinstance(self._catalog, FileCatalog) else "ids", "int64")
@@ -98,20 +128,32 @@ class Outputs:
             return self._lookup_text(self._catalog.listing.filenames)
         return self.request.add("filenames", "string")
 
+    def _column_output(self, name: str) -> Getter:
+        if self._mixed and (name != "labels" or not self._mixable(self._catalog.columns[name])):
+            raise ValueError(
+                f"a mixed image is made of several records, so it has no one value of the column {name!r}; "
+                'only a column "labels" of floats or vectors is blended'
+            )
+        return self._blend(self._column(name))
+
+    @staticmethod
+    def _mixable(column: Column) -> bool:
+        return column.dtype != "string" and (bool(column.shape) or column.dtype.startswith("float"))
+
     def _column(self, name: str) -> Getter:
         catalog, column = self._catalog, self._catalog.columns[name]
         if isinstance(catalog, FileCatalog):
             return (self._lookup_text if column.dtype == "string" else self._lookup)(catalog.listing.columns[name])
         assert isinstance(catalog, DatabaseCatalog)
         numbers = [list(database.columns).index(name) for database in catalog.databases]
-        return self.request.add("column", column.dtype, column.shape, numbers=numbers, shape=column.shape)
+        return self._per_record("column", column.dtype, column.shape, numbers=numbers, shape=column.shape)
 
     def _stored_labels(self, dtype: str) -> Getter:
         if isinstance(self._catalog, FileCatalog):
             return self._lookup(self._catalog.labels.astype(dtype))
         if dtype == "float32" and self._catalog.classes is None:
-            return self.request.add("labels", "float32")
-        classes = self.request.add("classes", "int32")
+            return self._per_record("labels", "float32")
+        classes = self._per_record("classes", "int32")
         return lambda batch: tf.cast(classes(batch), dtype)
 
     def _labels(self) -> Getter:
@@ -121,10 +163,15 @@ class Outputs:
         whole = is_whole(labels)
         mode = self._label_mode or ("int" if whole else "float")
         if mode == "float":
-            return self._stored_labels("float32")
+            return self._blend(self._stored_labels("float32"))
         if not whole:
             raise ValueError(f'label_mode="{mode}" needs classes, but the labels are not whole numbers; use "float"')
         classes = self._stored_labels("int32")
+        if mode == "int" and self._mixed:
+            raise ValueError(
+                "a mixed image has shares of several classes, which an integer cannot hold; "
+                'pass label_mode="categorical" or "binary", or "float" if the labels are amounts'
+            )
         if mode == "int":
             return classes
         count = len(catalog.classes) if catalog.classes else int(labels.max()) + 1
@@ -134,8 +181,8 @@ class Outputs:
                 f'label_mode="{mode}" needs labels {wanted}, but they run from {labels.min():g} to {count - 1}'
             )
         if mode == "binary":
-            return lambda batch: tf.cast(classes(batch), tf.float32)[:, None]
-        return lambda batch: tf.one_hot(classes(batch), count)
+            return self._blend(lambda batch: tf.cast(classes(batch), tf.float32)[..., None])
+        return self._blend(lambda batch: tf.one_hot(classes(batch), count))
 
     def _sample_weights(self) -> Getter:
         stand_ins, factors = self.request.add("stand_ins", "bool"), []
@@ -148,10 +195,8 @@ class Outputs:
             classes = self._stored_labels("int32")
             factors.append(lambda batch: tf.gather(table, classes(batch)))
 
-        def weights(batch: Batch) -> tf.Tensor:
-            product = tf.constant(1.0)
-            for factor in factors:
-                product *= tf.cast(factor(batch), tf.float32)
-            return tf.where(batch.counts & ~stand_ins(batch), product, 0.0)
+        def product(batch: Batch) -> Any:
+            return math.prod((tf.cast(factor(batch), tf.float32) for factor in factors), start=1.0)
 
-        return weights
+        weights = self._blend(product) if factors else product
+        return lambda batch: tf.where(batch.counts & ~stand_ins(batch), weights(batch), 0.0)

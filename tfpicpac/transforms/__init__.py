@@ -17,14 +17,28 @@ from tfpicpac.transforms._colour import (
     RandomGrayscale,
 )
 from tfpicpac.transforms._combinators import OneOf, RandomApply, Views
-from tfpicpac.transforms._sizing import CenterCrop, Pad, PadToMultiple, RandomCrop, RandomResizedCrop, Resize
+from tfpicpac.transforms._mixing import CutMix, MixUp, Mosaic
+from tfpicpac.transforms._sizing import (
+    CenterCrop,
+    LargeScaleJitter,
+    Pad,
+    PadToMultiple,
+    RandomCrop,
+    RandomObjectCrop,
+    RandomResizedCrop,
+    Resize,
+)
 from tfpicpac.transforms._warping import RandomAffine, RandomFlip, RandomPerspective, RandomRotate90
 
 __all__ = [
     "CenterCrop",
     "ColorJitter",
+    "CutMix",
     "GaussianBlur",
     "GaussianNoise",
+    "LargeScaleJitter",
+    "MixUp",
+    "Mosaic",
     "Normalize",
     "OneOf",
     "Pad",
@@ -36,6 +50,7 @@ __all__ = [
     "RandomErasing",
     "RandomFlip",
     "RandomGrayscale",
+    "RandomObjectCrop",
     "RandomPerspective",
     "RandomResizedCrop",
     "RandomRotate90",

@@ -142,3 +142,48 @@ class RandomResizedCrop(Transform):
         antialias: bool = True,
     ) -> None:
         super().__init__(size=check.size("size", size), **patch(scale, ratio), **resizing(interpolation, antialias))
+
+
+class LargeScaleJitter(Transform):
+    """Resizes to fit `size` times a factor drawn from `scale`, and keeps the shape. Then makes the result `size`.
+
+    A larger image is cropped at random, and a smaller one padded with `fill` on the right and below. The other
+    arguments are `Resize`'s.
+    """
+
+    def __init__(
+        self,
+        size: Size,
+        *,
+        scale: Range = (0.1, 2.0),
+        fill: Fill = 0,
+        interpolation: str = "bilinear",
+        antialias: bool = True,
+    ) -> None:
+        super().__init__(
+            size=check.size("size", size),
+            scale=check.interval("scale", scale, 0.001, 1000),
+            fill=check.per_channel("fill", fill),
+            **resizing(interpolation, antialias),
+        )
+
+
+class RandomObjectCrop(Transform):
+    """Crops at random, but keeps objects in view. Where a record has only a mask, its foreground stands for them.
+
+    Args:
+        keep: "one" takes a window of `size` that holds an object drawn at random, or lies within it if it is larger.
+            "all" takes a window of that shape around every object, and resizes it to `size`.
+        fill: The value of the padding, where the window is larger than the image.
+        interpolation, antialias: As in `Resize`.
+    """
+
+    def __init__(
+        self, size: Size, *, keep: str = "one", fill: Fill = 0, interpolation: str = "bilinear", antialias: bool = True
+    ) -> None:
+        super().__init__(
+            size=check.size("size", size),
+            keep=check.choice("keep", keep, ("one", "all")),
+            fill=check.per_channel("fill", fill),
+            **resizing(interpolation, antialias),
+        )

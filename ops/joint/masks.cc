@@ -1,0 +1,157 @@
+#include "ops/joint/masks.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+namespace tfpicpac {
+namespace {
+
+void Rasterise(const Pieces& pieces, Size size, const SpanUser& use) {
+  for (const Polygon& piece : pieces) Rasterise(piece, size, use);
+}
+
+// The sample that covers a coordinate. Ties fall as they do for images.
+int Nearest(double coordinate, int count, Border border) {
+  // In this order, min and max also turn the NaN at a perspective's horizon into a valid position.
+  const double at = coordinate + 1e-9;
+  if (border == Border::kConstant || border == Border::kEdge || count == 1) {
+    return static_cast<int>(std::min(std::max(0.0, at), count - 1.0));
+  }
+  const int64_t index = std::floor(std::min(std::max(-1e15, at), 1e15));
+  const bool repeats_edge = border == Border::kSymmetric;
+  const int64_t period = 2 * int64_t{count} - (repeats_edge ? 0 : 2),
+                phase = (index % period + period) % period;
+  return phase < count ? phase : period - phase - repeats_edge;
+}
+
+template <typename From, typename To>
+void SampleAligned(const Pixels& from, const Matrix& to_source, Border border, const Pieces& pieces,
+                   const Pixels& to, Arena& arena) {
+  int32_t* columns = arena.Allocate<int32_t>(to.width);
+  for (int x = 0; x < to.width; ++x) columns[x] = Nearest(to_source({x + 0.5, 0}).x, from.width, border);
+  Rasterise(pieces, {to.width, to.height}, [&](int y, int x0, int x1) {
+    const From* __restrict in = from.Row<From>(Nearest(to_source({0, y + 0.5}).y, from.height, border));
+    To* __restrict out = to.Row<To>(y);
+    const int32_t* __restrict at = columns;
+#pragma GCC unroll 8
+    for (int x = x0; x < x1; ++x) out[x] = static_cast<To>(in[at[x]]);
+  });
+}
+
+template <typename From, typename To>
+void SampleNearest(const Pixels& from, const Matrix& to_source, Border border, const Pieces& pieces,
+                   const Pixels& to, Arena& arena) {
+  if (to_source.KeepsAxes()) return SampleAligned<From, To>(from, to_source, border, pieces, to, arena);
+  Rasterise(pieces, {to.width, to.height}, [&](int y, int x0, int x1) {
+    for (int x = x0; x < x1; ++x) {
+      const Point p = to_source({x + 0.5, y + 0.5});
+      to.Row<To>(y)[x] = static_cast<To>(
+          from.Row<From>(Nearest(p.y, from.height, border))[Nearest(p.x, from.width, border)]);
+    }
+  });
+}
+
+[[noreturn]] void RefuseNarrowing() {
+  Fail(ErrorKind::kBadArgument, "its mask has values that uint8 cannot hold; pass mask_dtype=\"int32\"");
+}
+
+template <typename T>
+void Paint(const Placement& placement, const MaskOptions& options, const Pixels& mask, Arena& arena) {
+  if (!options.rules) {
+    const Pixels& stored = placement.sample->mask();
+    if (stored.depth != Depth::kU8 && mask.depth == Depth::kU8) RefuseNarrowing();
+    const auto sample = stored.depth == Depth::kU8 ? SampleNearest<uint8_t, T> : SampleNearest<int32_t, T>;
+    return sample(stored, placement.to_source, Border::kConstant, placement.pieces, mask, arena);
+  }
+  const Size size{mask.width, mask.height};
+  int32_t value = 0;
+  const SpanUser draw = [&](int y, int x0, int x1) {
+    std::fill(mask.Row<T>(y) + x0, mask.Row<T>(y) + x1, value);
+  };
+  Rasterise(placement.pieces, size, draw);
+  // Ignored objects go underneath: a crowd's outline often surrounds the people who are labelled one by one.
+  for (const bool ignored : {true, false}) {
+    for (const Object& object : placement.sample->objects()) {
+      if (options.rules->Ignores(object) != ignored) continue;
+      value = ignored ? options.fill : options.rules->Class(object, *placement.sample) + 1;
+      if (value != static_cast<T>(value)) RefuseNarrowing();
+      Rasterise(object, placement, size, draw);
+    }
+  }
+}
+
+template <typename T>
+void Paint(const Margin& margin, const MaskOptions& options, const Pixels& mask, Arena& arena) {
+  const Layout before = Trace(*margin.plan, margin.action);
+  const Pixels input = Pixels::Allocate(arena, before.size.width, before.size.height, 1, mask.depth);
+  PaintMask(before, options, input, arena);
+  SampleNearest<T, T>(input, margin.to_input, margin.border, margin.pieces, mask, arena);
+}
+
+// Calls `use` with each margin and placement.
+template <typename Use>
+void ForEachPart(const Layout& layout, Use use) {
+  for (const Margin& margin : layout.margins) use(margin);
+  for (const Placement& placement : layout.placements) use(placement);
+}
+
+template <typename T>
+void PaintAll(const Layout& layout, const MaskOptions& options, const Pixels& mask, Arena& arena) {
+  // Only what the first piece leaves is filled, since it is often everything.
+  T* const all = mask.Row<T>(0);
+  T* filled = all;
+  const T fill = static_cast<T>(options.fill);
+  if (const Pieces& pieces = layout.placements[0].pieces; !pieces.empty()) {
+    Rasterise(pieces[0], layout.size, [&](int y, int x0, int x1) {
+      std::fill(filled, mask.Row<T>(y) + x0, fill);
+      filled = mask.Row<T>(y) + x1;
+    });
+  }
+  std::fill(filled, all + size_t(mask.width) * mask.height, fill);
+  ForEachPart(layout, [&](const auto& part) {
+    if (part.opacity != 1) {
+      Fail(ErrorKind::kBadArgument,
+           "MixUp gives a pixel two classes, which only one-hot masks can hold, and ",
+           "only if no later step has a border other than \"constant\"");
+    }
+    Paint<T>(part, options, mask, arena);
+  });
+}
+
+}  // namespace
+
+void PaintMask(const Layout& layout, const MaskOptions& options, const Pixels& mask, Arena& arena) {
+  (mask.depth == Depth::kU8 ? PaintAll<uint8_t> : PaintAll<int32_t>)(layout, options, mask, arena);
+}
+
+void PaintOneHot(const Layout& layout, const MaskOptions& options, int classes, float* shares, Arena& arena) {
+  const auto [width, height] = layout.size;
+  const size_t count = size_t(width) * height;
+  const Pixels values = Pixels::Allocate(arena, width, height, 1, Depth::kI32);
+  float* uncovered = arena.Allocate<float>(count);
+  std::fill_n(uncovered, count, 1.f);
+  std::fill_n(shares, count * classes, 0.f);
+  ForEachPart(layout, [&](const auto& part) {
+    Paint<int32_t>(part, options, values, arena);
+    const float opacity = part.opacity;
+    Rasterise(part.pieces, layout.size, [&](int y, int x0, int x1) {
+      for (size_t i = size_t(y) * width + x0; i < size_t(y) * width + x1; ++i) {
+        const int32_t value = values.Row<int32_t>(0)[i];
+        uncovered[i] -= opacity;
+        if (value >= 0 && value < classes) {
+          shares[i * classes + value] += opacity;
+        } else if (value != 255 && value != 65535 && value != options.fill) {
+          Fail(ErrorKind::kBadArgument, "its mask has the value ", value, ", but one_hot_masks has only ",
+               classes, " classes");
+        }
+      }
+    });
+  });
+  if (options.fill < 0 || options.fill >= classes) return;
+  for (size_t i = 0; i < count; ++i) {
+    if (uncovered[i] > 1e-6f) shares[i * classes + options.fill] += uncovered[i];
+  }
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,45 @@
+// Outputs that label each pixel of the image.
+
+#include "ops/engine/output.h"
+#include "ops/joint/masks.h"
+
+namespace tfpicpac {
+namespace {
+
+// [height, width, 1] class numbers or, with the option `classes`, [height, width, classes] shares.
+Output SegmentationMasks(const Spec& output, const Spec& all) {
+  const int classes = output["classes"].null() ? 0 : output["classes"].Integer(1);
+  const bool bytes = !classes && ParseDType(output["dtype"]) == DType::kUint8;
+  if (!bytes) RequireType(output, classes ? DType::kFloat32 : DType::kInt32);
+  const int32_t fill = bytes ? output["fill"].Integer(0, 255) : output["fill"].Integer(INT32_MIN);
+  const auto rules = output["from_objects"].Flag() ? std::make_shared<ObjectRules>(all) : nullptr;
+  return [=, view = int(output["view"].Integer())](Job& job, Stack& stack, int64_t index) {
+    const Layout& layout = job.layout(view);
+    const auto [width, height] = layout.size;
+    const MaskOptions options{rules.get(), fill};
+    void* slot = stack.Slot(index, {height, width, std::max(classes, 1)});
+    if (classes) return PaintOneHot(layout, options, classes, static_cast<float*>(slot), job.arena());
+    const Depth depth = bytes ? Depth::kU8 : Depth::kI32;
+    const ptrdiff_t stride = width * ByteSize(depth);
+    PaintMask(layout, options, {static_cast<uint8_t*>(slot), stride, width, height, 1, depth}, job.arena());
+  };
+}
+
+// The output `image`, made from the record's target.
+Output Targets(const Spec& output, const Spec& all) {
+  RequireType(output["image"], ParseDType(output["dtype"]));
+  return [write = MakeOutput(output["image"], all)](Job& job, Stack& stack, int64_t index) {
+    try {
+      write(job.target(), stack, index);
+    } catch (const PartnerError&) {
+      throw;
+    } catch (const Error& error) {
+      Fail(error.kind(), "its target: ", error.what());
+    }
+  };
+}
+
+const OutputKind kKinds[] = {{"segmentation_masks", SegmentationMasks}, {"targets", Targets}};
+
+}  // namespace
+}  // namespace tfpicpac

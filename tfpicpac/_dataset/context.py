@@ -1,0 +1,63 @@
+"""What the makers of outputs share: the source, the transforms, and the request that they add to."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfpicpac._database import Database
+from tfpicpac._dataset import shapes
+from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog
+from tfpicpac._dataset.request import Getter, Request
+from tfpicpac._errors import warn
+from tfpicpac._pipeline import Pipeline, Size
+from tfpicpac._tally import LabelInfo
+from tfpicpac.transforms._base import walk
+
+
+@dataclass
+class Context:
+    catalog: Catalog
+    pool: np.ndarray | None
+    pipeline: Pipeline
+    batch_size: int
+    request: Request
+
+    @property
+    def databases(self) -> list[Database]:
+        return self.catalog.databases if isinstance(self.catalog, DatabaseCatalog) else []
+
+    @functools.cached_property
+    def label_infos(self) -> list[LabelInfo]:
+        return [database._label_info() for database in self.databases]
+
+    @functools.cached_property
+    def image_shapes(self) -> tuple[list[Size | None], int | None]:
+        return shapes.image_shapes(self.pipeline, self.catalog, self.pool, self.batch_size)
+
+    def size(self, view: int) -> tuple[int | None, int | None]:
+        return self.image_shapes[0][view] or (None, None)
+
+    def each_view(self, make: Callable[[int], Getter]) -> Getter:
+        getters = [make(view) for view in range(self.pipeline.view_count)]
+        return (lambda batch: tuple(getter(batch) for getter in getters)) if self.pipeline.has_views else getters[0]
+
+    def lacking(self, what: str, user: str) -> str:
+        advice = "`tfpicpac info` shows what it has" if self.databases else "import it with tp.import_data first"
+        return f"{user} needs {what}, but the source has none; {advice}"
+
+    def require_objects(self, output: str) -> None:
+        """For any output that is made from the objects in view."""
+        if not any(info.has_boxes for info in self.label_infos):
+            raise ValueError(self.lacking("objects", output))
+        for step in walk(self.pipeline.steps):
+            if (border := step._arguments.get("border")) in ("reflect", "symmetric"):
+                raise ValueError(
+                    f'{step._type} with border="{border}" shows mirror images of objects, which {output} would leave '
+                    'unlabelled; use border="constant" or "edge"'
+                )
+
+    def warn_of_rectangles(self, output: str) -> None:
+        if not any(info.has_outlines for info in self.label_infos):
+            warn(f"the source's objects are only boxes, so its {output} are rectangles")

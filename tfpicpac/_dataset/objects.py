@@ -1,0 +1,124 @@
+"""The outputs that have a row for each object."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tfpicpac import _checks as check
+from tfpicpac._box_formats import FORMATS, check_format
+from tfpicpac._dataset.context import Context
+from tfpicpac._dataset.request import Batch, Getter
+from tfpicpac._errors import warn
+from tfpicpac._labels import some
+from tfpicpac.transforms import MixUp, RandomFlip
+from tfpicpac.transforms._base import walk
+
+
+class ObjectOptions:
+    """The arguments are `tp.dataset`'s."""
+
+    def __init__(
+        self, *, box_format: Any, max_boxes: Any, ragged: Any, min_visibility: Any, min_box_size: Any, ignore: Any
+    ) -> None:
+        self.box_format = None if box_format is None else check_format("box_format", box_format)
+        self.max_boxes = None if max_boxes is None else check.integer("max_boxes", max_boxes, 1, 2**24)
+        self.ragged = check.flag("ragged", ragged)
+        flags = ignore if check.is_list(ignore) else () if ignore is None else [ignore]
+        ignored = [check.choice("ignore", flag, ("crowd", "difficult")) for flag in flags]
+        self.rules: dict[str, Any] = {
+            "min_visibility": check.number("min_visibility", min_visibility, 0, 1),
+            "min_size": check.number("min_box_size", min_box_size, 0),
+            "ignore_crowds": "crowd" in ignored,
+            "ignore_difficult": "difficult" in ignored,
+        }
+
+
+class ObjectOutputs:
+    def __init__(self, context: Context, options: ObjectOptions) -> None:
+        self._context, self._options = context, options
+        self._request = context.request
+        self._request.settings["objects"] = dict(options.rules)
+
+    def makers(self) -> dict[str, Callable[[], Getter]]:
+        by_view: dict[str, Callable[[int], Getter]] = {
+            "bounding_boxes": self._bounding_boxes,
+            "instance_masks": self._instance_masks,
+            "keypoints": self._keypoints,
+            "crowd": lambda view: self._rows("crowd_flags", "bool", (), view),
+            "difficult": lambda view: self._rows("difficult_flags", "bool", (), view),
+            "box_counts": self._counts,
+        }
+        return {name: functools.partial(self._make, name, make) for name, make in by_view.items()}
+
+    def _make(self, name: str, make: Callable[[int], Getter]) -> Getter:
+        self._context.require_objects(name)
+        for step in walk(self._context.pipeline.steps):
+            if isinstance(step, MixUp) and step._arguments["alpha"] < 4:
+                warn(f"{step} often leaves an image too faint to see, with its objects labelled; use MixUp(32)")
+        return self._context.each_view(make)
+
+    @functools.cached_property
+    def _limit(self) -> int | None:
+        """The number of rows that samples are cut to, and dense ones padded to."""
+        most = max(info.max_objects for info in self._context.label_infos) * self._context.pipeline.most_images
+        limit = self._options.max_boxes
+        if limit is None:
+            return None if self._options.ragged else max(most, 1)
+        if limit < most:
+            warn(
+                f"an image can have {most:,} objects, and max_boxes={limit} keeps only the largest; "
+                'the output "box_counts" has each image\'s number before the cut'
+            )
+        return limit
+
+    def _counts(self, view: int) -> Getter:
+        return self._request.add("object_counts", "int32", view=view)
+
+    def _rows(self, kind: str, dtype: str, shape: Sequence[int | None], view: int, **options: Any) -> Getter:
+        limit = self._limit
+        if not self._options.ragged:
+            return self._request.add(kind, dtype, (limit, *shape), view=view, rows=limit, **options)
+        rows = self._request.add_rows(kind, dtype, shape, view=view, rows=limit, ragged=True, **options)
+        counts = self._counts(view)
+
+        def ragged(batch: Batch) -> tf.RaggedTensor:
+            lengths = tf.cast(counts(batch) if limit is None else tf.minimum(counts(batch), limit), tf.int64)
+            return tf.RaggedTensor.from_row_lengths(rows(batch), lengths, validate=False)
+
+        return ragged
+
+    def _bounding_boxes(self, view: int) -> Getter:
+        if self._options.box_format is None:
+            raise ValueError(
+                f"bounding_boxes needs a box_format, since a wrong one trains without complaint: {some(FORMATS, 20)}. "
+                'KerasHub\'s detectors take "yxyx"'
+            )
+        boxes = self._rows("boxes", "float32", (4,), view, **self._options.box_format._asdict())
+        labels = self._rows("object_classes", "int32", (), view)
+        return lambda batch: {"boxes": boxes(batch), "labels": labels(batch)}
+
+    def _instance_masks(self, view: int) -> Getter:
+        self._context.warn_of_rectangles("instance_masks")
+        return self._rows("instance_masks", "uint8", self._context.size(view), view)
+
+    def _keypoints(self, view: int) -> Getter:
+        context = self._context
+        having = [
+            (db, info) for db, info in zip(context.databases, context.label_infos, strict=True) if info.keypoint_count
+        ]
+        if not having:
+            raise ValueError('the source has no keypoints, so no output "keypoints"')
+        first, info = having[0]
+        for other, its in having:
+            alike = its.keypoint_count == info.keypoint_count and its.keypoint_flip == info.keypoint_flip
+            if not alike or other.keypoint_names != first.keypoint_names:
+                raise ValueError(
+                    f"{first.path} and {other.path} have different keypoints, so they cannot be read as one"
+                )
+        flips = any(isinstance(step, RandomFlip) for step in walk(context.pipeline.steps))
+        if flips and info.keypoint_flip is None and info.keypoint_count > 1:
+            warn(f"{first.path} names no left and right keypoints, so RandomFlip swaps none")
+        self._request.settings["objects"]["keypoint_flip"] = info.keypoint_flip
+        return self._rows("keypoints", "float32", (info.keypoint_count, 3), view, count=info.keypoint_count)

@@ -1,0 +1,105 @@
+"""The outputs that label each pixel: segmentation masks and target images."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _checks as check
+from tfpicpac._dataset.context import Context
+from tfpicpac._dataset.request import Getter
+from tfpicpac.transforms import MixUp
+from tfpicpac.transforms._base import walk
+
+
+class PixelOptions:
+    """The arguments are `tp.dataset`'s."""
+
+    def __init__(self, *, mask_fill: Any, mask_dtype: Any, one_hot_masks: Any, target_channels: Any) -> None:
+        self.dtype = check.choice("mask_dtype", check.dtype_name(mask_dtype), ("int32", "uint8"))
+        limits = np.iinfo(self.dtype)
+        self.fill = check.integer(f"mask_fill, for {self.dtype} masks,", mask_fill, limits.min, limits.max)
+        counted = isinstance(one_hot_masks, bool | np.bool_)
+        self.one_hot = bool(one_hot_masks)
+        self.classes = (
+            None if counted else check.integer("one_hot_masks, unless it is a bool,", one_hot_masks, 1, 2**16)
+        )
+        self.channels = None if target_channels is None else check.integer("target_channels", target_channels, 1)
+
+
+class PixelOutputs:
+    def __init__(self, context: Context, options: PixelOptions) -> None:
+        self._context, self._options = context, options
+
+    def makers(self) -> dict[str, Callable[[], Getter]]:
+        return {"segmentation_masks": self._masks, "targets": self._targets}
+
+    def _masks(self) -> Getter:
+        context, options = self._context, self._options
+        from_objects = not any(info.has_masks for info in context.label_infos)
+        if from_objects:
+            if not any(info.has_boxes for info in context.label_infos):
+                raise ValueError(context.lacking("masks or objects", "segmentation_masks"))
+            context.warn_of_rectangles("segmentation_masks")
+        else:
+            self._check_stored_masks()
+        if not options.one_hot and any(isinstance(step, MixUp) for step in walk(context.pipeline.steps)):
+            raise ValueError("MixUp gives a pixel two classes; pass one_hot_masks=True, or use CutMix")
+        classes = (options.classes or self._class_count(from_objects)) if options.one_hot else None
+
+        def view(index: int) -> Getter:
+            return context.request.add(
+                "segmentation_masks",
+                "float32" if classes else options.dtype,
+                (*context.size(index), classes or 1),
+                view=index,
+                classes=classes,
+                fill=options.fill,
+                from_objects=from_objects,
+            )
+
+        return context.each_view(view)
+
+    def _check_stored_masks(self) -> None:
+        databases = [database for database in self._context.databases if len(database)]
+        for database in databases:
+            if not database._label_info().has_masks:
+                raise ValueError(f"{database.path} has no masks, unlike the other databases; leave it out")
+        named = [database for database in databases if database.mask_classes]
+        for other in named[1:]:
+            if other.mask_classes != named[0].mask_classes:
+                raise ValueError(
+                    f"the masks of {named[0].path} and {other.path} number their classes differently; "
+                    "import both with the same classes"
+                )
+
+    def _class_count(self, from_objects: bool) -> int:
+        context = self._context
+        if not from_objects:
+            count = max(info.mask_class_count or 0 for info in context.label_infos)
+        elif context.catalog.classes:
+            count = len(context.catalog.classes) + 1
+        else:
+            count = max((label + 2 for db in context.databases for label in db._tally.objects_per_class), default=0)
+        if not count:
+            raise ValueError("the source does not say how many classes its masks have; pass one_hot_masks=that number")
+        return count
+
+    def _targets(self) -> Getter:
+        context, pipeline = self._context, self._context.pipeline
+        scales = {info.target_scale for info in context.label_infos if info.has_targets}
+        if not scales:
+            raise ValueError(context.lacking("target images", "targets"))
+        scale = scales.pop() if len(scales) == 1 else None
+        if scale is None and context.batch_size > 1:
+            raise ValueError("the targets are different multiples of their images' sizes, so they need batch_size=1")
+        context.request.settings["target_channels"] = self._options.channels
+        channels = self._options.channels or pipeline.channels
+
+        def view(index: int) -> Getter:
+            height, width = context.size(index)
+            size = (height * scale, width * scale) if height and width and scale else None
+            image = pipeline.image_output(index, size, channels)
+            return context.request.add("targets", pipeline.dtype, pipeline.image_shape(size, channels), image=image)
+
+        return context.each_view(view)

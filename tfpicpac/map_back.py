@@ -1,0 +1,106 @@
+"""Takes predictions from a transformed image back to the original photo, through the dataset's `matrices`.
+
+    for images, matrices in tp.dataset("val.db", [T.Resize(640, letterbox=True)], outputs=("images", "matrices")):
+        found = tp.map_back.boxes(detect(images), matrices, "yxyx", to_format="xywh")
+
+The functions take tensors or arrays, and return NumPy arrays. A batch goes with matrices of [batch, 3, 3], and one
+image's predictions with one matrix.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _checks as check
+from tfpicpac._box_formats import check_format
+
+__all__ = ["boxes", "mask", "points"]
+
+
+def points(points: Any, matrices: Any) -> np.ndarray:
+    """Maps (x, y) on the last axis. Further numbers on it, such as a score, stay as they are."""
+    given = np.asarray(points, np.float64)
+    if given.ndim < 1 or given.shape[-1] < 2:
+        raise ValueError(f"points must have (x, y) on their last axis, but have the shape {given.shape}")
+    inverse = _per_image(np.linalg.inv(_as_matrices(matrices)), 2, given, "points")
+    return np.concatenate([_apply(inverse, given[..., :2]), given[..., 2:]], -1).astype(np.float32)
+
+
+def boxes(
+    boxes: Any,
+    matrices: Any,
+    box_format: str,
+    *,
+    to_format: str | None = None,
+    size: int | Sequence[int] | None = None,
+    original_sizes: Any = None,
+) -> np.ndarray:
+    """Maps boxes, [..., 4]. After a rotation, each becomes the box around its four corners.
+
+    Args:
+        box_format: Theirs, by Keras's name.
+        to_format: The result's. By default the same.
+        size: The transformed images' (height, width), which a relative `box_format` needs.
+        original_sizes: The dataset's output of that name. Boxes are clipped to it, and a relative result needs it.
+    """
+    source, result = check_format("box_format", box_format), check_format("to_format", to_format or box_format)
+    given = np.asarray(boxes, np.float64)
+    if given.shape[-1:] != (4,):
+        raise ValueError(f"boxes must have 4 numbers on their last axis, but have the shape {given.shape}")
+    if source.relative and size is None:
+        raise ValueError(f"{box_format} boxes are shares of the transformed image; pass its size=(height, width)")
+    if result.relative and original_sizes is None:
+        raise ValueError('a relative result needs original_sizes; pass those, or to_format="xyxy" for pixels')
+    xyxy = source.to_xyxy(given) * (check.size("size", size)[::-1] * 2 if source.relative else 1)
+    inverse = _per_image(np.linalg.inv(_as_matrices(matrices)), 2, given, "boxes")
+    corners = np.stack([_apply(inverse, xyxy[..., [x, y]]) for x in (0, 2) for y in (1, 3)])
+    xyxy = np.concatenate([corners.min(0), corners.max(0)], -1)
+    if original_sizes is not None:
+        limits = _per_image(np.asarray(original_sizes)[..., [1, 0, 1, 0]], 1, given, "boxes")
+        xyxy = np.clip(xyxy, 0, limits) / (limits if result.relative else 1)
+    return result.from_xyxy(xyxy).astype(np.float32)
+
+
+def mask(mask: Any, matrix: Any, original_size: Any, *, fill: float = 0) -> np.ndarray:
+    """Maps one image's mask or scores, [height, width] or [height, width, channels], by nearest sampling.
+
+    The mask has the transformed image's size. The result has `original_size`, with `fill` where the transforms
+    cropped the photo.
+    """
+    given, forward = np.asarray(mask), _as_matrices(matrix)
+    if given.ndim not in (2, 3) or forward.ndim != 2:
+        raise ValueError(
+            "photos differ in size, so masks go back one at a time: [height, width] or [height, width, channels] "
+            f"with a [3, 3] matrix, but the shapes are {given.shape} and {forward.shape}"
+        )
+    height, width = check.size("original_size", np.asarray(original_size).tolist())
+    xs, ys = np.arange(width) + 0.5, np.arange(height)[:, None] + 0.5
+    x, y, w = (row[0] * xs + row[1] * ys + row[2] for row in forward)
+    inside = (x >= 0) & (x < given.shape[1] * w) & (y >= 0) & (y < given.shape[0] * w)
+    rows = np.minimum((y[inside] / w[inside]).astype(np.intp), given.shape[0] - 1)
+    columns = np.minimum((x[inside] / w[inside]).astype(np.intp), given.shape[1] - 1)
+    result = np.full((height, width, *given.shape[2:]), fill, given.dtype)
+    result[inside] = given[rows, columns]
+    return result
+
+
+def _as_matrices(matrices: Any) -> np.ndarray:
+    array = np.asarray(matrices, np.float64)
+    if array.ndim > 3 or array.shape[-2:] != (3, 3):
+        raise ValueError(f"matrices must have the shape [batch, 3, 3] or [3, 3], but have {array.shape}")
+    return array
+
+
+def _per_image(values: np.ndarray, rank: int, predictions: np.ndarray, name: str) -> np.ndarray:
+    """Lines up one value of `rank`, or a batch of them, with the predictions' leading axes."""
+    if values.ndim == rank:
+        return values
+    if predictions.ndim < 2 or len(predictions) != len(values):
+        raise ValueError(f"the batch has {len(values)} images, but the {name} have the shape {predictions.shape}")
+    return values.reshape(len(values), *[1] * (predictions.ndim - 2), *values.shape[1:])
+
+
+def _apply(matrices: np.ndarray, xy: np.ndarray) -> np.ndarray:
+    mapped = matrices[..., 0] * xy[..., :1] + matrices[..., 1] * xy[..., 1:] + matrices[..., 2]
+    return mapped[..., :2] / mapped[..., 2:]

@@ -1,0 +1,69 @@
+"""Transforms that bring other images into each sample.
+
+Each partner is another record of the same subset, which has come through the earlier transforms with its own draws.
+"""
+
+from collections.abc import Sequence
+
+from tfpicpac import _checks as check
+from tfpicpac.transforms._base import Fill, Range, Size, Transform, resizing
+
+
+class Mosaic(Transform):
+    """Makes one image of `size` from four, which meet at a random point.
+
+    Args:
+        center: Where they meet, as a share of the width and of the height, drawn for each.
+        resize: Crops each image at random to its tile's shape, and resizes it to that. If False, as in YOLO, each
+            keeps its scale and has a corner at the meeting point.
+        fill: The value of what the images leave uncovered.
+        interpolation, antialias: As in `Resize`.
+    """
+
+    def __init__(
+        self,
+        size: Size,
+        *,
+        center: Range = (0.25, 0.75),
+        resize: bool = True,
+        fill: Fill = 0,
+        interpolation: str = "bilinear",
+        antialias: bool = True,
+    ) -> None:
+        if min(check.size("size", size)) < 2:
+            check.refuse("size", "at least 2, to hold four images", size)
+        super().__init__(
+            size=check.size("size", size),
+            center=check.interval("center", center, 0, 1),
+            resize=check.flag("resize", resize),
+            fill=check.per_channel("fill", fill),
+            **resizing(interpolation, antialias),
+        )
+
+
+class MixUp(Transform):
+    """Blends in a partner, resized to the image. Their shares are drawn from Beta(`alpha`, `alpha`).
+
+    Labels and one-hot masks are blended too, and the objects of both are kept. Detectors use an `alpha` near 32.
+    """
+
+    def __init__(self, alpha: float = 0.2) -> None:
+        super().__init__(alpha=check.number("alpha", alpha, 0.001, 10**6))
+
+
+class CutMix(Transform):
+    """Covers a patch with the same patch of a partner. Its share of the area is drawn from Beta(`alpha`, `alpha`).
+
+    Labels are weighted by area. Masks, objects and keypoints are those that can be seen.
+    """
+
+    def __init__(self, alpha: float = 1.0) -> None:
+        super().__init__(alpha=check.number("alpha", alpha, 0.001, 10**6))
+
+
+def most_images(steps: Sequence[Transform], before: int = 1) -> int:
+    """How many records one sample can be made of, after the steps."""
+    for step in steps:
+        factor = 4 if isinstance(step, Mosaic) else 2 if isinstance(step, MixUp | CutMix) else 1
+        before = max([before * factor, *(most_images(branch, before) for branch in step._branches())])
+    return before
