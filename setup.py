@@ -91,6 +91,8 @@ class BuildNative(build_ext):
         return super().get_ext_filename(name)
 
     def build_extensions(self) -> None:
+        # An editable install would compile in a folder that it then deletes.
+        self.build_temp = f"build/temp.{sysconfig.get_platform()}-{sys.implementation.cache_tag}"
         self.defines = codec_flags()[0]
         self.stamp = Path(self.build_temp, "flags")
         self.stamp.parent.mkdir(parents=True, exist_ok=True)

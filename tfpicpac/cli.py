@@ -86,7 +86,22 @@ def _summarize(database: str, as_json: bool) -> None:
     print(json.dumps(summary, indent=2) if as_json else _info.describe(summary))
 
 
-_COMMANDS = (_declare_import, _declare_info)
+def _declare_demo(commands: Any) -> None:
+    add = _add_command(commands, "demo", _demo, "photos/").add_argument
+    add("source", nargs="?", help="a folder of class folders, or a CSV (default: generated shapes)")
+    add("--split", metavar="NAME", help="take one split, such as train")
+    add("--steps", metavar="N", type=int, default=300, help="batches to train on (default: %(default)s)")
+    add("--picture", metavar="PNG", default="tfpicpac-demo.png", help="where to draw a batch (default: %(default)s)")
+
+
+def _demo(**arguments: Any) -> None:
+    """Import images, train a small classifier briefly, and save a picture of a batch."""
+    from tfpicpac._demo import run
+
+    run(**arguments)
+
+
+_COMMANDS = (_declare_demo, _declare_import, _declare_info)
 
 
 def _names(text: str) -> list[str]:
