@@ -12,6 +12,7 @@ from PIL import Image
 
 from tfpicpac._core import codecs
 from tfpicpac._errors import DataError
+from tfpicpac._images import encode_mask
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (256, 3), np.uint8)
 DEPTHS = {GREY: (1, 2, 4, 8, 16), PALETTE: (1, 2, 4, 8), RGB: (8, 16), GREY_ALPHA: (8, 16), RGBA: (8, 16)}
@@ -94,6 +95,15 @@ def test_no_damage_changes_pixels_unnoticed(interlaced):
         survivors += 1
         assert np.array_equal(pixels, intact)
     assert 0 < survivors < len(data)  # nothing is lost with the end of the file
+
+
+@pytest.mark.parametrize("bits", [8, 16])
+def test_stored_masks_are_ordinary_pngs(bits):
+    mask = random_values(9, 11, GREY, bits)[..., 0].T
+    data, _ = encode_mask(mask)
+    assert np.array_equal(Image.open(io.BytesIO(data)), mask)
+    assert np.array_equal(codecs.decode_mask(data), mask)
+    assert codecs.probe(data).dtype == f"uint{bits}"
 
 
 ROWS = bytes([0, 1, 2, 3] * 4)
