@@ -2,22 +2,15 @@
 #pragma once
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <memory>
 
 #include "ops/codecs/codec.h"
+#include "tests/fuzz/require.h"
 
 namespace tfpicpac::fuzz {
 
 constexpr int64_t kMaxPixels = 1 << 20;  // larger images take longer, and reach no more code
-
-inline void Require(bool holds, const char* promise) {
-  if (holds) return;
-  std::fprintf(stderr, "broken promise: %s\n", promise);
-  std::abort();
-}
 
 // The first bytes of an input.
 struct Choices {
