@@ -27,3 +27,16 @@ def each_simd_path(request):
     _core.allow_avx2(request.param == "simd")
     yield
     _core.allow_avx2(before)
+
+
+@pytest.fixture
+def imported(tmp_path):
+    """Writes {name: content} into a new folder, and imports it, or the `source` in it."""
+    from exports import Imported, write
+
+    def imported(files, source="", **options):
+        folder = write(tmp_path / f"export{len(os.listdir(tmp_path))}", files)
+        paths = {name: folder / options[name] for name in ("root", "masks", "targets") if name in options}
+        return Imported(folder / source, tmp_path / "imported.db", **options | paths)
+
+    return imported

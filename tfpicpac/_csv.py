@@ -18,6 +18,8 @@ _DELIMITERS = "\t;,|"
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
 _DECIMAL = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?|inf)", re.ASCII)
+_PLAIN = {0xFF00 + code - 0x20: code for code in b"+,-.0123456789"} | {0xA0: 0x20, 0x202F: 0x20}  # wide forms, spaces
+_SPACED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[ ']\d{3})+(?:[.,]\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
 
 
@@ -107,8 +109,9 @@ def parse_numbers(cells: Sequence[str], delimiter: str) -> list[int | float | No
     """A column's numbers, with None for a missing one; or None unless it is a column of numbers.
 
     A comma is a decimal mark between semicolons. Commas between tabs, and points between semicolons, are decimal marks
-    unless all could be thousands marks.
+    unless all could be thousands marks. A cell with both, such as 1,234.5, shows which is which.
     """
+    cells = _without_thousands_marks(cells)
     with_comma = [cell for cell in cells if "," in cell]
     with_point = [cell for cell in cells if "." in cell]
     if with_comma:
@@ -129,6 +132,20 @@ def parse_numbers(cells: Sequence[str], delimiter: str) -> list[int | float | No
         else:
             return None
     return numbers if any(number is not None for number in numbers) else None
+
+
+def _without_thousands_marks(cells: Sequence[str]) -> Sequence[str]:
+    cells = [cell if cell.isascii() else cell.translate(_PLAIN) for cell in cells]
+    both = next((cell for cell in cells if "," in cell and "." in cell), None)
+    if both is None:
+        return [re.sub("[ ']", "", cell) if _SPACED.fullmatch(cell) else cell for cell in cells]
+    mark, decimal = ",." if both.rfind(",") < both.rfind(".") else ".,"
+    form = re.compile(rf"[-+]?([1-9]\d{{0,2}}([{mark}]\d{{3}})+|\d+)([{decimal}]\d+)?")
+    if not all(form.fullmatch(cell) or cell.lower() in _MISSING for cell in cells):
+        return cells
+    return [
+        cell.replace(mark, "").replace(",", ".") + "e0" * (decimal in cell) for cell in cells
+    ]  # e0: surely a decimal
 
 
 def _rows(text: str, delimiter: str, check_quotes: bool) -> Iterator[tuple[int, list[str]]]:

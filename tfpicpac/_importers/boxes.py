@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,6 +29,12 @@ _CLASS_NAMES = ("class", "classname", "label", "labelname", "category", "categor
 _CLASS_IDS = ("classid", "categoryid", "labelid", "labels", "classes", "target")
 _SIZE_NAMES = (("imagewidth", "imageheight"), ("imgwidth", "imgheight"), ("imgw", "imgh"), ("width", "height"))
 _FLAG_NAMES = {"difficult": ("difficult",), "crowd": ("iscrowd", "crowd", "isgroupof")}
+
+
+class _Unclear(NamedTuple):
+    """A cell that should be a number."""
+
+    text: str
 
 
 @dataclass
@@ -60,7 +66,7 @@ class _Table:
         self._used.add(self._class_column or "")
         self._flags = {flag: column for flag, names in _FLAG_NAMES.items() if (column := self._take(names))}
         sizes = ([self._take([side]) for side in names] for names in _SIZE_NAMES)
-        self._sizes = [self._numbers(column) for column in next(filter(all, sizes), []) if column]
+        self._sizes = [self._numbers(rows.columns[column]) for column in next(filter(all, sizes), []) if column]
         self._coordinates = self._read_coordinates(found.names)
         if self._class_column is None:
             self.notes.append(
@@ -95,18 +101,24 @@ class _Table:
         self._used.add(column or "")
         return column
 
-    def _numbers(self, column: str) -> list[Any]:
-        """Numbers, None for empty cells, and the text of any other."""
-        values, delimiter = self.rows.columns[column], self.rows.delimiter
+    def _numbers(self, values: Any) -> list[Any]:
+        """Numbers, None for empty cells, and _Unclear for any other."""
+        delimiter = self.rows.delimiter
         if not self.rows.file:
             return [None if is_missing(value) else np.asarray(value).tolist() for value in values]
-        return _csv.parse_numbers(values, delimiter) or [
-            (_csv.parse_numbers(["0", cell], delimiter) or [0, f"[{cell}]"])[1] for cell in values
+        if column_of_numbers := _csv.parse_numbers(values, delimiter):
+            return column_of_numbers
+        return [
+            found[1] if (found := _csv.parse_numbers(["0", cell], delimiter)) else _Unclear(cell) for cell in values
         ]
 
     def _read_coordinates(self, names: list[str]) -> list[Any]:
         if len(names) == 4:
-            return list(zip(*map(self._numbers, names), strict=True))
+            # Together, since one cell may show which mark is the decimal one in all four columns.
+            values = self._numbers(
+                [cell for row in zip(*map(self.rows.columns.__getitem__, names), strict=True) for cell in row]
+            )
+            return [values[start : start + 4] for start in range(0, len(values), 4)]
         cells = self.rows.columns[names[0]]
         texts = ("" if is_missing(c) else c if isinstance(c, str) else " ".join(map(str, np.ravel(c))) for c in cells)
         return [re.findall(r"[^\s,;()\[\]]+", text) for text in texts]
@@ -140,8 +152,8 @@ class _Table:
         if len(values) != 4:
             raise DataError(f"a box is 4 numbers, but it has {len(values)}")
         for value in values:
-            if isinstance(value, str) and value[0] == "[":
-                raise DataError(f"{value[1:-1]!r:.80} is not plainly a number such as 1234.5")
+            if isinstance(value, _Unclear):
+                raise DataError(f"{value.text!r:.80} is not plainly a number such as 1234.5")
         a, b, c, d = (documents.number(value, "a coordinate") for value in values)
         if self._layout == "center_xywh":
             a, b = a - c / 2, b - d / 2

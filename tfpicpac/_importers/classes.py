@@ -1,6 +1,5 @@
 """Numbering the classes of objects."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from posixpath import basename
 
@@ -36,8 +35,8 @@ class Vocabulary:
 
 def relabel(drawings: Iterable[Drawing], names: Sequence[str], classes: Sequence[str]) -> None:
     """Shapes' labels are positions in `names`, and become positions in `classes`."""
-    label_of = {unicodedata.normalize("NFC", name): label for label, name in enumerate(classes)}
-    labels = [label_of.get(name) for name in names]
+    label_of = {class_name(name): label for label, name in enumerate(classes)}
+    labels = [label_of.get(class_name(name)) for name in names]
     for drawing in drawings:
         for shape in drawing.shapes:
             if (label := labels[shape.label]) is None:

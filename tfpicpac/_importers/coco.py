@@ -230,21 +230,30 @@ def _shape(entry: dict[str, Any], problems: list[str]) -> Shape:
     except DataError as error:
         problems.append(f"{error}; dropped its keypoints")
     box = entry.get("bbox")
-    if box:
-        if not isinstance(box, list) or len(box) != 4:
-            raise DataError(f"bbox must be 4 numbers, but is {brief(box)}")
-        x, y, width, height = [number(side, "bbox") for side in box]
-        shape.box = documents.ordered(x, y, x + width, y + height, problems.append)
-        attributes = entry.get("attributes")
-        if isinstance(attributes, dict) and attributes.get("rotation") and not shape.has_outline:  # CVAT's
-            shape.rings = [documents.corners(shape.box, number(attributes["rotation"], "rotation"))]
-            shape.box = bounds(shape.rings)
+    try:
+        _add_box(shape, box, entry.get("attributes"), problems)
+    except DataError as error:
+        if not shape.has_outline:
+            raise
+        problems.append(f"{error}; took its outline's box")
     if not any(shape.box):
         extent = _extent(shape)
         if not (extent or box):
             raise DataError(problems[0].partition(";")[0] if problems else "it has no bbox, outline or keypoints")
         shape.box = extent or shape.box
     return shape
+
+
+def _add_box(shape: Shape, box: Any, attributes: Any, problems: list[str]) -> None:
+    if not box:
+        return
+    if not isinstance(box, list) or len(box) != 4:
+        raise DataError(f"bbox must be 4 numbers, but is {brief(box)}")
+    x, y, width, height = [number(side, "bbox") for side in box]
+    shape.box = documents.ordered(x, y, x + width, y + height, problems.append)
+    if isinstance(attributes, dict) and attributes.get("rotation") and not shape.has_outline:  # CVAT's
+        shape.rings = [documents.corners(shape.box, number(attributes["rotation"], "rotation"))]
+        shape.box = bounds(shape.rings)
 
 
 def _extent(shape: Shape) -> Box | None:

@@ -18,7 +18,7 @@ def declared_pixels(data: bytes) -> int | None:
         size = _size(data)
     except (struct.error, ValueError, KeyError, OverflowError):
         return None
-    return size and abs(size[0] * size[1])
+    return None if size is None else abs(size[0] * size[1])
 
 
 def _size(data: bytes) -> tuple[int, ...] | None:

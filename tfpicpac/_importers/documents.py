@@ -118,9 +118,11 @@ def numbers(values: Any, name: str, columns: int) -> np.ndarray:
 
 
 def class_name(value: object) -> str:
-    name = unicodedata.normalize("NFC", str(value).strip()) if isinstance(value, str | int) else ""
+    name = unicodedata.normalize("NFC", " ".join(str(value).split())) if isinstance(value, str | int) else ""
     if not name:
-        raise DataError("it has no class" if value in (None, "") else f"its class is {brief(value)}, which is no name")
+        raise DataError(
+            "a class name is " + ("missing" if value in (None, "") else f"{brief(value)}, which is no name")
+        )
     return name
 
 

@@ -69,7 +69,8 @@ class _Parser:
         if not isinstance(entry, dict):
             raise DataError(f"it is {brief(entry)}, not a shape")
         name, kind = class_name(entry.get("label")), entry.get("shape_type") or "polygon"
-        if not isinstance(kind, str) or kind not in _POINTS:
+        kind = kind.strip().lower() if isinstance(kind, str) else brief(kind)
+        if kind not in _POINTS:
             raise DataError(f"its shape_type is {brief(kind)}, which is none of {', '.join(_POINTS)}")
         points = documents.numbers(entry.get("points"), "points", 2)
         if len(points) < _POINTS[kind]:
@@ -119,7 +120,9 @@ class _Parser:
         """LabelMe paints in order, so background over an object is a hole in it."""
         erased = self._draw(hole, drawing)
         for shape in earlier:
-            if shape.kind != "point" and ((mask := self._draw(shape, drawing)) & erased).any():
+            (x0, y0, x1, y1), (left, top, right, bottom) = shape.box, hole.box
+            near = x0 < right and left < x1 and y0 < bottom and top < y1
+            if near and shape.kind != "point" and ((mask := self._draw(shape, drawing)) & erased).any():
                 self._set_mask(shape, mask & ~erased)
 
     def _canvas(self, drawing: Drawing) -> np.ndarray:

@@ -1,26 +1,33 @@
 """What the values or colours in masks stand for, from a file or from the caller."""
 
+import itertools
 import numbers
 import re
 from collections.abc import Iterable, Mapping
 from posixpath import basename
 from typing import Any, NamedTuple
 
+from tfpicpac import _csv
 from tfpicpac._database import located
 from tfpicpac._errors import DataError
-from tfpicpac._importers.documents import MAX_CONFIG_BYTES, brief, class_name, read_lines
+from tfpicpac._importers.documents import MAX_CONFIG_BYTES, brief, class_name, read_text
 
 Value = int | tuple[int, int, int]
-_FILES = ("labelmap.txt", "_classes.csv", "class_dict.csv", "label_colors.txt", "class_dict_seg.csv", "colors.txt")
-_VALUE = r"#[0-9a-fA-F]{6}|\(?\d{1,3}(?:[\s,;|]+\d{1,3}){2}\)?|\d{1,5}"
-_GAP = r"""[\s,;:|="]"""
-_LINES = (
-    re.compile(r"(?P<name>[^:]+):(?P<value>\d+,\d+,\d+|):[^:]*:[^:]*"),  # CVAT
-    re.compile(rf"""(?P<name>.*?[^\d\s,;:|="].*?){_GAP}+(?P<value>{_VALUE}){_GAP}*"""),
-    re.compile(rf""""?(?P<value>{_VALUE}){_GAP}+(?P<name>.+?){_GAP}*"""),
-    re.compile(rf""""?(?P<name>\d+){_GAP}+(?P<value>{_VALUE}){_GAP}*"""),
-)
-_MAX_LINE = 200
+_FILES = ("labelmap.txt", "_classes.csv", "class_dict.csv", "label_colors.txt", "class_dict_seg.csv")
+_WHOLE = r"\d{1,5}(?:\.0+)?"
+_COLOUR = rf"#[0-9a-fA-F]{{6}}|[(\[]?{_WHOLE}(?:[\s,]+{_WHOLE}){{2}}[)\]]?"
+_CVAT_LINE = re.compile(r"(?P<name>[^:]+):(?P<value>[^:]*):[^:]*:[^:]*")
+# Each with a colour before each with a number, which would take two of a colour's three for part of the name.
+_FORMS = [
+    re.compile(form)
+    for value in (_COLOUR, _WHOLE)
+    for form in (rf"(?P<name>.*?\D.*?)[\s:=]+(?P<value>{value})", rf"(?P<value>{value})[\s:=]+(?P<name>.+)")
+]
+_NAME_COLUMNS = ("name", "class", "classname", "label", "labelname", "category")
+_VALUE_COLUMNS = [("r", "g", "b"), ("red", "green", "blue")]
+_OTHER_VALUE_COLUMNS = ("color", "colour", "rgb", "hex", "pixelvalue", "value", "index", "id", "classid")
+_MAX_LINES, _MAX_LINE = 5000, 200
+_EXPECTED = "a name with a value or a colour, such as: road 128 64 128"
 
 
 class Legend(NamedTuple):
@@ -35,28 +42,53 @@ def find_legend(files: Iterable[str]) -> str | None:
 
 
 def read_legend(path: str) -> Legend:
-    """A name and a value or colour on each line, in either order, under any header."""
+    """A name and a value or colour on each line, in either order, or in columns under a header; or names alone."""
     legend = Legend([], [])
     with located(path):
-        for number, line in read_lines(path, MAX_CONFIG_BYTES):
-            if not line.strip(',;\t" ') or (line[0] == "#" and not re.match(r"#[0-9a-fA-F]{6}\b", line)):
-                continue
-            patterns = _LINES if len(line) <= _MAX_LINE else ()
-            # In "0 0 0 road 2", the colour comes first.
-            patterns = sorted(patterns, key=lambda p: p is not _LINES[2]) if re.match(r"\d+[\s,;]", line) else patterns
-            match = next(filter(None, (pattern.fullmatch(line) for pattern in patterns)), None)
-            if match is None and legend.values:
-                raise DataError(f"line {number}: {brief(line)} is not a name with a value or a colour")
-            if match:
-                name = match["name"].strip('" ')
-                value = _parse_value(match["value"]) if match["value"] else len(legend.values)
+        for number, name, text in _entries(read_text(path, MAX_CONFIG_BYTES)):
+            with located(f"line {number}"):
+                value = len(legend.values) if text is None else _parse_value(text)
                 if value in legend.values:
-                    raise DataError(f"line {number}: {value} is listed twice")
+                    raise DataError(f"{value} is listed twice")
                 legend.values.append(value)
-                legend.names.append(int(name) if name.isdecimal() else class_name(name))
+                legend.names.append(int(name) if re.fullmatch(r"[0-9]{1,4}", name) else class_name(name))
         if not legend.values:
-            raise DataError("it has no line with a name and a value or colour, such as: road 128 64 128")
+            raise DataError(f"it has no line with {_EXPECTED}")
     return legend
+
+
+def _entries(text: str) -> list[tuple[int, str, str | None]]:
+    """Each line's number, name and value. A line without a value has its position for one."""
+    text = re.sub(r"(?m)^[ \t]*#(?![0-9a-fA-F]{6}\b).*", "", text)
+    lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;"')]
+    if len(lines) > _MAX_LINES or any(len(line) > _MAX_LINE for _, line in lines):
+        raise DataError(f"it is over the limit of {_MAX_LINES:,} lines of {_MAX_LINE} characters")
+    if any(_CVAT_LINE.fullmatch(line) for _, line in lines):
+        return _match_all(_CVAT_LINE, lines)
+    table = _csv.parse_table(text, "", _NAME_COLUMNS, lambda cells: bool(re.search(r"\b\d", " ".join(cells))))
+    columns = {_csv.fold(name): cells for name, cells in table.columns.items()}
+    names = next((columns[name] for name in _NAME_COLUMNS if name in columns), None)
+    for group in [*_VALUE_COLUMNS, *([name] for name in _OTHER_VALUE_COLUMNS)]:
+        if names and all(name in columns for name in group):
+            values = map(" ".join, zip(*(columns[name] for name in group), strict=True))
+            return list(zip(table.lines, names, values, strict=True))
+    lines = [(number, " ".join(re.split(r'[\s,;|"]+', line)).strip()) for number, line in lines]
+    if not any(form.fullmatch(line) for form in _FORMS for _, line in lines) and len(table.columns) == 1:
+        return [(number, line, None) for number, line in lines]
+    lines = list(itertools.dropwhile(lambda line: not re.search(r"\d", line[1]), lines))
+    form = next(
+        (form for form in _FORMS if 2 * sum(bool(form.fullmatch(line)) for _, line in lines) > len(lines)), None
+    )
+    return _match_all(form or _FORMS[0], lines)
+
+
+def _match_all(form: re.Pattern[str], lines: list[tuple[int, str]]) -> list[tuple[int, str, str | None]]:
+    entries = []
+    for number, line in lines:
+        if not (match := form.fullmatch(line)):
+            raise DataError(f"line {number}: {brief(line)} is not, as the other lines are, {_EXPECTED}")
+        entries.append((number, match["name"], match["value"] or None))
+    return entries
 
 
 def as_legend(mapping: Mapping[Any, Any]) -> Legend:
@@ -86,8 +118,8 @@ def _spelled(colour: Any) -> str:
 
 
 def _parse_value(text: str) -> Value:
-    if re.fullmatch(_VALUE, text):
-        parts = list(bytes.fromhex(text[1:])) if text[0] == "#" else list(map(int, re.findall(r"\d+", text)))
+    if re.fullmatch(f"{_COLOUR}|{_WHOLE}", text := text.strip()):
+        parts = list(bytes.fromhex(text[1:])) if text[0] == "#" else [int(float(n)) for n in re.findall(_WHOLE, text)]
         if len(parts) == 1 and parts[0] <= 65535:
             return parts[0]
         if len(parts) == 3 and max(parts) <= 255:

@@ -97,7 +97,9 @@ def infer_coding(
         if not (len(legend.values) == 2 and hard <= {0, 255}):  # its lines are in the order of the indices
             return coding_for(Legend(list(range(len(legend.names))), legend.names), classes, max_pixels)
         classes = classes or list(map(str, legend.names))
-    if may_be_binary and looks and hard <= {0, 255}:
+    sets = [{0, 255} if look.soft else look.values or set() for look in looks]
+    is_binary = any(255 in values for values in sets) and all(v <= {0, 255} or v <= {0, 1} for v in sets)
+    if may_be_binary and is_binary:
         note = "The masks are black and white, so white became class 1."
         return MaskCoding(max_pixels, "binary", None, classes or ["background", "foreground"], [note])
     coding = MaskCoding(max_pixels, names=classes)
@@ -181,13 +183,14 @@ def _is_jpeg(data: bytes) -> bool:
 
 
 def _is_soft(mask: np.ndarray, lossy: bool) -> bool:
-    """Smoothing leaves many greys, each on a few pixels. Classes are fewer, and have more."""
+    """Smoothing leaves thin bands of all sorts of greys between black and white. Classes fill areas."""
     if mask.dtype != np.uint8 or mask.max() < 224:
         return False
-    counts = np.bincount(mask.ravel(), minlength=256)
     if lossy:
-        return 4 * counts[32:224].sum() < mask.size
-    return np.count_nonzero(counts[1:255]) > 8 and 4 * counts[1:255].max() < counts[1:255].sum() < mask.size / 4
+        return 4 * int(np.count_nonzero((mask >= 32) & (mask < 224))) < mask.size
+    grey = (mask > 0) & (mask < 255)
+    flat = grey[1:, 1:] & (mask[1:, 1:] == mask[1:, :-1]) & (mask[1:, 1:] == mask[:-1, 1:])
+    return bool(4 * flat.sum() < grey.sum() < mask.size / 2 and np.ptp(mask[grey]) > 64)
 
 
 def _as_binary(mask: np.ndarray, lossy: bool) -> np.ndarray:

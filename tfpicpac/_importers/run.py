@@ -46,6 +46,8 @@ class Job:
             self._refuse_destination(os.stat(path))
         self._refuse_skips(self.collection.skipped)
         self._refuse_problems(self.collection.problems)
+        if self.collection.schema.classes == []:  # no image has an object
+            self.collection.schema.classes = None
         report = ImportReport(self.destination, format, label_problems=list(self.collection.problems))
         draft = Draft(self.destination, self.overwrite)
         try:
@@ -75,9 +77,9 @@ class Job:
         report.skipped[:0] = self.collection.skipped
         self._refuse_skips(report.skipped)
         if not store.count:
-            cause = (
-                f"; the first of {len(report.skipped):,} is {': '.join(report.skipped[0])}" if report.skipped else ""
-            )
+            first = next((skip for skip in report.skipped if not skip.reason.startswith("it has no ")), None)
+            first = first or next(iter(report.skipped), None)  # a fault says more than a lack
+            cause = f"; one of {len(report.skipped):,} is {': '.join(first)}" if first else ": the split is empty"
             raise DataError(f"no image could be imported{cause}")
         store.close()
         report.imported = store.count

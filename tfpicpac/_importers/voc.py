@@ -97,10 +97,13 @@ def _text(element: Element, path: str) -> str:
 def _declared_classes(export: Export, found: list[str]) -> list[str]:
     """From a list that has all the names in use. One that lacks some is labelImg's sample, or stale."""
     files = [] if export.file else export.others(".txt", ".names", ".labels")
-    if legend := next((name for name in files if basename(name).lower() == "labelmap.txt"), None):
-        names = [str(name) for name in read_legend(export.path(legend)).names]
-    else:
-        names = read_names(export.path(file)) if (file := find_name_file(files)) else []
+    try:
+        if legend := next((name for name in files if basename(name).lower() == "labelmap.txt"), None):
+            names = [str(name) for name in read_legend(export.path(legend)).names]
+        else:
+            names = read_names(export.path(file)) if (file := find_name_file(files)) else []
+    except DataError:  # the labels have their own names, so it would only have set the order
+        return []
     return [name for name in names if name in found or name not in _BACKGROUND] if set(found) <= set(names) else []
 
 

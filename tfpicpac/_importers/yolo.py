@@ -96,7 +96,8 @@ def _select(export: Export, config: Config, items: list[Item], split: str | None
 def _names(drawings: list[Drawing], config: Config, classes: list[str] | None) -> tuple[list[str], list[str]]:
     """The name of each id, and notes. `classes` names the ids only where the export does not."""
     count = 1 + max((shape.label for drawing in drawings for shape in drawing.shapes), default=-1)
-    if config.names and len(config.names) >= count:
+    are_ids = config.names == list(map(str, range(len(config.names))))
+    if config.names and len(config.names) >= count and not (are_ids and classes):
         return config.names, []
     if classes and len(classes) >= count:
         return classes, []

@@ -188,7 +188,7 @@ def _has_yolo(export: Export) -> bool:
         return bool(export.file and configs)
     stems = {folded(stem_of(image)) for image in export.images}
     beside = [name for name in texts if folded(splitext(basename(name))[0]) in stems or "labels/" in name.lower()]
-    return bool(export.sniff(beside, _YOLO_ROW.match if not configs else lambda _: True))
+    return bool(export.sniff(beside, _YOLO_ROW.search if not configs else lambda _: True))
 
 
 def detect(export: Export) -> str | None:
@@ -212,7 +212,14 @@ def detect(export: Export) -> str | None:
         for name in export.sniff(export.labels(suffix), re.compile(mark).search):
             raise DataError(f"{export.path(name)} is {title}; export the labels as COCO instead. {known}")
     if export.file and export.labels(".json", ".xml", ".yaml", ".yml"):
-        raise DataError(f"{export.source} is in no known format. {known}")
+        raise DataError(f"{export.source} is damaged, or in no known format. {known}")
+    strangers = [
+        name for name in export.labels(".json", ".xml", ".txt") if _LABEL_FOLDER.fullmatch(basename(dirname(name)))
+    ]
+    if strangers and any(
+        re.search(r"(?i)(images?(_\d)?|imgs?)(/|$)", name) for name in set(map(dirname, export.images))
+    ):
+        raise DataError(f"{export.path(strangers[0])} is damaged, or in no known format. {known}")
     return None
 
 

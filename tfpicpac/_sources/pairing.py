@@ -8,7 +8,7 @@ A name that those folders lack is missing: it is never given a namesake from els
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from posixpath import basename, dirname
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -54,7 +54,7 @@ class ImageIndex:
             folder = image.rpartition("/")[0]
             folders.add(folder)
             self._by_stem.setdefault(key(folded(stem_of(image))), {}).setdefault(folder, []).append(image)
-        self._parts = {folder: _parts(folder) for folder in folders}
+        self._folders = {folder: (_parts(folder), _marks(_parts(folder))) for folder in folders}
 
     def match(self, wanted: Sequence[Wanted]) -> list[Match]:
         """An image goes to one name at most."""
@@ -66,7 +66,7 @@ class ImageIndex:
         claims: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for (near, folder), members in groups.items():
             holders = [self._holders(names[index]) for index in members]
-            for likeness, tier in self._tiers(near, folder) if any(holders) else ():
+            for likeness, tier in self._tiers(near, folder, holders):
                 found = [[image for f in tier & holder.keys() for image in holder[f]] for holder in holders]
                 for index, images in zip(members, found, strict=True):
                     matches[index] = _choose(images, names[index])
@@ -90,18 +90,23 @@ class ImageIndex:
         plain = folded(stem_of(unquote(name).replace("\\", "/").rpartition("?d=")[2].partition("?")[0]))
         return self._by_stem.get(plain) or self._by_stem.get(_UPLOAD_PREFIX.sub("", plain), {})
 
-    def _tiers(self, near: str, folder: str) -> list[tuple[int, set[str]]]:
+    def _tiers(self, near: str, folder: str, holders: list[dict[str, list[str]]]) -> Iterator[tuple[int, set[str]]]:
         """Image folders, the most alike first, but for those of another split."""
-        stated, beside = _parts(folder), _parts(near)
-        own = [*stated, *beside]
+        own = _parts(near) + _parts(folder)
         marks = _marks(own)
-        tiers: dict[int, set[str]] = defaultdict(set)
-        for candidate, parts in self._parts.items():
-            ours = first_split(part for part in own if part not in parts)
-            theirs = first_split(part for part in parts if part not in own)
-            if not (ours and theirs and _kind(ours) != _kind(theirs)):
-                tiers[2 * len(marks & _marks(parts)) + (parts == [*beside, *stated])].add(candidate)
-        return sorted(tiers.items(), reverse=True)
+        few = sum(map(len, holders)) < len(self._folders)
+        tiers: dict[int, list[str]] = defaultdict(list)
+        for candidate in set().union(*holders) if few else self._folders:
+            parts, theirs = self._folders[candidate]
+            tiers[2 * len(marks & theirs) + (parts == own)].append(candidate)
+        for likeness in sorted(tiers, reverse=True):
+            yield likeness, {other for other in tiers[likeness] if not _splits_differ(own, self._folders[other][0])}
+
+
+def _splits_differ(first: list[str], second: list[str]) -> bool:
+    ours = first_split(part for part in first if part not in second)
+    theirs = first_split(part for part in second if part not in first)
+    return bool(ours and theirs) and _kind(ours) != _kind(theirs)
 
 
 def _parts(folder: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Telling images from their masks or targets, by the names of files and folders."""
 
 import functools
+import random
 import re
 from collections.abc import Sequence
 from posixpath import basename, dirname
@@ -10,7 +11,7 @@ from tfpicpac._sources.pairing import ImageIndex, Match, Wanted, folded, stem_of
 from tfpicpac._sources.splits import shared_start, split_in
 
 _MASK = "masks?|labels?|annotations?|ann|annot|gt|groundtruths?|truths?|seg|segs|segmentations?|trimaps?|manual"
-_IMAGE = "images?|imgs?|jpegimages|photos?|rgb|frames?|originals?|inputs?|raw|data|leftimg8bit|sat"
+_IMAGE = "images?|imgs?|jpegimages|photos?|rgb|frames?|originals?|inputs?|raw|data|(left)?img8bit|sat"
 _INPUT = "inputs?|lr|lq|low|noisy|blur|blurry|blurred|hazy|rainy?|masked|corrupted|degraded|source"
 _TARGET = "targets?|hr|hq|high|clean|sharp|clear|gt|groundtruths?|truths?|outputs?|originals?"
 _MASK_FOLDER = re.compile(rf"\b({_MASK}|(train|val|test)annot|segmentationclass\w*)\b")
@@ -20,6 +21,7 @@ _INPUT_FOLDER, _TARGET_FOLDER = re.compile(rf"\b({_INPUT})\b"), re.compile(rf"\b
 _OTHER_FOLDER = re.compile(r"\b(segmentation ?object\w*|visuali[sz]ations?|viz|overlays?)\b")
 _OTHER_FILE = re.compile(r"_(gt(fine|coarse)_(color|instanceids|labeltrainids)|parts_\d)\.\w+$", re.IGNORECASE)
 _MASK_FILE = re.compile(rf"[-_. ]({_MASK}|labelids)\.\w+$|(^|/)(mask|label|gt|seg)[-_ ]?\d[^/]*$", re.IGNORECASE)
+_RENDERED_FOLDER = re.compile(r"(^|/)segmentation(class|object)\w*$|(^|/)masks$", re.IGNORECASE)
 _ROLE = f"{_MASK}|{_IMAGE}|{_INPUT}|{_TARGET}"
 _AFFIX = re.compile(rf"^({_ROLE})[-_ ]?(?=\d)|([-_. ]({_ROLE}|gtfine|gtcoarse|labelids|l)){{1,2}}$|(?<=\d)_?x[2-8]$")
 
@@ -62,8 +64,7 @@ def _role(folder: str, first: re.Pattern[str], second: re.Pattern[str]) -> re.Pa
 
 def is_photo(name: str) -> bool:
     """Whether an image that lies in an export may be what a label file is about."""
-    folder = name.rpartition("/")[0]
-    return not (re.search(r"(^|/)(segmentation(class|object)\w*|masks?)$", folder, re.IGNORECASE))
+    return not _RENDERED_FOLDER.search(name.rpartition("/")[0])
 
 
 def find_masks(files: Sequence[str]) -> Pairs:
@@ -84,11 +85,17 @@ def find_targets(files: Sequence[str]) -> Pairs:
     return Pairs(inputs or [n for n, role in zip(files, roles, strict=True) if role is None and is_photo(n)], targets)
 
 
+def _sample(files: Sequence[str]) -> Sequence[str]:
+    """Enough to see quickly that a million files are plain class folders."""
+    return random.Random(0).sample(files, min(len(files), 2000))
+
+
 def has_masks(files: Sequence[str]) -> bool:
     """Class folders named "mask" and "face" may number their photos alike, so shared stems are not enough."""
-    pairs = find_masks(files)
+    pairs = find_masks(_sample(files))
     if not pairs.images or 10 * len(pairs.partners) < len(pairs.images):
         return False
+    pairs = find_masks(files)
 
     def is_telling(image: str, mask: str) -> bool:
         folder = dirname(image)
@@ -99,8 +106,10 @@ def has_masks(files: Sequence[str]) -> bool:
 
 
 def has_targets(files: Sequence[str]) -> bool:
-    pairs = find_targets(files)
-    if not all(pairs) or 2 * sum(map(len, pairs)) < len(files):
+    pairs = find_targets(sample := _sample(files))
+    if not all(pairs) or 2 * sum(map(len, pairs)) < len(sample) or 10 * len(pairs.partners) < len(pairs.images):
+        return False
+    if not all(pairs := find_targets(files)):
         return False
     named = _role(dirname(pairs.images[0]), _INPUT_FOLDER, _INPUT_FOLDER) or "target" in pairs.partners[0].lower()
     return bool(named) and 4 * len(pairs.found()) >= 3 * max(map(len, pairs))
