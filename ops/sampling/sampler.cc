@@ -17,7 +17,8 @@ Sampler::Sampler(const Spec& spec)
     : batch_size_(spec["batch_size"].Integer(1)),
       shards_(spec["shards"].Integer(1)),
       shuffle_(spec["shuffle"].Flag()),
-      repeat_(spec["repeat"].Flag()) {
+      repeat_(spec["repeat"].Flag()),
+      one_order_(spec["one_order"].Flag()) {
   for (const Spec& group : spec["groups"].Items()) {
     starts_.push_back(starts_.back() + group[0].Integer(1, kMaxCount - starts_.back()));
     quota_starts_.push_back(quota_starts_.back() + group[1].Integer(0, kMaxCount - quota_starts_.back()));
@@ -28,7 +29,7 @@ Sampler::Sampler(const Spec& spec)
 }
 
 int64_t Sampler::IndexAt(uint64_t key, int64_t place) const {
-  const int64_t epoch = place / size();
+  const int64_t epoch = one_order_ ? 0 : place / size();
   int64_t slot = place % size();
   if (shuffle_) slot = Permute(slot, size(), Derive(Derive(key, kOrder), epoch));
   if (starts_.size() == 2) return slot;

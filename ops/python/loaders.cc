@@ -1,0 +1,92 @@
+// tfpicpac._core.loaders: the sampler, the batch op and exact resizing, for what runs without TensorFlow.
+
+#include "ops/engine/loader.h"
+#include "ops/exact/lanczos.h"
+#include "ops/exact/linear.h"
+#include "ops/python/engine_arrays.h"
+
+namespace tfpicpac {
+namespace {
+
+py::tuple Picks(const Sampler& sampler, int64_t seed, int64_t pass_key, int64_t step) {
+  const std::vector<Pick> picks = sampler.Step({nullptr, sampler.size()}, seed, pass_key, step);
+  py::array_t<int64_t> positions(picks.size()), keys(picks.size());
+  for (size_t i = 0; i < picks.size(); ++i) {
+    positions.mutable_at(i) = picks[i].position;
+    keys.mutable_at(i) = static_cast<int64_t>(picks[i].key);
+  }
+  return py::make_tuple(positions, keys);
+}
+
+// Each call gives the spec's outputs for a batch of one.
+class OneAtATime {
+ public:
+  explicit OneAtATime(const Spec& spec) : loader_(spec), storage_(Storage::Open(spec["source"])) {}
+
+  py::list File(const std::string& path, int64_t key) const {
+    return Load(*storage_->MakeSource({1, [&](int64_t) { return Bytes(path); }}), key);
+  }
+
+  template <typename T>
+  py::list Image(const Contiguous<T>& image, int64_t key) const {
+    return Load(*ArraySource(ViewPixels(image), 1), key);
+  }
+
+ private:
+  py::list Load(const Source& source, uint64_t key) const {
+    std::vector<Array> arrays;
+    {
+      const py::gil_scoped_release unlocked;
+      const int64_t position = 0;
+      arrays = loader_.Load(source, {}, &position, &key, 1);
+    }
+    return ShareArrays(arrays);
+  }
+
+  Loader loader_;
+  std::shared_ptr<Storage> storage_;
+};
+
+// `resize` fills an image of this size from the other.
+template <typename T, typename Resize>
+Contiguous<T> Resized(const Contiguous<T>& image, int height, int width, Resize resize) {
+  const Pixels from = ViewPixels(image);
+  if (int64_t{std::max(height, from.height)} * width > kDefaultMaxPixels) {
+    Fail(ErrorKind::kBadArgument, height, "x", width, " is past the limit of ", kDefaultMaxPixels, " pixels");
+  }
+  const Contiguous<T> resized({height, width, from.channels});
+  const Pixels to = ViewPixels(resized);
+  {
+    const py::gil_scoped_release unlocked;
+    resize(from, to);
+  }
+  return resized;
+}
+
+py::array Lanczos(const Contiguous<uint8_t>& image, int height, int width) {
+  Arena arena;
+  return Resized(image, height, width,
+                 [&](Pixels from, Pixels to) { exact::ResizeLanczos(from, to, arena); });
+}
+
+// `plane` is [height, width, 1].
+py::array Scores(const Contiguous<float>& plane, int height, int width, bool align_corners) {
+  return Resized(plane, height, width,
+                 [&](Pixels from, Pixels to) { exact::ResizeScores(from, to, align_corners); });
+}
+
+const Submodule kLoaders("loaders", [](py::module_& module) {
+  module.def("resize_lanczos", Lanczos);
+  module.def("resize_scores", Scores);
+  py::class_<Sampler>(module, "Sampler", py::module_local())
+      .def(py::init([](const std::string& spec) { return Sampler(Spec::Parse(spec)); }))
+      .def("picks", Picks);
+  py::class_<OneAtATime>(module, "OneAtATime")
+      .def(py::init([](const std::string& spec) { return std::make_unique<OneAtATime>(Spec::Parse(spec)); }))
+      .def("file", &OneAtATime::File)
+      .def("uint8", &OneAtATime::Image<uint8_t>)
+      .def("float32", &OneAtATime::Image<float>);
+});
+
+}  // namespace
+}  // namespace tfpicpac

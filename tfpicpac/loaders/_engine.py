@@ -1,0 +1,127 @@
+"""The engine's sampler and batch op, as NumPy calls for the loaders' iterators and as ops for their datasets."""
+
+import hashlib
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tfpicpac import _checks as check
+from tfpicpac import _core, _ops
+from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
+
+Options = dict[str, Any]
+Result = TypeVar("Result")
+INDEX_MEMORY = 64 * 2**20
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
+
+
+def choose_seed(seed: int | None) -> int:
+    """By default NumPy's global generator decides, as it does for the originals."""
+    if seed is None:
+        return int(np.random.randint(2**63 - 1, dtype=np.int64))
+    return check.integer("seed", seed, -(2**63), 2**63 - 1)
+
+
+class Order:
+    """Which of `size` samples each step of an endless stream holds, and the keys of their random draws."""
+
+    def __init__(self, size: int, batch_size: int, shuffle: bool, seed: int, *, one_order: bool = False) -> None:
+        self.batch_size = check.integer("batch_size", batch_size, 1, 2**24)
+        self._seed = seed
+        self._spec = _ops.spec(
+            batch_size=self.batch_size,
+            shards=1,
+            shuffle=shuffle,
+            repeat=True,
+            one_order=one_order,
+            groups=[[size, size]],
+        )
+        self._sampler = _core.loaders.Sampler(self._spec)
+
+    def picks(self, step: int, pass_key: int = 0) -> tuple[np.ndarray, np.ndarray]:
+        return self._sampler.picks(self._seed, pass_key, step)
+
+    def picks_in_graph(self, step: Any, pass_key: Any = 0) -> tuple[Any, Any]:
+        import tensorflow as tf
+
+        picks = _ops.library().tfpicpac_sample(self._seed, pass_key, step, tf.zeros([0], tf.int64), spec=self._spec)
+        return tf.ensure_shape(picks[0], [self.batch_size]), tf.ensure_shape(picks[1], [self.batch_size])
+
+
+def source_spec(source: Options, index_memory: int = INDEX_MEMORY) -> Options:
+    source = source | {"max_record_bytes": MAX_RECORD_BYTES, "pixel_budget": 0, "index_budget": index_memory}
+    return source | {"token": hashlib.sha256(_ops.spec(**source).encode()).hexdigest()}
+
+
+class Recipe:
+    """The engine's steps, and the outputs that are wanted of them. Each result has a batch axis."""
+
+    def __init__(self, steps: Sequence[Options], outputs: Sequence[Options], **options: Any) -> None:
+        defaults = {"channels": None, "orientation": "upright", "max_pixels": MAX_PIXELS}
+        self._options: Options = defaults | options | {"transforms": list(steps), "outputs": list(outputs)}
+        self._native = _core.loaders.OneAtATime(_ops.spec(**self._options, source=source_spec({"file_count": 1}, 0)))
+
+    def of_file(self, path: Any, key: int = 0) -> list[np.ndarray]:
+        return self._native.file(os.fsencode(os.path.abspath(path)), key)
+
+    def of_array(self, image: np.ndarray, key: int = 0) -> list[np.ndarray]:
+        return (self._native.uint8 if image.dtype == np.uint8 else self._native.float32)(image, key)
+
+    def as_op(self, paths: Sequence[str], index_memory: int = INDEX_MEMORY) -> Callable[[Any, Any], list[Any]]:
+        """The batch op over these files, as a function of positions and keys."""
+        import tensorflow as tf
+
+        encoded = [os.fsencode(os.path.abspath(path)) for path in paths]
+        files = {"file_count": len(encoded), "paths": hashlib.sha256(b"\0".join(encoded)).hexdigest()}
+        spec = _ops.spec(**self._options, source=source_spec(files, index_memory))
+        types = [tf.as_dtype(output["dtype"]) for output in self._options["outputs"]]
+        listed = tf.constant(np.array(encoded, object), tf.string)
+
+        def load(positions: Any, keys: Any) -> list[Any]:
+            pool = tf.zeros([0], tf.int64)
+            return _ops.library().tfpicpac_batch(positions, keys, pool, listed, 0, types=types, spec=spec)
+
+        return load
+
+
+def read_image(path: Any, *, upright: bool, bgr: bool = False) -> np.ndarray:
+    """uint8 [height, width, 3]: grey is repeated, opacity dropped, and 16-bit values give their high byte."""
+    output = {"kind": "exact_images", "dtype": "uint8", "bgr": bgr}
+    return Recipe([], [output], orientation="upright" if upright else "stored").of_file(path)[0][0]
+
+
+def map_steps(load: Callable[[Any], Any], parallel_calls: int, count: int | None = None) -> Any:
+    """The dataset of `load(step)`, which is endless unless it has a `count`."""
+    import tensorflow as tf
+
+    steps = tf.data.Dataset.range(2**62).repeat() if count is None else tf.data.Dataset.range(count)
+    options = tf.data.Options()
+    options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+    load = tf.autograph.experimental.do_not_convert(load)
+    return steps.map(load, num_parallel_calls=parallel_calls, deterministic=True).with_options(options)
+
+
+def map_on_threads(function: Callable[[Any], Result], items: Iterable[Any]) -> Generator[Result, None, None]:
+    """In order, and only a little ahead of the consumer. Closing the generator stops the threads."""
+    pool, pending = ThreadPoolExecutor(cores(), "tfpicpac"), deque[Future[Result]]()
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * cores():
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def overrides(instance: Any, method: Callable[..., Any]) -> bool:
+    """Whether a subclass or the instance has put something else in the method's place."""
+    return getattr(getattr(instance, method.__name__), "__func__", None) is not method
