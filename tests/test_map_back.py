@@ -15,7 +15,6 @@ from scenes import first
 import tfpicpac as tp
 from tfpicpac import transforms as T
 
-
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:pycocotools")
 
 
