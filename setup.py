@@ -121,7 +121,7 @@ class BuildNative(build_ext):
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         # Codecs come first, so that their symbols bind to the system's libraries and not to TensorFlow's copies.
-        libraries = [*shlex.split(os.environ.get("LDFLAGS", "")), *codec_flags()[1], "-pthread"]
+        libraries = [*shlex.split(os.environ.get("LDFLAGS", "")), *codec_flags()[1], "-pthread", "-ldl"]
         libraries += [*tensorflow_flags()[1], "-Wl,--no-undefined"] if name == OPS else []
         subprocess.run([*CXX, "-shared", *map(str, objects), *libraries, "-o", str(target)], check=True)
 

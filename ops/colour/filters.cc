@@ -40,9 +40,10 @@ void AddPair(const float* __restrict a, const float* __restrict b, float weight,
 
 }  // namespace
 
-void GaussianBlur(Canvas& canvas, float sigma) {
+void GaussianBlur(Canvas& canvas, float sigma, int radius) {
   if (!(sigma > 0)) return;
-  const int radius = static_cast<int>(std::ceil(3 * sigma)), width = canvas.size().width;
+  if (radius == 0) radius = static_cast<int>(std::ceil(3 * sigma));
+  const int width = canvas.size().width;
   float* kernel = canvas.arena().Allocate<float>(radius + 1);  // the centre and one side
   for (int i = 0; i <= radius; ++i) kernel[i] = std::exp(-0.5 * i * i / (double(sigma) * sigma));
   const float total = 2 * std::accumulate(kernel, kernel + radius + 1, 0.f) - kernel[0];

@@ -91,7 +91,7 @@ class Parser {
       } else if (key == "geometry") {
         ReadGeometry(geometry);
       } else if (key == "label" && json_.Peek() != Kind::kNull) {
-        object.label = ReadLabel() - 1;
+        object.label = ReadLabel(object.channel_labels) - 1;
       } else if (key == "tag" && json_.Peek() == Kind::kNumber) {
         object.tag = json_.Number();
       } else if (!extended_ || !ReadExtension(key, object, box)) {
@@ -115,10 +115,10 @@ class Parser {
     return static_cast<ShapeKind>(found - kNames);
   }
 
-  double ReadLabel() {
+  double ReadLabel(std::vector<double>& list) {
     std::optional<double> first;
     if (json_.Peek() == Kind::kArray) {
-      json_.Array([&] { first = first.value_or(json_.Number()); });
+      json_.Array([&] { first = first.value_or(list.emplace_back(json_.Number())); });
     } else {
       first = json_.Number();
     }

@@ -27,6 +27,7 @@ struct Object {
   // The class: the stored label less 1, or the first of several. In PicPac's own files it may be a fraction,
   // or -1 for a shape that is drawn as background.
   double label = 0;
+  std::vector<double> channel_labels;  // as stored, if the label is a list
   double tag = 0;
   std::optional<int64_t> id;   // the source's
   std::optional<double> area;  // the source's, in its pixels

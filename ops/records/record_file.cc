@@ -5,6 +5,7 @@
 
 #include "ops/common/error.h"
 #include "ops/records/crc32c.h"
+#include "ops/records/salvage.h"
 #include "ops/records/segment.h"
 
 namespace tfpicpac {
@@ -89,7 +90,16 @@ void RecordFile::IndexChain() {
     header.Verify(offset);
     if (header.link == 0) {
       damage_ = Concat("its writer has not finished the segment at offset ", offset);
-      return;
+      if (header.extended()) return;
+      for (const Salvaged& record : SalvageRecords(file_, offset + kSegmentBytes)) {
+        offsets_.push_back(record.offset);
+        sizes_.push_back(record.size);
+        groups_.push_back(record.label);
+        extended_.push_back(false);
+      }
+      if (size() > 0) return;
+      Fail(ErrorKind::kBadData, "the segment at offset ", offset,
+           " was never finished; close the writer before reading, or write the file again");
     }
     if (header.extended() && (header.flags & SegmentHeader::kMetadata)) {
       const Block block{header.block_kind, header.block_size, offset, size()};

@@ -64,7 +64,8 @@ void RecordWriter::Append(const Record& record) {
   EncodeRecord(record, options_.extensions, pending_.data() + pending_.size() - size, size);
   segment_.sizes[segment_.count] = size;
   segment_.groups[segment_.count++] = options_.index_label2 ? record.label2 : record.label;
-  if (pending_.size() >= kPendingBytes) WritePending();
+  // Without extensions, what has reached the file can be salvaged if the process dies.
+  if (pending_.size() >= kPendingBytes || !options_.extensions) WritePending();
 }
 
 void RecordWriter::AppendBlock(uint16_t kind, Bytes block) {

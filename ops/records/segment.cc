@@ -35,9 +35,8 @@ void SegmentHeader::Verify(uint64_t offset) const {
            " and this release reads up to ", kVersion, "; upgrade tfpicpac");
     }
     if ((flags & kMetadata) && (count != 0 || link == 0)) damaged("it mixes metadata and records");
-  } else if (link == 0) {
-    Fail(ErrorKind::kBadData, "the segment at offset ", offset,
-         " was never finished; close the writer before reading, or write the file again");
+  } else if (link == 0 && count != 0) {
+    damaged("it has records but no link");
   }
   if (count > kSegmentRecords) damaged("it claims too many records");
   if (link == 0) return;

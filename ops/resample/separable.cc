@@ -42,9 +42,9 @@ class Resampler {
 
   bool Serves(const Axis& x, const Axis& y) const { return x == x_ && y == y_; }
 
-  void Run(const Pixels& from, int wanted, Planes& planes) {
+  void Run(const Pixels& from, int wanted, bool unrounded, Planes& planes) {
     const Pixels strip = Crop(from, {left_, 0, left_ + columns_, from.height});
-    const bool bytes = from.depth == Depth::kU8;
+    const bool bytes = from.depth == Depth::kU8 && !unrounded;
     for (int c = 0; c < wanted; ++c) {
       planes.push_back(AllocatePlane(arena_, {x_.count, y_.count}, bytes ? Depth::kU8 : Depth::kF32));
     }
@@ -136,7 +136,7 @@ void TransposeTiles(const Pixels from, const Pixels to) {
 }  // namespace
 
 Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const Axis& x, const Axis& y,
-                         Interpolation interpolation, Arena& arena) {
+                         Interpolation interpolation, Arena& arena, bool unrounded) {
   Planes planes;
   planes.reserve(channels);
   std::optional<Resampler> resampler;
@@ -154,7 +154,7 @@ Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const A
     const Axis across = fine_x.OnGrid(layer.step_x, layer.left, layer.left + layer.pixels.width);
     const Axis down = fine_y.OnGrid(layer.step_y, layer.top, layer.top + layer.pixels.height);
     if (!resampler || !resampler->Serves(across, down)) resampler.emplace(across, down, interpolation, arena);
-    resampler->Run(layer.pixels, wanted, planes);
+    resampler->Run(layer.pixels, wanted, unrounded, planes);
   }
   return planes;
 }

@@ -60,28 +60,29 @@ class Order:
         if not rounds:
             raise ValueError(f"drop_remainder=True leaves nothing of {size:,} records in batches of {round_size:,}")
         steps = tf.data.Dataset.range(self._shard, rounds * self.shards, self.shards)
-        return tf.data.Dataset.zip(self._pass_keys() if self._varies else no_key, steps)
+        return tf.data.Dataset.zip(pass_keys() if self._varies else no_key, steps)
 
-    def _pass_keys(self) -> tf.data.Dataset:
-        """One number, repeated, that is new for each iterator.
 
-        Of the ways to count iterators, only TensorFlow's own random dataset works in `tf.function`, under
-        `tf.distribute` and across checkpoints. The raw op is used because `Dataset.random` mixes in the global seed.
-        """
-        variant = tf.raw_ops.RandomDatasetV2(
-            seed=1,
-            seed2=1,
-            seed_generator=tf.raw_ops.DummySeedGenerator(),
-            rerandomize_each_iteration=True,
-            output_types=[tf.int64],
-            output_shapes=[[]],
-        )
+def pass_keys() -> tf.data.Dataset:
+    """One number, repeated, that is new for each iterator.
 
-        def keep_first(first: tf.Tensor, drawn: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-            first = tf.where(first < 0, drawn, first)
-            return first, first
+    Of the ways to count iterators, only TensorFlow's own random dataset works in `tf.function`, under
+    `tf.distribute` and across checkpoints. The raw op is used because `Dataset.random` mixes in the global seed.
+    """
+    variant = tf.raw_ops.RandomDatasetV2(
+        seed=1,
+        seed2=1,
+        seed_generator=tf.raw_ops.DummySeedGenerator(),
+        rerandomize_each_iteration=True,
+        output_types=[tf.int64],
+        output_shapes=[[]],
+    )
 
-        return tf.data.experimental.from_variant(variant, _INT64).scan(tf.constant(-1, tf.int64), keep_first)
+    def keep_first(first: tf.Tensor, drawn: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        first = tf.where(first < 0, drawn, first)
+        return first, first
+
+    return tf.data.experimental.from_variant(variant, _INT64).scan(tf.constant(-1, tf.int64), keep_first)
 
 
 def _draw_seed() -> int:
