@@ -1,0 +1,367 @@
+#include "ops/picpac/image.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <tuple>
+#include <utility>
+
+#include "ops/colour/convert.h"
+#include "ops/colour/filters.h"
+#include "ops/common/error.h"
+#include "ops/common/simd.h"
+#include "ops/resample/gather.h"
+#include "ops/resample/projective.h"
+#include "ops/resample/separable.h"
+
+namespace tfpicpac::picpac {
+namespace {
+
+// The planes that hold every value of a type.
+Depth StoredAs(Depth depth) { return depth == Depth::kU16 ? Depth::kF32 : depth; }
+
+template <typename Visitor>
+void VisitStored(Depth stored, Visitor visit) {
+  stored == Depth::kU8 ? visit(uint8_t{}) : stored == Depth::kI32 ? visit(int32_t{}) : visit(float{});
+}
+
+std::vector<int> Counting(int count) {
+  std::vector<int> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+Axis Whole(int extent) { return {0, 1, extent, 1, 0, extent}; }
+
+// The input samples that an axis reads.
+std::pair<int, int> Reach(const Axis& axis, bool blends) {
+  const auto [low, high] = std::minmax({axis.origin, axis.origin + axis.step * axis.count});
+  return {std::clamp<double>(std::floor(low) - blends, axis.low, axis.high - 1),
+          std::clamp<double>(std::ceil(high) + blends, axis.low + 1, axis.high)};
+}
+
+void RoundValues(float* values, size_t count, Depth depth) {
+  if (depth == Depth::kI32) {
+    for (size_t i = 0; i < count; ++i)
+      values[i] = std::min<float>(Saturate(values[i], depth), 0x1.fffffep30f);
+  } else if (depth != Depth::kF32) {
+    Vectorized([=, most = depth == Depth::kU8 ? 255.f : 65535.f] {
+      for (size_t i = 0; i < count; ++i)
+        values[i] = std::min(std::max(0.f, values[i]), most) + 0x1p23f - 0x1p23f;
+    });
+  }
+}
+
+template <typename T>
+void WritePlanes(const Planes& planes, bool channels_first, T* to) {
+  const size_t width = planes[0].width, height = planes[0].height, channels = planes.size();
+  for (size_t y = 0; y < height; ++y) {
+    T* out = to + y * width * channels;
+    if (channels == 3 && !channels_first) {
+      Vectorized([=, a = planes[0].Row<T>(y), b = planes[1].Row<T>(y), c = planes[2].Row<T>(y)] {
+#pragma GCC ivdep
+        for (size_t x = 0; x < width; ++x) out[3 * x] = a[x], out[3 * x + 1] = b[x], out[3 * x + 2] = c[x];
+      });
+      continue;
+    }
+    for (size_t c = 0; c < channels; ++c) {
+      const T* in = planes[c].Row<T>(y);
+      if (channels_first || channels == 1) {
+        std::copy_n(in, width, to + (c * height + y) * width);
+      } else {
+        for (size_t x = 0; x < width; ++x) out[x * channels + c] = in[x];
+      }
+    }
+  }
+}
+
+void WriteFloats(const float* from, size_t count, Depth depth, uint8_t* to) {
+  if (depth == Depth::kI32) {
+    std::copy_n(from, count, reinterpret_cast<int32_t*>(to));
+  } else {
+    Convert(from, count,
+            depth == Depth::kU8    ? DType::kUint8
+            : depth == Depth::kU16 ? DType::kUint16
+                                   : DType::kFloat32,
+            to);
+  }
+}
+
+}  // namespace
+
+double Saturate(double value, Depth depth) {
+  if (depth == Depth::kF32) return value;
+  if (std::isnan(value)) return 0;
+  const double most = depth == Depth::kU8 ? 255 : depth == Depth::kU16 ? 65535 : INT32_MAX;
+  return std::nearbyint(std::clamp(value, depth == Depth::kI32 ? -most - 1 : 0, most));
+}
+
+Size CheckedSize(double width, double height) {
+  if (!(width >= 1 && height >= 1 && width * height <= kDefaultMaxPixels)) {
+    Fail(ErrorKind::kBadArgument, "the result would be ", width, " wide and ", height,
+         " high, but an image has from 1 to ", kDefaultMaxPixels, " pixels");
+  }
+  return {static_cast<int>(width), static_cast<int>(height)};
+}
+
+Image::Image(Planes planes, Depth depth, Arena& arena)
+    : size_{planes[0].width, planes[0].height}, depth_(depth), planes_(std::move(planes)), arena_(&arena) {}
+
+Image::Image(Size size, Decoder decoder, std::vector<int> sources, Depth depth, Arena& arena)
+    : size_(size),
+      depth_(depth),
+      view_(View{Whole(size.width), Whole(size.height), false, std::move(decoder), std::move(sources)}),
+      arena_(&arena) {}
+
+Image Image::FromPixels(const Pixels& pixels, const std::vector<int>& sources, Depth depth, Arena& arena) {
+  const bool exact = depth == Depth::kF32 || pixels.depth == depth || pixels.depth == Depth::kU8;
+  Planes planes;
+  for (const int source : sources) {
+    const Pixels plane = AllocatePlane(arena, {pixels.width, pixels.height},
+                                       pixels.depth == Depth::kU8 ? Depth::kU8 : StoredAs(depth));
+    VisitDepth(pixels.depth, [&](auto from) {
+      VisitStored(plane.depth, [&](auto to) {
+        for (int y = 0; y < plane.height; ++y) {
+          const auto* in = pixels.Row<decltype(from)>(y) + source;
+          auto* out = plane.Row<decltype(to)>(y);
+          for (size_t x = 0, width = plane.width, step = pixels.channels; x < width; ++x) {
+            out[x] = exact ? decltype(to)(in[x * step]) : decltype(to)(Saturate(in[x * step], depth));
+          }
+        }
+      });
+    });
+    planes.push_back(plane);
+  }
+  return Image(std::move(planes), depth, arena);
+}
+
+Image Image::FromPixels(const Pixels& pixels, Arena& arena) {
+  return FromPixels(pixels, Counting(pixels.channels), pixels.depth, arena);
+}
+
+Image Image::Filled(Size size, int channels, Depth depth, double value, Arena& arena) {
+  const Pixels plane = AllocatePlane(arena, size, StoredAs(depth));
+  VisitStored(plane.depth, [&](auto zero) {
+    using T = decltype(zero);
+    std::fill(plane.Row<T>(0), plane.Row<T>(size.height), static_cast<T>(Saturate(value, depth)));
+  });
+  return Image(Planes(channels, plane), depth, arena);
+}
+
+void Image::Frame(int x, int y, Size size, Border border, double fill) {
+  const Rect shown{std::max(x, 0), std::max(y, 0), std::min(x + size.width, size_.width),
+                   std::min(y + size.height, size_.height)};
+  const bool inside = shown.width() == size.width && shown.height() == size.height;
+  if (inside || (border == Border::kConstant && !shown.empty())) {
+    if (view_) {
+      view_->x.origin += view_->x.step * shown.x0, view_->x.count = shown.width();
+      view_->y.origin += view_->y.step * shown.y0, view_->y.count = shown.height();
+    } else {
+      for (Pixels& plane : planes_) plane = Crop(plane, shown);
+    }
+    size_ = {shown.width(), shown.height()};
+    x -= shown.x0, y -= shown.y0;
+  }
+  if (inside) return;
+  Select(BorderedIndices(x, size.width, size_.width, border),
+         BorderedIndices(y, size.height, size_.height, border), Saturate(fill, depth_));
+}
+
+void Image::Select(const std::vector<int>& columns, const std::vector<int>& rows, double fill) {
+  Settle();
+  if (fill != Saturate(fill, Depth::kU8)) Store(StoredAs(depth_));
+  for (Pixels& plane : planes_) plane = Gather(plane, columns, rows, fill, *arena_);
+  size_ = {planes_[0].width, planes_[0].height};
+}
+
+void Image::Mirror(bool horizontally) {
+  if (view_) {
+    Axis& axis = horizontally ? view_->x : view_->y;
+    axis.origin += axis.step * axis.count;
+    axis.step = -axis.step;
+  } else if (horizontally) {
+    std::vector<int> columns = Counting(size_.width);
+    std::reverse(columns.begin(), columns.end());
+    Select(columns, Counting(size_.height), 0);
+  } else {
+    std::vector<int> rows = Counting(size_.height);
+    std::reverse(rows.begin(), rows.end());
+    Select(Counting(size_.width), rows, 0);
+  }
+}
+
+void Image::Transpose() {
+  Settle();
+  for (Pixels& plane : planes_) plane = tfpicpac::Transpose(plane, *arena_);
+  size_ = {size_.height, size_.width};
+}
+
+void Image::ResizeBilinear(Size size, Point step) {
+  if (size == size_ && step.x == 1 && step.y == 1) return;
+  if (!view_ || view_->blends) {
+    Settle();
+    view_ = View{Whole(size_.width), Whole(size_.height), false, {}, Counting(planes_.size())};
+  }
+  const auto stretch = [](Axis& axis, double factor, int count) {
+    std::tie(axis.low, axis.high) = Reach(axis, false);  // what was cropped away must not bleed in
+    axis.step *= factor;
+    axis.count = count;
+  };
+  stretch(view_->x, step.x, size.width);
+  stretch(view_->y, step.y, size.height);
+  view_->blends = true;
+  size_ = size;
+}
+
+void Image::ResizeNearest(Size size) {
+  const auto nearest = [](int extent, int count) {
+    // The reciprocal of the scale, as in OpenCV: it decides which way exact multiples fall.
+    const double step = 1 / (double(count) / extent);
+    std::vector<int> indices(count);
+    for (int i = 0; i < count; ++i) indices[i] = std::min(static_cast<int>(i * step), extent - 1);
+    return indices;
+  };
+  if (size != size_) Select(nearest(size_.width, size.width), nearest(size_.height, size.height), 0);
+}
+
+void Image::Warp(const Matrix& matrix, bool nearest, Border border) {
+  const Size size = size_;
+  // A ring of zeros, repeated outwards, is a constant border that blends with the edge as OpenCV's does.
+  const int ring = border == Border::kConstant;
+  Frame(-ring, -ring, {size.width + 2 * ring, size.height + 2 * ring}, border);
+  nearest ? void(Settle()) : PrepareToBlend();
+  const Matrix to_input =
+      Matrix::Translation(0.5 + ring, 0.5 + ring) * matrix.Inverse() * Matrix::Translation(-0.5, -0.5);
+  planes_ = SampleProjectively(planes_, to_input, size, nearest, border, *arena_);
+  size_ = size;
+  if (!nearest) RoundBlends();
+}
+
+void Image::Blur(float sigma, int radius, Border border) {
+  const Size size = size_;
+  Frame(-radius, -radius, CheckedSize(size.width + 2 * radius, size.height + 2 * radius), border);
+  PrepareToBlend();
+  Canvas canvas = MakeCanvas();
+  GaussianBlur(canvas, sigma, radius);
+  planes_ = canvas.Settle();
+  Frame(radius, radius, size, border);
+  RoundBlends();
+}
+
+void Image::PrepareToBlend() {
+  Settle();
+  Store(depth_ == Depth::kU8 ? Depth::kU8 : Depth::kF32);
+}
+
+void Image::RoundBlends() {
+  if (depth_ == Depth::kU16 || depth_ == Depth::kI32) Recolour([](const Row&) {});
+}
+
+void Image::Store(Depth stored) {
+  for (Pixels& plane : planes_) {
+    if (plane.depth == stored) continue;
+    const Pixels from = std::exchange(plane, AllocatePlane(*arena_, size_, stored));
+    VisitStored(from.depth, [&](auto in) {
+      VisitStored(stored, [&](auto out) {
+        Vectorized([from, to = plane] {
+          for (int y = 0; y < to.height; ++y)
+            std::copy_n(from.Row<decltype(in)>(y), to.width, to.Row<decltype(out)>(y));
+        });
+      });
+    });
+  }
+}
+
+void Image::Recolour(RowOp change) {
+  Resolve();
+  if (planes_[0].depth == Depth::kI32) Store(Depth::kF32);
+  queue_.push_back([change = std::move(change), depth = depth_, channels = planes_.size()](const Row& row) {
+    change(row);
+    RoundValues(row.values, channels * row.spacing, depth);
+  });
+}
+
+void Image::Rescale(std::vector<float> scales, std::vector<float> offsets) {
+  Recolour([scales = std::move(scales), offsets = std::move(offsets)](const Row& row) {
+    for (size_t c = 0; c < scales.size(); ++c) {
+      Vectorized([values = row[c], count = row.padded, scale = scales[c], offset = offsets[c]] {
+        for (int x = 0; x < count; ++x) values[x] = values[x] * scale + offset;
+      });
+    }
+  });
+}
+
+void Image::Rearrange(const std::vector<int>& sources) {
+  const Planes before = Settle();
+  planes_.clear();
+  for (const int source : sources) planes_.push_back(before[source]);
+}
+
+void Image::Resolve() {
+  if (!view_) return;
+  const View view = *std::exchange(view_, std::nullopt);
+  std::vector<Layer> layers;
+  if (view.decoder) {
+    const auto [x0, x1] = Reach(view.x, view.blends);
+    const auto [y0, y1] = Reach(view.y, view.blends);
+    layers = view.decoder({x0, y0, x1, y1});
+  } else {
+    for (const Pixels& plane : planes_) layers.push_back({plane});
+  }
+  const int needed = *std::max_element(view.sources.begin(), view.sources.end()) + 1;
+  const Planes resampled =
+      ResampleSeparably(layers, needed, view.x, view.y, Interpolation::kBilinear, *arena_,
+                        /*unrounded=*/view.blends && depth_ != Depth::kU8);
+  planes_.clear();
+  for (const int source : view.sources) planes_.push_back(resampled[source]);
+  if (view.blends) RoundBlends();
+}
+
+Canvas Image::MakeCanvas() {
+  Tone tone;
+  tone.eight_bit = depth_ == Depth::kU8;
+  tone.colours = planes_.size();
+  Canvas canvas(planes_, planes_.size(), tone, *arena_);
+  for (const RowOp& change : queue_) canvas.Then(change);
+  return canvas;
+}
+
+const Planes& Image::Settle() {
+  Resolve();
+  if (!queue_.empty()) planes_ = MakeCanvas().Settle();
+  queue_.clear();
+  return planes_;
+}
+
+const Planes& Image::Unshare() {
+  Select(Counting(size_.width), Counting(size_.height), 0);
+  Store(StoredAs(depth_));
+  return planes_;
+}
+
+void Image::Write(void* to, bool channels_first, bool swap) {
+  Resolve();
+  const size_t channels = planes_.size(), width = size_.width;
+  if (queue_.empty() && planes_[0].depth == depth_) {
+    Planes planes = planes_;
+    if (swap) std::swap(planes[0], planes[2]);
+    return VisitStored(depth_, [&](auto zero) { WritePlanes(planes, channels_first, (decltype(zero)*)to); });
+  }
+  const size_t row_bytes = width * ByteSize(depth_);
+  float* mixed = arena_->Allocate<float>(width * channels);
+  MakeCanvas().ForEachRow([&](const Row& row) {
+    if (swap) std::swap_ranges(row[0], row[0] + width, row[2]);
+    uint8_t* out = static_cast<uint8_t*>(to);
+    if (channels_first || channels == 1) {
+      for (size_t c = 0; c < channels; ++c)
+        WriteFloats(row[c], width, depth_, out + (c * size_.height + row.y) * row_bytes);
+      return;
+    }
+    out += row.y * row_bytes * channels;
+    const bool direct = depth_ == Depth::kF32;
+    Interleave(row[0], row.spacing, channels, width, direct ? reinterpret_cast<float*>(out) : mixed);
+    if (!direct) WriteFloats(mixed, width * channels, depth_, out);
+  });
+}
+
+}  // namespace tfpicpac::picpac

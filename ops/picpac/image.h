@@ -1,0 +1,97 @@
+// An image or label image between PicPac's steps, each of which rounds to the image's own type.
+//
+// Work is put off where that changes no value: crops, mirrors and one bilinear resize become a single pass of
+// the engine's resampler, over only the part of the file that it needs, and colour steps queue on a Canvas.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "ops/codecs/codec.h"
+#include "ops/colour/canvas.h"
+#include "ops/resample/taps.h"
+
+namespace tfpicpac::picpac {
+
+// The nearest value of a type, with ties to even.
+double Saturate(double value, Depth depth);
+
+// Throws if a step's result is empty or past the limit on pixels.
+Size CheckedSize(double width, double height);
+
+// Copies share their planes, which are never changed once made.
+class Image {
+ public:
+  // Gives the 8-bit layers that cover a region.
+  using Decoder = std::function<std::vector<Layer>(Rect)>;
+
+  // `depth` is uint8, uint16, int32 or float32. Planes are uint8, int32 or float32, and hold only its values.
+  Image(Planes planes, Depth depth, Arena& arena);
+
+  // Not yet decoded. Channel c is the decoder's `sources[c]`.
+  Image(Size size, Decoder decoder, std::vector<int> sources, Depth depth, Arena& arena);
+
+  // Channel c is the interleaved pixels' `sources[c]`, brought to `depth`.
+  static Image FromPixels(const Pixels& pixels, const std::vector<int>& sources, Depth depth, Arena& arena);
+  static Image FromPixels(const Pixels& pixels, Arena& arena);
+
+  static Image Filled(Size size, int channels, Depth depth, double value, Arena& arena);
+
+  Size size() const { return size_; }
+  int channels() const { return view_ ? view_->sources.size() : planes_.size(); }
+  Depth depth() const { return depth_; }
+
+  // Shows the window of `size` whose top left is at (x, y).
+  void Frame(int x, int y, Size size, Border border, double fill = 0);
+  void Mirror(bool horizontally);
+  void Transpose();
+  // `step` is the distance between outputs, in input pixels.
+  void ResizeBilinear(Size size, Point step);
+  void ResizeNearest(Size size);
+  // `matrix` is affine, with pixel centres at whole numbers. The size stays.
+  void Warp(const Matrix& matrix, bool nearest, Border border);
+  void Blur(float sigma, int radius, Border border);
+
+  // Queues a change of each row, and then rounding.
+  void Recolour(RowOp change);
+  // value * scale + offset, by channel.
+  void Rescale(std::vector<float> scales, std::vector<float> offsets);
+  // Channel c becomes the present `sources[c]`.
+  void Rearrange(const std::vector<int>& sources);
+
+  // Decodes and resamples, after which nothing can fail.
+  void Resolve();
+  // Finishes all work.
+  const Planes& Settle();
+  // New planes that may be drawn on, and can hold every value of the type.
+  const Planes& Unshare();
+
+  // All the values, with no gaps. `swap` exchanges the first and third channels.
+  void Write(void* to, bool channels_first, bool swap);
+
+ private:
+  // The resampling that is still to be done, of the decoder's layers or else of the planes.
+  struct View {
+    Axis x, y;
+    bool blends = false;
+    Decoder decoder;
+    std::vector<int> sources;
+  };
+
+  Canvas MakeCanvas();
+  void Select(const std::vector<int>& columns, const std::vector<int>& rows, double fill);
+  // Makes the planes ones on which the engine does arithmetic at the type's precision.
+  void PrepareToBlend();
+  void RoundBlends();
+  void Store(Depth stored);
+
+  Size size_;
+  Depth depth_;
+  Planes planes_;
+  std::optional<View> view_;
+  std::vector<RowOp> queue_;  // empty while there is a view
+  Arena* arena_;
+};
+
+}  // namespace tfpicpac::picpac

@@ -1,0 +1,115 @@
+// tfpicpac._core.picpac: PicPac's streams without TensorFlow.
+
+#include "ops/picpac/plugin.h"
+#include "ops/picpac/stream.h"
+#include "ops/python/bindings.h"
+
+namespace tfpicpac::picpac {
+namespace {
+
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+// Shares the array's memory.
+py::array ToNumpy(const Array& array) {
+  const char* name = array.type == DType::kUint8    ? "u1"
+                     : array.type == DType::kUint16 ? "u2"
+                     : array.type == DType::kInt32  ? "i4"
+                                                    : "f4";
+  using Owner = std::shared_ptr<void>;
+  const py::capsule owner(new Owner(array.data), [](void* held) { delete static_cast<Owner*>(held); });
+  return py::array(py::dtype(name), array.shape, array.data.get(), owner);
+}
+
+// (ids, labels, raw fields, facets, their kinds)
+py::object ToPython(const std::optional<Batch>& batch) {
+  if (!batch) return py::none();
+  constexpr const char* kKinds[] = {"none", "image", "label", "feature"};
+  py::list raw, facets, kinds;
+  for (const Array& field : batch->raw) {
+    py::list samples;
+    for (const std::string& bytes : field.strings) samples.append(py::bytes(bytes));
+    raw.append(samples);
+  }
+  for (const auto& facet : batch->facets) facets.append(facet ? py::object(ToNumpy(*facet)) : py::none());
+  for (const FacetKind kind : batch->kinds) kinds.append(kKinds[static_cast<int>(kind)]);
+  return py::make_tuple(ToNumpy(batch->ids), ToNumpy(batch->labels), raw, facets, kinds);
+}
+
+template <typename Work>
+auto Unlocked(Work work) {
+  const py::gil_scoped_release unlocked;
+  return work();
+}
+
+py::object Next(Stream& stream) {
+  while (!Unlocked([&] { return stream.Wait(std::chrono::milliseconds(50)); })) {
+    if (PyErr_CheckSignals()) throw py::error_already_set();
+  }
+  return ToPython(stream.Next());
+}
+
+// The stream's first sample.
+py::object Peek(const Stream& stream) {
+  return ToPython(Unlocked([&]() -> std::optional<Batch> {
+    const Picks picks = Order(stream.feed().start()).NextBatch();
+    if (picks.positions.empty()) return std::nullopt;
+    return stream.feed().Make({{picks.positions[0]}, {picks.keys[0]}});
+  }));
+}
+
+class OneImage : public Source {
+ public:
+  OneImage(Bytes image, std::string name) : image_(image), name_(std::move(name)) {}
+
+  int64_t size() const override { return 1; }
+  Origin Locate(int64_t) const override { return {name_}; }
+
+  Sample Read(int64_t, Arena&) const override {
+    Sample sample;
+    sample.record.field_count = 1;
+    sample.record.fields[0] = image_;
+    return sample;
+  }
+
+ private:
+  Bytes image_;
+  std::string name_;
+};
+
+class Loader {
+ public:
+  explicit Loader(const Spec& spec) : maker_(spec), generator_(spec["seed"].Integer()) {}
+
+  py::object Load(Bytes image, const std::string& name) {
+    const Picks picks{{0}, {generator_.state()}};
+    generator_.Skip(maker_.draws());  // the interpreter's lock guards it
+    return ToPython(Unlocked([&] { return maker_.Make(OneImage(image, name), picks, {}); }));
+  }
+
+ private:
+  BatchMaker maker_;
+  Generator generator_;
+};
+
+void Bind(py::module_& module) {
+  // Callers keep two threads from using one stream at once.
+  py::class_<Stream>(module, "Stream")
+      .def(py::init([](const std::string& spec) {
+        return Unlocked([&] { return std::make_unique<Stream>(Spec::Parse(spec)); });
+      }))
+      .def("size", [](const Stream& stream) { return stream.feed().start().Records().size(); })
+      .def("peek", Peek)
+      .def("next", Next)
+      .def("rewind", &Stream::Rewind, WithoutGil())
+      .def("stop", &Stream::Stop, WithoutGil());
+  py::class_<Loader>(module, "Loader")
+      .def(py::init([](const std::string& spec) { return std::make_unique<Loader>(Spec::Parse(spec)); }))
+      .def("load", &Loader::Load);
+  module.def("check_library", CheckLibrary);
+  module.def("library_accepts", [](const std::string& step) { return LibraryAccepts(Spec::Parse(step)); });
+}
+
+const Submodule kPicpac("picpac", Bind);
+
+}  // namespace
+}  // namespace tfpicpac::picpac

@@ -1,0 +1,140 @@
+"""From a config to the spec of a native stream or loader."""
+
+import hashlib
+import json
+import os
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _checks as check
+from tfpicpac._database import MAX_RECORD_BYTES, Database
+from tfpicpac.loaders.picpac._options import Options
+from tfpicpac.loaders.picpac._transforms import read_transforms
+
+_MODULUS = 2**31 - 1  # of PicPac's generator
+_MOST_GROUPS = 2000
+_INDEX_MEMORY = 64 * 2**20
+# An ImageLoader is often given the config of the stream that its model was trained on.
+_STREAM_KEYS = (
+    "db loop shuffle reshuffle stratify oversample split split_fold split_negate stable_folds mixin mixin_max "
+    "mixin_group_reset mixin_group_delta images annotate raw batch cache threads preload on_error"
+)
+
+# For each (database, folds, side) opened so far, what decided its folds.
+_memberships: dict[tuple[str, int, bool], tuple[Any, ...]] = {}
+
+
+def loader_spec(config: Any, notes: list[str]) -> dict[str, Any]:
+    o = Options(config, "config", notes)
+    spec = _sample_spec(o) | {"images": [0]}
+    o.note_unknown(_STREAM_KEYS.split())
+    return spec
+
+
+def stream_spec(config: Any, notes: list[str]) -> dict[str, Any]:
+    o = Options(config, "config", notes)
+    spec = _sample_spec(o)
+    for key, default in (("images", [0]), ("annotate", []), ("raw", [])):
+        spec[key] = [check.integer(f"a field in {o.name(key)}", field, 0, 5) for field in o.items(key, default)]
+    spec |= {key: o.flag(key, True) for key in ("loop", "shuffle", "reshuffle")}
+    spec |= {key: o.flag(key) for key in ("stratify", "oversample", "split_negate", "stable_folds")}
+    spec["mixin_group_reset"] = o.number("mixin_group_reset", -1)
+    spec["mixin_group_delta"] = o.number("mixin_group_delta", 0)
+    spec["on_error"] = o.choice("on_error", "raise", ("raise", "skip"))
+    spec["batch"] = o.integer("batch", 1, 1, 2**24)
+    spec["threads"] = o.integer("threads", 0, 0, 4096) or 4
+    spec["batches_ahead"] = max(spec["threads"], -(-o.integer("preload", 256) // spec["batch"]))
+    spec["split"] = max(o.integer("split", 1, -1, 2**31 - 1), 1)
+    spec["split_fold"] = o.integer("split_fold", 0, 0, spec["split"] - 1)
+    if spec["split_negate"] and spec["split"] == 1:
+        o.refuse("split_negate needs a split of 2 or more")
+
+    databases, most_mixed = [_open(o, "db")], o.integer("mixin_max", 0, 0, 2**63)
+    counts = [len(databases[0])]
+    if o.get("mixin"):
+        databases.append(_open(o, "mixin"))
+        counts.append(min(len(databases[1]), most_mixed or 2**63))
+    spec["source"] = _source(databases, counts, o.flag("cache", True))
+    if spec["stratify"]:
+        _check_groups(o, spec, [db._file.groups()[:count] for db, count in zip(databases, counts, strict=True)])
+    if spec["split"] > 1:
+        _note_leaks(o, spec)
+    o.note_unknown()
+    return spec
+
+
+def _sample_spec(o: Options) -> dict[str, Any]:
+    return {
+        "seed": o.integer("seed", 2016, -(2**63), 2**64 - 1) % 2**64 % _MODULUS,
+        "channels": o.integer("channels", -1, -check.MAX_SIDE),
+        "dtype": o.dtype(),
+        "order": o.choice("order", "NHWC", ("NHWC", "NCHW")),
+        "colorspace": o.choice("colorspace", "BGR", ("BGR", "RGB")),
+        "dump": o.integer("dump", 0),
+        "perturb": (perturb := o.flag("perturb")),
+        "transforms": read_transforms(o, perturb),
+    }
+
+
+def _open(o: Options, key: str) -> Database:
+    if not isinstance(path := o.get(key), str | bytes | os.PathLike):
+        check.refuse(o.name(key), "the path of a database", path)
+    return Database(os.fsdecode(path))
+
+
+def _source(databases: list[Database], counts: list[int], cache: bool) -> dict[str, Any]:
+    source = {
+        "databases": [
+            {"path": database.path, "count": count, "fingerprint": str(database._file.fingerprint(count))}
+            for database, count in zip(databases, counts, strict=True)
+        ],
+        "max_record_bytes": MAX_RECORD_BYTES,
+        "index_budget": _INDEX_MEMORY,
+        "pixel_budget": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 if cache else 0,
+    }
+    # Streams over the same databases, such as two folds, share one cache.
+    return source | {"token": "picpac " + hashlib.sha256(json.dumps(source).encode()).hexdigest()}
+
+
+def _check_groups(o: Options, spec: dict[str, Any], groups: list[np.ndarray]) -> None:
+    if len(groups) > 1:
+        if spec["mixin_group_reset"] >= 0:
+            groups[1] = np.full_like(groups[1], spec["mixin_group_reset"])
+        groups[1] = groups[1] + np.float32(spec["mixin_group_delta"])
+    values = np.concatenate(groups)
+    unusable = np.flatnonzero(~((values >= 0) & (values < _MOST_GROUPS) & (values == np.floor(values))))
+    if not unusable.size:
+        return
+    first = int(unusable[0])
+    key, record = ("db", first) if first < len(groups[0]) else ("mixin", first - len(groups[0]))
+    problem = (
+        f"stratify needs whole labels from 0 to {_MOST_GROUPS - 1}, "
+        f"but {os.fsdecode(o.get(key))} record {record} has {values[first]:g}"
+    )
+    if spec["split"] > 1:
+        o.refuse(f"{problem}, so the folds cannot be balanced; turn stratify off, which gives PicPac's folds")
+    o.notes.append(f"{problem}; all records form one group, as in PicPac")
+    spec["stratify"] = False
+
+
+def _note_leaks(o: Options, spec: dict[str, Any]) -> None:
+    """PicPac cuts folds after shuffling, so two streams agree on them only if they shuffle alike."""
+    seed = 2016 if spec["stable_folds"] else spec["seed"] if spec["shuffle"] else None
+    files = [(database["path"], database["count"]) for database in spec["source"]["databases"]]
+    mixed = (spec["mixin_group_reset"], spec["mixin_group_delta"]) if spec["stratify"] and len(files) > 1 else None
+    membership = (seed, spec["stratify"], files[1:], mixed)
+    place = (f"{files[0]}", spec["split"])
+    _memberships[(*place, spec["split_negate"])] = membership
+    other = _memberships.get((*place, not spec["split_negate"]))
+    if other is not None and other != membership:
+        o.notes.append(
+            f"training and validation records of {files[0][0]} leak into each other: this stream and the last one "
+            'opened for the other side of the split differ in shuffle, seed, stratify or mixin; set "stable_folds": '
+            "True in both, and give them the same stratify and mixin"
+        )
+    elif other is None and seed is None and o.get("stable_folds") is None:
+        o.notes.append(
+            "PicPac's folds depend on shuffle, so this unshuffled stream's records leak into the other side of the "
+            'split if that is shuffled; set "stable_folds": True in both, or False to keep these folds'
+        )

@@ -1,0 +1,140 @@
+"""Reading and writing records as bytes."""
+
+import operator
+import os
+import threading
+import weakref
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tfpicpac import _checks as check
+from tfpicpac import _core, _images
+from tfpicpac._database import Database, located
+
+INDEX_LABEL2, COMPACT, OVERWRITE = 1, 2, 4
+
+
+class Record(NamedTuple):
+    id: int
+    label: float
+    label2: int
+    fields: list[bytes]
+
+
+class Reader:
+    """A database's records by position, each a named tuple `(id, label, label2, fields)`."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._database = Database(path)
+        self._position = 0
+
+    def size(self) -> int:
+        return len(self._database)
+
+    def __len__(self) -> int:
+        return self.size()
+
+    def read(self, position: int) -> Record:
+        if not 0 <= operator.index(position) < len(self):
+            raise IndexError(f"{self._database.path} has {len(self):,} records, so none at {position}")
+        with located(f"{self._database.path} record {position}"):
+            stored = self._database._file.read(position)
+        return Record(stored["id"], stored["label"], stored["label2"], stored["fields"])
+
+    def next(self) -> Record:
+        if self._position == len(self):
+            raise StopIteration
+        self._position += 1
+        return self.read(self._position - 1)
+
+    def __next__(self) -> Record:
+        return self.next()
+
+    def reset(self) -> None:
+        self._position = 0
+
+    def __iter__(self) -> "Reader":
+        self.reset()
+        return self
+
+
+class Writer:
+    """Writes a file that equals PicPac's byte for byte. It is finished by `close`, `with`, deletion or exit.
+
+    Args:
+        path: The new file.
+        flags: Any of `OVERWRITE`, `COMPACT` (no padding) and `INDEX_LABEL2` (stratify by label2), joined by `|`.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], flags: int) -> None:
+        flags = check.integer("flags", flags, 0, INDEX_LABEL2 | COMPACT | OVERWRITE)
+        if not flags & OVERWRITE and os.path.lexists(path):
+            raise FileExistsError(f"{os.fsdecode(path)} exists; pass the flag OVERWRITE to replace it")
+        self._file = _core.records.Writer(
+            os.fsencode(path),
+            extensions=False,
+            index_label2=bool(flags & INDEX_LABEL2),
+            compact=bool(flags & COMPACT),
+            overwrite=bool(flags & OVERWRITE),
+        )
+        self._next_id = 0
+        self._lock = threading.Lock()
+        self._close = weakref.finalize(self, _finish, self._file, self._lock, os.getpid())
+
+    def append(self, label: float, *fields: bytes, label2: int = 0, field_types: Sequence[int] = ()) -> None:
+        """Adds a record of 1 to 6 fields. A field's type is 0 unspecified, 1 image, 2 label image or 3 JSON."""
+        if not 1 <= len(fields) <= 6:
+            raise ValueError(f"a record has 1 to 6 fields, but got {len(fields)}")
+        stored = [_field_bytes(field) for field in fields]
+        types = [check.integer("a field's type", kind, 0, 255) for kind in field_types]
+        label2 = check.integer("label2", label2, -(2**15), 2**15 - 1)
+        if isinstance(label, str | bytes):
+            raise TypeError(f"the label comes first and is a number, but got {label!r:.40}")
+        with self._lock:
+            self._file.append(self._next_id, float(label), label2, stored, types)
+            self._next_id = (self._next_id + 1) % 2**32
+
+    def setNextId(self, next_id: int) -> None:
+        """Gives the next record this id. Those after it count on from there."""
+        self._next_id = check.integer("the id", next_id, -(2**31), 2**32 - 1) % 2**32
+
+    def close(self) -> None:
+        self._close()
+
+    def __enter__(self) -> "Writer":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _finish(file: Any, lock: threading.Lock, owner: int) -> None:
+    if os.getpid() == owner:  # a forked child must not finish its parent's file
+        with lock:
+            file.close()
+
+
+def _field_bytes(field: Any) -> bytes:
+    if isinstance(field, bytes | bytearray | memoryview):
+        return bytes(field)
+    raise TypeError(
+        f"a field is bytes, not {type(field).__name__}; use text.encode(), encode_raw(array), "
+        "or .tobytes() on what cv2.imencode gives"
+    )
+
+
+def encode_raw(array: np.ndarray) -> bytes:
+    """A [height, width] or [height, width, channels] array, uncompressed. Colour is taken to be BGR or BGRA."""
+    array = np.asarray(array)
+    if array.dtype.name not in _images._DEPTHS:
+        raise ValueError(f"a raw array holds {', '.join(_images._DEPTHS)}, not {array.dtype}; convert it with astype")
+    return _images.encode_raw(_images.swap_red_and_blue(_images.as_pixels(array)))
+
+
+def write_raw(path: str | os.PathLike[str], array: np.ndarray) -> None:
+    """Saves `encode_raw(array)` as a file."""
+    encoded = encode_raw(array)
+    with open(path, "wb") as file:
+        file.write(encoded)
