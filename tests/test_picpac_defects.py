@@ -30,9 +30,12 @@ def test_a_missing_or_cut_file_raises(db, tmp_path):
             opener(tmp_path / "absent.db")
     path = db([BLANK], [BLANK], [BLANK])
     os.truncate(path, path.stat().st_size - 10)
-    for opener in (stream, picpac.Reader):
-        with pytest.warns(match="cut short"), pytest.raises(tp.DataError, match=r"test\.db record 2: .* cut short"):
-            list(opener(path))
+    with pytest.warns(match="cut short"):
+        with pytest.raises(tp.DataError, match=r"test\.db record 2: .* cut short"):
+            list(picpac.Reader(path))
+        with pytest.raises(tp.DataError, match=r"test\.db: the file is cut short"):
+            stream(path)
+        assert set(ids(path, on_error="skip")) == {0, 1}
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ class Pen {
   }
 
   // With round ends. OpenCV rounds half the thickness up.
-  void ThickLine(Point a, Point b, int thickness) const {
+  void ThickLine(Pixel a, Pixel b, int thickness) const {
     const int half = (thickness + 1) / 2;
     const auto pixel = [](double x, double y) { return Pixel{std::llround(x), std::llround(y)}; };
     if (const double length = std::hypot(b.x - a.x, b.y - a.y); length > 0) {
@@ -61,15 +61,14 @@ class Pen {
       Solid({pixel(a.x + dx, a.y + dy), pixel(a.x - dx, a.y - dy), pixel(b.x - dx, b.y - dy),
              pixel(b.x + dx, b.y + dy)});
     }
-    Disc(pixel(a.x, a.y), half);
-    Disc(pixel(b.x, b.y), half);
+    Disc(a, half);
+    Disc(b, half);
   }
 
   void Outline(const std::vector<Pixel>& ring, int thickness) const {
     Pixel a = ring.back();
     for (const Pixel b : ring) {
-      thickness > 1 ? ThickLine({double(a.x), double(a.y)}, {double(b.x), double(b.y)}, thickness)
-                    : Line(a, b);
+      thickness > 1 ? ThickLine(a, b, thickness) : Line(a, b);
       a = b;
     }
   }
@@ -80,29 +79,37 @@ class Pen {
   }
 
   void Disc(Pixel centre, int64_t radius) const {
-    for (int64_t y = std::max<int64_t>(centre.y - radius, 0); y <= std::min(centre.y + radius, height_ - 1);
-         ++y) {
-      const auto reach = static_cast<int64_t>(std::sqrt(radius * radius - (y - centre.y) * (y - centre.y)));
-      Span(y, centre.x - reach, centre.x + reach);
-    }
+    ForRows(centre, radius, [&](int64_t y, int64_t dy) {
+      Span(y, centre.x - Reach(radius, dy), centre.x + Reach(radius, dy));
+    });
   }
 
-  // A thin circle is the disc's rim, and a thick one joins twelve points.
-  void Circle(Pixel centre, int radius, int thickness) const {
-    const auto inside = [=](int x, int y) { return x * x + y * y <= radius * radius; };
-    for (int y = -radius; thickness <= 1 && y <= radius; ++y) {
-      for (int x = -radius; x <= radius; ++x) {
-        if (!inside(x, y) || (inside(std::abs(x) + 1, y) && inside(x, std::abs(y) + 1))) continue;
-        Span(centre.y + y, centre.x + x, centre.x + x);
-      }
-    }
-    const auto at = [&](int k) {
-      return Point{centre.x + radius * std::cos(k * M_PI / 6), centre.y + radius * std::sin(k * M_PI / 6)};
-    };
-    for (int k = 0; thickness > 1 && k < 12; ++k) ThickLine(at(k), at(k + 1), thickness);
+  // A thin circle is the rim of the disc.
+  void Circle(Pixel centre, int64_t radius, int thickness) const {
+    const int half = (thickness + 1) / 2;
+    const double outer = thickness > 1 ? radius + half + 0.5 : radius;
+    const double hole = std::max(radius - half - 0.5, 0.0);
+    ForRows(centre, outer, [&](int64_t y, int64_t dy) {
+      const int64_t last = Reach(outer, dy);
+      const int64_t first = thickness > 1 ? Reach(hole, dy) + 1 : std::min(Reach(outer, dy + 1) + 1, last);
+      Span(y, centre.x - last, centre.x - first);
+      Span(y, centre.x + first, centre.x + last);
+    });
   }
 
  private:
+  // How far a disc reaches sideways, `dy` rows from its centre; -1 beyond it.
+  static int64_t Reach(double radius, int64_t dy) {
+    return dy > radius || radius == 0 ? -1 : static_cast<int64_t>(std::sqrt(radius * radius - dy * dy));
+  }
+
+  // Calls visit(row, its distance from the centre) for the canvas's rows within `reach`.
+  template <typename Visit>
+  void ForRows(Pixel centre, int64_t reach, Visit visit) const {
+    const int64_t last = std::min(centre.y + reach, height_ - 1);
+    for (int64_t y = std::max<int64_t>(centre.y - reach, 0); y <= last; ++y) visit(y, std::abs(y - centre.y));
+  }
+
   // Includes both ends.
   void Span(int64_t y, int64_t first, int64_t last) const {
     first = std::max<int64_t>(first, 0), last = std::min(last, width_ - 1);

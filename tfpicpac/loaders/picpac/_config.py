@@ -9,6 +9,7 @@ import numpy as np
 
 from tfpicpac import _checks as check
 from tfpicpac._database import MAX_RECORD_BYTES, Database
+from tfpicpac._errors import DataError, warn
 from tfpicpac.loaders.picpac._options import Options
 from tfpicpac.loaders.picpac._transforms import read_transforms
 
@@ -25,15 +26,15 @@ _STREAM_KEYS = (
 _memberships: dict[tuple[str, int, bool], tuple[Any, ...]] = {}
 
 
-def loader_spec(config: Any, notes: list[str]) -> dict[str, Any]:
-    o = Options(config, "config", notes)
+def loader_spec(config: Any) -> dict[str, Any]:
+    o = Options(config, "config")
     spec = _sample_spec(o) | {"images": [0]}
-    o.note_unknown(_STREAM_KEYS.split())
+    o.warn_of_unknown(_STREAM_KEYS.split())
     return spec
 
 
-def stream_spec(config: Any, notes: list[str]) -> dict[str, Any]:
-    o = Options(config, "config", notes)
+def stream_spec(config: Any) -> dict[str, Any]:
+    o = Options(config, "config")
     spec = _sample_spec(o)
     for key, default in (("images", [0]), ("annotate", []), ("raw", [])):
         spec[key] = [check.integer(f"a field in {o.name(key)}", field, 0, 5) for field in o.items(key, default)]
@@ -59,8 +60,8 @@ def stream_spec(config: Any, notes: list[str]) -> dict[str, Any]:
     if spec["stratify"]:
         _check_groups(o, spec, [db._file.groups()[:count] for db, count in zip(databases, counts, strict=True)])
     if spec["split"] > 1:
-        _note_leaks(o, spec)
-    o.note_unknown()
+        _warn_of_leaks(o, spec)
+    o.warn_of_unknown()
     return spec
 
 
@@ -80,7 +81,13 @@ def _sample_spec(o: Options) -> dict[str, Any]:
 def _open(o: Options, key: str) -> Database:
     if not isinstance(path := o.get(key), str | bytes | os.PathLike):
         check.refuse(o.name(key), "the path of a database", path)
-    return Database(os.fsdecode(path))
+    database = Database(os.fsdecode(path))
+    if database._damage and o.get("on_error") != "skip":
+        raise DataError(
+            f'{database.path}: {database._damage}; restore the file, or set "on_error": "skip" to use the records '
+            "that are whole"
+        )
+    return database
 
 
 def _source(databases: list[Database], counts: list[int], cache: bool) -> dict[str, Any]:
@@ -114,11 +121,11 @@ def _check_groups(o: Options, spec: dict[str, Any], groups: list[np.ndarray]) ->
     )
     if spec["split"] > 1:
         o.refuse(f"{problem}, so the folds cannot be balanced; turn stratify off, which gives PicPac's folds")
-    o.notes.append(f"{problem}; all records form one group, as in PicPac")
+    warn(f"{problem}; all records form one group, as in PicPac")
     spec["stratify"] = False
 
 
-def _note_leaks(o: Options, spec: dict[str, Any]) -> None:
+def _warn_of_leaks(o: Options, spec: dict[str, Any]) -> None:
     """PicPac cuts folds after shuffling, so two streams agree on them only if they shuffle alike."""
     seed = 2016 if spec["stable_folds"] else spec["seed"] if spec["shuffle"] else None
     files = [(database["path"], database["count"]) for database in spec["source"]["databases"]]
@@ -128,13 +135,13 @@ def _note_leaks(o: Options, spec: dict[str, Any]) -> None:
     _memberships[(*place, spec["split_negate"])] = membership
     other = _memberships.get((*place, not spec["split_negate"]))
     if other is not None and other != membership:
-        o.notes.append(
+        warn(
             f"training and validation records of {files[0][0]} leak into each other: this stream and the last one "
             'opened for the other side of the split differ in shuffle, seed, stratify or mixin; set "stable_folds": '
             "True in both, and give them the same stratify and mixin"
         )
     elif other is None and seed is None and o.get("stable_folds") is None:
-        o.notes.append(
+        warn(
             "PicPac's folds depend on shuffle, so this unshuffled stream's records leak into the other side of the "
             'split if that is shuffled; set "stable_folds": True in both, or False to keep these folds'
         )

@@ -4,20 +4,21 @@ import difflib
 import math
 import numbers
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from tfpicpac import _checks as check
+from tfpicpac._errors import warn
 
 
 class Options:
-    """`place` names the dict in messages. Warnings are added to `notes`."""
+    """`place` names the dict in messages."""
 
-    def __init__(self, given: Any, place: str, notes: list[str]) -> None:
+    def __init__(self, given: Any, place: str) -> None:
         if not isinstance(given, Mapping):
             check.refuse(place, "a dict", given)
-        self.given, self.place, self.notes = given, place, notes
+        self.given, self.place = given, place
         self._known: set[str] = set()
 
     def name(self, key: str) -> str:
@@ -56,14 +57,14 @@ class Options:
         value = np.dtype(value).name if isinstance(value, type | np.dtype) else value
         return check.choice(self.name("dtype"), value, ("uint8", "float32", "int32", "uint16"))
 
-    def refuse(self, problem: str) -> None:
+    def refuse(self, problem: str) -> NoReturn:
         raise ValueError(f"{self.place}: {problem}")
 
-    def note_unknown(self, ignored: Iterable[str] = ()) -> None:
+    def warn_of_unknown(self, ignored: Iterable[str] = ()) -> None:
         known = self._known.union(ignored)
         for key in self.given:
             if key not in known:
-                self.notes.append(f"{self.name(key)} is unknown and has no effect{suggestion(key, known)}")
+                warn(f"{self.name(key)} is unknown and has no effect{suggestion(key, known)}")
 
 
 def suggestion(word: Any, known: Iterable[str]) -> str:

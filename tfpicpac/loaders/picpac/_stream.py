@@ -2,9 +2,8 @@
 
 import os
 import threading
-import warnings
 import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -36,7 +35,7 @@ class ImageStream:
     """
 
     def __init__(self, config: Mapping[str, Any]) -> None:
-        self._spec = _read(stream_spec, config)
+        self._spec = stream_spec(config)
         self._native = _core.picpac.Stream(_ops.spec(**self._spec))
         self._lock = threading.Lock()
         self._dumper = _Dumper(self._spec)
@@ -87,12 +86,14 @@ class ImageStream:
                 dumper.add(*batch[3:])
         return make_dataset(self._spec, self._native, outputs)
 
+    dataset.autograph_info__ = None  # type: ignore[attr-defined]  # AutoGraph must not rewrite it
+
 
 class ImageLoader:
     """Decodes and transforms single images, as a stream with the same config would."""
 
     def __init__(self, config: Mapping[str, Any]) -> None:
-        spec = _read(loader_spec, config)
+        spec = loader_spec(config)
         self._native = _core.picpac.Loader(_ops.spec(**spec))
         self._dumper = _Dumper(spec)
 
@@ -110,14 +111,6 @@ class ImageLoader:
             raise ValueError(f"an ImageLoader's transforms must leave one image facet, but leave {kinds}")
         self._dumper.add(facets, kinds)
         return facets[0]
-
-
-def _read(reader: Callable[[Any, list[str]], dict[str, Any]], config: Any) -> dict[str, Any]:
-    notes: list[str] = []
-    spec = reader(config, notes)
-    for note in notes:
-        warnings.warn(note, stacklevel=3)
-    return spec
 
 
 def _stop(native: Any, lock: threading.Lock) -> None:

@@ -169,7 +169,7 @@ def read_transforms(owner: Options, perturb: bool, depth: int = 0) -> list[Step]
         owner.refuse(f"transforms are nested over {_MOST_NESTING} deep")
     steps = []
     for number, entry in enumerate(owner.items("transforms")):
-        o = Options(entry, f"{owner.name('transforms')}[{number}]", owner.notes)
+        o = Options(entry, f"{owner.name('transforms')}[{number}]")
         kind = o.get("type")
         if not isinstance(kind, str):
             check.refuse(o.name("type"), "the name of a transform", kind)
@@ -182,7 +182,7 @@ def read_transforms(owner: Options, perturb: bool, depth: int = 0) -> list[Step]
         step = common | _READERS[kind](o)
         if kind in _COMBINATORS:
             step["transforms"] = read_transforms(o, perturb, depth + 1)
-        o.note_unknown()
+        o.warn_of_unknown()
         if perturb or not (kind in _COMBINATORS or kind.startswith("augment.")):
             steps.append(step)
     return steps
