@@ -13,6 +13,7 @@ from engine import render
 from image_files import GREY, PALETTE, RGB, bmp_from, chunk, png, png_from
 from PIL import Image, ImageOps
 
+import tfpicpac as tp
 from tfpicpac._core import codecs
 from tfpicpac._errors import DataError
 
@@ -64,6 +65,15 @@ def test_intact_files_match_and_damaged_ones_fail_silently(name, mode, options, 
         info = codecs.probe(damaged)
         assert pixels.shape == (info.height, info.width, info.channels)
     assert capfd.readouterr() == ("", "")
+
+
+def test_every_format_decodes_beside_tensorflows_own_copies_of_the_codecs(tmp_path):
+    names = sorted(codecs.available() - {"npy", "raw"})
+    paths = [tmp_path / f"{name}.jpg" for name in names]  # the name of a file does not matter
+    for name, path in zip(names, paths, strict=True):
+        path.write_bytes(encode(name))
+    (images,) = tp.dataset(paths, outputs="images", dtype="uint8", shuffle=False)
+    assert np.array_equal(images, [Image.open(path).convert("RGB") for path in paths])
 
 
 def test_real_files_match(real_data):
