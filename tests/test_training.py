@@ -1,6 +1,7 @@
 """Datasets in Keras and in tf.function."""
 
 import warnings
+from types import SimpleNamespace
 
 import keras
 import numpy as np
@@ -16,21 +17,21 @@ from tfpicpac import transforms as T
 class Recorder(keras.Model):
     """Notes the sum of each batch that `fit` gives it."""
 
-    def __init__(self):
+    def __init__(self, **options):
         super().__init__()
-        self.count, self.sums = tf.Variable(0), tf.Variable(tf.zeros(100))
-        self.compile(optimizer="sgd")
+        self.notes = SimpleNamespace(count=tf.Variable(0), sums=tf.Variable(tf.zeros(100)))  # which no backup holds
+        self.compile(optimizer="sgd", **options)
         self.built = True
 
     def call(self, images):
         return images
 
     def train_step(self, images):
-        self.sums[self.count].assign(tf.reduce_sum(images))
-        return {"loss": tf.cast(self.count.assign_add(1), tf.float32)}
+        self.notes.sums[self.notes.count].assign(tf.reduce_sum(images))
+        return {"loss": tf.cast(self.notes.count.assign_add(1), tf.float32)}
 
     def seen(self):
-        return self.sums[: self.count].numpy().tolist()
+        return self.notes.sums[: self.notes.count].numpy().tolist()
 
 
 def test_with_a_global_seed_epochs_differ_and_runs_match(tmp_path):
@@ -57,6 +58,26 @@ def test_fit_never_runs_out_of_data_when_records_are_skipped(tmp_path):
         warnings.filterwarnings("error", ".*ran out of data")
         model.fit(dataset, epochs=3, verbose=0)
     assert len(dataset) == 3 and len(model.seen()) == 9
+
+
+@pytest.mark.parametrize("together", [1, 2])
+def test_resume_continues_a_backed_up_run_with_the_same_batches(tmp_path, together):
+    with tp.Writer(tmp_path / "a.db") as writer:
+        for seed in range(7):
+            writer.append(noise(30, 30, seed=seed))
+
+    def run(*more):
+        model, resume = Recorder(steps_per_execution=together), tp.Resume()
+        options = {"outputs": "images", "batch_size": 2, "repeat": True, "seed": 0, "start_step": resume}
+        dataset = tp.dataset(tmp_path / "a.db", T.RandomCrop(8), **options).map(lambda images: images + 1)
+        callbacks = [resume, keras.callbacks.BackupAndRestore(tmp_path / "backup"), *more]
+        model.fit(dataset, epochs=4, steps_per_epoch=3, callbacks=callbacks, verbose=0)
+        return model.seen()
+
+    whole = run()
+    with pytest.raises(ZeroDivisionError):
+        run(keras.callbacks.LambdaCallback(on_epoch_begin=lambda epoch, _: 1 / (epoch - 2)))
+    assert run() == whole[len(whole) // 2 :] and len(set(whole)) == len(whole)
 
 
 def test_fit_evaluate_and_predict(tmp_path):

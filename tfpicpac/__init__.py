@@ -11,7 +11,7 @@ from tfpicpac._objects import Object
 from tfpicpac._writer import Writer
 
 if TYPE_CHECKING:
-    from tfpicpac._dataset import dataset, skipped_records
+    from tfpicpac._dataset import Resume, dataset, skipped_records
     from tfpicpac._serving import Preprocess
 
 __all__ = [
@@ -19,6 +19,7 @@ __all__ = [
     "Database",
     "Object",
     "Preprocess",
+    "Resume",
     "Writer",
     "dataset",
     "import_data",
@@ -30,6 +31,7 @@ __all__ = [
 # These need TensorFlow, which takes seconds to import, so they are loaded on first use.
 _LAZY = {
     "Preprocess": "_serving",
+    "Resume": "_dataset",
     "dataset": "_dataset",
     "skipped_records": "_dataset",
 }

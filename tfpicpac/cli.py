@@ -101,7 +101,23 @@ def _demo(**arguments: Any) -> None:
     run(**arguments)
 
 
-_COMMANDS = (_declare_demo, _declare_import, _declare_info)
+def _declare_service(commands: Any) -> None:
+    add = _add_command(commands, "service", _serve, "worker --dispatcher 10.0.0.1:5050").add_argument
+    add("role", choices=("dispatcher", "worker"))
+    add("--port", metavar="N", type=int, default=0, help="default: any free one")
+    add("--dispatcher", metavar="HOST:PORT", help="for a worker: where the dispatcher is")
+    add("--address", metavar="HOST:PORT", help="for a worker: where clients reach it (default: localhost)")
+    add("--work-dir", metavar="FOLDER", help="for the dispatcher: keeps its state there, to survive a restart")
+
+
+def _serve(**arguments: Any) -> None:
+    """Run a tf.data service dispatcher or worker. It listens on every interface, without authentication."""
+    from tfpicpac._service import serve
+
+    serve(**arguments)
+
+
+_COMMANDS = (_declare_service, _declare_demo, _declare_import, _declare_info)
 
 
 def _names(text: str) -> list[str]:

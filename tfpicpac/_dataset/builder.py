@@ -19,6 +19,7 @@ from tfpicpac._dataset.order import Order
 from tfpicpac._dataset.outputs import Outputs
 from tfpicpac._dataset.pixel_labels import PixelOptions
 from tfpicpac._dataset.request import Batch
+from tfpicpac._dataset.resume import Resume
 from tfpicpac._errors import DataError
 from tfpicpac._pipeline import Pipeline
 from tfpicpac.transforms import Transform
@@ -35,7 +36,7 @@ def dataset(
     shuffle: bool | None = None,
     seed: int | None = None,
     repeat: bool = False,
-    start_step: int = 0,
+    start_step: int | Resume = 0,
     drop_remainder: bool = False,
     shard: tuple[int, int] | None = None,
     validation_split: float | None = None,
@@ -89,7 +90,7 @@ def dataset(
         shuffle: A new order of all records for each epoch. By default on, except for subset="validation".
         seed: Fixes the order and the random draws. By default it is drawn from TensorFlow's global seed.
         repeat: One endless stream of full batches, in place of one pass for each iteration.
-        start_step: The stream's first batch. Needs `repeat` and `seed`.
+        start_step: The stream's first batch, or a `Resume` that finds it. Needs `repeat` and `seed`.
         drop_remainder: Leaves out a pass's last, smaller batch.
         shard: (i, n) takes every n-th batch from the i-th. If shuffled, needs `repeat` and `seed`.
         validation_split: The share of each class that is held out.

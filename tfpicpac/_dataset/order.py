@@ -1,11 +1,15 @@
 """The dataset of (pass key, step) pairs that batches are a function of."""
 
+import json
+import os
 import secrets
 from typing import Any
 
 import tensorflow as tf
 
 from tfpicpac import _checks as check
+from tfpicpac._dataset.resume import Resume
+from tfpicpac._errors import warn
 
 _INT64 = tf.TensorSpec([], tf.int64)
 
@@ -29,17 +33,24 @@ class Order:
         self.batch_size = check.integer("batch_size", batch_size, 1, 2**24) if self.batched else 1
         self._shuffle, self._repeat = check.flag("shuffle", shuffle), check.flag("repeat", repeat)
         self._drop_remainder = check.flag("drop_remainder", drop_remainder)
-        self._start = check.integer("start_step", start_step, 0, 2**62 // self.batch_size // 2)
+        self._resume = start_step if isinstance(start_step, Resume) else None
+        self._start = 0 if self._resume else check.integer("start_step", start_step, 0, 2**61 // self.batch_size)
         self._varies = self._shuffle or random
         index, count = (0, 1) if shard is None else check.pair("shard", shard, "(index, count), such as (0, 4)")
         self.shards = check.integer("the number of shards", count, 1)
         self._shard = check.integer(f"the shard, of {count},", index, 0, self.shards - 1)
 
         # A pass's key counts this process's iterators, so only an endless, seeded stream is the same elsewhere.
-        if (self._start or (self.shards > 1 and self._shuffle)) and not (self._repeat and seed is not None):
-            option = f"start_step={self._start}" if self._start else f"shard={shard!r} of a shuffled dataset"
-            other = "" if self._start else ", or shuffle=False"
+        start = "Resume()" if self._resume else self._start
+        if (start or (self.shards > 1 and self._shuffle)) and not (self._repeat and seed is not None):
+            option = f"start_step={start}" if start else f"shard={shard!r} of a shuffled dataset"
+            other = "" if start else ", or shuffle=False"
             raise ValueError(f"{option} needs the same stream in every process; pass repeat=True and a seed{other}")
+        if shard is None and self._shuffle and (workers := _workers_in_cluster()) > 1:
+            warn(
+                f"TF_CONFIG names {workers} workers, and each would decode every record; pass repeat=True, a seed and "
+                f"shard=(this worker's index, {workers}), or shard=(0, 1) if that is meant"
+            )
         self.seed = _draw_seed() if seed is None else check.integer("seed", seed, -(2**63), 2**63 - 1)
 
     def spec(self) -> dict[str, Any]:
@@ -53,7 +64,11 @@ class Order:
         """For epochs of `size` samples."""
         no_key = tf.data.Dataset.from_tensors(tf.constant(0, tf.int64)).repeat()
         if self._repeat:
-            steps = tf.data.Dataset.range(self._start + self._shard, 2**62, self.shards)
+
+            def count_from(start: Any) -> tf.data.Dataset:
+                return tf.data.Dataset.range(start + self._shard, 2**62, self.shards)
+
+            steps = self._resume._first_step().flat_map(count_from) if self._resume else count_from(self._start)
             return tf.data.Dataset.zip(no_key, steps.repeat())  # repeating makes the cardinality infinite
         round_size = self.batch_size * self.shards
         rounds = size // round_size if self._drop_remainder else -(-size // round_size)
@@ -83,6 +98,14 @@ def pass_keys() -> tf.data.Dataset:
         return first, first
 
     return tf.data.experimental.from_variant(variant, _INT64).scan(tf.constant(-1, tf.int64), keep_first)
+
+
+def _workers_in_cluster() -> int:
+    try:
+        cluster = json.loads(os.environ["TF_CONFIG"])["cluster"]
+        return len(cluster.get("worker", ())) + len(cluster.get("chief", ()))
+    except (KeyError, ValueError, TypeError, AttributeError):
+        return 1
 
 
 def _draw_seed() -> int:

@@ -1,0 +1,104 @@
+"""Several devices, processes and backends. `run`, beside this file, starts these tests."""
+
+import fcntl
+import json
+import os
+import socket
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+from numbered import joined, number_of, numbered
+
+import tfpicpac as tp
+
+RECORDS = 96
+
+
+@pytest.fixture(scope="module", autouse=True)
+def only_loopback():
+    with socket.socket() as probe:
+        assert Path("/proc/net/route").read_text().count("\n") <= 1, "start these tests with tests/distributed/run"
+        fcntl.ioctl(probe, 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS, IFF_UP
+
+
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
+    return numbered(tmp_path_factory.mktemp("data") / "a.db", [at >= RECORDS // 2 for at in range(RECORDS)])
+
+
+@pytest.fixture
+def start():
+    started = []
+
+    def start(*arguments, **environment):
+        command = [sys.executable, *map(str, arguments)]
+        started.append(subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True))
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+TRAINER = Path(__file__).with_name("trainer.py")
+
+
+def result_of(process):
+    printed = process.communicate(timeout=400)[0]
+    assert process.returncode == 0
+    return json.loads(printed.splitlines()[-1])
+
+
+def test_mirrored_replicas_share_each_epoch(start, database):
+    result = result_of(start(TRAINER, "mirrored", database))
+    for epochs in (result["whole"], result["from_function"]):
+        assert [sorted(np.concatenate(replicas)) for replicas in epochs] == [list(range(RECORDS))] * 2
+        assert [len(ids) for ids in epochs[0]] == [RECORDS // 2] * 2 and epochs[0] != epochs[1]
+    assert result["accuracy"] > 0.9 and result["resumed_equally"]
+
+
+def test_two_worker_processes_train_and_decode_each_record_once(start, database):
+    cluster = {"worker": ["localhost:7001", "localhost:7002"]}
+    configs = [json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}}) for index in range(2)]
+    first, second = map(result_of, [start(TRAINER, "worker", database, TF_CONFIG=config) for config in configs])
+    for way in ("whole", "from_function"):
+        assert sorted(first[way] + second[way]) == list(range(RECORDS))
+        assert first[f"{way}_decoded"] == first[way] and second[f"{way}_decoded"] == second[way]
+    assert first["weights"] == second["weights"] and first["losses"][-1] < first["losses"][0] / 2
+    assert first["warned"]
+
+
+def test_the_service_delivers_each_batch_once_and_outlives_a_worker(start, database):
+    command = ("-m", "tfpicpac", "service")
+    servers = [start(*command, "dispatcher", "--port", 7010)]
+    servers += [start(*command, "worker", "--dispatcher", "localhost:7010") for _ in range(2)]
+    assert all("without authentication" in server.stdout.readline() for server in servers)
+
+    def through_service(dataset):
+        dynamic = tf.data.experimental.service.ShardingPolicy.DYNAMIC
+        return dataset.apply(tf.data.experimental.service.distribute(dynamic, "grpc://localhost:7010"))
+
+    images, found = joined(through_service(tp.dataset(database, outputs=("images", "ids"), batch_size=5, seed=0)))
+    assert sorted(found) == list(range(RECORDS)) and number_of(images).tolist() == found.tolist()
+
+    model = keras.Sequential([keras.layers.GlobalAveragePooling2D(), keras.layers.Dense(1)])
+    model.compile("sgd", "mae")
+    kill = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: servers[1].kill())
+    stream = through_service(tp.dataset(database, batch_size=4, repeat=True, seed=0))
+    model.fit(stream, epochs=3, steps_per_epoch=100, callbacks=[kill], verbose=0)
+    assert servers[1].wait() == -9 and model.optimizer.iterations.numpy() == 300
+
+    servers[2].terminate()
+    assert servers[2].wait(timeout=30) == 143
+
+
+def test_keras_on_jax_trains_from_the_same_dataset(start, database):
+    result = result_of(start(TRAINER, "plain", database, KERAS_BACKEND="jax"))
+    assert result["backend"] == "jax" and result["accuracy"] > 0.9 and result["resumed_equally"]

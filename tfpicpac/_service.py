@@ -1,0 +1,32 @@
+"""`tfpicpac service`: the servers of TensorFlow's tf.data service, in a process that has our ops."""
+
+import threading
+
+from tfpicpac import _checks as check
+from tfpicpac import _ops
+
+
+def serve(role: str, port: int, dispatcher: str | None, address: str | None, work_dir: str | None) -> None:
+    """Runs until it is interrupted."""
+    port = check.integer("--port", port, 0, 65535)
+    if (role == "worker") != bool(dispatcher):
+        raise ValueError("a worker, and only a worker, needs --dispatcher HOST:PORT")
+    if (address and role != "worker") or (work_dir and role != "dispatcher"):
+        raise ValueError("--address is for a worker, and --work-dir for the dispatcher")
+
+    import tensorflow as tf
+
+    service = tf.data.experimental.service
+    _ops.library()
+    try:
+        if dispatcher:
+            config = service.WorkerConfig(dispatcher.removeprefix("grpc://"), worker_address=address, port=port)
+            server = service.WorkerServer(config)
+        else:
+            config = service.DispatcherConfig(port=port, work_dir=work_dir, fault_tolerant_mode=bool(work_dir))
+            server = service.DispatchServer(config)
+    except (tf.errors.OpError, RuntimeError) as error:
+        raise OSError(f"the {role} could not start on port {port}; is that port taken? {error}") from None
+    place = f"serves {dispatcher}" if dispatcher else f"is at {server.target}"
+    print(f"The {role} {place}. It listens on every interface, without authentication.", flush=True)
+    threading.Event().wait()  # unlike server.join(), this lets signals through
