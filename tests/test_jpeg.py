@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from engine import encode
 from jpeg_files import SUBSAMPLING, make
 from picpac_reader import crc32c
 from PIL import Image
@@ -96,18 +97,48 @@ def test_real_files_equal_libjpeg(real_data):
     assert declined == {"video-001.q50.410.jpeg", "video-001.q50.411.jpeg", "video-001.rgb.jpeg"}
 
 
+def inverse_dct(coefficients, width, height):
+    """[rows, columns, 64] to samples, `width` x `height` from each block, by the definition."""
+
+    def basis(size):
+        frequency, place = np.ogrid[:size, :size]
+        return np.cos((2 * place + 1) * frequency * np.pi / (2 * size)) * np.where(frequency, 1 / 2, 8**-0.5)
+
+    rows, columns, _ = coefficients.shape
+    lowest = coefficients.reshape(rows, columns, 8, 8)[..., :height, :width]
+    samples = (basis(height).T @ lowest @ basis(width)).swapaxes(1, 2)
+    return np.clip(128 + samples.reshape(rows * height, columns * width), 0, 255)
+
+
+def assert_planes_follow_the_definition(data, shrink, subsampling):
+    image = Image.open(io.BytesIO(data))
+    planes = layers(data, (0, 0, *image.size), shrink, seek_index=jpeg.build_seek_index(data))
+    for c, (plane, coefficients) in enumerate(zip(planes, jpeg.libjpeg_coefficients(data), strict=True)):
+        across, down = subsampling if c else (1, 1)
+        assert (plane["step_x"], plane["step_y"]) == (max(shrink, across), max(shrink, down))
+        quantizer = np.array(image.quantization[min(c, 1)])
+        expected = inverse_dct(coefficients * quantizer, 8 * across // plane["step_x"], 8 * down // plane["step_y"])
+        height, width, _ = plane["pixels"].shape
+        error = plane["pixels"][..., 0] - expected[:height, :width]
+        assert abs(error).max() < (2.5 if shrink <= 2 else 0.8)
+        assert abs(error).mean() < 0.35 and abs(error.mean()) < 0.3  # ties round up, as in libjpeg
+
+
 @each_sampling
-@pytest.mark.parametrize("shrink", [2, 4, 8])
-def test_reduced_samples_are_means(sampling, shrink, each_simd_path):
-    data, whole = make(208, 144, sampling, contrast=0.5), (0, 0, 208, 144)
-    for c, (full, small) in enumerate(zip(layers(data, whole), layers(data, whole, shrink), strict=True)):
-        steps = SUBSAMPLING[sampling] if c else (1, 1)
-        assert (full["step_x"], full["step_y"]) == steps
-        assert small["step_x"] == small["step_y"] == shrink
-        cells = full["pixels"].reshape(144 // shrink, shrink // steps[1], 208 // shrink, shrink // steps[0])
-        error = small["pixels"][..., 0] - cells.mean((1, 3))
-        assert abs(error).max() <= 1
-        assert abs(error.mean()) < 0.15
+@pytest.mark.parametrize("shrink", [1, 2, 4, 8])
+def test_planes_follow_the_definition(sampling, shrink, each_simd_path):
+    for quality in [40, 90, 100]:
+        assert_planes_follow_the_definition(make(203, 131, sampling, quality), shrink, SUBSAMPLING[sampling])
+
+
+@pytest.mark.parametrize("quality", [1, 20, 100])
+def test_the_harshest_blocks_do_not_overflow(quality, each_simd_path):
+    """Each frequency as black and white squares, its negative, and black and white noise."""
+    signs = np.sign(inverse_dct(np.eye(64).reshape(8, 8, 64), 8, 8) - 128)
+    noise = np.random.default_rng(0).choice([-1, 1], (64, 512))
+    data = encode((np.hstack([signs, -signs, noise]) > 0).astype(np.uint8) * 255, "JPEG", quality=quality)
+    for shrink in [1, 2, 4]:
+        assert_planes_follow_the_definition(data, shrink, (1, 1))
 
 
 @each_sampling
@@ -124,15 +155,6 @@ def test_samples_depend_on_neither_region_nor_index_nor_processor(sampling, shri
                 assert_holds(layer, region, whole["pixels"])
             (luma,) = layers(data, region, shrink, seek_index=index, grey=True)
             assert_holds(luma, region, expected[0]["pixels"])
-
-
-def test_planes_are_libjpegs_ycbcr():
-    data = make(203, 131, "444")
-    image = Image.open(io.BytesIO(data))
-    image.draft("YCbCr", image.size)
-    planes, ycbcr = codecs.decode_region(data, (0, 0, 203, 131), exact=False)
-    assert ycbcr
-    assert np.array_equal(np.dstack([plane["pixels"] for plane in planes]), image)
 
 
 @each_sampling
@@ -218,6 +240,13 @@ def test_damage_is_never_decoded(spoil):
 def test_a_cut_off_file_fails_even_where_it_is_whole():
     with pytest.raises(DataError, match="ends"):
         codecs.decode_region(make(203, 131, "420")[:-500], (0, 0, 8, 8))
+
+
+def test_spare_bytes_before_markers_are_allowed():
+    data = make(203, 131, "420", restart=7)
+    padded = data.replace(b"\xff\xd3", b"\0\0\0\xff\xd3")[:-2] + bytes(30) + b"\xff\xd9"
+    assert jpeg.build_seek_index(padded)
+    assert_exact(padded, 10)
 
 
 def test_fill_bytes_and_trailing_data_are_allowed():

@@ -12,42 +12,49 @@ namespace {
 constexpr int kCrToRed = 91881, kCbToGreen = -22554, kCrToGreen = -46802, kCbToBlue = 116130;
 constexpr int kOne = 1 << 16, kHalf = 1 << 15;
 
-// Brings a chroma layer to full resolution, row by row. Each way that it is subsampled, a pixel takes 3/4 of
-// the sample it lies in and 1/4 of the nearest other. Neighbouring pixels round ties in opposite directions.
+// Each step of upsampling does this many rows before the next, which would stall on values only just stored.
+constexpr int kStripRows = 8;
+
+// Brings a chroma layer to full resolution. Each way that it is subsampled, a pixel takes 3/4 of the sample
+// it lies in and 1/4 of the nearest other. Neighbouring pixels round ties in opposite directions.
 class Upsampler {
  public:
   Upsampler(const Layer& layer, Arena& arena)
       : layer_(layer),
-        sums_(arena.Allocate<uint16_t>(layer.pixels.width + 2 + kGroup)),
-        row_(arena.Allocate<uint8_t>(2 * (layer.pixels.width + kGroup))) {}
+        stride_(Padded(layer.pixels.width + 2)),
+        sums_(arena.Allocate<uint16_t>(stride_ * kStripRows)),
+        rows_(arena.Allocate<uint8_t>(2 * stride_ * kStripRows)) {}
 
-  // Row `y` of the image, from column `x` on. Valid until the next call.
-  const uint8_t* Row(int x, int y) const {
-    const Pixels& pixels = layer_.pixels;
-    const bool tall = layer_.step_y == 2, wide = layer_.step_x == 2;
-    const int own_row = (tall ? y / 2 : y) - layer_.top;
-    const uint8_t* own = pixels.Row(own_row);
+  // Up to kStripRows rows of the image, from (x, y) on. Valid until the next call.
+  Pixels Strip(int x, int y, int count) const {
     x -= layer_.left * layer_.step_x;
-    if (!tall && !wide) return own + x;
-
-    const uint8_t* other = tall ? pixels.Row(std::clamp(own_row + y % 2 * 2 - 1, 0, pixels.height - 1)) : own;
-    const int width = pixels.width;
-    uint16_t* sums = sums_;
-    uint8_t* row = row_;
-    if (!wide) {
-      Vectorized([=] { Blend(own, other, width, 1 + y % 2, row); });
-    } else {
-      Vectorized([=] {
-        Sum(own, other, width, sums + 1);
-        sums[0] = sums[1];
-        sums[width + 1] = sums[width];
-        Widen(sums, width, tall ? 8 : 4, tall ? 7 : 8, row);
-      });
-    }
-    return row + x;
+    if (layer_.step_x == 1 && layer_.step_y == 1)
+      return {layer_.pixels.Row(y - layer_.top) + x, layer_.pixels.stride};
+    Vectorized([self = *this, y, count] { self.Fill(y, count); });
+    return {rows_ + x, 2 * stride_};
   }
 
  private:
+  void Fill(int top, int count) const {
+    const Pixels& pixels = layer_.pixels;
+    const bool tall = layer_.step_y == 2, wide = layer_.step_x == 2;
+    for (int i = 0, y = top; i < count; ++i, ++y) {
+      const int own = (tall ? y / 2 : y) - layer_.top;
+      const int other = tall ? std::clamp(own + y % 2 * 2 - 1, 0, pixels.height - 1) : own;
+      if (!wide) {
+        Blend(pixels.Row(own), pixels.Row(other), pixels.width, 1 + y % 2, rows_ + 2 * i * stride_);
+        continue;
+      }
+      uint16_t* sums = sums_ + i * stride_;
+      Sum(pixels.Row(own), pixels.Row(other), pixels.width, sums + 1);
+      sums[0] = sums[1];
+      sums[pixels.width + 1] = sums[pixels.width];
+    }
+    for (int i = 0; wide && i < count; ++i) {
+      Widen(sums_ + i * stride_, pixels.width, tall ? 8 : 4, tall ? 7 : 8, rows_ + 2 * i * stride_);
+    }
+  }
+
   // The loops run on to a multiple of this, into the arena's slack, so that they need no scalar tail.
   static constexpr int kGroup = 32;
   static int Padded(int width) { return (width + kGroup - 1) & -kGroup; }
@@ -70,9 +77,10 @@ class Upsampler {
     }
   }
 
-  const Layer& layer_;
+  Layer layer_;
+  int stride_;  // of sums_
   uint16_t* sums_;
-  uint8_t* row_;
+  uint8_t* rows_;
 };
 
 void ConvertRow(const uint8_t* y, const uint8_t* cb, const uint8_t* cr, int width, uint8_t* rgb) {
@@ -155,9 +163,11 @@ Layer ToRgb(const Layer& y, const Layer& cb, const Layer& cr, Arena& arena) {
   const ptrdiff_t stride = 3 * width;
   const Pixels rgb{arena.Allocate<uint8_t>(stride * height + 3 * 32), stride, width, height, 3};
   const Upsampler blue(cb, arena), red(cr, arena);
-  for (int row = 0; row < height; ++row) {
-    convert(y.pixels.Row(row), blue.Row(y.left, y.top + row), red.Row(y.left, y.top + row), width,
-            rgb.Row(row));
+  for (int top = 0; top < height; top += kStripRows) {
+    const int count = std::min(height - top, kStripRows);
+    const Pixels blues = blue.Strip(y.left, y.top + top, count), reds = red.Strip(y.left, y.top + top, count);
+    for (int i = 0; i < count; ++i)
+      convert(y.pixels.Row(top + i), blues.Row(i), reds.Row(i), width, rgb.Row(top + i));
   }
   return {rgb, y.left, y.top};
 }

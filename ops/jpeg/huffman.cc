@@ -15,11 +15,14 @@ int SizeOf(int symbol) { return symbol & 15; }
 // A value whose first bit is 0 is negative, and this much more than its bits.
 int NegativeBias(int size) { return 1 - (1 << size); }
 
-// Stored as one word, so that the loop is vectorised.
-void Fill(Step* steps, int count, int bits, int run, int bias) {
-  const Step step{static_cast<uint8_t>(64 - bits), static_cast<uint8_t>(run), static_cast<uint16_t>(bias)};
-  const auto word = Load<uint32_t>(&step);
-  for (int i = 0; i < count; ++i) Store(steps + i, word);
+// The part of a table whose keys start with this code.
+StepTable Under(StepTable table, int code, int length) {
+  const int rest = table.key_bits - length;
+  return {table.steps + (code * sizeof(Step) << rest), rest};
+}
+
+void Fill(StepTable table, Step step) {
+  for (int i = 0; i < 1 << table.key_bits; ++i) Store(table.steps + i * sizeof step, step.word);
 }
 
 }  // namespace
@@ -38,6 +41,8 @@ bool HuffmanCode::Define(Bytes definition, bool is_dc) {
   }
   if (is_dc && std::any_of(counts + 16, counts + place, [](int symbol) { return symbol > 15; })) return false;
   definition_ = definition;
+  const uint32_t first_long_code = uint32_t(limits_[kAcKeyBits - 2]) << 16;
+  escape_bits_ = is_dc ? 0 : __builtin_clz(~first_long_code);
   return true;
 }
 
@@ -67,40 +72,61 @@ void HuffmanCode::ForEachCode(int max_length, Visitor visit) const {
   }
 }
 
-void HuffmanCode::FillSteps(Step* steps, int key_bits) const {
-  std::fill_n(steps, 1 << key_bits, Step{});
+void HuffmanCode::FillCode(StepTable table, int code, int length, int symbol) const {
+  const int size = SizeOf(symbol), run = RunOf(symbol), bits = length + size;
+  if (size == 0) {
+    Fill(Under(table, code, length), Step::Of(bits, run, -code));
+  } else if (bits <= kMaxStepBits && length < table.key_bits) {
+    Fill(Under(table, 2 * code, length + 1), Step::Of(bits, run, NegativeBias(size) - (code << size)));
+    Fill(Under(table, 2 * code + 1, length + 1), Step::Of(bits, run, -(code << size)));
+  }
+}
+
+// Starts a table: the keys that no code is going to claim are escapes if they can be, and otherwise unknown.
+void HuffmanCode::FillEscapes(StepTable table) const {
+  Fill(table, {});
+  if (!escape_bits_) return;
+  Fill(Under(table, (1 << escape_bits_) - 1, escape_bits_), Step::Of(escape_bits_, kEscapeRun, 0));
+}
+
+void HuffmanCode::FillSteps(StepTable table) const {
   Vectorized([=] {
-    ForEachCode(key_bits, [=](int code, int length, int symbol) {
-      const int size = SizeOf(symbol), run = RunOf(symbol), count = 1 << (key_bits - length);
-      Step* first = steps + code * count;
-      if (size == 0) {
-        Fill(first, count, length, run, -code);
-      } else if (length + size <= kMaxStepBits) {
-        Fill(first, count / 2, length + size, run, NegativeBias(size) - (code << size));
-        Fill(first + count / 2, count / 2, length + size, run, -(code << size));
-      }
+    FillEscapes(table);
+    ForEachCode(table.key_bits,
+                [=](int code, int length, int symbol) { FillCode(table, code, length, symbol); });
+  });
+}
+
+void HuffmanCode::FillEscapedSteps(StepTable table) const {
+  Vectorized([=] {
+    Fill(table, {});
+    ForEachCode(std::min(escape_bits_ + table.key_bits, 16), [=](int code, int length, int symbol) {
+      const int rest = length - escape_bits_;
+      if (rest > 0 && code >> rest == (1 << escape_bits_) - 1)
+        FillCode(table, code % (1 << rest), rest, symbol);
     });
   });
 }
 
-void HuffmanCode::FillSkimSteps(Step* steps, int key_bits) const {
-  std::fill_n(steps, 1 << key_bits, Step{});
-  Skim(steps, key_bits, 0, 0);
+void HuffmanCode::FillSkimSteps(StepTable table) const {
+  FillEscapes(table);
+  Skim(table, 0, 0);
 }
 
-// `steps` are those whose keys start with the same `bits_before` bits, which are whole symbols, and go on for
-// `key_bits` more. Lengthens each by the symbol that follows, if the key shows its code.
-void HuffmanCode::Skim(Step* steps, int key_bits, int bits_before, int places_before) const {
-  ForEachCode(key_bits, [=](int code, int length, int symbol) {
-    const int size = SizeOf(symbol), run = RunOf(symbol), count = 1 << (key_bits - length);
-    const int bits = bits_before + length + size, places = places_before + run + 1;
+// `table` is the part whose keys start with the same `bits_before` bits, which are whole symbols. Lengthens
+// each of its steps by the symbol that follows, if the key shows its code.
+void HuffmanCode::Skim(StepTable table, int bits_before, int places_before) const {
+  ForEachCode(table.key_bits, [=](int code, int length, int symbol) {
+    const int size = SizeOf(symbol), bits = bits_before + length + size;
+    const int places = places_before + RunOf(symbol) + 1;
     if (bits > kMaxStepBits) return;
-    Step* first = steps + code * count;
-    Fill(first, count, bits, std::min(places - 1, kEndOfBlockRun), 0);
-    const int key_left = key_bits - length - size;
-    if (key_left <= 0 || kLastSkimPosition + places > 63) return;
-    Skim(first, key_left, bits, places);
-    for (int done = 1 << key_left; done < count; done *= 2) std::copy_n(first, done, first + done);
+    const StepTable part = Under(table, code, length);
+    Fill(part, Step::Of(bits, std::min(places - 1, kEndOfBlockRun), 0));
+    if (part.key_bits <= size || kLastSkimPosition + places > 63) return;
+    Skim(Under(part, 0, size), bits, places);
+    for (int done = part.key_bits - size; done < part.key_bits; ++done) {  // the same after any value
+      std::memcpy(part.steps + (sizeof(Step) << done), part.steps, sizeof(Step) << done);
+    }
   });
 }
 

@@ -11,19 +11,40 @@ namespace tfpicpac::jpeg {
 // A 64-bit window holds 56 bits after a refill, so three steps of this many need no check between them.
 constexpr int kMaxStepBits = 18;
 
+// The tables that a chunk uses must share the level 1 cache with its states and blocks.
+constexpr int kDcKeyBits = 8, kAcKeyBits = 11, kEscapedKeyBits = 10;
+
 // The end of a block is a zero this many places on, which is past the last coefficient from anywhere.
 constexpr int kEndOfBlockRun = 63;
+
+// AC codes too long for the key all start with the same 1s. A step with this run takes just those, and a
+// second table the rest of the code: cheaper than a mispredicted branch to the slow way.
+constexpr int kEscapeRun = 127;
 
 // A skimming step must not run into the next block, so it may be taken only up to this zigzag position.
 constexpr int kLastSkimPosition = 50;
 
-// What to do with the bits at the top of the window.
-struct alignas(4) Step {
-  uint8_t unused_bits;  // 64 less the bits that it takes; 0 if the table does not know
-  uint8_t run;          // of zeros before the coefficient
+// What to do with the bits at the top of the window, in one word so that it takes one load. It is 0 if the
+// table does not know.
+struct Step {
+  uint32_t word;
+
+  static Step Of(int bits, int run, int bias) {
+    return {uint32_t(run) << 24 | (64 - bits) << 16 | (bias & 0xFFFF)};
+  }
+
+  unsigned run() const { return word >> 24; }  // of zeros before the coefficient
+  // Modulo 64: 64 less the bits that it takes.
+  unsigned unused_bits() const { return word >> 16 | word << 16; }
   // The coefficient is the bits taken, read as a number, plus this, modulo 2^16. The bias cancels the code
   // and extends the sign, which it can because the table's key includes the first bit of the value.
-  uint16_t bias;
+  unsigned bias() const { return word; }
+};
+
+// Steps, indexed by the top `key_bits` of the window. They are not aligned.
+struct StepTable {
+  char* steps;
+  int key_bits;
 };
 
 class HuffmanCode {
@@ -40,20 +61,24 @@ class HuffmanCode {
   // The way for any code, however long. The window must hold 31 bits.
   Symbol Decode(uint64_t window) const;
 
-  // Fills 2^key_bits steps, indexed by the top of the window.
-  void FillSteps(Step* steps, int key_bits) const;
+  void FillSteps(StepTable table) const;
+  void FillEscapedSteps(StepTable table) const;
+  int escape_bits() const { return escape_bits_; }
 
-  // The same for AC coefficients whose values nobody wants: a step passes over as many as its key shows.
-  void FillSkimSteps(Step* steps, int key_bits) const;
+  // For AC coefficients whose values nobody wants: a step passes over as many as its key shows.
+  void FillSkimSteps(StepTable table) const;
 
  private:
   template <typename Visitor>
   void ForEachCode(int max_length, Visitor visit) const;
-  void Skim(Step* steps, int key_bits, int bits_before, int places_before) const;
+  void FillCode(StepTable table, int code, int length, int symbol) const;
+  void FillEscapes(StepTable table) const;
+  void Skim(StepTable table, int bits_before, int places_before) const;
   int RunOf(int symbol) const;
 
   std::string definition_;
   bool is_dc_ = false;
+  int escape_bits_ = 0;
   // By length less one: where its codes end, padded to 16 bits, and what turns a code into its symbol's
   // place.
   int32_t limits_[16] = {}, offsets_[16] = {};

@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "ops/common/simd.h"
+#include "ops/jpeg/quick_idct.h"
+#include "ops/jpeg/small_idct.h"
 
 namespace tfpicpac::jpeg {
 namespace {
@@ -21,14 +23,11 @@ constexpr int kBasis[4][8] = {{8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260}
 constexpr int kFirstShift = 11, kFirstBias = 1 << 10;
 constexpr int kSecondShift = 18, kSecondBias = (1 << 17) + (128 << 18);
 
-// What `frequency` adds to output `i` of `size`: the mean over the samples that the output covers.
+// What `frequency` adds to output `i` of `size`. A smaller transform's cosines are among those of the full
+// one.
 constexpr int Weight(int size, int i, int frequency) {
-  const int covered = 8 / size;
-  int sum = 0;
-  for (int x = i * covered; x < (i + 1) * covered; ++x) {
-    sum += x < 4 ? kBasis[x][frequency] : kBasis[7 - x][frequency] * (frequency % 2 ? -1 : 1);
-  }
-  return sum / covered;
+  if (frequency >= size) return 0;
+  return i < 4 ? kBasis[i][frequency * 8 / size] : kBasis[7 - i][frequency] * (frequency % 2 ? -1 : 1);
 }
 
 template <int kSize>
@@ -40,26 +39,6 @@ constexpr auto kWeights = [] {
   return weights;
 }();
 
-using BlockFunction = void(int16_t* block, const int16_t* quantizer, uint8_t* out, ptrdiff_t stride);
-
-template <int kWidth, int kHeight, BlockFunction kTransform>
-[[gnu::always_inline]] inline void ForEachBlock(const Idct::Layout& layout, int16_t* mcus, int count,
-                                                uint8_t* out, ptrdiff_t stride) {
-  // One flat loop for each row of blocks: blocks_x is 1 or 2.
-  const int across = layout.blocks_x, to_next_mcu = (layout.mcu_blocks - across) * kBlockSize;
-  for (int y = 0; y < layout.blocks_y; ++y, out += kHeight * stride) {
-    ptrdiff_t at = (layout.first_block + y * across) * kBlockSize;
-    for (int x = 0; x < count * across; ++x) {
-      kTransform(mcus + at, layout.quantizer, out + x * kWidth, stride);
-      at += kBlockSize + (~x & (across - 1) ? 0 : to_next_mcu);
-    }
-  }
-}
-
-void TransformDc(int16_t* block, const int16_t* quantizer, uint8_t* out, ptrdiff_t) {
-  *out = std::clamp(((static_cast<int16_t>(block[0] * quantizer[0]) + 4) >> 3) + 128, 0, 255);
-}
-
 // Wraps and saturates where the AVX2 code does, so that even absurd coefficients give the same samples. No
 // sum can overflow: a row's weights add up to less than 2^16.
 template <int kWidth, int kHeight>
@@ -67,7 +46,7 @@ void Transform(int16_t* block, const int16_t* quantizer, uint8_t* out, ptrdiff_t
   int16_t in[8][8];
   for (int i = 0; i < kBlockSize; ++i) block[i] = static_cast<int16_t>(block[i] * quantizer[i]);
 #pragma GCC unroll 64
-  for (int i = 0; i < kBlockSize; ++i) in[i % 8][i / 8] = block[Slot(i / 8, i % 8)];
+  for (int i = 0; i < kBlockSize; ++i) in[i % 8][i / 8] = block[Slot(Order::kPaired, i / 8, i % 8)];
   std::fill_n(block, kBlockSize, 0);
 
   const auto dot = [](const int16_t* a, const int16_t* b) {
@@ -103,20 +82,19 @@ TFPICPAC_AVX2_INLINE __m256i Weigh(__m256i pairs) {
 // Output kIndex and its mirror image, given what the even frequencies add to both.
 template <int kSize, int kIndex, int kShift>
 TFPICPAC_AVX2_INLINE void Butterfly(const __m256i* in, __m256i even, __m256i* out) {
-  const __m256i odd = _mm256_add_epi32(Weigh<kSize, kIndex, 1, 3>(in[2]), Weigh<kSize, kIndex, 5, 7>(in[3]));
+  __m256i odd = Weigh<kSize, kIndex, 1, 3>(in[2]);
+  if constexpr (kSize == 8) odd = _mm256_add_epi32(odd, Weigh<8, kIndex, 5, 7>(in[3]));
   out[kIndex] = _mm256_srai_epi32(_mm256_add_epi32(even, odd), kShift);
   out[kSize - 1 - kIndex] = _mm256_srai_epi32(_mm256_sub_epi32(even, odd), kShift);
 }
 
-// Transforms 8 lines at once. `in` holds their frequencies in the pairs of block.h, and `out` gets 32-bit
-// values.
+// Transforms 8 lines at once. `in` holds their frequencies in the pairs of Order::kPaired, and `out` gets
+// 32-bit values.
 template <int kSize, int kShift, int kBias>
 TFPICPAC_AVX2_INLINE void Pass(const __m256i* in, __m256i* out) {
   const __m256i bias = _mm256_set1_epi32(kBias);
   const __m256i base = _mm256_add_epi32(Weigh<kSize, 0, 0, 4>(in[0]), bias);
-  if constexpr (kSize == 1) {
-    out[0] = _mm256_srai_epi32(base, kShift);
-  } else if constexpr (kSize == 2) {
+  if constexpr (kSize == 2) {
     Butterfly<2, 0, kShift>(in, base, out);
   } else {
     const __m256i outer = Weigh<kSize, 0, 2, 6>(in[1]);
@@ -204,29 +182,43 @@ Idct::Function Choose() {
   return ForEachBlock<kWidth, kHeight, Transform<kWidth, kHeight>>;
 }
 
-template <int kLonger>
-Idct::Function Choose(int width, int height) {
-  if (width == height) return Choose<kLonger, kLonger>();
-  return width > height ? Choose<kLonger, kLonger / 2>() : Choose<kLonger / 2, kLonger>();
+// Those in this file: the exact one, and the oblongs of chroma that is subsampled one way only.
+Idct::Function ChoosePaired(int width, int height) {
+  if (width == 8) return height == 8 ? Choose<8, 8>() : Choose<8, 4>();
+  if (width == 4) return height == 8 ? Choose<4, 8>() : Choose<4, 2>();
+  return Choose<2, 4>();
 }
 
 }  // namespace
 
-Idct::Idct(const Header& header, const Component& component, int width, int height) {
+Idct::Idct(const Header& header, const Component& component, int width, int height, bool exact) {
+  kept_ = {Order::kByColumns, static_cast<uint8_t>(width), static_cast<uint8_t>(height)};
+  int scale = 1;
+  if (width == 8 && height == 8 && !exact) {
+    function_ = QuickIdct();
+    scale = kQuickQuantizerScale;
+  } else if (width <= 2 && height <= 2) {
+    function_ = TinyIdct(width, height);
+  } else if (width == 4 && height == 4) {
+    function_ = FourByFourIdct();
+    kept_.order = Order::kCorner;
+  } else {
+    function_ = ChoosePaired(width, height);
+    kept_.order = Order::kPaired;
+  }
+
   layout_.first_block = component.first_block;
   layout_.blocks_x = component.blocks_x;
   layout_.blocks_y = component.blocks_y;
   layout_.mcu_blocks = header.mcu_blocks;
   const uint8_t* values = Data(component.quantizer);
   const bool wide = component.quantizer.size() > kBlockSize;
+  const Kept kept = kept_;
   for (int i = 0; i < kBlockSize; ++i) {
-    layout_.quantizer[kZigzagSlots[i]] = wide ? values[2 * i] << 8 | values[2 * i + 1] : values[i];
+    const int slot = kept.SlotAt(i);
+    if (slot >= 0)
+      layout_.quantizer[slot] = scale * (wide ? values[2 * i] << 8 | values[2 * i + 1] : values[i]);
   }
-  const int longer = std::max(width, height);
-  function_ = longer == 8   ? Choose<8>(width, height)
-              : longer == 4 ? Choose<4>(width, height)
-              : longer == 2 ? Choose<2>(width, height)
-                            : ForEachBlock<1, 1, TransformDc>;
 }
 
 }  // namespace tfpicpac::jpeg

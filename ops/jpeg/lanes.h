@@ -6,8 +6,10 @@
 // runs through a chunk of several MCUs before it stops.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "ops/jpeg/block.h"
 #include "ops/jpeg/header.h"
@@ -20,18 +22,24 @@ struct BitPointer {
   int bit;  // 0-7, from the most significant
 };
 
-// One bit for each component whose AC coefficients are wanted. The others are skimmed, which is faster.
-using Detail = unsigned;
+using DcValues = std::array<int16_t, kMaxComponents>;
+
+// A coefficient on its way to memory, in element 0. It waits in a vector register, since the others are
+// taken.
+using Pending = int16_t __attribute__((vector_size(16)));
+
+// What is stored of each component. The rest of a block is skimmed, which is faster.
+using Detail = std::array<Kept, kMaxComponents>;
 
 class Lanes {
  public:
   static constexpr int kCount = 5;  // two registers each are all that x86-64 has to spare
-  static constexpr int kChunkBlocks = 12;
+  static constexpr int kChunkBlocks = 24;
   // A chunk reads at most this many bytes, whatever they are, so the loop needs no bounds check.
   static constexpr size_t kMaxChunkBytes = kChunkBlocks * kBlockSize * 4 + 16;
 
-  // The calling thread's lanes, idle and with zeroed blocks; null if a Huffman table is invalid. They keep
-  // their tables from one image to the next, since most files of a data set have the same ones.
+  // The calling thread's lanes, idle and with no AC coefficients; null if a Huffman table is invalid. They
+  // keep their tables from one image to the next, since most files of a data set have the same ones.
   static Lanes* For(const Header& header, Detail detail);
 
   int chunk_mcus() const { return chunk_mcus_; }
@@ -40,43 +48,49 @@ class Lanes {
   // their DC coefficients. Returns where the blocks will be, with DC as differences. Only coefficients that
   // the file codes are written, so the caller zeroes the blocks after use.
   int16_t* Start(int lane, BitPointer from, int mcus, bool skim);
-  void Idle(int lane);
+  void Idle(int lane);  // once its blocks are zeroed
 
   // Runs until a lane finishes its chunk, and returns that lane, or -1 at an invalid code. Some lane must be
   // busy; with `alone`, that is lane 0 and no other.
   int Run(bool alone);
 
+  // For a lane that has finished: turns the chunk's DC differences into values, from `dc` on, which it
+  // updates.
+  void PredictDc(int lane, int mcus, DcValues& dc);
   BitPointer position(int lane) const;
 
  private:
-  // Where a lane is in its chunk. State kStatesPerBlock * b + p means that it has just written zigzag
+  // A state is where a lane is in its chunk. State kStatesPerBlock * b + p means that it has just read zigzag
   // position p of block b. From 63 on, the block is over, so a run needs no clamping and can write nowhere
-  // else.
-  struct State {
-    // The first of the steps to look the next symbol up in. Its low six bits are also the shift that turns
-    // the window into that table's key, so tables can differ in size at no cost.
-    uint16_t table;
-    uint16_t slot;  // where the coefficient that led here goes
-    uint32_t next;  // the state after a run of 0
-  };
-  static constexpr int kStatesPerBlock = 128;
-  static constexpr int kStartState = kStatesPerBlock - 1;  // no run reaches it: it stands for "before the DC"
+  // else. From 128 on, it has read an escape, on the way to position p - kEscapeRun or later.
+  static constexpr int kStatesPerBlock = 192;
+  static constexpr int kStartState = 127;  // no run reaches it: it stands for "before the DC"
   static constexpr int kProgramStates = kChunkBlocks * kStatesPerBlock;
   static constexpr int kIdleState = 2 * kProgramStates;
   static constexpr int kUnusedSlot = kChunkBlocks * kBlockSize;
 
-  // The tables that a chunk uses must share the level 1 cache with its states and blocks.
-  static constexpr int kDcKeyBits = 8, kAcKeyBits = 11;
-  static constexpr int kStopTable = 63, kIdleTable = 127;  // two steps each
-  static constexpr int kDcSpace = (1 << kDcKeyBits) + 64, kAcSpace = (1 << kAcKeyBits) + 64;
-  static constexpr int DcTable(int id) { return 192 + id * kDcSpace + 64 - kDcKeyBits; }
-  static constexpr int AcTable(int id) {
-    return 192 + kMaxTables * kDcSpace + id * kAcSpace + 64 - kAcKeyBits;
-  }
-  static constexpr int SkimTable(int id) { return AcTable(kMaxTables + id); }
-  static constexpr int kSteps = 192 + kMaxTables * (kDcSpace + 2 * kAcSpace);
+  // A table is placed so that its address, modulo 64, is the shift that turns the window into its key. Then
+  // one load gives both, and tables can differ in size at no cost.
+  template <int kKeyBits>
+  struct alignas(64) Table {
+    char bytes[128 + (sizeof(Step) << kKeyBits)] = {};
+    const char* address() const { return bytes + 64 - kKeyBits; }
+    operator StepTable() { return {bytes + 64 - kKeyBits + kFirstStep, kKeyBits}; }
+  };
+  static constexpr int kFirstStep = kAcKeyBits % 4;  // bytes past the address; it aligns the busiest tables
 
-  // What a block of the MCU is decoded with.
+  struct DcCode {
+    HuffmanCode code;
+    Table<kDcKeyBits> steps;
+  };
+  struct AcCode {
+    HuffmanCode code;
+    bool can_skim = false;
+    Table<kAcKeyBits> steps, skim_steps;
+    Table<kEscapedKeyBits> escaped_steps;
+  };
+
+  // What a block of the chunk is decoded with.
   struct BlockCodes {
     uint8_t component, dc, ac;
   };
@@ -85,10 +99,12 @@ class Lanes {
   bool LoadCodes(const Header& header);
   void LoadLayout(const Header& header);
   void Prepare(int program, Detail detail);
+  void SetState(int state, const char* table, int slot, int next);
+  int FirstBlock(int mcus) const;
   void Seek(int lane, const uint8_t* byte, int bits);
   bool StepSlowly(int lane);
   template <int kLane>
-  bool StepQuickly(uint64_t& window, size_t& state);
+  bool StepQuickly(uint64_t& window, size_t& state, Pending& value);
   template <int... kLanes>
   int StepAllQuickly();
 
@@ -96,17 +112,21 @@ class Lanes {
   const uint8_t* bytes_[kCount];
   // The bits from bytes_ on, less those used. A 1 follows them, so the trailing zeros count the used bits.
   uint64_t windows_[kCount];
-  size_t current_[kCount];
+  unsigned states_[kCount] = {};
+  Pending values_[kCount] = {};  // the coefficient that led to the state, which the next step stores
   alignas(64) int16_t blocks_[kCount][kUnusedSlot + 32];
-  State states_[kIdleState + 1];  // two programs: for the image's Detail, and for skimming
-  Step steps_[kSteps] = {};
 
-  HuffmanCode dc_codes_[kMaxTables], ac_codes_[kMaxTables];
-  bool has_skim_table_[kMaxTables] = {};
+  // By state, for two programs: the image's Detail, and skimming.
+  const char* tables_[kIdleState + 1];  // where to look the next symbol up
+  uint16_t slots_[kIdleState + 1];      // where the coefficient that led here goes
+  uint16_t nexts_[kIdleState + 1];      // the state after a run of 0
+
+  Table<1> stop_table_, idle_table_;
+  DcCode dc_codes_[kMaxTables];
+  AcCode ac_codes_[kMaxTables];
   BlockCodes layout_[kChunkBlocks] = {};
   int mcu_blocks_ = 0, chunk_mcus_ = 0;
-  static constexpr Detail kNoProgram = ~0u;
-  Detail programs_[2] = {kNoProgram, kNoProgram};
+  std::optional<Detail> programs_[2];
   bool ready_to_skim_ = false;
 };
 

@@ -20,7 +20,7 @@ Rect Cover(const Header& header, Rect region, int step_x, int step_y, int margin
 // The first `count` components, over the whole MCUs that their layers for `region` need.
 class Planes final : public BlockSink {
  public:
-  Planes(const Header& header, int count, Rect region, int shrink, Arena& arena)
+  Planes(const Header& header, int count, Rect region, int shrink, bool exact, Arena& arena)
       : header_(header), count_(count) {
     for (int c = 0; c < count; ++c) {
       planes_[c].step_x = std::max(shrink, header.components[c].sub_x);
@@ -41,8 +41,8 @@ class Planes final : public BlockSink {
                                       mcus_.height() * plane.mcu_height, 1, Depth::kU8);
       const int block_width = plane.mcu_width / component.blocks_x;
       const int block_height = plane.mcu_height / component.blocks_y;
-      plane.idct = Idct(header, component, block_width, block_height);
-      if (block_width * block_height > 1) detail_ |= 1 << c;
+      plane.idct = Idct(header, component, block_width, block_height, exact);
+      detail_[c] = plane.idct.kept();
     }
   }
 
@@ -70,18 +70,34 @@ class Planes final : public BlockSink {
     int mcu_width, mcu_height;  // samples
   };
 
+  uint8_t* SamplesOf(const Plane& plane, int x, int y) const {
+    return plane.pixels.Row((y - mcus_.y0) * plane.mcu_height) + (x - mcus_.x0) * plane.mcu_width;
+  }
+
+  // A chunk writes a little of many rows, which no processor foresees. Waiting for them would cost a tenth.
+  void Expect(int x, int y, int count) override {
+    constexpr int kCacheLine = 64;
+    for (int c = 0; c < count_; ++c) {
+      const Plane& plane = planes_[c];
+      for (int last = count * plane.mcu_width - 1; last >= 0; last -= kCacheLine) {
+        const uint8_t* at = SamplesOf(plane, x, y) + last;
+        for (int row = 0; row < plane.mcu_height; ++row)
+          __builtin_prefetch(at + row * plane.pixels.stride, 1);
+      }
+    }
+  }
+
   void Take(int x, int y, int count, int16_t* blocks) override {
     for (int c = 0; c < count_; ++c) {
       const Plane& plane = planes_[c];
-      uint8_t* out = plane.pixels.Row((y - mcus_.y0) * plane.mcu_height) + (x - mcus_.x0) * plane.mcu_width;
-      plane.idct(blocks, count, out, plane.pixels.stride);
+      plane.idct(blocks, count, SamplesOf(plane, x, y), plane.pixels.stride);
     }
   }
 
   const Header& header_;
   const int count_;
   Rect mcus_;
-  Detail detail_ = 0;
+  Detail detail_ = {};
   Plane planes_[kMaxComponents];
 };
 
@@ -90,7 +106,7 @@ std::optional<Decoded> DecodeRgb(const Header& header, const DecodeRequest& requ
   if (header.components[1].sub_x == 2 && header.width <= 4) return std::nullopt;
   // The layer's margin needs the chroma beside it in turn.
   const Rect wider = Cover(header, request.region, 1, 1, header.mcu_blocks > 3);
-  Planes planes(header, 3, wider, 1, arena);
+  Planes planes(header, 3, wider, 1, /*exact=*/true, arena);
   if (!planes.Decode(request.seek_index, arena)) return std::nullopt;
   return Decoded{{ToRgb(planes.LayerFor(0, request.region), planes.LayerFor(1, wider),
                         planes.LayerFor(2, wider), arena)}};
@@ -108,7 +124,7 @@ std::optional<Decoded> DecodeRegion(Bytes file, const DecodeRequest& request, Ar
   if (request.exact && header->num_components == 3) return DecodeRgb(*header, request, arena);
 
   const int count = request.grey ? 1 : header->num_components;
-  Planes planes(*header, count, region, request.exact ? 1 : request.shrink, arena);
+  Planes planes(*header, count, region, request.exact ? 1 : request.shrink, request.exact, arena);
   if (!planes.Decode(request.seek_index, arena)) return std::nullopt;
   Decoded decoded{std::vector<Layer>(count), /*ycbcr=*/count == 3};
   for (int c = 0; c < count; ++c) decoded.layers[c] = planes.LayerFor(c, region);

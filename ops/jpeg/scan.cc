@@ -29,23 +29,48 @@ Plan PlanWithoutIndex(const Header& header, Rect mcus, Arena& arena) {
   return {stretch, 1, header.scan.size() >= kMinBytesToSkim};
 }
 
-// A stretch for each row. Where two rows need MCUs between the same two points, the earlier stretch goes on
-// to the point at which the later one starts, so nothing is decoded twice.
-std::optional<Plan> PlanWithIndex(const Header& header, const SeekIndex& index, Rect mcus, Arena& arena) {
-  Stretch* stretches = arena.Allocate<Stretch>(mcus.height());
-  int count = 0, next_point = 0;
-  uint64_t bit = 0;
+// The MCUs from index point `first` up to `end_mcu`, which lies in the interval before point `last`.
+struct Span {
+  int first, last, end_mcu;
+};
+
+// A span for each row. Where two rows need MCUs between the same two points, the earlier span goes on to the
+// point at which the later one starts, so nothing is decoded twice. Returns how many there are.
+int FindSpans(const Header& header, int spacing, Rect mcus, Span* spans) {
+  int count = 0, last = 0;
   for (int y = mcus.y0; y < mcus.y1; ++y) {
     const int begin = y * header.mcus_x + mcus.x0, end = begin + mcus.width();
-    const int first = std::max(begin / index.spacing(), next_point);
-    if (begin < first * index.spacing())
-      stretches[count - 1].end_mcu = std::min(end, stretches[count - 1].to.mcu);
-    next_point = DivideUp(end, index.spacing());
-    if (first == next_point) continue;
-    const Stretch stretch = {index.Point(first), index.Point(next_point), end};
-    if (stretch.from.bit < bit || stretch.to.bit < stretch.from.bit) return std::nullopt;
-    bit = stretch.to.bit;
-    stretches[count++] = stretch;
+    const int first = std::max(begin / spacing, last);
+    if (begin < first * spacing) spans[count - 1].end_mcu = std::min(end, first * spacing);
+    last = DivideUp(end, spacing);
+    if (first < last) spans[count++] = {first, last, end};
+  }
+  return count;
+}
+
+// An idle lane costs as much as a busy one, so stretches get shorter towards the end, and lanes finish
+// together.
+constexpr int kShareOfRemainder = 7;
+
+std::optional<Plan> PlanWithIndex(const Header& header, const SeekIndex& index, Rect mcus, Arena& arena) {
+  Span* spans = arena.Allocate<Span>(mcus.height());
+  const int span_count = FindSpans(header, index.spacing(), mcus, spans);
+  int intervals = 0;
+  for (int i = 0; i < span_count; ++i) intervals += spans[i].last - spans[i].first;
+
+  Stretch* stretches = arena.Allocate<Stretch>(intervals);
+  int count = 0;
+  uint64_t bit = 0;
+  for (int i = 0; i < span_count; ++i) {
+    for (Span rest = spans[i]; rest.first < rest.last;) {
+      const int taken = std::min(rest.last - rest.first, DivideUp(intervals, kShareOfRemainder));
+      const SeekPoint from = index.Point(rest.first), to = index.Point(rest.first + taken);
+      if (from.bit < bit || to.bit < from.bit) return std::nullopt;
+      stretches[count++] = {from, to, std::min(rest.end_mcu, to.mcu)};
+      bit = to.bit;
+      rest.first += taken;
+      intervals -= taken;
+    }
   }
   if (bit > EndOfScan(header).bit) return std::nullopt;
   return Plan{stretches, count, false};
@@ -108,7 +133,9 @@ class Scheduler {
                              ? task.y * header_.mcus_x + mcus_.x1
                              : std::max(task.y + (task.x >= mcus_.x1), mcus_.y0) * header_.mcus_x + mcus_.x0;
     const int count = std::min(boundary, task.end_mcu) - task.stream.mcu();
-    return task.stream.StartChunk(lanes_, lane, count, !task.wanted && plan_.skim_outside);
+    if (!task.stream.StartChunk(lanes_, lane, count, !task.wanted && plan_.skim_outside)) return false;
+    if (task.wanted) sink_.Expect(task.x, task.y, task.stream.chunk_mcus());
+    return true;
   }
 
   bool FinishChunk(int lane) {

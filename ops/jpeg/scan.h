@@ -13,9 +13,12 @@ namespace tfpicpac::jpeg {
 class BlockSink {
  public:
   // Takes `count` MCUs of one row, from MCU (x, y) on, while they are still in the level 1 cache. It must
-  // leave zeros in the blocks of the components that were decoded in detail. MCUs come in any order, and
+  // leave zeros in place of the AC coefficients that were kept. MCUs come in any order, and
   // again if the index turns out to be wrong.
   virtual void Take(int x, int y, int count, int16_t* blocks) = 0;
+
+  // Says what a later call of Take will be for.
+  virtual void Expect(int /*x*/, int /*y*/, int /*count*/) {}
 
  protected:
   ~BlockSink() = default;

@@ -84,7 +84,7 @@ SeekPoint SeekIndex::Point(int number) const {
 std::string BuildSeekIndex(Bytes file) {
   const std::optional<Header> header = ParseHeader(file);
   const int spacing = header ? ChooseSpacing(*header, file.size()) : 0;
-  Lanes* lanes = spacing ? Lanes::For(*header, /*detail=*/0) : nullptr;
+  Lanes* lanes = spacing ? Lanes::For(*header, Detail{}) : nullptr;
   if (!lanes) return {};
 
   std::string points(StoredPoints(*header, spacing) * PointSize(*header), '\0');

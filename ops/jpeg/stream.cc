@@ -80,8 +80,8 @@ void Stream::Fill(const uint8_t* from) {
   position_ = {buffer_, 0};
 }
 
+// Like libjpeg, it passes over spare bytes before the marker. Some cameras write them.
 bool Stream::Restart() {
-  if (BitsLeft() >= 8) return false;
   const uint8_t* marker = source_;
   while (marker < source_end_ && *marker == 0xFF) ++marker;
   const int number = mcu_ / header_->restart_interval - 1;
@@ -99,25 +99,15 @@ bool Stream::StartChunk(Lanes& lanes, int lane, int max_mcus, bool skim) {
   return true;
 }
 
-bool Stream::FinishChunk(const Lanes& lanes, int lane) {
+bool Stream::FinishChunk(Lanes& lanes, int lane) {
   position_ = lanes.position(lane);
-  const int mcu_size = header_->mcu_blocks * kBlockSize;
-  for (int c = 0; c < header_->num_components; ++c) {
-    const Component& component = header_->components[c];
-    const int size = component.blocks_x * component.blocks_y * kBlockSize;
-    int16_t* blocks = chunk_blocks_ + component.first_block * kBlockSize;
-    int16_t dc = dc_[c];
-    for (int left = chunk_mcus_; left > 0; --left, blocks += mcu_size) {
-      for (int i = 0; i < size; i += kBlockSize) blocks[i] = dc = static_cast<int16_t>(dc + blocks[i]);
-    }
-    dc_[c] = dc;
-  }
+  lanes.PredictDc(lane, chunk_mcus_, dc_);
   mcu_ += chunk_mcus_;
   return BitsLeft() >= 0 && (mcu_ < to_.mcu || AgreesWithEnd());
 }
 
 bool Stream::AgreesWithEnd() const {
-  if (mcu_ == header_->num_mcus()) return BitsLeft() < 8;
+  if (mcu_ == header_->num_mcus()) return true;  // spare bytes may follow
   return source_ >= source_end_ && BitsLeft() == static_cast<ptrdiff_t>(-to_.bit % 8) && dc_ == to_.dc;
 }
 

@@ -1,7 +1,6 @@
 // A stretch of a scan, read chunk by chunk in one lane: byte stuffing, restart markers and DC prediction.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -15,7 +14,7 @@ namespace tfpicpac::jpeg {
 struct SeekPoint {
   int mcu = 0;
   uint64_t bit = 0;  // from the start of the scan, stuffing and markers included
-  std::array<int16_t, kMaxComponents> dc = {};
+  DcValues dc = {};
 };
 
 // The point after the last MCU. Only an upper bound on its position is known, and no DC values.
@@ -36,7 +35,7 @@ class Stream {
 
   // After the lane has stopped: completes the blocks, and moves on. Returns false if the chunk ran out of
   // data, or if it reached `to` and disagrees with it.
-  bool FinishChunk(const Lanes& lanes, int lane);
+  bool FinishChunk(Lanes& lanes, int lane);
 
   int mcu() const { return mcu_; }  // the first that is not finished
   int chunk_mcus() const { return chunk_mcus_; }
@@ -54,7 +53,7 @@ class Stream {
   const Header* header_;
   SeekPoint to_;
   int mcu_, next_restart_;
-  std::array<int16_t, kMaxComponents> dc_;
+  DcValues dc_;
   int chunk_mcus_;
   int16_t* chunk_blocks_;
 

@@ -20,6 +20,8 @@ namespace {
 using namespace pybind11::literals;
 using Coefficients = std::vector<py::array_t<int16_t>>;  // [block row, block column, 64] for each component
 
+constexpr jpeg::Kept kAll = {jpeg::Order::kByColumns, 8, 8};
+
 py::bytes BuildIndex(const py::bytes& data) {
   const Bytes file = data;
   std::string index;
@@ -56,7 +58,8 @@ struct CoefficientSink final : jpeg::BlockSink {
         const int across = header.components[c].blocks_x, down = header.components[c].blocks_y;
         for (int b = 0; b < across * down; ++b, blocks += jpeg::kBlockSize) {
           int16_t* out = arrays[c].mutable_data(y * down + b / across, x * across + b % across);
-          for (int i = 0; i < 64; ++i) out[i] = std::exchange(blocks[jpeg::Slot(i / 8, i % 8)], 0);
+          for (int i = 0; i < 64; ++i)
+            out[i] = std::exchange(blocks[jpeg::Slot(kAll.order, i / 8, i % 8)], 0);
         }
       }
     }
@@ -71,7 +74,8 @@ std::optional<Coefficients> OurCoefficients(Bytes file, Bytes seek_index) {
   if (!header) return std::nullopt;
   Arena arena;
   CoefficientSink sink(*header);
-  if (!DecodeScan(*header, seek_index, {0, 0, header->mcus_x, header->mcus_y}, 7, sink, arena))
+  if (!DecodeScan(*header, seek_index, {0, 0, header->mcus_x, header->mcus_y}, {kAll, kAll, kAll}, sink,
+                  arena))
     return std::nullopt;
   return sink.arrays;
 }
