@@ -29,6 +29,7 @@ def moves(borders=("constant",)):
         st.builds(T.PadToMultiple, st.integers(1, 32), border=border),
         st.just(T.RandomFlip("horizontal_and_vertical")),
         st.just(T.RandomRotate90()),
+        st.just(T.RandAugment(1, 15, operations=["shear_x", "translate_y", "rotate"])),
         sizes.map(T.Resize),
         sizes.map(lambda size: T.Resize(size, letterbox=True)),
         sizes.map(lambda size: T.RandomResizedCrop(size, scale=(0.3, 1))),

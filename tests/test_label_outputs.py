@@ -112,6 +112,7 @@ def test_masks_are_integers_or_one_hot(masks):
     assert row(mask_fill=9, mask_dtype=np.uint8).tobytes() == bytes([9, 0, 1, 2, 255])
     assert row(one_hot_masks=True, mask_fill=255).tolist() == [[0, 0, 0], *np.eye(3).tolist(), [0, 0, 0]]
     assert row(one_hot_masks=4, mask_fill=3).argmax(-1).tolist() == [3, 0, 1, 2, 0]
+    assert row(data_format="channels_first").tolist() == [[0, 0, 1, 2, 255]] * 2
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"record 0: its mask has the value 2"):
         row(one_hot_masks=2)
 
@@ -128,6 +129,17 @@ def test_targets_have_a_static_shape_and_the_images_format(masks):
     data = tp.dataset(masks.path, [T.ColorJitter(0.5)], **options)
     assert data.element_spec[1].shape == [2, 4, 8, 1]
     assert np.allclose(next(iter(data))[1][0], noise(4, 8, 1) / 255)
+
+
+def test_a_cache_keeps_images_and_targets_apart(tmp_path):
+    db = write(tmp_path / "a.db", [{"image": noise(4, 4), "target": noise(4, 4, seed=1)}])
+    images, targets = first(db, outputs=("images", "targets"), cache=10**6, repeat=True, batch_size=3)
+    assert (images == noise(4, 4)).all() and (targets == noise(4, 4, seed=1)).all()
+
+
+def test_instance_masks_that_would_fill_the_memory_are_warned_of(boxes):
+    with pytest.warns(UserWarning, match=r"takes 1\.5 GiB.*ragged=True"):
+        tp.dataset(boxes.path, [T.Resize(4096)], outputs="instance_masks")
 
 
 def test_keypoints_swap_by_their_names(tmp_path):

@@ -93,14 +93,16 @@ def test_partners_come_from_the_same_subset_and_the_stream_can_resume(tmp_path):
 
 def test_a_bad_partner_is_named_or_replaced(tmp_path):
     good = [encode(np.full((8, 8), 50 * (number + 1), np.uint8)) for number in range(3)]
-    (tmp_path / "a").mkdir()
     for name, data in zip("0123", [*good, good[0][:45]], strict=True):
-        (tmp_path / "a" / f"{name}.png").write_bytes(data)
+        folder = tmp_path / ("a" if name < "2" else "b")
+        folder.mkdir(exist_ok=True)
+        (folder / f"{name}.png").write_bytes(data)
     with pytest.raises(tf.errors.DataLossError, match=r"3\.png"):
         first(tmp_path, [T.Mosaic(8)], outputs="images", batch_size=1)
     names = ("images", "ids", "sample_weights", "labels")
     images, ids, weights, labels = first(tmp_path, [T.Mosaic(8)], outputs=names, on_error="skip", label_mode="binary")
-    assert ids[:3].tolist() == [0, 1, 2] and weights.tolist() == [1, 1, 1, 0] and labels.shape == (4, 1)
+    assert ids[:3].tolist() == [0, 1, 2] and weights.tolist() == [1, 1, 1, 0]
+    assert np.allclose(labels[:, 0], (images == 150).mean((1, 2, 3)))
     assert all(set(np.unique(image)) == {50, 100, 150} for image in images)
 
 

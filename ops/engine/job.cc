@@ -95,6 +95,8 @@ Sample Job::TargetOf(const Sample& sample) const {
     target.position = sample.position;
     target.partner = sample.partner;
     target.is_target = true;
+    target.memory = sample.memory;
+    target.stamp = ~sample.stamp;  // which keeps its entries there apart from the image's
     target.record.field_count = 1;
     target.record.fields[0] = *image;
     pipeline_.Inspect(target);

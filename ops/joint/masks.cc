@@ -93,7 +93,7 @@ void Paint(const Margin& margin, const MaskOptions& options, const Pixels& mask,
 template <typename Use>
 void ForEachPart(const Layout& layout, Use use) {
   for (const Margin& margin : layout.margins) use(margin);
-  for (const Placement& placement : layout.placements) use(placement);
+  for (const Placement& placement : layout.placements) placement.sample->Blamed([&] { use(placement); });
 }
 
 template <typename T>

@@ -93,7 +93,9 @@ Seen See(const Object& object, const Placement& placement, const Region& whole_i
     return object.has_outline() ? See(boxed, placement, whole_image) : Seen{};
   }
   seen.visibility = std::min(area_in_view / area, 1.0);
-  if (upright && seen.visibility > 1 - 1e-9) seen.box = stored_box();
+  if (upright && seen.visibility > 1 - 1e-9) {
+    if (const std::optional<Box> stored = stored_box()) seen.box = stored;
+  }
   return seen;
 }
 

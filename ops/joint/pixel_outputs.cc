@@ -25,16 +25,19 @@ Output SegmentationMasks(const Spec& output, const Spec& all) {
   };
 }
 
+Error OfTarget(const Error& error) { return {error.kind(), Concat("its target: ", error.what())}; }
+
 // The output `image`, made from the record's target.
 Output Targets(const Spec& output, const Spec& all) {
   RequireType(output["image"], ParseDType(output["dtype"]));
   return [write = MakeOutput(output["image"], all)](Job& job, Stack& stack, int64_t index) {
+    job.plan(0);  // so that what is wrong with the image is not put down to the target
     try {
       write(job.target(), stack, index);
-    } catch (const PartnerError&) {
-      throw;
+    } catch (const PartnerError& error) {
+      throw PartnerError(OfTarget(error), error.position);
     } catch (const Error& error) {
-      Fail(error.kind(), "its target: ", error.what());
+      throw OfTarget(error);
     }
   };
 }

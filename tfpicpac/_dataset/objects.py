@@ -101,7 +101,14 @@ class ObjectOutputs:
 
     def _instance_masks(self, view: int) -> Getter:
         self._context.warn_of_rectangles("instance_masks")
-        return self._rows("instance_masks", "uint8", self._context.size(view), view)
+        height, width = self._context.size(view)
+        size = self._context.batch_size * (self._limit or 0) * (height or 0) * (width or 0)
+        if size > 2**30 and not self._options.ragged:
+            warn(
+                f"padded to {self._limit} objects, a batch of instance_masks takes {size / 2**30:.1f} GiB, and each "
+                "thread holds one; pass ragged=True, or a smaller max_boxes"
+            )
+        return self._rows("instance_masks", "uint8", (height, width), view)
 
     def _keypoints(self, view: int) -> Getter:
         context = self._context

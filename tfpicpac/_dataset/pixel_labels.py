@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import tensorflow as tf
 
 from tfpicpac import _checks as check
 from tfpicpac._dataset.context import Context
@@ -48,7 +49,7 @@ class PixelOutputs:
         classes = (options.classes or self._class_count(from_objects)) if options.one_hot else None
 
         def view(index: int) -> Getter:
-            return context.request.add(
+            masks = context.request.add(
                 "segmentation_masks",
                 "float32" if classes else options.dtype,
                 (*context.size(index), classes or 1),
@@ -57,6 +58,8 @@ class PixelOutputs:
                 fill=options.fill,
                 from_objects=from_objects,
             )
+            first = context.pipeline.data_format == "channels_first"
+            return (lambda batch: tf.transpose(masks(batch), [0, 3, 1, 2])) if first else masks
 
         return context.each_view(view)
 
