@@ -156,7 +156,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for declare in _COMMANDS:
         declare(commands)
-    arguments = vars(parser.parse_args(argv))
+    return _run(vars(parser.parse_args(argv)))
+
+
+def _run(arguments: dict[str, Any]) -> int:
+    """Calls `arguments["run"]` with the others, and turns what it raises into a message and an exit status."""
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

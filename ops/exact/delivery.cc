@@ -17,7 +17,19 @@ void Spread(const uint8_t* from, size_t width, uint8_t* to) {
   });
 }
 
+void CopyRow(const Pixels& image, int y, bool bgr, uint8_t* to) {
+  if (image.channels == 1) return Spread<1, 0>(image.Row(y), image.width, to);
+  if (bgr) return Spread<3, 2>(image.Row(y), image.width, to);
+  std::memcpy(to, image.Row(y), size_t{3} * image.width);
+}
+
 }  // namespace
+
+Patch CopyAsColour(const Patch& image, Arena& arena) {
+  const Patch copy = Patch::Allocate(arena, image.rect(), 3);
+  for (int y = 0; y < copy.pixels.height; ++y) CopyRow(image.pixels, y, false, copy.pixels.Row(y));
+  return copy;
+}
 
 Delivery::Delivery(const Spec& spec)
     : type_(ParseDType(spec["dtype"])),
@@ -46,9 +58,7 @@ void Delivery::WriteInterleaved(const Pixels& image, Size size, uint8_t* to, Are
   for (int y = 0; y < size.height; ++y, to += count * ByteSize(type_)) {
     uint8_t* levels = type_ == DType::kUint8 ? to : scratch;
     const bool inside = y < image.height;
-    if (inside && image.channels == 1) Spread<1, 0>(image.Row(y), image.width, levels);
-    if (inside && image.channels == 3 && bgr_) Spread<3, 2>(image.Row(y), image.width, levels);
-    if (inside && image.channels == 3 && !bgr_) std::memcpy(levels, image.Row(y), filled);
+    if (inside) CopyRow(image, y, bgr_, levels);
     std::fill(levels + (inside ? filled : 0), levels + count, 0);
     if (type_ == DType::kUint8) continue;
     float* out = reinterpret_cast<float*>(to);

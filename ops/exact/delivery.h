@@ -9,6 +9,9 @@
 
 namespace tfpicpac::exact {
 
+// Grey or RGB as RGB, in rows without gaps.
+Patch CopyAsColour(const Patch& image, Arena& arena);
+
 class Delivery {
  public:
   // Options: dtype (uint8 or float32), bgr and, for float32, channels_first and both of mean and std.

@@ -1,0 +1,31 @@
+"""`python -m tfpicpac.loaders.mmseg`: `preprocess` as a command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from tfpicpac import cli
+from tfpicpac.loaders.mmseg import preprocess
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = cli._Parser(
+        prog="python -m tfpicpac.loaders.mmseg",
+        description="Write the sliding windows of an mmsegmentation config's test images.",
+        argument_default=argparse.SUPPRESS,
+    )
+    add = parser.add_argument
+    sides: dict[str, Any] = {"nargs": 2, "type": int, "metavar": ("HEIGHT", "WIDTH")}
+    add("--config", dest="config_path", metavar="FILE", required=True, help="a 0.x config; it is Python, and gets run")
+    add("--save-dir", metavar="FOLDER", required=True, help="where the windows go")
+    add("--img-dir", metavar="FOLDER", help="the images (default: the config's)")
+    add("--img-suffix", metavar="TEXT", help="how their names end (default: by the config's dataset type)")
+    add("--crop-size", **sides, help="of a window (default: 512 512)")
+    add("--stride", **sides, help="from one window to the next (default: 384 384)")
+    add("--pad", action="store_true", help="pad images that are smaller than a window")
+    return cli._run(vars(parser.parse_args(argv)) | {"run": preprocess})
+
+
+if __name__ == "__main__":
+    sys.exit(main())
