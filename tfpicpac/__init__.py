@@ -3,8 +3,11 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from tfpicpac import _registration, map_back, transforms
+from tfpicpac import _registration, map_back, targets, transforms
 from tfpicpac._database import Database
+from tfpicpac._detection.nms import batched_nms, nms, soft_nms
+from tfpicpac._detection.stitching import merge_detections, stitch
+from tfpicpac._detection.tiled import predict_tiled
 from tfpicpac._errors import DataError
 from tfpicpac._importers import import_data
 from tfpicpac._objects import Object
@@ -12,28 +15,40 @@ from tfpicpac._writer import Writer
 
 if TYPE_CHECKING:
     from tfpicpac._dataset import Resume, dataset, skipped_records
-    from tfpicpac._serving import Preprocess
+    from tfpicpac._detection.tiles import tiles
+    from tfpicpac._serving import DecodeDetections, Preprocess
 
 __all__ = [
     "DataError",
     "Database",
+    "DecodeDetections",
     "Object",
     "Preprocess",
     "Resume",
     "Writer",
+    "batched_nms",
     "dataset",
     "import_data",
     "map_back",
+    "merge_detections",
+    "nms",
+    "predict_tiled",
     "skipped_records",
+    "soft_nms",
+    "stitch",
+    "targets",
+    "tiles",
     "transforms",
 ]
 
 # These need TensorFlow, which takes seconds to import, so they are loaded on first use.
 _LAZY = {
+    "DecodeDetections": "_serving",
     "Preprocess": "_serving",
     "Resume": "_dataset",
     "dataset": "_dataset",
     "skipped_records": "_dataset",
+    "tiles": "_detection.tiles",
 }
 
 

@@ -7,6 +7,7 @@ from typing import Any
 from tfpicpac import _checks as check
 from tfpicpac import _core
 from tfpicpac._database import MAX_PIXELS
+from tfpicpac.targets import Target
 from tfpicpac.transforms import Normalize, Transform, Views
 from tfpicpac.transforms._base import as_steps, to_json, walk
 from tfpicpac.transforms._mixing import most_images
@@ -112,9 +113,9 @@ class Pipeline:
                     check.refuse(f"{step._type}'s {name}", wanted, values)
 
 
-def map_names(outputs: Any, function: Callable[[str], Any]) -> Any:
+def map_names(outputs: Any, function: Callable[[Any], Any]) -> Any:
     """`outputs`, with each name replaced. Lists become tuples, since tf.data would stack them."""
-    if isinstance(outputs, str):
+    if isinstance(outputs, str | Target):
         return function(outputs)
     if isinstance(outputs, Mapping) and outputs:
         return {key: map_names(value, function) for key, value in outputs.items()}

@@ -45,6 +45,8 @@ class Call {
  public:
   explicit Call(TF_OpKernelContext* context) : context_(context) {}
 
+  TF_OpKernelContext* context() const { return context_; }
+
   Input input(int index) const;
 
   // Hands over the array's memory without copying it.

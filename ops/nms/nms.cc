@@ -27,26 +27,19 @@ class Suppression {
  private:
   bool Full() const { return int64_t(kept_.size()) >= options_.max_kept; }
 
-  const float* Row(int32_t index) const {
-    const int32_t row = input_.scores_per_row == 1 ? index : index / input_.scores_per_row;
-    return input_.rows + int64_t{row} * RowLength(options_.format);
-  }
-
-  int32_t Label(int32_t index) const {
-    return input_.labels         ? input_.labels[index]
-           : input_.classes == 1 ? 0
-                                      : index % input_.classes;
-  }
+  const float* Row(int32_t index) const { return input_.Row(index, RowLength(options_.format)); }
+  int32_t Group(Rank rank) const { return input_.per_label ? input_.Label(IndexOf(rank)) : 0; }
 
   std::optional<Shape> Read(int32_t index) const {
     const float* row = Row(index);
     const auto finite = [](float value) { return std::isfinite(value); };
-    if (Label(index) < 0 || !std::all_of(row, row + RowLength(options_.format), finite)) return std::nullopt;
+    if (input_.Label(index) < 0 || !std::all_of(row, row + RowLength(options_.format), finite))
+      return std::nullopt;
     return Shape(row, options_.format, options_.iou_threshold);
   }
 
   void Keep(Rank rank, const Shape& shape) {
-    if (Measurable(shape.hull)) index_.Add(shape.hull, Label(IndexOf(rank)), kept_.size());
+    if (Measurable(shape.hull)) index_.Add(shape.hull, Group(rank), kept_.size());
     kept_.push_back(rank);
     shapes_.push_back(shape);
   }
@@ -60,7 +53,7 @@ class Suppression {
       const auto suppresses = [&](int32_t id) {
         return shape->Overlap(shapes_[id]) > options_.iou_threshold;
       };
-      if (!Measurable(shape->hull) || !index_.Any(shape->hull, Label(IndexOf(rank)), 0, suppresses)) {
+      if (!Measurable(shape->hull) || !index_.Any(shape->hull, Group(rank), 0, suppresses)) {
         Keep(rank, *shape);
       }
     }
@@ -79,8 +72,7 @@ class Suppression {
       if (!shape) continue;
       near.clear();
       if (Measurable(shape->hull)) {
-        index_.Any(shape->hull, Label(IndexOf(rank)), seen,
-                   [&](int32_t id) { return near.push_back(id), false; });
+        index_.Any(shape->hull, Group(rank), seen, [&](int32_t id) { return near.push_back(id), false; });
       }
       std::sort(near.begin(), near.end());
       near.erase(std::unique(near.begin(), near.end()), near.end());

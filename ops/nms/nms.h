@@ -32,10 +32,14 @@ struct NmsInput {
   const float* scores = nullptr;
   int64_t count = 0;
   int32_t scores_per_row = 1;
-  // Only candidates of one label suppress each other. That is labels[i], where a negative one marks padding,
-  // or without them i % classes.
-  const int32_t* labels = nullptr;
-  int32_t classes = 1;
+  const int32_t* labels = nullptr;  // a negative one marks padding
+  int32_t classes = 1;              // without labels, candidate i has the label i % classes
+  bool per_label = true;            // only candidates of one label suppress each other
+
+  const float* Row(int32_t i, int length) const {
+    return rows + int64_t{scores_per_row == 1 ? i : i / scores_per_row} * length;
+  }
+  int32_t Label(int32_t i) const { return labels ? labels[i] : classes == 1 ? 0 : i % classes; }
 };
 
 // The candidates kept, with their final scores: best first, and ties by lowest index. One with a NaN score,

@@ -1,6 +1,5 @@
 // tfpicpac._core.nms
-#include "ops/nms/nms.h"
-
+#include "ops/nms/on_arrays.h"
 #include "ops/nms/proposals.h"
 #include "ops/python/arrays.h"
 
@@ -9,6 +8,34 @@ namespace {
 
 using namespace py::literals;
 using Floats = Contiguous<float>;
+
+using Labels = std::optional<Contiguous<int32_t>>;
+
+NmsArrays Gather(const Floats& boxes, const Floats& scores, const Labels& labels) {
+  return {ViewOf(boxes), ViewOf(scores), labels ? std::optional(ViewOf(*labels)) : std::nullopt};
+}
+
+// The arguments of this and the next are those of the graph ops.
+py::tuple Image(const Floats& boxes, const Floats& scores, const Labels& labels, float iou_threshold,
+                float score_threshold, int64_t max_kept, float sigma, int format, int decay) {
+  const NmsArrays arrays = Gather(boxes, scores, labels);
+  const NmsOptions options{ShapeFormat(format), iou_threshold, score_threshold, max_kept,
+                           Decay(decay),        sigma};
+  const std::vector<Rank> kept = Unlocked([&] { return SuppressImage(arrays, options); });
+  py::array_t<int32_t> indices(kept.size());
+  py::array_t<float> final_scores(kept.size());
+  std::transform(kept.begin(), kept.end(), indices.mutable_data(), IndexOf);
+  std::transform(kept.begin(), kept.end(), final_scores.mutable_data(), ScoreOf);
+  return py::make_tuple(indices, final_scores);
+}
+
+py::list Batch(const Floats& boxes, const Floats& scores, const Labels& labels, float iou_threshold,
+               float score_threshold, int64_t max_kept, float sigma, int format, int decay, bool per_class) {
+  const NmsArrays arrays = Gather(boxes, scores, labels);
+  const NmsOptions options{ShapeFormat(format), iou_threshold, score_threshold, max_kept,
+                           Decay(decay),        sigma};
+  return ToNumpy(Unlocked([&] { return SuppressBatch(arrays, options, per_class); }));
+}
 
 // The boxes or circles, and their scores.
 py::tuple ProposeShapes(bool circles, const Floats& scores, const Floats& params, int stride, float min_score,
@@ -33,6 +60,8 @@ py::tuple ProposeShapes(bool circles, const Floats& scores, const Floats& params
 }
 
 const Submodule kNms("nms", [](py::module_& module) {
+  module.def("image", Image);
+  module.def("batch", Batch);
   module.def("propose", ProposeShapes, "circles"_a, "scores"_a, "params"_a, "stride"_a, "min_score"_a,
              "max_overlap"_a);
 });

@@ -2,6 +2,7 @@
 #include "ops/python/arrays.h"
 #include "ops/targets/assigner.h"
 #include "ops/targets/dense.h"
+#include "ops/targets/target.h"
 
 namespace tfpicpac {
 namespace {
@@ -121,6 +122,22 @@ py::tuple KeypointMaps(const Contiguous<float>& points, const std::vector<int>& 
   return py::make_tuple(mask, offsets);
 }
 
+// As the graph op, whose spec holds `box_format` too.
+py::list EncodeArrays(const Target& target, const Doubles& geometry, const Contiguous<int32_t>& labels,
+                      const Contiguous<bool>& crowd, const std::string& box_format) {
+  const TruthArrays arrays{ViewOf(geometry), ViewOf(labels), ViewOf(crowd)};
+  return ToNumpy(Unlocked([&] { return target.Encode(arrays, BoxFormat(Spec::Parse(box_format))); }));
+}
+
+// The name, type and shape of each part.
+py::list Parts(const Target& target) {
+  py::list parts;
+  for (const Target::Part& part : target.parts) {
+    parts.append(py::make_tuple(part.name, part.type == DType::kInt32 ? "int32" : "float32", part.shape));
+  }
+  return parts;
+}
+
 const Submodule kTargets("targets", [](py::module_& module) {
   module.attr("MAX_ANCHORS") = kMaxAnchors;
   module.def("level_anchors", LevelAnchors, "rows"_a, "columns"_a, "stride"_a, "size"_a, "ratios"_a,
@@ -128,6 +145,10 @@ const Submodule kTargets("targets", [](py::module_& module) {
   module.def("ious", Ious);
   module.def("encode", Encode, "anchors"_a, "boxes"_a);
   module.def("decode", Decode, "anchors"_a, "offsets"_a);
+  py::class_<Target>(module, "Target")
+      .def(py::init([](const std::string& spec) { return MakeTarget(Spec::Parse(spec)); }))
+      .def_property_readonly("parts", Parts)
+      .def("encode", EncodeArrays);
   // With RetinaNet's rules.
   py::class_<Assigner>(module, "Assigner")
       .def(py::init([](const Doubles& anchors) { return Assigner(ReadBoxes(anchors, "anchors"), {}); }))

@@ -1,6 +1,7 @@
 // tfpicpac._core.tiles. Sizes are (height, width), and windows are rows of (y0, x0, y1, x1).
 #include "ops/python/arrays.h"
 #include "ops/tiles/grid.h"
+#include "ops/tiles/merge.h"
 #include "ops/tiles/stitch.h"
 
 namespace tfpicpac {
@@ -31,7 +32,43 @@ void Add(InPlace mean, InPlace weight, const Contiguous<float>& tile, int32_t y,
           gaussian ? TileWeights::kGaussian : TileWeights::kMean);
 }
 
+using Integers = Contiguous<int32_t>;
+
+TilePlaces Places(const Integers& positions, const Integers& size, const Integers& window) {
+  return {ViewOf(positions), ReadSize(ViewOf(size), "image_size"), ReadSize(ViewOf(window), "window")};
+}
+
+// As the graph op: gives `mean` and `weight` with the tiles added, and makes the two if they are empty.
+py::tuple Stitch(InPlace mean, InPlace weight, const Contiguous<float>& tiles, const Integers& positions,
+                 const Integers& size, const Integers& window, bool gaussian) {
+  const TileBatch batch{ViewOf(tiles), Places(positions, size, window)};
+  const Shape shape = batch.ResultShape(), plane{shape[0], shape[1]};
+  if (weight.size() == 0) {
+    const py::object zeros = py::module_::import("numpy").attr("zeros");
+    mean = zeros(shape, "float32"), weight = zeros(plane, "float32");
+  }
+  if (ViewOf<float>(mean).shape != shape || ViewOf<float>(weight).shape != plane) {
+    Fail(ErrorKind::kBadArgument, "tiles of shape ", ShapeText(tiles),
+         " do not fit the result of the earlier ones, ", ShapeText(mean));
+  }
+  Unlocked([&] {
+    batch.AddTo(mean.mutable_data(), weight.mutable_data(),
+                gaussian ? TileWeights::kGaussian : TileWeights::kMean);
+  });
+  return py::make_tuple(mean, weight);
+}
+
+py::list Merge(const Contiguous<float>& boxes, const Contiguous<float>& scores, const Integers& labels,
+               const Integers& positions, const Integers& size, const Integers& window,
+               const std::string& spec) {
+  const TileDetections detections{ViewOf(boxes), ViewOf(scores), ViewOf(labels),
+                                  Places(positions, size, window)};
+  return ToNumpy(Unlocked([&] { return MergeDetections(detections, MergeOptions(Spec::Parse(spec))); }));
+}
+
 const Submodule kTiles("tiles", [](py::module_& module) {
+  module.def("stitch", Stitch);
+  module.def("merge", Merge);
   module.def("grid", Grid, "size"_a, "window"_a, "stride"_a);
   module.def("add", Add, "mean"_a.noconvert(), "weight"_a.noconvert(), "tile"_a, "y"_a, "x"_a,
              "gaussian"_a = false);

@@ -140,11 +140,10 @@ void Assigner::Match(const std::vector<Box>& boxes, const std::vector<Box>& crow
 void Assigner::WriteOffsets(const std::vector<Box>& boxes, const int32_t* matches, const Offsets& units,
                             float* offsets) const {
   std::fill_n(offsets, 4 * anchors_.size(), 0.f);
-  for (size_t i = 0, count = anchors_.size(); i < count; ++i) {
-    if (matches[i] < 0) continue;
+  ForEachMatch(matches, anchors_.size(), [&](size_t i) {
     const Offsets encoded = EncodeOffsets(anchors_[i], boxes[matches[i]]);
     for (int k = 0; k < 4; ++k) offsets[4 * i + k] = encoded[k] / units[k];
-  }
+  });
 }
 
 }  // namespace tfpicpac

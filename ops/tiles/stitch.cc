@@ -18,6 +18,8 @@ std::vector<float> Profile(int64_t side, TileWeights weights) {
   return profile;
 }
 
+int64_t Scaled(int64_t length, int64_t tile, int64_t window) { return (length * tile + window - 1) / window; }
+
 // kChannels is `channels` where that is known when compiling, or else 0.
 template <int kChannels>
 void BlendRow(float* mean, float* sums, const float* values, const float* profile, float row_weight,
@@ -50,6 +52,28 @@ void AddTile(const Stitching& result, const Tile& tile, TileWeights weights) {
     const int64_t at = (tile.y + y) * result.width + tile.x + left;
     blend(result.mean + at * channels, result.weight + at, tile.values + (y * tile.width + left) * channels,
           &across[left], down[y], right - left, channels);
+  }
+}
+
+Shape TileBatch::ResultShape() const {
+  if (values.rank() != 4) {
+    Fail(ErrorKind::kBadArgument, "tiles must have the shape (n, height, width, channels), not ",
+         Tuple(values.shape));
+  }
+  places.Check("tiles", values.shape);
+  return {Scaled(places.image.height, values.shape[1], places.window.height),
+          Scaled(places.image.width, values.shape[2], places.window.width), values.shape[3]};
+}
+
+void TileBatch::AddTo(float* mean, float* weight, TileWeights weights) const {
+  const Shape shape = ResultShape();
+  const int64_t height = values.shape[1], width = values.shape[2];
+  for (int64_t i = 0; i < values.shape[0]; ++i) {
+    const TileWindow window = places.Window(i);
+    AddTile({mean, weight, shape[0], shape[1], shape[2]},
+            {values.data + i * height * width * shape[2], Scaled(window.y0, height, places.window.height),
+             Scaled(window.x0, width, places.window.width), height, width},
+            weights);
   }
 }
 

@@ -4,7 +4,8 @@
 // agree it holds their value exactly.
 #pragma once
 
-#include <cstdint>
+#include "ops/engine/array_view.h"
+#include "ops/tiles/grid.h"
 
 namespace tfpicpac {
 
@@ -28,5 +29,16 @@ struct Tile {
 };
 
 void AddTile(const Stitching& result, const Tile& tile, TileWeights weights);
+
+// What a model made of some of an image's windows. `values` is [n, height, width, channels]. If that is not
+// the windows' size, the result is scaled alike, and sizes and positions are rounded up.
+struct TileBatch {
+  ArrayView<float> values;
+  TilePlaces places;
+
+  // The shape of `mean`. Throws if the shapes do not fit together.
+  Shape ResultShape() const;
+  void AddTo(float* mean, float* weight, TileWeights weights) const;
+};
 
 }  // namespace tfpicpac

@@ -85,7 +85,7 @@ def dataset(
         outputs: A name, or a tuple or dict of names, which gives each element its structure: "images", "labels",
             "ids", "filenames", "sample_weights", "matrices", "original_sizes", or a column of the source. From
             objects: "bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult" and "box_counts". For each
-            pixel: "segmentation_masks" and "targets".
+            pixel: "segmentation_masks" and "targets". An object from `tfpicpac.targets` also serves as a name.
         batch_size: None gives single samples.
         shuffle: A new order of all records for each epoch. By default on, except for subset="validation".
         seed: Fixes the order and the random draws. By default it is drawn from TensorFlow's global seed.

@@ -50,9 +50,9 @@ class ObjectOutputs:
             "difficult": lambda view: self._rows("difficult_flags", "bool", (), view),
             "box_counts": self._counts,
         }
-        return {name: functools.partial(self._make, name, make) for name, make in by_view.items()}
+        return {name: functools.partial(self.make, name, make) for name, make in by_view.items()}
 
-    def _make(self, name: str, make: Callable[[int], Getter]) -> Getter:
+    def make(self, name: str, make: Callable[[int], Getter]) -> Getter:
         self._context.require_objects(name)
         for step in walk(self._context.pipeline.steps):
             if isinstance(step, MixUp) and step._arguments["alpha"] < 4:
@@ -111,6 +111,11 @@ class ObjectOutputs:
         return self._rows("instance_masks", "uint8", (height, width), view)
 
     def _keypoints(self, view: int) -> Getter:
+        count = self.use_keypoints()
+        return self._rows("keypoints", "float32", (count, 3), view, count=count)
+
+    def use_keypoints(self) -> int:
+        """Has the engine swap left and right, and gives the number that each object has."""
         context = self._context
         having = [
             (db, info) for db, info in zip(context.databases, context.label_infos, strict=True) if info.keypoint_count
@@ -128,4 +133,4 @@ class ObjectOutputs:
         if flips and info.keypoint_flip is None and info.keypoint_count > 1:
             warn(f"{first.path} names no left and right keypoints, so RandomFlip swaps none")
         self._request.settings["objects"]["keypoint_flip"] = info.keypoint_flip
-        return self._rows("keypoints", "float32", (info.keypoint_count, 3), view, count=info.keypoint_count)
+        return info.keypoint_count

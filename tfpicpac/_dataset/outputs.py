@@ -18,9 +18,11 @@ from tfpicpac._dataset.objects import ObjectOptions, ObjectOutputs
 from tfpicpac._dataset.order import Order
 from tfpicpac._dataset.pixel_labels import PixelOptions, PixelOutputs
 from tfpicpac._dataset.request import Batch, Getter, Request
+from tfpicpac._dataset.targets import target_output
 from tfpicpac._errors import warn
 from tfpicpac._labels import some
 from tfpicpac._pipeline import Pipeline, map_names
+from tfpicpac.targets import Target
 from tfpicpac.transforms import RandomObjectCrop
 from tfpicpac.transforms._base import walk
 
@@ -49,6 +51,7 @@ class Outputs:
             info.has_boxes or info.has_masks for info in context.label_infos
         ):
             raise ValueError(context.lacking("objects or masks", "RandomObjectCrop"))
+        self._objects = ObjectOutputs(context, objects)
         self._makers: dict[str, Callable[[], Getter]] = {
             "images": self._images,
             "labels": self._labels,
@@ -57,11 +60,11 @@ class Outputs:
             "sample_weights": self._sample_weights,
             "matrices": lambda: context.each_view(lambda v: self.request.add("matrices", "float32", (3, 3), view=v)),
             "original_sizes": lambda: self.request.add("original_sizes", "int32", (2,)),
-            **ObjectOutputs(context, objects).makers(),
+            **self._objects.makers(),
             **PixelOutputs(context, pixels).makers(),
         }
         self._names = names
-        self._getters: dict[str, Getter] = {}
+        self._getters: dict[str | Target, Getter] = {}
         map_names(names, self._add)
         if class_weights is not None and "sample_weights" not in self._getters:
             raise ValueError(
@@ -73,11 +76,13 @@ class Outputs:
         tensors = {name: getter(batch) for name, getter in self._getters.items()}
         return map_names(self._names, tensors.__getitem__)
 
-    def _add(self, name: str) -> None:
+    def _add(self, name: str | Target) -> None:
         if name in self._getters:
             return
+        if isinstance(name, Target):
+            self._getters[name] = target_output(name, self._context, self._objects)
         # A user who stored a column called "labels" means that one.
-        if name in self._catalog.columns and name not in ("images", "sample_weights"):
+        elif name in self._catalog.columns and name not in ("images", "sample_weights"):
             self._getters[name] = self._column_output(name)
         elif name in self._makers:
             self._getters[name] = self._makers[name]()

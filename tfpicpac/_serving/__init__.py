@@ -4,6 +4,7 @@ This package may be imported while TensorFlow itself is still being imported (se
 modules use nothing of TensorFlow until they are called.
 """
 
+from tfpicpac._serving.detections import DecodeDetections
 from tfpicpac._serving.preprocess import Preprocess
 
-__all__ = ["Preprocess"]
+__all__ = ["DecodeDetections", "Preprocess"]

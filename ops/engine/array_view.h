@@ -1,0 +1,39 @@
+// A NumPy array or a tensor as an argument, so that its shape is checked in one place for both front ends.
+#pragma once
+
+#include "ops/common/error.h"
+#include "ops/engine/array.h"
+
+namespace tfpicpac {
+
+// Contiguous, and not owned.
+template <typename T>
+struct ArrayView {
+  const T* data = nullptr;
+  Shape shape;
+
+  int rank() const { return shape.size(); }
+};
+
+// As Python writes it.
+inline std::string Tuple(const Shape& shape) {
+  std::string text;
+  for (const int64_t side : shape) text += Concat(text.empty() ? "" : ", ", side);
+  return "(" + text + (shape.size() == 1 ? ",)" : ")");
+}
+
+inline Shape Joined(Shape first, const Shape& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+// For a result that is not worth a pool.
+template <typename T>
+Array FilledArray(DType type, Shape shape, T value) {
+  BufferPool unshared;
+  Array array = Array::Allocate(type, std::move(shape), unshared);
+  std::fill_n(array.values<T>(), array.bytes() / sizeof(T), value);
+  return array;
+}
+
+}  // namespace tfpicpac

@@ -1,0 +1,1 @@
+"""NMS and tiles. Arrays go straight to the native core, and tensors to graph ops over the same core."""

@@ -1,0 +1,54 @@
+"""Telling tensors from arrays without loading TensorFlow."""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+from tfpicpac._box_formats import BoxFormat
+
+_PLAIN = frozenset({np.ndarray, float, int, type(None)})
+
+
+def any_tensor(*values: Any) -> bool:
+    for value in values:
+        if type(value) in _PLAIN or not (tf := sys.modules.get("tensorflow")):
+            continue
+        if tf.is_tensor(value) or (type(value) in (tuple, list) and value and any(map(tf.is_tensor, value[:2]))):
+            return True
+    return False
+
+
+def as_input(value: Any, dtype: str) -> Any:
+    """A tensor of this type for one of our ops, which have no gradients."""
+    import tensorflow as tf
+
+    if not tf.is_tensor(value):
+        nested = isinstance(value, tuple | list) and any(map(tf.is_tensor, value))
+        value = tf.stack([as_input(item, dtype) for item in value]) if nested else tf.constant(as_array(value, dtype))
+    if value.dtype != dtype:
+        value = tf.cast(value, dtype)
+    return value if tf.executing_eagerly() else tf.stop_gradient(value)
+
+
+def as_array(value: Any, dtype: str) -> np.ndarray:
+    try:
+        return np.asarray(value, dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"expected an array of {dtype}, but got {value!r:.100}: {error}") from None
+
+
+def side(tensor: Any, axis: int) -> int | None:
+    """If it is known while tracing. A wrong rank is left for the op to report."""
+    rank = tensor.shape.rank
+    return tensor.shape[axis] if rank is not None and -rank <= axis < rank else None
+
+
+def convert_boxes(boxes: Any, source: BoxFormat, target: BoxFormat, image_size: tuple[int, int]) -> Any:
+    """Arrays or tensors. Every conversion is linear, but a matrix product would lose precision on some GPUs."""
+    if source == target:
+        return boxes
+    pixels = np.tile(image_size[::-1], 2)
+    matrix = target.from_xyxy(source.to_xyxy(np.eye(4)) * pixels ** float(source.relative - target.relative))
+    terms = [boxes[..., i : i + 1] * row for i, row in enumerate(matrix.astype("float32"))]
+    return sum(terms[1:], terms[0])

@@ -1,0 +1,165 @@
+"""`tp.DecodeDetections`."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+
+from tfpicpac import _checks as check
+from tfpicpac import _ops
+from tfpicpac._box_formats import FORMATS, check_format
+from tfpicpac._detection.nms import batched_nms
+from tfpicpac._detection.tensors import convert_boxes
+from tfpicpac.targets import Anchors
+
+
+@keras.saving.register_keras_serializable("tfpicpac")
+class DecodeDetections(keras.layers.Layer):
+    """Turns a detector's raw outputs into detections: top k, threshold, decoding, clipping and NMS.
+
+        detections = tp.DecodeDetections(anchors, box_format="xyxy")(offsets, logits)
+
+    It takes offsets [batch, anchors, 4] and scores [batch, anchors, classes], and gives what `tp.batched_nms` gives.
+    A box that has no area inside the image is dropped.
+
+    Args:
+        anchors: The `Anchors` that the model was trained with. With None, it gives boxes in `box_format` itself, and
+            those are not clipped.
+        box_format: One of Keras's.
+        score_threshold: On the confidence, after the sigmoid.
+        top_k: How many of an image's best (anchor, class) pairs go on to NMS.
+        from_logits: Whether scores need a sigmoid.
+        stock_ops: Uses TensorFlow's own ops, with the same results, so that an exported model runs without tfpicpac.
+        iou_threshold, max_detections, per_class: As in `tp.batched_nms`.
+    """
+
+    def __init__(
+        self,
+        anchors: Anchors | None = None,
+        *,
+        box_format: str,
+        iou_threshold: float = 0.5,
+        score_threshold: float = 0.05,
+        top_k: int = 1000,
+        max_detections: int = 100,
+        per_class: bool = True,
+        from_logits: bool = True,
+        stock_ops: bool = False,
+        **layer_options: Any,
+    ) -> None:
+        super().__init__(dtype="float32", **layer_options)
+        self.supports_jit = False  # XLA compiles neither our ops nor TensorFlow's NMS
+        if anchors is not None and not isinstance(anchors, Anchors):
+            check.refuse("anchors", "a tfpicpac.targets.Anchors, or None", anchors)
+        check_format("box_format", box_format)
+        self.anchors, self.box_format = anchors, box_format.lower()
+        self.iou_threshold = check.number("iou_threshold", iou_threshold, 0, 1)
+        self.score_threshold = check.number("score_threshold", score_threshold)
+        self.top_k = check.integer("top_k", top_k, 1, 2**24)
+        self.max_detections = check.integer("max_detections", max_detections, 1, 2**20)
+        self.per_class = check.flag("per_class", per_class)
+        self.from_logits = check.flag("from_logits", from_logits)
+        self.stock_ops = check.flag("stock_ops", stock_ops)
+        self._centred = None if anchors is None else anchors._centred()
+        self.built = True
+
+    # Only `_best` and `_suppress` differ with `stock_ops`, and neither does arithmetic that could round another way.
+    def call(self, offsets: Any, scores: Any) -> dict[str, Any]:
+        self._check_shapes(offsets.shape, scores.shape)
+        offsets, scores = (tf.stop_gradient(tf.cast(x, tf.float32)) for x in (offsets, scores))
+        rows, labels, best = self._candidates(scores)
+        confidence = tf.sigmoid(best) if self.from_logits else best
+        corners, boxes = self._boxes(tf.gather(offsets, rows, batch_dims=1), rows)
+        height, width = tf.unstack(corners[..., 2:] - corners[..., :2], 2, -1)
+        usable = (best > -math.inf) & (confidence > self.score_threshold)
+        usable &= (height > 0) & (height * width >= 1e-30) & (height * width <= 1e37)
+
+        # NMS gets places in the order, counting down to 1, which unlike scores have no ties and tell what it kept.
+        count = tf.shape(rows)[1]
+        places = tf.where(usable, tf.cast(count - tf.range(count), tf.float32), 0.0)
+        kept = tf.cast(self._suppress(corners, places, labels, tf.shape(scores)[2]), tf.int32)
+        found = kept > 0
+        picks = tf.where(found, count - kept, 0)
+        return {
+            "boxes": tf.where(found[..., None], tf.gather(boxes, picks, batch_dims=1), -1.0),
+            "confidence": tf.where(found, tf.gather(confidence, picks, batch_dims=1), -1.0),
+            "labels": tf.where(found, tf.gather(labels, picks, batch_dims=1), -1),
+            "num_detections": tf.reduce_sum(tf.cast(found, tf.int32), 1),
+        }
+
+    def compute_output_spec(self, offsets: Any, scores: Any) -> dict[str, Any]:
+        self._check_shapes(offsets.shape, scores.shape)
+        rows = (scores.shape[0], self.max_detections)
+        return {
+            "boxes": keras.KerasTensor((*rows, 4), "float32"),
+            "confidence": keras.KerasTensor(rows, "float32"),
+            "labels": keras.KerasTensor(rows, "int32"),
+            "num_detections": keras.KerasTensor(rows[:1], "int32"),
+        }
+
+    def get_config(self) -> dict[str, Any]:
+        kept = ("name", "box_format", "iou_threshold", "score_threshold", "top_k", "max_detections", "per_class")
+        config = {option: getattr(self, option) for option in (*kept, "from_logits", "stock_ops")}
+        return config | {"anchors": None if self.anchors is None else self.anchors._arguments}
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> DecodeDetections:
+        options = dict(config)
+        anchors = options.pop("anchors")
+        return cls(anchors and Anchors(**anchors), **options)
+
+    def _check_shapes(self, offsets: Any, scores: Any) -> None:
+        offsets, scores = tf.TensorShape(offsets), tf.TensorShape(scores)
+        count = None if self.anchors is None else len(self.anchors)
+        if not (
+            offsets.is_compatible_with([None, count, 4])
+            and scores.is_compatible_with([None, count, None])
+            and offsets[:2].is_compatible_with(scores[:2])
+            and 0 not in (scores[1], scores[2])
+        ):
+            n = count or "n"
+            raise ValueError(
+                f"DecodeDetections takes offsets of shape (batch, {n}, 4) and scores of shape (batch, {n}, classes), "
+                f"but got {offsets} and {scores}"
+            )
+
+    def _candidates(self, scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        """The anchor, class and score of each of the best, in order."""
+        batch, anchors, classes = tf.unstack(tf.shape(scores), 3)
+        if self.per_class:
+            indices, best = self._best(tf.reshape(scores, [batch, anchors * classes]))
+            return indices // classes, indices % classes, best
+        rows, best = self._best(tf.reduce_max(scores, 2))
+        return rows, tf.argmax(tf.gather(scores, rows, batch_dims=1), 2, tf.int32), best
+
+    def _best(self, scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        count = tf.minimum(self.top_k, tf.shape(scores)[1])
+        if self.stock_ops:
+            best, indices = tf.math.top_k(tf.where(tf.math.is_nan(scores), -np.inf, scores), count)
+            return indices, best
+        found = tf.ensure_shape(_ops.library().tfpicpac_top_scores(scores, count), [scores.shape[0], None])
+        indices = tf.maximum(found, 0)
+        return indices, tf.where(found >= 0, tf.gather(scores, indices, batch_dims=1), -np.inf)
+
+    def _boxes(self, offsets: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        """As corners, and in `box_format`."""
+        wanted, yxyx = FORMATS[self.box_format], FORMATS["yxyx"]
+        if self.anchors is None:
+            return convert_boxes(offsets, wanted._replace(relative=False), yxyx, (1, 1)), offsets
+        corners = self.anchors._decode(offsets, tf.gather(self._centred, rows))
+        corners = tf.clip_by_value(corners, 0, np.array(self.anchors.image_size * 2, "float32"))
+        return corners, convert_boxes(corners, yxyx, wanted, self.anchors.image_size)
+
+    def _suppress(self, corners: tf.Tensor, places: tf.Tensor, labels: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
+        """The places of the kept, padded with numbers below 1."""
+        most, limits = self.max_detections, {"iou_threshold": self.iou_threshold, "score_threshold": 0.0}
+        if not self.stock_ops:
+            options = {"labels": labels, "per_class": self.per_class, "max_detections": most}
+            return batched_nms(corners, places, **limits, **options)["confidence"]  # type: ignore[arg-type]
+        by_class = places[..., None] * (tf.one_hot(labels, classes) if self.per_class else 1.0)
+        kept = tf.image.combined_non_max_suppression(corners[:, :, None], by_class, most, most, **limits)
+        return tf.ensure_shape(kept.nmsed_scores, [places.shape[0], most])

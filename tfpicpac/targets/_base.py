@@ -1,0 +1,92 @@
+"""What all targets share: being plain data that the dataset, the graph op and the native core all read."""
+
+import functools
+from typing import Any, ClassVar
+
+from tfpicpac import _checks as check
+from tfpicpac import _core, _ops
+from tfpicpac._box_formats import check_format
+from tfpicpac._detection.tensors import any_tensor, as_array, as_input
+
+
+class Target:
+    """The base of all targets, for type annotations. They are made natively, so it cannot be extended in Python."""
+
+    _type: ClassVar[str]
+    _object_rank: ClassVar[int]  # how many sides one object's array has
+
+    def __init__(self, image_size: Any, **arguments: Any) -> None:
+        """`arguments` are checked, and in a form that the subclass accepts again."""
+        self.image_size = check.size("image_size", image_size)
+        self._arguments = {"image_size": self.image_size, **arguments}
+        self._spec = {"type": self._type, **self._arguments}
+        self._json = _ops.spec(**self._spec)
+        self._parts: list[tuple[str, str, list[int]]] = _native(self._json).parts  # name, dtype, shape
+
+    def __repr__(self) -> str:
+        listed = ", ".join(f"{name}={value!r:.200}" for name, value in self._arguments.items() if value is not None)
+        return f"{self._type}({listed})"
+
+    def _encode(self, geometry: Any, labels: Any, crowd: Any, box_format: Any) -> dict[str, Any]:
+        box_format = _ops.spec(**check_format("box_format", box_format)._asdict())
+        values = geometry, 0 if labels is None else labels, False if crowd is None else crowd
+        types = "float64", "int32", "bool"
+        if not any_tensor(*values):
+            geometry, labels, crowd = map(as_array, values, types)
+            if geometry.shape == (0,):  # an empty list
+                geometry = geometry.reshape((0, 4) if self._object_rank == 1 else (0, 0, 3))
+            results = _native(self._json).encode(geometry, labels, crowd, box_format)
+        else:
+            import tensorflow as tf
+
+            inputs = list(map(as_input, values, types))
+            results = _ops.library().tfpicpac_target(
+                *inputs,
+                types=[tf.as_dtype(dtype) for _, dtype, _ in self._parts],
+                spec=f'{{"target":{self._json},"box_format":{box_format}}}',
+            )
+            for result, (_, _, shape) in zip(results, self._parts, strict=True):
+                result.set_shape(inputs[0].shape[: -1 - self._object_rank].concatenate(shape))
+        return {name: result for (name, _, _), result in zip(self._parts, results, strict=True)}
+
+
+class BoxTarget(Target):
+    _object_rank = 1
+
+    def __call__(self, boxes: Any, labels: Any = None, *, box_format: str, crowd: Any = None) -> dict[str, Any]:
+        """The target for one image or a batch. Tensors give tensors, and arrays give arrays.
+
+        Args:
+            boxes: [n, 4] or [batch, n, 4]. One that is empty, inverted or not finite is left out.
+            labels: [n] or [batch, n]: classes from 0, and -1 for padding. By default all are 0.
+            box_format: One of Keras's.
+            crowd: Of the labels' shape: true for a region that is neither an object nor background.
+        """
+        return self._encode(boxes, labels, crowd, box_format)
+
+
+class KeypointTarget(Target):
+    _object_rank = 2
+
+    def __init__(self, image_size: Any, num_keypoints: Any, num_classes: Any, **arguments: Any) -> None:
+        super().__init__(
+            image_size,
+            num_keypoints=check.integer("num_keypoints", num_keypoints, 1, 2**14),
+            num_classes=None if num_classes is None else check.integer("num_classes", num_classes, 1, 2**14),
+            **arguments,
+        )
+
+    def __call__(self, keypoints: Any, labels: Any = None) -> dict[str, Any]:
+        """The target for one image or a batch. Tensors give tensors, and arrays give arrays.
+
+        Args:
+            keypoints: [n, k, 3] or [batch, n, k, 3]: x, y and a visibility, which is 0 for those to leave out.
+            labels: [n] or [batch, n]: classes from 0, and -1 for padding. By default all are 0.
+        """
+        return self._encode(keypoints, labels, None, "xyxy")
+
+
+# Kept apart from the Python objects, so that those can be copied and pickled.
+@functools.lru_cache(maxsize=8)
+def _native(spec: str) -> Any:
+    return _core.targets.Target(spec)
