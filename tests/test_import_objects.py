@@ -212,9 +212,10 @@ def test_polygons_and_both_kinds_of_run_lengths_load(imported, crowd):
 def test_cvat_s_turned_boxes_and_painted_masks(imported):
     painted = {"segmentation": {"size": [20, 40], "counts": [0, 800]}, "iscrowd": 1, "attributes": {"occluded": False}}
     document = coco([{"bbox": [15, 9, 10, 2], "attributes": {"rotation": 30}}, painted])
-    turned, mask = imported({"a.json": document, "a.png": BLANK}).records[0].objects
+    result = imported({"a.json": document, "a.png": BLANK})
+    turned, mask = result.records[0].objects
     np.testing.assert_allclose(turned.polygons[0][2], (20 + 5 * 0.866 - 0.5, 10 + 2.5 + 0.866), atol=0.01)  # clockwise
-    assert mask.mask.all() and not mask.crowd
+    assert mask.mask.all() and mask.crowd and "would drop 1 mask" in str(result.report)
     rotation = "<attributes><attribute><name>rotation</name><value>30</value></attribute></attributes>"
     (same,) = imported({"a.xml": voc(("cat", 15, 9, 25, 11, rotation)), "a.png": BLANK}).records[0].objects
     assert same.xyxy == turned.xyxy

@@ -116,6 +116,26 @@ def test_an_unreadable_label_is_reported_by_line(imported, file, content, place)
     assert len(result.boxes["a.png"]) == 1 and [problem[: len(place)] for problem in result.problems] == [place]
 
 
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ({"a.json": coco([{"bbox": [0.25, 0.25, 0.5, 0.5]}])}, "fractions of the image's size"),
+        ({"a.xml": voc(("cat", 0.25, 0.25, 0.5, 0.5))}, "fractions of the image's size"),
+        ({"a.json": coco([{"file_name": "a.png", "segments_info": []}])}, "panoptic segments, which are not read"),
+        ({"a.json": coco([]) | {"images": [{"id": 1, "file_name": "a.png"}] * 2}}, "two images have the id 1"),
+        ({"a.csv": 'image,bbox\na.png,"[1, 2, 3, 4]"'}, "do not say how its boxes are laid out"),
+    ],
+)
+def test_a_set_that_would_be_misread_is_refused(imported, labels, message):
+    with pytest.raises(tp.DataError, match=message):
+        imported(labels | {"a.png": BLANK})
+
+
+def test_yolo_takes_unlabelled_images_as_backgrounds_only_among_labelled_ones(imported):
+    result = imported({"a.txt": ROW} | dict.fromkeys(["a.png", "b.png", "runs/plot.png"], BLANK))
+    assert list(result.boxes) == ["a.png", "b.png"] and result.skipped == ["runs/plot.png: it has no label file"]
+
+
 def test_missing_images_and_label_files_are_listed(imported):
     files = dict.fromkeys(["a.png", "bare.png", "cut.png"], BLANK) | {"cut.xml": voc()[:-5], "a.xml": voc()}
     files["gone.xml"] = voc()  # it states a.png, which has its own

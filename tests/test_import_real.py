@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 
+import cv2
 import numpy as np
 import pytest
 from exports import Imported
@@ -114,6 +115,20 @@ def test_labelme_outlines_give_its_own_exported_masks(real, real_data):
         known = classes != 255
         assert np.mean(values[np.asarray(canvas)] != classes) < 0.001
         assert np.mean((np.asarray(canvas) != instances)[known]) < 0.001
+
+
+def test_labelme_masks_in_a_dataset_are_near_its_exported_ones(real, real_data):
+    result = real("labelme/instance_segmentation")
+    options = {"batch_size": 1, "shuffle": False, "ignore": "crowd", "mask_fill": 255}
+    masks = tp.dataset(result.db, outputs="segmentation_masks", **options)
+    for record, mask in zip(result.records, masks.as_numpy_iterator(), strict=True):
+        folder = real_data / "labelme/instance_segmentation_masks/SegmentationClass"
+        exported = np.asarray(Image.open(folder / record.filename.replace(".jpg", ".png")))
+        wrong = (mask[0, ..., 0] != exported) & (exported != 255)
+        # LabelMe rounds vertices down and paints the outline too, so its masks are a little larger.
+        rings = [np.int32(ring) for thing in record.objects for ring in thing.polygons]
+        edges = cv2.polylines(np.zeros_like(exported), rings, True, 1, thickness=3) > 0
+        assert wrong.mean() < 0.01 and not (wrong & ~edges).any()
 
 
 def test_the_other_labelme_examples(real, real_data):

@@ -12,6 +12,7 @@ from tfpicpac import _csv
 from tfpicpac._errors import DataError
 from tfpicpac._importers import documents
 from tfpicpac._importers.classes import MAX_CLASS_ID, Vocabulary, relabel
+from tfpicpac._importers.fitting import are_fractions
 from tfpicpac._importers.model import Collection, Drawing, Request, Sample
 from tfpicpac._importers.sidecars import no_images, unnamed_images
 from tfpicpac._labels import some
@@ -137,8 +138,7 @@ class _Table:
                 image.drawing.shapes += self._shapes(row, image.drawing)
             except DataError as error:
                 image.drawing.report(self._where(row), f"{error}; dropped it")
-        sides = [side for image in images.values() for shape in image.drawing.shapes for side in shape.box]
-        if sides and max(sides) < 1.5 and any(side % 1 for side in sides):
+        if are_fractions(image.drawing for image in images.values()):
             self.notes.append("The coordinates were taken as fractions of each image's size.")
             for image in images.values():
                 image.drawing.relative = True

@@ -15,6 +15,7 @@ from tfpicpac._errors import DataError
 from tfpicpac._importers import documents
 from tfpicpac._importers.classes import distinct, relabel
 from tfpicpac._importers.documents import brief, class_name, number, numbers
+from tfpicpac._importers.fitting import refuse_fractions
 from tfpicpac._importers.model import Collection, Drawing, Request, Sample
 from tfpicpac._importers.sidecars import no_images, unnamed_images
 from tfpicpac._keypoints import describe_keypoints
@@ -37,7 +38,7 @@ class _Annotation(NamedTuple):
     category: Id | None
     shape: Shape | None
     problems: tuple[str, ...]
-    painted: bool  # by CVAT's brush
+    painted: bool  # a crowd from CVAT, which may only be a painted mask
 
 
 def read(request: Request) -> Collection:
@@ -55,8 +56,9 @@ def read(request: Request) -> Collection:
         keypoint_names, skeleton, positions = _keypoints(by_id, annotations)
         drawings = _drawings(images, file)
     problems = _distribute(annotations, drawings, by_id, positions, len(keypoint_names), file)
+    refuse_fractions(drawings.values(), export.path(file))
     if painted := sum(isinstance(found, _Annotation) and found.painted for found in annotations):
-        notes.append(f"CVAT marks every painted mask as a crowd; took {painted:,} of them as single objects.")
+        notes.append(f"CVAT marks painted masks as crowds, so ignore='crowd' would drop {counted(painted, 'mask')}.")
 
     classes = request.classes or names
     relabel(drawings.values(), names, classes)
@@ -106,7 +108,7 @@ def _list(document: Any, key: str) -> list[Any]:
 def _id(value: Any) -> Id | None:
     """7, 7.0 and "7" are one id. "007" is text."""
     if isinstance(value, str):
-        return int(value) if re.fullmatch(r"0|[1-9][0-9]{0,17}", value) else value
+        return int(value) if re.fullmatch(r"0|[1-9][0-9]{0,17}", value) else value.encode(errors="replace").decode()
     return value if isinstance(value, int) else int(value) if isinstance(value, float) and value.is_integer() else None
 
 
@@ -202,7 +204,9 @@ def _distribute(
 
 
 def _shrink(entry: dict[str, Any]) -> Any:
-    if "image_id" not in entry or "file_name" in entry:
+    if "image_id" in entry and "bbox" not in entry and ("segments_info" in entry or "caption" in entry):
+        raise DataError("it has captions or panoptic segments, which are not read; give a file of instances")
+    if "image_id" not in entry or ("file_name" in entry and "category_id" not in entry):
         return entry
     problems: list[str] = []
     id, shape, painted = _id(entry.get("id")), None, False
@@ -210,8 +214,7 @@ def _shrink(entry: dict[str, Any]) -> Any:
         shape = _shape(entry, problems)
         shape.id = id if isinstance(id, int) and abs(id) <= MAX_ID else None
         attributes = entry.get("attributes")
-        if shape.crowd and isinstance(attributes, dict) and "occluded" in attributes and "is_crowd" not in attributes:
-            shape.crowd, painted = False, True
+        painted = shape.crowd and isinstance(attributes, dict) and "occluded" in attributes
     except DataError as error:
         problems = [f"{error}; dropped it"]
     return _Annotation(id, _id(entry["image_id"]), _id(entry.get("category_id")), shape, tuple(problems), painted)

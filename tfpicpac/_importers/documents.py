@@ -52,6 +52,8 @@ def read_json(path: str, limit: int = MAX_FILE_BYTES, hook: Callable[[dict[str, 
         return json.loads(text, object_hook=hook)
     except RecursionError:
         raise DataError(_TOO_DEEP) from None
+    except DataError:  # the hook's
+        raise
     except ValueError as error:
         raise DataError(f"it is not valid JSON ({error}); export it again") from None
 

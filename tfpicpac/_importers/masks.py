@@ -101,7 +101,8 @@ def infer_coding(
     is_binary = any(255 in values for values in sets) and all(v <= {0, 255} or v <= {0, 1} for v in sets)
     if may_be_binary and is_binary:
         note = "The masks are black and white, so white became class 1."
-        return MaskCoding(max_pixels, "binary", None, classes or ["background", "foreground"], [note])
+        names = classes or ["foreground"]
+        return MaskCoding(max_pixels, "binary", None, names if len(names) > 1 else ["background", *names], [note])
     coding = MaskCoding(max_pixels, names=classes)
     if not classes and len(hard) < 20 and min(hard - {0}, default=0) > 20:
         coding.notes.append(f"The masks' values {sorted(hard)} were kept. If they are shades, {_NAME_THEM}.")

@@ -8,6 +8,7 @@ from tfpicpac._errors import DataError
 from tfpicpac._importers import documents, image_sets, masks, pairs, sidecars
 from tfpicpac._importers.classes import Vocabulary, find_name_file, read_names, relabel
 from tfpicpac._importers.documents import number
+from tfpicpac._importers.fitting import refuse_fractions
 from tfpicpac._importers.legends import read_legend
 from tfpicpac._importers.model import Collection, Drawing, Request
 from tfpicpac._metadata import Schema
@@ -77,6 +78,7 @@ def read(request: Request) -> Collection:
     items = sidecars.add_images(export, items, parser.image_names)
     items, notes = image_sets.select(export, items, request.split, "Main")
     drawings = [item.drawing for item in items if item.drawing]
+    refuse_fractions(drawings, export.source)
     if parser.counts_from_one:
         for shape in (shape for drawing in drawings for shape in drawing.shapes if any(shape.box) and not shape.rings):
             shape.box = (shape.box[0] - 1, shape.box[1] - 1, *shape.box[2:])

@@ -45,8 +45,10 @@ def read(request: Request) -> Collection:
     relabel([item.drawing for item in items if item.drawing], names, request.classes or names)
     if not any(item.file and item.image for item in items) and (orphans := [i.file for i in items if i.file]):
         raise sidecars.no_images(export, orphans[0])
+    labelled = {dirname(item.image) for item in items if item.image and item.file}
     for item in items:
-        if item.image and not item.file:
+        # YOLO's trainers take these as backgrounds. A folder that nothing names may hold plots or previews.
+        if item.image and not item.file and (config.splits or request.split or dirname(item.image) in labelled):
             item.drawing = Drawing(item.image)
             item.drawing.report("", f"{sidecars.NO_LABELS}; took it to have no objects")
     schema = Schema(request.classes or names)

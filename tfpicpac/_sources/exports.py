@@ -226,7 +226,10 @@ def detect(export: Export) -> str | None:
 def refuse_export(export: Export) -> None:
     """For those who would take its folders for classes, and lose its labels."""
     if format := detect(export):
-        advice = "" if export.file else f". For its images alone, pass a pattern such as {export.source + '/*/*.jpg'!r}"
+        advice = ""
+        if not export.file and (image := next(filter(roles.is_photo, export.images), None)):
+            pattern = os.path.join(export.root, "*/" * image.count("/") + "*" + splitext(image)[1])
+            advice = f". For its images alone, pass a pattern such as {pattern!r}"
         raise ValueError(
             f"{export.source} holds {DESCRIPTIONS[format]}, which must be imported: run "
             f"`tfpicpac import {shlex.quote(export.source)} data.db`, and use data.db as the source{advice}"
