@@ -10,7 +10,7 @@
 namespace tfpicpac::jpeg {
 
 // Y, Cb and Cr, each with steps of the larger of `shrink` and its subsampling; or, with `ycbcr` false, one
-// layer: RGB for an exact request, and otherwise Y for a grey file or request.
+// layer: Y for a grey file or request, and otherwise RGB for an exact request.
 //
 // Gives nothing for a kind of JPEG that it does not handle, or one that it finds damaged. libjpeg then either
 // decodes the file or says what is wrong with it.

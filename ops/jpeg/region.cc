@@ -121,7 +121,8 @@ std::optional<Decoded> DecodeRegion(Bytes file, const DecodeRequest& request, Ar
       region.y1 > header->height) {
     return std::nullopt;
   }
-  if (request.exact && header->num_components == 3) return DecodeRgb(*header, request, arena);
+  if (request.exact && !request.grey && header->num_components == 3)
+    return DecodeRgb(*header, request, arena);
 
   const int count = request.grey ? 1 : header->num_components;
   Planes planes(*header, count, region, request.exact ? 1 : request.shrink, request.exact, arena);

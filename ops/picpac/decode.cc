@@ -93,9 +93,7 @@ Image Open(const Sample& sample, int field, int channels, Depth depth, Arena& ar
   }
   DecodeRequest request;
   request.region = {0, 0, info.width, info.height};
-  // A JPEG's own luma.
-  request.grey = to_grey && info.format == Format::kJpeg;
-  request.exact = !request.grey;
+  request.grey = to_grey && info.format == Format::kJpeg;  // its own luma
   Pixels pixels = sample.Decode(request, arena).layers[0].pixels;
   if (to_grey) {
     if (pixels.channels >= 3) pixels = ToGrey(pixels, info.format, arena);
