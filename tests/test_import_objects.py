@@ -154,12 +154,17 @@ def test_root_names_the_images_folder(imported):
 def test_a_missing_image_is_not_replaced_by_its_namesake(imported):
     images = {"images/one/1.png": BLANK, "images/two/1.png": BLANK, "images/two/2.png": BLANK}
     labels = {"labels/one/1.txt": ROW, "labels/one/2.txt": ROW, "labels/three/1.txt": ROW, "labels/two/1.txt": ""}
-    result = imported(images | labels)
+    result = imported(images | labels | {"labels/four/2.txt": ROW})
     assert {name: len(boxes) for name, boxes in result.boxes.items()} == dict(zip(images, [1, 0, 0], strict=True))
-    assert [name for name, _ in result.report.skipped] == ["labels/one/2.txt", "labels/three/1.txt"]
+    assert [name for name, _ in result.report.skipped] == [
+        "labels/four/2.txt",
+        "labels/one/2.txt",
+        "labels/three/1.txt",
+    ]
     assert result.problems == ["images/two/2.png: it has no label file; took it to have no objects"]
-    result = imported(images | {"a.json": coco([], ["x/one/1.png", "x/one/2.png", "1.png"])})
-    assert list(result.boxes) == ["images/one/1.png"] and "could be any of" in result.skipped[1]
+    result = imported(images | {"a.json": coco([], ["x/one/1.png", "x/one/2.png", "1.png", "two/2.png", "gone/2.png"])})
+    assert list(result.boxes) == ["images/one/1.png", "images/two/2.png"] and "could be any of" in result.skipped[1]
+    assert result.skipped[2] == "a.json image 5 (gone/2.png): its image is missing"
 
 
 def test_classes_agree_between_splits_and_can_be_ordered(imported):

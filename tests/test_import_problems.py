@@ -169,6 +169,11 @@ def test_depth_and_size_are_limited(imported, tmp_path):
         imported({"a.txt": ROW, "a.png": BLANK, "data.yaml": "names: [a]\n" + "#" * documents.MAX_CONFIG_BYTES})
 
 
+def test_detection_does_not_hang_on_long_runs(imported):
+    files = {"a.png": BLANK, "a.txt": " ".join(["1" * 20_000] * 4), "a.yaml": "\n" * 200_000}
+    assert imported(files).report.format == "folders"
+
+
 @pytest.mark.parametrize(
     ("files", "message"),
     [

@@ -58,9 +58,10 @@ def test_its_objects():
     assert point.xyxy == (15, 5, 25, 15) and masked.crowd and np.array_equal(masked.mask, BLOB)
 
 
-def test_its_seek_index_misleads_no_crop():
+def test_its_seek_index():
     db = tp.Database(PATH)
     index = db._file.read(1, len(db.columns), 2**20)["extras"][_core.records.SEEK_INDEX]
     region, photo = (70, 40, 120, 60), db[1].fields[0]
     sought, plain = (_core.codecs.decode_region(photo, region, seek_index=given)[0] for given in (index, b""))
-    assert index and all(np.array_equal(a["pixels"], b["pixels"]) for a, b in zip(sought, plain, strict=True))
+    assert _core.jpeg.accepts_seek_index(photo, index) and not _core.jpeg.accepts_seek_index(photo, index[:-1])
+    assert all(np.array_equal(a["pixels"], b["pixels"]) for a, b in zip(sought, plain, strict=True))

@@ -20,7 +20,7 @@ _LABEL_FOLDER = re.compile(r"(annotations?|labels?|anns?|xmls?|jsons?)([-_ ].*)?
 _PEEK_BYTES = 1 << 16
 _PEEKS = 40  # files of one suffix in one folder
 _MAX_PEEKS = 400  # and in all
-_YOLO_ROW = re.compile(r"^[ \t]*\d+(\.0*)?([ \t,;]+-?\d*[.,]?\d+([eE][-+]?\d+)?){4}", re.MULTILINE)
+_YOLO_ROW = re.compile(r"^[ \t]*\d+(\.0*)?([ \t,;]+-?(\d+(\.\d+)?|\.\d+)([eE][-+]?\d+)?){4}", re.MULTILINE)
 DESCRIPTIONS = {
     "coco": "COCO labels",
     "labelme": "LabelMe labels",
@@ -167,7 +167,7 @@ def is_voc(text: str) -> bool:
 
 def is_yolo_config(text: str) -> bool:
     """Ultralytics's YAML or Darknet's .data."""
-    return bool(re.search(r"""^\s*["']?(names|nc|kpt_shape)["']?\s*[:=]""", text, re.MULTILINE))
+    return bool(re.search(r"""^[ \t]*["']?(names|nc|kpt_shape)["']?\s*[:=]""", text, re.MULTILINE))
 
 
 def is_box_table(text: str) -> bool:

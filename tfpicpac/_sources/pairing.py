@@ -74,14 +74,7 @@ class ImageIndex:
                         claims[image].append((likeness, index))
                 if any(found):
                     break
-        for image, rivals in claims.items():
-            best = max(rivals)[0]
-            closest = {(wanted[index].near, names[index]) for likeness, index in rivals if likeness == best}
-            for likeness, index in rivals:
-                if likeness < best:
-                    matches[index] = MISSING
-                elif len(closest) > 1:
-                    matches[index] = Match(None, f"several labels claim {image!r}; remove the others, or rename them")
+        _settle(claims, wanted, matches)
         return matches
 
     def _holders(self, name: str) -> dict[str, list[str]]:
@@ -101,6 +94,25 @@ class ImageIndex:
             tiers[2 * len(marks & theirs) + (parts == own)].append(candidate)
         for likeness in sorted(tiers, reverse=True):
             yield likeness, {other for other in tiers[likeness] if not _splits_differ(own, self._folders[other][0])}
+
+
+def _settle(claims: dict[str, list[tuple[int, int]]], wanted: Sequence[Wanted], matches: list[Match]) -> None:
+    """Takes images back from weaker claims, each of which is a likeness and a position in `wanted`."""
+    # Of label folders that lie side by side, only the one most like an image folder has any of its images.
+    owners: dict[tuple[str, int], tuple[int, str]] = {}
+    for image, rivals in claims.items():
+        for likeness, index in rivals:
+            place = dirname(image), wanted[index].near.count("/")
+            owners[place] = max(owners.get(place, (-1, "")), (likeness, wanted[index].near))
+    for image, rivals in claims.items():
+        best = max(rivals)[0]
+        closest = {(wanted[i].near, wanted[i].name.replace("\\", "/")) for likeness, i in rivals if likeness == best}
+        for likeness, index in rivals:
+            owned, owner = owners[dirname(image), wanted[index].near.count("/")]
+            if likeness < best or (likeness < owned and owner != wanted[index].near):
+                matches[index] = MISSING
+            elif len(closest) > 1:
+                matches[index] = Match(None, f"several labels claim {image!r}; remove the others, or rename them")
 
 
 def _splits_differ(first: list[str], second: list[str]) -> bool:
