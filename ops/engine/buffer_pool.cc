@@ -4,13 +4,19 @@
 
 #include <algorithm>
 #include <new>
+#include <thread>
 
 namespace tfpicpac {
 namespace {
 
 constexpr std::align_val_t kAlignment{64};
 constexpr size_t kSmallestPooled = size_t{128} << 10;
-constexpr size_t kMostIdle = 4;
+
+// Every core may let go of a batch's images and masks at once. Unmapping them would interrupt all the others.
+size_t MostIdle() {
+  static const size_t most = std::max(4u, 2 * std::thread::hardware_concurrency());
+  return most;
+}
 
 }  // namespace
 
@@ -45,7 +51,7 @@ std::shared_ptr<void> BufferPool::Take(size_t size) {
 void BufferPool::Keep(Mapping mapping) {
   std::unique_lock lock(mutex_);
   idle_.push_back(mapping);
-  if (idle_.size() <= kMostIdle) return;
+  if (idle_.size() <= MostIdle()) return;
   const Mapping oldest = idle_.front();
   idle_.erase(idle_.begin());
   lock.unlock();

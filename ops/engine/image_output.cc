@@ -3,6 +3,7 @@
 #include "ops/colour/adjust.h"
 #include "ops/colour/convert.h"
 #include "ops/common/error.h"
+#include "ops/common/stage_clock.h"
 #include "ops/engine/output.h"
 
 namespace tfpicpac {
@@ -21,6 +22,8 @@ class ImageOutput {
   }
 
   void operator()(Job& job, Stack& stack, int64_t index) const {
+    job.plan(view_);  // reading the header and drawing are no part of the stage below
+    const InStage stage(Stage::kColour);
     Canvas canvas = std::move(job.canvas(view_));
     Check(canvas, job.sample().info.depth);
     if (range_ && (range_->low != 0 || range_->high != 255)) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "ops/common/error.h"
+#include "ops/common/stage_clock.h"
+#include "ops/engine/read_ahead.h"
 #include "ops/engine/skipped.h"
 
 namespace tfpicpac {
@@ -26,6 +28,7 @@ Loader::Loader(const Spec& spec)
 void Loader::LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key,
                         std::vector<Stack>& stacks, int64_t index) const {
   thread_local Arena arena;
+  const InStage stage(Stage::kSample);
   Candidates partners{pool, {}};
   for (int64_t tries = 0;;) {
     if (position < 0 || position >= source.size()) {
@@ -59,6 +62,7 @@ void Loader::LoadSample(const Source& source, const Pool& pool, int64_t position
 std::vector<Array> Loader::Load(const Source& source, const Pool& pool, const int64_t* positions,
                                 const uint64_t* keys, int64_t count) const {
   if (count == 0) Fail(ErrorKind::kBadArgument, "the batch is empty; pass at least one image");
+  const ReadAhead ahead(source, positions, count, cold_);
   std::vector<Stack> stacks;
   for (const DType type : types_) stacks.emplace_back(type, count, *buffers_);
   for (int64_t i = 0; i < count; ++i) LoadSample(source, pool, positions[i], keys[i], stacks, i);

@@ -2,6 +2,7 @@
 // batch.
 #pragma once
 
+#include <atomic>
 #include <vector>
 
 #include "ops/engine/output.h"
@@ -26,6 +27,7 @@ class Loader {
   std::vector<Output> outputs_;
   std::vector<DType> types_;
   std::shared_ptr<BufferPool> buffers_ = std::make_shared<BufferPool>();
+  mutable std::atomic<bool> cold_{true};  // see ReadAhead
 };
 
 }  // namespace tfpicpac

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "ops/common/error.h"
+#include "ops/common/prefetch.h"
 #include "ops/sampling/random.h"
 
 namespace tfpicpac {
@@ -40,6 +41,14 @@ FileContents ReadFile(const std::string& path, int64_t max_bytes, Arena& arena) 
   }
   return {{bytes, size},
           Derive(Derive(Derive(status.st_ino, size), status.st_ctim.tv_sec), status.st_ctim.tv_nsec)};
+}
+
+void PrefetchFile(const std::string& path) {
+  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0) return;
+  struct stat status;
+  if (fstat(descriptor, &status) == 0) PrefetchRange(descriptor, 0, status.st_size);
+  close(descriptor);
 }
 
 }  // namespace tfpicpac

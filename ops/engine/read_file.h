@@ -16,4 +16,7 @@ struct FileContents {
 // Refuses anything but a regular file of at most `max_bytes`. Errors do not name the path.
 FileContents ReadFile(const std::string& path, int64_t max_bytes, Arena& arena);
 
+// A hint that the file will be read soon. It neither waits for the bytes nor fails.
+void PrefetchFile(const std::string& path);
+
 }  // namespace tfpicpac

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/common/stage_clock.h"
 #include "ops/engine/source_memory.h"
 #include "ops/resample/planes.h"
 
@@ -37,6 +38,7 @@ Pixels AsInt32(const Pixels& mask, Arena& arena) {
 }  // namespace
 
 Decoded Sample::Decode(const DecodeRequest& request, Arena& arena) const {
+  const InStage stage(Stage::kDecode);
   Decoded decoded = array    ? Decoded{{Layer{*array}}}
                     : memory ? memory->Decode(*this, request, arena)
                              : DecodeRegion(image(), info, request, arena);
@@ -70,6 +72,7 @@ const Pixels& Sample::mask() const {
 }
 
 Pixels Sample::ReadMask() const {
+  const InStage stage(Stage::kDecode);
   const std::optional<Bytes> stored = FindLabelFields(record).mask;
   if (!stored) Fail(ErrorKind::kBadData, "it has no mask; import only the images that have one");
   try {

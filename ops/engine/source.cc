@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "ops/common/error.h"
+#include "ops/common/stage_clock.h"
 #include "ops/engine/read_file.h"
 
 namespace tfpicpac {
@@ -25,6 +26,7 @@ class Databases : public Source {
   int64_t size() const override { return storage_.starts.back(); }
 
   Sample Read(int64_t position, Arena& arena) const override {
+    const InStage stage(Stage::kRead);
     Sample sample;
     sample.position = position;
     sample.file = FileOf(position);
@@ -37,6 +39,11 @@ class Databases : public Source {
   Origin Locate(int64_t position) const override {
     const int file = FileOf(position);
     return {storage_.files[file]->path(), position - storage_.starts[file]};
+  }
+
+  void Prefetch(int64_t position) const override {
+    const int file = FileOf(position);
+    storage_.files[file]->Prefetch(position - storage_.starts[file]);
   }
 
  private:
@@ -55,6 +62,7 @@ class Files : public Source {
   int64_t size() const override { return std::min(paths_.count, storage_.starts.back()); }
 
   Sample Read(int64_t position, Arena& arena) const override {
+    const InStage stage(Stage::kRead);
     const FileContents file = ReadFile(std::string(paths_.at(position)), storage_.max_record_bytes, arena);
     Sample sample = WithImage(position, file.bytes);
     sample.stamp = file.stamp;
@@ -63,6 +71,7 @@ class Files : public Source {
   }
 
   Origin Locate(int64_t position) const override { return {std::string(paths_.at(position))}; }
+  void Prefetch(int64_t position) const override { PrefetchFile(std::string(paths_.at(position))); }
 
  private:
   const Storage& storage_;

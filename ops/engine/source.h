@@ -27,6 +27,8 @@ class Source {
   // Fills in all but `info`, unless the sample is an array. Errors do not name the origin.
   virtual Sample Read(int64_t position, Arena& arena) const = 0;
   virtual Origin Locate(int64_t position) const = 0;
+  // A hint that the position will be read soon.
+  virtual void Prefetch(int64_t) const {}
 };
 
 // The strings of a tensor that someone else owns.

@@ -50,10 +50,7 @@ const SourceMemory::Entry* SourceMemory::Find(const Sample& sample, int kind) co
   return entry;
 }
 
-const SourceMemory::Entry* SourceMemory::Add(const Sample& sample, int kind, std::unique_ptr<Entry> entry,
-                                             std::atomic<int64_t>& budget) {
-  constexpr int64_t kOverhead = sizeof(Entry) + 128;  // with the layers and the allocator's headers
-  budget -= entry->bytes.capacity() + kOverhead;
+const SourceMemory::Entry* SourceMemory::Add(const Sample& sample, int kind, std::unique_ptr<Entry> entry) {
   entry->kind = kind;
   entry->stamp = sample.stamp;
   while (!lists_[sample.position].compare_exchange_weak(entry->next, entry.get())) {
@@ -61,24 +58,35 @@ const SourceMemory::Entry* SourceMemory::Add(const Sample& sample, int kind, std
   return entry.release();
 }
 
+bool SourceMemory::Spend(std::atomic<int64_t>& budget, size_t bytes) {
+  constexpr int64_t kOverhead = sizeof(Entry) + 192;  // with the layers and the allocator's headers
+  const int64_t cost = bytes + kOverhead;
+  for (int64_t left = budget.load(); left >= cost;) {
+    if (budget.compare_exchange_weak(left, left - cost)) return true;
+  }
+  return false;
+}
+
 Bytes SourceMemory::SeekIndex(const Sample& sample) {
   if (sample.info.format != Format::kJpeg || sample.image().size() < kSmallestIndexed) return {};
   if (const auto stored = sample.record.Find(Extra::kSeekIndex)) return *stored;
   if (const Entry* entry = Find(sample, kIndex)) return entry->bytes;
-  if (index_budget_.load(std::memory_order_relaxed) <= 0) return {};
+  if (index_budget_.load(std::memory_order_relaxed) == 0) return {};
   auto entry = std::make_unique<Entry>();
   entry->bytes = jpeg::BuildSeekIndex(sample.image());
   entry->bytes.shrink_to_fit();
-  return Add(sample, kIndex, std::move(entry), index_budget_)->bytes;
+  if (Spend(index_budget_, entry->bytes.size())) return Add(sample, kIndex, std::move(entry))->bytes;
+  index_budget_ = 0;  // or indexes would go on being built only to be dropped
+  return {};
 }
 
-const SourceMemory::Entry* SourceMemory::CachePixels(const Sample& sample, DecodeRequest request, int kind,
-                                                     Arena& arena) {
+std::optional<Decoded> SourceMemory::CachePixels(const Sample& sample, DecodeRequest request, int kind,
+                                                 Arena& arena) {
   const ImageInfo& info = sample.info;
   const int shrink = info.format == Format::kJpeg ? request.shrink : 1;
   const int64_t most =
       int64_t{info.width} * info.height / (shrink * shrink) * info.channels * ByteSize(info.depth);
-  if (most >= pixel_budget_.load(std::memory_order_relaxed)) return nullptr;
+  if (most >= pixel_budget_.load(std::memory_order_relaxed)) return std::nullopt;
 
   auto entry = std::make_unique<Entry>();
   request.region = {0, 0, info.width, info.height};
@@ -86,11 +94,15 @@ const SourceMemory::Entry* SourceMemory::CachePixels(const Sample& sample, Decod
   try {
     entry->decoded = DecodeRegion(sample.image(), info, request, arena);
   } catch (const Error&) {
-    return nullptr;  // the damage may lie outside the region, where it does no harm without a cache either
+    return std::nullopt;  // the damage may lie outside the region, where it does no harm without a cache
   }
   const auto row_size = [](const Pixels& p) { return size_t(p.width) * p.channels * ByteSize(p.depth); };
   size_t size = Arena::kSlack;
   for (const Layer& layer : entry->decoded.layers) size += row_size(layer.pixels) * layer.pixels.height;
+  if (!Spend(pixel_budget_, size)) {
+    pixel_budget_ = 0;  // what is left is of no use, and whole images would go on being decoded for it
+    return entry->decoded;
+  }
   entry->bytes.resize(size);
   auto* to = reinterpret_cast<uint8_t*>(entry->bytes.data());
   for (Layer& layer : entry->decoded.layers) {
@@ -99,14 +111,14 @@ const SourceMemory::Entry* SourceMemory::CachePixels(const Sample& sample, Decod
     layer.pixels.stride = row_size(from);
     for (int y = 0; y < from.height; ++y) to = std::copy_n(from.Row(y), row_size(from), to);
   }
-  return Add(sample, kind, std::move(entry), pixel_budget_);
+  return Add(sample, kind, std::move(entry))->decoded;
 }
 
 Decoded SourceMemory::Decode(const Sample& sample, DecodeRequest request, Arena& arena) {
   // Formats other than JPEG give the same pixels whatever is asked.
   const int kind = PixelKind(sample.info.format == Format::kJpeg ? request : DecodeRequest());
-  const Entry* entry = Find(sample, kind);
-  if (entry || (entry = CachePixels(sample, request, kind, arena))) return entry->decoded;
+  if (const Entry* entry = Find(sample, kind)) return entry->decoded;
+  if (std::optional<Decoded> whole = CachePixels(sample, request, kind, arena)) return *std::move(whole);
   request.seek_index = SeekIndex(sample);
   return DecodeRegion(sample.image(), sample.info, request, arena);
 }

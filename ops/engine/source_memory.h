@@ -23,10 +23,12 @@ class SourceMemory {
   struct Entry;
 
   Bytes SeekIndex(const Sample& sample);
-  const Entry* CachePixels(const Sample& sample, DecodeRequest request, int kind, Arena& arena);
+  // The whole image, which is kept if the budget allows. Nothing if it is unlikely to fit, or is damaged.
+  std::optional<Decoded> CachePixels(const Sample& sample, DecodeRequest request, int kind, Arena& arena);
   const Entry* Find(const Sample& sample, int kind) const;
-  const Entry* Add(const Sample& sample, int kind, std::unique_ptr<Entry> entry,
-                   std::atomic<int64_t>& budget);
+  const Entry* Add(const Sample& sample, int kind, std::unique_ptr<Entry> entry);
+  // Takes an entry of this many bytes from a budget, unless less is left.
+  static bool Spend(std::atomic<int64_t>& budget, size_t bytes);
 
   // A list of entries for each position. The table comes from calloc, so its pages cost nothing until
   // written.

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "ops/common/error.h"
+#include "ops/common/prefetch.h"
 
 namespace tfpicpac {
 namespace {
@@ -94,6 +95,10 @@ bool InputFile::IsCurrent() const {
   return stat(path_.c_str(), &status) == 0 && status.st_dev == identity_.device &&
          status.st_ino == identity_.inode && static_cast<uint64_t>(status.st_size) == identity_.size &&
          Modified(status) == identity_.modified;
+}
+
+void InputFile::Prefetch(uint64_t offset, size_t count) const {
+  if (descriptor_ >= 0) PrefetchRange(descriptor_, offset, count);
 }
 
 void InputFile::Read(uint64_t offset, size_t count, void* to) const {

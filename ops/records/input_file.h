@@ -23,6 +23,9 @@ class InputFile {
   // The range must lie within size(). Throws kIo.
   void Read(uint64_t offset, size_t count, void* to) const;
 
+  // A hint that the range will be read soon. It neither waits for the bytes nor fails.
+  void Prefetch(uint64_t offset, size_t count) const;
+
  private:
   struct Identity {
     uint64_t device = 0, inode = 0, size = 0, modified = 0;

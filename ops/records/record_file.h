@@ -40,6 +40,9 @@ class RecordFile {
   // Reads and verifies a record. Errors do not name the file or the position: the caller does.
   Record Read(int64_t position, int64_t max_bytes, Arena& arena) const;
 
+  // A hint that the record, which must exist, will be read soon.
+  void Prefetch(int64_t position) const { file_.Prefetch(offsets_[position], sizes_[position]); }
+
   // Tells the first `count` records from those of another file, wherever the file is copied to. It covers
   // every size and group, and a sample of the records' contents.
   uint64_t Fingerprint(int64_t count) const;

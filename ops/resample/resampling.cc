@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "ops/common/stage_clock.h"
 #include "ops/resample/projective.h"
 #include "ops/resample/separable.h"
 
@@ -104,6 +105,7 @@ DecodeRequest Resampling::Request() const {
 }
 
 Planes Resampling::Run(const std::vector<Layer>& layers, int channels, Arena& arena) const {
+  const InStage stage(Stage::kResample);
   Planes planes = ResampleSeparably(layers, channels, x_, y_, interpolation_, arena);
   if (projective_) return SampleProjectively(planes, to_shrunk_, size_, copies_, border_, arena);
   for (Pixels& plane : planes) {
