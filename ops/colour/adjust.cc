@@ -20,21 +20,31 @@ bool HasColour(const Canvas& canvas) {
   return colours == 3;
 }
 
+#ifdef TFPICPAC_X86
+TFPICPAC_AVX2 uint64_t SumOfBytesAvx2(const uint8_t* values, int count) {
+  __m256i sums{};
+  int x = 0;
+  for (; x + 32 <= count; x += 32) {
+    sums += _mm256_sad_epu8(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(values + x)), __m256i{});
+  }
+  return std::accumulate(values + x, values + count, uint64_t(sums[0] + sums[1] + sums[2] + sums[3]));
+}
+#endif
+
+uint64_t SumOfBytes(const uint8_t* values, int count) {
+#ifdef TFPICPAC_X86
+  if (UseAvx2()) return SumOfBytesAvx2(values, count);
+#endif
+  return std::accumulate(values, values + count, uint64_t{0});
+}
+
 double Mean(const Pixels& plane) {
   double sum = 0;
-  Vectorized([&sum, plane] {
-    for (int y = 0; y < plane.height; ++y) {
-      if (plane.depth == Depth::kU8) {
-        constexpr int kRun = 1 << 20;  // short enough for 32-bit sums
-        for (int x = 0; x < plane.width; x += kRun) {
-          sum +=
-              std::accumulate(plane.Row(y) + x, plane.Row(y) + std::min(x + kRun, plane.width), uint32_t{0});
-        }
-      } else {
-        sum = std::accumulate(plane.Row<float>(y), plane.Row<float>(y) + plane.width, sum);
-      }
-    }
-  });
+  for (int y = 0; y < plane.height; ++y) {
+    sum = plane.depth == Depth::kU8
+              ? sum + SumOfBytes(plane.Row(y), plane.width)
+              : std::accumulate(plane.Row<float>(y), plane.Row<float>(y) + plane.width, sum);
+  }
   return sum / plane.width / plane.height;
 }
 
@@ -144,18 +154,9 @@ void Normalize(Canvas& canvas, const std::vector<float>& mean, const std::vector
   const int channels = canvas.channels();
   CheckPerChannel(mean, channels, "Normalize's mean");
   CheckPerChannel(deviation, channels, "Normalize's std");
-  float* terms = canvas.arena().Allocate<float>(2 * channels);
-  for (int c = 0; c < channels; ++c)
-    terms[2 * c] = ForChannel(mean, c), terms[2 * c + 1] = 1 / ForChannel(deviation, c);
-  canvas.Then([=](const Row& row) {
-    Vectorized([=] {
-      for (int c = 0; c < channels; ++c) {
-        const float subtrahend = terms[2 * c], factor = terms[2 * c + 1];
-        float* values = row[c];
-        for (int x = 0; x < row.padded; ++x) values[x] = (values[x] - subtrahend) * factor;
-      }
-    });
-  });
+  Standard* standards = canvas.arena().Allocate<Standard>(channels);
+  for (int c = 0; c < channels; ++c) standards[c] = {ForChannel(mean, c), 1 / ForChannel(deviation, c)};
+  canvas.ThenStandardise(standards);
   canvas.tone.bounded = canvas.tone.eight_bit = false;
   canvas.tone.normalized = true;
 }

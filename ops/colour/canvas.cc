@@ -1,10 +1,29 @@
 #include "ops/colour/canvas.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "ops/colour/convert.h"
+#include "ops/common/simd.h"
 
 namespace tfpicpac {
+namespace {
+
+// A batch of images this large outgrows the processor's caches. Writing past them saves reading each line
+// before it is overwritten, which halves the traffic to memory, and leaves them to the decoder.
+constexpr size_t kSmallestBypassing = 256 << 10;
+
+void Apply(const Standard* standards, int channels, const Row& row) {
+  Vectorized([=] {
+    for (int c = 0; c < channels; ++c) {
+      const auto [mean, factor] = standards[c];
+      float* values = row[c];
+      for (int x = 0; x < row.padded; ++x) values[x] = (values[x] - mean) * factor;
+    }
+  });
+}
+
+}  // namespace
 
 void LoadRow(const Pixels& plane, int y, float* values) {
   if (plane.depth == Depth::kU8) return Widen(plane.Row(y), plane.width, values);
@@ -15,20 +34,76 @@ void StoreRow(const float* values, const Pixels& plane, int y) {
   Convert(values, plane.width, plane.depth == Depth::kU8 ? DType::kUint8 : DType::kFloat32, plane.Row(y));
 }
 
-void Canvas::ForEachRow(const RowOp& use) const {
+void Canvas::Then(RowOp op) {
+  QueueStandards();
+  queue_.push_back(std::move(op));
+}
+
+void Canvas::ThenStandardise(const Standard* standards) {
+  QueueStandards();
+  standards_ = standards;
+}
+
+void Canvas::QueueStandards() {
+  if (const Standard* standards = std::exchange(standards_, nullptr)) {
+    queue_.push_back([standards, channels = channels_](const Row& row) { Apply(standards, channels, row); });
+  }
+}
+
+Row Canvas::AllocateRow() const {
   const int width = size().width, padded = (width + 7) / 8 * 8;
   const size_t count = std::max<size_t>(planes_.size(), channels_) * padded;
-  Row row{arena_->Allocate<float>(count), size_t(padded), 0, width, padded};
+  const Row row{arena_->Allocate<float>(count), size_t(padded), 0, width, padded};
   std::fill_n(row.values, count, 0.f);
-  for (; row.y < size().height; ++row.y) {
+  return row;
+}
+
+ByteRows Canvas::RowsAt(int y) const {
+  return {{planes_[0].Row(y), planes_[1].Row(y), planes_[2].Row(y)}, ycbcr_};
+}
+
+void Canvas::RunQueue(const Row& row) const {
+  if (has_three_byte_planes()) {
+    WidenThree(RowsAt(row.y), row.width, row.values, row.spacing);
+  } else {
     for (size_t c = 0; c < planes_.size(); ++c) LoadRow(planes_[c], row.y, row[c]);
-    for (const RowOp& op : queue_) op(row);
+  }
+  for (const RowOp& op : queue_) op(row);
+}
+
+void Canvas::ForEachRow(const RowOp& use) const {
+  for (Row row = AllocateRow(); row.y < size().height; ++row.y) {
+    RunQueue(row);
+    if (standards_) Apply(standards_, channels_, row);
     use(row);
   }
 }
 
+void Canvas::WriteInterleaved(DType type, void* to) const {
+  const Standard* standards = standards_ ? standards_ : kUnchanged;
+  const size_t count = size_t(size().width) * channels_, row_bytes = count * ByteSize(type);
+  float* scratch = type == DType::kFloat32 ? nullptr : arena_->Allocate<float>(count);
+  const bool bypass = !scratch && row_bytes * size().height >= kSmallestBypassing;
+  for (Row row = AllocateRow(); row.y < size().height; ++row.y) {
+    void* out = static_cast<uint8_t*>(to) + row.y * row_bytes;
+    float* floats = scratch ? scratch : static_cast<float*>(out);
+    if (channels_ != 3) {
+      RunQueue(row);
+      if (standards_) Apply(standards_, channels_, row);
+      Interleave(row.values, row.spacing, channels_, row.width, floats);
+    } else if (queue_.empty() && has_three_byte_planes()) {
+      InterleaveThree(RowsAt(row.y), standards, row.width, floats, bypass);
+    } else {
+      RunQueue(row);
+      InterleaveThree(FloatRows{row.values, row.spacing}, standards, row.width, floats, bypass);
+    }
+    if (scratch) Convert(scratch, count, type, out);
+  }
+  if (bypass) FinishBypassing();
+}
+
 const Planes& Canvas::Settle() {
-  if (queue_.empty()) return planes_;
+  if (settled()) return planes_;
   Planes settled;
   for (int c = 0; c < channels_; ++c) {
     settled.push_back(AllocatePlane(*arena_, size(), tone.eight_bit ? Depth::kU8 : Depth::kF32));
@@ -37,6 +112,8 @@ const Planes& Canvas::Settle() {
     for (int c = 0; c < channels_; ++c) StoreRow(row[c], settled[c], row.y);
   });
   queue_.clear();
+  ycbcr_ = false;
+  standards_ = nullptr;
   return planes_ = std::move(settled);
 }
 

@@ -7,6 +7,8 @@
 #include <functional>
 #include <vector>
 
+#include "ops/colour/rgb.h"
+#include "ops/common/dtype.h"
 #include "ops/resample/planes.h"
 
 namespace tfpicpac {
@@ -41,10 +43,21 @@ class Canvas {
   int channels() const { return channels_; }
   Arena& arena() const { return *arena_; }
 
-  void Then(RowOp op) { queue_.push_back(std::move(op)); }
+  void Then(RowOp op);
+
+  // These two queue work as well, but it is nearly free when it comes first and last: it is then done as rows
+  // are loaded and written. The first needs three 8-bit planes and an empty queue.
+  void ThenConvertYcbcr() { ycbcr_ = true; }
+  void ThenStandardise(const Standard* for_each_channel);
+
+  // Whether nothing is queued.
+  bool settled() const { return queue_.empty() && !ycbcr_ && !standards_; }
 
   // Passes the finished rows to `use`, top first. The canvas is unchanged.
   void ForEachRow(const RowOp& use) const;
+
+  // Writes the finished image, channels last and without gaps, in a type that Convert takes.
+  void WriteInterleaved(DType type, void* to) const;
 
   // Runs the queue, and returns a plane for each channel.
   const Planes& Settle();
@@ -55,9 +68,19 @@ class Canvas {
   Tone tone;
 
  private:
+  bool has_three_byte_planes() const { return planes_.size() == 3 && planes_[0].depth == Depth::kU8; }
+  ByteRows RowsAt(int y) const;
+  Row AllocateRow() const;
+  void QueueStandards();
+  // Loads row.y and does all but the standards.
+  void RunQueue(const Row& row) const;
+
   Planes planes_;
   int channels_;
+  // The queued work, in order.
+  bool ycbcr_ = false;
   std::vector<RowOp> queue_;
+  const Standard* standards_ = nullptr;
   Arena* arena_;
 };
 

@@ -14,13 +14,6 @@ float White(Depth depth) {
   });
 }
 
-void ToRgb(Canvas& canvas) {
-  MapColours(canvas, [limit = Limit(canvas.tone)](float& r, float& g, float& b) {
-    const float y = r, cb = g - 128, cr = b - 128;
-    r = limit(y + 1.402f * cr), g = limit(y - 0.344136f * cb - 0.714136f * cr), b = limit(y + 1.772f * cb);
-  });
-}
-
 void CopyChannel(Canvas& canvas, int from, int to) {
   if (from != to) canvas.Then([=](const Row& row) { std::copy_n(row[from], row.padded, row[to]); });
 }
@@ -56,7 +49,7 @@ Canvas ChannelMap::Begin(Planes planes, bool ycbcr, Arena& arena) const {
   tone.colours = colours_;
   Canvas canvas(std::move(planes), channels_, tone, arena);
 
-  if (ycbcr && has_colours == 3) ToRgb(canvas);
+  if (ycbcr && has_colours == 3) canvas.ThenConvertYcbcr();
   if (has_colours > colours_) MapColours(canvas, [](float& r, float& g, float& b) { r = Luma(r, g, b); });
   if (has_alpha) CopyChannel(canvas, has_colours, colours_);
   for (int c = has_colours; c < colours_; ++c) CopyChannel(canvas, 0, c);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/colour/rgb.h"
 #include "ops/common/bytes.h"
 #include "ops/common/simd.h"
 
@@ -60,20 +61,19 @@ TFPICPAC_AVX2 size_t ToHalvesAvx2(const float* from, size_t count, uint16_t* to)
   return count / 8 * 8;
 }
 
-TFPICPAC_AVX2 size_t InterleaveThreeAvx2(const float* from, size_t spacing, size_t count, float* to) {
-  for (size_t i = 0; i + 8 <= count; i += 8, to += 24) {
-    // After these permutations each value is in its final lane, and blends pick the channel for each lane.
-    const __m256 r =
-        _mm256_permutevar8x32_ps(_mm256_loadu_ps(from + i), _mm256_setr_epi32(0, 3, 6, 1, 4, 7, 2, 5));
-    const __m256 g = _mm256_permutevar8x32_ps(_mm256_loadu_ps(from + spacing + i),
-                                              _mm256_setr_epi32(5, 0, 3, 6, 1, 4, 7, 2));
-    const __m256 b = _mm256_permutevar8x32_ps(_mm256_loadu_ps(from + 2 * spacing + i),
-                                              _mm256_setr_epi32(2, 5, 0, 3, 6, 1, 4, 7));
-    _mm256_storeu_ps(to, _mm256_blend_ps(_mm256_blend_ps(r, g, 0x92), b, 0x24));
-    _mm256_storeu_ps(to + 8, _mm256_blend_ps(_mm256_blend_ps(r, g, 0x24), b, 0x49));
-    _mm256_storeu_ps(to + 16, _mm256_blend_ps(_mm256_blend_ps(r, g, 0x49), b, 0x92));
+TFPICPAC_AVX2 size_t ToBytesAvx2(const float* from, size_t count, uint8_t* to) {
+  for (size_t i = 0; i + 32 <= count; i += 32) {
+    // The packs saturate. NaN and all that is too low convert to the lowest integer, and so end as 0.
+    __m256i whole[4];
+    for (int k = 0; k < 4; ++k) {
+      whole[k] = _mm256_cvtps_epi32(_mm256_min_ps(_mm256_set1_ps(255), _mm256_loadu_ps(from + i + 8 * k)));
+    }
+    const __m256i bytes =
+        _mm256_packus_epi16(_mm256_packs_epi32(whole[0], whole[1]), _mm256_packs_epi32(whole[2], whole[3]));
+    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + i),
+                        _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
   }
-  return count / 8 * 8;
+  return count / 32 * 32;
 }
 #endif
 
@@ -89,8 +89,15 @@ void Widen(const uint8_t* from, size_t count, float* to) {
 
 void Convert(const float* from, size_t count, DType type, void* to) {
   switch (type) {
-    case DType::kUint8:
-      return Map<uint8_t>(from, count, to, [](float v) { return Round<uint8_t>(v, 255); });
+    case DType::kUint8: {
+      size_t done = 0;
+#ifdef TFPICPAC_X86
+      if (UseAvx2()) done = ToBytesAvx2(from, count, static_cast<uint8_t*>(to));
+#endif
+      std::transform(from + done, from + count, static_cast<uint8_t*>(to) + done,
+                     [](float v) { return Round<uint8_t>(v, 255); });
+      return;
+    }
     case DType::kUint16:
       return Map<uint16_t>(from, count, to, [](float v) { return Round<uint16_t>(v, 65535); });
     case DType::kBfloat16:
@@ -109,12 +116,9 @@ void Convert(const float* from, size_t count, DType type, void* to) {
 }
 
 void Interleave(const float* from, size_t spacing, int channels, size_t count, float* to) {
-  size_t done = 0;
-#ifdef TFPICPAC_X86
-  if (channels == 3 && UseAvx2()) done = InterleaveThreeAvx2(from, spacing, count, to);
-#endif
+  if (channels == 3) return InterleaveThree(FloatRows{from, spacing}, kUnchanged, count, to, false);
   for (int c = 0; c < channels; ++c) {
-    for (size_t i = done; i < count; ++i) to[i * channels + c] = from[c * spacing + i];
+    for (size_t i = 0; i < count; ++i) to[i * channels + c] = from[c * spacing + i];
   }
 }
 

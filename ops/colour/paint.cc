@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <optional>
 
 #include "ops/colour/pointwise.h"
 #include "ops/sampling/random.h"
@@ -46,11 +47,11 @@ void WithNoise(const Row& row, int channel, int begin, int end, uint64_t key, Us
   });
 }
 
-// The columns of a row whose centres lie at least `depth` inside every side.
-std::pair<int, int> Span(const Outline& outline, const Row& row, double depth) {
-  double begin = 0, end = row.width;
+// The columns of row `y` whose centres lie at least `depth` inside every side.
+std::pair<int, int> Span(const Outline& outline, int y, int width, double depth) {
+  double begin = 0, end = width;
   for (const HalfPlane& side : outline.sides) {
-    const double spare = side.Distance({0.5, row.y + 0.5}) - depth;  // at column 0
+    const double spare = side.Distance({0.5, y + 0.5}) - depth;  // at column 0
     if (std::abs(side.a) < 1e-12) {
       if (spare < 0) return {0, 0};
     } else if (side.a > 0) {
@@ -62,16 +63,56 @@ std::pair<int, int> Span(const Outline& outline, const Row& row, double depth) {
   return begin < end ? std::pair<int, int>(begin, end) : std::pair(0, 0);
 }
 
+// The pixels inside an outline that runs along their edges, as that of a pad or a crop does.
+std::optional<Rect> AsRect(const Outline& outline, Size size) {
+  Rect rect{0, 0, size.width, size.height};
+  for (const HalfPlane& side : outline.sides) {
+    const bool upright = side.b == 0;
+    const double inwards = upright ? side.a : side.b, at = -side.c * inwards;
+    if (std::abs(inwards) != 1 || (!upright && side.a != 0) || !(std::abs(at - std::rint(at)) < 1e-6))
+      return {};
+    const int line = std::clamp<double>(std::rint(at), 0, upright ? size.width : size.height);
+    int& edge = inwards > 0 ? (upright ? rect.x0 : rect.y0) : (upright ? rect.x1 : rect.y1);
+    edge = inwards > 0 ? std::max(edge, line) : std::min(edge, line);
+  }
+  return rect.empty() ? Rect() : rect;
+}
+
+template <typename T>
+void FillRowAround(T* row, int y, int width, Rect kept, T value) {
+  const bool crosses = y >= kept.y0 && y < kept.y1;
+  std::fill(row, row + (crosses ? kept.x0 : width), value);
+  if (crosses) std::fill(row + kept.x1, row + width, value);
+}
+
+void FillAround(Canvas& canvas, Rect kept, const std::vector<float>& fill) {
+  const auto is_byte = [](float v) { return v >= 0 && v <= 255 && v == static_cast<int>(v); };
+  // Painting the bytes themselves leaves the queue empty, which is the fastest way to the output.
+  if (canvas.settled() && canvas.Settle()[0].depth == Depth::kU8 &&
+      std::all_of(fill.begin(), fill.end(), is_byte)) {
+    for (int c = 0; c < canvas.channels(); ++c) {
+      const Pixels plane = canvas.Settle()[c];
+      const uint8_t value = ForChannel(fill, c);
+      for (int y = 0; y < plane.height; ++y) FillRowAround(plane.Row(y), y, plane.width, kept, value);
+    }
+    return;
+  }
+  canvas.Then([kept, &fill, channels = canvas.channels()](const Row& row) {
+    for (int c = 0; c < channels; ++c) FillRowAround(row[c], row.y, row.width, kept, ForChannel(fill, c));
+  });
+}
+
 }  // namespace
 
 void FillOutside(Canvas& canvas, const Outline& outline) {
   const std::vector<float>& fill = outline.sampling->fill;
   CheckPerChannel(fill, canvas.channels(), "fill");
+  if (const std::optional<Rect> rect = AsRect(outline, canvas.size())) return FillAround(canvas, *rect, fill);
   canvas.Then([outline, &fill, channels = canvas.channels()](const Row& row) {
     // Nearest sampling promises to make no new values, so its edge is hard.
     const double blend = outline.sampling->interpolation == Interpolation::kNearest ? 0 : 0.5 - 1e-4;
-    const auto [begin, end] = Span(outline, row, -blend);
-    const auto [whole_begin, whole_end] = Span(outline, row, blend);
+    const auto [begin, end] = Span(outline, row.y, row.width, -blend);
+    const auto [whole_begin, whole_end] = Span(outline, row.y, row.width, blend);
     for (int c = 0; c < channels; ++c) {
       std::fill(row[c], row[c] + begin, ForChannel(fill, c));
       std::fill(row[c] + end, row[c] + row.width, ForChannel(fill, c));

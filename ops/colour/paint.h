@@ -10,6 +10,7 @@
 namespace tfpicpac {
 
 // Paints the outline's fill outside it. Pixels on the line are blended by how far they are covered.
+// It may write to the planes, so they must be the canvas's own.
 void FillOutside(Canvas& canvas, const Outline& outline);
 
 void FillRect(Canvas& canvas, Rect rect, const std::vector<float>& fill);

@@ -33,7 +33,7 @@ class ImageOutput {
     const int channels = canvas.channels();
     auto* to = static_cast<uint8_t*>(
         stack.Slot(index, channels_first_ ? Shape{channels, height, width} : Shape{height, width, channels}));
-    channels_first_ || channels == 1 ? WritePlanes(canvas, to) : WriteInterleaved(canvas, to);
+    channels_first_ || channels == 1 ? WritePlanes(canvas, to) : canvas.WriteInterleaved(type_, to);
   }
 
  private:
@@ -64,17 +64,6 @@ class ImageOutput {
       for (int c = 0; c < canvas.channels(); ++c) {
         Convert(row[c], row.width, type_, to + c * plane_bytes + row.y * row_bytes);
       }
-    });
-  }
-
-  void WriteInterleaved(const Canvas& canvas, uint8_t* to) const {
-    const size_t count = size_t(canvas.size().width) * canvas.channels();
-    float* floats = type_ == DType::kFloat32 ? nullptr : canvas.arena().Allocate<float>(count);
-    canvas.ForEachRow([&](const Row& row) {
-      uint8_t* out = to + row.y * count * ByteSize(type_);
-      Interleave(row[0], row.spacing, canvas.channels(), row.width,
-                 floats ? floats : reinterpret_cast<float*>(out));
-      if (floats) Convert(floats, count, type_, out);
     });
   }
 

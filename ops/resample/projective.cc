@@ -3,19 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/common/bytes.h"
 #include "ops/common/simd.h"
 
 namespace tfpicpac {
 namespace {
 
-constexpr int kBits = 8;  // of a position's fraction, for 8-bit planes
+constexpr int kBits = 7;  // of a position's fraction, for 8-bit planes; a weight then fits a byte
 constexpr int kOne = 1 << kBits;
-
-// Where one output row falls along one axis of the input: between sample `index` and the next.
-struct Positions {
-  int32_t* index;
-  float* fraction;
-};
 
 // Calls `use` with the function that brings a coordinate, on which samples are at integers, back towards the
 // image.
@@ -31,97 +26,149 @@ void WithBorder(Border border, int extent, Use use) {
   });
 }
 
+// Where one output row falls along one axis of the input, from 0 to its last sample.
 void Locate(const Matrix& to_input, int axis, int y, int count, int extent, bool nearest, Border border,
-            Positions out) {
+            float* out) {
   const auto& m = to_input.m;
   const float v0 = m[axis][0] * 0.5 + m[axis][1] * (y + 0.5) + m[axis][2], dv = m[axis][0];
   const float w0 = m[2][0] * 0.5 + m[2][1] * (y + 0.5) + m[2][2], dw = m[2][0];
   WithBorder(border, extent, [&](auto wrap) {
-    Vectorized([=, last = float(extent - 1), rounding = nearest ? 0.5f : 0, keep = nearest ? 0.f : 1.f] {
-      for (int x = 0; x < count; ++x) {
-        // In this order, min and max also turn the NaN at a perspective's horizon into a valid position.
-        const float v = std::min(std::max(0.f, wrap((v0 + dv * x) / (w0 + dw * x) - 0.5f) + rounding), last);
-        out.index[x] = std::min(static_cast<int32_t>(v), extent - 1);
-        out.fraction[x] = (v - static_cast<float>(out.index[x])) * keep;
+    Vectorized([=, last = float(extent - 1), divides = w0 != 1 || dw != 0] {
+      // In this order, min and max also turn the NaN at a perspective's horizon into a valid position.
+      const auto inside = [=](float v) { return std::min(std::max(0.f, wrap(v - 0.5f)), last); };
+      if (divides) {
+        for (int x = 0; x < count; ++x) out[x] = inside((v0 + dv * x) / (w0 + dw * x));
+      } else {
+        for (int x = 0; x < count; ++x) out[x] = inside(v0 + dv * x);
+      }
+      if (nearest) {
+        for (int x = 0; x < count; ++x) out[x] = std::min(float(static_cast<int32_t>(out[x] + 0.5f)), last);
       }
     });
   });
 }
 
-#ifdef TFPICPAC_X86
-TFPICPAC_AVX2 inline __m256i FixedFraction(const float* fraction) {
-  const __m256 scaled = _mm256_mul_ps(_mm256_loadu_ps(fraction), _mm256_set1_ps(kOne));
-  return _mm256_cvttps_epi32(_mm256_add_ps(scaled, _mm256_set1_ps(0.5f)));
-}
-
-// One gather fetches a sample and its right neighbour. Past the last column that neighbour has weight 0.
-TFPICPAC_AVX2 void BlendBytesAvx2(const Planes& from, Positions xs, Positions ys, int count, const Planes& to,
-                                  int y) {
-  const __m256i stride = _mm256_set1_epi32(from[0].stride), last = _mm256_set1_epi32(from[0].height - 1);
-  const __m256i one = _mm256_set1_epi32(kOne), half = _mm256_set1_epi32(kOne * kOne / 2);
-  const __m256i widen = _mm256_broadcastsi128_si256(
-      _mm_setr_epi8(0, -128, 1, -128, 4, -128, 5, -128, 8, -128, 9, -128, 12, -128, 13, -128));
-  const __m256i narrow = _mm256_set1_epi32(0x0E0A0602);  // byte 2 of each sum
-  const size_t channels = from.size();
-  for (int x = 0; x < count; x += 8) {
-    const __m256i row = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(ys.index + x));
-    const __m256i column = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(xs.index + x));
-    const __m256i upper = _mm256_add_epi32(_mm256_mullo_epi32(row, stride), column);
-    const __m256i lower = _mm256_add_epi32(upper, _mm256_and_si256(stride, _mm256_cmpgt_epi32(last, row)));
-    const __m256i fx = FixedFraction(xs.fraction + x), fy = FixedFraction(ys.fraction + x);
-    const __m256i weights = _mm256_or_si256(_mm256_sub_epi32(one, fx), _mm256_slli_epi32(fx, 16));
-    for (size_t c = 0; c < channels; ++c) {
-      const int* base = reinterpret_cast<const int*>(from[c].data);
-      const __m256i a =
-          _mm256_madd_epi16(_mm256_shuffle_epi8(_mm256_i32gather_epi32(base, upper, 1), widen), weights);
-      const __m256i b =
-          _mm256_madd_epi16(_mm256_shuffle_epi8(_mm256_i32gather_epi32(base, lower, 1), widen), weights);
-      const __m256i sum = _mm256_add_epi32(_mm256_add_epi32(_mm256_slli_epi32(a, kBits), half),
-                                           _mm256_mullo_epi32(_mm256_sub_epi32(b, a), fy));
-      const __m256i bytes = _mm256_shuffle_epi8(sum, narrow);
-      _mm_storel_epi64(reinterpret_cast<__m128i*>(to[c].Row(y) + x),
-                       _mm_unpacklo_epi32(_mm256_castsi256_si128(bytes), _mm256_extracti128_si256(bytes, 1)));
-    }
-  }
-}
-#endif
-
-void BlendBytes(const Pixels from, Positions xs, Positions ys, int count, uint8_t* to) {
+void BlendBytes(const Pixels from, const float* xs, const float* ys, int count, uint8_t* to) {
+  const auto fixed = [](float v, int extent) {
+    return std::min(static_cast<int64_t>(v * kOne + 0.5f), int64_t{extent - 1} * kOne);
+  };
   for (int x = 0; x < count; ++x) {
-    const uint8_t* upper = from.Row(ys.index[x]) + xs.index[x];
-    const uint8_t* lower = upper + (ys.index[x] < from.height - 1 ? from.stride : 0);
-    const int fx = static_cast<int>(xs.fraction[x] * kOne + 0.5f),
-              fy = static_cast<int>(ys.fraction[x] * kOne + 0.5f);
+    const int64_t column = fixed(xs[x], from.width), row = fixed(ys[x], from.height);
+    const int fx = column % kOne, fy = row % kOne;
+    const uint8_t* upper = from.Row(row / kOne) + column / kOne;
+    const uint8_t* lower = upper + (fy ? from.stride : 0);
     const int a = upper[0] * (kOne - fx) + upper[1] * fx, b = lower[0] * (kOne - fx) + lower[1] * fx;
-    to[x] = static_cast<uint8_t>((a * kOne + (b - a) * fy + kOne * kOne / 2) >> 2 * kBits);
+    to[x] = static_cast<uint8_t>((a + (((b - a) * fy + kOne / 2) >> kBits) + kOne / 2) >> kBits);
   }
 }
 
-void BlendFloats(const Pixels from, Positions xs, Positions ys, int count, float* to) {
+void BlendFloats(const Pixels from, const float* xs, const float* ys, int count, float* to) {
   // A neighbour of weight 0 is not read: it may be outside, or NaN.
   const auto along = [](const float* at, float f) { return f > 0 ? at[0] + (at[1] - at[0]) * f : at[0]; };
   for (int x = 0; x < count; ++x) {
-    const float fx = xs.fraction[x], fy = ys.fraction[x];
-    const float a = along(from.Row<float>(ys.index[x]) + xs.index[x], fx);
-    to[x] = fy > 0 ? a + (along(from.Row<float>(ys.index[x] + 1) + xs.index[x], fx) - a) * fy : a;
+    const int column = std::min(static_cast<int>(xs[x]), from.width - 1);
+    const int row = std::min(static_cast<int>(ys[x]), from.height - 1);
+    const float fx = column < from.width - 1 ? xs[x] - column : 0,
+                fy = row < from.height - 1 ? ys[x] - row : 0;
+    const float a = along(from.Row<float>(row) + column, fx);
+    to[x] = fy > 0 ? a + (along(from.Row<float>(row + 1) + column, fx) - a) * fy : a;
   }
 }
 
-void BlendRow(const Planes& from, Positions xs, Positions ys, const Planes& to, int y) {
-  const bool bytes = from[0].depth == Depth::kU8;
 #ifdef TFPICPAC_X86
-  if (bytes && UseAvx2() && from[0].stride * from[0].height <= INT32_MAX) {
-    return BlendBytesAvx2(from, xs, ys, to[0].width, to, y);
+
+// BlendBytes for up to four planes at once. They are first interleaved, so that two plain loads fetch all
+// that an output pixel needs. That is four times as fast as gathering from each plane.
+class PackedBlender {
+ public:
+  static constexpr size_t kMostPlanes = 4;
+
+  // Positions must be exact in a float, and offsets fit 31 bits.
+  static bool Takes(const Planes& planes) {
+    return UseAvx2() && planes.size() <= kMostPlanes && planes[0].depth == Depth::kU8 &&
+           std::max(planes[0].width, planes[0].height) <= 1 << 14;
   }
-#endif
-  for (size_t c = 0; c < from.size(); ++c) {
-    if (bytes) {
-      BlendBytes(from[c], xs, ys, to[c].width, to[c].Row(y));
-    } else {
-      BlendFloats(from[c], xs, ys, to[c].width, to[c].Row<float>(y));
+
+  TFPICPAC_AVX2 PackedBlender(const Planes& planes, int count, Arena& arena)
+      : count_(count),
+        stride_(planes[0].width),
+        // The neighbours past the last column and row are read, with weight 0.
+        packed_(arena.Allocate<uint32_t>(size_t(stride_) * (planes[0].height + 1))),
+        offsets_(arena.Allocate<uint32_t>(count)),
+        weights_(arena.Allocate<uint32_t>(count)),
+        unused_(arena.Allocate<uint8_t>(count)) {
+    for (int y = 0, width = stride_; y < planes[0].height; ++y) {
+      const uint8_t* in[kMostPlanes];
+      for (size_t c = 0; c < kMostPlanes; ++c) in[c] = planes[std::min(c, planes.size() - 1)].Row(y);
+      uint32_t* __restrict out = packed_ + size_t(y) * width;
+      // Values are made signed, since the multiply takes one signed operand and a weight may be 128.
+#pragma GCC ivdep
+      for (int x = 0; x < width; ++x) {
+        out[x] = (in[0][x] | in[1][x] << 8 | in[2][x] << 16 | uint32_t{in[3][x]} << 24) ^ 0x80808080;
+      }
     }
   }
-}
+
+  TFPICPAC_AVX2 void Blend(const float* xs, const float* ys, const Planes& to, int y) const {
+    const int count = count_, stride = stride_;
+    const uint32_t* const packed = packed_;
+    uint32_t *const offsets = offsets_, *const weights = weights_;
+#pragma GCC ivdep
+    for (int x = 0; x < count; ++x) {
+      const int column = static_cast<int>(xs[x] * kOne + 0.5f), row = static_cast<int>(ys[x] * kOne + 0.5f);
+      const uint32_t fx = column & (kOne - 1), fy = row & (kOne - 1);
+      offsets[x] = (row >> kBits) * stride + (column >> kBits);
+      weights[x] = (kOne - fx) | fx << 8 | fy << (31 - kBits);
+    }
+    uint8_t* out[kMostPlanes];
+    for (size_t c = 0; c < kMostPlanes; ++c) out[c] = c < to.size() ? to[c].Row(y) : unused_;
+    for (int x = 0; x < count; x += 8) {
+      const __m256i both = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(weights + x));
+      const __m256i pixels = _mm256_packs_epi16(BlendFour<0>(packed, stride, offsets + x, both),
+                                                BlendFour<2>(packed, stride, offsets + x, both));
+      const __m256i fours = _mm256_shuffle_epi8(pixels ^ _mm256_set1_epi8(-128),
+                                                Halves(0x0D090501'0C080400, 0x0F0B0703'0E0A0602));
+      const __m128i left = _mm256_castsi256_si128(fours), right = _mm256_extracti128_si256(fours, 1);
+      const __m128i eights[2] = {_mm_unpacklo_epi32(left, right), _mm_unpackhi_epi32(left, right)};
+      for (int k = 0; k < 2; ++k) {
+        _mm_storeu_si64(out[2 * k] + x, eights[k]);
+        _mm_storeh_pi(reinterpret_cast<__m64*>(out[2 * k + 1] + x), _mm_castsi128_ps(eights[k]));
+      }
+    }
+  }
+
+ private:
+  TFPICPAC_AVX2 static __m256i Halves(int64_t low, int64_t high) {
+    return _mm256_setr_epi64x(low, high, low, high);
+  }
+
+  // Outputs kFirst and kFirst + 1 of each half of eight, as four 16-bit values each.
+  template <int kFirst>
+  TFPICPAC_AVX2 static __m256i BlendFour(const uint32_t* packed, int stride, const uint32_t* offsets,
+                                         __m256i weights) {
+    constexpr int64_t kEachByte = 0x01010101'01010101,
+                      kLowWord = 0x01000100'01000100 + 4 * kFirst * kEachByte;
+    const __m256i across = _mm256_shuffle_epi8(weights, Halves(kLowWord, kLowWord + 4 * kEachByte));
+    const __m256i down =
+        _mm256_shuffle_epi8(weights, Halves(kLowWord + 2 * kEachByte, kLowWord + 6 * kEachByte));
+    __m256i rows[2];
+    for (int r = 0; r < 2; ++r) {
+      const auto pair = [&](int i) { return Load<int64_t>(packed + r * stride + offsets[kFirst + i]); };
+      const __m256i pairs = _mm256_setr_epi64x(pair(0), pair(1), pair(4), pair(5));
+      const __m256i by_channel = _mm256_shuffle_epi8(pairs, Halves(0x07030602'05010400, 0x0F0B0E0A'0D090C08));
+      rows[r] = _mm256_maddubs_epi16(across, by_channel);
+    }
+    const __m256i sum =
+        _mm256_add_epi16(rows[0], _mm256_mulhrs_epi16(_mm256_sub_epi16(rows[1], rows[0]), down));
+    return _mm256_mulhrs_epi16(sum, _mm256_set1_epi16(1 << (15 - kBits)));
+  }
+
+  int count_, stride_;
+  uint32_t *packed_, *offsets_, *weights_;
+  uint8_t* unused_;  // where the planes that are not there go
+};
+
+#endif
 
 }  // namespace
 
@@ -130,14 +177,27 @@ Planes SampleProjectively(const Planes& planes, const Matrix& to_input, Size siz
   Planes out;
   for (const Pixels& plane : planes) out.push_back(AllocatePlane(arena, size, plane.depth));
   const int padded = (size.width + 7) / 8 * 8;
-  const Positions xs{arena.Allocate<int32_t>(padded), arena.Allocate<float>(padded)};
-  const Positions ys{arena.Allocate<int32_t>(padded), arena.Allocate<float>(padded)};
-  for (int y = 0; y < size.height; ++y) {
-    Locate(to_input, 0, y, padded, planes[0].width, nearest, border, xs);
-    Locate(to_input, 1, y, padded, planes[0].height, nearest, border, ys);
-    BlendRow(planes, xs, ys, out, y);
+  float *xs = arena.Allocate<float>(padded), *ys = arena.Allocate<float>(padded);
+  const auto for_each_row = [&](auto blend) {
+    for (int y = 0; y < size.height; ++y) {
+      Locate(to_input, 0, y, padded, planes[0].width, nearest, border, xs);
+      Locate(to_input, 1, y, padded, planes[0].height, nearest, border, ys);
+      blend(y);
+    }
+    return out;
+  };
+#ifdef TFPICPAC_X86
+  if (PackedBlender::Takes(planes)) {
+    return for_each_row(
+        [&, blender = PackedBlender(planes, padded, arena)](int y) { blender.Blend(xs, ys, out, y); });
   }
-  return out;
+#endif
+  return for_each_row([&](int y) {
+    for (size_t c = 0; c < planes.size(); ++c) {
+      planes[c].depth == Depth::kU8 ? BlendBytes(planes[c], xs, ys, size.width, out[c].Row(y))
+                                    : BlendFloats(planes[c], xs, ys, size.width, out[c].Row<float>(y));
+    }
+  });
 }
 
 }  // namespace tfpicpac

@@ -12,21 +12,6 @@ namespace {
 
 constexpr int kRows = HorizontalPass::kRows;
 
-// Spreads `count` interleaved pixels over `wanted` rows, `spacing` apart.
-void Deinterleave(const uint8_t* from, int count, int channels, int wanted, uint8_t* to, size_t spacing) {
-  Vectorized([=] {
-    if (channels == 3 && wanted == 3) {
-      uint8_t* __restrict a = to, * __restrict b = to + spacing, * __restrict c = to + 2 * spacing;
-#pragma GCC ivdep
-      for (int x = 0; x < count; ++x) a[x] = from[3 * x], b[x] = from[3 * x + 1], c[x] = from[3 * x + 2];
-      return;
-    }
-    for (int c = 0; c < wanted; ++c) {
-      for (int x = 0; x < count; ++x) to[c * spacing + x] = from[size_t(x) * channels + c];
-    }
-  });
-}
-
 // The weights for one grid, which Cb and Cr share. The vertical pass goes first: it is the cheaper for each
 // value, and it leaves the horizontal one only as many rows as the output has.
 class Resampler {
@@ -71,7 +56,8 @@ class Resampler {
           rows[r] = blended + r * blended_size;
         }
         if (from.channels > 1) {
-          Deinterleave(rows[r], columns_, from.channels, wanted, spread + r * spacing * wanted, spacing);
+          Deinterleave(rows[r], columns_, from.channels, wanted, false, spread + r * spacing * wanted,
+                       spacing);
           rows[r] = spread + r * spacing * wanted;
         }
       }
@@ -121,16 +107,25 @@ class Resampler {
   std::optional<VerticalPass> vertical_;
 };
 
-template <typename T>
-void TransposeTiles(const Pixels from, const Pixels to) {
-  constexpr int kTile = 32;
-  for (int top = 0; top < to.height; top += kTile) {
-    for (int left = 0; left < to.width; left += kTile) {
-      for (int y = top; y < std::min(top + kTile, to.height); ++y) {
-        for (int x = left; x < std::min(left + kTile, to.width); ++x) to.Row<T>(y)[x] = from.Row<T>(x)[y];
-      }
-    }
+// Where along the input a copying axis starts, or nothing unless it stays within the samples at hand.
+std::optional<int> CopiedFrom(const Axis& axis) {
+  const double first = axis.step > 0 ? axis.origin : axis.origin - axis.count;
+  if (!axis.Copies() || first < axis.low || first + axis.count > axis.high) return std::nullopt;
+  return static_cast<int>(first);
+}
+
+// Crops and flips of bytes need no weights. Returns false for anything else.
+bool Copy(const Pixels& from, int wanted, const Axis& x, const Axis& y, Planes& planes, Arena& arena) {
+  const std::optional<int> left = CopiedFrom(x), top = CopiedFrom(y);
+  if (from.depth != Depth::kU8 || !left || !top || int64_t{wanted} * y.count > INT32_MAX) return false;
+  const Pixels all = AllocatePlane(arena, {x.count, wanted * y.count}, Depth::kU8);
+  for (int row = 0; row < y.count; ++row) {
+    const uint8_t* in =
+        from.Row(*top + (y.step > 0 ? row : y.count - 1 - row)) + size_t(*left) * from.channels;
+    Deinterleave(in, x.count, from.channels, wanted, x.step < 0, all.Row(row), all.stride * y.count);
   }
+  for (int c = 0; c < wanted; ++c) planes.push_back(Crop(all, {0, c * y.count, x.count, (c + 1) * y.count}));
+  return true;
 }
 
 }  // namespace
@@ -153,16 +148,11 @@ Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const A
     if (wanted == 0) break;
     const Axis across = fine_x.OnGrid(layer.step_x, layer.left, layer.left + layer.pixels.width);
     const Axis down = fine_y.OnGrid(layer.step_y, layer.top, layer.top + layer.pixels.height);
+    if (!unrounded && Copy(layer.pixels, wanted, across, down, planes, arena)) continue;
     if (!resampler || !resampler->Serves(across, down)) resampler.emplace(across, down, interpolation, arena);
     resampler->Run(layer.pixels, wanted, unrounded, planes);
   }
   return planes;
-}
-
-Pixels Transpose(const Pixels& plane, Arena& arena) {
-  const Pixels turned = AllocatePlane(arena, {plane.height, plane.width}, plane.depth);
-  (plane.depth == Depth::kU8 ? TransposeTiles<uint8_t> : TransposeTiles<float>)(plane, turned);
-  return turned;
 }
 
 }  // namespace tfpicpac

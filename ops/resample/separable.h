@@ -3,6 +3,7 @@
 
 #include "ops/codecs/codec.h"
 #include "ops/resample/planes.h"
+#include "ops/resample/rearrange.h"
 #include "ops/resample/taps.h"
 
 namespace tfpicpac {
@@ -12,7 +13,5 @@ namespace tfpicpac {
 // With `unrounded`, uint8 gives float32 too.
 Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const Axis& x, const Axis& y,
                          Interpolation interpolation, Arena& arena, bool unrounded = false);
-
-Pixels Transpose(const Pixels& plane, Arena& arena);
 
 }  // namespace tfpicpac
