@@ -20,32 +20,34 @@ bool HasColour(const Canvas& canvas) {
   return colours == 3;
 }
 
-#ifdef TFPICPAC_X86
-TFPICPAC_AVX2 uint64_t SumOfBytesAvx2(const uint8_t* values, int count) {
-  __m256i sums{};
-  int x = 0;
-  for (; x + 32 <= count; x += 32) {
-    sums += _mm256_sad_epu8(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(values + x)), __m256i{});
-  }
-  return std::accumulate(values + x, values + count, uint64_t(sums[0] + sums[1] + sums[2] + sums[3]));
-}
-#endif
-
-uint64_t SumOfBytes(const uint8_t* values, int count) {
-#ifdef TFPICPAC_X86
-  if (UseAvx2()) return SumOfBytesAvx2(values, count);
-#endif
-  return std::accumulate(values, values + count, uint64_t{0});
+// In eight running sums, which any instruction set adds up in the same order.
+double Sum(const float* values, int count) {
+  std::array<float, 8> sums;
+  const int whole = count / 8 * 8;
+  Vectorized([=, &sums] {
+    std::array<float, 8> lanes{};
+    for (int x = 0; x < whole; x += 8) {
+#pragma GCC unroll 1
+      for (int k = 0; k < 8; ++k) lanes[k] += values[x + k];
+    }
+    sums = lanes;
+  });
+  return std::accumulate(values + whole, values + count, std::accumulate(sums.begin(), sums.end(), 0.0));
 }
 
-double Mean(const Pixels& plane) {
-  double sum = 0;
-  for (int y = 0; y < plane.height; ++y) {
-    sum = plane.depth == Depth::kU8
-              ? sum + SumOfBytes(plane.Row(y), plane.width)
-              : std::accumulate(plane.Row<float>(y), plane.Row<float>(y) + plane.width, sum);
-  }
-  return sum / plane.width / plane.height;
+// The mean of each colour. Taking it from 64 to 127 rows, spread over the image, spares running the queued
+// work twice on all the others. On photos it is then within a level or so of the mean of all rows.
+std::vector<float> Means(const Canvas& canvas) {
+  const int height = canvas.size().height, step = std::max(height / 64, 1);
+  std::vector<double> sums(canvas.tone.colours);
+  canvas.ForEachRow(
+      [&](const Row& row) {
+        const int rows = std::min(step, height - row.y / step * step);  // that this one stands for
+        for (size_t c = 0; c < sums.size(); ++c) sums[c] += rows * Sum(row[c], row.width);
+      },
+      step);
+  for (double& sum : sums) sum /= double(height) * canvas.size().width;
+  return {sums.begin(), sums.end()};
 }
 
 template <typename Use>
@@ -78,8 +80,7 @@ void AdjustBrightness(Canvas& canvas, float factor) {
 
 void AdjustContrast(Canvas& canvas, float factor) {
   const int colours = canvas.tone.colours;
-  std::vector<float> means;
-  for (int c = 0; c < colours; ++c) means.push_back(Mean(canvas.Settle()[c]));
+  const std::vector<float> means = Means(canvas);
   const float grey = colours == 3 ? Luma(means[0], means[1], means[2])
                                   : std::accumulate(means.begin(), means.end(), 0.f) / colours;
   MapValues(canvas, 0, colours, [=, limit = Limit(canvas.tone), base = grey * (1 - factor)](float v) {

@@ -71,8 +71,12 @@ void Canvas::RunQueue(const Row& row) const {
   for (const RowOp& op : queue_) op(row);
 }
 
-void Canvas::ForEachRow(const RowOp& use) const {
-  for (Row row = AllocateRow(); row.y < size().height; ++row.y) {
+void Canvas::ForEachRow(const RowOp& use, int step) const {
+  Row row = AllocateRow();
+  uint32_t phase = 0;
+  for (int top = 0; top < size().height; top += step) {
+    phase += 0x9E3779B9;  // the golden ratio's share of 2^32
+    row.y = top + (uint64_t{phase} * std::min(step, size().height - top) >> 32);
     RunQueue(row);
     if (standards_) Apply(standards_, channels_, row);
     use(row);

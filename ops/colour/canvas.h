@@ -53,8 +53,9 @@ class Canvas {
   // Whether nothing is queued.
   bool settled() const { return queue_.empty() && !ycbcr_ && !standards_; }
 
-  // Passes the finished rows to `use`, top first. The canvas is unchanged.
-  void ForEachRow(const RowOp& use) const;
+  // Passes the finished rows to `use`, top first. The canvas is unchanged. With a `step`, it passes one
+  // of each run of that many rows, at places that do not keep time with stripes.
+  void ForEachRow(const RowOp& use, int step = 1) const;
 
   // Writes the finished image, channels last and without gaps, in a type that Convert takes.
   void WriteInterleaved(DType type, void* to) const;

@@ -27,6 +27,7 @@ template <typename Formula>
 void MapValues(Canvas& canvas, int first, int last, Formula formula) {
   canvas.Then([=](const Row& row) {
     Vectorized([formula, values = row[first], count = (last - first) * row.spacing] {
+#pragma GCC unroll 4
       for (size_t i = 0; i < count; ++i) values[i] = formula(values[i]);
     });
   });

@@ -41,7 +41,8 @@ TFPICPAC_AVX2 inline void Fetch(const FloatRows& from, size_t x, __m256 (&v)[3])
   for (int c = 0; c < 3; ++c) v[c] = _mm256_loadu_ps(from.values + c * from.spacing + x);
 }
 
-TFPICPAC_AVX2 void WidenAvx2(const ByteRows from, size_t count, float* to, size_t spacing) {
+TFPICPAC_AVX2 void WidenAvx2(const ByteRows& given, size_t count, float* to, size_t spacing) {
+  const ByteRows from = given;  // a copy, which no store can change
   for (size_t x = 0; x < count; x += 8) {
     __m256 v[3];
     Fetch(from, x, v);
@@ -50,7 +51,8 @@ TFPICPAC_AVX2 void WidenAvx2(const ByteRows from, size_t count, float* to, size_
 }
 
 template <bool kBypass, typename Rows>
-TFPICPAC_AVX2 void InterleaveAvx2(const Rows from, const Standard* standards, size_t count, float* to) {
+TFPICPAC_AVX2 void InterleaveAvx2(const Rows& given, const Standard* standards, size_t count, float* to) {
+  const Rows from = given;
   const Standard terms[3] = {standards[0], standards[1], standards[2]};
   for (size_t x = 0; x < count; x += 8, to += 24) {
     __m256 v[3];

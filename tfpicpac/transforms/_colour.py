@@ -18,7 +18,7 @@ class ColorJitter(Transform):
 
     Args:
         brightness: A factor on the values.
-        contrast: A factor on their distance from the image's mean grey.
+        contrast: A factor on their distance from the image's mean grey, which is taken from 64 to 127 of its rows.
         saturation: A factor on their distance from their pixel's grey.
         hue: Turns of the colour wheel, from -0.5 to 0.5.
     """
