@@ -21,6 +21,14 @@ def find_workloads() -> dict[str, Workload]:
     return {workload.name: workload for module in modules for workload in module.WORKLOADS}
 
 
+def prepared(workload: Workload, photos: Path, scratch: Path) -> Path:
+    def prepare(folder: Path) -> None:
+        folder.mkdir(parents=True)
+        workload.prepare(photos, folder)
+
+    return made_once(scratch / workload.prepare.__name__, prepare)
+
+
 def evict(folder: Path) -> None:
     """Drops the folder's files from the page cache."""
     os.sync()
@@ -41,7 +49,7 @@ class Session:
 
     def measure(self, workload: Workload) -> dict[str, Any]:
         options = self._options
-        data = made_once(self._scratch / workload.prepare.__name__, functools.partial(self._prepare, workload))
+        data = prepared(workload, options.photos, self._scratch)
         contenders = [contender for contender in (*workload.ours, *workload.peers) if self._takes_part(contender)]
         for contender in contenders:
             self.versions |= self._worker(contender).open(contender, Task(data, workload.batch_size, options.threads))
@@ -56,10 +64,6 @@ class Session:
             c.name: {"ours": c in workload.ours, "antialiased": c.antialiased} | timings[c.name].to_json()
             for c in contenders
         }
-
-    def _prepare(self, workload: Workload, folder: Path) -> None:
-        folder.mkdir(parents=True)
-        workload.prepare(self._options.photos, folder)
 
     def _takes_part(self, contender: Contender) -> bool:
         chosen = not self._options.only or contender.name in self._options.only

@@ -86,6 +86,32 @@ def _summarize(database: str, as_json: bool) -> None:
     print(json.dumps(summary, indent=2) if as_json else _info.describe(summary))
 
 
+def _declare_bench(commands: Any) -> None:
+    example = 'photos.db --transforms "Resize(short_side=256), CenterCrop(224)"'
+    add = _add_command(commands, "bench", _bench, example).add_argument
+    add("source", help="a database, a folder of images, a quoted pattern or a CSV")
+    train = "RandomResizedCrop(224), RandomFlip()"
+    add("--transforms", metavar="CALLS", default=train, help="as in Python (default: %(default)s)")
+    add("--split", metavar="NAME", help="take one split, such as train")
+    add("--batch-size", metavar="N", type=int, default=64, help="default: %(default)s")
+    add("--dtype", default="float32", help="default: %(default)s")
+    add("--cache", action="store_true", help="keep decoded images in memory")
+    add("--threads", metavar="N", type=int, default=len(os.sched_getaffinity(0)), help="default: one for each core")
+    add("--seconds", metavar="N", type=float, default=10, help="about how long to measure (default: %(default)s)")
+    add("--json", dest="as_json", action="store_true", help="print JSON")
+
+
+def _bench(source: str, transforms: str, as_json: bool, **options: Any) -> None:
+    """Time your images and transforms beside plain tf.data, and see where the time goes and what would help."""
+    from tfpicpac._bench import parsing, report
+
+    steps = parsing.parse_transforms(transforms)
+    from tfpicpac._bench.measure import measure  # loads TensorFlow, so a mistake above is reported first
+
+    summary = report.summarize(measure(source, steps, **options))
+    print(json.dumps(summary, indent=2) if as_json else report.describe(summary))
+
+
 def _declare_demo(commands: Any) -> None:
     add = _add_command(commands, "demo", _demo, "photos/").add_argument
     add("source", nargs="?", help="a folder of class folders, or a CSV (default: generated shapes)")
@@ -117,7 +143,7 @@ def _serve(**arguments: Any) -> None:
     serve(**arguments)
 
 
-_COMMANDS = (_declare_service, _declare_demo, _declare_import, _declare_info)
+_COMMANDS = (_declare_service, _declare_demo, _declare_import, _declare_bench, _declare_info)
 
 
 def _names(text: str) -> list[str]:

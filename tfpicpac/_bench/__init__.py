@@ -1,0 +1,1 @@
+"""`tfpicpac bench`: how fast a user's own data loads, where the time goes, and what would help."""
