@@ -82,11 +82,12 @@ def test_extensions_lie_where_the_documentation_says(tmp_path):
         flags, _, crc, signature, version, kind, size = struct.unpack_from("<HQI4sHHI", header, 6)
         assert (crc, signature, version) == (picpac_reader.crc32c(header[:16] + header[20:]), b"TFPP", 1)
         found.append((flags, kind, json.loads(header[32 : 32 + size]) if kind in (1, 2) else header[32 : 32 + size]))
+    schema = {"classes": ["a", "b"], "columns": [{"name": "patient", "dtype": "string", "shape": []}]}
     assert found == [
-        (5, 1, {"classes": ["a", "b"], "columns": [{"name": "patient", "dtype": "string", "shape": []}]}),
+        (5, 1, schema),
         (3, 0, b""),
         (5, 3, struct.pack("<IIq", 1, 1, -833293793672659315)),
-        (5, 2, {"records": 1, "class_counts": [1, 0]}),
+        (5, 2, {"records": 1, "schema": schema, "class_counts": [1, 0]}),
     ]
 
 

@@ -4,6 +4,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from tfpicpac import _registration, map_back, targets, transforms
+from tfpicpac._checking import check, repair
 from tfpicpac._database import Database
 from tfpicpac._detection.nms import batched_nms, nms, soft_nms
 from tfpicpac._detection.stitching import merge_detections, stitch
@@ -27,12 +28,14 @@ __all__ = [
     "Resume",
     "Writer",
     "batched_nms",
+    "check",
     "dataset",
     "import_data",
     "map_back",
     "merge_detections",
     "nms",
     "predict_tiled",
+    "repair",
     "skipped_records",
     "soft_nms",
     "stitch",

@@ -59,8 +59,27 @@ class Record:
     fields: tuple[bytes, ...]
     columns: dict[str, Any]
     _field_types: tuple[int, ...]
+    _extras: dict[int, bytes]
     _place: str
     _max_pixels: int
+
+    @classmethod
+    def _from_stored(cls, stored: dict[str, Any], columns: dict[str, Column], place: str, max_pixels: int) -> "Record":
+        filename = stored["extras"].get(_core.records.FILENAME)
+        original_size = stored["extras"].get(_core.records.ORIGINAL_SIZE)
+        return cls(
+            id=stored["id"],
+            label=int(stored["label"]) if stored["label"].is_integer() else stored["label"],
+            label2=stored["label2"],
+            filename=None if filename is None else decode_text(filename),
+            original_size=None if original_size is None else unpack("<II", original_size),
+            fields=tuple(stored["fields"]),
+            columns=dict(zip(columns, map(decode_value, columns.values(), stored["columns"]), strict=True)),
+            _field_types=tuple(stored["field_types"]),
+            _extras=stored["extras"],
+            _place=place,
+            _max_pixels=max_pixels,
+        )
 
     @functools.cached_property
     def image(self) -> np.ndarray:
@@ -124,7 +143,7 @@ class Database:
         self._summary: dict[str, Any] = json.loads(summary) if summary else {}
         # Why records may be missing from the end, or "".
         self._damage: str = self._file.damage()
-        if schema and not self._damage and self._summary.get("records") != len(self):
+        if schema and not (self._damage or self._is_summarised() or self._file.growing()):
             self._damage = "the file is cut short, or its writer has not closed it"
         if self._damage:
             warnings.warn(
@@ -177,20 +196,7 @@ class Database:
         place, columns = f"{self._path} record {position}", self._schema.columns
         with located(place):
             stored = self._file.read(position, len(columns), self._max_record_bytes)
-        filename = stored["extras"].get(_core.records.FILENAME)
-        original_size = stored["extras"].get(_core.records.ORIGINAL_SIZE)
-        return Record(
-            id=stored["id"],
-            label=int(stored["label"]) if stored["label"].is_integer() else stored["label"],
-            label2=stored["label2"],
-            filename=None if filename is None else decode_text(filename),
-            original_size=None if original_size is None else unpack("<II", original_size),
-            fields=tuple(stored["fields"]),
-            columns=dict(zip(columns, map(decode_value, columns.values(), stored["columns"]), strict=True)),
-            _field_types=tuple(stored["field_types"]),
-            _place=place,
-            _max_pixels=self._max_pixels,
-        )
+        return Record._from_stored(stored, columns, place, self._max_pixels)
 
     def __iter__(self) -> Iterator[Record]:
         return (self[position] for position in range(len(self)))
@@ -201,6 +207,9 @@ class Database:
     def __reduce__(self) -> tuple[Any, ...]:
         limits = {"max_record_bytes": self._max_record_bytes, "max_pixels": self._max_pixels}
         return functools.partial(Database, self._path, **limits), ()
+
+    def _is_summarised(self) -> bool:
+        return self._summary.get("records") == len(self)
 
     def _groups(self) -> np.ndarray:
         """float32, from the index: the labels, or label2 in a file that PicPac indexed by it."""
@@ -245,7 +254,7 @@ class Database:
 
     @functools.cached_property
     def _tally(self) -> Tally:
-        if self._summary and not self._damage:
+        if self._is_summarised():
             return Tally.decode(self._summary.get("labels", {}))
         with located(self._path):
             found = _core.labels.scan(os.fsencode(self._path), self._max_record_bytes)

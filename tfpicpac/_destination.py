@@ -5,6 +5,8 @@ import secrets
 import shutil
 from contextlib import suppress
 
+from tfpicpac import _core
+
 
 def check_destination(path: str | os.PathLike[str], overwrite: bool) -> str:
     """The real path to write to, with its folder made."""
@@ -16,8 +18,31 @@ def check_destination(path: str | os.PathLike[str], overwrite: bool) -> str:
             raise ValueError(f"{path} is a pipe or device; name a regular file")
         if not overwrite:
             raise FileExistsError(f"{path} exists; choose another name, or pass overwrite=True (--overwrite)")
+        if _core.records.has_writer(os.fsencode(real)):
+            raise OSError(f"{path} is open in another writer; close that one, or write to another file")
     os.makedirs(os.path.dirname(real), exist_ok=True)
     return real
+
+
+def sync_folder(folder: str) -> None:
+    """Makes a new name durable, where the file system can."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def publish(draft: str, destination: str, overwrite: bool) -> None:
+    with open(draft, "rb") as file:
+        os.fsync(file.fileno())
+    if not overwrite and os.path.lexists(destination):
+        raise FileExistsError(f"{destination} appeared during the writing, and was left as it is")
+    with suppress(OSError):
+        shutil.copymode(destination, draft)
+    os.replace(draft, destination)
+    sync_folder(os.path.dirname(destination))
 
 
 class Draft:
@@ -27,15 +52,12 @@ class Draft:
         folder, name = os.path.split(destination)
         self.path = os.path.join(folder, f".{name[:50]}.{secrets.token_hex(4)}.partial")
         self._destination, self._overwrite = destination, overwrite
+        self.published = False
 
     def publish(self) -> None:
-        with open(self.path, "rb") as file:
-            os.fsync(file.fileno())
-        if not self._overwrite and os.path.lexists(self._destination):
-            raise FileExistsError(f"{self._destination} appeared during the writing, and was left as it is")
-        with suppress(OSError):
-            shutil.copymode(self._destination, self.path)
-        os.replace(self.path, self._destination)
+        if not self.published:
+            publish(self.path, self._destination, self._overwrite)
+        self.published = True
 
     def discard(self) -> None:
         with suppress(FileNotFoundError):

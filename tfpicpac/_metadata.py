@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from tfpicpac._columns import Column
+from tfpicpac._errors import DataError
+from tfpicpac._labels import some
 
 SCHEMA, SUMMARY, KEYS = 1, 2, 3
 _KEYS_HEADER = struct.Struct("<II")  # records, columns
@@ -30,6 +32,17 @@ class Schema:
         entries = json.loads(block)
         columns = {c["name"]: Column(c["dtype"], tuple(c["shape"])) for c in entries.pop("columns")}
         return cls(entries.pop("classes"), columns, entries)
+
+    def extended_by(self, wanted: "Schema", has_records: bool) -> "Schema":
+        """For appending. What `wanted` states must agree with this schema, but it may add classes at the end."""
+        if wanted.classes is not None and has_records and self.classes != wanted.classes[: len(self.classes or ())]:
+            known = f"start with its own ({some(self.classes)})" if self.classes else "be left out, as it has none"
+            raise DataError(f"classes must {known}, but are {some(wanted.classes)}")
+        for name, value in wanted.other.items():
+            stated = self.other.get(name, value)
+            if (stated["names"] != value["names"]) if name == "keypoints" else (stated != value):
+                raise DataError(f"its {name} differ from those given; leave them out to keep its own")
+        return Schema(wanted.classes or self.classes, self.columns, wanted.other | self.other)
 
     def keyed_columns(self) -> list[str]:
         return [name for name, column in self.columns.items() if not column.shape]

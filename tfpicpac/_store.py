@@ -6,6 +6,7 @@ import struct
 from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +14,10 @@ import numpy as np
 
 from tfpicpac import _core, _metadata
 from tfpicpac._columns import column_for, decode_value, encode_text, encode_value, key_of
-from tfpicpac._images import encode_mask
+from tfpicpac._database import Database, Record, located
+from tfpicpac._destination import sync_folder
+from tfpicpac._errors import DataError, warn
+from tfpicpac._images import distinct_values, encode_mask, target_scale, upright_size
 from tfpicpac._labels import check_number, some, unknown_class
 from tfpicpac._shapes import Shape, encode_annotation
 from tfpicpac._tally import Tally
@@ -31,6 +35,7 @@ class Entry:
     id: int | None = None  # the record's position if None
     columns: Mapping[str, Any] = field(default_factory=dict)
     extras: dict[int, bytes] = field(default_factory=dict)
+    label2: int = 0
     # What the methods below have added, for the summary.
     shapes: Sequence[Shape] | None = None
     mask_values: list[int] | None = None
@@ -50,6 +55,25 @@ class Entry:
         self.target_scale = scale
 
 
+def entry_of(record: Record) -> Entry:
+    """What stores a record again, byte for byte. Labels that cannot be read are copied, but not counted."""
+    extras = {tag: value for tag, value in record._extras.items() if tag != _core.records.COLUMNS or not record.columns}
+    fields = list(zip(record._field_types, record.fields, strict=True))
+    entry = Entry(fields, record.label, record.id, record.columns, extras, record.label2)
+    annotation, mask, target = record._label_fields()
+    with suppress(DataError):
+        if annotation is not None:
+            entry.shapes = [
+                Shape(int(found["label"]), found["box"], found["rings"], found["runs"], found["keypoints"] or None)
+                for found in _core.labels.parse(annotation, 1, 1)
+            ]
+        if mask is not None:
+            entry.mask_values = distinct_values(_core.codecs.decode_mask(mask, max_pixels=record._max_pixels)).tolist()
+        if target is not None:
+            entry.target_scale = target_scale(upright_size(record.fields[0]), upright_size(target))
+    return entry
+
+
 def make_entry(
     image: bytes, *, filename: str | None = None, original_size: tuple[int, int] | None = None, **rest: Any
 ) -> Entry:
@@ -67,24 +91,42 @@ def make_entry(
 class Store:
     """For one thread at a time. A refused entry changes nothing.
 
-    If the schema has no classes, string labels make them, in order of first appearance. The first entry fixes the
-    columns.
+    If the schema has no classes, string labels make them, in order of first appearance. If it has no columns,
+    the first entry fixes them.
     """
 
-    def __init__(self, path: str, schema: _metadata.Schema, max_record_bytes: int) -> None:
+    def __init__(self, path: str, schema: _metadata.Schema, max_record_bytes: int, reopen: bool = False) -> None:
+        """`reopen` goes on from what the file has. `schema` may then be empty, or add classes to the stored one."""
         self.schema = schema
         self.count = 0
         self.class_counts: Counter[int] = Counter()
         self.tally = Tally()
-        self._classes_grow = schema.classes is None
-        self._label_of = {name: label for label, name in enumerate(schema.classes or ())}
         self._stored_schema = b""
+        self._summarised = False
+        self._in_segment = 0  # records
         self._keys = array("q")
-        self._file = _core.records.Writer(os.fsencode(path), max_record_bytes=max_record_bytes)
+        self._unsynced_folder: str | None = os.path.dirname(path)
+        self._file = _core.records.Writer(os.fsencode(path), max_record_bytes=max_record_bytes, reopen=reopen)
+        try:
+            if reopen:
+                self._continue(Database(path, max_record_bytes=max(max_record_bytes, 2**32)))
+        except BaseException:
+            self.abandon()
+            raise
+        self._columns_given = bool(self.schema.columns)
+        self._classes_grow = self.schema.classes is None
+        self._label_of = {name: label for label, name in enumerate(self.schema.classes or ())}
+
+    @property
+    def size(self) -> int:
+        """The bytes so far, with the keys that are yet to be stored."""
+        return self._file.end() + self._keys.itemsize * len(self._keys)
 
     def append(self, entry: Entry) -> None:
         label = self._number_for(entry.label)
-        columns = self.schema.columns if self.count else {k: column_for(k, v) for k, v in entry.columns.items()}
+        columns = self.schema.columns
+        if not (self.count or self._columns_given):
+            columns = {name: column_for(name, value) for name, value in entry.columns.items()}
         if entry.columns.keys() != columns.keys():
             raise ValueError(
                 f"every record needs the columns of the first ({some(columns) or 'none'}), "
@@ -92,15 +134,16 @@ class Store:
             )
         values = [encode_value(name, column, entry.columns[name]) for name, column in columns.items()]
         self.schema.columns = columns
-        if self.count % _core.records.SEGMENT_RECORDS == 0:  # between segments, a block wastes no header
+        if self._in_segment % _core.records.SEGMENT_RECORDS == 0:  # between segments, a block wastes no header
             self._store_schema()
             if len(self._keys) >= _KEYS_PER_BLOCK:
                 self._store_keys()
-        types, fields = zip(*entry.fields, strict=True)
-        self._file.append(self.count if entry.id is None else entry.id, label, 0, fields, types, entry.extras, values)
+        types, fields = [kind for kind, _ in entry.fields], [data for _, data in entry.fields]
+        id = self.count if entry.id is None else entry.id
+        self._file.append(id, label, entry.label2, fields, types, entry.extras, values)
 
-        self.count += 1
-        self.tally.add(entry.shapes, entry.mask_values, entry.target_scale)
+        self._summarised = False
+        self._in_segment += 1
         self._keys.extend(
             key_of(decode_value(c, v)) for c, v in zip(columns.values(), values, strict=True) if not c.shape
         )
@@ -108,23 +151,55 @@ class Store:
             self._label_of[entry.label] = int(label)
             self.schema.classes = self.schema.classes or []
             self.schema.classes.append(str(entry.label))
-        if self.schema.classes:
-            self.class_counts[int(label)] += 1
+        self._count(entry, label)
+
+    def flush(self) -> None:
+        """Makes the file a complete database, and waits until that is on the disk."""
+        if not self._summarised:
+            self._store_schema()  # first, since the records count once a block follows them
+            self._store_keys()
+            # The copy of the schema is for repair, should the first be ruined.
+            summary: dict[str, Any] = {"records": self.count, "schema": json.loads(self._stored_schema)}
+            if self.tally:
+                summary["labels"] = self.tally.encode()
+            if self.schema.classes is not None:
+                summary["class_counts"] = [self.class_counts[label] for label in range(len(self.schema.classes))]
+            self._file.append_block(_metadata.SUMMARY, json.dumps(summary).encode())
+            self._summarised, self._in_segment = True, 0
+        self._file.sync()
+        if self._unsynced_folder:
+            sync_folder(self._unsynced_folder)
+            self._unsynced_folder = None
 
     def close(self) -> None:
-        self._store_keys()
-        self._store_schema()
-        summary: dict[str, Any] = {"records": self.count}
-        if self.tally:
-            summary["labels"] = self.tally.encode()
-        if self.schema.classes is not None:
-            summary["class_counts"] = [self.class_counts[label] for label in range(len(self.schema.classes))]
-        self._file.append_block(_metadata.SUMMARY, json.dumps(summary).encode())
+        self.flush()
         self._file.close()
 
     def abandon(self) -> None:
         """Lets go of the file without a summary, which marks it as unfinished."""
         self._file = None
+
+    def _continue(self, stored: Database) -> None:
+        """A stopped writer may have left whole segments that no summary counts, and an unfinished one."""
+        if stored._blocks or len(stored):
+            self._stored_schema = stored._last_block(_metadata.SCHEMA) or b""
+            with located(stored.path):
+                self.schema = stored._schema.extended_by(self.schema, len(stored) > 0)
+        self.count = stored._summary.get("records", 0)
+        self.class_counts.update(dict(enumerate(stored._summary.get("class_counts", ()))))
+        self.tally = Tally.decode(stored._summary.get("labels", {}))
+        end = stored._file.end()
+        if left := _core.records.unfinished_bytes(os.fsencode(stored.path), end):
+            warn(f"{stored.path}: dropped the last {left:,} bytes, which its last writer never flushed")
+        for position in range(self.count, len(stored)):
+            self._count(entry := entry_of(stored[position]), entry.label)
+        self._file.continue_at(end)
+
+    def _count(self, entry: Entry, label: float) -> None:
+        self.count += 1
+        self.tally.add(entry.shapes, entry.mask_values, entry.target_scale)
+        if self.schema.classes:
+            self.class_counts[int(label)] += 1
 
     def _number_for(self, label: Any) -> float:
         named = isinstance(label, str)

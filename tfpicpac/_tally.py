@@ -44,6 +44,11 @@ class Tally:
             self.targets += 1
             self.target_scales[target_scale] += 1
 
+    def absorb(self, other: "Tally") -> None:
+        for name, value in vars(other).items():
+            mine = getattr(self, name)
+            setattr(self, name, max(mine, value) if name.startswith("max_") else mine + value)
+
     def __bool__(self) -> bool:
         return bool(self.annotations or self.masks or self.targets)
 

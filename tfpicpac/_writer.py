@@ -4,7 +4,8 @@ import operator
 import os
 import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -27,14 +28,16 @@ class Writer:
     ...     writer.append(jpeg_bytes, "dog", filename="rex.jpg", age=3.5)
 
     If the `with` block raises, a new file keeps the records appended so far, and a file that was to be overwritten
-    stays as it was.
+    stays as it was. If the process is killed or the disk fills, all that was flushed is kept. A file has one writer at
+    a time; readers see the records of its finished segments, and at least those flushed.
 
     Args:
         path: The file to make.
         classes: Class names in label order. Without them, string labels are numbered as they first appear.
         mask_classes: The names of the values in masks, from 0.
         keypoint_names: In the order of each object's keypoints. A flip swaps names that differ only in left and right.
-        overwrite: Whether to replace an existing file, which happens on closing.
+        overwrite: Whether to replace an existing file, which happens on the first flush or on closing.
+        append: Whether to add to an existing file, which keeps its columns and classes. `classes` may add more.
         max_record_bytes: A larger record is refused.
     """
 
@@ -46,17 +49,21 @@ class Writer:
         mask_classes: Iterable[str] | None = None,
         keypoint_names: Iterable[str] | None = None,
         overwrite: bool = False,
+        append: bool = False,
         max_record_bytes: int = MAX_RECORD_BYTES,
     ) -> None:
         schema = Schema(check_classes(classes))
-        self._classes, self._keypoint_names = schema.classes, check_classes(keypoint_names, "keypoint_names") or []
+        if append and overwrite:
+            raise ValueError("pass append=True or overwrite=True, not both")
         if mask_classes is not None:
             schema.other["mask_classes"] = check_classes(mask_classes, "mask_classes")
-        if self._keypoint_names:
-            schema.other["keypoints"] = describe_keypoints(self._keypoint_names)
-        self._path = check_destination(path, overwrite)
-        self._draft = Draft(self._path, overwrite) if os.path.exists(self._path) else None
-        self._store = Store(self._draft.path if self._draft else self._path, schema, max_record_bytes)
+        if names := check_classes(keypoint_names, "keypoint_names"):
+            schema.other["keypoints"] = describe_keypoints(names)
+        self._path = check_destination(path, overwrite or append)
+        self._draft = Draft(self._path, overwrite) if overwrite and os.path.exists(self._path) else None
+        self._store = Store(self._draft.path if self._draft else self._path, schema, max_record_bytes, reopen=append)
+        self._classes = self._store.schema.classes
+        self._keypoint_names = self._store.schema.other.get("keypoints", {}).get("names", [])
         self._lock = threading.Lock()
         self._finish = weakref.finalize(self, _finish, self._store, self._draft, os.getpid())
 
@@ -102,14 +109,22 @@ class Writer:
                 entry.add_target(paired, target_scale(size, upright_size(paired)))
             if label is None:
                 entry.label = entry.shapes[0].label if entry.shapes else 0
-            with self._lock:
-                if not self._finish.alive:
-                    raise ValueError(f"the writer of {self._path} is closed")
-                try:
-                    self._store.append(entry)
-                except OSError:
-                    self._abandon()
-                    raise
+            with self._writing():
+                self._store.append(entry)
+
+    def flush(self) -> None:
+        """Makes all that was appended durable, and visible to readers. Each call adds about 24 KB to the file."""
+        with self._writing():
+            self._store.flush()
+            if self._draft:
+                self._draft.publish()
+
+    def __len__(self) -> int:
+        """The number of records, with those that the file had before."""
+        return self._store.count
+
+    def __bool__(self) -> bool:
+        return True
 
     def close(self) -> None:
         """Finishes the file. Leaving the `with` block, dropping the writer or exiting does so too."""
@@ -120,7 +135,7 @@ class Writer:
         return self
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
-        if raised and self._draft:
+        if raised and self._draft and not self._draft.published:
             with self._lock:
                 self._abandon()
         self.close()
@@ -133,6 +148,17 @@ class Writer:
             except ValueError as error:
                 raise ValueError(f"object {index}: {error}") from None
         entry.add_shapes(shapes, width, height)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._lock:
+            if not self._finish.alive:
+                raise ValueError(f"the writer of {self._path} is closed")
+            try:
+                yield
+            except OSError:
+                self._abandon()
+                raise
 
     def _abandon(self) -> None:
         self._finish.detach()

@@ -12,12 +12,13 @@ from contextlib import contextmanager
 from importlib import metadata
 from typing import Any, NoReturn
 
-from tfpicpac import _info
+from tfpicpac import _checking, _info
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, Database
+from tfpicpac._errors import DataError
 from tfpicpac._importers import FORMATS, import_data
 from tfpicpac._importers.convert import ENCODINGS
 from tfpicpac._importers.orientation import ORIENTATIONS
-from tfpicpac._terminal import printable
+from tfpicpac._terminal import counted, printable
 
 __all__ = ["main"]
 
@@ -58,6 +59,7 @@ def _declare_import(commands: Any) -> None:
     add("--long-side", metavar="N", type=int, help="shrink, so that the longer side is at most N pixels")
     add("--encoding", choices=ENCODINGS, help="default: keep JPEG and PNG, and store others losslessly")
     add("--quality", metavar="N", type=int, help="1 to 100, for new JPEGs (default: 90)")
+    add("--max-file-bytes", metavar="N", type=float, help="split into files of this size, such as 2e9")
     add("--strict", action="store_true", help="fail rather than skip an image, or mend or drop a label")
     add("--overwrite", action="store_true", help="replace the destination if it exists")
     add("--workers", metavar="N", type=int, help="threads (default: one for each processor, up to 16)")
@@ -112,6 +114,40 @@ def _bench(source: str, transforms: str, as_json: bool, **options: Any) -> None:
     print(json.dumps(summary, indent=2) if as_json else report.describe(summary))
 
 
+def _declare_check(commands: Any) -> None:
+    add = _add_command(commands, "check", _check, "photos.db").add_argument
+    add("path", metavar="database")
+    add("--max-pixels", metavar="N", type=int, default=MAX_PIXELS, help="a larger image is a fault")
+    add("--max-record-bytes", metavar="N", type=int, default=MAX_RECORD_BYTES, help="likewise")
+    add("--json", dest="as_json", action="store_true", help="print the report as JSON")
+
+
+def _check(as_json: bool, **arguments: Any) -> None:
+    """Verify a database's structure, checksums and images. Exits with 1 if there is a fault."""
+    report = _checking.check(**arguments)
+    _print_faults(report, as_json)
+    if report.faults:
+        raise DataError(f"{report.path} has {counted(len(report.faults), 'fault')}")
+
+
+def _declare_repair(commands: Any) -> None:
+    add = _add_command(commands, "repair", _repair, "damaged.db saved.db").add_argument
+    add("path", metavar="damaged", help="it is only read")
+    add("destination", help="the database to make")
+    add("--overwrite", action="store_true", help="replace the destination if it exists")
+    add("--json", dest="as_json", action="store_true", help="print the report as JSON")
+
+
+def _repair(as_json: bool, **arguments: Any) -> None:
+    """Save every intact record of a damaged database to a new one, and say what was lost."""
+    _print_faults(_checking.repair(**arguments), as_json)
+
+
+def _print_faults(report: _checking.CheckReport, as_json: bool) -> None:
+    faults = {"faults": [fault._asdict() for fault in report.faults]}
+    print(json.dumps(vars(report) | faults, indent=2) if as_json else report)
+
+
 def _declare_demo(commands: Any) -> None:
     add = _add_command(commands, "demo", _demo, "photos/").add_argument
     add("source", nargs="?", help="a folder of class folders, or a CSV (default: generated shapes)")
@@ -143,7 +179,15 @@ def _serve(**arguments: Any) -> None:
     serve(**arguments)
 
 
-_COMMANDS = (_declare_service, _declare_demo, _declare_import, _declare_bench, _declare_info)
+_COMMANDS = (
+    _declare_demo,
+    _declare_import,
+    _declare_info,
+    _declare_check,
+    _declare_repair,
+    _declare_bench,
+    _declare_service,
+)
 
 
 def _names(text: str) -> list[str]:

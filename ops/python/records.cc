@@ -7,6 +7,7 @@
 #include "ops/records/crc32c.h"
 #include "ops/records/record_file.h"
 #include "ops/records/record_writer.h"
+#include "ops/records/survey.h"
 
 namespace tfpicpac {
 namespace {
@@ -30,9 +31,7 @@ py::array_t<T> ToArray(const std::vector<T>& values) {
   return py::array_t<T>(values.size(), values.data());
 }
 
-py::dict Read(const File& file, int64_t position, int column_count, int64_t max_bytes) {
-  Arena arena;
-  const Record record = Unlocked([&] { return file.index->Read(position, max_bytes, arena); });
+py::dict ToDict(const Record& record, int column_count) {
   py::list fields, field_types, columns;
   for (int k = 0; k < record.field_count; ++k) {
     fields.append(py::bytes(record.fields[k]));
@@ -40,12 +39,17 @@ py::dict Read(const File& file, int64_t position, int column_count, int64_t max_
   }
   for (int k = 0; k < column_count; ++k) columns.append(py::bytes(record.Column(k)));
   py::dict extras;
-  for (const Extra tag : {Extra::kFilename, Extra::kOriginalSize, Extra::kSeekIndex}) {
-    if (const auto value = record.Find(tag)) extras[py::int_(static_cast<int>(tag))] = py::bytes(*value);
-  }
+  for (const auto& [tag, value] : record.AllExtras())
+    extras[py::int_(static_cast<int>(tag))] = py::bytes(value);
   return py::dict("id"_a = record.id, "label"_a = record.label, "label2"_a = record.label2,
                   "fields"_a = fields, "field_types"_a = field_types, "extras"_a = extras,
                   "columns"_a = columns);
+}
+
+template <typename From, typename Where>
+py::dict Read(const From& from, Where where, int column_count, int64_t max_bytes) {
+  Arena arena;
+  return ToDict(Unlocked([&] { return from.Read(where, max_bytes, arena); }), column_count);
 }
 
 void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, const std::vector<Bytes>& fields,
@@ -76,7 +80,10 @@ void Bind(py::module_& module) {
   module.attr("MAGIC") = py::bytes(reinterpret_cast<const char*>(&SegmentHeader::kMagic), 4);
   module.attr("FILENAME") = static_cast<int>(Extra::kFilename);
   module.attr("ORIGINAL_SIZE") = static_cast<int>(Extra::kOriginalSize);
+  module.attr("COLUMNS") = static_cast<int>(Extra::kColumns);
   module.attr("SEEK_INDEX") = static_cast<int>(Extra::kSeekIndex);
+  module.def("unfinished_bytes", UnfinishedBytes);
+  module.def("has_writer", [](const std::string& path) { return InputFile(path).HasWriter(); });
   module.def("crc32c", Crc32c, "data"_a, "crc"_a = 0, WithoutGil());
 
   py::class_<Block>(module, "Block")
@@ -90,7 +97,14 @@ void Bind(py::module_& module) {
           [](const std::string& path) { return File{Unlocked([&] { return RecordFile::Open(path); })}; }))
       .def("__len__", [](const File& file) { return file.index->size(); })
       .def("damage", [](const File& file) { return file.index->damage(); })
-      .def("read", Read, "position"_a, "column_count"_a = 0, "max_bytes"_a = kDefaultMaxRecordBytes)
+      .def("growing", [](const File& file) { return file.index->growing(); })
+      .def("end", [](const File& file) { return file.index->end(); })
+      .def(
+          "read",
+          [](const File& file, int64_t position, int column_count, int64_t max_bytes) {
+            return Read(*file.index, position, column_count, max_bytes);
+          },
+          "position"_a, "column_count"_a = 0, "max_bytes"_a = kDefaultMaxRecordBytes)
       .def(
           "fingerprint", [](const File& file, int64_t count) { return file.index->Fingerprint(count); },
           WithoutGil())
@@ -102,18 +116,35 @@ void Bind(py::module_& module) {
         return py::bytes(Unlocked([&] { return file.index->ReadBlock(block, start, count); }));
       });
 
+  py::class_<Finding>(module, "Finding")
+      .def_readonly("position", &Finding::position)
+      .def_readonly("offset", &Finding::offset)
+      .def_readonly("size", &Finding::size)
+      .def_readonly("fault", &Finding::fault);
+
+  py::class_<Survey>(module, "Survey")
+      .def(py::init<const std::string&, int64_t>())
+      .def("checksummed", &Survey::checksummed)
+      .def("by_label2", &Survey::by_label2)
+      .def("next", &Survey::Next, WithoutGil())
+      .def("read", Read<Survey, const Finding&>)
+      .def("block", [](const Survey& survey, uint16_t kind) { return py::bytes(survey.LastBlock(kind)); });
+
   // Callers keep two threads from using one writer at once.
   py::class_<RecordWriter>(module, "Writer")
       .def(py::init([](const std::string& path, bool extensions, bool index_label2, bool compact,
-                       bool overwrite, int64_t max_record_bytes) {
+                       bool overwrite, int64_t max_record_bytes, bool reopen) {
              return std::make_unique<RecordWriter>(
-                 path, WriterOptions{extensions, index_label2, compact, overwrite, max_record_bytes});
+                 path, WriterOptions{extensions, index_label2, compact, overwrite, max_record_bytes, reopen});
            }),
            "path"_a, py::kw_only(), "extensions"_a = true, "index_label2"_a = false, "compact"_a = true,
-           "overwrite"_a = false, "max_record_bytes"_a = kDefaultMaxRecordBytes)
+           "overwrite"_a = false, "max_record_bytes"_a = kDefaultMaxRecordBytes, "reopen"_a = false)
       .def("append", Append, "id"_a, "label"_a, "label2"_a, "fields"_a, "field_types"_a = py::tuple(),
            "extras"_a = py::dict(), "columns"_a = py::tuple(), WithoutGil())
       .def("append_block", &RecordWriter::AppendBlock, WithoutGil())
+      .def("continue_at", &RecordWriter::ContinueAt, WithoutGil())
+      .def("sync", &RecordWriter::Sync, WithoutGil())
+      .def("end", &RecordWriter::End)
       .def("close", &RecordWriter::Close, WithoutGil());
 }
 

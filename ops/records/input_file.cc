@@ -101,6 +101,13 @@ void InputFile::Prefetch(uint64_t offset, size_t count) const {
   if (descriptor_ >= 0) PrefetchRange(descriptor_, offset, count);
 }
 
+bool InputFile::HasWriter() const {
+  const Descriptor opened(path_);
+  struct flock lock = {};
+  lock.l_type = F_RDLCK;
+  return fcntl(opened.number, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 void InputFile::Read(uint64_t offset, size_t count, void* to) const {
   if (descriptor_ >= 0) return ReadFully(descriptor_, offset, count, to);
   const Descriptor opened(path_);

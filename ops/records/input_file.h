@@ -20,6 +20,9 @@ class InputFile {
   // Whether the path still leads to this file, as it was when opened.
   bool IsCurrent() const;
 
+  // Whether a RecordWriter has it open, in any process.
+  bool HasWriter() const;
+
   // The range must lie within size(). Throws kIo.
   void Read(uint64_t offset, size_t count, void* to) const;
 

@@ -12,10 +12,6 @@ constexpr size_t kIdAt = 0, kLabelAt = 4, kFieldCountAt = 8, kLabel2At = 10, kCr
 constexpr size_t FieldSizeAt(int field) { return 16 + 8 * field; }
 constexpr size_t FieldTypeAt(int field) { return FieldSizeAt(field) + 4; }
 
-uint32_t Checksum(Bytes stored) {
-  return Crc32c(stored.substr(kCrcAt + 4), Crc32c(stored.substr(0, kCrcAt)));
-}
-
 template <typename T>
 void AppendNumber(T value, std::string& to) {
   to.append(reinterpret_cast<const char*>(&value), sizeof value);
@@ -36,18 +32,29 @@ std::optional<Bytes> TakeSized(Bytes& rest) {
   return value;
 }
 
+// Takes an extra from the front of `rest`. Tag 0 is padding, and ends the list.
+std::optional<std::pair<Extra, Bytes>> TakeExtra(Bytes& rest) {
+  if (rest.size() < 2 || Load<uint16_t>(rest.data()) == 0) return std::nullopt;
+  const Extra tag = Load<Extra>(rest.data());
+  rest.remove_prefix(2);
+  const std::optional<Bytes> value = TakeSized(rest);
+  if (!value) Fail(ErrorKind::kBadData, "the record's extras run past its end; import the image again");
+  return std::pair(tag, *value);
+}
+
 }  // namespace
 
 std::optional<Bytes> Record::Find(Extra tag) const {
-  // Tag 0 is padding, and ends the list.
-  for (Bytes rest = extras; rest.size() >= 2 && Load<uint16_t>(rest.data()) != 0;) {
-    const Extra found = Load<Extra>(rest.data());
-    rest.remove_prefix(2);
-    const std::optional<Bytes> value = TakeSized(rest);
-    if (!value) Fail(ErrorKind::kBadData, "the record's extras run past its end; import the image again");
-    if (found == tag) return value;
+  for (Bytes rest = extras; const auto extra = TakeExtra(rest);) {
+    if (extra->first == tag) return extra->second;
   }
   return std::nullopt;
+}
+
+std::vector<std::pair<Extra, Bytes>> Record::AllExtras() const {
+  std::vector<std::pair<Extra, Bytes>> all;
+  for (Bytes rest = extras; const auto extra = TakeExtra(rest);) all.push_back(*extra);
+  return all;
 }
 
 Bytes Record::Column(int index) const {
@@ -90,10 +97,10 @@ void EncodeRecord(const Record& record, bool extended, char* to, size_t size) {
 Record ParseRecord(Bytes stored, bool extended, uint64_t offset) {
   const auto damaged = [offset](const char* sign) {
     Fail(ErrorKind::kBadData, "the record at offset ", offset, " is damaged (", sign,
-         "); restore the file from a copy, or import it again");
+         "); tfpicpac repair saves what is intact");
   };
   const uint8_t* header = Data(stored);
-  if (extended && Load<uint32_t>(header + kCrcAt) != Checksum(stored)) damaged("its checksum does not match");
+  if (extended && ChecksumInHeader(stored) != Checksum(stored)) damaged("its checksum does not match");
   Record record;
   record.id = Load<uint32_t>(header + kIdAt);
   record.label = LabelInHeader(stored);
@@ -110,6 +117,24 @@ Record ParseRecord(Bytes stored, bool extended, uint64_t offset) {
   }
   if (extended) record.extras = rest;
   return record;
+}
+
+uint64_t SizeInHeader(Bytes header) {
+  const int count = Data(header)[kFieldCountAt];
+  if (count < 1 || count > kMaxFields || header[kFieldCountAt + 1]) return 0;
+  uint64_t size = kRecordHeaderBytes;
+  for (int k = 0; k < kMaxFields; ++k) {
+    const auto descriptor = Load<uint64_t>(header.data() + FieldSizeAt(k));
+    if (k < count ? descriptor >> 40 : descriptor) return 0;
+    size += static_cast<uint32_t>(descriptor);
+  }
+  return size;
+}
+
+uint32_t ChecksumInHeader(Bytes header) { return Load<uint32_t>(header.data() + kCrcAt); }
+
+uint32_t Checksum(Bytes stored) {
+  return Crc32c(stored.substr(kCrcAt + 4), Crc32c(stored.substr(0, kCrcAt)));
 }
 
 float LabelInHeader(Bytes header) { return Load<float>(header.data() + kLabelAt); }

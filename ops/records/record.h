@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "ops/common/bytes.h"
 
@@ -33,6 +34,9 @@ struct Record {
 
   std::optional<Bytes> Find(Extra tag) const;
 
+  // Every extra, also those of tags that this release does not know.
+  std::vector<std::pair<Extra, Bytes>> AllExtras() const;
+
   // The value of the file's `index`-th column: UTF-8 for a string, else little-endian numbers in C order.
   // A bool is one byte. The value is not aligned, and whoever knows its type checks its size.
   Bytes Column(int index) const;
@@ -50,6 +54,13 @@ void EncodeRecord(const Record& record, bool extended, char* to, size_t size);
 
 // `stored` holds at least a header. `offset` is its place in the file, for error messages.
 Record ParseRecord(Bytes stored, bool extended, uint64_t offset);
+
+// Of the header and fields, or 0 unless `header` has a field, and zeros wherever all writers leave them.
+uint64_t SizeInHeader(Bytes header);
+
+// The checksum that a header states, and the one that a record's bytes have.
+uint32_t ChecksumInHeader(Bytes header);
+uint32_t Checksum(Bytes stored);
 
 // The label in a record's header, unverified.
 float LabelInHeader(Bytes header);

@@ -54,7 +54,7 @@ bool CouldBeLabel2(float group) {
 std::shared_ptr<const RecordFile> RecordFile::Open(const std::string& path) {
   static OpenFiles& open_files = *new OpenFiles;  // never destroyed: threads may outlive main
   std::shared_ptr<const RecordFile> file = open_files.Find(path);
-  if (file && file->file_.IsCurrent()) return file;
+  if (file && !file->growing_ && file->file_.IsCurrent()) return file;
   try {
     file.reset(new RecordFile(path));
   } catch (const Error& error) {
@@ -65,6 +65,8 @@ std::shared_ptr<const RecordFile> RecordFile::Open(const std::string& path) {
 }
 
 RecordFile::RecordFile(const std::string& path) : file_(path) {
+  // In this order, a writer that closes between the two questions is not missed.
+  growing_ = file_.HasWriter() || !file_.IsCurrent();
   if (file_.size() == 0) return;
   uint32_t magic = 0;
   file_.Read(0, std::min<uint64_t>(sizeof magic, file_.size()), &magic);
@@ -72,11 +74,12 @@ RecordFile::RecordFile(const std::string& path) : file_(path) {
     Fail(ErrorKind::kBadData, "this is not a database (offset 0 lacks the magic number); ",
          "make one with tfpicpac import");
   }
-  if (file_.size() < kSegmentBytes) {
+  if (file_.size() < kSegmentBytes && !growing_) {
     Fail(ErrorKind::kBadData, "the file is cut short at offset ", file_.size(),
          ", before any record; copy it again");
   }
   IndexChain();
+  if (growing_) damage_.clear();
   offsets_.shrink_to_fit();
   sizes_.shrink_to_fit();
   groups_.shrink_to_fit();
@@ -87,6 +90,10 @@ void RecordFile::IndexChain() {
   uint64_t offset = 0;
   while (offset + kSegmentBytes <= file_.size()) {
     file_.Read(offset, kSegmentBytes, &header);
+    // A header that has been completed since the file's size was taken may list what lies beyond that size.
+    if (growing_ && (header.link == 0 ||
+                     (header.count && header.link + kSegmentBytes > file_.size() && !file_.IsCurrent())))
+      return;
     header.Verify(offset);
     if (header.link == 0) {
       damage_ = Concat("its writer has not finished the segment at offset ", offset);
@@ -104,7 +111,9 @@ void RecordFile::IndexChain() {
     if (header.extended() && (header.flags & SegmentHeader::kMetadata)) {
       const Block block{header.block_kind, header.block_size, offset, size()};
       offset += SegmentsOfBlock(block.size) * kSegmentBytes;
-      if (offset <= file_.size()) blocks_.push_back(block);
+      if (offset > file_.size()) break;
+      blocks_.push_back(block);
+      end_ = offset;
       continue;
     }
     offset += kSegmentBytes;
@@ -112,6 +121,7 @@ void RecordFile::IndexChain() {
     sizes_.insert(sizes_.end(), header.sizes, header.sizes + header.count);
     groups_.insert(groups_.end(), header.groups, header.groups + header.count);
     extended_.resize(size(), header.extended() && (header.flags & SegmentHeader::kExtendedRecords));
+    if (offset <= file_.size()) end_ = offset;
   }
   if (offset != file_.size()) damage_ = Concat("the file is cut short at offset ", file_.size());
 }

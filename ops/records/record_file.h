@@ -37,6 +37,13 @@ class RecordFile {
   // the last may be unreadable. This says what happened, and is empty if the chain is whole.
   const std::string& damage() const { return damage_; }
 
+  // Whether a writer was at work when it was opened. It then holds the segments that were complete, and has
+  // no damage.
+  bool growing() const { return growing_; }
+
+  // Where its last complete segment or block ends. Only a damaged file has records past that.
+  uint64_t end() const { return end_; }
+
   // Reads and verifies a record. Errors do not name the file or the position: the caller does.
   Record Read(int64_t position, int64_t max_bytes, Arena& arena) const;
 
@@ -71,6 +78,8 @@ class RecordFile {
   std::vector<bool> extended_;
   std::vector<Block> blocks_;
   std::string damage_;
+  uint64_t end_ = 0;
+  bool growing_ = false;
 
   mutable std::mutex fingerprint_mutex_;
   mutable int64_t fingerprinted_count_ = -1;  // guarded by fingerprint_mutex_

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "ops/common/error.h"
+#include "ops/records/input_file.h"
 
 namespace tfpicpac {
 namespace {
@@ -24,13 +25,22 @@ RecordWriter::RecordWriter(std::string path, const WriterOptions& options)
     Fail(ErrorKind::kBadArgument, "only a file without extensions can be indexed by label2");
   }
   // O_NONBLOCK makes opening a pipe fail rather than wait.
-  const int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (options.overwrite ? O_TRUNC : O_EXCL);
+  const int flags =
+      O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (options.overwrite || options.reopen ? 0 : O_EXCL);
   descriptor_ = open(path_.c_str(), flags, 0666);
   if (descriptor_ < 0) {
     const int cause = errno;
     Fail(cause == ENOENT ? ErrorKind::kNotFound : ErrorKind::kIo, "cannot create ", path_, ": ",
          std::generic_category().message(cause));
   }
+  // Unlike flock, this kind of lock can be asked about without taking it. Some file systems have no locks.
+  struct flock lock = {};
+  lock.l_type = F_WRLCK;
+  if (fcntl(descriptor_, F_OFD_SETLK, &lock) != 0 && (errno == EAGAIN || errno == EACCES)) {
+    close(descriptor_);
+    Fail(ErrorKind::kIo, path_, " is open in another writer; close that one, or write to another file");
+  }
+  if (options.overwrite) ContinueAt(0);
 }
 
 RecordWriter::~RecordWriter() {
@@ -58,7 +68,7 @@ void RecordWriter::Append(const Record& record) {
     Fail(ErrorKind::kBadData, "the record would have ", size, " bytes, over the limit of ", limit,
          "; shrink or tile the image, or raise max_record_bytes (up to 4 GiB)");
   }
-  if (segment_.count == kSegmentRecords) EndSegment();
+  if (segment_.count == kSegmentRecords) EndSegment(End());
   if (!in_segment_) BeginSegment();
   pending_.resize(pending_.size() + size);
   EncodeRecord(record, options_.extensions, pending_.data() + pending_.size() - size, size);
@@ -72,7 +82,7 @@ void RecordWriter::AppendBlock(uint16_t kind, Bytes block) {
   RequireOpen();
   if (!options_.extensions) Fail(ErrorKind::kBadArgument, "a file without extensions cannot hold metadata");
   if (block.size() > UINT32_MAX) Fail(ErrorKind::kBadArgument, "a metadata block must be under 4 GiB");
-  EndSegment();
+  const uint64_t start = End();
   do {
     SegmentHeader header;
     header.link = End() + kSegmentBytes;
@@ -82,16 +92,43 @@ void RecordWriter::AppendBlock(uint16_t kind, Bytes block) {
     header.Seal(SegmentHeader::kMetadata);
     pending_.append(header.bytes(), kSegmentBytes);
   } while (!block.empty());
+  // The block is written before the records become visible, since it may name their classes.
   WritePending();
+  EndSegment(start);
+}
+
+void RecordWriter::ContinueAt(uint64_t end) {
+  RequireOpen();
+  if (ftruncate(descriptor_, end) != 0) Abandon("shortening " + path_, errno);
+  written_ = end;
+}
+
+void RecordWriter::Sync() {
+  RequireOpen();
+  EndSegment(End());
+  if (fsync(descriptor_) != 0) Abandon("flushing " + path_, errno);
 }
 
 void RecordWriter::Close() {
   if (descriptor_ < 0) return;
-  if (End() == 0) BeginSegment();
-  EndSegment();
-  if (close(std::exchange(descriptor_, -1)) != 0) {
+  if (End() == 0 && !options_.reopen) BeginSegment();
+  EndSegment(End());
+  if (Release() != 0) {
     Fail(ErrorKind::kIo, "closing ", path_, " failed: ", std::generic_category().message(errno));
   }
+}
+
+int RecordWriter::Release() {
+  // A forked child would otherwise keep the lock.
+  struct flock lock = {};
+  lock.l_type = F_UNLCK;
+  fcntl(descriptor_, F_OFD_SETLK, &lock);
+  return close(std::exchange(descriptor_, -1));
+}
+
+void RecordWriter::Abandon(const std::string& action, int cause) {
+  Release();
+  Fail(ErrorKind::kIo, action, " failed: ", std::generic_category().message(cause));
 }
 
 void RecordWriter::RequireOpen() const {
@@ -105,12 +142,14 @@ void RecordWriter::BeginSegment() {
   in_segment_ = true;
 }
 
-void RecordWriter::EndSegment() {
+void RecordWriter::EndSegment(uint64_t link) {
   if (!in_segment_) return;
   WritePending();  // the records go first, so that a complete header never lists what is not there
-  segment_.link = End();
+  segment_.link = link;
   if (options_.extensions) segment_.Seal(SegmentHeader::kExtendedRecords);
-  WriteAt(segment_offset_, Bytes(segment_.bytes(), kSegmentBytes));
+  // A kill can cut a long write, so the few bytes that make the header count go last.
+  WriteAt(segment_offset_ + kSegmentHeadBytes, Bytes(segment_.body(), kSegmentBodyBytes));
+  WriteAt(segment_offset_, Bytes(segment_.bytes(), kSegmentHeadBytes));
   segment_ = SegmentHeader();
   in_segment_ = false;
 }
@@ -127,13 +166,24 @@ void RecordWriter::WriteAt(uint64_t offset, Bytes bytes) {
     if (count < 0 && errno == EINTR) continue;
     if (count <= 0) {
       const int cause = count < 0 ? errno : ENOSPC;
-      close(std::exchange(descriptor_, -1));
-      Fail(ErrorKind::kIo, "writing ", path_, " at offset ", offset,
-           " failed: ", std::generic_category().message(cause));
+      Abandon(Concat("writing ", path_, " at offset ", offset), cause);
     }
     bytes.remove_prefix(count);
     offset += count;
   }
+}
+
+uint64_t UnfinishedBytes(const std::string& path, uint64_t end) {
+  const InputFile file(path);
+  if (file.size() >= end + kSegmentBytes) {
+    SegmentHeader header;
+    file.Read(end, kSegmentBytes, &header);
+    if (!header.extended() || header.count != 0) {
+      Fail(ErrorKind::kBadData, path, " is cut short or unclosed from offset ", end,
+           ", and appending would lose records; use tfpicpac repair first");
+    }
+  }
+  return file.size() - end;
 }
 
 }  // namespace tfpicpac

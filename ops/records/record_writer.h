@@ -17,9 +17,11 @@ struct WriterOptions {
   bool compact = true;        // otherwise records are padded to multiples of 4096 bytes
   bool overwrite = false;
   int64_t max_record_bytes = kDefaultMaxRecordBytes;
+  bool reopen = false;  // takes an existing file as it is; ContinueAt must follow
 };
 
-// For one thread at a time. A refused record leaves the writer usable; a failed write (kIo) closes it.
+// For one thread at a time. A refused record leaves the writer usable; a failed write (kIo) closes it. While
+// it is open it holds a lock on the file, which refuses a second writer.
 class RecordWriter {
  public:
   RecordWriter(std::string path, const WriterOptions& options);
@@ -32,13 +34,23 @@ class RecordWriter {
   // Ends the open segment, and adds a metadata block after it.
   void AppendBlock(uint16_t kind, Bytes block);
 
+  // Drops what lies past `end`, which must be where a segment ends.
+  void ContinueAt(uint64_t end);
+
+  // Ends the open segment, and waits until all is on the disk.
+  void Sync();
+
   void Close();
 
- private:
+  // The file's size, once all is written.
   uint64_t End() const { return written_ + pending_.size(); }
+
+ private:
+  [[noreturn]] void Abandon(const std::string& action, int cause);
+  int Release();
   void RequireOpen() const;
   void BeginSegment();
-  void EndSegment();
+  void EndSegment(uint64_t link);
   void WritePending();
   void WriteAt(uint64_t offset, Bytes bytes);
 
@@ -52,5 +64,9 @@ class RecordWriter {
   uint64_t segment_offset_ = 0;
   SegmentHeader segment_;
 };
+
+// How many bytes follow `end`, where the file's complete segments end. Throws unless they are what a stopped
+// writer of ours leaves, which may be dropped.
+uint64_t UnfinishedBytes(const std::string& path, uint64_t end);
 
 }  // namespace tfpicpac

@@ -8,27 +8,15 @@
 namespace tfpicpac {
 namespace {
 
-// Of the header and fields, or 0 unless the header has a field and zeros wherever PicPac writes them.
-uint64_t SizeInHeader(const uint8_t* header) {
-  const int count = header[8];
-  if (count < 1 || count > kMaxFields || header[9] || Load<uint32_t>(header + 12)) return 0;
-  uint64_t size = kRecordHeaderBytes;
-  for (int k = 0; k < kMaxFields; ++k) {
-    const auto descriptor = Load<uint64_t>(header + 16 + 8 * k);
-    if (k < count ? descriptor >> 40 : descriptor) return 0;
-    size += static_cast<uint32_t>(descriptor);
-  }
-  return size;
-}
-
 std::vector<Salvaged> Walk(const InputFile& file, uint64_t offset, uint64_t multiple) {
   std::vector<Salvaged> found;
-  uint8_t header[kRecordHeaderBytes];
+  char header[kRecordHeaderBytes];
   while (found.size() < kSegmentRecords && offset + sizeof header <= file.size()) {
     file.Read(offset, sizeof header, header);
-    const uint64_t size = SizeInHeader(header);
+    const Bytes bytes(header, sizeof header);
+    const uint64_t size = ChecksumInHeader(bytes) ? 0 : SizeInHeader(bytes);
     if (size == 0 || size > UINT32_MAX || offset + size > file.size()) break;
-    found.push_back({offset, static_cast<uint32_t>(size), Load<float>(header + 4)});
+    found.push_back({offset, static_cast<uint32_t>(size), LabelInHeader(bytes)});
     offset += (size + multiple - 1) / multiple * multiple;
   }
   return found;

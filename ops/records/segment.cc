@@ -1,5 +1,7 @@
 #include "ops/records/segment.h"
 
+#include <cstring>
+
 #include "ops/common/error.h"
 #include "ops/records/crc32c.h"
 #include "ops/records/record.h"
@@ -22,11 +24,19 @@ void SegmentHeader::Seal(uint16_t content_flag) {
   crc = Checksum(*this);
 }
 
+bool SegmentHeader::unfinished() const {
+  if (link != 0) return false;
+  SegmentHeader begun;
+  begun.Seal(kExtendedRecords);
+  return std::memcmp(this, &begun, kSegmentHeadBytes) == 0;
+}
+
 void SegmentHeader::Verify(uint64_t offset) const {
   const auto damaged = [offset](const char* sign) {
     Fail(ErrorKind::kBadData, "the segment header at offset ", offset, " is damaged (", sign,
-         "); restore the file from a copy, or import it again");
+         "); tfpicpac repair saves what is intact");
   };
+  if (unfinished()) return;
   if (magic != kMagic) damaged("it lacks the magic number");
   if (extended()) {
     if (crc != Checksum(*this)) damaged("its checksum does not match");

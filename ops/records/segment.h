@@ -1,7 +1,6 @@
 // The 8192-byte header that starts each link of a file's chain. docs/format.md draws the whole file.
 //
-//   [metadata: schema] [header | up to 1020 records] [header | records] ... [metadata: keys] [metadata:
-//   summary]
+//   [schema] [header | up to 1020 records] [header | records] ... [keys] [summary]
 #pragma once
 
 #include <cstddef>
@@ -11,7 +10,8 @@ namespace tfpicpac {
 
 constexpr int kSegmentRecords = 1020;
 constexpr size_t kSegmentBytes = 8192;
-constexpr size_t kSegmentBodyBytes = 8160;
+constexpr size_t kSegmentHeadBytes = 32;
+constexpr size_t kSegmentBodyBytes = kSegmentBytes - kSegmentHeadBytes;
 
 struct SegmentHeader {
   static constexpr uint32_t kMagic = 0x010059AC;      // with PicPac's version
@@ -35,13 +35,16 @@ struct SegmentHeader {
   float groups[kSegmentRecords] = {};
 
   char* bytes() { return reinterpret_cast<char*>(this); }
-  char* body() { return bytes() + (kSegmentBytes - kSegmentBodyBytes); }
+  char* body() { return bytes() + kSegmentHeadBytes; }
 
   // Either mark suffices, so that damage to one cannot switch the checksums off.
   bool extended() const {
     return signature == kSignature || flags == (kChecksummed | kExtendedRecords) ||
            flags == (kChecksummed | kMetadata);
   }
+
+  // Whether its head is still as our writer leaves it until the segment is complete. The body may be either.
+  bool unfinished() const;
 
   // Marks the header as extended and sets its checksum.
   void Seal(uint16_t content_flag);

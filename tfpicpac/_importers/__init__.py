@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from tfpicpac import _checks as check
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._destination import check_destination
 from tfpicpac._importers import boxes, coco, labelme, listed, pairs, voc, yolo
@@ -12,6 +13,7 @@ from tfpicpac._importers.model import Collection, Request
 from tfpicpac._importers.orientation import ORIENTATIONS
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.run import Job
+from tfpicpac._importers.workspace import check_parts
 from tfpicpac._labels import check_classes
 from tfpicpac._sources import absolute, is_path
 from tfpicpac._sources.exports import detect
@@ -55,6 +57,7 @@ def import_data(
     long_side: int | None = None,
     encoding: str | None = None,
     quality: int | None = None,
+    max_file_bytes: float | None = None,
     strict: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
@@ -67,7 +70,8 @@ def import_data(
     >>> print(tp.import_data("photos/", "photos.db", short_side=256))
     >>> print(tp.import_data("coco/", "train.db", split="train"))
 
-    The destination appears only once it is complete. Ids count from 0, in sorted or listed order.
+    The destination appears only once it is complete. Ids count from 0, in sorted or listed order. An import
+    that was interrupted goes on where it stopped when it is run again, unless its source or options have changed.
 
     Args:
         source: A labelling tool's export, or one label file of it; a folder of class folders, a flat folder or a
@@ -92,6 +96,7 @@ def import_data(
         encoding: "jpeg", "png" or "raw" re-encodes; "original" keeps every format's bytes. By default JPEG and PNG
             are kept, and other formats become PNG or raw without loss.
         quality: From 1 to 100, for new JPEGs. 90 by default.
+        max_file_bytes: Splits the result into files of about this size at most, such as photos-00000-of-00012.db.
         strict: Fails at the first image or row that would be skipped, and at the first problem with a label.
         overwrite: Whether to replace an existing destination.
         workers: Threads. By default one for each processor, up to 16.
@@ -112,7 +117,10 @@ def import_data(
     elif workers < 1:
         raise ValueError(f"workers must be at least 1, but is {workers}")
     converter = Converter(short_side, long_side, encoding, quality, max_pixels)
-    path = check_destination(destination, overwrite)
+    path = check_destination(destination, overwrite or max_file_bytes is not None)
+    if max_file_bytes is not None:
+        max_file_bytes = int(check.number("max_file_bytes", max_file_bytes, 100_000, 2**62))
+        check_parts(path, overwrite)
     request = Request(
         source, split, check_classes(classes), image_column, label_column, root, masks, targets, mask_values, max_pixels
     )
@@ -121,7 +129,22 @@ def import_data(
         if getattr(request, name) is not None and format not in formats:
             raise ValueError(f"{name} is for format {formats[0]!r}, but the source is read as {format!r}")
     collection = FORMATS[format](request)
-    job = Job(collection, converter, path, overwrite, strict, workers, progress, max_record_bytes, orientation)
+    settings = repr(
+        (sorted(vars(converter).items()), orientation, strict, max_record_bytes, max_file_bytes, mask_values)
+    )
+    job = Job(
+        collection,
+        converter,
+        path,
+        overwrite,
+        strict,
+        workers,
+        progress,
+        max_record_bytes,
+        orientation,
+        max_file_bytes,
+        settings,
+    )
     return job.run(format)
 
 

@@ -14,7 +14,8 @@ class ImportReport:
     """The result of `import_data`. Print it for a summary.
 
     Attributes:
-        destination: The database's absolute path.
+        destination: The database's absolute path, or the pattern of its files. `tp.dataset` takes either.
+        files: Its file or files.
         format: The format that was read.
         imported: How many records it has.
         class_counts: Images per class name, in label order. Empty if the labels are plain numbers.
@@ -45,6 +46,7 @@ class ImportReport:
     shrunk: int = 0
     reencoded: int = 0
     notes: list[str] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
 
     def __repr__(self) -> str:
         objects = f" with {counted(sum(self.object_counts.values()), 'object')}" if self.object_counts else ""

@@ -1,6 +1,8 @@
 """Turning a Collection into a database: images are checked on many threads, and written in order on one."""
 
+import copy
 import errno
+import itertools
 import os
 import stat
 from collections import deque
@@ -12,14 +14,15 @@ from typing import TypeVar
 
 from tfpicpac import _core
 from tfpicpac._database import located
-from tfpicpac._destination import Draft
 from tfpicpac._errors import DataError
 from tfpicpac._importers.convert import Converted, Converter
 from tfpicpac._importers.fitting import fit_drawing, fit_mask
 from tfpicpac._importers.model import Collection, Sample
+from tfpicpac._importers.progress import Progress, stamp_of
 from tfpicpac._importers.report import ImportReport
+from tfpicpac._importers.workspace import Workspace
 from tfpicpac._sources import Skipped
-from tfpicpac._store import Entry, Store, make_entry
+from tfpicpac._store import Entry, make_entry
 from tfpicpac._tally import count_classes
 from tfpicpac._terminal import counted, with_progress
 
@@ -39,6 +42,8 @@ class Job:
     progress: bool
     max_record_bytes: int
     orientation: str | None
+    max_file_bytes: int | None
+    settings: str  # all else that decides the records
 
     def run(self, format: str) -> ImportReport:
         self._replaced = os.stat(self.destination) if os.path.exists(self.destination) else None
@@ -49,31 +54,68 @@ class Job:
         if self.collection.schema.classes == []:  # no image has an object
             self.collection.schema.classes = None
         report = ImportReport(self.destination, format, label_problems=list(self.collection.problems))
-        draft = Draft(self.destination, self.overwrite)
-        try:
-            self._write(Store(draft.path, self.collection.schema, self.max_record_bytes), report)
-            draft.publish()
-        finally:
-            draft.discard()
+        with Workspace(self.destination, self.collection.schema, self.max_record_bytes, self.max_file_bytes) as space:
+            self._finish(space, self._write(space), report)
+            report.destination, report.files = space.publish(self.overwrite)
         return report
 
-    def _write(self, store: Store, report: ImportReport) -> None:
-        spared = 0
-        with closing(_map_in_order(self._prepare, self.collection.samples, self.workers)) as results:
-            for sample, prepared in with_progress(results, self.collection.count, "images", self.progress):
+    def _write(self, space: Workspace) -> Progress:
+        samples, done = self._resume(space)
+        left = self.collection.count and self.collection.count - done.samples
+        with closing(_map_in_order(self._stamp_and_prepare, samples, self.workers)) as results:
+            for sample, future in with_progress(results, left, "images", self.progress):
+                stamp, prepared = future.result()
+                done.advance(stamp)
                 try:
-                    entry, converted, problems = prepared.result()
-                    store.append(entry)
+                    if isinstance(prepared, DataError):
+                        raise prepared
+                    entry, converted, problems = prepared
+                    space.append(entry)
                 except DataError as error:
-                    report.skipped.append(Skipped(sample.place, str(error)))
-                    self._refuse_skips(report.skipped)
+                    done.skipped.append(Skipped(sample.place, str(error)))
+                    self._refuse_skips(done.skipped)
                     continue
                 self._refuse_problems(problems)
-                report.label_problems += problems
-                report.turned += converted.orientation != 1
-                report.shrunk += converted.original_size is not None
-                report.reencoded += converted.reencoded
-                spared += converted.spared
+                done.problems += problems
+                done.counts.update(
+                    turned=converted.orientation != 1,
+                    shrunk=converted.original_size is not None,
+                    reencoded=converted.reencoded,
+                    spared=converted.spared,
+                )
+                space.save_now_and_then(done)
+        return done
+
+    def _resume(self, space: Workspace) -> tuple[Iterable[Sample], Progress]:
+        """The samples that are left, if an interrupted import had the same settings, files and labels so far."""
+        samples, fresh = (
+            iter(self.collection.samples),
+            Progress(self.settings + self.collection.schema.encode().decode()),
+        )
+        saved = space.saved_progress()
+        passed, again = list(itertools.islice(samples, saved.samples if saved else 0)), copy.deepcopy(fresh)
+        for _, stamp in _map_in_order(stamp_of, passed, self.workers):
+            again.advance(stamp.result())
+        if saved and saved.digest == again.digest:
+            space.start(resume=True)
+            self.collection.notes.append(
+                f"Went on from an interrupted import, after {counted(saved.samples, 'image')}."
+            )
+            return samples, saved
+        space.start(resume=False)
+        return itertools.chain(passed, samples), fresh
+
+    def _stamp_and_prepare(self, sample: Sample) -> tuple[bytes, tuple[Entry, Converted, list[Skipped]] | DataError]:
+        stamp = stamp_of(sample)
+        try:
+            return stamp, self._prepare(sample)
+        except DataError as error:
+            return stamp, error
+
+    def _finish(self, store: Workspace, done: Progress, report: ImportReport) -> None:
+        report.skipped, spared = done.skipped, done.counts["spared"]
+        report.label_problems += done.problems
+        report.turned, report.shrunk, report.reencoded = (done.counts[n] for n in ("turned", "shrunk", "reencoded"))
         report.skipped[:0] = self.collection.skipped
         self._refuse_skips(report.skipped)
         if not store.count:

@@ -1,0 +1,203 @@
+"""Finding the faults in a database, and saving what is intact."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tfpicpac import _core, _metadata
+from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, Record, located
+from tfpicpac._destination import Draft, check_destination
+from tfpicpac._errors import DataError
+from tfpicpac._store import Store, entry_of
+from tfpicpac._terminal import counted, printable, with_progress
+
+_MAX_STORED_BYTES = 2**32
+_MAX_UNNAMED_CLASSES = 100_000
+
+
+class Fault(NamedTuple):
+    record: int | None  # its position, unless the fault is not in a record or a lost header hides the count
+    offset: int
+    reason: str
+
+    def __str__(self) -> str:
+        return ("" if self.record is None else f"record {self.record}, ") + f"offset {self.offset}: {self.reason}"
+
+
+@dataclass(repr=False)
+class CheckReport:
+    """The result of `check` or `repair`. Print it for a summary.
+
+    Attributes:
+        path: The database that was examined.
+        intact: How many records are sound, or were saved.
+        faults: The `record`, `offset` and `reason` of each fault.
+        destination: Where `repair` saved the records.
+        notes: What else to know.
+    """
+
+    path: str
+    intact: int = 0
+    faults: list[Fault] = field(default_factory=list)
+    destination: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        lines = [f"{self.path}: {counted(self.intact, 'intact record')}, {counted(len(self.faults), 'fault')}"]
+        lines += [f"  {fault}" for fault in self.faults] + self.notes
+        if self.destination:
+            lines.append(f"Saved {counted(self.intact, 'record')} to {self.destination}")
+        elif self.faults:
+            lines.append("tfpicpac repair saves what is intact to a new file.")
+        return "\n".join(map(printable, lines))
+
+
+def check(
+    path: str | os.PathLike[str],
+    *,
+    progress: bool = True,
+    max_pixels: int = MAX_PIXELS,
+    max_record_bytes: int = MAX_RECORD_BYTES,
+) -> CheckReport:
+    """Verifies a database's structure and checksums, and decodes every image, mask and annotation.
+
+    >>> assert not tp.check("photos.db").faults
+    """
+    report = CheckReport(os.path.abspath(os.fsdecode(path)))
+    survey = _survey(report.path, max_record_bytes)
+    for finding in _intact(survey, report, progress):
+        try:
+            _decode(_read(survey, finding, _metadata.Schema(), max_pixels))
+            report.intact += 1
+        except DataError as error:
+            report.faults.append(_fault(finding, str(error).removeprefix(": ")))
+    size = os.path.getsize(report.path)
+    if not survey.checksummed():
+        report.notes.append("It has no checksums, so changes that still decode cannot be found.")
+    elif not report.faults and json.loads(survey.block(_metadata.SUMMARY) or "{}").get("records") != report.intact:
+        report.faults.append(Fault(None, size, "the file is cut short, or its writer has not closed it"))
+    if not size:
+        report.faults.append(Fault(None, 0, "the file is empty"))
+    return report
+
+
+def repair(
+    path: str | os.PathLike[str],
+    destination: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> CheckReport:
+    """Copies every intact record, with its id, to a new database. The damaged one is only read.
+
+    >>> print(tp.repair("damaged.db", "saved.db"))
+
+    Raises:
+        DataError: There is no record to save.
+    """
+    report = CheckReport(os.path.abspath(os.fsdecode(path)), destination=check_destination(destination, overwrite))
+    assert report.destination
+    if os.path.exists(report.destination) and os.path.samefile(report.path, report.destination):
+        raise ValueError(f"{destination} is the file to be repaired; name a new one")
+    # The last schema may come after the records, so a first pass looks for it.
+    whole = _survey(report.path, _MAX_STORED_BYTES)
+    while whole.next():
+        pass
+    draft = Draft(report.destination, overwrite)
+    try:
+        if whole.checksummed():
+            _save_extended(draft.path, _surviving_schema(whole, report), report, progress)
+        else:
+            _save_plain(draft.path, whole.by_label2(), report, progress)
+        if not report.intact:
+            raise DataError(f"{report.path} has no intact record to save; restore it from a copy")
+        draft.publish()
+    finally:
+        draft.discard()
+    return report
+
+
+def _save_extended(path: str, schema: _metadata.Schema, report: CheckReport, progress: bool) -> None:
+    survey, store = _survey(report.path, _MAX_STORED_BYTES), Store(path, schema, _MAX_STORED_BYTES)
+    named = len(schema.classes or ())
+    for finding in _intact(survey, report, progress):
+        try:
+            record = _read(survey, finding, schema, MAX_PIXELS)
+            while schema.classes and len(schema.classes) <= record.label < named + _MAX_UNNAMED_CLASSES:
+                schema.classes.append(f"unknown class {len(schema.classes)}")
+            store.append(entry_of(record))
+        except ValueError as error:
+            report.faults.append(_fault(finding, str(error)))
+    store.close()
+    report.intact = store.count
+    if lost := len(schema.classes or ()) - named:
+        report.notes.append(f"The names of the last {counted(lost, 'class')} were lost.")
+
+
+def _save_plain(path: str, by_label2: bool, report: CheckReport, progress: bool) -> None:
+    """PicPac's file stays PicPac's, so its streams group the records as before."""
+    survey = _survey(report.path, _MAX_STORED_BYTES)
+    options = {"extensions": False, "index_label2": by_label2, "max_record_bytes": _MAX_STORED_BYTES}
+    writer = _core.records.Writer(os.fsencode(path), **options)
+    for finding in _intact(survey, report, progress):
+        record = _read(survey, finding, _metadata.Schema(), MAX_PIXELS)
+        if reason := _broken_image(record):
+            report.faults.append(_fault(finding, reason))
+        else:
+            writer.append(record.id, record.label, record.label2, record.fields, record._field_types)
+            report.intact += 1
+    writer.close()
+    report.notes.append("It has no checksums, so changes that still decode were copied.")
+
+
+def _broken_image(record: Record) -> str | None:
+    """Without checksums, the only sign of damage. A field that is no image at all may be the user's own data."""
+    with suppress(DataError, IndexError):
+        _core.codecs.probe(record.fields[0], max_pixels=MAX_PIXELS)
+        try:
+            _core.codecs.decode(record.fields[0], max_pixels=MAX_PIXELS)
+        except DataError as error:
+            return str(error)
+    return None
+
+
+def _surviving_schema(survey: Any, report: CheckReport) -> _metadata.Schema:
+    """Classes are only ever added, so of the last schema and the summary's copy, the longer is the later."""
+    copy = json.loads(survey.block(_metadata.SUMMARY) or "{}").get("schema")
+    blocks = [block for block in (survey.block(_metadata.SCHEMA), copy and json.dumps(copy).encode()) if block]
+    if not blocks:
+        report.notes.append("Any class names and column types were lost, so labels are numbers and columns unreadable.")
+        return _metadata.Schema()
+    return _metadata.Schema.decode(max(blocks, key=len))
+
+
+def _survey(path: str, max_record_bytes: int) -> Any:
+    with located(path):
+        return _core.records.Survey(os.fsencode(path), max_record_bytes)
+
+
+def _intact(survey: Any, report: CheckReport, progress: bool) -> Iterator[Any]:
+    """The findings that are records. The others go to the report."""
+    findings = (finding for found in iter(survey.next, []) for finding in found)
+    for finding in with_progress(findings, None, "records", progress):
+        if finding.fault:
+            report.faults.append(_fault(finding, finding.fault))
+        else:
+            yield finding
+
+
+def _read(survey: Any, finding: Any, schema: _metadata.Schema, max_pixels: int) -> Record:
+    stored = survey.read(finding, len(schema.columns), _MAX_STORED_BYTES)
+    return Record._from_stored(stored, schema.columns, "", max_pixels)
+
+
+def _decode(record: Record) -> None:
+    for part in ("image", "objects", "mask", "target"):
+        getattr(record, part)
+
+
+def _fault(finding: Any, reason: str) -> Fault:
+    return Fault(None if finding.position < 0 else finding.position, finding.offset, reason)

@@ -1,0 +1,43 @@
+"""How far an import has come, with enough to tell whether another is the same one."""
+
+import hashlib
+import os
+import pickle
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+from tfpicpac._importers.model import Sample
+from tfpicpac._sources import Skipped
+
+
+@dataclass
+class Progress:
+    digest: str  # of the settings, and then of each sample's stamp
+    samples: int = 0  # stored or skipped
+    skipped: list[Skipped] = field(default_factory=list)
+    problems: list[Skipped] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def advance(self, stamp: bytes) -> None:
+        self.digest = hashlib.blake2b(self.digest.encode() + stamp).hexdigest()
+        self.samples += 1
+
+    @classmethod
+    def decode(cls, entries: dict[str, Any]) -> "Progress":
+        skipped, problems = ([Skipped(*pair) for pair in entries[name]] for name in ("skipped", "problems"))
+        return cls(entries["digest"], entries["samples"], skipped, problems, Counter(entries["counts"]))
+
+
+def stamp_of(sample: Sample) -> bytes:
+    """Changes when the sample's labels or files do. It is only hashed, never unpickled."""
+    files = [_identity(path) for path in (sample.path, sample.mask, sample.target) if path]
+    return pickle.dumps((files, sample.filename, sample.label, dict(sample.columns), sample.drawing))
+
+
+def _identity(path: str) -> tuple[str | int, ...]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return (path,)
+    return path, status.st_size, status.st_mtime_ns
