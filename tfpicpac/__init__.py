@@ -17,6 +17,8 @@ from tfpicpac._writer import Writer
 if TYPE_CHECKING:
     from tfpicpac._dataset import Resume, dataset, skipped_records
     from tfpicpac._detection.tiles import tiles
+    from tfpicpac._explore import explore
+    from tfpicpac._looking.batches import show
     from tfpicpac._serving import DecodeDetections, Preprocess
 
 __all__ = [
@@ -30,12 +32,14 @@ __all__ = [
     "batched_nms",
     "check",
     "dataset",
+    "explore",
     "import_data",
     "map_back",
     "merge_detections",
     "nms",
     "predict_tiled",
     "repair",
+    "show",
     "skipped_records",
     "soft_nms",
     "stitch",
@@ -44,12 +48,14 @@ __all__ = [
     "transforms",
 ]
 
-# These need TensorFlow, which takes seconds to import, so they are loaded on first use.
+# Most of these need TensorFlow, which takes seconds to import, so they are loaded on first use.
 _LAZY = {
     "DecodeDetections": "_serving",
     "Preprocess": "_serving",
     "Resume": "_dataset",
     "dataset": "_dataset",
+    "explore": "_explore",
+    "show": "_looking.batches",
     "skipped_records": "_dataset",
     "tiles": "_detection.tiles",
 }

@@ -6,11 +6,11 @@ import json
 import operator
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from struct import unpack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -21,6 +21,12 @@ from tfpicpac._images import upright_size
 from tfpicpac._labels import some
 from tfpicpac._objects import Object, read_objects
 from tfpicpac._tally import IGNORED, LabelInfo, Tally
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+    from tfpicpac._looking.statistics import Statistics
+    from tfpicpac.transforms import Transform
 
 MAX_RECORD_BYTES: int = _core.records.MAX_RECORD_BYTES
 MAX_PIXELS = 2**29
@@ -185,6 +191,56 @@ class Database:
         """Each column's `dtype` and `shape`, in stored order."""
         return dict(self._schema.columns)
 
+    def show(
+        self,
+        records: int | Sequence[int] | np.ndarray | None = None,
+        transforms: "Transform | Sequence[Transform]" = (),
+        *,
+        count: int = 12,
+        columns: int | None = None,
+        size: int = 160,
+        overlays: Collection[str] = ("boxes", "masks", "keypoints", "names"),
+        seed: int = 0,
+    ) -> "Image.Image":
+        """Draws records with their labels. The picture displays itself in a notebook, and has `save(path)`.
+
+        Args:
+            records: Positions. By default `count` of them, in even steps. One alone, under random transforms, is drawn
+                `count` times: as stored, and then with different draws.
+            transforms: They move the labels too, as in `tp.dataset`.
+            count, columns, size, overlays: As in `tp.show`.
+            seed: Fixes the transforms' draws.
+        """
+        from tfpicpac._looking.records import Layout, show_records
+
+        return show_records(self, records, transforms, seed, Layout(count, columns, size, overlays))
+
+    def statistics(self, sample: int | None = 1000, *, progress: bool = True) -> "Statistics":
+        """Classes, image and box sizes, and each channel's mean and deviation. The result prints, and has `plot()`.
+
+        Args:
+            sample: How many records to decode, or None for all. They are the same ones each time.
+            progress: Whether to draw a bar in a terminal or notebook.
+        """
+        from tfpicpac._looking.statistics import measure
+
+        return measure(self, sample, progress)
+
+    def duplicates(
+        self, other: "Database | str | os.PathLike[str] | None" = None, *, similar: bool = False, progress: bool = True
+    ) -> list[tuple[int, int]]:
+        """A pair for each record whose image repeats an earlier one: its position, and that of the first.
+
+        Args:
+            other: Look for this database's images in that one. The second position is then in `other`.
+            similar: Also find resized and re-encoded copies, by their thumbnails. By default the bytes must be equal.
+            progress: Whether to draw a bar in a terminal or notebook.
+        """
+        from tfpicpac._looking.duplicates import find_duplicates
+
+        opened = other if isinstance(other, Database | None) else Database(other)
+        return find_duplicates(self, opened, similar, progress)
+
     def __len__(self) -> int:
         return len(self._file)
 
@@ -203,6 +259,11 @@ class Database:
 
     def __repr__(self) -> str:
         return f"<Database {self._path!r}: {len(self):,} records>"
+
+    def _repr_html_(self) -> str:
+        from tfpicpac._looking.markup import database_html
+
+        return database_html(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
         limits = {"max_record_bytes": self._max_record_bytes, "max_pixels": self._max_pixels}
@@ -267,6 +328,10 @@ class Database:
     def _fingerprint(self) -> int:
         """An unsigned 64-bit number: RecordFile::Fingerprint of all the records."""
         return self._file.fingerprint(len(self))
+
+    def _identity(self) -> dict[str, Any]:
+        """How the engine's spec names this file, so that it can tell if the file is replaced."""
+        return {"path": self._path, "count": len(self), "fingerprint": str(self._fingerprint())}
 
     def _last_block(self, kind: int) -> bytes | None:
         block = next((block for block in reversed(self._blocks) if block.kind == kind), None)

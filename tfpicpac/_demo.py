@@ -12,7 +12,6 @@ import numpy as np
 import tfpicpac as tp
 from tfpicpac import _checks as check
 from tfpicpac import transforms as T
-from tfpicpac._drawing import contact_sheet, save_png
 
 _SIZE, _BATCH = 48, 32
 _CORNERS = {"circle": 60, "square": 4, "star": 10, "triangle": 3}
@@ -59,8 +58,7 @@ def _train(database: Path, steps: int, picture: str) -> None:
     training = tp.dataset(database, augment, subset="training", repeat=True, **options)
     validation = tp.dataset(database, centre, subset="validation", **options)
 
-    images, labels = next(training.as_numpy_iterator())
-    save_png(contact_sheet(images, [training.class_names[label] for label in labels]), picture)
+    tp.show(training, count=_BATCH, columns=8, size=128).save(picture)
     print(f"Picture of a batch: {picture}")
 
     start = time.perf_counter()

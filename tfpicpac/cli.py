@@ -148,6 +148,77 @@ def _print_faults(report: _checking.CheckReport, as_json: bool) -> None:
     print(json.dumps(vars(report) | faults, indent=2) if as_json else report)
 
 
+def _declare_show(commands: Any) -> None:
+    example = 'photos.db batch.png --records 7 --transforms "RandomResizedCrop(224), RandomFlip()"'
+    add = _add_command(commands, "show", _show, example).add_argument
+    add("database")
+    add("picture", help="the PNG to make")
+    add("--records", metavar="N", type=int, nargs="+", help="positions; one alone is drawn under many augmentations")
+    add("--transforms", metavar="TEXT", default="", help="as in Python, with commas between them")
+    add("--count", metavar="N", type=int, default=24, help="how many images (default: %(default)s)")
+    add("--columns", metavar="N", type=int, help="default: as many as fit 1000 pixels")
+    add("--size", metavar="N", type=int, default=240, help="each image's longer side (default: %(default)s)")
+    add("--hide", nargs="+", default=(), choices=("boxes", "masks", "keypoints", "names"), help="labels to leave out")
+    add("--seed", metavar="N", type=int, default=0, help="for the transforms' draws")
+    add("--overwrite", action="store_true", help="replace the picture if it exists")
+
+
+def _show(**arguments: Any) -> None:
+    """Draw records with their labels, as stored or augmented."""
+    from tfpicpac._looking.commands import show
+
+    show(**arguments)
+
+
+def _declare_stats(commands: Any) -> None:
+    add = _add_command(commands, "stats", _stats, "photos.db --picture stats.png").add_argument
+    add("database")
+    add("--sample", metavar="N", type=int, default=1000, help="records to decode (default: %(default)s)")
+    add("--all", dest="sample", action="store_const", const=None, help="decode every record")
+    add("--picture", metavar="PNG", help="draw charts too, which needs matplotlib")
+    add("--overwrite", action="store_true", help="replace the picture if it exists")
+    add("--json", dest="as_json", action="store_true", help="print JSON")
+
+
+def _stats(**arguments: Any) -> None:
+    """Measure classes, image and box sizes, and each channel's mean and deviation."""
+    from tfpicpac._looking.commands import statistics
+
+    statistics(**arguments)
+
+
+def _declare_duplicates(commands: Any) -> None:
+    add = _add_command(commands, "duplicates", _duplicates, "test.db train.db --similar").add_argument
+    add("database")
+    add("other", nargs="?", help="look for the first database's images in this one")
+    add("--similar", action="store_true", help="also find resized and re-encoded copies")
+    add("--picture", metavar="PNG", help="draw the first pairs, if there are any")
+    add("--overwrite", action="store_true", help="replace the picture if it exists")
+    add("--json", dest="as_json", action="store_true", help="print JSON")
+
+
+def _duplicates(**arguments: Any) -> None:
+    """List images that repeat within a database, or between two."""
+    from tfpicpac._looking.commands import duplicates
+
+    duplicates(**arguments)
+
+
+def _declare_explore(commands: Any) -> None:
+    add = _add_command(commands, "explore", _explore, "photos.db --port 8000").add_argument
+    add("database")
+    add("--port", metavar="N", type=int, default=0, help="default: any free one")
+    add("--transforms", metavar="TEXT", default="", help="what a record's page previews at first")
+
+
+def _explore(database: str, transforms: str, port: int) -> None:
+    """Browse a database in a local web page. It needs Flask."""
+    from tfpicpac._explore import explore
+    from tfpicpac.transforms._parsing import parse_transforms
+
+    explore(database, parse_transforms(transforms), port=port)
+
+
 def _declare_demo(commands: Any) -> None:
     add = _add_command(commands, "demo", _demo, "photos/").add_argument
     add("source", nargs="?", help="a folder of class folders, or a CSV (default: generated shapes)")
@@ -183,6 +254,10 @@ _COMMANDS = (
     _declare_demo,
     _declare_import,
     _declare_info,
+    _declare_show,
+    _declare_stats,
+    _declare_duplicates,
+    _declare_explore,
     _declare_check,
     _declare_repair,
     _declare_bench,
@@ -240,7 +315,7 @@ def _run(arguments: dict[str, Any]) -> int:
     except BrokenPipeError:  # the reader has seen enough
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
-    except (ValueError, OSError, MemoryError) as error:
+    except (ValueError, OSError, MemoryError, ImportError) as error:
         _complain("error", str(error) or "out of memory")
         return 1
     except KeyboardInterrupt:

@@ -21,6 +21,7 @@ from tfpicpac._dataset.pixel_labels import PixelOptions
 from tfpicpac._dataset.request import Batch
 from tfpicpac._dataset.resume import Resume
 from tfpicpac._errors import DataError
+from tfpicpac._looking.appearance import Appearance
 from tfpicpac._pipeline import Pipeline
 from tfpicpac.transforms import Transform
 
@@ -189,6 +190,9 @@ def dataset(
         engine |= {"on_error": on_error, "outputs": named.request.outputs}
         batches = _batches(catalog, pool, groups, order, named, engine, budgets, num_parallel_calls)
     batches.class_names = catalog.classes
+    batches._appearance = Appearance(
+        outputs, pipeline, objects.box_format, label_mode, pixels.fill, catalog.classes, named._context.databases
+    )
     return batches
 
 

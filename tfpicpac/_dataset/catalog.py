@@ -177,12 +177,7 @@ class DatabaseCatalog(Catalog):
         return f"{database.path} record {record}"
 
     def source_spec(self) -> dict[str, Any]:
-        return {
-            "databases": [
-                {"path": database.path, "count": len(database), "fingerprint": str(database._fingerprint())}
-                for database in self.databases
-            ]
-        }
+        return {"databases": [database._identity() for database in self.databases]}
 
     def class_spec(self) -> dict[str, Any]:
         if self.classes is None:

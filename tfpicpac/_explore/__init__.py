@@ -1,0 +1,36 @@
+"""`tp.explore`: a local, read-only web page on a database."""
+
+import os
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+
+from tfpicpac import _checks as check
+from tfpicpac._database import Database
+from tfpicpac._terminal import printable
+from tfpicpac.transforms import Transform
+
+
+def explore(
+    database: Database | str | os.PathLike[str], transforms: Transform | Sequence[Transform] = (), *, port: int = 0
+) -> None:
+    """Serves a page for browsing a database, to this machine alone, until it is interrupted. It needs Flask.
+
+    Args:
+        database: Or its path.
+        transforms: What a record's page previews at first.
+        port: By default any free one. The address is printed.
+    """
+    from tfpicpac._explore.app import make_app, make_server
+
+    port = check.integer("port", port, 0, 65535)
+    database = database if isinstance(database, Database) else Database(database)
+    app = make_app(database, transforms)
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise OSError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}; choose another") from None
+    with listener, make_server(app, listener) as server, suppress(KeyboardInterrupt):
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        print(f"Exploring {printable(database.path)} at {address} (Ctrl-C stops)", flush=True)
+        server.serve_forever()

@@ -1,0 +1,71 @@
+"""A record's fields as text."""
+
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._database import Database, Record
+from tfpicpac._errors import DataError
+from tfpicpac._images import distinct_values, upright_size
+from tfpicpac._looking.scene import Names
+from tfpicpac._looking.statistics import parse_objects
+
+MAX_OBJECTS, _MAX_TEXT = 500, 4000
+
+
+def properties(database: Database, record: Record, labelled: bool) -> list[tuple[str, str]]:
+    names = Names.of(database)
+    rows = [("file name", record.filename or ""), ("id", str(record.id))]
+    if labelled:
+        rows.append(
+            ("label", f"{names.label(record.label)} ({record.label})" if names.classes else f"{record.label:g}")
+        )
+    if record.label2:
+        rows.append(("label2", str(record.label2)))
+    if record.original_size:
+        rows.append(("before shrinking", "{1} x {0}".format(*record.original_size)))
+    rows += [(name, _cut(_as_text(value))) for name, value in record.columns.items()]
+    rows += [(f"field {number}", _describe_field(field)) for number, field in enumerate(record.fields)]
+    if record.mask is not None:
+        rows.append(("mask classes", _cut(", ".join(map(names.mask_value, distinct_values(record.mask).tolist())))))
+    return rows
+
+
+def objects(database: Database, record: Record) -> list[tuple[str, str, str]]:
+    """Each one's class, box and other facts."""
+    names, rows = Names.of(database), []
+    for found in parse_objects(record, *upright_size(record.fields[0])) if record.fields else ():
+        labelled = sum(visibility > 0 for _, _, visibility in found["keypoints"])
+        facts = {
+            "polygon": found["rings"],
+            "mask": found["runs"] is not None,
+            f"{labelled} keypoints": labelled,
+            "crowd": found["crowd"],
+            "difficult": found["difficult"],
+            f"id {found['id']}": found["id"] is not None,
+        }
+        box = ", ".join(f"{round(side, 1):g}" for side in found["box"])
+        rows.append((names.label(found["label"]), box, ", ".join(fact for fact, holds in facts.items() if holds)))
+    return rows
+
+
+def _describe_field(field: bytes) -> str:
+    size = f"{len(field):,} bytes"
+    try:
+        info = _core.codecs.probe(field, max_pixels=2**62)
+    except DataError:
+        try:
+            return f"{size}: {_cut(field.decode(), 300)}" if field else size
+        except UnicodeDecodeError:
+            return size
+    turned = f", EXIF orientation {info.orientation}" if info.orientation > 1 else ""
+    return f"{size}: {info.format}, {info.width} x {info.height} x {info.channels} {info.dtype}{turned}"
+
+
+def _as_text(value: Any) -> str:
+    return np.array2string(value, separator=", ", max_line_width=10**6) if isinstance(value, np.ndarray) else str(value)
+
+
+def _cut(text: str, length: int = _MAX_TEXT) -> str:
+    return text if len(text) <= length else text[:length] + "…"

@@ -1,0 +1,100 @@
+"""`Database.duplicates`."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from tfpicpac._database import Database
+from tfpicpac._errors import DataError, warn
+from tfpicpac._looking.records import load
+from tfpicpac._pipeline import Pipeline
+from tfpicpac._terminal import counted, with_progress
+from tfpicpac.transforms import Resize
+
+# Two images are similar if their thumbnails differ by at most _PIXEL_LEVELS anywhere, and by at most _BLOCK_LEVELS in
+# the mean of each of _BLOCKS blocks.
+_SIDE, _PIXEL_LEVELS, _BLOCKS, _BLOCK_LEVELS = 16, 20, 8, 3
+_CHUNK = 256
+
+
+def find_duplicates(database: Database, other: Database | None, similar: bool, progress: bool) -> list[tuple[int, int]]:
+    describe, width = (_thumbnailer, _SIDE * _SIDE * 3) if similar else (_hasher, 16)
+    positions, rows = _describe_all(database, describe(database), width, progress)
+    their_positions, start = positions, 0
+    if other is not None:
+        their_positions, theirs = _describe_all(other, describe(other), width, progress)
+        rows, start = np.concatenate([theirs, rows]), len(theirs)
+    earliest = (_earliest_similar(rows, len(their_positions)) if similar else _earliest_equal(rows))[start:]
+    matched = earliest < (np.arange(len(rows)) if other is None else start)
+    return list(zip(positions[matched].tolist(), their_positions[earliest[matched]].tolist(), strict=True))
+
+
+def _hasher(database: Database) -> Callable[[int], Any]:
+    def digest(position: int) -> np.ndarray:
+        if not (fields := database[position].fields) or not fields[0]:
+            raise DataError(f"{database.path} record {position} has no image")
+        return np.frombuffer(hashlib.sha256(fields[0]).digest(), np.uint8, 16)
+
+    return digest
+
+
+def _thumbnailer(database: Database) -> Callable[[int], Any]:
+    pipeline = Pipeline(Resize((_SIDE, _SIDE)), dtype="uint8", value_range=(0, 255), max_pixels=database._max_pixels)
+    spec = pipeline.spec() | {"outputs": [pipeline.image_output()]}
+    return lambda position: load(database, spec, position)[0].ravel()
+
+
+def _describe_all(
+    database: Database, describe: Callable[[int], Any], width: int, progress: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The readable records' positions, and a row of bytes for each."""
+    rows, first_error = np.empty((len(database), width), np.uint8), None
+    positions: list[int] = []
+    for position in with_progress(range(len(database)), len(database), "images", progress):
+        try:
+            rows[len(positions)] = describe(position)
+            positions.append(position)
+        except DataError as error:
+            first_error = first_error or error
+    if first_error:
+        warn(f"left out {counted(len(database) - len(positions), 'unreadable record')}, starting with {first_error}")
+    return np.array(positions, np.int64), rows[: len(positions)]
+
+
+def _earliest_equal(rows: np.ndarray) -> np.ndarray:
+    """For each row, the first that equals it, which may be itself."""
+    keys = np.ascontiguousarray(rows).view(np.dtype((np.void, rows.shape[1]))).ravel()
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    return first[inverse]
+
+
+def _earliest_similar(rows: np.ndarray, originals: int) -> np.ndarray:
+    """For each row, the first that is similar and among the first `originals`, or else itself."""
+    means = rows.reshape(len(rows), 4, _SIDE // 4, 2, _SIDE // 2 * 3).mean((2, 4)).reshape(len(rows), _BLOCKS)
+    earliest = np.arange(len(rows))
+    for bucket in _buckets(means):
+        for row in map(int, bucket[1:]):
+            before = bucket[: np.searchsorted(bucket, min(earliest[row], originals))]
+            for start in range(0, len(before), _CHUNK):
+                near = before[start : start + _CHUNK]
+                near = near[np.abs(means[near] - means[row]).max(1) <= _BLOCK_LEVELS]
+                near = near[np.abs(rows[near] - rows[row].astype(np.int16)).max(1) <= _PIXEL_LEVELS]
+                if len(near):
+                    earliest[row] = near[0]
+                    break
+    return earliest
+
+
+def _buckets(means: np.ndarray) -> Iterator[np.ndarray]:
+    """Ascending row numbers, such that every similar pair shares a bucket.
+
+    The buckets are the cells of _BLOCKS + 1 grids, each shifted by _BLOCK_LEVELS from the last. Along one axis at most
+    one grid can part two close rows, so at least one grid parts them along none.
+    """
+    for shift in range(_BLOCKS + 1):
+        cells = _earliest_equal(((means / _BLOCK_LEVELS + shift) // (_BLOCKS + 1)).astype(np.uint8))
+        shared = np.flatnonzero(np.bincount(cells)[cells] > 1)
+        order = shared[np.argsort(cells[shared], kind="stable")]
+        yield from np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)

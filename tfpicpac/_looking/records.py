@@ -1,0 +1,155 @@
+"""Scenes from a database's records. They come through the engine, so their labels move as a dataset's do."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from tfpicpac import _checks as check
+from tfpicpac import _core
+from tfpicpac._database import Database, Record
+from tfpicpac._errors import DataError
+from tfpicpac._looking.drawing import MAX_COUNT, Layout, sheet
+from tfpicpac._looking.levels import to_rgb, undo_scaling
+from tfpicpac._looking.scene import Names, Scene, Thing
+from tfpicpac._pipeline import Pipeline
+from tfpicpac.transforms import Resize
+from tfpicpac.transforms._base import as_steps
+
+_MAX_INSTANCE_BYTES = 2**28
+
+
+def show_records(database: Database, records: Any, transforms: Any, seed: Any, layout: Layout) -> Image.Image:
+    """See `Database.show`."""
+    viewer, seed = Viewer(database, transforms, layout.size), check.integer("seed", seed, 0, 2**63)
+    positions, scenes = _positions(database, records, layout.count), []
+    repeated = len(positions) == 1 and viewer.random
+    layout.require_room(layout.count if repeated else len(positions))
+    if repeated:
+        scenes = Viewer(database, (), layout.size).scenes(positions[0])
+        for scene in scenes:
+            scene.captions = [*scene.captions, "as stored"]
+        positions *= max(layout.count - 1, 1)
+    keys = np.random.SeedSequence(seed).generate_state(len(positions), np.uint64).tolist()
+    for position, key in zip(positions, keys, strict=True):
+        scenes += viewer.scenes(position, key)
+    return sheet(scenes, layout)
+
+
+def spread(total: int, count: int) -> list[int]:
+    """Even steps through the positions, so that sorted classes all appear."""
+    return np.linspace(0, total - 1, min(total, count)).round().astype(int).tolist()
+
+
+def _positions(database: Database, records: Any, count: int) -> list[int]:
+    total = len(database)
+    if not total:
+        raise ValueError(f"{database.path} has no records to show")
+    if records is None:
+        return spread(total, count)
+    listed = records if check.is_list(records) else [records]
+    if not 0 < len(listed) <= MAX_COUNT:
+        raise ValueError(f"records must list from 1 to {MAX_COUNT:,} positions, but lists {len(listed):,}")
+    return [check.integer("a record's position", position, -total, total - 1) % total for position in listed]
+
+
+def load(database: Database, spec: dict[str, Any], position: int, key: int = 0) -> list[np.ndarray]:
+    """The engine's outputs for a batch of one record."""
+    limits = {"max_record_bytes": database._max_record_bytes, "index_budget": 0, "pixel_budget": 0}
+    source = {"databases": [database._identity()], "token": "", **limits}
+    return _core.engine.load(json.dumps(spec | {"source": source}), [position], [key])
+
+
+def has_own_labels(database: Database) -> bool:
+    """Whether a record's label says anything: with objects it only repeats the first one's."""
+    tally = database._tally
+    if tally.max_objects or not database._schema.other.get("labelled", True):
+        return False
+    return bool(database.classes) or not (tally.masks or tally.targets) or bool(database._labels().any())
+
+
+class Viewer:
+    """Makes scenes with a longer side of `size`. Threads may share one."""
+
+    def __init__(self, database: Database, transforms: Any, size: int) -> None:
+        self._database, self._size, self._names = database, size, Names.of(database)
+        self._steps = [*as_steps("transforms", () if transforms is None else transforms), Resize(long_side=size)]
+        self._info, self._labelled = database._label_info(), has_own_labels(database)
+        self.random = Pipeline(self._steps, channels=None).random
+
+    def scenes(self, position: int, key: int = 0) -> list[Scene]:
+        """One for each view, each followed by its target's. A bad record gives one that says why."""
+        try:
+            return self._scenes(self._database[position], position, key)
+        except DataError as error:
+            reason = str(error).removeprefix(f"{self._database.path} ")
+            return [Scene(np.zeros((1, 1, 3), np.uint8), captions=[f"#{position}"], problem=reason)]
+
+    def _scenes(self, record: Record, position: int, key: int) -> list[Scene]:
+        header = _core.codecs.probe(record.fields[0] if record.fields else b"", max_pixels=2**62)
+        channels = 3 if header.channels in (1, 3) or header.alpha else None
+        pipeline = Pipeline(self._steps, channels=channels, max_pixels=self._database._max_pixels)
+        rules = {"min_visibility": 0, "min_size": 0, "keypoint_flip": self._info.keypoint_flip}
+        scenes = []
+        for view in range(pipeline.view_count):
+            outputs = self._outputs(record, pipeline, view)
+            spec = pipeline.spec() | {"objects": rules, "outputs": [{"view": view} | o for o in outputs.values()]}
+            arrays = dict(zip(outputs, load(self._database, spec, position, key), strict=True))
+            image = to_rgb(undo_scaling(arrays["image"][0], pipeline, view), eight_bit=header.dtype == "uint8")
+            captions = [*self._label(record, arrays), f"#{position} {record.filename or ''}".rstrip()]
+            mask = arrays["mask"][0, ..., 0] if "mask" in arrays else None
+            scenes.append(Scene(image, self._names, captions, _things(arrays), mask))
+            if "target" in arrays:
+                scenes.append(Scene(to_rgb(arrays["target"][0]), captions=["target"]))
+        return scenes
+
+    def _outputs(self, record: Record, pipeline: Pipeline, view: int) -> dict[str, dict[str, Any]]:
+        annotation, mask, target = record._label_fields()
+        outputs = {"image": pipeline.image_output(view)}
+        if annotation is not None:
+            rows: dict[str, dict[str, Any]] = {
+                "boxes": {"kind": "boxes", "dtype": "float32", "form": "corners"},
+                "classes": {"kind": "object_classes", "dtype": "int32"},
+                "crowd": {"kind": "crowd_flags", "dtype": "bool"},
+                "difficult": {"kind": "difficult_flags", "dtype": "bool"},
+            }
+            most_bytes = self._info.max_objects * pipeline.most_images * self._size**2
+            if self._info.has_outlines and most_bytes <= _MAX_INSTANCE_BYTES:
+                rows["instances"] = {"kind": "instance_masks", "dtype": "uint8"}
+            elif self._info.has_outlines:
+                outputs["mask"] = {"kind": "segmentation_masks", "dtype": "int32", "fill": 0, "from_objects": True}
+            if self._info.keypoint_count:
+                rows["keypoints"] = {"kind": "keypoints", "dtype": "float32", "count": self._info.keypoint_count}
+            outputs |= {name: output | {"ragged": True} for name, output in rows.items()}
+        if mask is not None:
+            outputs["mask"] = {"kind": "segmentation_masks", "dtype": "int32", "fill": 0}
+        if target is not None:
+            outputs["target"] = {"kind": "targets", "dtype": "float32", "image": outputs["image"]}
+        if self._labelled and pipeline.most_images > 1:
+            for kind in ("labels", "shares"):
+                outputs[kind] = {"kind": kind, "dtype": "float32", "mixed": pipeline.most_images}
+        return outputs
+
+    def _label(self, record: Record, arrays: dict[str, np.ndarray]) -> Sequence[str]:
+        if "shares" not in arrays:
+            return [self._names.label(record.label)] if self._labelled else []
+        shares: Counter[float] = Counter()
+        for label, share in zip(arrays["labels"][0].tolist(), arrays["shares"][0].tolist(), strict=True):
+            shares[label] += share
+        return [self._names.shares(shares)]
+
+
+def _things(arrays: dict[str, np.ndarray]) -> list[Thing]:
+    return [
+        Thing(
+            int(label),
+            arrays["boxes"][row],
+            arrays["instances"][row] if "instances" in arrays else None,
+            arrays["keypoints"][row] if "keypoints" in arrays else None,
+            " ".join(f"({flag})" for flag in ("crowd", "difficult") if arrays[flag][row]),
+        )
+        for row, label in enumerate(arrays.get("classes", ()))
+    ]

@@ -1,0 +1,61 @@
+"""An image with its labels, in the one form that is drawn."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from tfpicpac._database import Database
+from tfpicpac._tally import IGNORED
+
+
+@dataclass(frozen=True)
+class Names:
+    """What a source's numbers stand for."""
+
+    classes: Sequence[str] = ()
+    mask_classes: Sequence[str] = ()
+    skeleton: Sequence[tuple[int, int]] = ()
+
+    @classmethod
+    def of(cls, database: Database) -> "Names":
+        return cls(database.classes or (), database.mask_classes or (), database.skeleton)
+
+    def label(self, label: float) -> str:
+        if not float(label).is_integer():
+            return f"{label:.6g}"
+        return self.classes[int(label)] if 0 <= label < len(self.classes) else str(int(label))
+
+    def shares(self, shares: Mapping[float, float]) -> str:
+        """For a mixed image or a model's scores: the largest few."""
+        ranked = sorted(((label, share) for label, share in shares.items() if share >= 0.005), key=lambda x: -x[1])
+        return ", ".join(self.label(label) + (f" {share:.2f}" if share < 0.995 else "") for label, share in ranked[:4])
+
+    def mask_value(self, value: int) -> str:
+        if self.is_ignored(value):
+            return "(ignored)"
+        return self.mask_classes[value] if value < len(self.mask_classes) else str(value)
+
+    def is_ignored(self, value: int) -> bool:
+        return value < 0 or (value in IGNORED and value >= len(self.mask_classes))
+
+
+@dataclass
+class Thing:
+    """An object, in its scene's pixels."""
+
+    label: int | None
+    xyxy: np.ndarray | None = None
+    mask: np.ndarray | None = None  # [height, width], not 0 on the object
+    keypoints: np.ndarray | None = None  # [keypoints, 3], as in COCO
+    note: str = ""  # written after its name
+
+
+@dataclass
+class Scene:
+    image: np.ndarray  # uint8 RGB
+    names: Names = Names()
+    captions: Sequence[str] = ()
+    things: Sequence[Thing] = field(default_factory=list)
+    mask: np.ndarray | None = None  # [height, width], a class for each pixel
+    problem: str = ""  # why the image is blank

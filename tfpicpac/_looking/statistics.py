@@ -1,0 +1,195 @@
+"""`Database.statistics`."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import cv2
+import numpy as np
+
+from tfpicpac import _checks as check
+from tfpicpac import _core
+from tfpicpac._database import Database, Record
+from tfpicpac._errors import DataError
+from tfpicpac._looking.markup import tables_html
+from tfpicpac._looking.records import has_own_labels
+from tfpicpac._looking.scene import Names
+from tfpicpac._terminal import counted, printable, with_progress
+
+if TYPE_CHECKING:
+    from PIL import Image
+
+_PERCENTILES = {"min": 0, "5%": 5, "median": 50, "95%": 95, "max": 100}
+_MAX_UNNAMED_CLASSES = 1000
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Statistics:
+    """It prints as tables, displays them in a notebook, and has `plot()`.
+
+    Attributes:
+        records: How many the database has.
+        sampled: How many were read. The counts by class cover all records, and the rest only these.
+        unreadable: The positions of those among them that could not be.
+        images_per_class, objects_per_class: By name.
+        mask_shares: Each mask class's share of the pixels, by name.
+        image_sizes, box_sizes: [n, 2], upright heights and widths in pixels.
+        mean, std: Of all pixels, for each channel, in stored units: the arguments for `Normalize`.
+    """
+
+    records: int
+    sampled: int
+    unreadable: list[int]
+    images_per_class: dict[str, int]
+    objects_per_class: dict[str, int]
+    mask_shares: dict[str, float]
+    image_sizes: np.ndarray
+    box_sizes: np.ndarray
+    mean: tuple[float, ...]
+    std: tuple[float, ...]
+
+    def plot(self) -> "Image.Image":
+        """Charts of the classes, sizes and channels. It needs matplotlib."""
+        from tfpicpac._looking.plots import plot
+
+        return plot(self)
+
+    def __repr__(self) -> str:
+        lines = []
+        for table in self._tables():
+            rows = [[printable(cell) for cell in row] for row in table]
+            first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+            lines += ["  ".join([name.ljust(min(first, 40)), *map(str.rjust, rest, widths)]) for name, *rest in rows]
+            lines.append("")
+        return "\n".join([*lines, self._note()])
+
+    def _repr_html_(self) -> str:
+        return tables_html(self._tables(), self._note())
+
+    def _json(self) -> dict[str, Any]:
+        values = {name: value for name, value in vars(self).items() if not isinstance(value, np.ndarray)}
+        channels = {name: [x if np.isfinite(x) else None for x in values[name]] for name in ("mean", "std")}
+        return values | channels | {"sizes": self._spreads()}
+
+    def _spreads(self) -> dict[str, dict[str, float]]:
+        return {
+            f"{kind} {side}": {name: float(np.percentile(sizes[:, axis], at)) for name, at in _PERCENTILES.items()}
+            for kind, sizes in (("image", self.image_sizes), ("box", self.box_sizes))
+            for axis, side in enumerate(("height", "width"))
+            if len(sizes)
+        }
+
+    def _tables(self) -> list[list[list[str]]]:
+        objects = self.objects_per_class
+        tables = [
+            [["class", "images", *(["objects"] if objects else [])]]
+            + [[c, f"{n:,}", *([f"{objects[c]:,}"] if objects else [])] for c, n in self.images_per_class.items()],
+            [["mask class", "pixels"]] + [[name, f"{share:.2%}"] for name, share in self.mask_shares.items()],
+            [["pixels", *_PERCENTILES]]
+            + [[name, *(f"{x:,.0f}" for x in spread.values())] for name, spread in self._spreads().items()],
+            [["channel", "mean", "std"]]
+            + [[str(c), f"{self.mean[c]:.5g}", f"{self.std[c]:.5g}"] for c in range(len(self.mean))],
+        ]
+        return [table for table in tables if len(table) > 1]
+
+    def _note(self) -> str:
+        note = counted(self.records, "record")
+        if self.sampled < self.records:
+            note += f"; all but the counts by class are from a sample of {self.sampled:,}"
+        if self.unreadable:
+            note += f"; {len(self.unreadable):,} unreadable, the first at position {self.unreadable[0]}"
+        return note
+
+
+def measure(database: Database, sample: int | None, progress: bool) -> Statistics:
+    """See `Database.statistics`."""
+    total, names = len(database), Names.of(database)
+    count = total if sample is None else min(check.integer("sample", sample, 1, 2**53), total)
+    positions = np.sort(np.random.default_rng(0).choice(total, count, replace=False)).tolist()
+    measures, unreadable = _Measures(), []
+    for position in with_progress(positions, count, "images", progress):
+        try:
+            measures.add(database[position])
+        except DataError:
+            unreadable.append(position)
+    shares: dict[str, float] = {}
+    for value, pixels in sorted(measures.mask_pixels.items()):
+        name = names.mask_value(value)
+        shares[name] = shares.get(name, 0) + pixels / measures.mask_pixels.total()
+    images, objects = class_counts(database, progress)
+    labels = sorted({*range(len(names.classes)), *images}) if images else []
+    return Statistics(
+        total,
+        count,
+        unreadable,
+        {names.label(label): images[label] for label in labels},
+        {names.label(label): objects[label] for label in labels if objects},
+        shares,
+        np.array(measures.image_sizes, np.int64).reshape(-1, 2),
+        np.array(measures.box_sizes, np.float64).reshape(-1, 2),
+        *measures.mean_and_std(),
+    )
+
+
+def class_counts(database: Database, progress: bool = False) -> tuple[Counter[int], Counter[int]]:
+    """Images and objects by label. Labels that are amounts have no classes."""
+    tally = database._tally
+    if tally.objects_per_class:
+        return tally.images_per_class, tally.objects_per_class
+    images: Counter[int] = Counter()
+    objects: Counter[int] = Counter()
+    if tally.max_objects:  # a file without a summary
+        for position in with_progress(range(len(database)), len(database), "records", progress):
+            try:
+                labels = [int(found["label"]) for found in parse_objects(database[position], 1, 1)]
+            except DataError:
+                continue
+            images.update(set(labels))
+            objects.update(labels)
+    elif has_own_labels(database):
+        values, counts = np.unique(database._labels(), return_counts=True)
+        if all(map(float.is_integer, values.tolist())) and (database.classes or len(values) <= _MAX_UNNAMED_CLASSES):
+            images.update(dict(zip(map(int, values), counts.tolist(), strict=True)))
+    return images, objects
+
+
+def parse_objects(record: Record, width: int, height: int) -> list[dict[str, Any]]:
+    """Much cheaper than `record.objects`, which expands every mask."""
+    annotation = record._label_fields()[0]
+    return _core.labels.parse(annotation, width, height) if annotation else []
+
+
+class _Measures:
+    def __init__(self) -> None:
+        self.image_sizes: list[tuple[int, int]] = []
+        self.box_sizes: list[tuple[float, float]] = []
+        self.mask_pixels: Counter[int] = Counter()
+        self._moments: list[np.ndarray] = []  # for each image: [channels, (mean, deviation)]
+
+    def add(self, record: Record) -> None:
+        """A bad record adds nothing."""
+        image, mask = record.image, record.mask
+        height, width, channels = image.shape
+        boxes = [found["box"] for found in parse_objects(record, width, height)]
+        self.box_sizes += [(y1 - y0, x1 - x0) for x0, y0, x1, y1 in boxes]
+        self.image_sizes.append((height, width))
+        self._moments.append(np.array([np.ravel(cv2.meanStdDev(image[..., c])) for c in range(channels)]))
+        if mask is not None:
+            counts = np.bincount(mask.ravel()) if mask.dtype.kind == "u" else None
+            values, pixels = (
+                np.unique(mask, return_counts=True) if counts is None else (np.flatnonzero(counts), counts[counts > 0])
+            )
+            self.mask_pixels.update(dict(zip(map(int, values), pixels.tolist(), strict=True)))
+
+    def mean_and_std(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """Images of different channel counts are taken as RGB, as a dataset takes them."""
+        moments = self._moments
+        if not moments:
+            return (), ()
+        if len({len(each) for each in moments}) > 1:
+            moments = [each[:3] if len(each) >= 3 else each[[0, 0, 0]] for each in moments]
+        means, deviations = np.moveaxis(np.array(moments), -1, 0)
+        areas = np.prod(self.image_sizes, axis=1)
+        mean = np.average(means, 0, areas)
+        variance = np.average(deviations**2 + (means - mean) ** 2, 0, areas)
+        return tuple(mean.tolist()), tuple(np.sqrt(variance).tolist())
