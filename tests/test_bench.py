@@ -10,7 +10,6 @@ from engine import difference, encode, render, smooth
 
 from tfpicpac import transforms as T
 from tfpicpac._bench.measure import STAGES, Result
-from tfpicpac._bench.parsing import parse_transforms
 from tfpicpac._bench.plain import plain_dataset
 from tfpicpac._bench.report import advise, describe, summarize
 from tfpicpac._bench.survey import Survey, take_survey
@@ -47,28 +46,6 @@ def test_plain_tf_data_does_the_same_work():
     steps = [T.Resize(short_side=48), T.Pad((0, 2)), T.CenterCrop(40), T.Normalize(100, 2)]
     batches = plain_dataset(Survey(1, False, [png], Counter(png=1)), steps, (40, 40), 1, "float32", 1)
     assert difference(next(iter(batches))[0], render(png, steps)).mean() < 0.5
-
-
-@pytest.mark.parametrize("text", ["{}", "[{}]", " {},\n"])
-def test_transforms_are_written_as_in_python(text):
-    written = "T.RandomResizedCrop(9, ratio=(3/4, 1)), RandomApply([RandomAffine(rotation=(-5, 5))], p=0.2)"
-    expected = [T.RandomResizedCrop(9, ratio=(0.75, 1)), T.RandomApply([T.RandomAffine(rotation=(-5, 5))], p=0.2)]
-    assert parse_transforms(text.format(written)) == expected
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("Resize(", "cannot read the transforms"),
-        ("RandomFlip", "neither a plain value nor a call"),
-        ("print(1)", "no transform 'print'; choose from .*RandomFlip"),
-        ("Resize(9, colour=1)", "unexpected keyword"),
-        ("224", "not a list of transforms"),
-    ],
-)
-def test_other_text_is_refused(text, message):
-    with pytest.raises(ValueError, match=message):
-        parse_transforms(text)
 
 
 HUGE = Survey(10**9, True, [b"x" * 10**5], Counter(jpeg=1), [400], decoded_bytes=500_000)

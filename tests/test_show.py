@@ -225,8 +225,8 @@ def test_the_command_replaces_nothing_unasked(objects, tmp_path, capsys):
 def test_transforms_are_read_from_text():
     steps = (T.RandomResizedCrop(9, ratio=(3 / 4, 2)), T.OneOf([[T.RandomAffine(rotation=(-5, 1))], T.RandomFlip()]))
     typed = "[T.RandomResizedCrop(9, ratio=(3/4, 2)), OneOf([[RandomAffine(rotation=(-5, 1))], RandomFlip()])]"
-    assert parse_transforms(typed) == parse_transforms(", ".join(map(repr, steps))) == steps
-    assert parse_transforms("") == ()
+    assert parse_transforms(typed) == parse_transforms(", ".join(map(repr, steps))) == list(steps)
+    assert parse_transforms("") == [] and parse_transforms(" Resize(9),\n") == [T.Resize(9)]
 
 
 @pytest.mark.parametrize(
@@ -237,6 +237,7 @@ def test_transforms_are_read_from_text():
         ("Resize(9).__class__", "neither a transform"),
         ("x for x in ()", "neither a transform"),
         ("1], [2", "transforms"),
+        ("224", "must be a list of"),
         ("RandomFlop()", "did you mean RandomFlip"),
         ("RandomFlip(q=1)", "unexpected keyword"),
         ("Resize(1/0)", "neither a transform"),

@@ -19,6 +19,7 @@ from tfpicpac._importers import FORMATS, import_data
 from tfpicpac._importers.convert import ENCODINGS
 from tfpicpac._importers.orientation import ORIENTATIONS
 from tfpicpac._terminal import counted, printable
+from tfpicpac.transforms._parsing import parse_transforms
 
 __all__ = ["main"]
 
@@ -105,9 +106,9 @@ def _declare_bench(commands: Any) -> None:
 
 def _bench(source: str, transforms: str, as_json: bool, **options: Any) -> None:
     """Time your images and transforms beside plain tf.data, and see where the time goes and what would help."""
-    from tfpicpac._bench import parsing, report
+    from tfpicpac._bench import report
 
-    steps = parsing.parse_transforms(transforms)
+    steps = parse_transforms(transforms)
     from tfpicpac._bench.measure import measure  # loads TensorFlow, so a mistake above is reported first
 
     summary = report.summarize(measure(source, steps, **options))
@@ -154,7 +155,7 @@ def _declare_show(commands: Any) -> None:
     add("database")
     add("picture", help="the PNG to make")
     add("--records", metavar="N", type=int, nargs="+", help="positions; one alone is drawn under many augmentations")
-    add("--transforms", metavar="TEXT", default="", help="as in Python, with commas between them")
+    add("--transforms", metavar="CALLS", default="", help="as in Python, with commas between them")
     add("--count", metavar="N", type=int, default=24, help="how many images (default: %(default)s)")
     add("--columns", metavar="N", type=int, help="default: as many as fit 1000 pixels")
     add("--size", metavar="N", type=int, default=240, help="each image's longer side (default: %(default)s)")
@@ -208,13 +209,12 @@ def _declare_explore(commands: Any) -> None:
     add = _add_command(commands, "explore", _explore, "photos.db --port 8000").add_argument
     add("database")
     add("--port", metavar="N", type=int, default=0, help="default: any free one")
-    add("--transforms", metavar="TEXT", default="", help="what a record's page previews at first")
+    add("--transforms", metavar="CALLS", default="", help="what a record's page previews at first")
 
 
 def _explore(database: str, transforms: str, port: int) -> None:
     """Browse a database in a local web page. It needs Flask."""
     from tfpicpac._explore import explore
-    from tfpicpac.transforms._parsing import parse_transforms
 
     explore(database, parse_transforms(transforms), port=port)
 

@@ -11,7 +11,7 @@ _MAX_LENGTH = 4000
 _EXAMPLE = "RandomResizedCrop(224), RandomFlip()"
 
 
-def parse_transforms(text: str, largest: float = math.inf) -> tuple[Transform, ...]:
+def parse_transforms(text: str, largest: float = math.inf) -> list[Transform]:
     """Takes them as in Python, with or without `T.` and the brackets. A number above `largest` is refused."""
     if len(text) > _MAX_LENGTH:
         raise ValueError(f"the transforms take {len(text):,} characters, over the limit of {_MAX_LENGTH:,}")
@@ -20,7 +20,7 @@ def parse_transforms(text: str, largest: float = math.inf) -> tuple[Transform, .
     except (SyntaxError, RecursionError, MemoryError) as error:
         reason = getattr(error, "msg", "too deeply nested")
         raise ValueError(f"cannot read the transforms ({reason}); write them as in: {_EXAMPLE}") from None
-    return as_steps("transforms", listed[0] if len(listed) == 1 else listed)
+    return list(as_steps("transforms", listed[0] if len(listed) == 1 else listed))
 
 
 def _value(node: ast.expr, largest: float) -> Any:
@@ -45,8 +45,9 @@ def _value(node: ast.expr, largest: float) -> Any:
 def _transform(name: str, call: ast.Call, largest: float) -> Transform:
     known = [known for known in _TYPES if not known.startswith("_")]
     if name not in known:
-        close = "".join(f"; did you mean {match}?" for match in difflib.get_close_matches(name, known, 1))
-        raise ValueError(f"there is no transform {name!r}{close}")
+        close = difflib.get_close_matches(name, known, 1)
+        advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(sorted(known))}"
+        raise ValueError(f"there is no transform {name!r:.80}; {advice}")
     arguments = [_value(argument, largest) for argument in call.args]
     keywords = {keyword.arg or "**": _value(keyword.value, largest) for keyword in call.keywords}
     try:
