@@ -3,7 +3,8 @@
 import contextlib
 import io
 import itertools
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -60,19 +61,30 @@ def mmseg_settings(task: Task) -> dict[str, Any]:
 def mmseg_files_ours(task: Task) -> Iterator[Any]:
     from tfpicpac.loaders import mmseg
 
-    folder = task.stored("our-windows", Path.mkdir)
-    while True:
+    def write(folder: str) -> None:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-            count = mmseg.preprocess(None, folder, **mmseg_settings(task))
-        yield count
+            mmseg.preprocess(None, folder, **settings)
+
+    settings = mmseg_settings(task)
+    return into_new_folders(write, task)
 
 
 def mmseg_files_plain(task: Task) -> Iterator[Any]:
     from loader_methods import mmseg_files, on_threads
 
-    write = partial(mmseg_files, folder=task.stored("their-windows", Path.mkdir))
+    def write(folder: str) -> None:
+        list(on_threads(partial(mmseg_files, folder=Path(folder)), paths, task.threads))
+
+    paths = spread(task)
+    return into_new_folders(write, task)
+
+
+def into_new_folders(write: Callable[[str], None], task: Task) -> Iterator[None]:
+    """Removing the folder is timed too."""
     while True:
-        yield list(on_threads(write, spread(task), task.threads))
+        with tempfile.TemporaryDirectory(dir=task.data) as folder:
+            write(folder)
+        yield
 
 
 def mmseg_ours(task: Task) -> Iterator[Any]:
@@ -85,7 +97,8 @@ def mmseg_ours(task: Task) -> Iterator[Any]:
 def mmseg_plain(task: Task) -> Iterator[Any]:
     from loader_methods import mmseg_windows, on_threads
 
-    return (sum(map(len, on_threads(mmseg_windows, spread(task), task.threads))) for _ in itertools.count())
+    paths = spread(task)
+    return (sum(map(len, on_threads(mmseg_windows, paths, task.threads))) for _ in itertools.count())
 
 
 def outlined(task: Task) -> list[tuple[str, tuple[int, int], np.ndarray, np.ndarray]]:

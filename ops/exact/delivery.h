@@ -14,7 +14,8 @@ Patch CopyAsColour(const Patch& image, Arena& arena);
 
 class Delivery {
  public:
-  // Options: dtype (uint8 or float32), bgr and, for float32, channels_first and both of mean and std.
+  // Options: dtype (uint8 or float32), and bgr. For float32 also channels_first, and either mean with std or,
+  // if channels are last, signed, which gives values from -1 to 1.
   explicit Delivery(const Spec& spec);
 
   DType type() const { return type_; }
@@ -25,11 +26,13 @@ class Delivery {
 
  private:
   void WriteInterleaved(const Pixels& image, Size size, uint8_t* to, Arena& arena) const;
-  void WritePlanes(const Pixels& image, Size size, float* to) const;
+  void WritePlanes(const Pixels& image, Size size, float* to, Arena& arena) const;
 
   DType type_;
-  bool bgr_, channels_first_, normalizes_;
-  std::array<std::array<float, 256>, 3> values_;  // of each level, in each delivered channel
+  bool bgr_, channels_first_, signed_, normalizes_;
+  // mmcv's arithmetic: a difference in float32, and then a product in float64.
+  std::array<float, 3> means_{};
+  std::array<double, 3> factors_{1, 1, 1};
 };
 
 }  // namespace tfpicpac::exact

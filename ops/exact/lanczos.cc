@@ -61,4 +61,23 @@ void ResizeLanczos(const Pixels& from, const Pixels& to, Arena& arena) {
   ResizeDown(transposed(between), to, arena);
 }
 
+template <typename T>
+bool ToLevels(const T* values, size_t count, bool rounding, uint8_t* levels) {
+  int32_t any_outside = 0;
+  Vectorized([=, &any_outside, half = T(rounding ? 0.5 : 0)] {
+    int32_t outside = 0;
+#pragma GCC ivdep
+    for (size_t i = 0; i < count; ++i) {
+      const bool inside = std::abs(values[i]) <= 1;
+      outside |= !inside;
+      levels[i] = static_cast<int32_t>(((inside ? values[i] : 0) + 1) * T(127.5) + half);
+    }
+    any_outside = outside;
+  });
+  return !any_outside;
+}
+
+template bool ToLevels(const float*, size_t, bool, uint8_t*);
+template bool ToLevels(const double*, size_t, bool, uint8_t*);
+
 }  // namespace tfpicpac::exact

@@ -9,10 +9,8 @@
 namespace tfpicpac::exact {
 namespace {
 
-// Valid until this thread's next call.
-std::pair<Pixels, Arena&> RenderJob(Job& job) {
-  thread_local Arena arena;
-  arena.Reset();
+Pixels RenderJob(Job& job) {
+  Arena& arena = job.arena();
   std::vector<Warp> warps;
   for (const Action& action : job.plan(0).actions()) {
     if (!std::holds_alternative<Warp>(action)) {
@@ -22,7 +20,7 @@ std::pair<Pixels, Arena&> RenderJob(Job& job) {
   }
   const Sample& sample = job.sample();
   const Size stored{sample.info.width, sample.info.height};
-  return {Render(ReadEightBit(sample, arena), stored, warps, Linear::kOpenCv, arena).pixels, arena};
+  return Render(ReadEightBit(sample, arena), stored, warps, Linear::kOpenCv, arena).pixels;
 }
 
 Shape ShapeOf(const Delivery& delivery, Size size) {
@@ -31,9 +29,9 @@ Shape ShapeOf(const Delivery& delivery, Size size) {
 
 Output Images(const Spec& output, const Spec&) {
   return [delivery = Delivery(output)](Job& job, Stack& stack, int64_t index) {
-    const auto [image, arena] = RenderJob(job);
+    const Pixels image = RenderJob(job);
     const Size size{image.width, image.height};
-    delivery.Write(image, size, stack.Slot(index, ShapeOf(delivery, size)), arena);
+    delivery.Write(image, size, stack.Slot(index, ShapeOf(delivery, size)), job.arena());
   };
 }
 
@@ -56,7 +54,7 @@ class Grid {
 // All the windows of an image, on a first axis.
 Output Windows(const Spec& output, const Spec&) {
   return [delivery = Delivery(output), grid = Grid(output)](Job& job, Stack& stack, int64_t index) {
-    const auto [image, arena] = RenderJob(job);
+    const Pixels image = RenderJob(job);
     const Patch whole{image};
     const std::vector<TileWindow> windows = grid.Over({image.width, image.height});
     const Size size{windows.at(0).x1, windows[0].y1};
@@ -64,7 +62,7 @@ Output Windows(const Spec& output, const Spec&) {
     shape.insert(shape.begin(), windows.size());
     auto* to = static_cast<uint8_t*>(stack.Slot(index, shape));
     for (const auto [y0, x0, y1, x1] : windows) {
-      delivery.Write(whole.View(Intersect({x0, y0, x1, y1}, whole.rect())).pixels, size, to, arena);
+      delivery.Write(whole.View(Intersect({x0, y0, x1, y1}, whole.rect())).pixels, size, to, job.arena());
       to += ByteSize(delivery.type()) * 3 * size.width * size.height;
     }
   };

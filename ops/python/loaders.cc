@@ -64,9 +64,22 @@ Contiguous<T> Resized(const Contiguous<T>& image, int height, int width, Resize 
 }
 
 py::array Lanczos(const Contiguous<uint8_t>& image, int height, int width) {
-  Arena arena;
+  thread_local Arena arena;
+  arena.Reset();
   return Resized(image, height, width,
                  [&](Pixels from, Pixels to) { exact::ResizeLanczos(from, to, arena); });
+}
+
+// None if a value is out of range.
+template <typename T>
+std::optional<Contiguous<uint8_t>> Levels(const Contiguous<T>& values, bool rounding) {
+  Contiguous<uint8_t> levels(Shape(values.shape(), values.shape() + values.ndim()));
+  bool inside;
+  {
+    const py::gil_scoped_release unlocked;
+    inside = exact::ToLevels(values.data(), values.size(), rounding, levels.mutable_data());
+  }
+  return inside ? std::optional(levels) : std::nullopt;
 }
 
 // `plane` is [height, width, 1].
@@ -77,6 +90,8 @@ py::array Scores(const Contiguous<float>& plane, int height, int width, bool ali
 
 const Submodule kLoaders("loaders", [](py::module_& module) {
   module.def("resize_lanczos", Lanczos);
+  module.def("float32_levels", Levels<float>);
+  module.def("float64_levels", Levels<double>);
   module.def("resize_scores", Scores);
   py::class_<Sampler>(module, "Sampler", py::module_local())
       .def(py::init([](const std::string& spec) { return Sampler(Spec::Parse(spec)); }))

@@ -1,5 +1,6 @@
 """The engine's sampler and batch op, as NumPy calls for the loaders' iterators and as ops for their datasets."""
 
+import functools
 import hashlib
 import os
 from collections import deque
@@ -91,10 +92,18 @@ class Recipe:
         return load
 
 
-def read_image(path: Any, *, upright: bool, bgr: bool = False) -> np.ndarray:
-    """uint8 [height, width, 3]: grey is repeated, opacity dropped, and 16-bit values give their high byte."""
-    output = {"kind": "exact_images", "dtype": "uint8", "bgr": bgr}
-    return Recipe([], [output], orientation="upright" if upright else "stored").of_file(path)[0][0]
+def read_image(path: Any, *, upright: bool, bgr: bool = False, signed: bool = False) -> np.ndarray:
+    """[height, width, 3]: grey is repeated, opacity dropped, and 16-bit values give their high byte.
+
+    It is uint8 or, if `signed`, float32 from -1 to 1.
+    """
+    return _reader(upright, bgr, signed).of_file(path)[0][0]
+
+
+@functools.cache
+def _reader(upright: bool, bgr: bool, signed: bool) -> Recipe:
+    output = {"kind": "exact_images", "dtype": "float32" if signed else "uint8", "bgr": bgr, "signed": signed}
+    return Recipe([], [output], orientation="upright" if upright else "stored")
 
 
 def map_steps(load: Callable[[Any], Any], parallel_calls: int, count: int | None = None) -> Any:

@@ -14,7 +14,7 @@ from tfpicpac.transforms._base import Size
 
 def load_image(path: str | os.PathLike[str]) -> np.ndarray:
     """RGB float32 [height, width, 3], as stored: the EXIF orientation is ignored."""
-    return _from_levels(read_image(path, upright=False))
+    return read_image(path, upright=False, signed=True)
 
 
 def save_image(image: Any, path: str | os.PathLike[str], *, rounding: bool = False) -> None:
@@ -27,7 +27,8 @@ def save_image(image: Any, path: str | os.PathLike[str], *, rounding: bool = Fal
     image = np.asarray(image)
     if image.ndim not in (2, 3) or not image.size or np.atleast_3d(image).shape[2] > 4:
         check.refuse("the image's shape", "[height, width] or [height, width, 1 to 4 channels]", image.shape)
-    levels = _to_levels(np.clip(np.nan_to_num(255 * ((image + 1.0) / 2.0)), 0, 255), rounding)
+    values = np.clip(np.nan_to_num(255 * ((image + 1.0) / 2.0)), 0, 255)
+    levels = (np.rint(values) if rounding else values).astype(np.uint8)
     Image.fromarray(levels[..., 0] if levels.shape[2:] == (1,) else levels).save(path)
 
 
@@ -86,33 +87,22 @@ def resize_image(x: Any, size: Size) -> Any:
 
 def resize_float32(x: np.ndarray, size: Size, *, rounding: bool = False) -> np.ndarray:
     """`resize_uint8` for float32 or float64 from -1 to 1. The result is float32. `rounding` is as in `save_image`."""
-    x = _check_floats("resize_float32", x, (np.float32, np.float64), -1)
-    return _from_levels(resize_uint8(_to_levels((x + 1.0) * 127.5, rounding), size))
-
-
-def resize_hfloat32(x: np.ndarray, size: Size, *, rounding: bool = False) -> np.ndarray:
-    """`resize_float32` for float32 from 0 to 1."""
-    x = _check_floats("resize_hfloat32", x, (np.float32,), 0)
-    return (resize_float32(2.0 * x - 1.0, size, rounding=rounding) + 1.0) / 2.0
-
-
-def _from_levels(levels: np.ndarray) -> np.ndarray:
-    values = np.divide(levels, 127.5, dtype=np.float32)
+    x = np.asarray(x)
+    if x.dtype not in (np.float32, np.float64):
+        raise ValueError(f"resize_float32 takes float32 or float64, not {x.dtype}")
+    levels = (_core.loaders.float32_levels if x.dtype == np.float32 else _core.loaders.float64_levels)(x, rounding)
+    if levels is None:
+        raise ValueError(f"resize_float32 takes values from -1 to 1, not from {x.min()} to {x.max()}; clip them")
+    values = np.divide(resize_uint8(levels, size), 127.5, dtype=np.float32)
     values -= 1
     return values
 
 
-def _to_levels(values: np.ndarray, rounding: bool) -> np.ndarray:
-    return (np.rint(values) if rounding else values).astype(np.uint8)
-
-
-def _check_floats(function: str, x: Any, dtypes: tuple[type, ...], low: int) -> np.ndarray:
+def resize_hfloat32(x: np.ndarray, size: Size, *, rounding: bool = False) -> np.ndarray:
+    """`resize_float32` for float32 from 0 to 1."""
     x = np.asarray(x)
-    if x.dtype not in dtypes or not x.size:
-        names = " or ".join(dtype.__name__ for dtype in dtypes)
-        raise ValueError(f"{function} takes an image of {names}, not {x.dtype} {x.shape}")
-    if not low <= x.min() <= x.max() <= 1:
-        raise ValueError(
-            f"{function} takes values from {low} to 1, not from {x.min()} to {x.max()}; scale or clip them"
-        )
-    return x
+    if x.dtype != np.float32 or not x.size:
+        raise ValueError(f"resize_hfloat32 takes an image of float32, not {x.dtype} {x.shape}")
+    if not 0 <= x.min() <= x.max() <= 1:
+        raise ValueError(f"resize_hfloat32 takes values from 0 to 1, not from {x.min()} to {x.max()}; clip them")
+    return (resize_float32(2.0 * x - 1.0, size, rounding=rounding) + 1.0) / 2.0
