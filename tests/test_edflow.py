@@ -1,4 +1,3 @@
-import gc
 import os
 import random
 import signal
@@ -101,7 +100,7 @@ def test_recorded_collation(case):
 def test_recorded_batches(case):
     length, shuffle = case.args["dataset_length"], case.args["shuffle"]
     dataset = examples(lambda self, i: {"index": i}, length)
-    with edflow.make_batches(dataset, case.args["batch_size"], shuffle, n_processes=1 + shuffle, seed=0) as batches:
+    with edflow.make_batches(dataset, case.args["batch_size"], shuffle, n_processes=int(shuffle), seed=0) as batches:
         assert (len(batches), batches.n, batches.is_new_epoch) == (case.expect["len"], case.expect["n"], False)
         got = []
         for step in range(8):
@@ -231,7 +230,6 @@ def test_workers_end_when_finalized_or_dropped():
     assert not psutil.pid_exists(first)
     second = next(batches)["pid"].item()
     del batches
-    gc.collect()
     assert not psutil.pid_exists(second)
 
 
@@ -260,6 +258,32 @@ def test_a_stuck_worker_does_not_outlive_its_parent(number):
     done = subprocess.run([sys.executable, "-c", script, str(int(number))], capture_output=True, timeout=120)
     assert done.returncode == -number
     assert is_gone(int(done.stdout))
+
+
+LIVE_DATASETS = """
+import time
+from tfpicpac.loaders import edflow
+
+class Slow(edflow.DatasetMixin):
+    def __init__(self, seconds):
+        self.seconds = seconds
+
+    def __len__(self):
+        return 1000
+
+    def get_example(self, i):
+        time.sleep(self.seconds * bool(i))
+        return {"index": i}
+
+stuck = iter(edflow.make_batches(Slow(1000), 1, False, n_processes=1).dataset())
+busy = iter(edflow.make_batches(Slow(0.01), 1, False, n_processes=0).dataset().prefetch(500))
+print(int(next(stuck)["index"][0] + next(busy)["index"][0]))
+"""
+
+
+def test_a_process_ends_cleanly_while_datasets_call_python():
+    done = subprocess.run([sys.executable, "-c", LIVE_DATASETS], capture_output=True, text=True, timeout=300)
+    assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (0, "0\n", False)
 
 
 def test_mixin_indexing():

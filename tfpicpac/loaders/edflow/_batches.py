@@ -12,6 +12,7 @@ import numpy as np
 
 from tfpicpac import _checks as check
 from tfpicpac.loaders import _engine
+from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.edflow._collation import collate, leaves, rebuild
 from tfpicpac.loaders.edflow._workers import Workers
 
@@ -149,7 +150,7 @@ class Iterator:
 
         def load(step: Any) -> Any:
             types = [tf.string if dtype.kind == "O" else tf.as_dtype(dtype) for dtype, _ in wanted.values()]
-            tensors = dict(zip(wanted, tf.numpy_function(flatten, [step], types), strict=True))
+            tensors = dict(zip(wanted, call_python(flatten, [step], types), strict=True))
             return tf.nest.map_structure(lambda path: tf.ensure_shape(tensors[path], wanted[path][1]), structure)
 
         return _engine.map_steps(load, self.n_prefetch + 1 if self.n_processes else 1).prefetch(1)

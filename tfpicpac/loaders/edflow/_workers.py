@@ -18,6 +18,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import IO, Any
 
+from tfpicpac.loaders._callbacks import stopped_at_exit
 from tfpicpac.loaders.edflow import _worker
 
 Task = list[tuple[int, int]]
@@ -48,6 +49,8 @@ class Workers:
         self._tasks: Tasks = queue.SimpleQueue()
         self._drivers = [_Driver(packed, self._tasks) for _ in range(count)]
         self.stop = weakref.finalize(self, _stop, self._drivers, self._tasks, os.getpid())
+        self.stop.atexit = False
+        stopped_at_exit.add(self)
 
     @property
     def started(self) -> bool:

@@ -41,7 +41,7 @@ def read_config(path: str | os.PathLike[str], children: tuple[str, ...] = ()) ->
 
 def _parse(path: str) -> Config:
     stem, extension = os.path.splitext(os.path.basename(path))
-    if extension not in (".py", ".json", ".yaml", ".yml"):
+    if extension.lower() not in (".py", ".json", ".yaml", ".yml"):
         raise DataError(f"{path} is no config file; those end in .py, .json or .yaml")
     text = read_text(path)
     variables = {
@@ -53,7 +53,7 @@ def _parse(path: str) -> Config:
     text = re.sub(r"\{\{\s*(file\w+)\s*\}\}", lambda match: variables.get(match[1], match[0]), text)
     text = _FROM_BASE.sub(lambda match: json.dumps(_PLACEHOLDER + match[1]), text)
     try:
-        settings = _run(text, path) if extension == ".py" else _load(text, extension)
+        settings = _run(text, path) if extension.lower() == ".py" else _load(text, extension.lower())
     except Exception as error:
         frames = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
         line = frames[-1] if frames else getattr(error, "lineno", None)

@@ -3,7 +3,7 @@
 import itertools
 import os
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import tensorflow as tf
 from tfpicpac import _checks as check
 from tfpicpac._errors import DataError
 from tfpicpac.loaders import _engine
+from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.neuralgym._lists import as_entries, keep_present
 from tfpicpac.loaders.neuralgym._sizing import ArraySizer, steps_for
 
@@ -109,7 +110,7 @@ class DataFromFNames:
         """The stream from its start. An element is the images, or a tuple of the members and then any names."""
         order = self._order(batch_size)
         if _engine.overrides(self, DataFromFNames.next_batch):
-            batches = self._from_next_batch().batch(order.batch_size, drop_remainder=True)
+            batches = self._from_next_batch().rebatch(order.batch_size, drop_remainder=True)
         else:
             batches = self._batches(order)
         if len(batches.element_spec) == 1:
@@ -209,7 +210,7 @@ class DataFromFNames:
             members = zip(*(images or blank for images in found), strict=True)
             return [*map(np.stack, members), np.array([bool(images) for images in found])]
 
-        return lambda positions, keys: tf.numpy_function(read, [positions, keys], [*self.dtypes, tf.bool])
+        return lambda positions, keys: call_python(read, [positions, keys], [*self.dtypes, tf.bool])
 
     def _close_gaps(self, batches: tf.data.Dataset, batch_size: int) -> tf.data.Dataset:
         @tf.autograph.experimental.do_not_convert
@@ -222,19 +223,24 @@ class DataFromFNames:
         return batches.scan(tf.constant(0, tf.int64), keep_good).rebatch(batch_size, drop_remainder=True)
 
     def _from_next_batch(self) -> tf.data.Dataset:
-        def examples() -> Iterator[tuple[Any, ...]]:
-            while batch := list(zip(*self.next_batch(), strict=True)):
-                yield from batch
-            raise ValueError("next_batch returned no examples")
+        specs = self._example_spec()
 
-        return tf.data.Dataset.from_generator(examples, output_signature=self._example_spec())
+        def read() -> list[np.ndarray]:
+            parts = [
+                np.array(part, spec.dtype.as_numpy_dtype) for part, spec in zip(self.next_batch(), specs, strict=True)
+            ]
+            if not len(parts[0]):
+                raise ValueError("next_batch returned no examples")
+            return parts
+
+        return _engine.map_steps(lambda _: self._with_shapes(call_python(read, [], [s.dtype for s in specs]), None), 1)
 
     def _example_spec(self) -> tuple[tf.TensorSpec, ...]:
         members = tuple(map(tf.TensorSpec, self.shapes, self.dtypes))
         names = tf.TensorSpec([len(members)] if members[1:] else [], tf.string)
         return (*members, names) if self.return_fnames else members
 
-    def _with_shapes(self, batch: Sequence[tf.Tensor], size: int) -> tuple[tf.Tensor, ...]:
+    def _with_shapes(self, batch: Sequence[tf.Tensor], size: int | None) -> tuple[tf.Tensor, ...]:
         specs = self._example_spec()
         return tuple(tf.ensure_shape(part, [size, *spec.shape]) for part, spec in zip(batch, specs, strict=True))
 

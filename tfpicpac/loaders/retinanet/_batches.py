@@ -10,6 +10,7 @@ import numpy as np
 from tfpicpac import _checks as check
 from tfpicpac import _core, _ops
 from tfpicpac.loaders import _engine
+from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.retinanet._anchors import level_sizes
 from tfpicpac.loaders.retinanet._config import Config, batch_size, batcher_options, fixed_side, make_preparer
 from tfpicpac.loaders.retinanet._dataset import Dataset, PythonImages, StoredImages, open_images
@@ -58,7 +59,7 @@ def dataset(
             parts = {"records": stream.stored.options, "preparer": stream.preparer.options, "batcher": stream.options}
             arrays = _ops.library().tfpicpac_retinanet_batch(*picks, spec=_ops.spec(**parts))
         else:
-            arrays = tf.numpy_function(stream.load, picks, [tf.float32, tf.int32, tf.int32, tf.float32])
+            arrays = call_python(stream.load, picks, [tf.float32, tf.int32, tf.int32, tf.float32])
         return dict(zip(_KEYS, map(tf.ensure_shape, arrays, stream.shapes()), strict=True))
 
     return _engine.map_steps(load, _engine.cores()).prefetch(1)
