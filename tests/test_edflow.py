@@ -275,14 +275,14 @@ class Slow(edflow.DatasetMixin):
         time.sleep(self.seconds * bool(i))
         return {"index": i}
 
-stuck = iter(edflow.make_batches(Slow(1000), 1, False, n_processes=1).dataset())
+stuck = iter(edflow.make_batches(Slow(1000), 1, False, n_processes=1, n_prefetch=0).dataset())
 busy = iter(edflow.make_batches(Slow(0.01), 1, False, n_processes=0).dataset().prefetch(500))
 print(int(next(stuck)["index"][0] + next(busy)["index"][0]))
 """
 
 
 def test_a_process_ends_cleanly_while_datasets_call_python():
-    done = subprocess.run([sys.executable, "-c", LIVE_DATASETS], capture_output=True, text=True, timeout=300)
+    done = subprocess.run([sys.executable, "-c", LIVE_DATASETS], capture_output=True, text=True, timeout=120)
     assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (0, "0\n", False)
 
 

@@ -4,6 +4,8 @@ import cv2
 import numpy as np
 import pytest
 import tensorflow as tf
+from hypothesis import given
+from hypothesis import strategies as st
 from loader_cases import assert_same, assert_trains, each_case, first_in_function, noise
 from scipy import ndimage
 
@@ -121,6 +123,24 @@ def test_recorded_resizing(case, monkeypatch):
         assert_same(class_ids, wanted["class_ids"])
         assert_same(cache[0], wanted["masks"])
         assert cache[1:] == (*placement, image.shape, resized.shape)
+
+
+@given(st.integers(1, 50), st.integers(1, 50), st.integers(25, 60), st.sampled_from(["crop", "pad_square"]))
+def test_resizing_equals_scipys_at_any_size(height, width, side, mode):
+    np.random.seed(0)
+    image = noise(height, width, 3)
+    masks = image > 240
+    got, boxes, _, (got_masks, _, scale, padding, crop, *_) = InMemory((image, masks, [1, 2, 3])).load_data(
+        0, side // 2, side, 1.0, mode
+    )
+    zoom = [max(round(length * scale), 1) / length for length in (height, width)] + [1]
+    image = ndimage.zoom(image.astype(float), zoom, order=1, mode="mirror", grid_mode=True).astype(np.uint8)
+    masks = ndimage.zoom(masks, zoom, order=0, mode="nearest")
+    y, x, rows, columns = crop or (0, 0, side, side)
+    image, masks = (np.pad(array, padding)[y : y + rows, x : x + columns] for array in (image, masks))
+    assert_same(got, image, 1)
+    assert_same(got_masks, masks[..., masks.any(axis=(0, 1))])
+    assert_same(boxes, retinanet.masks_boxes(got_masks))
 
 
 @each_case("retina_batches")

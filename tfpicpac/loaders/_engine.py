@@ -106,13 +106,17 @@ def _reader(upright: bool, bgr: bool, signed: bool) -> Recipe:
     return Recipe([], [output], orientation="upright" if upright else "stored")
 
 
-def map_steps(load: Callable[[Any], Any], parallel_calls: int, count: int | None = None) -> Any:
+def map_steps(
+    load: Callable[[Any], Any], parallel_calls: int, count: int | None = None, *, in_python: bool = False
+) -> Any:
     """The dataset of `load(step)`, which is endless unless it has a `count`."""
     import tensorflow as tf
 
     steps = tf.data.Dataset.range(2**62).repeat() if count is None else tf.data.Dataset.range(count)
     options = tf.data.Options()
     options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+    if in_python:  # a call that waits holds its thread, which must not be one that the model or the call itself needs
+        options.threading.private_threadpool_size = parallel_calls + cores()
     load = tf.autograph.experimental.do_not_convert(load)
     return steps.map(load, num_parallel_calls=parallel_calls, deterministic=True).with_options(options)
 

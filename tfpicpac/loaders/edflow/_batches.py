@@ -153,7 +153,7 @@ class Iterator:
             tensors = dict(zip(wanted, call_python(flatten, [step], types), strict=True))
             return tf.nest.map_structure(lambda path: tf.ensure_shape(tensors[path], wanted[path][1]), structure)
 
-        return _engine.map_steps(load, self.n_prefetch + 1 if self.n_processes else 1).prefetch(1)
+        return _engine.map_steps(load, self.n_prefetch + 1 if self.n_processes else 1, in_python=True).prefetch(1)
 
     def _cancel(self) -> None:
         while self._ahead:

@@ -122,7 +122,7 @@ class DataFromFNames:
 
         Calls with one `batch_size` share a stream, so that each tower of a model gets other examples.
         """
-        with tf.init_scope():
+        with tf.init_scope(), tf.device("/CPU:0"):
             graph = None if tf.executing_eagerly() else tf.compat.v1.get_default_graph()
             if (graph, batch_size) not in self._iterators:
                 start = tf.compat.v1.data.make_one_shot_iterator if graph else iter
@@ -162,7 +162,7 @@ class DataFromFNames:
         ]
 
     def _batches(self, order: _engine.Order) -> tf.data.Dataset:
-        in_python = self.fn_preprocess or _engine.overrides(self, DataFromFNames.read_img)
+        in_python = bool(self.fn_preprocess) or _engine.overrides(self, DataFromFNames.read_img)
         names = tf.constant(np.array([list(map(os.fsencode, entry)) for entry in self.fnamelists_], object), tf.string)
         read = self._python_reader() if in_python else self._native_reader(names)
 
@@ -174,7 +174,8 @@ class DataFromFNames:
             batch = self._with_shapes(members, order.batch_size)
             return (batch, tf.ensure_shape(good, [order.batch_size])) if self._skips else batch
 
-        batches = _engine.map_steps(load, self.nthreads if in_python else min(self.nthreads, _engine.cores()))
+        threads = self.nthreads if in_python else min(self.nthreads, _engine.cores())
+        batches = _engine.map_steps(load, threads, in_python=in_python)
         return self._close_gaps(batches, order.batch_size) if self._skips else batches
 
     def _native_reader(self, names: tf.Tensor) -> Callable[[tf.Tensor, tf.Tensor], list[tf.Tensor]]:
@@ -233,7 +234,10 @@ class DataFromFNames:
                 raise ValueError("next_batch returned no examples")
             return parts
 
-        return _engine.map_steps(lambda _: self._with_shapes(call_python(read, [], [s.dtype for s in specs]), None), 1)
+        def load(_: tf.Tensor) -> Any:
+            return self._with_shapes(call_python(read, [], [spec.dtype for spec in specs]), None)
+
+        return _engine.map_steps(load, 1, in_python=True)
 
     def _example_spec(self) -> tuple[tf.TensorSpec, ...]:
         members = tuple(map(tf.TensorSpec, self.shapes, self.dtypes))

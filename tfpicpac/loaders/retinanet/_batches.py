@@ -62,7 +62,7 @@ def dataset(
             arrays = call_python(stream.load, picks, [tf.float32, tf.int32, tf.int32, tf.float32])
         return dict(zip(_KEYS, map(tf.ensure_shape, arrays, stream.shapes()), strict=True))
 
-    return _engine.map_steps(load, _engine.cores()).prefetch(1)
+    return _engine.map_steps(load, _engine.cores(), in_python=not stream.stored).prefetch(1)
 
 
 class _Stream:
