@@ -17,6 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from picpac_streams import GOLDEN, facets, ids, noise, png, shape, step, stream, write
 
 import tfpicpac as tp
+from tfpicpac import _core
 from tfpicpac.loaders import picpac
 from tfpicpac.loaders.picpac import _plugins
 
@@ -75,6 +76,40 @@ def test_putting_work_off_changes_no_pixels(photo, transforms, seed, dtype, cach
             expected = with_opencv(expected, transform, drawn, interpolation)
         most = resizes * interpolation * (1 if dtype == "uint8" else 3e-3)
         assert_allclose(facet[0], expected.reshape(*expected.shape[:2], -1), atol=most, rtol=0)
+
+
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("dtype", ["uint8", "float32", "int32"])
+def test_warping_only_what_is_kept_changes_no_pixels(photo, border, dtype):
+    steps = [step("augment.rotate", range=180, border_type=border), step("augment.scale", range=0.4)]
+    steps += [step("augment.add", range=30), FLIP, step("random_square_clip", size=50)]
+    finish = step("pyramid", count=1)  # which needs all of the image
+    config = {"perturb": True, "loop": True, "batch": 1, "dtype": dtype}
+    lazy, eager = (
+        stream(photo[0], *steps, **config),
+        stream(photo[0], *[s for one in steps for s in (one, finish)], **config),
+    )
+    for _ in range(6):
+        difference = np.abs(lazy.next()[1].astype(float) - eager.next()[1])
+        assert difference.max() <= 2 and difference.mean() < 0.01
+
+
+def test_both_simd_paths_give_equal_floats(photo):
+    def run(avx2):
+        _core.allow_avx2(avx2)
+        steps = [
+            step("resize", size=99),
+            step("clip", size=99),
+            step("augment.rotate", range=40),
+            step("scale", scale=1.3),
+        ]
+        return [facets(photo[0], *steps[k:], perturb=True, dtype="float32")[0].tobytes() for k in (0, 1)]
+
+    before = _core.use_avx2()
+    try:
+        assert run(True) == run(False)
+    finally:
+        _core.allow_avx2(before)
 
 
 @pytest.mark.parametrize("border", BORDERS)

@@ -10,6 +10,7 @@
 #include "ops/colour/filters.h"
 #include "ops/common/error.h"
 #include "ops/common/simd.h"
+#include "ops/geometry/fold.h"
 #include "ops/resample/gather.h"
 #include "ops/resample/projective.h"
 #include "ops/resample/separable.h"
@@ -198,7 +199,7 @@ void Image::Transpose() {
 
 void Image::ResizeBilinear(Size size, Point step) {
   if (size == size_ && step.x == 1 && step.y == 1) return;
-  if (!view_ || view_->blends) {
+  if (!view_ || view_->blends || !queue_.empty()) {
     Settle();
     view_ = View{Whole(size_.width), Whole(size_.height), false, {}, Counting(planes_.size())};
   }
@@ -211,6 +212,7 @@ void Image::ResizeBilinear(Size size, Point step) {
   stretch(view_->y, step.y, size.height);
   view_->blends = true;
   size_ = size;
+  RoundBlends();
 }
 
 void Image::ResizeNearest(Size size) {
@@ -225,32 +227,48 @@ void Image::ResizeNearest(Size size) {
 }
 
 void Image::Warp(const Matrix& matrix, bool nearest, Border border) {
-  const Size size = size_;
+  const Matrix to_input = Matrix::Translation(0.5, 0.5) * matrix.Inverse() * Matrix::Translation(-0.5, -0.5);
+  const Rect whole{0, 0, size_.width, size_.height};
+  // The resampler would pass int32 labels through floats.
+  if (nearest) return void(*this = Warped(to_input, whole, nearest, border));
+  const auto warp = [input = *this, to_input, border](Rect region) {
+    std::vector<Layer> layers;
+    Image part = Image(input).Warped(to_input, region, false, border);
+    for (const Pixels& plane : part.Settle()) layers.push_back({plane, region.x0, region.y0});
+    return layers;
+  };
+  *this = Image(size_, warp, Counting(channels()), depth_, *arena_);
+}
+
+Image Image::Warped(Matrix to_input, Rect region, bool nearest, Border border) {
+  to_input = to_input * Matrix::Translation(region.x0, region.y0);
+  const Size size{region.width(), region.height()};
+  Polygon corners;
+  for (const Point corner : size.corners()) corners.push_back(to_input(corner));
+  const Box read = Bounds(corners), padded{read.x0 - 1, read.y0 - 1, read.x1 + 1, read.y1 + 1};
   // A ring of zeros, repeated outwards, is a constant border that blends with the edge as OpenCV's does.
   const int ring = border == Border::kConstant;
-  Frame(-ring, -ring, {size.width + 2 * ring, size.height + 2 * ring}, border);
-  nearest ? void(Settle()) : PrepareToBlend();
-  const Matrix to_input =
-      Matrix::Translation(0.5 + ring, 0.5 + ring) * matrix.Inverse() * Matrix::Translation(-0.5, -0.5);
-  planes_ = SampleProjectively(planes_, to_input, size, nearest, border, *arena_);
-  size_ = size;
-  if (!nearest) RoundBlends();
+  const Rect all{-ring, -ring, size_.width + ring, size_.height + ring};
+  const Rect needed = border == Border::kReflect ? all : Enclose(padded, all);
+  Frame(needed.x0, needed.y0, {needed.width(), needed.height()}, border);
+  if (Settle()[0].depth == Depth::kI32 && !nearest) Store(Depth::kF32);
+  Image warped(SampleProjectively(planes_, Matrix::Translation(-needed.x0, -needed.y0) * to_input, size,
+                                  nearest, border, *arena_, /*unrounded=*/!nearest && depth_ != Depth::kU8),
+               depth_, *arena_);
+  if (!nearest) warped.RoundBlends();
+  return warped;
 }
 
 void Image::Blur(float sigma, int radius, Border border) {
   const Size size = size_;
   Frame(-radius, -radius, CheckedSize(size.width + 2 * radius, size.height + 2 * radius), border);
-  PrepareToBlend();
+  Settle();
+  Store(depth_ == Depth::kU8 ? Depth::kU8 : Depth::kF32);
   Canvas canvas = MakeCanvas();
   GaussianBlur(canvas, sigma, radius);
   planes_ = canvas.Settle();
   Frame(radius, radius, size, border);
   RoundBlends();
-}
-
-void Image::PrepareToBlend() {
-  Settle();
-  Store(depth_ == Depth::kU8 ? Depth::kU8 : Depth::kF32);
 }
 
 void Image::RoundBlends() {
@@ -273,9 +291,8 @@ void Image::Store(Depth stored) {
 }
 
 void Image::Recolour(RowOp change) {
-  Resolve();
-  if (planes_[0].depth == Depth::kI32) Store(Depth::kF32);
-  queue_.push_back([change = std::move(change), depth = depth_, channels = planes_.size()](const Row& row) {
+  if (!view_ && planes_[0].depth == Depth::kI32) Store(Depth::kF32);
+  queue_.push_back([change = std::move(change), depth = depth_, channels = channels()](const Row& row) {
     change(row);
     RoundValues(row.values, channels * row.spacing, depth);
   });
@@ -309,12 +326,19 @@ void Image::Resolve() {
     for (const Pixels& plane : planes_) layers.push_back({plane});
   }
   const int needed = *std::max_element(view.sources.begin(), view.sources.end()) + 1;
+  // A warp gives exactly the region that it is asked for.
+  const bool done = !view.blends && view.x.step == 1 && view.y.step == 1 && layers[0].pixels.channels == 1 &&
+                    Size{layers[0].pixels.width, layers[0].pixels.height} == size_;
+  if (done) {
+    planes_.clear();
+    for (const int source : view.sources) planes_.push_back(layers[source].pixels);
+    return;
+  }
   const Planes resampled =
       ResampleSeparably(layers, needed, view.x, view.y, Interpolation::kBilinear, *arena_,
                         /*unrounded=*/view.blends && depth_ != Depth::kU8);
   planes_.clear();
   for (const int source : view.sources) planes_.push_back(resampled[source]);
-  if (view.blends) RoundBlends();
 }
 
 Canvas Image::MakeCanvas() {

@@ -1,7 +1,8 @@
 // An image or label image between PicPac's steps, each of which rounds to the image's own type.
 //
 // Work is put off where that changes no value: crops, mirrors and one bilinear resize become a single pass of
-// the engine's resampler, over only the part of the file that it needs, and colour steps queue on a Canvas.
+// the engine's resampler, and colour steps queue behind it. Only the part that this pass reads is decoded or
+// warped.
 #pragma once
 
 #include <functional>
@@ -23,7 +24,7 @@ Size CheckedSize(double width, double height);
 // Copies share their planes, which are never changed once made.
 class Image {
  public:
-  // Gives the 8-bit layers that cover a region.
+  // Gives layers that cover a region, from a file or from a warp.
   using Decoder = std::function<std::vector<Layer>(Rect)>;
 
   // `depth` is uint8, uint16, int32 or float32. Planes are uint8, int32 or float32, and hold only its values.
@@ -81,8 +82,8 @@ class Image {
 
   Canvas MakeCanvas();
   void Select(const std::vector<int>& columns, const std::vector<int>& rows, double fill);
-  // Makes the planes ones on which the engine does arithmetic at the type's precision.
-  void PrepareToBlend();
+  // A region of the warp's result. This image is used up.
+  Image Warped(Matrix to_input, Rect region, bool nearest, Border border);
   void RoundBlends();
   void Store(Depth stored);
 
@@ -90,7 +91,7 @@ class Image {
   Depth depth_;
   Planes planes_;
   std::optional<View> view_;
-  std::vector<RowOp> queue_;  // empty while there is a view
+  std::vector<RowOp> queue_;  // follows the view
   Arena* arena_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <type_traits>
 
 #include "ops/common/bytes.h"
 #include "ops/common/simd.h"
@@ -48,7 +49,8 @@ void Locate(const Matrix& to_input, int axis, int y, int count, int extent, bool
   });
 }
 
-void BlendBytes(const Pixels from, const float* xs, const float* ys, int count, uint8_t* to) {
+template <typename T>
+void BlendBytes(const Pixels from, const float* xs, const float* ys, int count, T* to) {
   const auto fixed = [](float v, int extent) {
     return std::min(static_cast<int64_t>(v * kOne + 0.5f), int64_t{extent - 1} * kOne);
   };
@@ -58,7 +60,8 @@ void BlendBytes(const Pixels from, const float* xs, const float* ys, int count, 
     const uint8_t* upper = from.Row(row / kOne) + column / kOne;
     const uint8_t* lower = upper + (fy ? from.stride : 0);
     const int a = upper[0] * (kOne - fx) + upper[1] * fx, b = lower[0] * (kOne - fx) + lower[1] * fx;
-    to[x] = static_cast<uint8_t>((a + (((b - a) * fy + kOne / 2) >> kBits) + kOne / 2) >> kBits);
+    const int sum = a + (((b - a) * fy + kOne / 2) >> kBits);
+    to[x] = std::is_same_v<T, float> ? T(sum * (1.f / kOne)) : T((sum + kOne / 2) >> kBits);
   }
 }
 
@@ -120,12 +123,13 @@ class PackedBlender {
       offsets[x] = (row >> kBits) * stride + (column >> kBits);
       weights[x] = (kOne - fx) | fx << 8 | fy << (31 - kBits);
     }
+    if (to[0].depth == Depth::kF32) return BlendUnrounded(to, y);
     uint8_t* out[kMostPlanes];
     for (size_t c = 0; c < kMostPlanes; ++c) out[c] = c < to.size() ? to[c].Row(y) : unused_;
     for (int x = 0; x < count; x += 8) {
       const __m256i both = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(weights + x));
-      const __m256i pixels = _mm256_packs_epi16(BlendFour<0>(packed, stride, offsets + x, both),
-                                                BlendFour<2>(packed, stride, offsets + x, both));
+      const __m256i pixels = _mm256_packs_epi16(Round(BlendFour<0>(packed, stride, offsets + x, both)),
+                                                Round(BlendFour<2>(packed, stride, offsets + x, both)));
       const __m256i fours = _mm256_shuffle_epi8(pixels ^ _mm256_set1_epi8(-128),
                                                 Halves(0x0D090501'0C080400, 0x0F0B0703'0E0A0602));
       const __m128i left = _mm256_castsi256_si128(fours), right = _mm256_extracti128_si256(fours, 1);
@@ -138,11 +142,35 @@ class PackedBlender {
   }
 
  private:
+  TFPICPAC_AVX2 void BlendUnrounded(const Planes& to, int y) const {
+    const __m256i middle = _mm256_set1_epi16(128 * kOne), zero = _mm256_setzero_si256();
+    const size_t channels = to.size();
+    float* out[kMostPlanes] = {};
+    for (size_t c = 0; c < channels; ++c) out[c] = to[c].Row<float>(y);
+    const uint32_t *const packed = packed_, *const offsets = offsets_, *const weights = weights_;
+    for (int x = 0, count = count_, stride = stride_; x < count; x += 8) {
+      const __m256i both = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(weights + x));
+      const __m256i a = _mm256_add_epi16(BlendFour<0>(packed, stride, offsets + x, both), middle);
+      const __m256i b = _mm256_add_epi16(BlendFour<2>(packed, stride, offsets + x, both), middle);
+      const __m256i even = _mm256_unpacklo_epi16(a, b), odd = _mm256_unpackhi_epi16(a, b);
+      const __m256i twos[2] = {_mm256_unpacklo_epi16(even, odd), _mm256_unpackhi_epi16(even, odd)};
+      for (size_t c = 0; c < kMostPlanes; ++c) {
+        const __m256i sums =
+            c % 2 ? _mm256_unpackhi_epi16(twos[c / 2], zero) : _mm256_unpacklo_epi16(twos[c / 2], zero);
+        if (c < channels) _mm256_storeu_ps(out[c] + x, _mm256_cvtepi32_ps(sums) * (1.f / kOne));
+      }
+    }
+  }
+
+  TFPICPAC_AVX2 static __m256i Round(__m256i sums) {
+    return _mm256_mulhrs_epi16(sums, _mm256_set1_epi16(1 << (15 - kBits)));
+  }
+
   TFPICPAC_AVX2 static __m256i Halves(int64_t low, int64_t high) {
     return _mm256_setr_epi64x(low, high, low, high);
   }
 
-  // Outputs kFirst and kFirst + 1 of each half of eight, as four 16-bit values each.
+  // Outputs kFirst and kFirst + 1 of each half of eight, as four 16-bit values each with kBits of fraction.
   template <int kFirst>
   TFPICPAC_AVX2 static __m256i BlendFour(const uint32_t* packed, int stride, const uint32_t* offsets,
                                          __m256i weights) {
@@ -158,9 +186,7 @@ class PackedBlender {
       const __m256i by_channel = _mm256_shuffle_epi8(pairs, Halves(0x07030602'05010400, 0x0F0B0E0A'0D090C08));
       rows[r] = _mm256_maddubs_epi16(across, by_channel);
     }
-    const __m256i sum =
-        _mm256_add_epi16(rows[0], _mm256_mulhrs_epi16(_mm256_sub_epi16(rows[1], rows[0]), down));
-    return _mm256_mulhrs_epi16(sum, _mm256_set1_epi16(1 << (15 - kBits)));
+    return _mm256_add_epi16(rows[0], _mm256_mulhrs_epi16(_mm256_sub_epi16(rows[1], rows[0]), down));
   }
 
   int count_, stride_;
@@ -173,9 +199,10 @@ class PackedBlender {
 }  // namespace
 
 Planes SampleProjectively(const Planes& planes, const Matrix& to_input, Size size, bool nearest,
-                          Border border, Arena& arena) {
+                          Border border, Arena& arena, bool unrounded) {
   Planes out;
-  for (const Pixels& plane : planes) out.push_back(AllocatePlane(arena, size, plane.depth));
+  for (const Pixels& plane : planes)
+    out.push_back(AllocatePlane(arena, size, unrounded ? Depth::kF32 : plane.depth));
   const int padded = (size.width + 7) / 8 * 8;
   float *xs = arena.Allocate<float>(padded), *ys = arena.Allocate<float>(padded);
   const auto for_each_row = [&](auto blend) {
@@ -194,8 +221,9 @@ Planes SampleProjectively(const Planes& planes, const Matrix& to_input, Size siz
 #endif
   return for_each_row([&](int y) {
     for (size_t c = 0; c < planes.size(); ++c) {
-      planes[c].depth == Depth::kU8 ? BlendBytes(planes[c], xs, ys, size.width, out[c].Row(y))
-                                    : BlendFloats(planes[c], xs, ys, size.width, out[c].Row<float>(y));
+      planes[c].depth != Depth::kU8 ? BlendFloats(planes[c], xs, ys, size.width, out[c].Row<float>(y))
+      : unrounded                   ? BlendBytes(planes[c], xs, ys, size.width, out[c].Row<float>(y))
+                                    : BlendBytes(planes[c], xs, ys, size.width, out[c].Row(y));
     }
   });
 }

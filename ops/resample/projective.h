@@ -8,8 +8,8 @@ namespace tfpicpac {
 
 // `to_input` maps the output, of `size`, to the planes, which must be alike in size, depth and stride.
 // Sampling is bilinear unless `nearest`. A constant border is taken as an edge border, since the caller
-// paints over it.
+// paints over it. With `unrounded`, uint8 gives float32.
 Planes SampleProjectively(const Planes& planes, const Matrix& to_input, Size size, bool nearest,
-                          Border border, Arena& arena);
+                          Border border, Arena& arena, bool unrounded = false);
 
 }  // namespace tfpicpac

@@ -6,6 +6,7 @@
 
 #include "ops/common/simd.h"
 #include "ops/resample/fixed_point.h"
+#include "ops/resample/float_pairs.h"
 
 namespace tfpicpac {
 namespace {
@@ -77,13 +78,22 @@ class Resampler {
     Vectorized([=, across = across_, down = down_] {
       for (int y = 0; y < down.count; ++y) {
         // Weights of zero are skipped, so that a NaN spreads no further than the filter reaches.
-        std::fill_n(blended, count, 0.f);
-        for (int t = 0; t < down.taps; ++t) {
+        const bool pair = down.taps >= 2 && down.weight(0, y) != 0 && down.weight(1, y) != 0;
+        if (pair) {
+          const T* __restrict upper = from.Row<T>(down.start[y]), * __restrict lower =
+                                                                      from.Row<T>(down.start[y] + 1);
+          const float first = down.weight(0, y), second = down.weight(1, y);
+          for (size_t i = 0; i < count; ++i) blended[i] = first * float(upper[i]) + second * float(lower[i]);
+        } else {
+          std::fill_n(blended, count, 0.f);
+        }
+        for (int t = pair ? 2 : 0; t < down.taps; ++t) {
           const T* __restrict row = from.Row<T>(down.start[y] + t);
           const float weight = down.weight(t, y);
           if (weight == 0) continue;
           for (size_t i = 0; i < count; ++i) blended[i] += weight * static_cast<float>(row[i]);
         }
+        if (wanted == from.channels && BlendFloatPairs(blended, wanted, across, to, y)) continue;
         for (int c = 0; c < wanted; ++c) {
           float* __restrict out = to[c].Row<float>(y);
           std::fill_n(out, across.count, 0.f);
