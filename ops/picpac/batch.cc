@@ -182,11 +182,12 @@ void BatchMaker::Add(const Source& source, int64_t position, uint64_t key, Build
   builder.Add(sample.record, work.facets);
 }
 
-Batch BatchMaker::Make(const Source& source, const Picks& picks,
-                       const std::vector<int64_t>& stand_ins) const {
+Batch BatchMaker::Make(const Source& source, const Picks& picks, const std::vector<int64_t>& stand_ins,
+                       const std::atomic<bool>& abandoned) const {
   Builder builder(*this, picks.positions.size());
   const int64_t most_tries = std::min<int64_t>(stand_ins.size(), kMostStandIns);
   for (size_t i = 0; i < picks.positions.size(); ++i) {
+    if (abandoned) Fail(ErrorKind::kIo, "the batch was abandoned");
     for (int64_t position = picks.positions[i], tries = 0;; ++tries) {
       if (position < 0 || position >= source.size())
         Fail(ErrorKind::kBadArgument, "there is no record ", position);

@@ -2,6 +2,7 @@
 // batch.
 #pragma once
 
+#include <atomic>
 #include <optional>
 #include <vector>
 
@@ -25,7 +26,9 @@ class BatchMaker {
   int draws() const { return steps_.draws(); }
 
   // Unless `stand_ins` is empty, one of them takes a bad record's place. Errors name the record.
-  Batch Make(const Source& source, const Picks& picks, const std::vector<int64_t>& stand_ins) const;
+  // Throws soon after `abandoned` is set.
+  Batch Make(const Source& source, const Picks& picks, const std::vector<int64_t>& stand_ins,
+             const std::atomic<bool>& abandoned = false) const;
 
  private:
   class Builder;

@@ -53,8 +53,8 @@ class Stream::Workers {
 
  private:
   void Submit() {
-    Task task([&feed = feed_, picks = order_.NextBatch()] {
-      return picks.positions.empty() ? std::nullopt : std::optional(feed.Make(picks));
+    Task task([this, picks = order_.NextBatch()] {
+      return picks.positions.empty() ? std::nullopt : std::optional(feed_.Make(picks, stopping_));
     });
     results_.push_back(task.get_future());
     {
@@ -81,8 +81,8 @@ class Stream::Workers {
   std::deque<std::future<std::optional<Batch>>> results_;  // never empty
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::deque<Task> tasks_;  // guarded by mutex_
-  bool stopping_ = false;   // likewise
+  std::deque<Task> tasks_;              // guarded by mutex_
+  std::atomic<bool> stopping_ = false;  // set under mutex_
   std::vector<std::thread> threads_;
 };
 

@@ -17,7 +17,9 @@ class Feed {
   explicit Feed(const Spec& spec);
 
   const Order& start() const { return start_; }
-  Batch Make(const Picks& picks) const { return maker_.Make(*source_, picks, stand_ins_); }
+  Batch Make(const Picks& picks, const std::atomic<bool>& abandoned = false) const {
+    return maker_.Make(*source_, picks, stand_ins_, abandoned);
+  }
 
  private:
   std::shared_ptr<Storage> storage_;
@@ -43,7 +45,7 @@ class Stream {
 
   void Rewind();
 
-  // Ends the workers, which first finish the batches that they are on.
+  // Ends the workers, which first finish the samples that they are on.
   void Stop();
 
  private:
