@@ -199,6 +199,9 @@ def test_int32_and_16_bit_values_are_returned_exactly(db):
     image, _, _, drawn = facets(path, step("rasterize", index=3, dtype="int32"), annotate=[1, 2, 3], dtype="int32")
     assert_array_equal(image[0, ..., 0], wide, strict=True)
     assert drawn.dtype == np.int32 and drawn.max() == 2**24 + 1
+    small = facets(db([wide >> 12]), step("normalize", mean=0.75, std=-3), step("scale", scale=1), dtype="int32")[0]
+    assert_array_equal(small[0, ..., 0], np.rint(((wide >> 12) - 1) / -3).astype(np.int32), strict=True)
+    path = db([wide, wide, png(wide.astype(np.uint16))])
     _, ints, shorts = facets(path, turn, step("scale", scale=2), annotate=[1, 2], perturb=True)
     expected = np.rot90(wide).repeat(2, 0).repeat(2, 1)
     assert_array_equal(ints[0, ..., 0], expected, strict=True)

@@ -36,13 +36,6 @@ std::optional<Bytes> AsJson(const Record& record, int field) {
   return std::nullopt;
 }
 
-DType TypeOf(Depth depth) {
-  return depth == Depth::kU8    ? DType::kUint8
-         : depth == Depth::kU16 ? DType::kUint16
-         : depth == Depth::kI32 ? DType::kInt32
-                                : DType::kFloat32;
-}
-
 }  // namespace
 
 // Gathers finished samples. The first settles the facets' kinds, types and shapes.

@@ -17,15 +17,8 @@ void ForEachImage(Work& work, Change change) {
   }
 }
 
-void RescaleAll(Image& image, float scale, float offset) {
-  if (scale == 1 && offset == 0) return;
-  image.Rescale(std::vector<float>(image.channels(), scale), std::vector<float>(image.channels(), offset));
-}
-
-// Adds to the leading channels.
-void Add(Image& image, std::vector<float> offsets) {
-  offsets.resize(image.channels(), 0);
-  image.Rescale(std::vector<float>(image.channels(), 1), std::move(offsets));
+void StandardiseAll(Image& image, Standard standard) {
+  if (standard.mean != 0 || standard.factor != 1) image.Standardise(std::vector(image.channels(), standard));
 }
 
 // One number for all channels, or a list for the leading ones.
@@ -48,13 +41,17 @@ class Normalize : public Step {
 
   void Apply(Work& work, Generator) const override {
     Image& image = work.PixelsAt(0);
-    std::vector<float> offsets, scales;
-    for (int c = 0; c < image.channels(); ++c) {
-      offsets.push_back(-mean_[c]);
-      scales.push_back(1.0 / deviation_[c]);
-    }
-    Add(image, offsets);
-    image.Rescale(scales, std::vector<float>(scales.size(), 0));
+    const auto apply = [&](bool subtract, bool divide) {
+      std::vector<Standard> standards;
+      for (int c = 0; c < image.channels(); ++c) {
+        standards.push_back({subtract ? mean_[c] : 0, divide ? 1 / deviation_[c] : 1});
+      }
+      image.Standardise(standards);
+    };
+    if (image.depth() == Depth::kF32) return apply(true, true);
+    // Whole numbers are rounded and saturated in between.
+    apply(true, false);
+    apply(false, true);
   }
 
  private:
@@ -77,9 +74,9 @@ class ColourSpace : public Step {
              code_ == kFromGrey ? 1 : 3);
       }
       if (channels == 4) image.Rearrange({0, 1, 2});
-      RescaleAll(image, before_, 0);
+      StandardiseAll(image, {0, before_});
       Convert(image);
-      RescaleAll(image, after_, 0);
+      StandardiseAll(image, {0, after_});
     });
   }
 
@@ -154,9 +151,13 @@ class RandomAdd : public Step {
   int draws() const override { return intervals_.size(); }
 
   void Apply(Work& work, Generator random) const override {
-    std::vector<float> offsets(intervals_.size());
-    for (int c = draws() - 1; c >= 0; --c) offsets[c] = intervals_[c].Draw(random);  // PicPac's order
-    ForEachImage(work, [&](Image& image) { Add(image, offsets); });
+    std::vector<Standard> offsets(intervals_.size());
+    for (int c = draws() - 1; c >= 0; --c) offsets[c].mean = -intervals_[c].Draw(random);  // PicPac's order
+    ForEachImage(work, [&](Image& image) {
+      std::vector<Standard> leading = offsets;
+      leading.resize(image.channels());
+      image.Standardise(leading);
+    });
   }
 
  private:
@@ -187,7 +188,7 @@ class RandomInvert : public Step {
   int draws() const override { return 1; }
 
   void Apply(Work& work, Generator random) const override {
-    if (random.Coin()) ForEachImage(work, [](Image& image) { RescaleAll(image, -1, 255); });
+    if (random.Coin()) ForEachImage(work, [](Image& image) { StandardiseAll(image, {255, -1}); });
   }
 };
 

@@ -45,7 +45,7 @@ void RoundValues(float* values, size_t count, Depth depth) {
   if (depth == Depth::kI32) {
     for (size_t i = 0; i < count; ++i)
       values[i] = std::min<float>(Saturate(values[i], depth), 0x1.fffffep30f);
-  } else if (depth != Depth::kF32) {
+  } else {
     Vectorized([=, most = depth == Depth::kU8 ? 255.f : 65535.f] {
       for (size_t i = 0; i < count; ++i)
         values[i] = std::min(std::max(0.f, values[i]), most) + 0x1p23f - 0x1p23f;
@@ -76,19 +76,14 @@ void WritePlanes(const Planes& planes, bool channels_first, T* to) {
   }
 }
 
-void WriteFloats(const float* from, size_t count, Depth depth, uint8_t* to) {
-  if (depth == Depth::kI32) {
-    std::copy_n(from, count, reinterpret_cast<int32_t*>(to));
-  } else {
-    Convert(from, count,
-            depth == Depth::kU8    ? DType::kUint8
-            : depth == Depth::kU16 ? DType::kUint16
-                                   : DType::kFloat32,
-            to);
-  }
-}
-
 }  // namespace
+
+DType TypeOf(Depth depth) {
+  return depth == Depth::kU8    ? DType::kUint8
+         : depth == Depth::kU16 ? DType::kUint16
+         : depth == Depth::kI32 ? DType::kInt32
+                                : DType::kFloat32;
+}
 
 double Saturate(double value, Depth depth) {
   if (depth == Depth::kF32) return value;
@@ -263,7 +258,7 @@ void Image::Blur(float sigma, int radius, Border border) {
   const Size size = size_;
   Frame(-radius, -radius, CheckedSize(size.width + 2 * radius, size.height + 2 * radius), border);
   Settle();
-  Store(depth_ == Depth::kU8 ? Depth::kU8 : Depth::kF32);
+  if (depth_ != Depth::kU8) Store(Depth::kF32);
   Canvas canvas = MakeCanvas();
   GaussianBlur(canvas, sigma, radius);
   planes_ = canvas.Settle();
@@ -272,7 +267,7 @@ void Image::Blur(float sigma, int radius, Border border) {
 }
 
 void Image::RoundBlends() {
-  if (depth_ == Depth::kU16 || depth_ == Depth::kI32) Recolour([](const Row&) {});
+  if (depth_ == Depth::kU16 || depth_ == Depth::kI32) QueueRounding();
 }
 
 void Image::Store(Depth stored) {
@@ -291,20 +286,23 @@ void Image::Store(Depth stored) {
 }
 
 void Image::Recolour(RowOp change) {
-  if (!view_ && planes_[0].depth == Depth::kI32) Store(Depth::kF32);
-  queue_.push_back([change = std::move(change), depth = depth_, channels = channels()](const Row& row) {
-    change(row);
-    RoundValues(row.values, channels * row.spacing, depth);
-  });
+  queue_.push_back([change = std::move(change)](Canvas& canvas) { canvas.Then(change); });
+  QueueRounding();
 }
 
-void Image::Rescale(std::vector<float> scales, std::vector<float> offsets) {
-  Recolour([scales = std::move(scales), offsets = std::move(offsets)](const Row& row) {
-    for (size_t c = 0; c < scales.size(); ++c) {
-      Vectorized([values = row[c], count = row.padded, scale = scales[c], offset = offsets[c]] {
-        for (int x = 0; x < count; ++x) values[x] = values[x] * scale + offset;
-      });
-    }
+void Image::Standardise(const std::vector<Standard>& standards) {
+  Standard* kept = arena_->Allocate<Standard>(standards.size());
+  std::copy(standards.begin(), standards.end(), kept);
+  queue_.push_back([kept](Canvas& canvas) { canvas.ThenStandardise(kept); });
+  QueueRounding();
+}
+
+void Image::QueueRounding() {
+  if (depth_ == Depth::kF32) return;
+  queue_.push_back([depth = depth_](Canvas& canvas) {
+    canvas.Then([depth, channels = canvas.channels()](const Row& row) {
+      RoundValues(row.values, channels * row.spacing, depth);
+    });
   });
 }
 
@@ -342,11 +340,12 @@ void Image::Resolve() {
 }
 
 Canvas Image::MakeCanvas() {
+  if (planes_[0].depth == Depth::kI32) Store(Depth::kF32);
   Tone tone;
   tone.eight_bit = depth_ == Depth::kU8;
   tone.colours = planes_.size();
   Canvas canvas(planes_, planes_.size(), tone, *arena_);
-  for (const RowOp& change : queue_) canvas.Then(change);
+  for (const auto& change : queue_) change(canvas);
   return canvas;
 }
 
@@ -365,26 +364,30 @@ const Planes& Image::Unshare() {
 
 void Image::Write(void* to, bool channels_first, bool swap) {
   Resolve();
-  const size_t channels = planes_.size(), width = size_.width;
-  if (queue_.empty() && planes_[0].depth == depth_) {
-    Planes planes = planes_;
-    if (swap) std::swap(planes[0], planes[2]);
-    return VisitStored(depth_, [&](auto zero) { WritePlanes(planes, channels_first, (decltype(zero)*)to); });
+  if (depth_ == Depth::kI32) {
+    Settle();
+    Store(depth_);
   }
-  const size_t row_bytes = width * ByteSize(depth_);
-  float* mixed = arena_->Allocate<float>(width * channels);
-  MakeCanvas().ForEachRow([&](const Row& row) {
-    if (swap) std::swap_ranges(row[0], row[0] + width, row[2]);
-    uint8_t* out = static_cast<uint8_t*>(to);
-    if (channels_first || channels == 1) {
-      for (size_t c = 0; c < channels; ++c)
-        WriteFloats(row[c], width, depth_, out + (c * size_.height + row.y) * row_bytes);
-      return;
+  if (queue_.empty()) {
+    Image image = *this;
+    if (swap) std::swap(image.planes_[0], image.planes_[2]);
+    if (planes_[0].depth != depth_) return image.WriteCanvas(image.MakeCanvas(), to, channels_first);
+    return VisitStored(depth_,
+                       [&](auto zero) { WritePlanes(image.planes_, channels_first, (decltype(zero)*)to); });
+  }
+  Canvas canvas = MakeCanvas();
+  if (swap) canvas.Then([](const Row& row) { std::swap_ranges(row[0], row[0] + row.width, row[2]); });
+  WriteCanvas(canvas, to, channels_first);
+}
+
+void Image::WriteCanvas(const Canvas& canvas, void* to, bool channels_first) const {
+  const DType type = TypeOf(depth_);
+  if (!channels_first) return canvas.WriteInterleaved(type, to);
+  const size_t row_bytes = size_.width * ByteSize(type);
+  canvas.ForEachRow([&](const Row& row) {
+    for (size_t c = 0; c < planes_.size(); ++c) {
+      Convert(row[c], row.width, type, static_cast<uint8_t*>(to) + (c * size_.height + row.y) * row_bytes);
     }
-    out += row.y * row_bytes * channels;
-    const bool direct = depth_ == Depth::kF32;
-    Interleave(row[0], row.spacing, channels, width, direct ? reinterpret_cast<float*>(out) : mixed);
-    if (!direct) WriteFloats(mixed, width * channels, depth_, out);
   });
 }
 

@@ -15,6 +15,8 @@
 
 namespace tfpicpac::picpac {
 
+DType TypeOf(Depth depth);
+
 // The nearest value of a type, with ties to even.
 double Saturate(double value, Depth depth);
 
@@ -56,8 +58,8 @@ class Image {
 
   // Queues a change of each row, and then rounding.
   void Recolour(RowOp change);
-  // value * scale + offset, by channel.
-  void Rescale(std::vector<float> scales, std::vector<float> offsets);
+  // Likewise, with an entry for each channel.
+  void Standardise(const std::vector<Standard>& standards);
   // Channel c becomes the present `sources[c]`.
   void Rearrange(const std::vector<int>& sources);
 
@@ -85,13 +87,15 @@ class Image {
   // A region of the warp's result. This image is used up.
   Image Warped(Matrix to_input, Rect region, bool nearest, Border border);
   void RoundBlends();
+  void QueueRounding();
+  void WriteCanvas(const Canvas& canvas, void* to, bool channels_first) const;
   void Store(Depth stored);
 
   Size size_;
   Depth depth_;
   Planes planes_;
   std::optional<View> view_;
-  std::vector<RowOp> queue_;  // follows the view
+  std::vector<std::function<void(Canvas&)>> queue_;  // follows the view
   Arena* arena_;
 };
 
