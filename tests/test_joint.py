@@ -186,7 +186,7 @@ def test_labels_drawn_on_the_upright_photo_cover_their_object(tmp_path, tag, ori
 
 
 def test_a_palette_mask_gives_its_indices_and_a_palette_image_its_colours(tmp_path):
-    indices = np.array([0, 1, 15, 255], np.uint8).repeat(4).reshape(4, 4)
+    indices = np.array([np.roll([0, 1, 15, 255], shift) for shift in range(4)], np.uint8)
     picture, palette, png = Image.fromarray(indices), noise(256, 1)[:, 0], io.BytesIO()
     picture.putpalette(palette.tobytes())
     picture.save(png, "PNG")

@@ -78,6 +78,10 @@ def test_ground_truth_that_is_mapped_back_scores_ap_1(coco_file, tmp_path):
             category = db.category_ids[labels[image, row]]
             results.append({"image_id": int(ids[image]), "category_id": category, "bbox": boxes[image, row].tolist()})
     assert average_precision(truth, [result | {"score": 1} for result in results], "bbox") == pytest.approx(1)
+    # AP forgives a large box a pixel or two.
+    for result in results:
+        given = np.array([annotation["bbox"] for annotation in truth.imgToAnns[result["image_id"]]])
+        assert np.abs(given - result["bbox"]).max(1).min() < 0.02
 
 
 def test_instance_masks_agree_with_pycocotools(coco_file, tmp_path):
