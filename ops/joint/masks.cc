@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
+
+#include "ops/common/simd.h"
 
 namespace tfpicpac {
 namespace {
@@ -11,11 +12,13 @@ void Rasterise(const Pieces& pieces, Size size, const SpanUser& use) {
   for (const Polygon& piece : pieces) Rasterise(piece, size, use);
 }
 
+bool Reflects(Border border) { return border == Border::kReflect || border == Border::kSymmetric; }
+
 // The sample that covers a coordinate. Ties fall as they do for images.
 int Nearest(double coordinate, int count, Border border) {
   // In this order, min and max also turn the NaN at a perspective's horizon into a valid position.
   const double at = coordinate + 1e-9;
-  if (border == Border::kConstant || border == Border::kEdge || count == 1) {
+  if (!Reflects(border) || count == 1) {
     return static_cast<int>(std::min(std::max(0.0, at), count - 1.0));
   }
   const int64_t index = std::floor(std::min(std::max(-1e15, at), 1e15));
@@ -39,10 +42,31 @@ void SampleAligned(const Pixels& from, const Matrix& to_source, Border border, c
   });
 }
 
+// For a border that does not reflect. Finding a row's positions before fetching lets the first loop
+// vectorise.
+template <typename From, typename To>
+void SampleTurned(const Pixels& from, const Matrix& to_source, const Pieces& pieces, const Pixels& to,
+                  Arena& arena) {
+  int32_t *columns = arena.Allocate<int32_t>(to.width), *rows = arena.Allocate<int32_t>(to.width);
+  Rasterise(pieces, {to.width, to.height}, [&](int y, int x0, int x1) {
+    Vectorized([=] {
+#pragma GCC ivdep
+      for (int x = x0; x < x1; ++x) {
+        const Point p = to_source({x + 0.5, y + 0.5});
+        columns[x] = Nearest(p.x, from.width, Border::kEdge),
+        rows[x] = Nearest(p.y, from.height, Border::kEdge);
+      }
+      To* __restrict out = to.Row<To>(y);
+      for (int x = x0; x < x1; ++x) out[x] = static_cast<To>(from.Row<From>(rows[x])[columns[x]]);
+    });
+  });
+}
+
 template <typename From, typename To>
 void SampleNearest(const Pixels& from, const Matrix& to_source, Border border, const Pieces& pieces,
                    const Pixels& to, Arena& arena) {
   if (to_source.KeepsAxes()) return SampleAligned<From, To>(from, to_source, border, pieces, to, arena);
+  if (!Reflects(border)) return SampleTurned<From, To>(from, to_source, pieces, to, arena);
   Rasterise(pieces, {to.width, to.height}, [&](int y, int x0, int x1) {
     for (int x = x0; x < x1; ++x) {
       const Point p = to_source({x + 0.5, y + 0.5});
