@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <new>
-#include <thread>
 
 namespace tfpicpac {
 namespace {
@@ -12,11 +12,16 @@ namespace {
 constexpr std::align_val_t kAlignment{64};
 constexpr size_t kSmallestPooled = size_t{128} << 10;
 
-// Every core may let go of a batch's images and masks at once. Unmapping them would interrupt all the others.
-size_t MostIdle() {
-  static const size_t most = std::max(4u, 2 * std::thread::hardware_concurrency());
-  return most;
-}
+// Every thread that makes batches may have its images and masks come back at once. Unmapping them would
+// interrupt all the others, so the number of idle buffers that a pool keeps follows the number of threads.
+std::atomic<size_t> makers{0};
+
+struct Maker {
+  Maker() { ++makers; }
+  ~Maker() { --makers; }
+};
+
+size_t MostIdle() { return std::max<size_t>(4, 2 * makers); }
 
 }  // namespace
 
@@ -28,6 +33,7 @@ std::shared_ptr<void> BufferPool::Take(size_t size) {
   if (size < kSmallestPooled) {
     return {operator new(size, kAlignment), [](void* data) { operator delete(data, kAlignment); }};
   }
+  thread_local const Maker maker;
   Mapping mapping{nullptr, size};
   {
     const std::lock_guard lock(mutex_);
