@@ -56,7 +56,10 @@ WORKLOADS = [
         batch_size=8,
     ),
     Workload(
-        "tiny", photo_sets.thumbnails, [_ours("tiny")], _peers("tiny", "tf.data", "DALI", "FFCV", "Albumentations")
+        "tiny",
+        photo_sets.thumbnails,
+        [_ours("tiny"), _ours("tiny", "rebatched", merged=16)],
+        _peers("tiny", "tf.data", "DALI", "FFCV", "Albumentations"),
     ),
     Workload("train-large", photo_sets.many_copies, [_ours("train")], _peers("train", "tf.data", "DALI")),
     Workload("train-cold", photo_sets.many_copies, [_ours("train")], _peers("train", "tf.data", "DALI"), cold=True),

@@ -1,0 +1,62 @@
+"""Runs `train` on many threads under Linux's perf, and counts what they do that could hold each other up.
+
+It counts, for each library that asks for them, the calls that wait for or hand over a lock (futex) and those that
+change the address space. perf needs the right to read tracepoints.
+"""
+
+import argparse
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import classification
+import tensorflow as tf
+from run import find_workloads, prepared
+from workload import Task
+
+CALLS = ("futex", "mmap", "munmap", "mprotect", "madvise", "brk")
+_RUNTIME = re.compile(r"kernel|unknown|inlined|libc\.|libc-|libstdc|libpthread|vdso")
+
+
+def callers(recording: Path) -> Counter[tuple[str, str]]:
+    """(call, the innermost library that is not part of the runtime)"""
+    command = ["perf", "script", "-i", str(recording), "--no-inline", "-F", "event,ip,dso"]
+    found: Counter[tuple[str, str]] = Counter()
+    for sample in subprocess.run(command, capture_output=True, text=True, check=True).stdout.split("\n\n"):
+        if call := re.search(r"sys_enter_(\w+)", sample):
+            libraries = (os.path.basename(path) for path in re.findall(r"\((.*)\)", sample))
+            found[call[1], next((name for name in libraries if not _RUNTIME.search(name)), "unknown")] += 1
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos", type=Path, help="a folder of JPEGs")
+    parser.add_argument("--threads", type=int, default=64, help="default: %(default)s")
+    parser.add_argument("--batches", type=int, default=500, help="of 16 images (default: %(default)s)")
+    options = parser.parse_args()
+    tf.config.threading.set_inter_op_parallelism_threads(options.threads)
+    with tempfile.TemporaryDirectory() as scratch:
+        data = prepared(find_workloads()["train"], options.photos, Path(scratch))
+        batches = classification.tfpicpac("train", Task(data, 16, options.threads))
+        for _ in range(8 * options.threads):  # until every thread has its scratch memory
+            next(batches)
+        recording, events = Path(scratch, "recording"), ",".join(f"syscalls:sys_enter_{call}" for call in CALLS)
+        command = ["perf", "record", "-q", "-e", events, "--call-graph", "dwarf,2048", "-o", str(recording)]
+        with subprocess.Popen([*command, "-p", str(os.getpid())]) as perf:
+            time.sleep(3)
+            for _ in range(options.batches):
+                next(batches)
+            perf.send_signal(signal.SIGINT)
+        print(f"calls for each batch, on {options.threads} threads:")
+        for (call, library), count in callers(recording).most_common():
+            print(f"{count / options.batches:9.3f}  {call:9} {library}")
+
+
+if __name__ == "__main__":
+    main()
