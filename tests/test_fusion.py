@@ -92,7 +92,7 @@ def test_one_resize_among_crops_and_flips_equals_its_steps(before, resize, after
     st.sampled_from(["array", "jpeg", "large"]),
 )
 def test_simd_and_portable_paths_give_the_same_bits(steps, key, dtype, kind):
-    image = {"array": noise(61, 83), "jpeg": encode(noise(61, 83), "JPEG"), "large": noise(40, 700)}[kind]
+    image = {"array": noise(61, 83), "jpeg": encode(noise(121, 143), "JPEG"), "large": noise(40, 700)}[kind]
     before = _core.use_avx2()
     results = []
     for allowed in (True, False):
@@ -122,6 +122,13 @@ def test_a_resized_jpeg_is_close_to_resizing_its_pixels(size, subsampling, progr
         steps = [T.RandomResizedCrop(size, scale=(0.5, 1))]
         errors = difference(render(data, steps, key), render(pixels, steps, key))
         assert errors.mean() < 1 and errors.max() < 8
+
+
+@pytest.mark.parametrize("size", [9, 64, 224])
+def test_a_resized_jpeg_thumbnail_equals_resizing_its_pixels(size):
+    data = encode(noise(128, 128), "JPEG", subsampling=2)
+    steps = [T.RandomResizedCrop(size)]
+    assert np.array_equal(render(data, steps), render(np.asarray(Image.open(io.BytesIO(data))), steps))
 
 
 def test_resized_photos_are_close_to_resizing_their_pixels(real_data):

@@ -11,6 +11,10 @@
 namespace tfpicpac {
 namespace {
 
+// Pixels. A thumbnail's colour changes from one to the next, so resampling a JPEG's chroma directly would
+// stray from libjpeg's decode by over a level. Decoding so few exactly costs little.
+constexpr int64_t kLargestThumbnail = 128 * 128;
+
 using Cursor = std::vector<Action>::const_iterator;
 
 // Folds the warps from `next` on, and moves `next` past them.
@@ -90,6 +94,10 @@ std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& are
     Resampling first(FoldWarps({sample.info.width, sample.info.height}, next, plan.actions().end(), fuse_));
     request = openings.empty() ? first.Request() : Unite(request, first.Request());
     openings.emplace_back(std::move(first), next);
+  }
+  if (int64_t{sample.info.width} * sample.info.height <= kLargestThumbnail) {
+    request.exact = true;
+    request.shrink = 1;
   }
   request.grey = channels.grey();
   const Decoded decoded = sample.Decode(request, arena);
