@@ -203,6 +203,19 @@ def test_a_stored_index_stays_readable():
     assert_holds(layer, (0, 40, 96, 96), np.asarray(Image.open(io.BytesIO(data))))
 
 
+def test_the_index_has_its_documented_layout():
+    data = make(208, 144, "420")
+    index, scan = jpeg.build_seek_index(data), data[data.index(b"\xff\xda") + 14 :]
+    version, spacing, fingerprint = struct.unpack_from("<III", index)
+    samples = b"".join(scan[i * len(scan) // 16 :][:8] for i in range(16))
+    assert (version, fingerprint) == (1, crc32c(struct.pack("<III", 208, 144, len(scan)) + samples))
+    assert index == resealed(index)
+    luma, blue, red = (blocks[..., 0] for blocks in jpeg.libjpeg_coefficients(data))
+    last_of_each_mcu = np.stack([luma[1::2, 1::2], blue, red], -1).reshape(-1, 3)
+    points = np.array(list(struct.iter_unpack("<Ihhh", index[12:-4])))
+    assert np.array_equal(points[:, 1:], last_of_each_mcu[spacing - 1 : -1 : spacing])
+
+
 def test_no_index_where_it_would_not_help():
     data = make(203, 131, "420")
     for other in [b"", b"not a JPEG", make(32, 32, "420", 75), data[:-100], data[:-100] + data[-2:]]:

@@ -12,6 +12,7 @@ from tfpicpac._detection.tiled import predict_tiled
 from tfpicpac._errors import DataError
 from tfpicpac._importers import import_data
 from tfpicpac._objects import Object
+from tfpicpac._seek_index import add_seek_index
 from tfpicpac._writer import Writer
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ __all__ = [
     "Preprocess",
     "Resume",
     "Writer",
+    "add_seek_index",
     "batched_nms",
     "check",
     "dataset",

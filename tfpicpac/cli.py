@@ -18,6 +18,7 @@ from tfpicpac._errors import DataError
 from tfpicpac._importers import FORMATS, import_data
 from tfpicpac._importers.convert import ENCODINGS
 from tfpicpac._importers.orientation import ORIENTATIONS
+from tfpicpac._seek_index import add_seek_index
 from tfpicpac._terminal import counted, printable
 from tfpicpac.transforms._parsing import parse_transforms
 
@@ -60,6 +61,7 @@ def _declare_import(commands: Any) -> None:
     add("--long-side", metavar="N", type=int, help="shrink, so that the longer side is at most N pixels")
     add("--encoding", choices=ENCODINGS, help="default: keep JPEG and PNG, and store others losslessly")
     add("--quality", metavar="N", type=int, help="1 to 100, for new JPEGs (default: 90)")
+    add("--baseline-jpeg", action="store_true", help="rewrite progressive JPEGs without loss, to load faster")
     add("--max-file-bytes", metavar="N", type=float, help="split into files of this size, such as 2e9")
     add("--strict", action="store_true", help="fail rather than skip an image, or mend or drop a label")
     add("--overwrite", action="store_true", help="replace the destination if it exists")
@@ -219,6 +221,22 @@ def _explore(database: str, transforms: str, port: int) -> None:
     explore(database, parse_transforms(transforms), port=port)
 
 
+def _declare_index(commands: Any) -> None:
+    add = _add_command(commands, "index", _index, "picpac.db").add_argument
+    add("database", help="is replaced, once its indexed copy is complete")
+    add("destination", nargs="?", help="write the copy here instead")
+    add("--workers", metavar="N", type=int, help="threads (default: one for each processor, up to 16)")
+
+
+def _index(database: str, destination: str | None, workers: int | None) -> None:
+    """Add JPEG seek indexes to a database that lacks them, such as PicPac's. They make crops load faster."""
+    added = add_seek_index(database, destination, workers=workers)
+    if added or destination is not None:
+        print(printable(f"Added a seek index to {counted(added, 'record')} in {destination or database}"))
+    else:
+        print(printable(f"Left {database} as it is: every image that can have a seek index has one"))
+
+
 def _declare_demo(commands: Any) -> None:
     add = _add_command(commands, "demo", _demo, "photos/").add_argument
     add("source", nargs="?", help="a folder of class folders, or a CSV (default: generated shapes)")
@@ -260,6 +278,7 @@ _COMMANDS = (
     _declare_explore,
     _declare_check,
     _declare_repair,
+    _declare_index,
     _declare_bench,
     _declare_service,
 )

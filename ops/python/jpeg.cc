@@ -1,4 +1,5 @@
-// tfpicpac._core.jpeg: the seek index, and what tests need in order to hold our decoder against libjpeg.
+// tfpicpac._core.jpeg: the seek index, rewriting as baseline, and what tests need in order to hold our
+// decoder against libjpeg.
 #include "ops/jpeg/jpeg.h"
 
 #include <array>
@@ -6,6 +7,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "ops/codecs/jpeg_baseline.h"
 #include "ops/common/error.h"
 #include "ops/jpeg/scan.h"
 #include "ops/jpeg/seek_index.h"
@@ -22,14 +24,15 @@ using Coefficients = std::vector<py::array_t<int16_t>>;  // [block row, block co
 
 constexpr jpeg::Kept kAll = {jpeg::Order::kByColumns, 8, 8};
 
-py::bytes BuildIndex(const py::bytes& data) {
+template <std::string kWork(Bytes)>
+py::bytes Unlocked(const py::bytes& data) {
   const Bytes file = data;
-  std::string index;
+  std::string result;
   {
     py::gil_scoped_release release;
-    index = jpeg::BuildSeekIndex(file);
+    result = kWork(file);
   }
-  return index;
+  return result;
 }
 
 bool AcceptsIndex(Bytes file, Bytes seek_index) {
@@ -112,7 +115,10 @@ Coefficients LibjpegCoefficients(Bytes file) {
 }
 
 void Bind(py::module_& module) {
-  module.def("build_seek_index", BuildIndex, "Empty unless `data` is a JPEG that gains by one.", "data"_a);
+  module.def("build_seek_index", Unlocked<jpeg::BuildSeekIndex>,
+             "Empty unless `data` is a JPEG that gains by one.", "data"_a);
+  module.def("to_baseline", Unlocked<ToBaselineJpeg>, "For a JPEG that decodes. Empty if it stays as it is.",
+             "data"_a);
   module.def("accepts_seek_index", AcceptsIndex, "Whether the index is intact and made for this JPEG.",
              "data"_a, "seek_index"_a);
   module.def("handles", Handles, "Whether the region (x0, y0, x1, y1) is decoded without libjpeg.", "data"_a,

@@ -54,7 +54,7 @@ py::dict Read(const From& from, Where where, int column_count, int64_t max_bytes
 
 void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, const std::vector<Bytes>& fields,
             const std::vector<uint8_t>& field_types, const std::map<uint16_t, Bytes>& extras,
-            const std::vector<Bytes>& columns) {
+            const std::vector<Bytes>& columns, std::optional<float> group) {
   if (fields.size() > kMaxFields || field_types.size() > fields.size()) {
     Fail(ErrorKind::kBadArgument, "a record holds up to ", kMaxFields, " fields, with a type each; got ",
          fields.size(), " fields and ", field_types.size(), " types");
@@ -71,7 +71,7 @@ void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, cons
   for (const Bytes value : columns) AppendColumn(value, stored_columns);
   if (!columns.empty()) AppendExtra(Extra::kColumns, stored_columns, stored_extras);
   record.extras = stored_extras;
-  writer.Append(record);
+  writer.Append(record, group);
 }
 
 void Bind(py::module_& module) {
@@ -140,7 +140,7 @@ void Bind(py::module_& module) {
            "path"_a, py::kw_only(), "extensions"_a = true, "index_label2"_a = false, "compact"_a = true,
            "overwrite"_a = false, "max_record_bytes"_a = kDefaultMaxRecordBytes, "reopen"_a = false)
       .def("append", Append, "id"_a, "label"_a, "label2"_a, "fields"_a, "field_types"_a = py::tuple(),
-           "extras"_a = py::dict(), "columns"_a = py::tuple(), WithoutGil())
+           "extras"_a = py::dict(), "columns"_a = py::tuple(), "group"_a = py::none(), WithoutGil())
       .def("append_block", &RecordWriter::AppendBlock, WithoutGil())
       .def("continue_at", &RecordWriter::ContinueAt, WithoutGil())
       .def("sync", &RecordWriter::Sync, WithoutGil())

@@ -120,6 +120,7 @@ void RecordFile::IndexChain() {
     for (int i = 0; i < header.count; offset += header.sizes[i++]) offsets_.push_back(offset);
     sizes_.insert(sizes_.end(), header.sizes, header.sizes + header.count);
     groups_.insert(groups_.end(), header.groups, header.groups + header.count);
+    other_groups_ |= header.extended() && (header.flags & SegmentHeader::kOtherGroups);
     extended_.resize(size(), header.extended() && (header.flags & SegmentHeader::kExtendedRecords));
     if (offset <= file_.size()) end_ = offset;
   }
@@ -176,11 +177,11 @@ float RecordFile::ReadLabel(int64_t position) const {
 
 std::vector<float> RecordFile::Labels() const {
   std::vector<float> labels = groups_;
-  // Extended records are always grouped by their labels.
+  // Extended records are grouped by their labels, unless their segment says otherwise.
   const auto differs = [&](int64_t i) { return !extended_[i] && ReadLabel(i) != groups_[i]; };
   const std::vector<int64_t> sample = Spread(size(), 1024);
-  if (std::all_of(groups_.begin(), groups_.end(), CouldBeLabel2) &&
-      std::any_of(sample.begin(), sample.end(), differs)) {
+  if (other_groups_ || (std::all_of(groups_.begin(), groups_.end(), CouldBeLabel2) &&
+                        std::any_of(sample.begin(), sample.end(), differs))) {
     for (int64_t i = 0; i < size(); ++i) labels[i] = ReadLabel(i);
   }
   return labels;

@@ -76,6 +76,7 @@ class RecordFile {
   std::vector<uint32_t> sizes_;
   std::vector<float> groups_;
   std::vector<bool> extended_;
+  bool other_groups_ = false;  // some extended segment says that its groups are not labels
   std::vector<Block> blocks_;
   std::string damage_;
   uint64_t end_ = 0;

@@ -51,7 +51,7 @@ RecordWriter::~RecordWriter() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-void RecordWriter::Append(const Record& record) {
+void RecordWriter::Append(const Record& record, std::optional<float> group) {
   RequireOpen();
   if (!options_.extensions && !record.extras.empty()) {
     Fail(ErrorKind::kBadArgument, "a file without extensions cannot hold extras");
@@ -73,7 +73,8 @@ void RecordWriter::Append(const Record& record) {
   pending_.resize(pending_.size() + size);
   EncodeRecord(record, options_.extensions, pending_.data() + pending_.size() - size, size);
   segment_.sizes[segment_.count] = size;
-  segment_.groups[segment_.count++] = options_.index_label2 ? record.label2 : record.label;
+  segment_.groups[segment_.count++] = group.value_or(options_.index_label2 ? record.label2 : record.label);
+  other_groups_ |= group && Load<uint32_t>(&*group) != Load<uint32_t>(&record.label);
   // Without extensions, what has reached the file can be salvaged if the process dies.
   if (pending_.size() >= kPendingBytes || !options_.extensions) WritePending();
 }
@@ -146,7 +147,8 @@ void RecordWriter::EndSegment(uint64_t link) {
   if (!in_segment_) return;
   WritePending();  // the records go first, so that a complete header never lists what is not there
   segment_.link = link;
-  if (options_.extensions) segment_.Seal(SegmentHeader::kExtendedRecords);
+  const uint16_t groups = std::exchange(other_groups_, false) ? SegmentHeader::kOtherGroups : 0;
+  if (options_.extensions) segment_.Seal(SegmentHeader::kExtendedRecords | groups);
   // A kill can cut a long write, so the few bytes that make the header count go last.
   WriteAt(segment_offset_ + kSegmentHeadBytes, Bytes(segment_.body(), kSegmentBodyBytes));
   WriteAt(segment_offset_, Bytes(segment_.bytes(), kSegmentHeadBytes));

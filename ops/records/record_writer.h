@@ -29,7 +29,8 @@ class RecordWriter {
   RecordWriter(const RecordWriter&) = delete;
   RecordWriter& operator=(const RecordWriter&) = delete;
 
-  void Append(const Record& record);
+  // `group` is for copying a record: what its segment header lists, whatever the options say.
+  void Append(const Record& record, std::optional<float> group = std::nullopt);
 
   // Ends the open segment, and adds a metadata block after it.
   void AppendBlock(uint16_t kind, Bytes block);
@@ -61,6 +62,7 @@ class RecordWriter {
   uint64_t written_ = 0;
   std::string pending_;  // the bytes that follow the first `written_`
   bool in_segment_ = false;
+  bool other_groups_ = false;  // in the open segment
   uint64_t segment_offset_ = 0;
   SegmentHeader segment_;
 };

@@ -18,7 +18,7 @@ struct SegmentHeader {
   static constexpr uint32_t kSignature = 0x50504654;  // "TFPP"
   static constexpr uint16_t kVersion = 1;
   // Flags
-  static constexpr uint16_t kChecksummed = 1, kExtendedRecords = 2, kMetadata = 4;
+  static constexpr uint16_t kChecksummed = 1, kExtendedRecords = 2, kMetadata = 4, kOtherGroups = 8;
 
   uint32_t magic = kMagic;
   uint16_t count = 0;
@@ -39,7 +39,7 @@ struct SegmentHeader {
 
   // Either mark suffices, so that damage to one cannot switch the checksums off.
   bool extended() const {
-    return signature == kSignature || flags == (kChecksummed | kExtendedRecords) ||
+    return signature == kSignature || (flags & ~kOtherGroups) == (kChecksummed | kExtendedRecords) ||
            flags == (kChecksummed | kMetadata);
   }
 

@@ -2,7 +2,8 @@
 // the region, nor the index, nor the instruction set.
 //
 // Build: ops/jpeg/*.cc ops/codecs/*.cc ops/common/arena.cc ops/common/simd.cc ops/records/crc32c.cc
-// Build: -ljpeg -lpng
+// Build: -fno-sanitize-coverage=trace-cmp -ljpeg -lpng
+#include "ops/codecs/jpeg_baseline.h"
 #include "ops/common/error.h"
 #include "ops/common/simd.h"
 #include "ops/jpeg/jpeg.h"
@@ -10,6 +11,14 @@
 
 namespace tfpicpac::fuzz {
 namespace {
+
+void TryRewriting(Bytes file, const ImageInfo& info, Arena& arena) {
+  const Decoded before{{{Decode(file, info, arena)}}};
+  const Fenced baseline(ToBaselineJpeg(file));
+  if (Bytes(baseline).empty()) return;
+  const Decoded after{{{Decode(baseline, Probe(baseline, kMaxPixels), arena)}}};
+  Require(IsPartOf(before, after), "rewriting as baseline changes no pixel");
+}
 
 void Try(const Choices& choices, Bytes file) {
   const ImageInfo info = Probe(file, kMaxPixels);
@@ -23,6 +32,7 @@ void Try(const Choices& choices, Bytes file) {
   if (!part) {
     const Decoded by_libjpeg = DecodeRegion(file, info, request, arena);
     Require(IsPartOf(by_libjpeg, by_libjpeg), "the layers can be read");
+    TryRewriting(file, info, arena);
     return;
   }
 

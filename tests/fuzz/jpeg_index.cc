@@ -3,6 +3,7 @@
 // With `unsealed` they are the whole index instead.
 //
 // Build: ops/jpeg/*.cc ops/common/arena.cc ops/common/simd.cc ops/records/crc32c.cc
+// Build: -fno-sanitize-coverage=trace-cmp
 #include "ops/common/simd.h"
 #include "ops/jpeg/jpeg.h"
 #include "ops/jpeg/seek_index.h"

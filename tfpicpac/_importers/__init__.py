@@ -15,6 +15,7 @@ from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.run import Job
 from tfpicpac._importers.workspace import check_parts
 from tfpicpac._labels import check_classes
+from tfpicpac._parallel import check_workers
 from tfpicpac._sources import absolute, is_path
 from tfpicpac._sources.exports import detect
 
@@ -57,6 +58,7 @@ def import_data(
     long_side: int | None = None,
     encoding: str | None = None,
     quality: int | None = None,
+    baseline_jpeg: bool = False,
     max_file_bytes: float | None = None,
     strict: bool = False,
     overwrite: bool = False,
@@ -96,6 +98,7 @@ def import_data(
         encoding: "jpeg", "png" or "raw" re-encodes; "original" keeps every format's bytes. By default JPEG and PNG
             are kept, and other formats become PNG or raw without loss.
         quality: From 1 to 100, for new JPEGs. 90 by default.
+        baseline_jpeg: Rewrites progressive JPEGs as baseline ones, without loss. They then load much faster.
         max_file_bytes: Splits the result into files of about this size at most, such as photos-00000-of-00012.db.
         strict: Fails at the first image or row that would be skipped, and at the first problem with a label.
         overwrite: Whether to replace an existing destination.
@@ -112,11 +115,8 @@ def import_data(
         raise ValueError(f"format must be one of {', '.join(sorted(FORMATS))}, but is {format!r}")
     if orientation not in (None, *ORIENTATIONS):
         raise ValueError(f"orientation must be 'upright' or 'stored', but is {orientation!r}")
-    if workers is None:
-        workers = min(len(os.sched_getaffinity(0)), 16)
-    elif workers < 1:
-        raise ValueError(f"workers must be at least 1, but is {workers}")
-    converter = Converter(short_side, long_side, encoding, quality, max_pixels)
+    workers = check_workers(workers)
+    converter = Converter(short_side, long_side, encoding, quality, max_pixels, baseline_jpeg)
     path = check_destination(destination, overwrite or max_file_bytes is not None)
     if max_file_bytes is not None:
         max_file_bytes = int(check.number("max_file_bytes", max_file_bytes, 100_000, 2**62))

@@ -36,6 +36,7 @@ class Converter:
     encoding: str | None
     quality: int | None
     max_pixels: int
+    baseline_jpeg: bool = False
 
     def __post_init__(self) -> None:
         for name in ("short_side", "long_side", "quality", "max_pixels"):
@@ -70,7 +71,8 @@ class Converter:
         else:
             keep = source is not None and (source in _ALWAYS_READABLE or self.encoding == "original")
         if keep and size is None and not turn:
-            return Converted(data, None, whole, orientation, False, False)
+            baseline = _core.jpeg.to_baseline(data) if self.baseline_jpeg and source == "jpeg" else b""
+            return Converted(baseline or data, None, whole, orientation, bool(baseline), False)
         if size is not None:
             pixels = _shrink(pixels, size, alpha)
         if alpha and pixels.shape[2] == 2:  # neither OpenCV nor a raw array has grey with alpha

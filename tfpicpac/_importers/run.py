@@ -5,12 +5,9 @@ import errno
 import itertools
 import os
 import stat
-from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeVar
 
 from tfpicpac import _core
 from tfpicpac._database import located
@@ -21,13 +18,12 @@ from tfpicpac._importers.model import Collection, Sample
 from tfpicpac._importers.progress import Progress, stamp_of
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.workspace import Workspace
+from tfpicpac._parallel import map_in_order
 from tfpicpac._sources import Skipped
 from tfpicpac._store import Entry, make_entry
 from tfpicpac._tally import count_classes
 from tfpicpac._terminal import counted, with_progress
 
-T = TypeVar("T")
-R = TypeVar("R")
 _LASTING_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG)
 
 
@@ -62,7 +58,7 @@ class Job:
     def _write(self, space: Workspace) -> Progress:
         samples, done = self._resume(space)
         left = self.collection.count and self.collection.count - done.samples
-        with closing(_map_in_order(self._stamp_and_prepare, samples, self.workers)) as results:
+        with closing(map_in_order(self._stamp_and_prepare, samples, self.workers)) as results:
             for sample, future in with_progress(results, left, "images", self.progress):
                 stamp, prepared = future.result()
                 done.advance(stamp)
@@ -94,7 +90,7 @@ class Job:
         )
         saved = space.saved_progress()
         passed, again = list(itertools.islice(samples, saved.samples if saved else 0)), copy.deepcopy(fresh)
-        for _, stamp in _map_in_order(stamp_of, passed, self.workers):
+        for _, stamp in map_in_order(stamp_of, passed, self.workers):
             again.advance(stamp.result())
         if saved and saved.digest == again.digest:
             space.start(resume=True)
@@ -199,19 +195,3 @@ class Job:
     def _refuse_problems(self, problems: list[Skipped]) -> None:
         if self.strict and problems:
             raise DataError(f"{problems[0].name}: {problems[0].reason} (without strict, the import would go on)")
-
-
-def _map_in_order(
-    work: Callable[[T], R], items: Iterable[T], workers: int
-) -> Generator[tuple[T, Future[R]], None, None]:
-    """Keeps only a few results ahead of the caller, which bounds memory."""
-    pool = ThreadPoolExecutor(workers, "tfpicpac-import")
-    ahead: deque[tuple[T, Future[R]]] = deque()
-    try:
-        for item in items:
-            ahead.append((item, pool.submit(work, item)))
-            if len(ahead) > 3 * workers:
-                yield ahead.popleft()
-        yield from ahead
-    finally:
-        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,34 @@
+"""Working on many threads, with the results in order."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def check_workers(workers: int | None) -> int:
+    if workers is None:
+        return min(len(os.sched_getaffinity(0)), 16)
+    if workers < 1:
+        raise ValueError(f"workers must be at least 1, but is {workers}")
+    return workers
+
+
+def map_in_order(
+    work: Callable[[T], R], items: Iterable[T], workers: int
+) -> Generator[tuple[T, Future[R]], None, None]:
+    """Keeps only a few results ahead of the caller, which bounds memory."""
+    pool = ThreadPoolExecutor(workers, "tfpicpac")
+    ahead: deque[tuple[T, Future[R]]] = deque()
+    try:
+        for item in items:
+            ahead.append((item, pool.submit(work, item)))
+            if len(ahead) > 3 * workers:
+                yield ahead.popleft()
+        yield from ahead
+    finally:
+        pool.shutdown(cancel_futures=True)
