@@ -62,6 +62,15 @@ def test_picpacs_files_gain_indexes_and_lose_nothing(tmp_path, options):
     assert os.listdir(tmp_path) == ["old.db"]
 
 
+@pytest.mark.parametrize("index_label2", [False, True])
+def test_an_indexed_picpac_file_checks_and_repairs(tmp_path, index_label2):
+    path = write_as_picpac(tmp_path / "old.db", PHOTOS, index_label2=index_label2)
+    tp.add_seek_index(path)
+    assert tp.check(path).faults == []
+    tp.repair(path, tmp_path / "saved.db")
+    assert as_picpac_reads(tmp_path / "saved.db") == as_picpac_reads(path)
+
+
 def test_copies_of_stored_files_hold_the_same(tmp_path):
     databases = json.loads((GOLDEN / "picpac" / "databases.json").read_text())
     for path in [GOLDEN / "everything-v1.db", *(GOLDEN / "picpac" / about["db"] for about in databases)]:

@@ -77,11 +77,19 @@ def check(
     size = os.path.getsize(report.path)
     if not survey.checksummed():
         report.notes.append("It has no checksums, so changes that still decode cannot be found.")
-    elif not report.faults and json.loads(survey.block(_metadata.SUMMARY) or "{}").get("records") != report.intact:
+    elif not report.faults and not _is_finished(survey, report.intact):
         report.faults.append(Fault(None, size, "the file is cut short, or its writer has not closed it"))
     if not size:
         report.faults.append(Fault(None, 0, "the file is empty"))
     return report
+
+
+def _is_finished(survey: Any, count: int) -> bool:
+    """A file of PicPac's that has gained seek indexes has checksums, but neither schema nor summary."""
+    return (
+        not survey.block(_metadata.SCHEMA)
+        or json.loads(survey.block(_metadata.SUMMARY) or "{}").get("records") == count
+    )
 
 
 def repair(
@@ -108,7 +116,7 @@ def repair(
         pass
     draft = Draft(report.destination, overwrite)
     try:
-        if whole.checksummed():
+        if whole.checksummed() and not whole.by_label2():
             _save_extended(draft.path, _surviving_schema(whole, report), report, progress)
         else:
             _save_plain(draft.path, whole.by_label2(), report, progress)
