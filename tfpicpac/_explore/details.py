@@ -10,6 +10,7 @@ from tfpicpac._errors import DataError
 from tfpicpac._images import distinct_values, upright_size
 from tfpicpac._looking.scene import Names
 from tfpicpac._looking.statistics import parse_objects
+from tfpicpac._terminal import counted
 
 MAX_OBJECTS, _MAX_TEXT = 500, 4000
 
@@ -40,7 +41,7 @@ def objects(database: Database, record: Record) -> list[tuple[str, str, str]]:
         facts = {
             "polygon": found["rings"],
             "mask": found["runs"] is not None,
-            f"{labelled} keypoints": labelled,
+            counted(labelled, "keypoint"): labelled,
             "crowd": found["crowd"],
             "difficult": found["difficult"],
             f"id {found['id']}": found["id"] is not None,

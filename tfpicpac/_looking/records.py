@@ -30,12 +30,11 @@ def show_records(database: Database, records: Any, transforms: Any, seed: Any, l
     layout.require_room(layout.count if repeated else len(positions))
     if repeated:
         scenes = Viewer(database, (), layout.size).scenes(positions[0])
-        for scene in scenes:
-            scene.captions = [*scene.captions, "as stored"]
+        scenes[0].captions = [*scenes[0].captions[:-1], f"#{positions[0]} as stored"]
         positions *= max(layout.count - 1, 1)
     keys = np.random.SeedSequence(seed).generate_state(len(positions), np.uint64).tolist()
     for position, key in zip(positions, keys, strict=True):
-        scenes += viewer.scenes(position, key)
+        scenes += viewer.scenes(position, key, named=not repeated)
     return sheet(scenes, layout)
 
 
@@ -80,15 +79,16 @@ class Viewer:
         self._info, self._labelled = database._label_info(), has_own_labels(database)
         self.random = Pipeline(self._steps, channels=None).random
 
-    def scenes(self, position: int, key: int = 0) -> list[Scene]:
+    def scenes(self, position: int, key: int = 0, *, named: bool = True) -> list[Scene]:
         """One for each view, each followed by its target's. A bad record gives one that says why."""
         try:
-            return self._scenes(self._database[position], position, key)
+            record = self._database[position]
+            return self._scenes(record, position, key, [f"#{position} {record.filename or ''}".rstrip()] * named)
         except DataError as error:
             reason = str(error).removeprefix(f"{self._database.path} ")
             return [Scene(np.zeros((1, 1, 3), np.uint8), captions=[f"#{position}"], problem=reason)]
 
-    def _scenes(self, record: Record, position: int, key: int) -> list[Scene]:
+    def _scenes(self, record: Record, position: int, key: int, name: list[str]) -> list[Scene]:
         header = _core.codecs.probe(record.fields[0] if record.fields else b"", max_pixels=2**62)
         channels = 3 if header.channels in (1, 3) or header.alpha else None
         pipeline = Pipeline(self._steps, channels=channels, max_pixels=self._database._max_pixels)
@@ -99,7 +99,7 @@ class Viewer:
             spec = pipeline.spec() | {"objects": rules, "outputs": [{"view": view} | o for o in outputs.values()]}
             arrays = dict(zip(outputs, load(self._database, spec, position, key), strict=True))
             image = to_rgb(undo_scaling(arrays["image"][0], pipeline, view), eight_bit=header.dtype == "uint8")
-            captions = [*self._label(record, arrays), f"#{position} {record.filename or ''}".rstrip()]
+            captions = [*self._label(record, arrays), *name]
             mask = arrays["mask"][0, ..., 0] if "mask" in arrays else None
             scenes.append(Scene(image, self._names, captions, _things(arrays), mask))
             if "target" in arrays:

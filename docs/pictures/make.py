@@ -1,0 +1,69 @@
+"""Draws the manual's pictures, from generated data: python docs/pictures/make.py"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+
+import tfpicpac as tp
+from tfpicpac._looking.drawing import Layout, sheet
+from tfpicpac._looking.records import Viewer
+from tfpicpac.transforms._parsing import parse_transforms
+
+HERE = Path(__file__).resolve().parent
+sys.path.insert(0, str(HERE.parents[1] / "notebooks"))
+import sea  # noqa: E402
+
+RECORD = 42
+AUGMENT = """
+    RandomResizedCrop((180, 240), scale=(0.45, 1), ratio=(1.2, 1.5)), RandomFlip(),
+    RandomAffine(rotation=25, fill=(225, 230, 235)), ColorJitter(0.2, 0.2, 0.2, 0.03)
+"""
+GALLERY = """
+    Resize(192)
+    Resize(192, letterbox=True)
+    Pad(32, fill=128)
+    PadToMultiple(100)
+    CenterCrop(160)
+    RandomCrop(160)
+    RandomResizedCrop(192)
+    RandomObjectCrop(128)
+    LargeScaleJitter(256)
+    RandomFlip(p=1)
+    RandomRotate90([1])
+    RandomAffine(rotation=30)
+    RandomAffine(shear=25)
+    RandomPerspective(0.6)
+    ColorJitter(hue=0.3)
+    RandomGrayscale(1)
+    GaussianBlur(3)
+    GaussianNoise(30)
+    RandomErasing(1)
+    RandAugment(3, 15)
+    Mosaic((384, 512))
+    MixUp(32)
+    CutMix(1.0)
+"""
+
+
+def gallery(database: tp.Database) -> Image.Image:
+    layout, scenes = Layout(1, 6, 160, ("boxes", "keypoints")), []
+    for text in ["", *GALLERY.strip().splitlines()]:
+        scenes += Viewer(database, parse_transforms(text), layout.size).scenes(RECORD, key=3)
+        name, bracket, arguments = text.strip().partition("(")
+        scenes[-1].captions = [name or "as stored", bracket + arguments]
+    return sheet(scenes, layout)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        tp.import_data(sea.coco(Path(scratch, "sea"), count=48), Path(scratch, "sea.db"))
+        database = tp.Database(Path(scratch, "sea.db"))
+        augmented = database.show(RECORD, parse_transforms(AUGMENT), count=4, size=240, seed=1)
+        for name, picture in {"augmented": augmented, "transforms": gallery(database)}.items():
+            picture.save(HERE / f"{name}.png", optimize=True)
+
+
+if __name__ == "__main__":
+    main()
