@@ -8,6 +8,7 @@ from tfpicpac import _checks as check
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._destination import check_destination
 from tfpicpac._importers import boxes, coco, labelme, listed, pairs, voc, yolo
+from tfpicpac._importers.archives import unpacked
 from tfpicpac._importers.convert import Converter
 from tfpicpac._importers.model import Collection, Request
 from tfpicpac._importers.orientation import ORIENTATIONS
@@ -78,6 +79,7 @@ def import_data(
     Args:
         source: A labelling tool's export, or one label file of it; a folder of class folders, a flat folder or a
             pattern; a list or CSV file, a list of paths or of (path, label) pairs, a DataFrame, or a dict of columns.
+            A zip or tar archive stands for a folder, here and in `root`, `masks` and `targets`.
         destination: The file to make.
         format: "coco", "voc", "yolo", "labelme", "boxes" (a table of them), "masks", "targets", "folders" or
             "table". Detected by default.
@@ -124,28 +126,30 @@ def import_data(
     request = Request(
         source, split, check_classes(classes), image_column, label_column, root, masks, targets, mask_values, max_pixels
     )
-    format = format or _detect(request)
-    for name, formats in _TAKEN_BY.items():
-        if getattr(request, name) is not None and format not in formats:
-            raise ValueError(f"{name} is for format {formats[0]!r}, but the source is read as {format!r}")
-    collection = FORMATS[format](request)
-    settings = repr(
-        (sorted(vars(converter).items()), orientation, strict, max_record_bytes, max_file_bytes, mask_values)
-    )
-    job = Job(
-        collection,
-        converter,
-        path,
-        overwrite,
-        strict,
-        workers,
-        progress,
-        max_record_bytes,
-        orientation,
-        max_file_bytes,
-        settings,
-    )
-    return job.run(format)
+    with unpacked(request, path, progress) as (request, left_out):
+        format = format or _detect(request)
+        for name, formats in _TAKEN_BY.items():
+            if getattr(request, name) is not None and format not in formats:
+                raise ValueError(f"{name} is for format {formats[0]!r}, but the source is read as {format!r}")
+        collection = FORMATS[format](request)
+        collection.skipped += left_out
+        settings = repr(
+            (sorted(vars(converter).items()), orientation, strict, max_record_bytes, max_file_bytes, mask_values)
+        )
+        job = Job(
+            collection,
+            converter,
+            path,
+            overwrite,
+            strict,
+            workers,
+            progress,
+            max_record_bytes,
+            orientation,
+            max_file_bytes,
+            settings,
+        )
+        return job.run(format)
 
 
 def _detect(request: Request) -> str:

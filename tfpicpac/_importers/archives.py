@@ -1,0 +1,196 @@
+"""Importing from tar and zip archives, which are unpacked into a hidden folder beside the destination.
+
+Only regular files and folders are ever made there, so no later name can lead out through a link.
+"""
+
+import dataclasses
+import errno
+import fcntl
+import functools
+import lzma
+import os
+import posixpath
+import shutil
+import stat
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, Any, NamedTuple
+
+from tfpicpac._errors import DataError
+from tfpicpac._importers.model import Request
+from tfpicpac._sources import Skipped, absolute, is_path
+from tfpicpac._terminal import with_progress
+
+_SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
+_OPTIONS = ("source", "root", "masks", "targets")
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
+_BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST)
+_MAX_LINK_BYTES = 4096
+
+
+class _Member(NamedTuple):
+    name: str
+    size: int = 0
+    open: Callable[[], Any] | None = None  # a file has this, a link the next, and a folder neither
+    link: str | None = None  # its target, from the top of the archive
+
+
+class Unpacked(NamedTuple):
+    request: Request  # with folders in place of archives
+    skipped: list[Skipped]
+
+
+@contextmanager
+def unpacked(request: Request, destination: str, progress: bool) -> Iterator[Unpacked]:
+    archives = {option: absolute(value) for option in _OPTIONS if _is_archive(value := getattr(request, option))}
+    if not archives:
+        yield Unpacked(request, [])
+        return
+    if os.path.exists(destination) and any(os.path.samefile(destination, path) for path in archives.values()):
+        raise ValueError(f"{destination} is an input of this import; choose another destination")
+    with _scratch(destination) as scratch:
+        folders = {option: os.path.join(scratch, option) for option in archives}
+        skipped: list[Skipped] = []
+        for option, path in archives.items():
+            with open(path, "rb") as file:
+                _Unpacker(skipped, os.fstat(file.fileno()).st_mtime_ns, progress).unpack(file, path, folders[option])
+        try:
+            yield Unpacked(dataclasses.replace(request, **folders), skipped)  # type: ignore[arg-type]
+        except ValueError as error:  # it should name what the user gave
+            message = functools.reduce(lambda text, o: text.replace(folders[o], archives[o]), archives, str(error))
+            raise (DataError if isinstance(error, DataError) else ValueError)(message) from None
+
+
+def _is_archive(value: Any) -> bool:
+    return is_path(value) and os.fsdecode(value).lower().endswith(_SUFFIXES) and os.path.isfile(absolute(value))
+
+
+@contextmanager
+def _scratch(destination: str) -> Iterator[str]:
+    """Always the same folder, so that a later import finds the same paths, and removes what a killed one left."""
+    folder, name = os.path.split(destination)
+    path = os.path.join(folder, f".{os.fsdecode(os.fsencode(name)[-240:])}.unpacked")
+    os.makedirs(path, exist_ok=True)
+    with ExitStack() as cleanup:
+        lock = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
+        cleanup.callback(os.close, lock)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise OSError(f"another import is writing {destination}; wait for it to end") from None
+        except OSError:  # the file system has no locks
+            pass
+        cleanup.callback(shutil.rmtree, path, ignore_errors=True)
+        for option in os.listdir(path):
+            shutil.rmtree(os.path.join(path, option))
+        yield path
+
+
+@dataclasses.dataclass
+class _Unpacker:
+    skipped: list[Skipped]
+    time: int  # every file gets the archive's, by which a resumed import knows it
+    progress: bool
+
+    def unpack(self, file: IO[bytes], place: str, folder: str, inner: bool = False) -> None:
+        os.makedirs(folder, exist_ok=True)
+        members = _zip_members(file) if place.lower().endswith(".zip") else _tar_members(file)
+        links = []
+        try:
+            for member in with_progress(members, None, "files", self.progress and not inner):
+                if member.link is None:
+                    self._place(member, place, folder, inner)
+                else:
+                    links.append(member)
+        except (*_DAMAGE, OSError) as error:
+            if isinstance(error, OSError) and error.errno:  # the disk's; gzip and bzip2 give no number
+                raise
+            raise DataError(f"{place} is damaged or cut short ({str(error).splitlines()[0]}); fetch it again") from None
+        for member in links:
+            target = _inside(folder, member.link or "")
+            if target and os.path.isfile(target):
+                copy = _Member(member.name, os.path.getsize(target), functools.partial(open, target, "rb"))
+                if target != _inside(folder, member.name):
+                    self._place(copy, place, folder, inner)
+            else:
+                self.skipped.append(Skipped(f"{place}: {member.name}", "a link to what is no file in the archive"))
+
+    def _place(self, member: _Member, place: str, folder: str, inner: bool) -> None:
+        path, name = _inside(folder, member.name), f"{place}: {member.name}"
+        if path is None or (member.open and path == folder):
+            self.skipped.append(Skipped(name, "its name leads out of the archive"))
+            return
+        if member.size > shutil.disk_usage(folder).free:
+            raise DataError(f"{name} has {member.size:,} bytes, more than is free beside the destination")
+        try:
+            os.makedirs(os.path.dirname(path) if member.open else path, exist_ok=True)
+            if member.open is None:
+                return
+            with member.open() as content:
+                if path.lower().endswith(".tar") and not inner:  # as ImageNet has one for each class
+                    self.unpack(content, name, os.path.splitext(path)[0], inner=True)
+                    return
+                with open(path, "wb") as copy:
+                    shutil.copyfileobj(content, copy)
+            os.utime(path, ns=(self.time, self.time))
+        except OSError as error:
+            if error.errno not in _BAD_NAME:
+                raise
+            self.skipped.append(Skipped(name, f"it cannot be unpacked: {error.strerror}"))
+
+
+def _inside(folder: str, name: str) -> str | None:
+    """Where a member goes, or None if its name leads elsewhere. As in tar, a leading slash is dropped."""
+    parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
+    return None if ".." in parts or "\0" in name else os.path.join(folder, *parts)
+
+
+def _link_target(name: str, target: str) -> str:
+    return ".." if target.startswith("/") else posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
+
+
+class _CheckedHeader(tarfile.TarInfo):
+    """tarfile takes a damaged or missing header for the archive's end, which would lose files without a word."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise tarfile.ReadError(str(error)) from None
+
+
+def _tar_members(file: IO[bytes]) -> Iterator[_Member]:
+    with tarfile.open(fileobj=file, tarinfo=_CheckedHeader) as archive:
+        for entry in archive:
+            if entry.isfile():
+                yield _Member(entry.name, entry.size, functools.partial(archive.extractfile, entry))
+            elif entry.issym() or entry.islnk():
+                yield _Member(
+                    entry.name, link=_link_target(entry.name, entry.linkname) if entry.issym() else entry.linkname
+                )
+            elif entry.isdir():
+                yield _Member(entry.name)
+        while archive.fileobj.read(1 << 20):  # the compressor's checksum is at the very end
+            pass
+
+
+def _zip_members(file: IO[bytes]) -> Iterator[_Member]:
+    with zipfile.ZipFile(file) as archive:
+        for entry in archive.infolist():
+            name = entry.filename
+            if entry.flag_bits & 1:
+                raise DataError(f"{file.name} is encrypted; unpack it with its password first")
+            with suppress(UnicodeError):  # many tools write UTF-8 without saying so
+                name = name if entry.flag_bits & 0x800 else name.encode("cp437").decode()
+            if name.endswith(("/", "\\")):
+                yield _Member(name)
+            elif stat.S_ISLNK(entry.external_attr >> 16) and entry.file_size <= _MAX_LINK_BYTES:
+                yield _Member(name, link=_link_target(name, os.fsdecode(archive.read(entry))))
+            else:
+                yield _Member(name, entry.file_size, functools.partial(archive.open, entry))
