@@ -10,7 +10,9 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
-@pytest.mark.parametrize("page", ["durability", "guide", "importing", "looking", "scaling", "serving", "transforms"])
+@pytest.mark.parametrize(
+    "page", ["commands", "durability", "guide", "importing", "looking", "scaling", "serving", "transforms"]
+)
 def test_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for number, name in enumerate([*(f"photos/{pet}/{n}" for pet in ("cat", "dog") for n in range(5)), "photo"]):

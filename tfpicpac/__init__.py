@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from tfpicpac import _registration, map_back, targets, transforms
+from tfpicpac import _registration, map_back, targets, tools, transforms
 from tfpicpac._checking import check, repair
 from tfpicpac._database import Database
 from tfpicpac._detection.nms import batched_nms, nms, soft_nms
@@ -16,7 +16,9 @@ from tfpicpac._seek_index import add_seek_index
 from tfpicpac._writer import Writer
 
 if TYPE_CHECKING:
-    from tfpicpac._dataset import Resume, dataset, skipped_records
+    from tfpicpac._dataset.builder import dataset
+    from tfpicpac._dataset.resume import Resume
+    from tfpicpac._dataset.skipped import skipped_records
     from tfpicpac._detection.tiles import tiles
     from tfpicpac._explore import explore
     from tfpicpac._looking.batches import show
@@ -47,6 +49,7 @@ __all__ = [
     "stitch",
     "targets",
     "tiles",
+    "tools",
     "transforms",
 ]
 
@@ -54,11 +57,11 @@ __all__ = [
 _LAZY = {
     "DecodeDetections": "_serving",
     "Preprocess": "_serving",
-    "Resume": "_dataset",
-    "dataset": "_dataset",
+    "Resume": "_dataset.resume",
+    "dataset": "_dataset.builder",
     "explore": "_explore",
     "show": "_looking.batches",
-    "skipped_records": "_dataset",
+    "skipped_records": "_dataset.skipped",
     "tiles": "_detection.tiles",
 }
 

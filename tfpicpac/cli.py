@@ -1,6 +1,7 @@
 """The `tfpicpac` command. Each command is a function that declares its arguments, and one that runs it."""
 
 import argparse
+import functools
 import json
 import os
 import signal
@@ -19,7 +20,8 @@ from tfpicpac._importers import FORMATS, import_data
 from tfpicpac._importers.convert import ENCODINGS
 from tfpicpac._importers.orientation import ORIENTATIONS
 from tfpicpac._seek_index import add_seek_index
-from tfpicpac._terminal import counted, printable
+from tfpicpac._terminal import comma_separated, counted, printable
+from tfpicpac.tools import _cli as tool_commands
 from tfpicpac.transforms._parsing import parse_transforms
 
 __all__ = ["main"]
@@ -45,11 +47,14 @@ def _add_command(commands: Any, name: str, run: Callable[..., None], example: st
 
 def _declare_import(commands: Any) -> None:
     add = _add_command(commands, "import", _import, "photos/ photos.db --short-side 256").add_argument
-    add("source", help="a labelling tool's export, a folder of class folders, a quoted pattern, a list or a CSV")
+    add(
+        "source",
+        help="a labelling tool's export, a folder of class folders, a zip or tar, a quoted pattern, a list or a CSV",
+    )
     add("destination", help="the database to make")
     add("--format", choices=sorted(FORMATS), help="detected by default")
     add("--split", metavar="NAME", help="take one split, such as train")
-    add("--classes", metavar="A,B,...", type=_names, help="class names in label order (default: sorted)")
+    add("--classes", metavar="A,B,...", type=comma_separated, help="class names in label order (default: sorted)")
     add("--image-column", metavar="NAME", help="the column of paths")
     add("--label-column", metavar="NAME", help="the column of labels")
     add("--root", metavar="FOLDER", help="where the images are, if not beside their labels")
@@ -268,6 +273,10 @@ def _serve(**arguments: Any) -> None:
     serve(**arguments)
 
 
+def _declare_tools(commands: Any) -> None:
+    tool_commands.declare(functools.partial(_add_command, commands))
+
+
 _COMMANDS = (
     _declare_demo,
     _declare_import,
@@ -279,13 +288,10 @@ _COMMANDS = (
     _declare_check,
     _declare_repair,
     _declare_index,
+    _declare_tools,
     _declare_bench,
     _declare_service,
 )
-
-
-def _names(text: str) -> list[str]:
-    return [name.strip() for name in text.split(",")]
 
 
 def _version() -> str:

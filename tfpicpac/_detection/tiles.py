@@ -6,7 +6,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfpicpac import _checks as check
-from tfpicpac._dataset import dataset
+from tfpicpac._dataset.builder import dataset
 from tfpicpac._detection.windows import Windows
 from tfpicpac._pipeline import map_names
 

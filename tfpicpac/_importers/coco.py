@@ -222,6 +222,7 @@ def _shrink(entry: dict[str, Any]) -> Any:
 
 def _shape(entry: dict[str, Any], problems: list[str]) -> Shape:
     shape = Shape(0, (0, 0, 0, 0), crowd=documents.flag(entry.get("iscrowd"), "iscrowd"))
+    shape.difficult = entry.get("difficult") == 1
     if type(area := entry.get("area")) in (int, float) and 0 <= area < 1e30:  # type: ignore[operator]
         shape.area = area
     try:

@@ -1,0 +1,100 @@
+"""Changing the labels in a record. An annotation is edited as JSON, so that all else in it stays."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._database import Record
+from tfpicpac._errors import DataError
+from tfpicpac._images import distinct_values, encode_mask
+
+Renumbering = Callable[[float], float | None]  # None drops the class
+
+
+@contextmanager
+def naming(record: Record) -> Iterator[None]:
+    """Makes an error name the record, once."""
+    try:
+        yield
+    except ValueError as error:
+        raise DataError(f"{record._place}: {str(error).removeprefix(record._place + ': ')}") from None
+
+
+def label_positions(record: Record) -> tuple[int | None, int | None, int | None]:
+    """Which fields are the annotation, the mask and the target."""
+    return _core.labels.find_fields(record.fields, record._field_types)
+
+
+def with_fields(record: Record, changed: Mapping[int, bytes]) -> Record:
+    return dataclasses.replace(record, fields=tuple(changed.get(k, data) for k, data in enumerate(record.fields)))
+
+
+def object_labels(record: Record) -> list[float]:
+    """Without drawing the objects' masks, as `record.objects` would."""
+    annotation, _, _ = record._label_fields()
+    with naming(record):
+        return [found["label"] for found in _core.labels.parse(annotation or b"", 1, 1)]
+
+
+def implied_label(record: Record) -> float:
+    """The label that a record with an annotation has unless it was given one of its own."""
+    return next(iter(object_labels(record)), 0)
+
+
+def edit_shapes(record: Record, edit: Callable[[dict[str, Any]], dict[str, Any] | None]) -> Record:
+    """`edit` returns a new shape, the one that it got, or None to drop it."""
+    position, _, _ = label_positions(record)
+    if position is None or not object_labels(record):
+        return record
+    annotation = json.loads(record.fields[position])
+    shapes = [shape for shape in map(edit, annotation["shapes"]) if shape is not None]
+    if shapes == annotation["shapes"]:
+        return record
+    return with_fields(record, {position: json.dumps(annotation | {"shapes": shapes}, separators=(",", ":")).encode()})
+
+
+def renumber_objects(record: Record, renumber: Renumbering) -> Record:
+    def edit(shape: dict[str, Any]) -> dict[str, Any] | None:
+        stored = 1 if shape.get("label") is None else shape["label"]  # the class + 1
+        if isinstance(stored, list):
+            raise DataError("a shape has a label for each channel, which is no class and cannot be changed")
+        label = renumber(stored - 1)
+        return None if label is None else shape if label == stored - 1 else shape | {"label": label + 1}
+
+    return edit_shapes(record, edit)
+
+
+def ignored_value(names: Sequence[str] | None) -> int:
+    """What marks the pixels without a class, in masks with these classes."""
+    return 255 if len(names or ()) <= 255 else 65535
+
+
+def renumber_mask(record: Record, renumber: Renumbering, ignored_before: int, ignored: int) -> Record:
+    """The pixels of a dropped class become ignored, and ignored ones stay so."""
+    _, position, _ = label_positions(record)
+    if position is None or record.mask is None:
+        return record
+    before = distinct_values(record.mask)
+    labels = [None if value in (ignored_before, 65535) else renumber(value) for value in before.tolist()]
+    after = np.array([ignored if label is None else label for label in labels])
+    if np.array_equal(before, after):
+        return record
+    return with_fields(record, {position: encode_mask(after[np.searchsorted(before, record.mask)])[0]})
+
+
+def by_name(before: Sequence[str | None], after: Sequence[str]) -> Renumbering:
+    """From positions in `before` to those of the same names in `after`. A class whose name is None is dropped."""
+    label_of = {name: label for label, name in enumerate(after)}
+    table: dict[float, int | None] = {old: None if name is None else label_of[name] for old, name in enumerate(before)}
+
+    def renumber(label: float) -> int | None:
+        if label not in table:
+            raise DataError(f"it has the label or mask value {label:g}, which names none of its {len(before)} classes")
+        return table[label]
+
+    return renumber

@@ -1,0 +1,56 @@
+"""Writing a database in the formats that other tools read."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tfpicpac import _checks as check
+from tfpicpac._destination import Draft, sync_folder
+from tfpicpac.tools._coco import write_coco
+from tfpicpac.tools._folders import write_folders
+from tfpicpac.tools._output import Path, Report, check_file, drafted
+from tfpicpac.tools._source import Source
+from tfpicpac.tools._tfrecord import write_tfrecord
+
+FORMATS = {"folders": write_folders, "coco": write_coco, "tfrecord": write_tfrecord}
+
+
+def export(source: Any, destination: Path, *, format: str, overwrite: bool = False, progress: bool = True) -> Report:
+    """Writes the images and labels as plain files. docs/commands.md describes each format.
+
+    >>> tp.tools.export("photos.db", "photos/", format="folders")
+
+    Args:
+        destination: A folder that is new or empty; for "tfrecord", a file.
+        format: "folders" for classes, masks or targets; "coco" for objects; "tfrecord" for any labels.
+        overwrite: Whether to replace a TFRecord file. A folder's contents are never replaced.
+    """
+    write = FORMATS[check.choice("format", format, FORMATS)]
+    opened = Source(source, progress)
+    path = check_file(opened, destination, overwrite) if format == "tfrecord" else _check_folder(destination)
+    with drafted(path, overwrite) if format == "tfrecord" else _drafted_folder(path) as draft:
+        write(opened, draft)
+    return Report(len(opened), {path: len(opened)}, opened.notes)
+
+
+def _check_folder(destination: Path) -> str:
+    path = os.path.realpath(os.fsdecode(destination))
+    if os.path.exists(path) and not (os.path.isdir(path) and not os.listdir(path)):
+        raise FileExistsError(f"{path} exists and is not an empty folder; name a new one, as no folder is overwritten")
+    if path == os.getcwd():
+        raise ValueError(f"{path} is the current folder, which the export would take the place of; name one inside it")
+    return path
+
+
+@contextmanager
+def _drafted_folder(path: str) -> Iterator[str]:
+    draft = Draft(path, overwrite=False).path
+    os.makedirs(draft)
+    try:
+        yield draft
+        os.rename(draft, path)  # fails unless that is still missing or empty
+        sync_folder(os.path.dirname(path))
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

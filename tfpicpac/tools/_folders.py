@@ -1,0 +1,87 @@
+"""Exporting to class folders, or to folders of images beside their masks or targets."""
+
+import json
+import os
+
+from tfpicpac._database import Record
+from tfpicpac._dataset.catalog import is_whole
+from tfpicpac._images import encode_mask
+from tfpicpac._labels import some
+from tfpicpac.tools._editing import naming
+from tfpicpac.tools._files import Names, as_json, image_file, write_file
+from tfpicpac.tools._source import Source
+
+_MAX_NUMBERED_FOLDERS = 100_000
+_METADATA, _CLASS_ORDER = "metadata.jsonl", "classes.txt"
+
+
+def write_folders(source: Source, folder: str) -> None:
+    if source.has_annotations:
+        raise ValueError(f"{source} has objects, which folders cannot hold; use format 'coco', or crop them first")
+    if source.has_masks and source.has_targets:
+        raise ValueError(f"{source} has both masks and targets, which folders cannot hold; use format 'tfrecord'")
+    paired = source.has_masks or source.has_targets
+    class_folders = [] if paired else _make_class_folders(source, folder)
+    names = [Names() for _ in class_folders] or [Names()]
+    if source.has_masks and source.mask_classes:
+        write_file(folder, "class_names.txt", "".join(" ".join(n.split()) + "\n" for n in source.mask_classes).encode())
+    with open(os.path.join(folder, _METADATA), "w") as metadata:
+        for record in source.records():
+            with naming(record):
+                label = int(record.label) if class_folders else 0
+                stem, image = names[label].stem_for(record), image_file(record, upright=paired)
+                inside = (
+                    "images"
+                    if source.has_masks
+                    else "input"
+                    if paired
+                    else class_folders[label]
+                    if class_folders
+                    else ""
+                )
+                write_file(folder, name := os.path.join(inside, stem + image.suffix), image.data)
+                _write_partner(record, folder, stem)
+            print(json.dumps(_describe(record, name, source)), file=metadata)
+    if paired and (source.schema.classes or source.labels.any()):
+        source.notes.append("The records' own labels are only in metadata.jsonl, which import does not read.")
+
+
+def _make_class_folders(source: Source, folder: str) -> list[str]:
+    """By label. An unused label gets an empty folder, so that sorting the folders numbers the rest as before."""
+    classes, labels = source.schema.classes, source.labels
+    if not source.schema.other.get("labelled", True):
+        return []
+    if classes is None:
+        if not (is_whole(labels) and labels.min() >= 0 and labels.max() < _MAX_NUMBERED_FOLDERS):
+            raise ValueError(f"the labels of {source} are not classes, so folders cannot hold them; use 'tfrecord'")
+        highest = int(labels.max())
+        classes = [str(label).zfill(len(str(highest))) for label in range(highest + 1)]
+    _, _, *folders = map(Names().take, [_METADATA, _CLASS_ORDER, *classes])
+    for name in folders:
+        os.mkdir(os.path.join(folder, name))
+    if changed := [f"{old} as {new}" for old, new in zip(classes, folders, strict=True) if old != new]:
+        source.notes.append(f"Some classes cannot be the names of folders, so wrote {some(changed)}.")
+    if folders != sorted(folders):
+        write_file(folder, _CLASS_ORDER, "".join(f"{name}\n" for name in folders).encode())
+        source.notes.append(
+            "The classes are not in sorted order. To keep their numbers, import with classes.txt's order as --classes."
+        )
+    return folders
+
+
+def _write_partner(record: Record, folder: str, stem: str) -> None:
+    _, _, target = record._label_fields()
+    if record.mask is not None:
+        write_file(folder, f"masks/{stem}.png", encode_mask(record.mask)[0])
+    if target is not None:
+        image = image_file(record, target, upright=True)
+        write_file(folder, f"target/{stem}{image.suffix}", image.data)
+
+
+def _describe(record: Record, name: str, source: Source) -> dict[str, object]:
+    classes = source.schema.classes
+    entry = {"file_name": name, "id": record.id, "imported_as": record.filename}
+    entry |= {"label": as_json(record.label)} if source.schema.other.get("labelled", True) else {}
+    entry |= {"class": classes[int(record.label)]} if classes else {}
+    entry |= {"label2": record.label2} if record.label2 else {}
+    return {**entry, "columns": {name: as_json(value) for name, value in record.columns.items()}}

@@ -1,0 +1,92 @@
+"""Where the tools write, and what they report."""
+
+import copy
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from tfpicpac import _core
+from tfpicpac._database import Record
+from tfpicpac._destination import Draft, check_destination
+from tfpicpac._metadata import Schema
+from tfpicpac._store import Store, entry_of
+from tfpicpac._terminal import counted, printable
+from tfpicpac.tools._editing import naming
+from tfpicpac.tools._source import MAX_STORED_BYTES, Source
+
+Path = str | os.PathLike[str]
+
+
+@dataclass(repr=False)
+class Report:
+    """What a tool did. Print it for a summary.
+
+    Attributes:
+        read: How many records the source has.
+        written: How many records each destination got, by its absolute path.
+        notes: What was left out or changed on the way.
+    """
+
+    read: int
+    written: dict[str, int]
+    notes: list[str]
+
+    def __repr__(self) -> str:
+        lines = [f"Read {counted(self.read, 'record')}"]
+        lines += [f"Wrote {counted(count, 'record')} to {path}" for path, count in self.written.items()]
+        return "\n".join(map(printable, lines + self.notes))
+
+
+def check_file(source: Source, destination: Path, overwrite: bool) -> str:
+    if os.path.exists(destination) and any(os.path.samefile(destination, path) for path in source.paths):
+        raise ValueError(f"{os.fsdecode(destination)} is an input, and is never changed; name a new file")
+    return check_destination(destination, overwrite)
+
+
+@contextmanager
+def drafted(path: str, overwrite: bool) -> Iterator[str]:
+    """A file to write, which becomes `path` unless the block raises."""
+    draft = Draft(path, overwrite)
+    try:
+        yield draft.path
+        draft.publish()
+    finally:
+        draft.discard()
+
+
+def write_records(path: str, records: Iterable[Record], schema: Schema, by_label2: bool) -> int:
+    """Makes a database, and returns how many records it has."""
+    count = _write_plain(path, records) if by_label2 else _write_extended(path, records, schema)
+    if not count:
+        raise ValueError("no record is left, so nothing was written")
+    return count
+
+
+def save(source: Source, records: Iterable[Record], path: str, overwrite: bool, schema: Schema | None = None) -> Report:
+    """Writes records that came from the source. They keep its schema unless another is given."""
+    with drafted(path, overwrite) as draft:
+        count = write_records(draft, records, schema or source.schema, source.by_label2)
+    return Report(len(source), {path: count}, source.notes)
+
+
+def _write_extended(path: str, records: Iterable[Record], schema: Schema) -> int:
+    store = Store(path, copy.deepcopy(schema), MAX_STORED_BYTES)
+    try:
+        for record in records:
+            with naming(record):
+                store.append(entry_of(record))
+        store.close()
+    finally:
+        store.abandon()
+    return store.count
+
+
+def _write_plain(path: str, records: Iterable[Record]) -> int:
+    options = {"extensions": False, "index_label2": True, "max_record_bytes": MAX_STORED_BYTES}
+    writer, count = _core.records.Writer(os.fsencode(path), **options), 0
+    for record in records:
+        writer.append(record.id, record.label, record.label2, record.fields, record._field_types)
+        count += 1
+    writer.close()
+    return count

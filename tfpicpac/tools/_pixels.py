@@ -1,0 +1,195 @@
+"""The tools that make new images."""
+
+import dataclasses
+import math
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from typing import Any, TypeVar
+
+from tfpicpac import _checks as check
+from tfpicpac import _core
+from tfpicpac._columns import Column
+from tfpicpac._database import Record
+from tfpicpac._errors import DataError
+from tfpicpac._images import encode_mask, encode_raw
+from tfpicpac._importers.convert import Converted, Converter
+from tfpicpac._importers.fitting import fit_mask
+from tfpicpac._metadata import Schema
+from tfpicpac._parallel import check_workers, map_in_order
+from tfpicpac._store import IMAGE_FIELD, make_entry
+from tfpicpac._terminal import counted
+from tfpicpac.tools import _editing as editing
+from tfpicpac.tools._output import Path, Report, check_file, drafted, save, write_records
+from tfpicpac.tools._source import Source
+
+R = TypeVar("R")
+ENCODINGS = ("jpeg", "png", "raw")
+_SOURCE_COLUMN = "source_position"
+
+
+def convert(
+    source: Any,
+    destination: Path,
+    *,
+    short_side: int | None = None,
+    long_side: int | None = None,
+    encoding: str | None = None,
+    quality: int | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Report:
+    """Shrinks or re-encodes the images, as `import_data` does. Objects, masks and targets shrink with them.
+
+    >>> tp.tools.convert("photos.db", "small.db", short_side=256)
+
+    Args:
+        short_side: Shrinks an image whose shorter side is longer than this. None is ever enlarged.
+        long_side: Likewise for the longer side.
+        encoding: "jpeg", "png" or "raw". By default an image that is not shrunk keeps its bytes.
+        quality: From 1 to 100, for new JPEGs. 90 by default.
+    """
+    if short_side is None and long_side is None and encoding is None:
+        raise ValueError("give short_side (--short-side), long_side (--long-side) or encoding (--encoding)")
+    check.choice("encoding", encoding, (None, *ENCODINGS))
+    opened = Source(source, progress)
+    converter = Converter(short_side, long_side, encoding or "original", quality, opened.databases[0]._max_pixels)
+    path = check_file(opened, destination, overwrite)
+    picpacs = not all(db._blocks for db in opened.databases)
+    counts: Counter[str] = Counter()
+
+    def records() -> Iterator[Record]:
+        for record, image in _on_threads(lambda _, record: _convert(record, converter, picpacs), opened):
+            counts.update(shrunk=image.original_size is not None, reencoded=image.reencoded, spared=image.spared)
+            yield record
+
+    report = save(opened, records(), path, overwrite)
+    report.notes.append(f"Re-encoded {counted(counts['reencoded'], 'image')}, and shrank {counts['shrunk']:,} of them.")
+    if counts["spared"]:
+        report.notes.append(f"Kept {counted(counts['spared'], 'image')} lossless, which {encoding} cannot hold.")
+    return report
+
+
+def _convert(record: Record, converter: Converter, picpacs: bool) -> tuple[Record, Converted]:
+    image = converter.convert(next(iter(record.fields), b""))
+    positions = _, mask, target = editing.label_positions(record)
+    fields = {0: image.data}
+    if target is not None:
+        fields[target] = converter.convert(record.fields[target], image).data
+    if not image.reencoded:
+        return editing.with_fields(record, fields), image
+    if picpacs and image.orientation != 1 and any(record.fields[1:]):
+        raise DataError("EXIF turns its image, and PicPac's file does not say which way up the labels were drawn")
+    if image.original_size:
+        for k in (k for k, data in enumerate(record.fields) if data and k not in (0, *positions)):
+            raise DataError(f"field {k} is of no known kind, so it cannot be shrunk with the image")
+        if mask is not None and record.mask is not None:
+            fields[mask] = encode_mask(fit_mask(record.mask, 1, image, None))[0]
+        down, across = (new / old for new, old in zip(image.size, image.original_size, strict=True))
+        record = editing.edit_shapes(record, lambda shape: _shrink_shape(shape, across, down))
+    original_size = record.original_size or image.original_size
+    extras = {tag: value for tag, value in record._extras.items() if tag != _core.records.SEEK_INDEX}
+    extras |= make_entry(image.data, original_size=original_size).extras
+    return dataclasses.replace(editing.with_fields(record, fields), _extras=extras), image
+
+
+def _shrink_shape(shape: dict[str, Any], across: float, down: float) -> dict[str, Any]:
+    """PicPac's turned rectangle is in pixels. Every other shape is in fractions, and stays as it is."""
+    if shape["type"] != "arect":
+        return shape
+    both, geometry = math.sqrt(across * down), shape["geometry"]
+    scales = {"x": across, "y": down, "w": both, "h": both}
+    return shape | {"geometry": geometry | {key: geometry[key] * scale for key, scale in scales.items()}}
+
+
+def crop(
+    source: Any,
+    destination: Path,
+    *,
+    margin: float = 0,
+    encoding: str | None = None,
+    quality: int | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Report:
+    """Makes a database for classification: a record for each object but crowds, with its box's pixels and its class.
+
+    >>> tp.tools.crop("streets.db", "signs.db", margin=0.1)
+
+    A crop has its image's columns, and in `source_position` where the image stood, for `group_by`.
+
+    Args:
+        margin: Widens each side of a box by this share of its size, as far as the image reaches.
+        encoding: "jpeg", "png" or "raw". By default a JPEG's crops are JPEGs, and any other's are lossless.
+        quality: From 1 to 100, with encoding="jpeg". 90 by default.
+    """
+    margin = check.number("margin", margin, 0)
+    check.choice("encoding", encoding, (None, *ENCODINGS))
+    opened = Source(source, progress)
+    converter = Converter(None, None, encoding, quality, opened.databases[0]._max_pixels)
+    if not opened.has_objects:
+        raise ValueError(f"{opened} has no objects to crop; import boxes or outlines")
+    path = check_file(opened, destination, overwrite)
+    other = {key: value for key, value in opened.schema.other.items() if key == "category_ids"}
+    schema = Schema(opened.schema.classes, opened.schema.columns | {_SOURCE_COLUMN: Column("int64")}, other)
+    left_out = 0
+
+    def records() -> Iterator[Record]:
+        nonlocal left_out
+        count = 0
+        for crops in _on_threads(lambda position, record: _crops(record, position, margin, converter), opened):
+            for found in crops:
+                if found is None:
+                    left_out += 1
+                else:
+                    yield dataclasses.replace(found, id=count)
+                    count += 1
+
+    with drafted(path, overwrite) as draft:
+        written = write_records(draft, records(), schema, by_label2=False)
+    if left_out:
+        opened.notes.append(f"Left out {counted(left_out, 'object')}: crowds, and boxes that cover no pixel.")
+    return Report(len(opened), {path: written}, opened.notes)
+
+
+def _crops(record: Record, position: int, margin: float, converter: Converter) -> list[Record | None]:
+    """None stands for an object that gives no crop."""
+    if not record.objects:
+        return []
+    if converter.encoding is None:
+        lossy = record.fields[0].startswith(b"\xff\xd8")
+        converter = dataclasses.replace(converter, encoding="jpeg" if lossy else "png")
+    stem = posixpath.splitext(record.filename or str(record.id))[0]
+    columns = record.columns | {_SOURCE_COLUMN: position}
+    crops: list[Record | None] = []
+    for index, thing in enumerate(record.objects):
+        assert thing.xyxy
+        x0, y0, x1, y1 = thing.xyxy
+        pixels = record.image[_span(y0, y1, margin), _span(x0, x1, margin)]
+        if thing.crowd or not pixels.size:
+            crops.append(None)
+            continue
+        data = converter.convert(encode_raw(pixels)).data
+        parts: dict[str, Any] = {"label": thing.label, "label2": 0, "fields": (data,), "_field_types": (IMAGE_FIELD,)}
+        extras = make_entry(data, filename=f"{stem}_{index}").extras
+        crops.append(dataclasses.replace(record, columns=columns, _extras=extras, **parts))
+    return crops
+
+
+def _span(low: float, high: float, margin: float) -> slice:
+    """Every pixel that the widened interval touches."""
+    extra = margin * (high - low)
+    return slice(max(math.floor(round(low - extra, 3)), 0), max(math.ceil(round(high + extra, 3)), 0))
+
+
+def _on_threads(work: Callable[[int, Record], R], source: Source) -> Iterator[R]:
+    """`work` gets each record after its position."""
+
+    def named(item: tuple[int, Record]) -> R:
+        with editing.naming(item[1]):
+            return work(*item)
+
+    with closing(map_in_order(named, enumerate(source.records()), check_workers(None))) as results:
+        for _, future in results:
+            yield future.result()

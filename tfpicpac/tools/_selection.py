@@ -1,0 +1,120 @@
+"""The tools that choose records, and copy them as they are."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from typing import Any
+
+from tfpicpac import _checks as check
+from tfpicpac._database import Record
+from tfpicpac._dataset import splits
+from tfpicpac._dataset.catalog import DatabaseCatalog
+from tfpicpac._images import distinct_values
+from tfpicpac.tools._editing import object_labels
+from tfpicpac.tools._output import Path, Report, check_file, drafted, save, write_records
+from tfpicpac.tools._relabel import find_class
+from tfpicpac.tools._source import Source
+
+
+def merge(sources: Any, destination: Path, *, overwrite: bool = False, progress: bool = True) -> Report:
+    """Joins databases. Classes of one name become one class, and ids count from 0 again.
+
+    >>> tp.tools.merge(["monday.db", "tuesday.db"], "week.db")
+
+    Raises:
+        ValueError: The databases differ in their kinds of labels or their keypoints, or only some name their classes.
+    """
+    source = Source(sources, progress)
+    path = check_file(source, destination, overwrite)
+    records = (dataclasses.replace(record, id=id) for id, record in enumerate(source.records()))
+    return save(source, records, path, overwrite)
+
+
+def filter(
+    source: Any,
+    destination: Path,
+    *,
+    classes: Iterable[str | int] | None = None,
+    positions: Iterable[int] | None = None,
+    where: Callable[[Record], Any] | None = None,
+    invert: bool = False,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Report:
+    """Keeps the records that meet every condition given, whole and with their ids. The list of classes stays.
+
+    >>> tp.tools.filter("pets.db", "old.db", classes=["dog"], where=lambda record: record.columns["age"] > 9)
+
+    Args:
+        classes: Names, or numbers if the classes have none. A record must have an object of one; in a database without
+            objects, that label; in one with only masks, a pixel of one.
+        positions: Where the records stand in the source, from 0.
+        where: Gets a record, and says whether to keep it.
+        invert: Keeps the others instead.
+    """
+    if classes is None and positions is None and where is None:
+        raise ValueError("give a condition, such as classes (--classes) or positions (--positions)")
+    opened = Source(source, progress)
+    tests = [] if classes is None else [_has_class(opened, classes)]
+    tests += [] if where is None else [where]
+    listed = None if positions is None else {check.integer("a position", p, 0, len(opened) - 1) for p in positions}
+    path = check_file(opened, destination, overwrite)
+    records = (
+        record
+        for position, record in enumerate(opened.records())
+        if ((listed is None or position in listed) and all(test(record) for test in tests)) != bool(invert)
+    )
+    return save(opened, records, path, overwrite)
+
+
+def _has_class(source: Source, classes: Iterable[str | int]) -> Callable[[Record], bool]:
+    if isinstance(classes, str):
+        check.refuse("classes", "a list", classes)
+    names = source.mask_classes if source.has_only_masks else source.schema.classes
+    wanted = {find_class(name, names) for name in classes}
+    if source.has_only_masks:
+        return lambda record: record.mask is not None and not wanted.isdisjoint(distinct_values(record.mask).tolist())
+    if source.has_objects:
+        return lambda record: not wanted.isdisjoint(object_labels(record))
+    return lambda record: record.label in wanted
+
+
+def split(
+    source: Any,
+    training: Path,
+    validation: Path,
+    *,
+    validation_split: float | None = None,
+    fold: tuple[int, int] | None = None,
+    group_by: str | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> Report:
+    """Writes the two subsets that `tp.dataset` makes from the same arguments. Records keep their ids.
+
+    >>> tp.tools.split("scans.db", "train.db", "val.db", validation_split=0.2, group_by="patient")
+
+    Args:
+        validation_split: The share of each class to hold out.
+        fold: Or (k, K), to hold out fold k of K.
+        group_by: A column. Records with one value in it stay together.
+    """
+    if validation_split is None and fold is None:
+        raise ValueError("pass validation_split=0.2 (--validation-split 0.2) or fold=(0, 5) (--fold 0 5)")
+    opened = Source(source, progress)
+    paths = {
+        "training": check_file(opened, training, overwrite),
+        "validation": check_file(opened, validation, overwrite),
+    }
+    if paths["training"] == paths["validation"]:
+        raise ValueError(f"both subsets would go to {paths['training']}; name two files")
+    catalog = DatabaseCatalog(opened.databases, opened.schema.classes)
+    chosen: dict[str, Any] = {
+        path: splits.select(catalog, validation_split, fold, n, group_by) for n, path in paths.items()
+    }
+    written = {}
+    with ExitStack() as drafts:  # neither appears until both are complete
+        for path, positions in chosen.items():
+            draft = drafts.enter_context(drafted(path, overwrite))
+            written[path] = write_records(draft, opened.records(positions), opened.schema, opened.by_label2)
+    return Report(len(opened), written, opened.notes)

@@ -1,0 +1,131 @@
+"""Exporting to a TFRecord file of `tf.train.Example`s.
+
+TensorFlow takes seconds to load and holds the only compiled copy of that message, so its few fields are encoded here.
+"""
+
+import json
+import struct
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._columns import encode_text
+from tfpicpac._database import Record
+from tfpicpac._dataset.catalog import is_whole
+from tfpicpac._errors import DataError
+from tfpicpac._images import encode_mask, upright_size
+from tfpicpac.tools._coco import segmentation
+from tfpicpac.tools._editing import naming
+from tfpicpac.tools._files import image_file
+from tfpicpac.tools._source import Source
+
+_MAX_EXAMPLE_BYTES = 2**31 - 1  # protobuf's limit
+
+
+def write_tfrecord(source: Source, path: str) -> None:
+    classes = source.schema.classes
+    labelled = source.schema.other.get("labelled", True) and not source.labels_follow_objects
+    labels = _integers if is_whole(source.labels) else _floats
+    keypoint_count = max(db._label_info().keypoint_count for db in source.databases)
+    with open(path, "xb") as file:
+        for record in source.records():
+            with naming(record):
+                features = _image_features(record, source)
+                if labelled:
+                    features["label"] = labels(record.label)
+                if labelled and classes:
+                    features["class"] = _strings([classes[int(record.label)]])
+                if source.has_annotations:
+                    features |= _object_features(record, classes, keypoint_count)
+                file.write(_framed(_example(features)))
+
+
+def _image_features(record: Record, source: Source) -> dict[str, bytes]:
+    image = image_file(record, upright=True)
+    width, height = upright_size(image.data)
+    features = {"image": _strings([image.data]), "format": _strings([image.format])}
+    features |= {"height": _integers(height), "width": _integers(width), "id": _integers(record.id)}
+    features |= {"filename": _strings([record.filename or ""]), "label2": _integers(record.label2)}
+    if source.has_masks:
+        features["mask"] = _strings([b"" if record.mask is None else encode_mask(record.mask)[0]])
+    if source.has_targets:
+        _, _, target = record._label_fields()
+        features["target"] = _strings([b"" if target is None else image_file(record, target, upright=True).data])
+    for name, column in source.schema.columns.items():
+        encode = _strings if column.dtype == "string" else _floats if column.dtype.startswith("float") else _integers
+        features[f"columns/{name}"] = encode([record.columns[name]])
+    return features
+
+
+def _object_features(record: Record, classes: list[str] | None, keypoint_count: int) -> dict[str, bytes]:
+    objects = record.objects or []
+    labels = [int(thing.label) for thing in objects]
+    if labels != [thing.label for thing in objects] or (classes and not all(0 <= n < len(classes) for n in labels)):
+        raise DataError("an object has a label that is no class; relabel or drop it")
+    features = {
+        "objects/label": _integers(labels),
+        "objects/xyxy": _floats([thing.xyxy for thing in objects]),
+        "objects/crowd": _integers([thing.crowd for thing in objects]),
+        "objects/difficult": _integers([thing.difficult for thing in objects]),
+        "objects/segmentation": _strings([json.dumps(segmentation(thing)) for thing in objects]),
+    }
+    if classes:
+        features["objects/class"] = _strings([classes[label] for label in labels])
+    if keypoint_count:
+        keypoints = np.zeros((len(objects), keypoint_count, 3))
+        for row, thing in zip(keypoints, objects, strict=True):
+            if thing.keypoints is not None:
+                row[: len(thing.keypoints)] = thing.keypoints
+        features["objects/keypoints"] = _floats(keypoints)
+    return features
+
+
+def _strings(values: Any) -> bytes:
+    """This and the next two make a Feature."""
+    return _field(1, b"".join(_field(1, encode_text(v) if isinstance(v, str) else v) for v in values))
+
+
+def _floats(values: Any) -> bytes:
+    return _field(2, _packed(np.asarray(values, "<f4").tobytes()))
+
+
+def _integers(values: Any) -> bytes:
+    return _field(3, _packed(b"".join(_varint(int(value) % 2**64) for value in np.ravel(values).tolist())))
+
+
+def _packed(numbers: bytes) -> bytes:
+    return _field(1, numbers) if numbers else b""
+
+
+def _example(features: dict[str, bytes]) -> bytes:
+    entries = (
+        _field(1, _field(1, name.encode(errors="replace")) + _field(2, value)) for name, value in features.items()
+    )
+    example = _field(1, b"".join(entries))
+    if len(example) > _MAX_EXAMPLE_BYTES:
+        raise DataError(f"{len(example):,} bytes are over an Example's limit of 2 GiB; shrink it with convert")
+    return example
+
+
+def _field(number: int, data: bytes) -> bytes:
+    """One of protobuf's length-delimited fields."""
+    return bytes([number << 3 | 2]) + _varint(len(data)) + data
+
+
+def _varint(value: int) -> bytes:
+    digits = bytearray()
+    while value > 0x7F:
+        digits.append(value & 0x7F | 0x80)
+        value >>= 7
+    return bytes([*digits, value])
+
+
+def _framed(data: bytes) -> bytes:
+    length = struct.pack("<Q", len(data))
+    return b"".join([length, _masked_crc(length), data, _masked_crc(data)])
+
+
+def _masked_crc(data: bytes) -> bytes:
+    crc = _core.records.crc32c(data)
+    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
