@@ -166,6 +166,6 @@ def test_the_example_learns_to_find_squares(tmp_path, monkeypatch, capsys):
         )
     for split in ("trainval", "test"):
         (tmp_path / f"ImageSets/Main/{split}.txt").write_text("\n".join(map(str, range(16))))
-    monkeypatch.setattr(sys, "argv", ["", str(tmp_path), "--epochs", "30", "--picture", str(tmp_path / "found.png")])
+    monkeypatch.setattr(sys, "argv", ["", str(tmp_path), "--epochs", "20", "--picture", str(tmp_path / "found.png")])
     runpy.run_path(str(Path(__file__).parents[1] / "examples/train_detector.py"), run_name="__main__")
     assert float(capsys.readouterr().out.split("AP50 square:")[1]) > 0.7 and (tmp_path / "found.png").exists()
