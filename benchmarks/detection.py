@@ -86,7 +86,7 @@ def time_nms(rounds: int, torch_python: str | None) -> None:
         return tp.nms(boxes, scores, iou_threshold=IOU)
 
     def theirs(boxes: Any, scores: Any) -> Any:
-        return tf.image.non_max_suppression(boxes, scores, len(scores), IOU)
+        return tf.image.non_max_suppression(boxes, scores, scores.shape[0], IOU)
 
     for count, per_object in [
         (100, 20),

@@ -43,10 +43,11 @@ def every_op(boxes, scores, images):
     }
 
 
-def test_every_op_runs_eagerly_in_a_function_and_from_a_saved_model(tmp_path):
+def test_every_op_runs_eagerly_in_a_function_and_from_a_saved_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("AUTOGRAPH_STRICT_CONVERSION", "1")
     module = tf.Module()
     signature = [tf.TensorSpec(shape) for shape in ([None, None, 4], [None, None, 3], [None, None, None, 3])]
-    module.run = tf.function(every_op, input_signature=signature, autograph=False)
+    module.run = tf.function(every_op, input_signature=signature)
     shapes = module.run.get_concrete_function().structured_outputs
     assert shapes["batched"]["boxes"].shape.as_list() == [None, 7, 4]
     assert shapes["anchors"]["offsets"].shape.as_list() == [None, len(ANCHORS), 4]
@@ -72,8 +73,15 @@ def test_graph_errors_give_both_shapes():
     assert unknown(tf.ones((0, 4)), tf.ones(0)).shape == [0]
 
 
+def test_ragged_objects_are_taken_as_they_come():
+    boxes = tf.RaggedTensor.from_row_lengths([[4.0, 4, 30, 28], [30, 20, 50, 44]], [2, 0])
+    found = ANCHORS(boxes, tf.ragged.constant([[1, 2], []]), box_format="xyxy")["labels"].numpy()
+    np.testing.assert_array_equal(found[0], ANCHORS(boxes[0].numpy(), [1, 2], box_format="xyxy")["labels"])
+    assert (found[1] == -1).all()
+
+
 def test_gradients_pass_through_decoding_and_around_the_ops():
-    @tf.function(autograph=False)
+    @tf.function
     def loss(offsets):
         boxes = ANCHORS.decode(offsets, box_format="xywh")
         kept, _ = tp.soft_nms(boxes, boxes[:, 2], box_format="xywh", max_detections=1)

@@ -3,7 +3,7 @@
 namespace tfpicpac {
 namespace {
 
-constexpr size_t kMostUnindexed = 192;
+constexpr size_t kMostUnindexed = 96;
 constexpr double kMargin = 1 - 1e-4;  // far more than float32 can be off by in an IoU
 
 }  // namespace
@@ -23,11 +23,15 @@ void BoxIndex::Add(const Hull& hull, int32_t label, int32_t id) {
 }
 
 void BoxIndex::Append(int32_t& chain, const Entry& entry) {
-  if (chain == kEnd || blocks_[chain].count == kLanes) {
-    blocks_.emplace_back().next = chain;
-    chain = blocks_.size() - 1;
+  int32_t last = chain == kEnd ? kEnd : blocks_[chain].previous;
+  if (last == kEnd || blocks_[last].count == kLanes) {
+    const int32_t added = blocks_.size();
+    blocks_.emplace_back().next = kEnd;
+    blocks_[added].previous = last;
+    (last == kEnd ? chain : blocks_[last].next) = added;
+    last = blocks_[chain].previous = added;
   }
-  Block& block = blocks_[chain];
+  Block& block = blocks_[last];
   const int lane = block.count++;
   block.x0[lane] = entry.hull.x0, block.y0[lane] = entry.hull.y0;
   block.x1[lane] = entry.hull.x1, block.y1[lane] = entry.hull.y1;

@@ -36,9 +36,9 @@ class BoxIndex {
   template <typename Accept>
   bool Any(const Hull& hull, int32_t label, int32_t first_id, Accept accept) const {
     const auto search = [&](int32_t chain) {
-      for (; chain != kEnd; chain = blocks_[chain].next) {
-        const Block& block = blocks_[chain];
-        if (block.id[block.count - 1] < first_id) break;
+      // Oldest first, since in NMS those are the likeliest to suppress.
+      for (int32_t at = first_id ? Seek(chain, first_id) : chain; at != kEnd; at = blocks_[at].next) {
+        const Block& block = blocks_[at];
         for (unsigned hits = Sift(block, hull, label); hits; hits &= hits - 1) {
           const int32_t id = block.id[__builtin_ctz(hits)];
           if (id >= first_id && accept(id)) return true;
@@ -77,11 +77,11 @@ class BoxIndex {
   static constexpr int kLanes = 8, kLowestLevel = -150, kLevels = 281;
   static constexpr int32_t kEnd = -1;
 
-  // One link of a chain, newest first.
+  // One link of a chain. The first link's `previous` is the last link.
   struct Block {
     float x0[kLanes], y0[kLanes], x1[kLanes], y1[kLanes], area[kLanes];
     int32_t label[kLanes], id[kLanes];
-    int32_t count, next;
+    int32_t count, next, previous;
   };
 
   struct Entry {
@@ -92,6 +92,16 @@ class BoxIndex {
   struct Level {
     int32_t all = kEnd, count = 0;
   };
+
+  // The first block of the chain that holds an id of `first_id` or more, found from its end.
+  int32_t Seek(int32_t chain, int32_t first_id) const {
+    int32_t found = kEnd;
+    for (int32_t at = chain; found != chain; found = at) {
+      at = blocks_[at].previous;
+      if (blocks_[at].id[blocks_[at].count - 1] < first_id) break;
+    }
+    return found;
+  }
 
   // floor(log2(side))
   static int LevelOf(double side) {

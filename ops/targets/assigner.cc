@@ -20,6 +20,16 @@ int32_t BestBox(const Box& anchor, const std::vector<Box>& boxes) {
   return best;
 }
 
+// Unlike std::max_element, this does not wait for one comparison before it starts the next.
+size_t Largest(const std::vector<double>& values) {
+  size_t largest = 0;
+  double most = values[0];
+  for (size_t i = 1; i < values.size(); ++i) {
+    if (__builtin_expect_with_probability(values[i] > most, 0, 0.999)) most = values[i], largest = i;
+  }
+  return largest;
+}
+
 }  // namespace
 
 void Assigner::Columns::Add(const Box& box) {
@@ -94,7 +104,7 @@ void Assigner::Match(const std::vector<Box>& boxes, const std::vector<Box>& crow
     if (!HasArea(box) || anchors_.empty()) continue;
     BoundRuns(box, bounds.data());
     // The most promising run goes first, so that `most` rules out as many of the others as it can.
-    const size_t top = std::max_element(bounds.begin(), bounds.end()) - bounds.begin();
+    const size_t top = Largest(bounds);
     double most = rules_.force == Force::kNone ? 2 : 0;
     best.clear();
     const auto visit = [&](size_t run) {

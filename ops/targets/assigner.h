@@ -30,12 +30,15 @@ struct MatchRules {
 // Calls visit(i) for each anchor that has a box. Few do, so the rest are passed over many at a time.
 template <typename Visit>
 void ForEachMatch(const int32_t* matches, size_t count, Visit visit) {
-  constexpr size_t kStep = 64;
+  constexpr size_t kStep = 32;
   for (size_t first = 0; first < count; first += kStep) {
     const size_t end = std::min(first + kStep, count);
-    int32_t signs = -1;
-    for (size_t i = first; i < end; ++i) signs &= matches[i];
-    for (size_t i = first; i < end && signs >= 0; ++i) {
+    if (end - first == kStep) {
+      int32_t signs = -1;
+      for (size_t i = 0; i < kStep; ++i) signs &= matches[first + i];
+      if (signs < 0) continue;
+    }
+    for (size_t i = first; i < end; ++i) {
       if (matches[i] >= 0) visit(i);
     }
   }

@@ -7,7 +7,7 @@ from typing import Any
 from tfpicpac import _checks as check
 from tfpicpac import _core, _ops
 from tfpicpac._box_formats import FORMATS
-from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side
+from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side, without_autograph
 
 # The values of ShapeFormat and Decay in ops/nms.
 _FORMS = ("corners", "corner_and_size", "centre_and_size")
@@ -16,6 +16,7 @@ _HARD, _LINEAR, _GAUSSIAN = range(3)
 _NO_CAP = 2**31 - 1
 
 
+@without_autograph
 def nms(
     boxes: Any,
     scores: Any,
@@ -46,6 +47,7 @@ def nms(
     return _suppress(boxes, scores, labels, iou_threshold, score_threshold, max_detections, 0.0, box_format, _HARD)[0]
 
 
+@without_autograph
 def soft_nms(
     boxes: Any,
     scores: Any,
@@ -69,6 +71,7 @@ def soft_nms(
     return _suppress(boxes, scores, labels, iou_threshold, score_threshold, max_detections, sigma, box_format, decay)
 
 
+@without_autograph
 def batched_nms(
     boxes: Any,
     scores: Any,

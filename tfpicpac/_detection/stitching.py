@@ -8,13 +8,14 @@ import numpy as np
 from tfpicpac import _checks as check
 from tfpicpac import _core, _ops
 from tfpicpac._box_formats import check_format
-from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side
+from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side, without_autograph
 
 DETECTION_TYPES = {"boxes": "float32", "confidence": "float32", "labels": "int32"}
 # The weighted mean of the tiles so far, and the sum of their weights.
 Blend = tuple[Any, Any]
 
 
+@without_autograph
 def stitch(tiles: Any, positions: Any, image_size: Any, *, weights: str = "mean", window: Any = None) -> Any:
     """Joins overlapping tiles into one float32 image, [height, width, channels]. A pixel in no tile is 0.
 
@@ -37,6 +38,7 @@ def stitch(tiles: Any, positions: Any, image_size: Any, *, weights: str = "mean"
     return add_tiles(None, tiles, positions, size, window, gaussian)[0]
 
 
+@without_autograph
 def merge_detections(
     detections: Mapping[str, Any],
     positions: Any,

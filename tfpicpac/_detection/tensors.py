@@ -1,13 +1,22 @@
 """Telling tensors from arrays without loading TensorFlow."""
 
 import sys
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 
 from tfpicpac._box_formats import BoxFormat
 
 _PLAIN = frozenset({np.ndarray, float, int, type(None)})
+_PADDING = {"float32": np.nan, "float64": np.nan, "int32": -1, "bool": False}
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def without_autograph(function: Function) -> Function:
+    """Has `tf.function` call it as it is. Rewriting it, and all that it calls, would take seconds and gain nothing."""
+    function.autograph_info__ = None  # type: ignore[attr-defined]
+    return function
 
 
 def any_tensor(*values: Any) -> bool:
@@ -28,6 +37,8 @@ def as_input(value: Any, dtype: str) -> Any:
         value = tf.stack([as_input(item, dtype) for item in value]) if nested else tf.constant(as_array(value, dtype))
     if value.dtype != dtype:
         value = tf.cast(value, dtype)
+    if isinstance(value, tf.RaggedTensor):
+        value = value.to_tensor(_PADDING[dtype])
     return value if tf.executing_eagerly() else tf.stop_gradient(value)
 
 
@@ -35,7 +46,7 @@ def as_array(value: Any, dtype: str) -> np.ndarray:
     try:
         return np.asarray(value, dtype)
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"expected an array of {dtype}, but got {value!r:.100}: {error}") from None
+        raise ValueError(f"expected an array of {np.dtype(dtype)}, but got {value!r:.100}: {error}") from None
 
 
 def side(tensor: Any, axis: int) -> int | None:

@@ -8,10 +8,11 @@ import numpy as np
 
 from tfpicpac import _checks as check
 from tfpicpac._detection import stitching
-from tfpicpac._detection.tensors import any_tensor, as_input
+from tfpicpac._detection.tensors import any_tensor, as_input, without_autograph
 from tfpicpac._detection.windows import Windows
 
 
+@without_autograph
 def predict_tiled(
     model: Callable[[Any], Any],
     image: Any,
@@ -127,10 +128,11 @@ def _run_in_graph(model: Any, image: Any, windows: Windows, batch_size: int, mak
 
     size = tf.shape(image)[:2]
     positions = windows.graph_positions(size)
+    cut = without_autograph(lambda place: windows.graph_cut(image, place))
 
     def predict(first: Any) -> tuple[Any, Any]:
         places = positions[first : first + batch_size]
-        tiles = tf.map_fn(lambda place: windows.graph_cut(image, place), places, fn_output_signature=image.dtype)
+        tiles = tf.map_fn(cut, places, fn_output_signature=image.dtype)
         return model(tiles), places
 
     # The first batch shows what the model gives, and so what the loop carries.

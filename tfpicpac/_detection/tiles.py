@@ -7,6 +7,7 @@ import tensorflow as tf
 
 from tfpicpac import _checks as check
 from tfpicpac._dataset.builder import dataset
+from tfpicpac._detection.tensors import without_autograph
 from tfpicpac._detection.windows import Windows
 from tfpicpac._pipeline import map_names
 
@@ -15,6 +16,7 @@ _OWN = ("positions", "image_sizes")
 _OF_OBJECTS = ("bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult", "box_counts")
 
 
+@without_autograph
 def tiles(
     source: Any,
     window: int | tuple[int, int],
@@ -64,7 +66,7 @@ def tiles(
         images = dataset(source, outputs=wanted, batch_size=None, **options)
     fills = {"segmentation_masks": options.get("mask_fill", 0)}
 
-    @tf.autograph.experimental.do_not_convert
+    @without_autograph
     def cut_up(whole: dict[str, Any]) -> tf.data.Dataset:
         if isinstance(whole["images"], tuple):
             raise ValueError("tiles cannot cut several Views; make a dataset for each")
@@ -73,7 +75,7 @@ def tiles(
             message = f'tiles needs "{name}" of the size of their images'
             tf.debugging.assert_equal(tf.shape(whole[name])[:2], size, message)
 
-        @tf.autograph.experimental.do_not_convert
+        @without_autograph
         def cut(position: tf.Tensor) -> Any:
             parts = {name: windows.graph_cut(whole[name], position, fills.get(name, 0)) for name in whole.keys() & _CUT}
             return map_names(outputs, (whole | parts | {"positions": position, "image_sizes": size}).__getitem__)

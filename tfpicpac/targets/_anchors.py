@@ -9,7 +9,7 @@ import numpy as np
 from tfpicpac import _checks as check
 from tfpicpac import _core
 from tfpicpac._box_formats import FORMATS, check_format
-from tfpicpac._detection.tensors import any_tensor, as_array, convert_boxes
+from tfpicpac._detection.tensors import any_tensor, as_array, convert_boxes, without_autograph
 from tfpicpac.targets._base import BoxTarget
 
 
@@ -92,6 +92,7 @@ class Anchors(BoxTarget):
         boxes.flags.writeable = False
         return boxes
 
+    @without_autograph
     def decode(self, offsets: Any, *, box_format: str) -> Any:
         """The float32 boxes that offsets [..., anchors, 4] stand for. Gradients pass through, for IoU losses."""
         target = check_format("box_format", box_format)

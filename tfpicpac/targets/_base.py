@@ -12,6 +12,7 @@ from tfpicpac._detection.tensors import any_tensor, as_array, as_input
 class Target:
     """The base of all targets, for type annotations. They are made natively, so it cannot be extended in Python."""
 
+    autograph_info__ = None  # as `without_autograph` marks a function
     _type: ClassVar[str]
     _object_rank: ClassVar[int]  # how many sides one object's array has
 
