@@ -19,6 +19,8 @@ import numpy as np
 from interleave import Turn, alternate, describe_machine
 
 IOU = 0.5
+# How many there are in all, and for each object.
+BOXES = [(100, 20), (1000, 20), (8000, 20), (30_000, 20), (100_000, 20), (30_000, 1000), (8000, 1)]
 Work = Callable[[], Any]
 
 
@@ -88,15 +90,7 @@ def time_nms(rounds: int, torch_python: str | None) -> None:
     def theirs(boxes: Any, scores: Any) -> Any:
         return tf.image.non_max_suppression(boxes, scores, scores.shape[0], IOU)
 
-    for count, per_object in [
-        (100, 20),
-        (1000, 20),
-        (8000, 20),
-        (30_000, 20),
-        (100_000, 20),
-        (30_000, 1000),
-        (8000, 1),
-    ]:
+    for count, per_object in BOXES:
         boxes, scores = clustered(count, per_object)
         tensors = tf.constant(boxes), tf.constant(scores)
         rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).astype("float64")
@@ -160,6 +154,7 @@ def time_others(rounds: int) -> None:
     centres, sides = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
     rows = np.hstack([centres, sides, sides[:, :1]])  # an object's boxes have like angles
     rectangles = [(row[:2], row[2:4], row[4]) for row in rows.tolist()]
+    # OpenCV keeps fewer: it takes a rotated box inside another for an IoU of 1.
     rotated: dict[str, Work] = {
         "tfpicpac": lambda: tp.nms(rows, scores, iou_threshold=IOU, box_format="rotated"),
         "OpenCV": lambda: cv2.dnn.NMSBoxesRotated(rectangles, scores, 0, IOU),

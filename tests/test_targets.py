@@ -264,6 +264,7 @@ def test_objects_that_the_dataset_ignores_are_not_background(people):
         (lambda db: Anchors(64, sizes=[32]), "sizes must be a list of 5"),
         (lambda db: Anchors(64, negative_iou=0.6), "negative_iou"),
         (lambda db: Anchors(64, boxes=[[0, 0, 0, 5]]), "anchor 0 is empty"),
+        (lambda db: CenterHeatmaps(100_000, 80), "use a larger stride"),
         (lambda db: Anchors(100_000), "use larger strides"),
         (lambda db: CenterHeatmaps(64, 2)([[0, 0, 9, 9]], [2], box_format="xyxy"), "label 2, but num_classes is 2"),
         (lambda db: KeypointMaps(64, 2)(np.ones((1, 3, 3))), "3 keypoints, but num_keypoints is 2"),

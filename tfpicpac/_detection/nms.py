@@ -44,7 +44,8 @@ def nms(
         box_format: One of Keras's formats; "circle" for rows of (x, y, radius); or "rotated" for rows of
             (centre x, centre y, width, height, degrees clockwise on the screen), as in OpenCV's RotatedRect.
     """
-    return _suppress(boxes, scores, labels, iou_threshold, score_threshold, max_detections, 0.0, box_format, _HARD)[0]
+    limits = _limits(iou_threshold, score_threshold, max_detections, 0.0)
+    return _suppress(boxes, scores, labels, limits, _shape(box_format), _HARD)[0]
 
 
 @without_autograph
@@ -68,7 +69,8 @@ def soft_nms(
         boxes, scores, max_detections, labels, box_format: As in `nms`.
     """
     sigma, decay = (1.0, _LINEAR) if sigma is None else (sigma, _GAUSSIAN)
-    return _suppress(boxes, scores, labels, iou_threshold, score_threshold, max_detections, sigma, box_format, decay)
+    limits = _limits(iou_threshold, score_threshold, max_detections, sigma)
+    return _suppress(boxes, scores, labels, limits, _shape(box_format), decay)
 
 
 @without_autograph
@@ -115,20 +117,21 @@ def batched_nms(
     return dict(zip(("boxes", "confidence", "labels", "num_detections"), results, strict=True))
 
 
-def _suppress(
-    boxes: Any, scores: Any, labels: Any, iou: Any, score: Any, cap: Any, sigma: Any, box_format: str, decay: int
-) -> tuple[Any, Any]:
-    limits, shape = _limits(iou, score, cap, sigma), _shape(box_format)
-    if not any_tensor(boxes, scores, labels, *limits):
+def _suppress(boxes: Any, scores: Any, labels: Any, limits: tuple[Any, ...], shape: int, decay: int) -> tuple[Any, Any]:
+    tensor_limits = any_tensor(*limits)
+    if not tensor_limits and not any_tensor(boxes, scores, labels):
         return _core.nms.image(*_arrays(boxes, scores, labels), *limits, shape, decay)
     import tensorflow as tf
 
+    if not tensor_limits and tf.executing_eagerly():
+        # Dispatching an op takes longer than NMS on a few hundred boxes.
+        indices, kept = _core.nms.image(*_arrays(boxes, scores, labels), *limits, shape, decay)
+        return tf.constant(indices), None if decay == _HARD else tf.constant(kept)
     indices, kept = _ops.library().tfpicpac_nms(
         *_tensors(boxes, scores, labels), *_scalars(limits), spec=_spec(shape, decay, True)
     )
-    if not tf.executing_eagerly():
-        indices.set_shape([None])
-        kept.set_shape([None])
+    indices.set_shape([None])
+    kept.set_shape([None])
     return indices, kept
 
 

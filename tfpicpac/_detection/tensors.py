@@ -8,7 +8,7 @@ import numpy as np
 
 from tfpicpac._box_formats import BoxFormat
 
-_PLAIN = frozenset({np.ndarray, float, int, type(None)})
+_KNOWN: dict[type, bool] = {}  # whether each type is a tensor's, which takes TensorFlow microseconds to tell
 _PADDING = {"float32": np.nan, "float64": np.nan, "int32": -1, "bool": False}
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -21,9 +21,11 @@ def without_autograph(function: Function) -> Function:
 
 def any_tensor(*values: Any) -> bool:
     for value in values:
-        if type(value) in _PLAIN or not (tf := sys.modules.get("tensorflow")):
-            continue
-        if tf.is_tensor(value) or (type(value) in (tuple, list) and value and any(map(tf.is_tensor, value[:2]))):
+        kind = type(value)
+        if kind not in _KNOWN:
+            tf = sys.modules.get("tensorflow")
+            _KNOWN[kind] = tf is not None and tf.is_tensor(value)
+        if _KNOWN[kind] or (kind in (tuple, list) and any_tensor(*value[:2])):
             return True
     return False
 
@@ -32,10 +34,10 @@ def as_input(value: Any, dtype: str) -> Any:
     """A tensor of this type for one of our ops, which have no gradients."""
     import tensorflow as tf
 
-    if not tf.is_tensor(value):
-        nested = isinstance(value, tuple | list) and any(map(tf.is_tensor, value))
+    if isinstance(value, tuple | list) or not any_tensor(value):
+        nested = any_tensor(value)
         value = tf.stack([as_input(item, dtype) for item in value]) if nested else tf.constant(as_array(value, dtype))
-    if value.dtype != dtype:
+    if value.dtype.name != dtype:
         value = tf.cast(value, dtype)
     if isinstance(value, tf.RaggedTensor):
         value = value.to_tensor(_PADDING[dtype])

@@ -1,11 +1,12 @@
 """What all targets share: being plain data that the dataset, the graph op and the native core all read."""
 
 import functools
+import math
 from typing import Any, ClassVar
 
 from tfpicpac import _checks as check
 from tfpicpac import _core, _ops
-from tfpicpac._box_formats import check_format
+from tfpicpac._box_formats import BoxFormat, check_format
 from tfpicpac._detection.tensors import any_tensor, as_array, as_input
 
 
@@ -23,31 +24,37 @@ class Target:
         self._spec = {"type": self._type, **self._arguments}
         self._json = _ops.spec(**self._spec)
         self._parts: list[tuple[str, str, list[int]]] = _native(self._json).parts  # name, dtype, shape
+        for name, _, shape in self._parts:
+            if math.prod(shape) > 2**30:
+                raise ValueError(f"an image's {name} would be {tuple(shape)}, over 2**30 numbers; use a larger stride")
 
     def __repr__(self) -> str:
         listed = ", ".join(f"{name}={value!r:.200}" for name, value in self._arguments.items() if value is not None)
         return f"{self._type}({listed})"
 
     def _encode(self, geometry: Any, labels: Any, crowd: Any, box_format: Any) -> dict[str, Any]:
-        box_format = _ops.spec(**check_format("box_format", box_format)._asdict())
-        values = geometry, 0 if labels is None else labels, False if crowd is None else crowd
-        types = "float64", "int32", "bool"
-        if not any_tensor(*values):
-            geometry, labels, crowd = map(as_array, values, types)
+        box_format = _format_spec(check_format("box_format", box_format))
+        if not any_tensor(geometry, labels, crowd):
+            geometry = as_array(geometry, "float64")
+            labels = as_array(0 if labels is None else labels, "int32")
+            crowd = as_array(False if crowd is None else crowd, "bool")
             if geometry.shape == (0,):  # an empty list
                 geometry = geometry.reshape((0, 4) if self._object_rank == 1 else (0, 0, 3))
             results = _native(self._json).encode(geometry, labels, crowd, box_format)
         else:
             import tensorflow as tf
 
-            inputs = list(map(as_input, values, types))
+            geometry = as_input(geometry, "float64")
             results = _ops.library().tfpicpac_target(
-                *inputs,
+                geometry,
+                0 if labels is None else as_input(labels, "int32"),
+                False if crowd is None else as_input(crowd, "bool"),
                 types=[tf.as_dtype(dtype) for _, dtype, _ in self._parts],
                 spec=f'{{"target":{self._json},"box_format":{box_format}}}',
             )
-            for result, (_, _, shape) in zip(results, self._parts, strict=True):
-                result.set_shape(inputs[0].shape[: -1 - self._object_rank].concatenate(shape))
+            if not tf.executing_eagerly():
+                for result, (_, _, shape) in zip(results, self._parts, strict=True):
+                    result.set_shape(geometry.shape[: -1 - self._object_rank].concatenate(shape))
         return {name: result for (name, _, _), result in zip(self._parts, results, strict=True)}
 
 
@@ -85,6 +92,11 @@ class KeypointTarget(Target):
             labels: [n] or [batch, n]: classes from 0, and -1 for padding. By default all are 0.
         """
         return self._encode(keypoints, labels, None, "xyxy")
+
+
+@functools.cache
+def _format_spec(box_format: BoxFormat) -> str:
+    return _ops.spec(**box_format._asdict())
 
 
 # Kept apart from the Python objects, so that those can be copied and pickled.
