@@ -1,5 +1,6 @@
 """NMS, targets and tiles as graph ops, and the Keras layer over them."""
 
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -9,10 +10,12 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from scenes import write
 
 import tfpicpac as tp
 from tfpicpac import targets
 
+ROOT = Path(__file__).parents[1]
 ANCHORS = targets.Anchors((48, 64), strides=(8, 16), sizes=(12, 24), offset_units=(0.1, 0.1, 0.2, 0.2))
 
 
@@ -161,6 +164,15 @@ def test_the_layer_names_shapes_that_do_not_fit_its_anchors():
         tp.DecodeDetections(ANCHORS, box_format="xyxy")(keras.Input((500, 4)), keras.Input((500, 3)))
 
 
+@pytest.mark.parametrize("page", ["detection", "tiles"])
+def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write("boxes.db", [{"image": np.zeros((50, 60, 3), "uint8"), "objects": [tp.Object(1, xyxy=(5, 5, 30, 40))]}])
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
+    assert examples
+    exec("\n".join(examples), {})
+
+
 def test_the_example_learns_to_find_squares(tmp_path, monkeypatch, capsys):
     for folder in ("Annotations", "JPEGImages", "ImageSets/Main"):
         (tmp_path / folder).mkdir(parents=True)
@@ -175,5 +187,5 @@ def test_the_example_learns_to_find_squares(tmp_path, monkeypatch, capsys):
     for split in ("trainval", "test"):
         (tmp_path / f"ImageSets/Main/{split}.txt").write_text("\n".join(map(str, range(16))))
     monkeypatch.setattr(sys, "argv", ["", str(tmp_path), "--epochs", "20", "--picture", str(tmp_path / "found.png")])
-    runpy.run_path(str(Path(__file__).parents[1] / "examples/train_detector.py"), run_name="__main__")
+    runpy.run_path(str(ROOT / "examples/train_detector.py"), run_name="__main__")
     assert float(capsys.readouterr().out.split("AP50 square:")[1]) > 0.7 and (tmp_path / "found.png").exists()

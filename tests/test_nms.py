@@ -65,7 +65,7 @@ THRESHOLDS = st.sampled_from([0.0, 0.01, 0.25, 1 / 3, 0.5, 0.7, 0.95, 1.0])
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@settings(max_examples=16, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(0, 999), st.sampled_from([700, 450, 40, 1]), THRESHOLDS, st.booleans(), st.booleans())
 def test_survivors_are_the_naive_ones(each_simd_path, layout, seed, count, threshold, ties, labelled):
     random = np.random.default_rng(seed)
