@@ -87,13 +87,13 @@ def test_gradients_pass_through_decoding_and_around_the_ops():
     @tf.function
     def loss(offsets):
         boxes = ANCHORS.decode(offsets, box_format="xywh")
-        kept, _ = tp.soft_nms(boxes, boxes[:, 2], box_format="xywh", max_detections=1)
-        return tf.gather(boxes, kept)[0, 2]
+        kept, scores = tp.soft_nms(boxes, boxes[:, 2], box_format="xywh", max_detections=1)
+        return (tf.gather(boxes, kept)[0, 2] + scores[0]) / 2  # equal, but only the first has a gradient
 
     offsets = tf.Variable(tf.zeros((len(ANCHORS), 4)))
     with tf.GradientTape() as tape:
         width = loss(offsets)
-    np.testing.assert_allclose(tf.reduce_sum(tape.gradient(width, offsets), 0), [0, 0, 0, 0.2 * width], 1e-5)
+    np.testing.assert_allclose(tf.reduce_sum(tape.gradient(width, offsets), 0), [0, 0, 0, 0.1 * width], 1e-5)
 
 
 def raw_outputs(seed=0):
