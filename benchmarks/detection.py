@@ -24,7 +24,7 @@ BOXES = [(100, 20), (1000, 20), (8000, 20), (30_000, 20), (100_000, 20), (30_000
 Work = Callable[[], Any]
 
 
-def clustered(count: int, per_object: int = 20, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+def clustered(count: int, per_object: int = 20, seed: int = 0) -> tuple[Any, Any]:
     """Boxes that stray by 10% around objects of 20 to 120 pixels, which cover half the image. No scores tie."""
     random, objects = np.random.default_rng(seed), max(count // per_object, 1)
     owner = random.integers(objects, size=count)
@@ -93,8 +93,8 @@ def time_nms(rounds: int, torch_python: str | None) -> None:
     for count, per_object in BOXES:
         boxes, scores = clustered(count, per_object)
         tensors = tf.constant(boxes), tf.constant(scores)
-        rectangles = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).astype("float64")
-        works = {
+        rectangles: Any = np.hstack([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]]).astype("float64")
+        works: dict[str, Work] = {
             "tfpicpac, arrays": functools.partial(ours, boxes, scores),
             "tfpicpac, eager": functools.partial(ours, *tensors),
             "tfpicpac, tf.function": functools.partial(tf.function(ours, autograph=False), *tensors),
@@ -123,7 +123,7 @@ def time_batched(rounds: int) -> None:
     logits = tf.constant(random.standard_normal((8, len(anchors), 80), "float32") * 1.5 - 7)
     boxes, scores = anchors.decode(offsets, box_format="yxyx"), tf.sigmoid(logits)
     for floor in (0.05, 0.001):
-        limits = {"iou_threshold": IOU, "score_threshold": floor}
+        limits: dict[str, Any] = {"iou_threshold": IOU, "score_threshold": floor}
         ours = functools.partial(tp.batched_nms, boxes, scores, **limits)
         theirs = functools.partial(
             tf.image.combined_non_max_suppression, boxes[:, :, None], scores, 100, 100, clip_boxes=False, **limits
@@ -204,7 +204,7 @@ def time_targets(rounds: int) -> None:
             ours = functools.partial(anchors, tf.constant(boxes), tf.constant(labels, "int32"), box_format="yxyx")
             for name, part in ours().items():
                 np.testing.assert_allclose(part, [image[name] for image in by_numpy()], atol=1e-5)
-            works = {"tfpicpac, eager": ours, "NumPy": by_numpy}
+            works: dict[str, Work] = {"tfpicpac, eager": ours, "NumPy": by_numpy}
             report(f"Targets for 8 images, {len(anchors):,} anchors, {count} boxes", works, rounds)
 
 

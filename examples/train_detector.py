@@ -71,23 +71,23 @@ def detect(model: Detector, path: Path) -> list[dict[str, Any]]:
     return results
 
 
-def average_precisions(database: tp.Database, results: list[dict[str, Any]]) -> np.ndarray:
+def average_precisions(database: tp.Database, classes: list[str], results: list[dict[str, Any]]) -> np.ndarray:
     """AP at an IoU of 0.5, by class."""
-    labelled = [(record.id, thing) for record in database for thing in record.objects]
+    labelled = [(record.id, thing) for record in database for thing in record.objects or ()]
     truth = COCO()
     truth.dataset = {
         "info": {},
         "images": [{"id": record.id} for record in database],
-        "categories": [{"id": label} for label in range(len(database.classes))],
+        "categories": [{"id": label} for label in range(len(classes))],
         "annotations": [
             {"id": number, "image_id": image, "category_id": thing.label, "iscrowd": 0}
             | {"bbox": [x0, y0, x1 - x0, y1 - y0], "area": (x1 - x0) * (y1 - y0)}
             for number, (image, thing) in enumerate(labelled, 1)
-            for x0, y0, x1, y1 in [thing.xyxy]
+            for x0, y0, x1, y1 in [np.array(thing.xyxy).tolist()]
         ],
     }
     if not results:
-        return np.zeros(len(database.classes))
+        return np.zeros(len(classes))
     with contextlib.redirect_stdout(io.StringIO()):
         truth.createIndex()
         scorer = COCOeval(truth, truth.loadRes(results), "bbox")
@@ -96,13 +96,13 @@ def average_precisions(database: tp.Database, results: list[dict[str, Any]]) -> 
     return scorer.eval["precision"][0, :, :, 0, -1].mean(0)  # the first IoU, all areas, 100 detections
 
 
-def draw(database: tp.Database, results: list[dict[str, Any]], path: Path) -> None:
+def draw(database: tp.Database, classes: list[str], results: list[dict[str, Any]], path: Path) -> None:
     record = database[0]
     picture = cv2.cvtColor(record.image, cv2.COLOR_RGB2BGR)
     for found in results:
         if found["image_id"] == record.id and found["score"] > 0.4:
             x, y, width, height = map(round, found["bbox"])
-            text = f"{database.classes[found['category_id']]} {found['score']:.2f}"
+            text = f"{classes[found['category_id']]} {found['score']:.2f}"
             cv2.rectangle(picture, (x, y, width, height), (0, 110, 0), 2)
             cv2.putText(picture, text, (x + 3, y + 15), cv2.FONT_HERSHEY_SIMPLEX, 0.45, (0, 0, 0))
     cv2.imwrite(str(path), picture)
@@ -122,6 +122,7 @@ def main() -> None:
         tp.import_data(arguments.folder, train_path, split="trainval")
         tp.import_data(arguments.folder, test_path, split="test")
         test = tp.Database(test_path)
+        classes = test.classes or []
 
         augment = [
             T.RandomResizedCrop(SIZE, scale=(0.6, 1), ratio=(1.2, 1.5)),
@@ -129,18 +130,18 @@ def main() -> None:
             T.ColorJitter(brightness=0.1, contrast=0.1),
         ]
         train = tp.dataset(
-            train_path, augment, outputs=("images", ANCHORS), classes=test.classes, batch_size=16, min_visibility=0.3
+            train_path, augment, outputs=("images", ANCHORS), classes=classes, batch_size=16, min_visibility=0.3
         )
-        model = build_detector(len(test.classes))
+        model = build_detector(len(classes))
         schedule = keras.optimizers.schedules.CosineDecay(3e-3, arguments.epochs * len(train))
         model.compile(keras.optimizers.Adam(schedule))
         model.fit(train, epochs=arguments.epochs, shuffle=False, verbose=2)
 
         results = detect(model, test_path)
-        for name, precision in zip(test.classes, average_precisions(test, results), strict=True):
+        for name, precision in zip(classes, average_precisions(test, classes, results), strict=True):
             print(f"AP50 {name}: {precision:.3f}")
         if arguments.picture:
-            draw(test, results, arguments.picture)
+            draw(test, classes, results, arguments.picture)
 
 
 if __name__ == "__main__":

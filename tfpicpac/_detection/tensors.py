@@ -31,7 +31,7 @@ def any_tensor(*values: Any) -> bool:
 
 
 def as_input(value: Any, dtype: str) -> Any:
-    """A tensor of this type for one of our ops, which have no gradients."""
+    """A tensor of this type for one of our ops. A ragged one is padded with what they pass over."""
     import tensorflow as tf
 
     if isinstance(value, tuple | list) or not any_tensor(value):
@@ -41,7 +41,7 @@ def as_input(value: Any, dtype: str) -> Any:
         value = tf.cast(value, dtype)
     if isinstance(value, tf.RaggedTensor):
         value = value.to_tensor(_PADDING[dtype])
-    return value if tf.executing_eagerly() else tf.stop_gradient(value)
+    return value
 
 
 def as_array(value: Any, dtype: str) -> np.ndarray:
