@@ -12,7 +12,7 @@ namespace {
 
 // The general case: any order of axes, channels and bytes.
 template <typename From, typename Convert>
-void Gather(const Array& array, Rect region, const Pixels& to, Convert convert) {
+void Gather(const StoredArray& array, Rect region, const Pixels& to, Convert convert) {
   using To = decltype(convert(From{}));
   const size_t width = array.width, height = array.height, channels = array.channels;
   const size_t y_step = sizeof(From) * (array.column_major ? 1 : width * channels);
@@ -57,7 +57,7 @@ void SwapRedAndBlue(const uint8_t* __restrict from, size_t pixels, uint8_t* __re
   }
 }
 
-void CopyRows(const Array& array, Rect region, const Pixels& to) {
+void CopyRows(const StoredArray& array, Rect region, const Pixels& to) {
   const size_t pixel_size = array.channels * static_cast<size_t>(array.type.size), width = to.width;
   for (int y = region.y0; y < region.y1; ++y) {
     const uint8_t* from = array.data + (static_cast<size_t>(y) * array.width + region.x0) * pixel_size;
@@ -87,7 +87,7 @@ std::optional<Depth> DepthFor(ValueType type) {
   return std::nullopt;
 }
 
-ImageInfo Describe(const Array& array) {
+ImageInfo Describe(const StoredArray& array) {
   ImageInfo info;
   info.width = array.width;
   info.height = array.height;
@@ -97,7 +97,7 @@ ImageInfo Describe(const Array& array) {
   return info;
 }
 
-Pixels CopyRegion(const Array& array, Rect region, Arena& arena) {
+Pixels CopyRegion(const StoredArray& array, Rect region, Arena& arena) {
   const auto [kind, size, big_endian] = array.type;
   const Pixels to =
       Pixels::Allocate(arena, region.width(), region.height(), array.channels, *DepthFor(array.type));

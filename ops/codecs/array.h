@@ -18,7 +18,7 @@ struct ValueType {
 std::optional<Depth> DepthFor(ValueType type);
 
 // A view of values that may be unaligned.
-struct Array {
+struct StoredArray {
   const uint8_t* data = nullptr;
   int width = 0, height = 0, channels = 1;
   ValueType type;             // one that has a Depth
@@ -30,12 +30,12 @@ struct Array {
 bool HasRawHeader(Bytes bytes);
 
 // Both check that the bytes hold the whole array.
-Array ParseRaw(Bytes bytes);
-Array ParseNpy(Bytes bytes);
+StoredArray ParseRaw(Bytes bytes);
+StoredArray ParseNpy(Bytes bytes);
 
-ImageInfo Describe(const Array& array);
+ImageInfo Describe(const StoredArray& array);
 
 // Throws if an integer does not fit its Depth.
-Pixels CopyRegion(const Array& array, Rect region, Arena& arena);
+Pixels CopyRegion(const StoredArray& array, Rect region, Arena& arena);
 
 }  // namespace tfpicpac

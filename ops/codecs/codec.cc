@@ -13,12 +13,12 @@ namespace {
 constexpr int kMaxSide = 1 << 30;
 constexpr int kBytesPerAllowedPixel = 8;
 
-template <Array (*Parse)(Bytes)>
+template <StoredArray (*Parse)(Bytes)>
 ImageInfo ProbeArray(Bytes bytes) {
   return Describe(Parse(bytes));
 }
 
-template <Array (*Parse)(Bytes)>
+template <StoredArray (*Parse)(Bytes)>
 Stored ReadArray(Bytes bytes, const ImageInfo& info, Arena& arena) {
   return {CopyRegion(Parse(bytes), {0, 0, info.width, info.height}, arena)};
 }
@@ -143,7 +143,7 @@ Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena) {
 Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena) {
   if (info.format == Format::kJpeg) return DecodeJpegRegion(bytes, info, request, arena);
   if (info.format == Format::kRaw || info.format == Format::kNpy) {
-    const Array array = info.format == Format::kRaw ? ParseRaw(bytes) : ParseNpy(bytes);
+    const StoredArray array = info.format == Format::kRaw ? ParseRaw(bytes) : ParseNpy(bytes);
     const Rect samples = SamplesFor(request.region, 1, info);
     return {{{CopyRegion(array, samples, arena), samples.x0, samples.y0}}};
   }

@@ -31,7 +31,7 @@ ValueType ParseType(Bytes value) {
   return type;
 }
 
-void ParseShape(Bytes value, Array& array) {
+void ParseShape(Bytes value, StoredArray& array) {
   int* const sides[] = {&array.height, &array.width, &array.channels};
   int rank = 0;
   // Python 2 wrote an L after each number.
@@ -50,7 +50,7 @@ void ParseShape(Bytes value, Array& array) {
 
 }  // namespace
 
-Array ParseNpy(Bytes bytes) {
+StoredArray ParseNpy(Bytes bytes) {
   if (bytes.size() < 12) FailDamaged("the .npy header ends early");
   const int version = Data(bytes)[6];
   if (version < 1 || version > 3) FailUnsupported("version ", version, " of .npy");
@@ -59,7 +59,7 @@ Array ParseNpy(Bytes bytes) {
   if (length > bytes.size() - start) FailDamaged("the .npy header ends early");
   const Bytes header = bytes.substr(start, length), values = bytes.substr(start + length);
 
-  Array array;
+  StoredArray array;
   array.data = Data(values);
   array.type = ParseType(ValueOf(header, "descr"));
   array.column_major = StartsWith(ValueOf(header, "fortran_order"), "True");

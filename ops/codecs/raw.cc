@@ -25,9 +25,9 @@ bool HasRawHeader(Bytes bytes) {
          header.pixel_size == header.channels() * static_cast<int>(ByteSize(header.depth()));
 }
 
-Array ParseRaw(Bytes bytes) {
+StoredArray ParseRaw(Bytes bytes) {
   const auto header = Load<Header>(bytes.data());
-  Array array;
+  StoredArray array;
   array.data = Data(bytes) + sizeof header;
   array.width = CheckedSide(header.columns);
   array.height = CheckedSide(header.rows);

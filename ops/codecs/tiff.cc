@@ -72,7 +72,7 @@ class File {
 };
 
 struct Page {
-  Array samples;  // without data
+  StoredArray samples;  // without data
   int bits, photometric;
   bool planar;
   bool by_libtiff;  // CMYK, Lab and YCbCr, which libtiff turns into 8-bit RGB
@@ -82,7 +82,7 @@ struct Page {
 
 Page Parse(const File& file) {
   Page page;
-  Array& samples = page.samples;
+  StoredArray& samples = page.samples;
   samples.width = CheckedSide(file.Field<uint32_t>(TIFFTAG_IMAGEWIDTH));
   samples.height = CheckedSide(file.Field<uint32_t>(TIFFTAG_IMAGELENGTH));
   samples.channels = file.Field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1);
@@ -119,7 +119,7 @@ void Widen(const uint8_t* packed, int bits, size_t count, uint8_t* values) {
 // Gathers strips or tiles, of all bands or of one each, into interleaved rows.
 Pixels ReadSamples(const File& file, const Page& page, Arena& arena) {
   TIFF* tiff = file.get();
-  Array array = page.samples;
+  StoredArray array = page.samples;
   const bool tiled = TIFFIsTiled(tiff);
   const size_t width = array.width, height = array.height, pixel = array.channels * array.type.size;
   const size_t block_width = tiled ? file.Field<uint32_t>(TIFFTAG_TILEWIDTH) : width;

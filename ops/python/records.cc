@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <map>
 
+#include "ops/codecs/codec.h"
 #include "ops/common/error.h"
 #include "ops/python/bindings.h"
 #include "ops/records/crc32c.h"
@@ -123,7 +124,10 @@ void Bind(py::module_& module) {
       .def_readonly("fault", &Finding::fault);
 
   py::class_<Survey>(module, "Survey")
-      .def(py::init<const std::string&, int64_t>())
+      .def(py::init([](const std::string& path, int64_t max_record_bytes) {
+        return std::make_unique<Survey>(path, max_record_bytes,
+                                        [](Bytes image) { Probe(image, int64_t{1} << 40); });
+      }))
       .def("checksummed", &Survey::checksummed)
       .def("by_label2", &Survey::by_label2)
       .def("next", &Survey::Next, WithoutGil())

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "ops/codecs/codec.h"
 #include "ops/common/error.h"
 #include "ops/records/crc32c.h"
 
@@ -28,8 +27,11 @@ std::string FaultOf(Work work) {
 
 }  // namespace
 
-Survey::Survey(const std::string& path, int64_t max_record_bytes)
-    : file_(path), max_record_bytes_(max_record_bytes), effort_left_(64 * file_.size() + (1 << 28)) {}
+Survey::Survey(const std::string& path, int64_t max_record_bytes, Prober probe)
+    : file_(path),
+      max_record_bytes_(max_record_bytes),
+      probe_(probe),
+      effort_left_(64 * file_.size() + (1 << 28)) {}
 
 std::vector<Finding> Survey::Next() {
   SegmentHeader header;
@@ -104,6 +106,7 @@ void Survey::TakeRecords(const SegmentHeader& header) {
       searching_ = true;
       position_ = -1;
       expected_ = offset_ + finding.size;
+      offset_ -= kRecordHeaderBytes - 1;  // what came before may have lost bytes like those that follow it
       return;
     }
   }
@@ -149,7 +152,7 @@ Finding Survey::RecordAt(uint64_t offset, bool expected) {
   checksummed_ |= extended && finding.size;
   if (extended || expected) return finding;
   arena_.Reset();
-  const auto probe = [&] { Probe(Read(finding, max_record_bytes_, arena_).fields[0], int64_t{1} << 40); };
+  const auto probe = [&] { probe_(Read(finding, max_record_bytes_, arena_).fields[0]); };
   return FaultOf(probe).empty() ? finding : Finding();
 }
 

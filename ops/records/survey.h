@@ -27,7 +27,9 @@ struct Finding {
 
 class Survey {
  public:
-  Survey(const std::string& path, int64_t max_record_bytes);
+  using Prober = void (*)(Bytes);  // throws kBadData unless the bytes start as an image does
+
+  Survey(const std::string& path, int64_t max_record_bytes, Prober probe);
 
   // The next findings in the file's order, and none at its end.
   std::vector<Finding> Next();
@@ -52,6 +54,7 @@ class Survey {
 
   InputFile file_;
   int64_t max_record_bytes_;
+  Prober probe_;
   uint64_t offset_ = 0;
   int64_t position_ = 0;      // of the next record, or -1
   bool searching_ = false;    // off the chain

@@ -1,5 +1,5 @@
-// Any bytes as a database, through every function of record_file.h. It is tried again with the checksums of
-// its extended segments and records put right, as a forger's would be.
+// Any bytes as a database, through every function of record_file.h and survey.h. It is tried again with the
+// checksums of its extended segments and records put right, as a forger's would be.
 //
 // Build: ops/records/*.cc ops/common/arena.cc ops/common/simd.cc
 #include "ops/records/record_file.h"
@@ -11,6 +11,7 @@
 
 #include "ops/records/crc32c.h"
 #include "ops/records/segment.h"
+#include "ops/records/survey.h"
 #include "tests/fuzz/require.h"
 
 namespace tfpicpac::fuzz {
@@ -32,12 +33,27 @@ void ReadRecord(const RecordFile& file, int64_t position) {
   for (int column = 0; column < 3 && record.Find(Extra::kColumns); ++column) Touch(record.Column(column));
 }
 
+void SurveyAll(const std::string& path) {
+  Survey survey(path, 1 << 20, [](Bytes image) {
+    if (image.size() % 2) Fail(ErrorKind::kBadData, "not an image");
+  });
+  Arena arena;
+  for (std::vector<Finding> found; !(found = survey.Next()).empty(); arena.Reset()) {
+    for (const Finding& finding : found) {
+      if (finding.fault.empty()) AllowingBadData([&] { survey.Read(finding, 1 << 20, arena).AllExtras(); });
+    }
+  }
+  Touch(survey.LastBlock(1));
+}
+
 void ReadAll(Bytes bytes) {
   static const int descriptor = memfd_create("database", 0);
   Require(ftruncate(descriptor, bytes.size()) == 0 &&
               pwrite(descriptor, bytes.data(), bytes.size(), 0) == static_cast<ssize_t>(bytes.size()),
           "the input can be written");
-  const auto file = RecordFile::Open(Concat("/proc/self/fd/", descriptor));
+  const std::string path = Concat("/proc/self/fd/", descriptor);
+  SurveyAll(path);
+  const auto file = RecordFile::Open(path);
   Require(static_cast<int64_t>(file->Labels().size()) == file->size(), "each record has a label");
   file->Fingerprint(file->size());
   for (int64_t position = 0; position < std::min<int64_t>(file->size(), 64); ++position) {

@@ -188,11 +188,11 @@ def dataset(
         )
         engine = pipeline.spec() | catalog.class_spec() | named.request.settings
         engine |= {"on_error": on_error, "outputs": named.request.outputs}
+        paths = [database.path for database in named._context.databases]
+        appearance = Appearance(outputs, pipeline, objects.box_format, label_mode, pixels.fill, catalog.classes, paths)
         batches = _batches(catalog, pool, groups, order, named, engine, budgets, num_parallel_calls)
-    batches.class_names = catalog.classes
-    batches._appearance = Appearance(
-        outputs, pipeline, objects.box_format, label_mode, pixels.fill, catalog.classes, named._context.databases
-    )
+    batches.class_names = appearance.classes
+    batches._appearance = appearance
     return batches
 
 
@@ -222,6 +222,8 @@ def _batches(
     ops = _ops.library()
     source = catalog.source_spec() | budgets
     source["token"] = hashlib.sha256(json.dumps(source).encode()).hexdigest()
+    paths = tf.constant(np.array(catalog.paths if isinstance(catalog, FileCatalog) else [], object), tf.string)
+    catalog.release()  # before the ops index the databases for themselves
     hold = ops.tfpicpac_hold(_ops.spec(**source))
     positions_in_pool = tf.constant([] if pool is None else pool, tf.int64)
     # Stand-ins and partners never come from a class or database of weight 0.
@@ -229,7 +231,6 @@ def _batches(
     drawn = (
         positions_in_pool if pool is None or quotas.all() else tf.constant(pool[np.repeat(quotas > 0, sizes)], tf.int64)
     )
-    paths = tf.constant(np.array(catalog.paths if isinstance(catalog, FileCatalog) else [], object), tf.string)
     sample_spec, batch_spec = _ops.spec(**order.spec(), groups=groups), _ops.spec(**engine, source=source)
 
     @tf.autograph.experimental.do_not_convert

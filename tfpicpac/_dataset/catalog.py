@@ -14,6 +14,8 @@ from tfpicpac._errors import DataError, warn
 from tfpicpac._labels import check_classes, some, unknown_class
 from tfpicpac._sources import Listing, resolve_source
 
+_AT_ONCE = 2**16  # labels, so that temporary arrays stay small
+
 
 class Catalog(ABC):
     """Records are numbered by position, through all of a source's databases."""
@@ -52,6 +54,10 @@ class Catalog(ABC):
     def class_spec(self) -> dict[str, Any]:
         return {}
 
+    def release(self) -> None:
+        """Lets go of all that it holds for each record. It is of no use afterwards."""
+        vars(self).clear()
+
 
 def open_catalog(source: Any, classes: Any, on_error: str, max_record_bytes: int, **table_options: Any) -> Catalog:
     classes = check_classes(classes)
@@ -64,14 +70,15 @@ def open_catalog(source: Any, classes: Any, on_error: str, max_record_bytes: int
         if database._damage and on_error == "raise":
             raise DataError(
                 f"{database.path}: {database._damage}; restore the file, "
-                f'or pass on_error="skip" to use the records that are whole'
+                'or pass on_error="skip" to use the records that are whole'
             )
         database._max_record_bytes = max(database._max_record_bytes, max_record_bytes)
     return DatabaseCatalog(found, classes)
 
 
 def is_whole(values: np.ndarray) -> bool:
-    return bool(np.all(np.abs(values) < 2**31) and np.all(values == np.floor(values)))
+    parts = np.array_split(values, len(values) // _AT_ONCE + 1)
+    return all(np.all(np.abs(part) < 2**31) and np.all(part == np.floor(part)) for part in parts)
 
 
 class FileCatalog(Catalog):
@@ -130,7 +137,7 @@ class DatabaseCatalog(Catalog):
         label_of = {name: label for label, name in enumerate(self.classes or ())}
         return [tuple(label_of.get(name, -1) for name in db.classes or label_of) for db in self.databases]
 
-    def _relabel(self, index: int, labels: np.ndarray) -> np.ndarray:
+    def _relabel(self, index: int, start: int, labels: np.ndarray) -> np.ndarray:
         if self.classes is None:
             return labels
         database, table = self.databases[index], np.array([*self._tables[index], -1], np.int32)
@@ -141,7 +148,7 @@ class DatabaseCatalog(Catalog):
             if valid[position] and label < len(names):
                 raise ValueError(f"{database.path}: {unknown_class(names[int(label)], self.classes)}")
             raise ValueError(
-                f"{database.path} record {position} has the label {label:g}, but there are {len(self.classes)} "
+                f"{database.path} record {start + position} has the label {label:g}, but there are {len(self.classes)} "
                 f"classes ({some(self.classes)}), which count from 0"
             )
         return mapped
@@ -152,7 +159,12 @@ class DatabaseCatalog(Catalog):
 
     @functools.cached_property
     def labels(self) -> np.ndarray:
-        return np.concatenate([self._relabel(index, labels) for index, labels in enumerate(self._stored_labels)])
+        labels, at = np.empty(len(self), np.float32 if self.classes is None else np.int32), 0
+        for index, stored in enumerate(self._stored_labels):
+            for start in range(0, len(stored), _AT_ONCE):
+                part = self._relabel(index, start, stored[start : start + _AT_ONCE])
+                labels[at : (at := at + len(part))] = part
+        return labels
 
     @property
     def strata(self) -> np.ndarray:

@@ -77,8 +77,15 @@ def read_yaml(path: str) -> Any:
     """Every scalar is a string: no tag is obeyed, and a class named "no" stays one."""
     import yaml
 
+    class Loader(yaml.BaseLoader):
+        def fetch_flow_collection_start(self, TokenClass: Any) -> None:
+            # The scanner's time for each token grows with the brackets that are open.
+            if self.flow_level >= 64:
+                raise RecursionError
+            super().fetch_flow_collection_start(TokenClass)
+
     try:
-        return yaml.load(read_text(path, MAX_CONFIG_BYTES), yaml.BaseLoader)
+        return yaml.load(read_text(path, MAX_CONFIG_BYTES), Loader)
     except RecursionError:
         raise DataError(_TOO_DEEP) from None
     except yaml.YAMLError as error:

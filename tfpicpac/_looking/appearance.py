@@ -20,10 +20,10 @@ class Appearance:
     label_mode: str | None
     mask_fill: int
     classes: Sequence[str] | None
-    databases: Sequence[Database]
+    databases: Sequence[str]  # paths, so that no index is kept in memory
 
     def names(self) -> Names:
-        classes = self.classes or ()
-        stored = [database for database in self.databases if database._tally.masks]
+        classes, databases = self.classes or (), [Database(path) for path in self.databases]
+        stored = [database for database in databases if database._tally.masks]
         mask_classes = (stored[0].mask_classes or ()) if stored else ["background", *classes]
-        return Names(classes, mask_classes, next((db.skeleton for db in self.databases if db.skeleton), ()))
+        return Names(classes, mask_classes, next((db.skeleton for db in databases if db.skeleton), ()))

@@ -1,0 +1,99 @@
+"""Time and memory to open ever larger databases, and the shuffled rate of reading them.
+
+python benchmarks/scale.py [--records 1e5 1e6 1e7] [--folder SCRATCH]
+
+Records are 8x8 raw images of about 470 bytes, so ten million take 4.7 GB. Each size is opened in a new process.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import struct
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import tfpicpac as tp
+from tfpicpac import _core, _metadata
+from tfpicpac._images import encode_raw
+
+CLASSES, BATCH, STEPS = 1000, 1024, 100
+
+
+def write(path: Path, count: int) -> None:
+    """Below `tp.Writer`, whose checks would take most of the time. Pixel 0 holds the record's number."""
+    writer, head = _core.records.Writer(os.fsencode(path)), encode_raw(np.zeros((8, 8, 3), np.uint16))[:16]
+    writer.append_block(_metadata.SCHEMA, _metadata.Schema([str(label) for label in range(CLASSES)]).encode())
+    for number in range(count):
+        image = head + struct.pack("<3H378x", 0, *divmod(number, 2**16))
+        writer.append(number, number * CLASSES // count, 0, (image,))
+    writer.append_block(_metadata.SUMMARY, json.dumps({"records": count}).encode())
+    writer.close()
+
+
+def memory(field: str) -> int:
+    return 1024 * int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0])
+
+
+def first_batch(path: str) -> object:
+    batches = iter(tp.dataset(path, outputs=("images", "labels", "ids"), batch_size=BATCH, repeat=True, seed=0))
+    images, _, ids = next(batches)
+    if not np.array_equal(images[:, 0, 0].numpy().astype(int) @ [1, 2**16, 0], ids):
+        raise SystemExit(f"{path} gave the wrong images")
+    return batches
+
+
+def measure_opening(warm_up: str, path: str) -> None:
+    first_batch(warm_up)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before, start = memory("VmRSS"), time.process_time()
+    held = first_batch(path)
+    seconds = time.process_time() - start
+    print(json.dumps({"seconds": seconds, "held": memory("VmRSS") - before, "peak": memory("VmHWM") - before}))
+    del held
+
+
+def shuffled_rates(paths: list[Path]) -> list[float]:
+    """Records for each second of processor time: the median of interleaved rounds."""
+    streams = [iter(tp.dataset(path, batch_size=BATCH, repeat=True, seed=0)) for path in paths]
+    rates: list[list[float]] = [[] for _ in paths]
+    for _ in range(7):
+        for stream, found in zip(streams, rates, strict=True):
+            start = time.process_time()
+            for _ in range(STEPS):
+                next(stream)
+            found.append(STEPS * BATCH / (time.process_time() - start))
+    return [statistics.median(found) for found in rates]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--records", nargs="+", type=float, default=[1e5, 1e6, 1e7])
+    parser.add_argument("--folder", help="where the databases are made")
+    parser.add_argument("--open", nargs=2, help=argparse.SUPPRESS)
+    arguments = parser.parse_args()
+    if arguments.open:
+        return measure_opening(*arguments.open)
+    counts = [int(count) for count in arguments.records]
+    with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+        warm_up, *paths = (Path(folder, f"{number}.db") for number in range(len(counts) + 1))
+        for path, count in zip([warm_up, *paths], [2000, *counts], strict=True):
+            write(path, count)
+        print("| Records | File | CPU to the first batch | Memory held | Peak | Records per CPU second |")
+        print("|---" * 6 + "|")
+        for path, count, rate in zip(paths, counts, shuffled_rates(paths), strict=True):
+            opened = json.loads(subprocess.check_output([sys.executable, __file__, "--open", warm_up, path]))
+            held, peak = (
+                f"{opened[name] / 1e6:.1f} MB ({opened[name] / count:.0f} B each)" for name in ("held", "peak")
+            )
+            size = path.stat().st_size / 1e9
+            print(f"| {count:,} | {size:.2f} GB | {opened['seconds']:.2f} s | {held} | {peak} | {rate:,.0f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,45 @@
+"""Builds the engine with ThreadSanitizer and runs it on the specs that `tp.dataset` makes. Needs clang."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+ROOT = Path(__file__).resolve().parents[2]
+FOLDERS = "codecs colour common engine geometry joint jpeg labels records resample sampling transforms"
+
+
+def specs(folder):
+    sys.path.insert(0, str(ROOT / "tests"))
+    from engine import encode, smooth
+
+    import tfpicpac as tp
+    from tfpicpac import _ops
+    from tfpicpac import transforms as T
+
+    with tp.Writer(folder / "a.db") as writer:
+        for number in range(12):
+            image = smooth(96, 128, seed=number)
+            data = [encode(image, "JPEG"), encode(image, "JPEG", progressive=True), encode(image)][number % 3]
+            objects = [tp.Object(0, polygons=[[(9, 9), (90, 20), (40, 80)]])]
+            writer.append(data[: 700 if number == 3 else None], objects=objects, mask=image[..., 0] // 64)
+    labels = {"outputs": ("images", "bounding_boxes", "segmentation_masks", "instance_masks"), "box_format": "xyxy"}
+    augment = [T.RandomResizedCrop(48), T.RandAugment(), T.GaussianBlur(), T.Normalize(128, 64)]
+    with mock.patch.object(_ops, "spec", wraps=_ops.spec) as made:
+        # PicPac's file has no seek indexes, so the threads build and share them.
+        tp.dataset(ROOT / "tests/golden/picpac/db/jpeg.db", augment)
+        tp.dataset(folder / "a.db", augment, on_error="skip", cache=True)
+        tp.dataset(folder / "a.db", [T.Resize(48), T.Mosaic(64), T.RandomAffine(rotation=9)], on_error="skip", **labels)
+    return [_ops.spec(**call.kwargs) for call in made.call_args_list if "source" in call.kwargs]
+
+
+with tempfile.TemporaryDirectory() as scratch:
+    sources = [path for folder in FOLDERS.split() for path in (ROOT / "ops" / folder).glob("*.cc")]
+    flags = ["-std=c++17", "-O1", "-gline-tables-only", "-fsanitize=thread", "-w", f"-I{ROOT}"]
+    program, runs = Path(scratch, "engine"), specs(Path(scratch))
+    subprocess.run(
+        ["clang++", *flags, ROOT / "tests/races/engine.cc", *sources, "-ljpeg", "-lpng", "-o", program], check=True
+    )
+    # This sanitizer cannot cope with every randomised address space.
+    sys.exit(subprocess.run(["setarch", "--addr-no-randomize", program, *runs]).returncode)
