@@ -104,6 +104,10 @@ def test_targets_come_back_the_same():
     assert np.array_equal(tp.Database("back.db")[1].target, noise(6, 40, 80)) and pixels("back.db") == pixels("a.db")
 
 
+def test_fields_that_are_left_out_are_reported():
+    assert "no known kind" in tools.export(PICPAC / "masks.db", "out", format="folders").notes[0]
+
+
 def test_folders_refuse_what_they_cannot_hold():
     for source, message in [(scenes("a.db"), "has objects"), (classified("b.db", [0.5]), "are not classes")]:
         with pytest.raises(ValueError, match=message):

@@ -13,7 +13,7 @@ from tfpicpac._importers.classes import MAX_CLASS_ID
 from tfpicpac._objects import Object
 from tfpicpac._shapes import Runs
 from tfpicpac.tools._editing import implied_label, naming
-from tfpicpac.tools._files import Names, as_json, image_file, write_file
+from tfpicpac.tools._files import Names, as_json, exported_records, image_file, write_file
 from tfpicpac.tools._source import Source
 
 
@@ -26,7 +26,7 @@ def write_coco(source: Source, folder: str) -> None:
     category_ids, keeps_image_ids = _category_ids(source), _has_image_ids(source)
     # Annotations are kept as text, which takes a fraction of the memory.
     images, annotations, ids, highest = [], [], [], -1
-    for position, record in enumerate(source.records()):
+    for position, record in enumerate(exported_records(source)):
         with naming(record):
             image = image_file(record, upright=True)
             name = names.stem_for(record) + image.suffix

@@ -30,6 +30,12 @@ def label_positions(record: Record) -> tuple[int | None, int | None, int | None]
     return _core.labels.find_fields(record.fields, record._field_types)
 
 
+def unknown_fields(record: Record) -> list[int]:
+    """Those that hold something other than the image and its labels, as PicPac's may."""
+    known = (0, *label_positions(record))
+    return [k for k, data in enumerate(record.fields) if data and k not in known]
+
+
 def with_fields(record: Record, changed: Mapping[int, bytes]) -> Record:
     return dataclasses.replace(record, fields=tuple(changed.get(k, data) for k, data in enumerate(record.fields)))
 

@@ -7,6 +7,7 @@ import posixpath
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,9 @@ from tfpicpac._database import Record
 from tfpicpac._images import encode_raw
 from tfpicpac._importers.convert import Converter
 from tfpicpac._sources.files import is_clutter, is_named_as_image
+from tfpicpac._terminal import counted
+from tfpicpac.tools._editing import unknown_fields
+from tfpicpac.tools._source import Source
 
 _MAX_NAME_BYTES = 200  # of a file system's 255, which leaves room for a number and a suffix
 
@@ -27,6 +31,16 @@ class ImageFile(NamedTuple):
     @property
     def suffix(self) -> str:
         return ".jpg" if self.format == "jpeg" else f".{self.format}"
+
+
+def exported_records(source: Source) -> Iterator[Record]:
+    """Notes what no format has a place for."""
+    richer = 0
+    for record in source.records():
+        richer += bool(unknown_fields(record))
+        yield record
+    if richer:
+        source.notes.append(f"Left out the fields of no known kind in {counted(richer, 'record')}.")
 
 
 def image_file(record: Record, stored: bytes | None = None, *, upright: bool) -> ImageFile:

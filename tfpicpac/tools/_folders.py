@@ -8,7 +8,7 @@ from tfpicpac._dataset.catalog import is_whole
 from tfpicpac._images import encode_mask
 from tfpicpac._labels import some
 from tfpicpac.tools._editing import naming
-from tfpicpac.tools._files import Names, as_json, image_file, write_file
+from tfpicpac.tools._files import Names, as_json, exported_records, image_file, write_file
 from tfpicpac.tools._source import Source
 
 _MAX_NUMBERED_FOLDERS = 100_000
@@ -26,7 +26,7 @@ def write_folders(source: Source, folder: str) -> None:
     if source.has_masks and source.mask_classes:
         write_file(folder, "class_names.txt", "".join(" ".join(n.split()) + "\n" for n in source.mask_classes).encode())
     with open(os.path.join(folder, _METADATA), "w") as metadata:
-        for record in source.records():
+        for record in exported_records(source):
             with naming(record):
                 label = int(record.label) if class_folders else 0
                 stem, image = names[label].stem_for(record), image_file(record, upright=paired)

@@ -73,7 +73,7 @@ def convert(
 
 def _convert(record: Record, converter: Converter, picpacs: bool) -> tuple[Record, Converted]:
     image = converter.convert(next(iter(record.fields), b""))
-    positions = _, mask, target = editing.label_positions(record)
+    _, mask, target = editing.label_positions(record)
     fields = {0: image.data}
     if target is not None:
         fields[target] = converter.convert(record.fields[target], image).data
@@ -82,8 +82,8 @@ def _convert(record: Record, converter: Converter, picpacs: bool) -> tuple[Recor
     if picpacs and image.orientation != 1 and any(record.fields[1:]):
         raise DataError("EXIF turns its image, and PicPac's file does not say which way up the labels were drawn")
     if image.original_size:
-        for k in (k for k, data in enumerate(record.fields) if data and k not in (0, *positions)):
-            raise DataError(f"field {k} is of no known kind, so it cannot be shrunk with the image")
+        if unknown := editing.unknown_fields(record):
+            raise DataError(f"field {unknown[0]} is of no known kind, so it cannot be shrunk with the image")
         if mask is not None and record.mask is not None:
             fields[mask] = encode_mask(fit_mask(record.mask, 1, image, None))[0]
         down, across = (new / old for new, old in zip(image.size, image.original_size, strict=True))

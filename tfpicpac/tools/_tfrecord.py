@@ -17,7 +17,7 @@ from tfpicpac._errors import DataError
 from tfpicpac._images import encode_mask, upright_size
 from tfpicpac.tools._coco import segmentation
 from tfpicpac.tools._editing import naming
-from tfpicpac.tools._files import image_file
+from tfpicpac.tools._files import exported_records, image_file
 from tfpicpac.tools._source import Source
 
 _MAX_EXAMPLE_BYTES = 2**31 - 1  # protobuf's limit
@@ -29,7 +29,7 @@ def write_tfrecord(source: Source, path: str) -> None:
     labels = _integers if is_whole(source.labels) else _floats
     keypoint_count = max(db._label_info().keypoint_count for db in source.databases)
     with open(path, "xb") as file:
-        for record in source.records():
+        for record in exported_records(source):
             with naming(record):
                 features = _image_features(record, source)
                 if labelled:
