@@ -53,7 +53,7 @@ ADDITIONS = {
     "GaussianNoise": T.GaussianNoise(),
     "RandomErasing": T.RandomErasing(1),
     "RandAugment": T.RandAugment(),
-    "Normalize": T.Normalize(MEAN, STD),
+    "Normalize": T.Normalize(MEAN.tolist(), STD.tolist()),
 }
 
 

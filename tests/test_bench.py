@@ -22,17 +22,18 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("bench")
     for number in range(3):
         (folder / f"{number}.jpg").write_bytes(encode(smooth(200, 300, number, 4), "JPEG", progressive=number == 2))
+    (folder / "cut.jpg").write_bytes((folder / "0.jpg").read_bytes()[:2000])
     return folder
 
 
 def test_it_times_every_stage_and_plain_tf_data(folder, capsys):
     steps = "RandomResizedCrop(16), RandomFlip(), ColorJitter(0.1, 0.1, 0.1, 0.1), RandAugment()"
-    assert main(["bench", str(folder), "--transforms", steps, "--batch-size", "2", "--seconds", "0", "--json"]) == 0
+    assert main(["bench", str(folder), "--transforms", steps, "--batch-size", "4", "--seconds", "0", "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
-    assert summary["batch_shape"] == [2, 16, 16, 3] and summary["tf_data_left_out"] == ["RandAugment"]
+    assert summary["batch_shape"] == [4, 16, 16, 3] and summary["tf_data_left_out"] == ["RandAugment"]
     assert list(summary["stage_ms"]) == list(STAGES)
     assert min(summary["images_per_second"], summary["tf_data_images_per_second"], *summary["stage_ms"].values()) > 0
-    assert "3 images: jpeg" in describe(summary)
+    assert "4 images: jpeg" in describe(summary)
 
 
 def test_the_survey_finds_slow_jpegs_and_missing_indexes(folder):

@@ -71,8 +71,10 @@ def measure(
         start_stage_clock()
         for _ in range(_ROUNDS):
             rates.append(batch_size * _batch_rate(ours, turn, threads))
-            if theirs:
-                plain_rates.append(batch_size * _batch_rate(theirs, turn, 1))
+            try:
+                plain_rates += [batch_size * _batch_rate(theirs, turn, 1)] if theirs else []
+            except tf.errors.OpError:  # a variant of a format that TensorFlow does not read
+                theirs, plain_rates = None, []
     except tf.errors.OpError as error:
         raise DataError(error.message.partition("\n")[0].rpartition("}} ")[2]) from None
     finally:
@@ -87,7 +89,7 @@ def _plain_batches(
 ) -> Iterator[Any] | None:
     if not set(survey.formats) <= plain.FORMATS:
         return None
-    return iter(plain.plain_dataset(survey, steps, shape[1:3], shape[0], dtype, threads).ignore_errors())
+    return iter(plain.plain_dataset(survey, steps, shape[1:3], shape[0], dtype, threads))
 
 
 def _batch_rate(batches: Iterator[Any], seconds: float, group: int) -> float:

@@ -35,6 +35,7 @@ def take_survey(catalog: Catalog) -> Survey:
         try:
             image = catalog.image(int(position))
             info = _core.codecs.probe(image)
+            _core.codecs.decode(image)
         except DataError:
             continue
         survey.images.append(image)
