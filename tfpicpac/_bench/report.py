@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from tfpicpac._bench.measure import Result
 
 _DEFAULT_INDEX_MEMORY = 64 << 20
+_PAGE_CACHE_BYTES_PER_MS = 1.5e6  # reading this fast is only copying
 _NOTES = {"colour": "and writing the batch", "other": "headers and random draws"}
 
 
@@ -69,23 +70,25 @@ def advise(result: Result) -> Iterator[str]:
     total = sum(result.stage_ms.values())
     share = {stage: ms / total for stage, ms in result.stage_ms.items()}
     if share["read"] > 0.25:
-        yield _for_reading(result)
+        yield from _for_reading(result)
     if share["decode"] > 0.35:
         yield from _for_decoding(result, share["decode"])
     if share["colour"] > 0.3 and result.dtype == "float32":
         yield 'Pass dtype="uint8" and normalise in the model: a quarter of the bytes to write, and to copy to a GPU.'
     busy = result.rate * total / 1000 / result.threads
     if busy < 0.7 and total * result.shape[0] < 5:
-        yield f"Use larger batches. These are so quick that tf.data's cost for each takes {1 - busy:.0%} of the time."
+        yield f"Use larger batches. These are so quick that {1 - busy:.0%} of the time passes between them."
     if result.threads < (cores := len(os.sched_getaffinity(0))):
         yield f"Use more threads: there are {cores} cores."
 
 
-def _for_reading(result: Result) -> str:
-    if not result.survey.database:
-        return "Import the files with `tfpicpac import`: one database is quicker to read than many files."
-    stored = _size(result.survey.in_all(sum(map(len, result.survey.images))))
-    return f"Reading is slow. Keep the database on a local SSD, or leave {stored} of memory free for the page cache."
+def _for_reading(result: Result) -> Iterator[str]:
+    survey = result.survey
+    stored = survey.in_all(sum(map(len, survey.images)))
+    if not survey.database:
+        yield "Import the files with `tfpicpac import`: one database is quicker to read than many files."
+    elif stored / survey.total / result.stage_ms["read"] < _PAGE_CACHE_BYTES_PER_MS:
+        yield f"Reading is slow. Keep the database on an SSD, or leave {_size(stored)} of memory for the page cache."
 
 
 def _for_decoding(result: Result, share: float) -> Iterator[str]:
