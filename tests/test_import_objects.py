@@ -323,3 +323,13 @@ def test_thousands_marks_are_read_where_a_cell_shows_them_to_be_that(imported, c
     gap = ";" if ";" in cells else ","
     text = gap.join(["file", "class", "xmin", "ymin", "xmax", "ymax\na.png", "cat", cells])
     assert imported({"a.csv": text, "a.png": picture((20, 1300))}).boxes == {"a.png": [("cat", 1000.5, 5, 1200, 15)]}
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_mirroring_exif_turn_swaps_left_and_right(imported, orientation):
+    """Seen upright, a face must still have its eyes on the same sides of its nose."""
+    face = {"id": 1, "name": "face", "keypoints": ["left_eye", "right_eye", "nose"]}
+    labels = coco([{"bbox": [2, 2, 16, 16], "keypoints": [15, 5, 2, 5, 5, 2, 10, 12, 2]}], categories=[face])
+    export = {"a.png": picture(orientation=orientation), "l.json": labels}
+    left, right, nose = imported(export, orientation="stored").records[0].objects[0].keypoints[:, :2]
+    assert np.linalg.det([left - nose, right - nose]) == pytest.approx(-70, abs=0.01)

@@ -7,7 +7,7 @@ import numpy as np
 from tfpicpac._errors import DataError
 from tfpicpac._importers.convert import Converted
 from tfpicpac._importers.model import Drawing
-from tfpicpac._importers.orientation import swaps_axes, turn_points, turn_upright
+from tfpicpac._importers.orientation import mirrors, swaps_axes, turn_points, turn_upright
 from tfpicpac._shapes import Box, Runs, Shape, bounds, ellipse
 
 Size = tuple[int, int]
@@ -32,8 +32,11 @@ def refuse_fractions(drawings: Iterable[Drawing], source: str) -> None:
         )
 
 
-def fit_drawing(drawing: Drawing, image: Converted, orientation: str | None) -> list[Shape]:
-    """The shapes in the upright image's pixels, before any shrinking. Changes to them go to the drawing's problems."""
+def fit_drawing(drawing: Drawing, image: Converted, orientation: str | None, flip: list[int] | None) -> list[Shape]:
+    """The shapes in the upright image's pixels, before any shrinking. Changes to them go to the drawing's problems.
+
+    `flip` is the keypoints' order after a mirroring, if they have sides.
+    """
     height, width = image.original_size or image.size
     turn = image.orientation if orientation == "stored" else 1
     canvas = (height, width) if swaps_axes(turn) else (width, height)
@@ -47,6 +50,8 @@ def fit_drawing(drawing: Drawing, image: Converted, orientation: str | None) -> 
         if frame != canvas or turn != 1:
             _move(shape, np.divide(canvas, frame), turn, canvas)
         if _clip(shape, width, height, drawing):
+            if flip and mirrors(turn) and shape.keypoints is not None and len(shape.keypoints) == len(flip):
+                shape.keypoints = shape.keypoints[flip]
             kept.append(shape)
     return kept
 

@@ -19,3 +19,7 @@ def turn_points(points: np.ndarray, orientation: int, stored_size: tuple[int, in
     """[n, 2] of (x, y). The size is (width, height)."""
     mirrored = np.where((orientation in _MIRRORS_X, orientation in _MIRRORS_Y), stored_size - points, points)
     return mirrored[:, ::-1] if swaps_axes(orientation) else mirrored
+
+
+def mirrors(orientation: int) -> bool:
+    return orientation in (2, 4, 5, 7)

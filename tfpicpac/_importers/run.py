@@ -147,7 +147,8 @@ class Job:
         )
         problems = []
         if sample.drawing:
-            shapes = fit_drawing(sample.drawing, converted, self.orientation)
+            flip = self.collection.schema.other.get("keypoints", {}).get("flip")
+            shapes = fit_drawing(sample.drawing, converted, self.orientation, flip)
             entry.add_shapes(shapes, *(converted.original_size or converted.size)[::-1])
             entry.label = shapes[0].label if shapes else 0
             problems += sample.drawing.problems
