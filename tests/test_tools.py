@@ -82,6 +82,16 @@ def test_merge_refuses_labels_that_do_not_fit():
     assert not os.path.exists("out.db")
 
 
+def test_merge_refuses_keypoints_that_flip_differently(imported):
+    row = "0 .5 .5 .5 .5 .3 .3 2 .4 .4 2 .6 .6 2"
+    for name, flip in {"a": [1, 0, 2], "b": [0, 2, 1]}.items():
+        config = f"names: [cat]\nkpt_shape: [3, 3]\nflip_idx: {flip}"
+        export = {"images/a.png": picture(), "labels/a.txt": row, "data.yaml": config}
+        shutil.move(imported(export).db.path, f"{name}.db")
+    with pytest.raises(ValueError, match="different keypoints"):
+        tools.merge(["a.db", "b.db"], "out.db")
+
+
 @pytest.mark.parametrize("name", ["boxes", "four_fields", "label2", "masks", "regression", "shapes", "typed_fields"])
 def test_picpacs_records_are_copied_exactly(name):
     tools.filter(PICPAC / f"{name}.db", "out.db", positions=[0], invert=True)

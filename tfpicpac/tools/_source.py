@@ -124,7 +124,8 @@ class Source:
         if classes and (ids := self._join_category_ids(classes)):
             other["category_ids"] = ids
         if posed := [db for db in self.databases if db.keypoint_names]:
-            for db in (db for db in posed if db.keypoint_names != posed[0].keypoint_names):
+            layouts = [(db.keypoint_names, db._label_info().keypoint_flip) for db in posed]
+            for db in (db for db, layout in zip(posed, layouts, strict=True) if layout != layouts[0]):
                 raise ValueError(f"{posed[0].path} and {db.path} have different keypoints; keep them apart")
             other["keypoints"] = posed[0]._schema.other["keypoints"]
         columns = {n: c for n, c in schemas[0].columns.items() if all(s.columns.get(n) == c for s in schemas)}
