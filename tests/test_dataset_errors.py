@@ -172,3 +172,13 @@ def test_warnings_point_at_the_callers_line(pets, tmp_path):
     with pytest.warns(UserWarning, match="no labels") as labels:
         tp.dataset(files(tmp_path, 2, bad=()))
     assert scale[0].filename == labels[0].filename == __file__
+
+
+def test_images_without_labels_are_not_taken_for_class_0(pets, tmp_path):
+    (tmp_path / "loose").mkdir()
+    sources = [pets, tmp_path / "loose.db"]
+    tp.import_data(files(tmp_path / "loose", 2, bad=()), sources[1])
+    for classes in (None, ["cat", "dog", "eel"]):
+        with pytest.raises(ValueError, match=r"loose\.db has no labels"):
+            tp.dataset(sources, classes=classes)
+    assert len(joined(tp.dataset(sources, outputs="images"))) == 14

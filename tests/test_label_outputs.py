@@ -211,3 +211,31 @@ def test_sources_that_lack_or_disagree_on_labels_are_refused(tmp_path, masks):
     ]:
         with pytest.raises(ValueError, match=message):
             tp.dataset(source, transforms, outputs=outputs)
+
+
+@pytest.mark.parametrize("output", ["bounding_boxes", "segmentation_masks"])
+def test_classes_must_name_every_object(boxes, output):
+    with pytest.raises(ValueError, match="class 'dog' is not in classes"):
+        tp.dataset(boxes.path, outputs=output, box_format="xyxy", classes=["cat", "eel"], on_error="skip")
+
+
+def test_classes_may_leave_out_a_name_that_no_object_has(tmp_path):
+    db = write(tmp_path / "a.db", records([tp.Object(1, xyxy=BOXES[0])]), classes=["cat", "dog"])
+    assert first(db, outputs="bounding_boxes", box_format="xyxy", classes=["dog"])["labels"].tolist() == [[0]]
+
+
+def test_classes_cannot_misname_stored_masks(tmp_path):
+    db = write(tmp_path / "a.db", [{"image": noise(2, 4), "mask": np.ones((2, 4), int)}], mask_classes=["sky", "road"])
+    with pytest.raises(ValueError, match="does not renumber stored masks"):
+        tp.dataset(db, outputs="segmentation_masks", classes=["road", "sky"])
+    assert (first(db, outputs="segmentation_masks", classes=["sky", "road"]) == 1).all()
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_labels_that_only_repeat_the_first_object_warn(boxes, tmp_path):
+    with pytest.warns(UserWarning, match="only the class of each image's first"):
+        tp.dataset(boxes.path)
+    cat, dog = (tp.Object(label, xyxy=BOXES[0]) for label in (0, 1))
+    single = write(tmp_path / "single.db", records([cat], [dog, dog]))
+    own = write(tmp_path / "own.db", [record | {"label": 1} for record in records([cat, dog], [])])
+    assert [first(db, outputs="labels").tolist() for db in (single, own)] == [[0, 1], [1, 1]]

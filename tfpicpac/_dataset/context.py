@@ -51,12 +51,17 @@ class Context:
         """For any output that is made from the objects in view."""
         if not any(info.has_boxes for info in self.label_infos):
             raise ValueError(self.lacking("objects", output))
+        self.check_object_classes()
         for step in walk(self.pipeline.steps):
             if (border := step._arguments.get("border")) in ("reflect", "symmetric"):
                 raise ValueError(
                     f'{step._type} with border="{border}" shows mirror images of objects, which {output} would leave '
                     'unlabelled; use border="constant" or "edge"'
                 )
+
+    def check_object_classes(self) -> None:
+        if isinstance(self.catalog, DatabaseCatalog):
+            self.catalog.check_object_classes()
 
     def warn_of_rectangles(self, output: str) -> None:
         if not any(info.has_outlines for info in self.label_infos):

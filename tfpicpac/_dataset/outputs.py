@@ -19,7 +19,6 @@ from tfpicpac._dataset.order import Order
 from tfpicpac._dataset.pixel_labels import PixelOptions, PixelOutputs
 from tfpicpac._dataset.request import Batch, Getter, Request
 from tfpicpac._dataset.targets import target_output
-from tfpicpac._errors import warn
 from tfpicpac._labels import some
 from tfpicpac._pipeline import Pipeline, map_names
 from tfpicpac.targets import Target
@@ -163,8 +162,7 @@ class Outputs:
 
     def _labels(self) -> Getter:
         catalog, labels = self._catalog, self._catalog.labels
-        if not catalog.labelled:
-            warn('the source has no labels, so all are 0; pass outputs="images", or label_column')
+        catalog.check_labels()
         whole = is_whole(labels)
         mode = self._label_mode or ("int" if whole else "float")
         if mode == "float":

@@ -9,6 +9,7 @@ import tensorflow as tf
 from tfpicpac import _checks as check
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.request import Getter
+from tfpicpac._labels import some
 from tfpicpac.transforms import MixUp
 from tfpicpac.transforms._base import walk
 
@@ -41,6 +42,7 @@ class PixelOutputs:
         if from_objects:
             if not any(info.has_boxes for info in context.label_infos):
                 raise ValueError(context.lacking("masks or objects", "segmentation_masks"))
+            context.check_object_classes()
             context.warn_of_rectangles("segmentation_masks")
         else:
             self._check_stored_masks()
@@ -73,8 +75,15 @@ class PixelOutputs:
             if other.mask_classes != named[0].mask_classes:
                 raise ValueError(
                     f"the masks of {named[0].path} and {other.path} number their classes differently; "
-                    "import both with the same classes"
+                    "import both with the same classes, or join them with tp.tools.merge"
                 )
+        classes = self._context.catalog.classes
+        only_masks = not any(database.classes or database._tally.max_objects for database in databases)
+        if named and only_masks and classes and classes != named[0].mask_classes:
+            raise ValueError(
+                f"classes does not renumber stored masks, and those of {named[0].path} count "
+                f"{some(named[0].mask_classes or ())} from 0; leave it out, or reorder them with tp.tools.relabel"
+            )
 
     def _class_count(self, from_objects: bool) -> int:
         context = self._context
