@@ -6,6 +6,7 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -68,16 +69,17 @@ def test_appending_to_picpacs_file_counts_its_labels(tmp_path):
     assert tp.Database(path)._label_info() == old._label_info() and not tp.check(path).faults
 
 
-@pytest.mark.parametrize("kind", ["text", "cut", "unclosed"])
+@pytest.mark.parametrize("kind", ["text", "cut", "unclosed", "unlinked"])
 def test_appending_never_drops_what_it_did_not_write(tmp_path, kind):
     picpac = (GOLDEN / "png.db").read_bytes()
     data = {
         "text": b"my notes",
         "cut": write(tmp_path / "whole.db", 50).read_bytes()[:20_000],
         "unclosed": picpac[:4] + bytes(8188) + picpac[8192:],
+        "unlinked": (whole := (tmp_path / "whole.db").read_bytes())[:9] + b"\0" + whole[10:],
     }[kind]
     (tmp_path / "a.db").write_bytes(data)
-    with pytest.raises(tp.DataError, match="not a database" if kind == "text" else "repair first"):
+    with pytest.raises(tp.DataError, match="not a database" if kind == "text" else "tfpicpac repair"):
         tp.Writer(tmp_path / "a.db", append=True)
     assert (tmp_path / "a.db").read_bytes() == data
 
@@ -89,6 +91,58 @@ def test_a_second_writer_is_refused(tmp_path):
             with pytest.raises(OSError, match="open in another writer"):
                 tp.Writer(path, **options)
     assert len(tp.Database(write(path, 1, append=True))) == 2
+
+
+def test_overwriting_spares_a_file_that_gained_a_writer(tmp_path):
+    late = tp.Writer(path := write(tmp_path / "a.db", 5), overwrite=True, classes=CLASSES)
+    append(late, 0)
+    with tp.Writer(path, append=True), pytest.raises(OSError, match="another writer") as refusal:
+        late.close()
+    assert len(tp.Database(path)) == 5 and len(tp.Database(str(refusal.value).partition(" are in ")[2])) == 1
+
+
+def test_a_forked_child_may_not_write(tmp_path):
+    program = """
+import os, sys, numpy, tfpicpac as tp
+writer = tp.Writer(sys.argv[1])
+if os.fork() == 0:
+    writer.append(numpy.zeros((1, 1)))
+os.wait()
+"""
+    done = subprocess.run([sys.executable, "-c", program, tmp_path / "a.db"], capture_output=True, text=True)
+    assert "belongs to the process that opened it" in done.stderr
+
+
+def test_ctrl_c_just_after_a_record_is_stored_keeps_keys_and_classes_in_step(tmp_path):
+    with tp.Writer(tmp_path / "a.db") as writer:
+        native = writer._store._file
+
+        def interrupted(*arguments):
+            native.append(*arguments)
+            raise KeyboardInterrupt
+
+        writer.append(noise(1, 1), "a", patient=10)
+        writer._store._file = SimpleNamespace(end=native.end, append=interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            writer.append(noise(1, 1), "b", patient=11)
+        writer._store._file = native
+        writer.append(noise(1, 1), "c", patient=12)
+    database = tp.Database(tmp_path / "a.db")
+    assert database._keys("patient").tolist() == [10, 11, 12] and not database._damage
+    assert [database.classes[record.label] for record in database] == ["a", "b", "c"]
+
+
+def test_repair_after_much_is_removed_and_the_end_is_cut(tmp_path):
+    with tp.Writer(path := tmp_path / "a.db") as writer:
+        for number in range(30):
+            writer.append(noise(40, 40, seed=number), "ab"[number % 2])
+    data = path.read_bytes()
+    offsets = [offset for offset, _ in stress_files.record_places(data)]
+    path.write_bytes(data[: offsets[5] + 9] + data[offsets[20] : offsets[28]])
+    report = tp.repair(path, tmp_path / "b.db")
+    saved = tp.Database(tmp_path / "b.db")
+    assert [record.id for record in saved] == [*range(5), *range(20, 28)]
+    assert saved.classes == ["a", "unknown class 1"] and "were lost" in report.notes[0]
 
 
 def test_a_flush_replaces_the_file_that_is_overwritten(tmp_path):

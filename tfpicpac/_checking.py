@@ -134,6 +134,8 @@ def _save_extended(path: str, schema: _metadata.Schema, report: CheckReport, pro
     for finding in _intact(survey, report, progress):
         try:
             record = _read(survey, finding, schema, MAX_PIXELS)
+            if not finding.extended and (reason := _broken_image(record)):
+                raise DataError(reason)
             while schema.classes and len(schema.classes) <= record.label < named + _MAX_UNNAMED_CLASSES:
                 schema.classes.append(f"unknown class {len(schema.classes)}")
             store.append(entry_of(record))

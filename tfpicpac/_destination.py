@@ -18,10 +18,14 @@ def check_destination(path: str | os.PathLike[str], overwrite: bool) -> str:
             raise ValueError(f"{path} is a pipe or device; name a regular file")
         if not overwrite:
             raise FileExistsError(f"{path} exists; choose another name, or pass overwrite=True (--overwrite)")
-        if _core.records.has_writer(os.fsencode(real)):
-            raise OSError(f"{path} is open in another writer; close that one, or write to another file")
+        refuse_if_open(real)
     os.makedirs(os.path.dirname(real), exist_ok=True)
     return real
+
+
+def refuse_if_open(path: str) -> None:
+    if os.path.isfile(path) and _core.records.has_writer(os.fsencode(path)):
+        raise OSError(f"{path} is open in another writer; close that one, or write to another file")
 
 
 def sync_folder(folder: str) -> None:
@@ -39,6 +43,7 @@ def publish(draft: str, destination: str, overwrite: bool) -> None:
         os.fsync(file.fileno())
     if not overwrite and os.path.lexists(destination):
         raise FileExistsError(f"{destination} appeared during the writing, and was left as it is")
+    refuse_if_open(destination)
     with suppress(OSError):
         shutil.copymode(destination, draft)
     os.replace(draft, destination)
@@ -52,7 +57,7 @@ class Draft:
         folder, name = os.path.split(destination)
         self.path = os.path.join(folder, f".{name[:50]}.{secrets.token_hex(4)}.partial")
         self._destination, self._overwrite = destination, overwrite
-        self.published = False
+        self.published = self.kept = False
 
     def publish(self) -> None:
         if not self.published:
@@ -60,5 +65,6 @@ class Draft:
         self.published = True
 
     def discard(self) -> None:
-        with suppress(FileNotFoundError):
-            os.unlink(self.path)
+        if not self.kept:
+            with suppress(FileNotFoundError):
+                os.unlink(self.path)

@@ -133,25 +133,34 @@ class Store:
                 f"but got {some(entry.columns) or 'none'}; a missing value is float('nan') or ''"
             )
         values = [encode_value(name, column, entry.columns[name]) for name, column in columns.items()]
-        self.schema.columns = columns
+        keys = [key_of(decode_value(c, v)) for c, v in zip(columns.values(), values, strict=True) if not c.shape]
+        types, fields = [kind for kind, _ in entry.fields], [data for _, data in entry.fields]
+        self.schema.columns, classes = columns, self.schema.classes
+        if isinstance(entry.label, str) and entry.label not in self._label_of:
+            self.schema.classes, self._label_of[entry.label] = [*(classes or ()), str(entry.label)], int(label)
         if self._in_segment % _core.records.SEGMENT_RECORDS == 0:  # between segments, a block wastes no header
             self._store_schema()
             if len(self._keys) >= _KEYS_PER_BLOCK:
                 self._store_keys()
-        types, fields = [kind for kind, _ in entry.fields], [data for _, data in entry.fields]
-        id = self.count if entry.id is None else entry.id
-        self._file.append(id, label, entry.label2, fields, types, entry.extras, values)
+        end, count, in_segment, key_count = self._file.end(), self.count, self._in_segment, len(self._keys)
 
-        self._summarised = False
-        self._in_segment += 1
-        self._keys.extend(
-            key_of(decode_value(c, v)) for c, v in zip(columns.values(), values, strict=True) if not c.shape
-        )
-        if isinstance(entry.label, str) and entry.label not in self._label_of:
-            self._label_of[entry.label] = int(label)
-            self.schema.classes = self.schema.classes or []
-            self.schema.classes.append(str(entry.label))
-        self._count(entry, label)
+        def note() -> None:
+            """Run twice, it can only overstate a class's count by one."""
+            self._summarised, self._in_segment, self.count = False, in_segment + 1, count + 1
+            self._keys[key_count:] = array("q", keys)
+            self._count_labels(entry, label)
+
+        try:
+            id = count if entry.id is None else entry.id
+            self._file.append(id, label, entry.label2, fields, types, entry.extras, values)
+            note()
+        except BaseException:
+            if self._file.end() != end:  # Ctrl-C came after the record was stored; the keys must stay in step
+                note()
+            elif self.schema.classes is not classes:
+                self.schema.classes = classes
+                del self._label_of[entry.label]
+            raise
 
     def flush(self) -> None:
         """Makes the file a complete database, and waits until that is on the disk."""
@@ -192,11 +201,11 @@ class Store:
         if left := _core.records.unfinished_bytes(os.fsencode(stored.path), end):
             warn(f"{stored.path}: dropped the last {left:,} bytes, which its last writer never flushed")
         for position in range(self.count, len(stored)):
-            self._count(entry := entry_of(stored[position]), entry.label)
+            self._count_labels(entry := entry_of(stored[position]), entry.label)
+        self.count = len(stored)
         self._file.continue_at(end)
 
-    def _count(self, entry: Entry, label: float) -> None:
-        self.count += 1
+    def _count_labels(self, entry: Entry, label: float) -> None:
         self.tally.add(entry.shapes, entry.mask_values, entry.target_scale)
         if self.schema.classes:
             self.class_counts[int(label)] += 1

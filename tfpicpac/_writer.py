@@ -117,7 +117,7 @@ class Writer:
         with self._writing():
             self._store.flush()
             if self._draft:
-                self._draft.publish()
+                _publish(self._draft)
 
     def __len__(self) -> int:
         """The number of records, with those that the file had before."""
@@ -188,7 +188,15 @@ def _finish(store: Store, draft: Draft | None, owner: int) -> None:
     try:
         store.close()
         if draft:
-            draft.publish()
+            _publish(draft)
     finally:
         if draft:
             draft.discard()
+
+
+def _publish(draft: Draft) -> None:
+    try:
+        draft.publish()
+    except OSError as error:
+        draft.kept = True
+        raise type(error)(f"{error}. The new records are in {draft.path}") from None

@@ -150,7 +150,7 @@ void PaintMask(const Layout& layout, const MaskOptions& options, const Pixels& m
 }
 
 void PaintOneHot(const Layout& layout, const MaskOptions& options, int classes, float* shares, Arena& arena) {
-  const auto [width, height] = layout.size;
+  const int width = layout.size.width, height = layout.size.height;
   const size_t count = size_t(width) * height;
   const Pixels values = Pixels::Allocate(arena, width, height, 1, Depth::kI32);
   float* uncovered = arena.Allocate<float>(count);

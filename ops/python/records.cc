@@ -121,6 +121,7 @@ void Bind(py::module_& module) {
       .def_readonly("position", &Finding::position)
       .def_readonly("offset", &Finding::offset)
       .def_readonly("size", &Finding::size)
+      .def_readonly("extended", &Finding::extended)
       .def_readonly("fault", &Finding::fault);
 
   py::class_<Survey>(module, "Survey")

@@ -134,6 +134,10 @@ void RecordWriter::Abandon(const std::string& action, int cause) {
 
 void RecordWriter::RequireOpen() const {
   if (descriptor_ < 0) Fail(ErrorKind::kBadArgument, "the writer of ", path_, " is closed");
+  if (getpid() != owner_) {
+    Fail(ErrorKind::kBadArgument, "the writer of ", path_,
+         " belongs to the process that opened it; send it the records, or write a file for each process");
+  }
 }
 
 void RecordWriter::BeginSegment() {
@@ -180,6 +184,7 @@ uint64_t UnfinishedBytes(const std::string& path, uint64_t end) {
   if (file.size() >= end + kSegmentBytes) {
     SegmentHeader header;
     file.Read(end, kSegmentBytes, &header);
+    header.Verify(end);
     if (!header.extended() || header.count != 0) {
       Fail(ErrorKind::kBadData, path, " is cut short or unclosed from offset ", end,
            ", and appending would lose records; use tfpicpac repair first");

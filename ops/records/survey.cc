@@ -102,7 +102,11 @@ void Survey::TakeRecords(const SegmentHeader& header) {
       by_label2_ |= header.groups[i] != record.label && header.groups[i] == record.label2;
     });
     findings_.push_back(finding);
-    if (!finding.fault.empty() && extended && !in_place && header.link < file_.size()) {
+    if (!finding.fault.empty() && extended && !in_place) {
+      if (header.link > file_.size()) {
+        findings_.back().fault +=
+            Concat("; the file is too short for the ", header.count - i - 1, " that are listed after it");
+      }
       searching_ = true;
       position_ = -1;
       expected_ = offset_ + finding.size;

@@ -10,7 +10,7 @@ from collections import Counter
 from contextlib import suppress
 
 from tfpicpac._database import Database
-from tfpicpac._destination import publish
+from tfpicpac._destination import publish, refuse_if_open
 from tfpicpac._errors import warn
 from tfpicpac._importers.progress import Progress
 from tfpicpac._metadata import Schema
@@ -27,6 +27,8 @@ def check_parts(destination: str, overwrite: bool) -> list[str]:
     found = glob.glob(f"{stem}-{'[0-9]' * 5}-of-{'[0-9]' * 5}{suffix}")
     if found and not overwrite:
         raise FileExistsError(f"{min(found)} exists; choose another name, or pass overwrite=True (--overwrite)")
+    for path in found:
+        refuse_if_open(path)
     return found
 
 
@@ -122,10 +124,10 @@ class Workspace:
         old = check_parts(self._destination, overwrite)
         stem, suffix = os.path.splitext(self._destination)
         files = [f"{stem}-{number:05}-of-{self._parts:05}{suffix}" for number in range(self._parts)]
+        for path in old:  # first, so that a kill never leaves old and new files under one pattern
+            os.unlink(path)
         for number, path in enumerate(files):
             publish(self._part(number), path, overwrite)
-        for path in set(old) - set(files):
-            os.unlink(path)
         return f"{glob.escape(stem)}-*-of-{self._parts:05}{glob.escape(suffix)}", files
 
     def _part(self, number: int) -> str:
