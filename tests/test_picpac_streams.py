@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 import psutil
 import pytest
+from engine import encode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -330,3 +331,14 @@ def test_plugins_add_and_override_transforms(tmp_path, monkeypatch):
     transforms = [step("resize", size=5, whose="mine"), step("box_feature"), step("drop")]
     image, _, added, boxes = facets(path, *transforms, annotate=[1])
     assert (image.shape, added.tolist(), boxes.tolist()) == ((1, 20, 30, 3), [[0, 0, 30]], [[0, 7, 0, 25, 10, 25, 10]])
+
+
+def test_an_imported_photo_is_turned_as_its_labels_are(tmp_path):
+    stored = np.zeros((20, 40, 3), np.uint8)
+    stored[:, :10] = 255  # the top, once it is upright
+    with tp.Writer(tmp_path / "a.db") as writer:
+        objects = [tp.Object(0, xyxy=(0, 0, 20, 10))]
+        writer.append(encode(stored, "JPEG", orientation=6), objects=objects, filename="a.jpg")
+    config = {"db": str(tmp_path / "a.db"), "batch": 1, "annotate": [1], "transforms": [{"type": "rasterize"}]}
+    _, images, masks = picpac.ImageStream(config).next()
+    assert images.shape == (1, 40, 20, 3) and images[masks[..., 0] > 0].mean() > 200

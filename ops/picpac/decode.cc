@@ -78,11 +78,12 @@ Pixels HighBytes(const Pixels& wide, Arena& arena) {
                                       });
 }
 
-Image Open(const Sample& sample, int field, int channels, Depth depth, Arena& arena) {
+Image Open(const Sample& sample, int field, int channels, Depth depth, bool upright, Arena& arena) {
   const ImageInfo& info = sample.info;
   std::vector<int> sources = Sources(info, channels);
   const bool converts = (channels == 1 || channels == 3) && !IsArray(info);
-  const bool to_grey = channels == 1 && sources.size() == 3, turns = converts && info.orientation > 1;
+  const bool to_grey = channels == 1 && sources.size() == 3;
+  const bool turns = info.orientation > 1 && (converts || upright);
   if (info.depth == Depth::kU8 && !to_grey && !turns) {
     const auto decoder = [sample, field, &arena](Rect region) {
       DecodeRequest request;
@@ -107,7 +108,9 @@ Image Open(const Sample& sample, int field, int channels, Depth depth, Arena& ar
 }  // namespace
 
 Image DecodeImage(const Sample& sample, int field, int channels, Depth depth, Arena& arena) {
-  return InField(field, [&] { return Open(Inspect(sample, field), field, channels, depth, arena); });
+  // Only our own records have file names, and their labels lie on the upright image.
+  const bool upright = sample.record.field_count > 1 && sample.record.Find(Extra::kFilename);
+  return InField(field, [&] { return Open(Inspect(sample, field), field, channels, depth, upright, arena); });
 }
 
 Image DecodeLabelImage(const Sample& sample, int field, Arena& arena) {
@@ -117,7 +120,7 @@ Image DecodeLabelImage(const Sample& sample, int field, Arena& arena) {
     const Depth depth = stored == Depth::kF64                           ? Depth::kF32
                         : stored == Depth::kI8 || stored == Depth::kI16 ? Depth::kI32
                                                                         : stored;
-    return Open(label, field, -1, depth, arena);
+    return Open(label, field, -1, depth, false, arena);
   });
 }
 

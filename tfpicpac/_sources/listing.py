@@ -45,6 +45,8 @@ class Listing:
         if self.rejected:
             raise DataError(f"{self.rejected[0].name}: {self.rejected[0].reason}; fill in or remove the row")
         for index, path in enumerate(self.paths if self.origin else ()):
+            if os.path.isdir(path):
+                raise FileNotFoundError(f"{self.place(index)} is not a file; import each folder, and list those")
             if not os.path.isfile(path):
                 raise FileNotFoundError(f"{self.place(index)} is not a file; correct the path, or pass root=")
 
