@@ -99,6 +99,7 @@ class BuildNative(build_ext):
         if not self.stamp.exists() or self.stamp.read_text() != str(CXX + FLAGS + self.defines):
             self.stamp.write_text(str(CXX + FLAGS + self.defines))
         sources = sorted({source for extension in self.extensions for source in extension.sources})
+        sources.sort(key=lambda source: "/python/" not in source)  # the slowest first, so that all cores end together
         with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 16)) as pool:
             objects = dict(zip(sources, pool.map(self.compile, map(Path, sources)), strict=True))
         for extension in self.extensions:
