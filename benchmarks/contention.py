@@ -15,9 +15,12 @@ from collections import Counter
 from pathlib import Path
 
 import classification
+import psutil
 import tensorflow as tf
+from photo_sets import image_folder
 from run import find_workloads, prepared
-from workload import Task
+
+import tfpicpac as tp
 
 CALLS = ("futex", "mmap", "munmap", "mprotect", "madvise", "brk")
 _RUNTIME = re.compile(r"kernel|unknown|inlined|libc\.|libc-|libstdc|libpthread|vdso")
@@ -38,13 +41,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos", type=Path, help="a folder of JPEGs")
     parser.add_argument("--threads", type=int, default=64, help="default: %(default)s")
-    parser.add_argument("--batches", type=int, default=500, help="of 16 images (default: %(default)s)")
+    parser.add_argument("--batches", type=int, default=200, help="of 16 images (default: %(default)s)")
     options = parser.parse_args()
-    tf.config.threading.set_inter_op_parallelism_threads(options.threads)
+    threading = tf.data.Options()
+    threading.threading.private_threadpool_size = options.threads  # by default there are only as many as cores
     with tempfile.TemporaryDirectory() as scratch:
         data = prepared(find_workloads()["train"], options.photos, Path(scratch))
-        batches = classification.tfpicpac("train", Task(data, 16, options.threads))
-        for _ in range(8 * options.threads):  # until every thread has its scratch memory
+        tp.import_data(image_folder(data), database := Path(scratch, "photos.db"))
+        steps = classification.transforms("train")
+        dataset = tp.dataset(database, steps, batch_size=16, repeat=True, num_parallel_calls=options.threads)
+        batches = iter(dataset.with_options(threading))
+        for _ in range(4 * options.threads):  # until every thread has its scratch memory
             next(batches)
         recording, events = Path(scratch, "recording"), ",".join(f"syscalls:sys_enter_{call}" for call in CALLS)
         command = ["perf", "record", "-q", "-e", events, "--call-graph", "dwarf,2048", "-o", str(recording)]
@@ -53,7 +60,8 @@ def main() -> None:
             for _ in range(options.batches):
                 next(batches)
             perf.send_signal(signal.SIGINT)
-        print(f"calls for each batch, on {options.threads} threads:")
+        busy = sum(thread.user_time >= 0.02 for thread in psutil.Process().threads())
+        print(f"calls for each batch, with {busy} threads at work:", flush=True)
         for (call, library), count in callers(recording).most_common():
             print(f"{count / options.batches:9.3f}  {call:9} {library}")
 

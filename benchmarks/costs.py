@@ -78,26 +78,32 @@ def stage_times(streams: Mapping[str, Iterator[Any]], seconds: float) -> dict[st
     }
 
 
-def warmed(batches: Iterator[Any], count: int) -> Iterator[Any]:
-    for _ in range(count):
+def warmed(batches: Iterator[Any], seconds: float) -> Iterator[Any]:
+    next(batches)
+    end = time.perf_counter() + seconds
+    while time.perf_counter() < end:
         next(batches)
     return batches
 
 
+def database(task: Task) -> Path:
+    return task.stored("jpeg.db", functools.partial(tp.import_data, image_folder(task.data)))
+
+
 def stages(task: Callable[[str], Task]) -> dict[str, Any]:
     workloads = find_workloads()
-    streams = {name: warmed(workloads[name].ours[0].batches(task(name)), 4) for name in WORKLOADS}
-    streams["train, cache"] = warmed(classification.tfpicpac("train", task("train"), cache=True), 40)
+    streams = {name: warmed(workloads[name].ours[0].batches(task(name)), 0.5) for name in WORKLOADS}
+    streams["train, cache"] = warmed(classification.tfpicpac("train", task("train"), cache=True), 2)
     return stage_times(streams, 0.3)
 
 
 def transforms(task: Callable[[str], Task]) -> dict[str, Any]:
     """Milliseconds for each image in all stages but reading and decoding."""
-    folder = image_folder(task("train").data)
+    source = database(task("train"))
 
     def stream(*steps: T.Transform) -> Iterator[Any]:
         options: dict[str, Any] = {"batch_size": 16, "num_parallel_calls": 1, "repeat": True, "seed": 0}
-        return warmed(iter(tp.dataset(folder, steps, **options)), 4)
+        return warmed(iter(tp.dataset(source, steps, **options)), 0.1)
 
     streams = {name: stream(step) for name, step in SIZINGS.items()}
     streams |= {f"+ {name}": stream(CROP, step) for name, step in ADDITIONS.items()}
@@ -120,12 +126,12 @@ def limit(task: Callable[[str], Task]) -> dict[str, Any]:
 def memory(task: Callable[[str], Task]) -> dict[str, Any]:
     """The peak beyond TensorFlow's own, and the wait for the first batch. It must be the first part to run."""
     train = task("train")
-    database = train.stored("jpeg.db", functools.partial(tp.import_data, image_folder(train.data)))
+    source = database(train)
     sum(tf.data.Dataset.range(100).map(lambda x: x + 1, num_parallel_calls=2).prefetch(1))
     process = psutil.Process()
     before, start = process.memory_info().rss, time.perf_counter()
     steps = classification.transforms("train")
-    dataset = tp.dataset(database, steps, batch_size=train.batch_size, repeat=True, num_parallel_calls=2)
+    dataset = tp.dataset(source, steps, batch_size=train.batch_size, repeat=True, num_parallel_calls=2)
     made = time.perf_counter()
     peak = 0
     for step, (images, _) in enumerate(dataset.take(60)):
