@@ -134,7 +134,8 @@ def memory(task: Callable[[str], Task]) -> dict[str, Any]:
     dataset = tp.dataset(source, steps, batch_size=train.batch_size, repeat=True, num_parallel_calls=2)
     made = time.perf_counter()
     peak = 0
-    for step, (images, _) in enumerate(dataset.take(60)):
+    # Not `take`: after an op of that kind, tf.data adds a prefetch buffer of its own, and tunes its size.
+    for step, (images, _) in enumerate(itertools.islice(dataset, 60)):
         if step == 0:
             first = time.perf_counter()
         time.sleep(0.2 if step % 10 == 9 else 0)  # a slow consumer lets every queue fill
