@@ -38,7 +38,7 @@ class Sampler {
 
   int64_t batch_size_, shards_;
   bool shuffle_, repeat_;
-  bool one_order_;  // whether all epochs of a pass share their order
+  bool one_order_;                        // whether all epochs of a pass share their order
   std::vector<int64_t> starts_{0};        // of each group in the pool
   std::vector<int64_t> quota_starts_{0};  // of each group among an epoch's places, before they are shuffled
 };
