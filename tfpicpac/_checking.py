@@ -86,10 +86,11 @@ def check(
 
 def _is_finished(survey: Any, count: int) -> bool:
     """A file of PicPac's that has gained seek indexes has checksums, but neither schema nor summary."""
-    return (
-        not survey.block(_metadata.SCHEMA)
-        or json.loads(survey.block(_metadata.SUMMARY) or "{}").get("records") == count
-    )
+    return not survey.block(_metadata.SCHEMA) or _summary(survey).get("records") == count
+
+
+def _summary(survey: Any) -> dict[str, Any]:
+    return json.loads(survey.block(_metadata.SUMMARY) or "{}")
 
 
 def repair(
@@ -176,7 +177,7 @@ def _broken_image(record: Record) -> str | None:
 
 def _surviving_schema(survey: Any, report: CheckReport) -> _metadata.Schema:
     """Classes are only ever added, so of the last schema and the summary's copy, the longer is the later."""
-    copy = json.loads(survey.block(_metadata.SUMMARY) or "{}").get("schema")
+    copy = _summary(survey).get("schema")
     blocks = [block for block in (survey.block(_metadata.SCHEMA), copy and json.dumps(copy).encode()) if block]
     if not blocks:
         report.notes.append("Any class names and column types were lost, so labels are numbers and columns unreadable.")

@@ -1,6 +1,5 @@
 """Turning a Collection into a database: images are checked on many threads, and written in order on one."""
 
-import copy
 import errno
 import itertools
 import os
@@ -84,12 +83,10 @@ class Job:
 
     def _resume(self, space: Workspace) -> tuple[Iterable[Sample], Progress]:
         """The samples that are left, if an interrupted import had the same settings, files and labels so far."""
-        samples, fresh = (
-            iter(self.collection.samples),
-            Progress(self.settings + self.collection.schema.encode().decode()),
-        )
-        saved = space.saved_progress()
-        passed, again = list(itertools.islice(samples, saved.samples if saved else 0)), copy.deepcopy(fresh)
+        settings = self.settings + self.collection.schema.encode().decode()
+        samples, saved = iter(self.collection.samples), space.saved_progress()
+        passed = list(itertools.islice(samples, saved.samples if saved else 0))
+        again = Progress(settings)
         for _, stamp in map_in_order(stamp_of, passed, self.workers):
             again.advance(stamp.result())
         if saved and saved.digest == again.digest:
@@ -99,7 +96,7 @@ class Job:
             )
             return samples, saved
         space.start(resume=False)
-        return itertools.chain(passed, samples), fresh
+        return itertools.chain(passed, samples), Progress(settings)
 
     def _stamp_and_prepare(self, sample: Sample) -> tuple[bytes, tuple[Entry, Converted, list[Skipped]] | DataError]:
         stamp = stamp_of(sample)
