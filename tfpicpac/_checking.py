@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tfpicpac import _core, _metadata
-from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, Record, located
+from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, Record
 from tfpicpac._destination import Draft, check_destination
-from tfpicpac._errors import DataError
+from tfpicpac._errors import DataError, located
 from tfpicpac._store import Store, entry_of
 from tfpicpac._terminal import counted, printable, with_progress
 
@@ -73,7 +73,7 @@ def check(
             _decode(_read(survey, finding, _metadata.Schema(), max_pixels))
             report.intact += 1
         except DataError as error:
-            report.faults.append(_fault(finding, str(error).removeprefix(": ")))
+            report.faults.append(_fault(finding, str(error)))
     size = os.path.getsize(report.path)
     if not survey.checksummed():
         report.notes.append("It has no checksums, so changes that still decode cannot be found.")
@@ -202,7 +202,7 @@ def _intact(survey: Any, report: CheckReport, progress: bool) -> Iterator[Any]:
 
 def _read(survey: Any, finding: Any, schema: _metadata.Schema, max_pixels: int) -> Record:
     stored = survey.read(finding, len(schema.columns), _MAX_STORED_BYTES)
-    return Record._from_stored(stored, schema.columns, "", max_pixels)
+    return Record._from_stored(stored, schema.columns, None, max_pixels)
 
 
 def _decode(record: Record) -> None:

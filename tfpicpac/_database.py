@@ -7,7 +7,6 @@ import operator
 import os
 import warnings
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 from struct import unpack
 from typing import TYPE_CHECKING, Any
@@ -16,7 +15,7 @@ import numpy as np
 
 from tfpicpac import _core, _metadata
 from tfpicpac._columns import Column, decode_text, decode_value, key_of
-from tfpicpac._errors import DataError
+from tfpicpac._errors import DataError, located
 from tfpicpac._images import upright_size
 from tfpicpac._labels import some
 from tfpicpac._objects import Object, read_objects
@@ -30,17 +29,6 @@ if TYPE_CHECKING:
 
 MAX_RECORD_BYTES: int = _core.records.MAX_RECORD_BYTES
 MAX_PIXELS = 2**29
-
-
-@contextmanager
-def located(place: str) -> Iterator[None]:
-    """Puts `place` in front of the message of an error about data."""
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{place}: {error}") from None
-    except OSError as error:
-        raise type(error)(f"{place}: {error}") from None
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -66,11 +54,13 @@ class Record:
     columns: dict[str, Any]
     _field_types: tuple[int, ...]
     _extras: dict[int, bytes]
-    _place: str
+    _place: str | None  # what its errors start with
     _max_pixels: int
 
     @classmethod
-    def _from_stored(cls, stored: dict[str, Any], columns: dict[str, Column], place: str, max_pixels: int) -> "Record":
+    def _from_stored(
+        cls, stored: dict[str, Any], columns: dict[str, Column], place: str | None, max_pixels: int
+    ) -> "Record":
         filename = stored["extras"].get(_core.records.FILENAME)
         original_size = stored["extras"].get(_core.records.ORIGINAL_SIZE)
         return cls(

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 import tfpicpac as tp
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import transforms as T
 
 _SIZE, _BATCH = 48, 32

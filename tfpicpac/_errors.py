@@ -1,14 +1,27 @@
-"""The package's own exception, and its warnings."""
+"""The package's own exception, where it arose, and warnings."""
 
 import os
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _PACKAGE = os.path.dirname(__file__) + os.sep
 
 
 class DataError(ValueError):
     """A file, record or image is damaged, unsupported or past a limit."""
+
+
+@contextmanager
+def located(place: str | None) -> Iterator[None]:
+    """Puts `place`, if there is one, in front of the message of an error about data."""
+    try:
+        yield
+    except (DataError, OSError) as error:
+        if not place:
+            raise
+        raise type(error)(f"{place}: {error}") from None
 
 
 def warn(message: str) -> None:

@@ -6,9 +6,9 @@ from contextlib import closing, suppress
 from typing import Any
 
 from tfpicpac import _core
-from tfpicpac._database import Database, located
+from tfpicpac._database import Database
 from tfpicpac._destination import Draft, check_destination
-from tfpicpac._errors import DataError
+from tfpicpac._errors import DataError, located
 from tfpicpac._parallel import check_workers, map_in_order
 from tfpicpac._terminal import with_progress
 

@@ -2,7 +2,7 @@
 
 import threading
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _ops
 
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from tfpicpac import _core, _metadata
 from tfpicpac._columns import column_for, decode_value, encode_text, encode_value, key_of
-from tfpicpac._database import Database, Record, located
+from tfpicpac._database import Database, Record
 from tfpicpac._destination import sync_folder
-from tfpicpac._errors import DataError, warn
+from tfpicpac._errors import DataError, located, warn
 from tfpicpac._images import distinct_values, encode_mask, target_scale, upright_size
 from tfpicpac._labels import check_number, some, unknown_class
 from tfpicpac._shapes import Shape, encode_annotation

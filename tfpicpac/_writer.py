@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._database import MAX_RECORD_BYTES, located
+from tfpicpac._database import MAX_RECORD_BYTES
 from tfpicpac._destination import Draft, check_destination
+from tfpicpac._errors import located
 from tfpicpac._images import as_pixels, encode_raw, target_scale, upright_size
 from tfpicpac._keypoints import describe_keypoints
 from tfpicpac._labels import check_classes

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._box_formats import check_format
 
 __all__ = ["boxes", "mask", "points"]

@@ -8,7 +8,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _ops
 from tfpicpac._bench import plain
 from tfpicpac._bench.survey import Survey, take_survey

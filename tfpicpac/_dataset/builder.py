@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _ops
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._dataset import splits, weighting

@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._box_formats import FORMATS, check_format
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.request import Batch, Getter

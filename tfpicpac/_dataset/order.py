@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._dataset.resume import Resume
 from tfpicpac._errors import warn
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._columns import Column
 from tfpicpac._dataset import weighting
 from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog, FileCatalog, is_whole

@@ -6,7 +6,7 @@ from typing import Any
 import keras
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 
 
 class Resume(keras.callbacks.Callback):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._dataset.catalog import Catalog, is_whole
 from tfpicpac._labels import some
 

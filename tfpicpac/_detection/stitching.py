@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _core, _ops
 from tfpicpac._box_formats import check_format
 from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side, without_autograph

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._detection import stitching
 from tfpicpac._detection.tensors import any_tensor, as_input, without_autograph
 from tfpicpac._detection.windows import Windows

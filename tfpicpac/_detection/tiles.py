@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._dataset.builder import dataset
 from tfpicpac._detection.tensors import without_autograph
 from tfpicpac._detection.windows import Windows

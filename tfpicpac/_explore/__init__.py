@@ -5,7 +5,7 @@ import socket
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._database import Database
 from tfpicpac._terminal import printable
 from tfpicpac.transforms import Transform

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from posixpath import basename
 
-from tfpicpac._database import located
+from tfpicpac._errors import located
 from tfpicpac._importers.documents import MAX_CONFIG_BYTES, class_name, read_lines
 from tfpicpac._importers.model import Drawing
 from tfpicpac._labels import unknown_class

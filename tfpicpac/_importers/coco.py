@@ -10,8 +10,7 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._csv import MAX_TEXT_BYTES
-from tfpicpac._database import located
-from tfpicpac._errors import DataError
+from tfpicpac._errors import DataError, located
 from tfpicpac._importers import documents
 from tfpicpac._importers.classes import distinct, relabel
 from tfpicpac._importers.documents import brief, class_name, number, numbers

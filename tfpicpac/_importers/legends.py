@@ -8,8 +8,7 @@ from posixpath import basename
 from typing import Any, NamedTuple
 
 from tfpicpac import _csv
-from tfpicpac._database import located
-from tfpicpac._errors import DataError
+from tfpicpac._errors import DataError, located
 from tfpicpac._importers.documents import MAX_CONFIG_BYTES, brief, class_name, read_text
 
 Value = int | tuple[int, int, int]

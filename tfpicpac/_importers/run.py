@@ -9,8 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from tfpicpac import _core
-from tfpicpac._database import located
-from tfpicpac._errors import DataError
+from tfpicpac._errors import DataError, located
 from tfpicpac._importers.convert import Converted, Converter
 from tfpicpac._importers.fitting import fit_drawing, fit_mask
 from tfpicpac._importers.model import Collection, Sample

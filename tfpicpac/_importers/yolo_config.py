@@ -6,8 +6,7 @@ from dataclasses import dataclass, field
 from posixpath import basename, dirname
 from typing import Any
 
-from tfpicpac._database import located
-from tfpicpac._errors import DataError
+from tfpicpac._errors import DataError, located
 from tfpicpac._importers import documents
 from tfpicpac._importers.classes import MAX_CLASS_ID, distinct, find_name_file, read_names
 from tfpicpac._importers.documents import brief, class_name

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._images import distinct_values
 from tfpicpac._looking.scene import Names, Scene, Thing
 from tfpicpac._terminal import printable

@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _ops
 from tfpicpac._box_formats import FORMATS, check_format
 from tfpicpac._detection.nms import batched_nms

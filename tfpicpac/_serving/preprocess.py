@@ -9,7 +9,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _ops
 from tfpicpac._database import MAX_PIXELS
 from tfpicpac._pipeline import Pipeline, map_names

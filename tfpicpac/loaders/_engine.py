@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _core, _ops
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
 

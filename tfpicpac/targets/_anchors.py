@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac._box_formats import FORMATS, check_format
 from tfpicpac._detection.tensors import any_tensor, as_array, convert_boxes, without_autograph

@@ -4,7 +4,7 @@ import functools
 import math
 from typing import Any, ClassVar
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _core, _ops
 from tfpicpac._box_formats import BoxFormat, check_format
 from tfpicpac._detection.tensors import any_tensor, as_array, as_input

@@ -11,8 +11,8 @@ import numpy as np
 from tfpicpac import tools
 from tfpicpac._columns import key_of
 from tfpicpac._csv import MAX_TEXT_BYTES
-from tfpicpac._database import Record, located
-from tfpicpac._errors import DataError
+from tfpicpac._database import Record
+from tfpicpac._errors import DataError, located
 from tfpicpac._importers.documents import read_lines
 from tfpicpac._labels import some
 from tfpicpac._terminal import comma_separated

@@ -22,7 +22,8 @@ def naming(record: Record) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise DataError(f"{record._place}: {str(error).removeprefix(record._place + ': ')}") from None
+        place = f"{record._place}: "
+        raise DataError(place + str(error).removeprefix(place)) from None
 
 
 def label_positions(record: Record) -> tuple[int | None, int | None, int | None]:

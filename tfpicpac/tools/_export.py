@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._destination import Draft, sync_folder
 from tfpicpac.tools._coco import write_coco
 from tfpicpac.tools._folders import write_folders

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any, TypeVar
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac._columns import Column
 from tfpicpac._database import Record

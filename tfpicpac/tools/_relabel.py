@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._database import Record
 from tfpicpac._errors import DataError
 from tfpicpac._labels import MAX_INTEGER_LABEL, check_classes, some

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._database import Record
 from tfpicpac._dataset import splits
 from tfpicpac._dataset.catalog import DatabaseCatalog

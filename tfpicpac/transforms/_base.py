@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 
 Size = int | Sequence[int]
 Range = float | Sequence[float]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac.transforms._base import Fill, Range, Transform, warping
 
 

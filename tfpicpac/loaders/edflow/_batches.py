@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.edflow._collation import collate, leaves, rebuild

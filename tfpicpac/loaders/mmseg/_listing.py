@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._csv import read_text
 from tfpicpac._errors import DataError
 from tfpicpac._sources.files import is_clutter, is_named_as_image

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import transforms
 from tfpicpac.loaders._engine import Options
 from tfpicpac.transforms._base import to_json

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders.mmseg._config import read_config

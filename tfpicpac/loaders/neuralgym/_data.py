@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._errors import DataError
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._csv import read_text
 from tfpicpac._errors import DataError
 

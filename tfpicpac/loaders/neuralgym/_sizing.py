@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import transforms
 from tfpicpac.loaders._engine import Options, Recipe
 from tfpicpac.transforms._base import to_json

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac._database import MAX_RECORD_BYTES, Database
 from tfpicpac._errors import DataError, warn
 from tfpicpac.loaders.picpac._options import Options

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _ops
 from tfpicpac._dataset.order import pass_keys
 from tfpicpac._errors import DataError

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _core, _images
-from tfpicpac._database import Database, located
+from tfpicpac._database import Database
+from tfpicpac._errors import located
 
 INDEX_LABEL2, COMPACT, OVERWRITE = 1, 2, 4
 

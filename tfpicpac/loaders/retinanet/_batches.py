@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _core, _ops
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python

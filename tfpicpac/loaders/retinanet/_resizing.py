@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfpicpac import _checks as check
+from tfpicpac import _arguments as check
 from tfpicpac import _core, _ops
 from tfpicpac._database import MAX_PIXELS
 from tfpicpac.loaders._engine import choose_seed
