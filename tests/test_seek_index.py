@@ -103,12 +103,15 @@ def test_the_command_follows_a_link_keeps_the_mode_and_does_not_work_twice(old, 
     assert (old.stat().st_ino, old.stat().st_mtime_ns) == (written.st_ino, written.st_mtime_ns)
 
 
-def test_a_destination_spares_the_database_and_any_other_file(old, tmp_path):
+def test_a_destination_spares_the_database_and_any_other_file(old, tmp_path, capsys):
     before = old.read_bytes()
     assert tp.add_seek_index(old, tmp_path / "new.db") == 3
-    for taken in (old, tmp_path / "new.db"):
-        with pytest.raises(FileExistsError, match="choose another name"):
-            tp.add_seek_index(old, taken)
+    with pytest.raises(FileExistsError, match="--overwrite"):
+        tp.add_seek_index(old, tmp_path / "new.db")
+    assert main(["index", str(old), str(tmp_path / "new.db"), "--overwrite", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out) == {"destination": str(tmp_path / "new.db"), "added": 3}
+    with pytest.raises(ValueError, match="is an input"):
+        tp.add_seek_index(old, old, overwrite=True)
     assert old.read_bytes() == before
 
 
@@ -138,8 +141,9 @@ def test_a_database_that_is_being_written_is_refused(tmp_path):
 
 def after_one_record(monkeypatch, action):
     def interrupted(results, *_):
-        yield next(results)
-        action()
+        if not isinstance(results, range):  # that is the search for something to add
+            yield next(results)
+            action()
         yield from results
 
     monkeypatch.setattr(_seek_index, "with_progress", interrupted)

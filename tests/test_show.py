@@ -216,7 +216,7 @@ assert not {{"tensorflow", "keras", "matplotlib"}} & sys.modules.keys()
 def test_the_command_replaces_nothing_unasked(objects, tmp_path, capsys):
     (tmp_path / "link.png").symlink_to(objects.path)
     (tmp_path / "mine.png").write_text("mine")
-    for arguments, message in [(["mine.png"], "--overwrite"), (["link.png", "--overwrite"], "the database itself")]:
+    for arguments, message in [(["mine.png"], "--overwrite"), (["link.png", "--overwrite"], "is an input")]:
         assert main(["show", objects.path, str(tmp_path / arguments[0]), *arguments[1:]]) == 1
         assert message in capsys.readouterr().err
     assert (tmp_path / "mine.png").read_text() == "mine" and len(tp.Database(objects.path)) == 3

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from tfpicpac._looking.batches import show
     from tfpicpac._serving import DecodeDetections, Preprocess
 
+    __version__: str
+
 __all__ = [
     "DataError",
     "Database",
@@ -66,10 +68,25 @@ _LAZY = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
+    if name == "__version__":
+        return _installed_version()
     if name not in _LAZY:
         raise AttributeError(f"module 'tfpicpac' has no attribute {name!r}")
     return getattr(importlib.import_module(f"tfpicpac.{_LAZY[name]}"), name)
+
+
+def _installed_version() -> str:
+    from importlib import metadata
+
+    try:
+        return metadata.version("tfpicpac")
+    except metadata.PackageNotFoundError:
+        return "0+unknown"
+
+
+if not TYPE_CHECKING:  # or a type checker would accept any misspelt name
+    __getattr__ = _load
 
 
 def __dir__() -> list[str]:

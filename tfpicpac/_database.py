@@ -13,11 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tfpicpac import _arguments as check
 from tfpicpac import _core, _metadata
 from tfpicpac._columns import Column, decode_text, decode_value, key_of
 from tfpicpac._errors import DataError, located
 from tfpicpac._images import upright_size
 from tfpicpac._labels import some
+from tfpicpac._looking import OVERLAYS
 from tfpicpac._objects import Object, read_objects
 from tfpicpac._tally import IGNORED, LabelInfo, Tally
 
@@ -29,6 +31,13 @@ if TYPE_CHECKING:
 
 MAX_RECORD_BYTES: int = _core.records.MAX_RECORD_BYTES
 MAX_PIXELS = 2**29
+MAX_STORED_BYTES = 2**32  # above the format's own limit, for copying whatever is stored
+
+
+def check_limits(max_record_bytes: Any, max_pixels: Any = MAX_PIXELS) -> tuple[int, int]:
+    return check.integer("max_record_bytes", max_record_bytes, 1, 2**62), check.integer(
+        "max_pixels", max_pixels, 1, 2**62
+    )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -131,7 +140,7 @@ class Database:
         self, path: str | os.PathLike[str], *, max_record_bytes: int = MAX_RECORD_BYTES, max_pixels: int = MAX_PIXELS
     ) -> None:
         self._path = os.path.abspath(os.fsdecode(path))
-        self._max_record_bytes, self._max_pixels = max_record_bytes, max_pixels
+        self._max_record_bytes, self._max_pixels = check_limits(max_record_bytes, max_pixels)
         self._file = _core.records.File(os.fsencode(self._path))
         self._blocks = self._file.blocks()
         schema, summary = self._last_block(_metadata.SCHEMA), self._last_block(_metadata.SUMMARY)
@@ -189,7 +198,7 @@ class Database:
         count: int = 12,
         columns: int | None = None,
         size: int = 160,
-        overlays: Collection[str] = ("boxes", "masks", "keypoints", "names"),
+        overlays: Collection[str] = OVERLAYS,
         seed: int = 0,
     ) -> "Image.Image":
         """Draws records with their labels. The picture displays itself in a notebook, and has `save(path)`.

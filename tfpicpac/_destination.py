@@ -3,17 +3,20 @@
 import os
 import secrets
 import shutil
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 
 from tfpicpac import _core
 
 
-def check_destination(path: str | os.PathLike[str], overwrite: bool) -> str:
-    """The real path to write to, with its folder made."""
+def check_destination(path: str | os.PathLike[str], overwrite: bool, *, inputs: Iterable[str] = ()) -> str:
+    """The real path to write to, with its folder made. It may be none of `inputs`, under any name."""
     real = os.path.realpath(os.fsdecode(path))
     if os.path.isdir(real) or os.fsdecode(path).endswith(os.sep):
         raise IsADirectoryError(f"{path} is a folder; name a file, such as {os.path.join(path, 'images.db')}")
     if os.path.exists(real):
+        if any(os.path.samefile(real, each) for each in inputs):
+            raise ValueError(f"{path} is an input, and is never changed; name a new file")
         if not os.path.isfile(real):
             raise ValueError(f"{path} is a pipe or device; name a regular file")
         if not overwrite:
@@ -68,3 +71,14 @@ class Draft:
         if not self.kept:
             with suppress(FileNotFoundError):
                 os.unlink(self.path)
+
+
+@contextmanager
+def drafted(destination: str, overwrite: bool) -> Iterator[str]:
+    """A file to write, which becomes the destination unless the block raises."""
+    draft = Draft(destination, overwrite)
+    try:
+        yield draft.path
+        draft.publish()
+    finally:
+        draft.discard()

@@ -6,19 +6,18 @@ from contextlib import closing, suppress
 from typing import Any
 
 from tfpicpac import _core
-from tfpicpac._database import Database
-from tfpicpac._destination import Draft, check_destination
+from tfpicpac._database import MAX_STORED_BYTES, Database
+from tfpicpac._destination import check_destination, drafted
 from tfpicpac._errors import DataError, located
 from tfpicpac._parallel import check_workers, map_in_order
 from tfpicpac._terminal import with_progress
-
-_LARGEST_RECORD = 2**32 - 1  # the format's own limit: whatever is stored is copied
 
 
 def add_seek_index(
     database: str | os.PathLike[str],
     destination: str | os.PathLike[str] | None = None,
     *,
+    overwrite: bool = False,
     workers: int | None = None,
     progress: bool = True,
 ) -> int:
@@ -32,6 +31,7 @@ def add_seek_index(
     Args:
         database: The file. It is not touched if there is nothing to add.
         destination: A new file to write instead of replacing the database.
+        overwrite: Whether to replace an existing destination.
         workers: Threads. By default one for each processor, up to 16.
         progress: Whether to draw a bar, in a terminal or notebook.
 
@@ -49,24 +49,23 @@ def add_seek_index(
     if _core.records.has_writer(os.fsencode(source.path)):
         raise OSError(f"{source.path} is open in a writer; close that first")
     in_place = destination is None
-    path = check_destination(source.path if destination is None else destination, overwrite=in_place)
-    if in_place:
-        if not any(_read_and_index(source, position)[1] for position in range(len(source))):
+    if destination is None:
+        path = check_destination(source.path, overwrite=True)
+        positions = with_progress(range(len(source)), len(source), "records", progress)
+        if not any(_read_and_index(source, position)[1] for position in positions):
             return 0
         if not (os.access(path, os.W_OK) and os.access(os.path.dirname(path), os.W_OK)):
             raise PermissionError(f"{path} or its folder is read-only; name a destination for an indexed copy")
+    else:
+        path = check_destination(destination, overwrite, inputs=[source.path])
 
-    draft = Draft(path, overwrite=in_place)
-    try:
-        added = _copy(source, draft.path, workers, progress)
+    with drafted(path, overwrite or in_place) as draft:
+        added = _copy(source, draft, workers, progress)
         if _identity(source.path) != before:
             raise OSError(f"{source.path} changed while it was being read, and was left as it is; try again")
         if in_place:
             with suppress(PermissionError):
-                os.chown(draft.path, os.stat(path).st_uid, os.stat(path).st_gid)
-        draft.publish()
-    finally:
-        draft.discard()
+                os.chown(draft, os.stat(path).st_uid, os.stat(path).st_gid)
     return added
 
 
@@ -78,7 +77,7 @@ def _identity(path: str) -> tuple[int, ...]:
 def _read_and_index(source: Database, position: int) -> tuple[dict[str, Any], bool]:
     """The record as `append` takes it, and whether it has just gained an index."""
     with located(f"{source.path} record {position}"):
-        record = source._file.read(position, max_bytes=_LARGEST_RECORD)
+        record = source._file.read(position, max_bytes=MAX_STORED_BYTES)
     image, extras = record["fields"][0] if record["fields"] else b"", record["extras"]
     if _core.jpeg.accepts_seek_index(image, extras.get(_core.records.SEEK_INDEX, b"")):
         return record, False
@@ -88,7 +87,7 @@ def _read_and_index(source: Database, position: int) -> tuple[dict[str, Any], bo
 
 
 def _copy(source: Database, path: str, workers: int, progress: bool) -> int:
-    writer = _core.records.Writer(os.fsencode(path), max_record_bytes=_LARGEST_RECORD)
+    writer = _core.records.Writer(os.fsencode(path), max_record_bytes=MAX_STORED_BYTES)
     blocks, groups, added = deque(source._blocks), source._file.groups(), 0
 
     def copy_blocks_before(position: int) -> None:

@@ -1,13 +1,11 @@
 """`tfpicpac service`: the servers of TensorFlow's tf.data service, in a process that has our ops."""
 
-import threading
-
 from tfpicpac import _arguments as check
 from tfpicpac import _ops
 
 
 def serve(role: str, port: int, dispatcher: str | None, address: str | None, work_dir: str | None) -> None:
-    """Runs until it is interrupted."""
+    """Runs until a signal ends the process."""
     port = check.integer("--port", port, 0, 65535)
     if (role == "worker") != bool(dispatcher):
         raise ValueError("a worker, and only a worker, needs --dispatcher HOST:PORT")
@@ -29,4 +27,4 @@ def serve(role: str, port: int, dispatcher: str | None, address: str | None, wor
         raise OSError(f"the {role} could not start on port {port}; is that port taken? {error}") from None
     place = f"serves {dispatcher}" if dispatcher else f"is at {server.target}"
     print(f"The {role} {place}. It listens on every interface, without authentication.", flush=True)
-    threading.Event().wait()  # unlike server.join(), this lets signals through
+    server.join()

@@ -14,7 +14,7 @@ import numpy as np
 
 from tfpicpac import _core, _metadata
 from tfpicpac._columns import column_for, decode_value, encode_text, encode_value, key_of
-from tfpicpac._database import Database, Record
+from tfpicpac._database import MAX_STORED_BYTES, Database, Record
 from tfpicpac._destination import sync_folder
 from tfpicpac._errors import DataError, located, warn
 from tfpicpac._images import distinct_values, encode_mask, target_scale, upright_size
@@ -109,7 +109,7 @@ class Store:
         self._file = _core.records.Writer(os.fsencode(path), max_record_bytes=max_record_bytes, reopen=reopen)
         try:
             if reopen:
-                self._continue(Database(path, max_record_bytes=max(max_record_bytes, 2**32)))
+                self._continue(Database(path, max_record_bytes=MAX_STORED_BYTES))
         except BaseException:
             self.abandon()
             raise

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._database import MAX_RECORD_BYTES
+from tfpicpac._database import MAX_RECORD_BYTES, check_limits
 from tfpicpac._destination import Draft, check_destination
 from tfpicpac._errors import located
 from tfpicpac._images import as_pixels, encode_raw, target_scale, upright_size
@@ -54,6 +54,7 @@ class Writer:
         max_record_bytes: int = MAX_RECORD_BYTES,
     ) -> None:
         schema = Schema(check_classes(classes))
+        max_record_bytes, _ = check_limits(max_record_bytes)
         if append and overwrite:
             raise ValueError("pass append=True or overwrite=True, not both")
         if mask_classes is not None:

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import signal
 import socket
 import struct
 import subprocess
@@ -96,7 +97,16 @@ def test_the_service_delivers_each_batch_once_and_outlives_a_worker(start, datab
     assert servers[1].wait() == -9 and model.optimizer.iterations.numpy() == 300
 
     servers[2].terminate()
-    assert servers[2].wait(timeout=30) == 143
+    assert servers[2].wait(timeout=30) == -signal.SIGTERM
+
+
+def test_a_worker_can_be_stopped_while_it_waits_for_its_dispatcher(start):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(120)
+        worker = start("-m", "tfpicpac", "service", "worker", "--dispatcher", f"127.0.0.1:{silent.getsockname()[1]}")
+        with silent.accept()[0]:
+            worker.terminate()
+            assert worker.wait(timeout=15) == -signal.SIGTERM
 
 
 def test_keras_on_jax_trains_from_the_same_dataset(start, database):

@@ -12,7 +12,7 @@ from tfpicpac._database import Database
 from tfpicpac._errors import DataError
 from tfpicpac._explore import details
 from tfpicpac._explore.search import Search
-from tfpicpac._looking import drawing
+from tfpicpac._looking import OVERLAYS, drawing
 from tfpicpac._looking.records import Viewer, has_own_labels
 from tfpicpac._looking.scene import Names
 from tfpicpac._terminal import printable
@@ -57,12 +57,12 @@ class _Query:
     def of_request(cls) -> "_Query":
         arguments = request.args
         # A form sends nothing for a box that is not ticked, so it always sends one empty `show`.
-        shown = arguments.getlist("show") or drawing.OVERLAYS
-        overlays = [name for name in drawing.OVERLAYS if name in shown]
+        shown = arguments.getlist("show") or OVERLAYS
+        overlays = [name for name in OVERLAYS if name in shown]
         return cls(arguments.get("label", type=int), arguments.get("name", "").strip(), overlays, arguments.get("t"))
 
     def show(self) -> list[str] | None:
-        return None if len(self.overlays) == len(drawing.OVERLAYS) else ["", *self.overlays]
+        return None if len(self.overlays) == len(OVERLAYS) else ["", *self.overlays]
 
     def link(self, endpoint: str, **values: Any) -> str:
         values |= {"label": self.label, "name": self.name or None, "show": self.show(), "t": self.transforms}
@@ -76,7 +76,7 @@ class _Pages:
         self._transforms = ", ".join(map(repr, as_steps("transforms", transforms))) or _SUGGESTED
         info = database._label_info()
         present = info.max_objects, info.has_masks or info.has_outlines, info.keypoint_count, info.max_objects
-        self._overlays = [name for name, there in zip(drawing.OVERLAYS, present, strict=True) if there]
+        self._overlays = [name for name, there in zip(OVERLAYS, present, strict=True) if there]
 
     def grid(self) -> str:
         query = _Query.of_request()
@@ -136,9 +136,7 @@ class _Pages:
 
     def _render(self, template: str, query: _Query, **values: Any) -> str:
         shared = {"title": os.path.basename(self._database.path), "total": len(self._database), "query": query}
-        return flask.render_template(
-            template, overlays=self._overlays, all_overlays=drawing.OVERLAYS, **shared, **values
-        )
+        return flask.render_template(template, overlays=self._overlays, all_overlays=OVERLAYS, **shared, **values)
 
 
 def make_app(database: Database, transforms: Any = ()) -> flask.Flask:

@@ -2,3 +2,5 @@
 
 Records (`records`) and batches (`batches`) both become `Scene`s, which `drawing` paints.
 """
+
+OVERLAYS = ("boxes", "masks", "keypoints", "names")

@@ -13,9 +13,10 @@ from tfpicpac._box_formats import FORMATS, BoxFormat, check_format
 from tfpicpac._database import Database
 from tfpicpac._errors import warn
 from tfpicpac._labels import check_classes, some
+from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking import parts as find
 from tfpicpac._looking.appearance import Appearance
-from tfpicpac._looking.drawing import OVERLAYS, Layout, sheet
+from tfpicpac._looking.drawing import Layout, sheet
 from tfpicpac._looking.levels import to_rgb, undo_scaling
 from tfpicpac._looking.scene import Names, Scene, Thing
 

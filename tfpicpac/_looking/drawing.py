@@ -13,10 +13,10 @@ from PIL import Image
 
 from tfpicpac import _arguments as check
 from tfpicpac._images import distinct_values
+from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking.scene import Names, Scene, Thing
 from tfpicpac._terminal import printable
 
-OVERLAYS = ("boxes", "masks", "keypoints", "names")
 MAX_COUNT = 1024
 Colour = tuple[int, int, int]
 

@@ -7,7 +7,8 @@ from PIL import Image
 
 from tfpicpac import _info
 from tfpicpac._database import Database
-from tfpicpac._looking.drawing import OVERLAYS, data_uri, draw
+from tfpicpac._looking import OVERLAYS
+from tfpicpac._looking.drawing import data_uri, draw
 from tfpicpac._looking.records import Viewer, spread
 from tfpicpac._terminal import printable
 

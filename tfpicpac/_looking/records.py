@@ -12,6 +12,7 @@ from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac._database import Database, Record
 from tfpicpac._errors import DataError
+from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking.drawing import MAX_COUNT, Layout, sheet
 from tfpicpac._looking.levels import to_rgb, undo_scaling
 from tfpicpac._looking.scene import Names, Scene, Thing
@@ -36,6 +37,13 @@ def show_records(database: Database, records: Any, transforms: Any, seed: Any, l
     for position, key in zip(positions, keys, strict=True):
         scenes += viewer.scenes(position, key, named=not repeated)
     return sheet(scenes, layout)
+
+
+def show_pairs(databases: Sequence[Database], pairs: Sequence[tuple[int, int]]) -> Image.Image:
+    """Each pair is a position in the first database and one in the second, drawn side by side."""
+    layout = Layout(len(pairs), 6, 160, OVERLAYS)
+    viewers = [Viewer(database, (), layout.size) for database in databases]
+    return sheet([viewer.scenes(at)[0] for pair in pairs for viewer, at in zip(viewers, pair, strict=True)], layout)
 
 
 def spread(total: int, count: int) -> list[int]:

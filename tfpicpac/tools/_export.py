@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from tfpicpac import _arguments as check
-from tfpicpac._destination import Draft, sync_folder
+from tfpicpac._destination import Draft, drafted, sync_folder
 from tfpicpac.tools._coco import write_coco
 from tfpicpac.tools._folders import write_folders
-from tfpicpac.tools._output import Path, Report, check_file, drafted
+from tfpicpac.tools._output import Path, Report, check_file
 from tfpicpac.tools._source import Source
 from tfpicpac.tools._tfrecord import write_tfrecord
 

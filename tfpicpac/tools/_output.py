@@ -2,18 +2,17 @@
 
 import copy
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tfpicpac import _core
-from tfpicpac._database import Record
-from tfpicpac._destination import Draft, check_destination
+from tfpicpac._database import MAX_STORED_BYTES, Record
+from tfpicpac._destination import check_destination, drafted
 from tfpicpac._metadata import Schema
 from tfpicpac._store import Store, entry_of
 from tfpicpac._terminal import counted, printable
 from tfpicpac.tools._editing import naming
-from tfpicpac.tools._source import MAX_STORED_BYTES, Source
+from tfpicpac.tools._source import Source
 
 Path = str | os.PathLike[str]
 
@@ -39,20 +38,7 @@ class Report:
 
 
 def check_file(source: Source, destination: Path, overwrite: bool) -> str:
-    if os.path.exists(destination) and any(os.path.samefile(destination, path) for path in source.paths):
-        raise ValueError(f"{os.fsdecode(destination)} is an input, and is never changed; name a new file")
-    return check_destination(destination, overwrite)
-
-
-@contextmanager
-def drafted(path: str, overwrite: bool) -> Iterator[str]:
-    """A file to write, which becomes `path` unless the block raises."""
-    draft = Draft(path, overwrite)
-    try:
-        yield draft.path
-        draft.publish()
-    finally:
-        draft.discard()
+    return check_destination(destination, overwrite, inputs=source.paths)
 
 
 def write_records(path: str, records: Iterable[Record], schema: Schema, by_label2: bool) -> int:

@@ -12,6 +12,7 @@ from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac._columns import Column
 from tfpicpac._database import Record
+from tfpicpac._destination import drafted
 from tfpicpac._errors import DataError
 from tfpicpac._images import encode_mask, encode_raw
 from tfpicpac._importers.convert import Converted, Converter
@@ -21,7 +22,7 @@ from tfpicpac._parallel import check_workers, map_in_order
 from tfpicpac._store import IMAGE_FIELD, make_entry
 from tfpicpac._terminal import counted
 from tfpicpac.tools import _editing as editing
-from tfpicpac.tools._output import Path, Report, check_file, drafted, save, write_records
+from tfpicpac.tools._output import Path, Report, check_file, save, write_records
 from tfpicpac.tools._source import Source
 
 R = TypeVar("R")

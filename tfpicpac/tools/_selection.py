@@ -9,9 +9,10 @@ from tfpicpac import _arguments as check
 from tfpicpac._database import Record
 from tfpicpac._dataset import splits
 from tfpicpac._dataset.catalog import DatabaseCatalog
+from tfpicpac._destination import drafted
 from tfpicpac._images import distinct_values
 from tfpicpac.tools._editing import object_labels
-from tfpicpac.tools._output import Path, Report, check_file, drafted, save, write_records
+from tfpicpac.tools._output import Path, Report, check_file, save, write_records
 from tfpicpac.tools._relabel import find_class
 from tfpicpac.tools._source import Source
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._database import Database, Record
+from tfpicpac._database import MAX_STORED_BYTES, Database, Record
 from tfpicpac._errors import DataError
 from tfpicpac._labels import some
 from tfpicpac._metadata import Schema
@@ -17,7 +17,6 @@ from tfpicpac._sources import absolute, expand, is_path
 from tfpicpac._terminal import with_progress
 from tfpicpac.tools import _editing as editing
 
-MAX_STORED_BYTES = 2**32
 _PARTS = {"annotations": "objects", "masks": "masks", "targets": "target images"}  # by their names in a Tally
 
 

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from tfpicpac import cli
+from tfpicpac._commands import running
 from tfpicpac.loaders.mmseg import preprocess
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = cli._Parser(
+    parser = running.Parser(
         prog="python -m tfpicpac.loaders.mmseg",
         description="Write the sliding windows of an mmsegmentation config's test images.",
         argument_default=argparse.SUPPRESS,
@@ -24,7 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--crop-size", **sides, help="of a window (default: 512 512)")
     add("--stride", **sides, help="from one window to the next (default: 384 384)")
     add("--pad", action="store_true", help="pad images that are smaller than a window")
-    return cli._run(vars(parser.parse_args(argv)) | {"run": preprocess})
+    return running.run(preprocess, vars(parser.parse_args(argv)))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,83 @@
+"""How a command is declared, and the arguments and printing that several share."""
+
+import argparse
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+
+class Argument(NamedTuple):
+    name: str
+    options: dict[str, Any]  # for argparse's `add_argument`
+
+
+@dataclass(frozen=True)
+class Command:
+    name: str
+    example: str
+    arguments: tuple[Argument, ...]
+    run: Callable[..., None]  # gets the arguments as keywords; its docstring is the help
+
+
+def command(name: str, example: str, *arguments: Argument) -> Callable[[Callable[..., None]], Command]:
+    """`example` is what follows the name on a command line."""
+    return lambda run: Command(name, example, arguments, run)
+
+
+def argument(
+    name: str, metavar: str | tuple[str, ...] | None = None, help: str | None = None, **options: Any
+) -> Argument:
+    return Argument(name, {"metavar": metavar, "help": help, **options})
+
+
+def integer(name: str, help: str, default: int | None = None, **options: Any) -> Argument:
+    help += "" if default is None else " (default: %(default)s)"
+    return argument(name, "N", help, type=_integer, default=default, **options)
+
+
+def flag(name: str, help: str, **options: Any) -> Argument:
+    return Argument(name, {"action": "store_true", "help": help, **options})
+
+
+def class_list(help: str) -> Argument:
+    return argument("--classes", "A,B,...", help, type=lambda text: [name.strip() for name in text.split(",")])
+
+
+def transform_list(help: str, default: str = "") -> Argument:
+    return argument("--transforms", "CALLS", help, default=default)
+
+
+def _integer(text: str) -> int:
+    """Within what the native code takes. The function behind the command has its own, narrower limits."""
+    try:
+        if abs(number := int(text)) < 2**63:
+            return number
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r:.80} is not a whole number of up to 18 digits")
+
+
+DATABASE = argument("database", help="it is only read")
+DESTINATION = argument("destination", help="the database to make")
+OVERWRITE = flag("--overwrite", "replace the file to be made, if it exists")
+JSON = flag("--json", "print JSON", dest="as_json")
+SPLIT = argument("--split", "NAME", "take one split, such as train")
+WORKERS = integer("--workers", "threads (default: one for each processor, up to 16)")
+SHORT_SIDE = integer("--short-side", "shrink, so that the shorter side is at most N pixels")
+LONG_SIDE = integer("--long-side", "shrink, so that the longer side is at most N pixels")
+QUALITY = integer("--quality", "1 to 100, for new JPEGs (default: 90)")
+
+
+def print_result(values: dict[str, Any], text: object, as_json: bool) -> None:
+    """The JSON is always an object, so that it can gain keys."""
+    print(json.dumps(values, indent=2) if as_json else text)
+
+
+def print_report(report: Any, as_json: bool) -> None:
+    """As JSON it has its public attributes, and a named tuple in a list is an object."""
+    values = {name: value for name, value in vars(report).items() if not name.startswith("_")}
+    for name, value in values.items():
+        if isinstance(value, list):
+            values[name] = [item._asdict() if hasattr(item, "_asdict") else item for item in value]
+    print_result(values, report, as_json)
