@@ -5,6 +5,7 @@ tf.load_op_library opens.
 """
 
 import functools
+import importlib.metadata
 import json
 import os
 import shlex
@@ -23,6 +24,7 @@ CXX = shlex.split(os.environ.get("CXX", "c++"))
 # Without fused multiply-adds, the SIMD and portable paths round alike and a seed gives equal pixels on any machine.
 FLAGS = ["-std=c++17", "-O3", "-fPIC", "-fvisibility=hidden", "-ffp-contract=off", "-fno-math-errno"]
 FLAGS += ["-fno-trapping-math", "-Wall", "-Wextra", "-Wno-psabi", "-I.", *shlex.split(os.environ.get("CXXFLAGS", ""))]
+LINK_FLAGS = shlex.split(os.environ.get("LDFLAGS", ""))
 # library: (header, further libraries, macro that tells the code that it is there; None if the build needs it)
 CODECS = {
     "jpeg": ("jpeglib.h", [], None),
@@ -41,7 +43,7 @@ def codec_flags() -> tuple[list[str], list[str]]:
     for name, (header, more, macro) in CODECS.items():
         links = [f"-l{library}" for library in (*more, name)]
         program = f"#include <cstdio>\n#include <{header}>\nint main() {{}}\n"
-        probe = [*CXX, *FLAGS, "-xc++", "-", "-o", os.devnull, *shlex.split(os.environ.get("LDFLAGS", "")), *links]
+        probe = [*CXX, *FLAGS, "-xc++", "-", "-o", os.devnull, *LINK_FLAGS, *links]
         wanted = name not in os.environ.get("TFPICPAC_WITHOUT", "").split(",")
         if wanted and subprocess.run(probe, input=program, text=True, capture_output=True).returncode == 0:
             defines += [f"-D{macro}"] if macro else []
@@ -65,6 +67,15 @@ def tensorflow_flags() -> tuple[list[str], list[str]]:
         raise SystemExit(f"tfpicpac compiles against TensorFlow's headers, but importing it failed:\n{answer.stderr}")
     compile_flags, link_flags = json.loads(answer.stdout.splitlines()[-1])
     return [flag.replace("-I", "-isystem", 1) if flag.startswith("-I") else flag for flag in compile_flags], link_flags
+
+
+@functools.cache
+def tensorflow_version() -> str:
+    """Found without importing it, under whichever name it was installed (tensorflow-cpu, tf-nightly)."""
+    names = importlib.metadata.packages_distributions().get("tensorflow")
+    if not names:
+        raise SystemExit("tfpicpac compiles against TensorFlow's headers. Install it first: pip install tensorflow")
+    return importlib.metadata.version(names[0])
 
 
 def flags_for(source: Path) -> list[str]:
@@ -96,8 +107,9 @@ class BuildNative(build_ext):
         self.defines = codec_flags()[0]
         self.stamp = Path(self.build_temp, "flags")
         self.stamp.parent.mkdir(parents=True, exist_ok=True)
-        if not self.stamp.exists() or self.stamp.read_text() != str(CXX + FLAGS + self.defines):
-            self.stamp.write_text(str(CXX + FLAGS + self.defines))
+        settings = str([*CXX, *FLAGS, *LINK_FLAGS, *self.defines, tensorflow_version()])
+        if not self.stamp.exists() or self.stamp.read_text() != settings:
+            self.stamp.write_text(settings)
         sources = sorted({source for extension in self.extensions for source in extension.sources})
         sources.sort(key=lambda source: "/python/" not in source)  # the slowest first, so that all cores end together
         with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 16)) as pool:
@@ -122,8 +134,11 @@ class BuildNative(build_ext):
             return
         target.parent.mkdir(parents=True, exist_ok=True)
         # Codecs come first, so that their symbols bind to the system's libraries and not to TensorFlow's copies.
-        libraries = [*shlex.split(os.environ.get("LDFLAGS", "")), *codec_flags()[1], "-pthread", "-ldl"]
-        libraries += [*tensorflow_flags()[1], "-Wl,--no-undefined"] if name == OPS else []
+        libraries = [*LINK_FLAGS, *codec_flags()[1], "-pthread", "-ldl"]
+        if name == OPS:
+            # If the library does not load, tfpicpac/_ops.py finds this name in its bytes and reports the version.
+            soname = f"libtfpicpac_ops-tensorflow-{tensorflow_version()}.so"
+            libraries += [*tensorflow_flags()[1], "-Wl,--no-undefined", f"-Wl,-soname,{soname}"]
         subprocess.run([*CXX, "-shared", *map(str, objects), *libraries, "-o", str(target)], check=True)
 
 

@@ -2,26 +2,41 @@
 
 import functools
 import json
+import re
 from pathlib import Path
 from typing import Any
+
+_PATH = Path(__file__).with_name("libtfpicpac_ops.so")
 
 
 @functools.cache
 def library() -> Any:
     import tensorflow as tf
 
-    path = Path(__file__).with_name("libtfpicpac_ops.so")
     try:
-        ops = tf.load_op_library(str(path))
+        ops = tf.load_op_library(str(_PATH))
     except tf.errors.NotFoundError as error:
-        raise ImportError(
-            f"tfpicpac's ops do not load in TensorFlow {tf.__version__}: {error.message}\n"
-            "Build them again, in tfpicpac's source folder: pip install --force-reinstall --no-deps ."
-        ) from None
+        raise ImportError(_why_not_loaded(tf.__version__, error.message)) from None
     # Otherwise a tf.function that holds one of these could not be called under a GradientTape.
     for name in ("Nms", "BatchedNms", "Target", "Stitch", "MergeDetections"):
         tf.no_gradient(f"Tfpicpac{name}")
     return ops
+
+
+def _why_not_loaded(installed: str, reason: str) -> str:
+    # setup.py puts TensorFlow's version in the library's soname.
+    found = _PATH.is_file() and re.search(rb"libtfpicpac_ops-tensorflow-([\w.+]+)\.so", _PATH.read_bytes())
+    built = found[1].decode() if found else None
+    origin = f"were built with TensorFlow {built}" if built else "are missing or damaged"
+    if built in (None, installed):
+        remedy = "Install tfpicpac's wheel again:\n    pip install --force-reinstall --no-deps tfpicpac-*.whl"
+    else:
+        remedy = f"Install the TensorFlow that they were built with:\n    pip install tensorflow=={built}"
+    return (
+        f"tfpicpac's ops {origin}, and do not load in the installed TensorFlow {installed}: {reason}\n{remedy}\n"
+        "Or compile them for the installed one, in tfpicpac's source folder:\n"
+        "    pip install -U setuptools pybind11 && pip install --force-reinstall --no-deps --no-build-isolation ."
+    )
 
 
 def spec(**options: Any) -> str:
