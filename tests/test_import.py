@@ -187,7 +187,7 @@ def test_commands(photos, tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["skipped"][1] == {"name": "cat/empty.jpg", "reason": "the file is empty"}
     assert main(["info", db, "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
-    assert summary["classes"] == {"dog": 2, "cat": 1} and summary["images"]["heights"] == [40, 60]
+    assert summary["class_counts"] == {"dog": 2, "cat": 1} and summary["images"]["heights"] == [40, 60]
     assert main(["import", str(photos), db]) == 1
     assert capsys.readouterr().err.startswith(f"tfpicpac: error: {db} exists")
 

@@ -29,7 +29,7 @@ def test_figures_equal_numpys(tmp_path):
     assert np.allclose(found.mean, pixels.mean(0)) and np.allclose(found.std, pixels.std(0))
     assert found.image_sizes.tolist() == [[10, 30], [40, 20], [20, 20]]
     assert np.allclose(found.box_sizes, [[4, 8], [6, 2], [30, 10]], atol=1e-3)
-    assert (found.images_per_class, found.objects_per_class) == ({"a": 1, "b": 0, "c": 1}, {"a": 2, "b": 0, "c": 1})
+    assert (found.class_counts, found.object_counts) == ({"a": 1, "b": 0, "c": 1}, {"a": 2, "b": 0, "c": 1})
     assert found.mask_shares["odd"] == pytest.approx((pixels[:, 0] % 2).mean())
     assert found.unreadable == [3] and "1 unreadable" in str(found)
 
@@ -37,7 +37,7 @@ def test_figures_equal_numpys(tmp_path):
 def test_a_sample_still_counts_every_class(tmp_path):
     db = write(tmp_path / "a.db", [{"image": np.full((2, 2, 5), n, np.uint16), "label": n // 90} for n in range(100)])
     found = db.statistics(10)
-    assert found.images_per_class == {"0": 90, "1": 10} and len(found.image_sizes) == 10
+    assert found.class_counts == {"0": 90, "1": 10} and len(found.image_sizes) == 10
     assert "a sample of 10" in str(found) and db.statistics(None).mean == pytest.approx([49.5] * 5)
     assert str(write(tmp_path / "empty.db", []).statistics()) == "0 records"
 
@@ -45,14 +45,14 @@ def test_a_sample_still_counts_every_class(tmp_path):
 def test_picpacs_files_are_counted_by_reading():
     db = tp.Database(Path(__file__).parent / "golden/picpac/db/boxes.db")
     labels = [str(thing.label) for record in db for thing in record.objects or ()]
-    assert labels and db.statistics(1).objects_per_class == {label: labels.count(label) for label in labels}
+    assert labels and db.statistics(1).object_counts == {label: labels.count(label) for label in labels}
 
 
 def test_the_command_prints_json_and_plots_any_name(tmp_path, capsys):
     db = write(tmp_path / "a.db", [{"image": np.full((4, 6), np.nan, np.float32), "label": r"$\nonsense{$ 猫"}])
     assert main(["stats", db.path, "--all", "--json", "--picture", str(tmp_path / "a.png")]) == 0
     printed = json.loads(capsys.readouterr().out)
-    assert printed["mean"] == [None] and printed["sizes"]["image width"]["max"] == 6
+    assert printed["mean"] == [None] and printed["image_sizes"]["width"]["max"] == 6
     assert (np.asarray(Image.open(tmp_path / "a.png")) == (31, 119, 180)).all(-1).mean() > 0.1  # the bar
 
 
@@ -85,6 +85,9 @@ def test_duplicates_within_and_between(tmp_path, capsys):
     assert main(["duplicates", test.path, train.path, "--picture", str(tmp_path / "pairs.png")]) == 0
     assert capsys.readouterr().out == "#2 x\\x1b  repeats  #3\n#3 x\\x1b  repeats  #0\n2 duplicates among 4 records\n"
     assert Image.open(tmp_path / "pairs.png").width > 4 * 160
+    assert main(["duplicates", test.path, "--json"]) == 0
+    pair = {"record": {"position": 1, "filename": "x\x1b"}, "repeats": {"position": 0, "filename": "x\x1b"}}
+    assert json.loads(capsys.readouterr().out) == {"records": 4, "duplicates": [pair]}
 
 
 def test_unreadable_records_are_left_out_with_a_warning(tmp_path):

@@ -5,7 +5,6 @@ import functools
 import json
 import operator
 import os
-import warnings
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from struct import unpack
@@ -16,7 +15,7 @@ import numpy as np
 from tfpicpac import _arguments as check
 from tfpicpac import _core, _metadata
 from tfpicpac._columns import Column, decode_text, decode_value, key_of
-from tfpicpac._errors import DataError, located
+from tfpicpac._errors import DataError, located, warn
 from tfpicpac._images import upright_size
 from tfpicpac._labels import some
 from tfpicpac._looking import OVERLAYS
@@ -120,6 +119,16 @@ class Record:
     def _label_fields(self) -> list[bytes | None]:
         return [None if k is None else self.fields[k] for k in _core.labels.find_fields(self.fields, self._field_types)]
 
+    @property
+    def _encoded(self) -> bytes:
+        """The stored image. It is empty in a record of PicPac's that has no fields."""
+        return self.fields[0] if self.fields else b""
+
+    def _parse_objects(self, width: int = 1, height: int = 1) -> list[dict[str, Any]]:
+        """The native parser's view, in a frame of this size. Unlike `objects`, it expands no mask."""
+        annotation, _, _ = self._label_fields()
+        return _core.labels.parse(annotation, width, height) if annotation else []
+
     def __repr__(self) -> str:
         return f"Record(id={self.id}, label={self.label}, filename={self.filename!r}, columns={self.columns})"
 
@@ -151,9 +160,7 @@ class Database:
         if schema and not (self._damage or self._is_summarised() or self._file.growing()):
             self._damage = "the file is cut short, or its writer has not closed it"
         if self._damage:
-            warnings.warn(
-                f"{self._path}: {self._damage}; any records past the first {len(self):,} are missing", stacklevel=2
-            )
+            warn(f"{self._path}: {self._damage}; any records past the first {len(self):,} are missing")
 
     @property
     def path(self) -> str:
@@ -267,6 +274,10 @@ class Database:
     def __reduce__(self) -> tuple[Any, ...]:
         limits = {"max_record_bytes": self._max_record_bytes, "max_pixels": self._max_pixels}
         return functools.partial(Database, self._path, **limits), ()
+
+    def _spread(self, count: int) -> list[int]:
+        """Up to so many positions in even steps, so that sorted classes all appear."""
+        return np.linspace(0, len(self) - 1, min(len(self), count)).round().astype(int).tolist()
 
     def _is_summarised(self) -> bool:
         return self._summary.get("records") == len(self)

@@ -1,6 +1,7 @@
 """`tfpicpac demo`: the whole path from image files to a trained model, in small."""
 
 import os
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -67,7 +68,7 @@ def _train(database: Path, steps: int, picture: str) -> None:
 
     model = _small_net(len(training.class_names))
     start = time.perf_counter()
-    model.fit(training, steps_per_epoch=steps, shuffle=False, verbose=0)
+    model.fit(training, steps_per_epoch=steps, shuffle=False, verbose=int(sys.stdout.isatty()))
     print(f"Training for {steps} steps: {count / (time.perf_counter() - start):,.0f} images per second")
     print(f"Accuracy on the held-out fifth: {model.evaluate(validation, verbose=0)[1]:.1%}")
 

@@ -13,6 +13,7 @@ from tfpicpac._errors import DataError
 # In the order of a raw array's type numbers.
 _DEPTHS = ("uint8", "int8", "uint16", "int16", "int32", "float32", "float64")
 _MAX_CHANNELS = 512
+ANY_SIZE = 2**62  # as `max_pixels`, where only a header is read
 
 
 def as_pixels(image: Any) -> np.ndarray:
@@ -43,7 +44,7 @@ def swap_red_and_blue(pixels: np.ndarray) -> np.ndarray:
     return pixels.take([2, 1, 0, 3][:channels], axis=2) if channels in (3, 4) else pixels
 
 
-def upright_size(image: bytes, max_pixels: int = 2**62) -> tuple[int, int]:
+def upright_size(image: bytes, max_pixels: int = ANY_SIZE) -> tuple[int, int]:
     """(width, height), from the header."""
     info = _core.codecs.probe(image, max_pixels=max_pixels)
     return (info.height, info.width) if info.orientation > 4 else (info.width, info.height)

@@ -10,6 +10,7 @@ from tfpicpac import _core
 from tfpicpac._columns import Column
 from tfpicpac._database import Database
 from tfpicpac._errors import DataError
+from tfpicpac._images import ANY_SIZE, upright_size
 from tfpicpac._tally import Tally, count_classes
 from tfpicpac._terminal import class_table, counted, mask_table, printable
 
@@ -18,27 +19,27 @@ _MAX_LISTED_LABELS = 30
 
 
 def summarize(database: Database) -> dict[str, Any]:
-    """As JSON values. `images` describes an even sample of the records."""
+    """As JSON values, named as in an import's report. `images` describes an even sample of the records."""
     labels = database._labels()
     values, counts = np.unique(labels[np.isfinite(labels)], return_counts=True)
     count_of = dict(zip(values.tolist(), counts.tolist(), strict=True))
     tally = database._tally if database._summary else Tally()  # without a summary, it would take a full read
     images, objects, masks = count_classes(database._schema, count_of, tally)
     if tally.masks or tally.targets:
-        count_of = count_of if database._schema.other.get("labelled", True) else {}
+        count_of = count_of if database._schema.labelled else {}
     whole = all(value.is_integer() for value in count_of)
     return {
         "path": database.path,
         "bytes": os.path.getsize(database.path),
         "records": len(database),
-        "classes": images or None,
-        "objects": objects or None,
+        "class_counts": images,
+        "object_counts": objects,
         "max_objects": tally.max_objects,
-        "outlined": tally.outlines,
+        "images_with_outlines": tally.outlines,
         "keypoint_names": database.keypoint_names,
-        "mask_values": masks or None,
+        "mask_counts": masks,
         "mask_classes": database.mask_classes,
-        "target_scales": dict(tally.target_scales) or None,
+        "target_scales": dict(tally.target_scales),
         "label_counts": {int(value): count for value, count in count_of.items()} if whole else None,
         "label_range": [float(str(values[0])), float(str(values[-1]))] if count_of else None,
         "columns": {name: {"dtype": c.dtype, "shape": list(c.shape)} for name, c in database.columns.items()},
@@ -50,34 +51,35 @@ def summarize(database: Database) -> dict[str, Any]:
 def _sample_images(database: Database) -> dict[str, Any]:
     kinds: Counter[str] = Counter()
     sizes = []
-    for position in np.linspace(0, len(database) - 1, min(len(database), _SAMPLE)).round().astype(int).tolist():
+    for position in database._spread(_SAMPLE):
         try:
-            fields = database[position].fields
-            info = _core.codecs.probe(fields[0] if fields else b"", max_pixels=2**62)
+            image = database[position]._encoded
+            info = _core.codecs.probe(image, max_pixels=ANY_SIZE)
         except DataError:
             kinds["unreadable"] += 1
             continue
         kinds[f"{info.format} {info.dtype} x{info.channels}"] += 1
-        sizes.append([info.width, info.height] if info.orientation > 4 else [info.height, info.width])
-    heights, widths = ([min(side), max(side)] for side in zip(*sizes, strict=True)) if sizes else ([], [])
+        sizes.append(upright_size(image))
+    widths, heights = ([min(side), max(side)] for side in zip(*sizes, strict=True)) if sizes else ([], [])
     return {"sampled": kinds.total(), "kinds": dict(kinds.most_common()), "heights": heights, "widths": widths}
 
 
 def describe(summary: dict[str, Any]) -> str:
     lines = [f"{summary['path']}: {counted(summary['records'], 'record')}, {summary['bytes'] / 1e6:,.2f} MB"]
-    if summary["classes"]:
-        lines += [counted(len(summary["classes"]), "class") + ":", *class_table(summary["classes"], summary["objects"])]
+    if classes := summary["class_counts"]:
+        lines += [counted(len(classes), "class") + ":", *class_table(classes, summary["object_counts"])]
     elif summary["label_counts"] and len(summary["label_counts"]) <= _MAX_LISTED_LABELS:
         lines.append("Labels: " + ", ".join(f"{label} ({n:,})" for label, n in summary["label_counts"].items()))
     elif summary["label_range"]:
         lines.append("Labels: from {:g} to {:g}".format(*summary["label_range"]))
     if summary["max_objects"]:
-        outlines = f"; {counted(summary['outlined'], 'image')} with outlines" if summary["outlined"] else ""
+        outlined = summary["images_with_outlines"]
+        outlines = f"; {counted(outlined, 'image')} with outlines" if outlined else ""
         lines.append(f"Objects: up to {summary['max_objects']:,} an image{outlines}")
     if summary["keypoint_names"]:
         lines.append("Keypoints: " + ", ".join(summary["keypoint_names"]))
-    if summary["mask_values"]:
-        lines += ["Masks:", *mask_table(summary["mask_values"], summary["mask_classes"])]
+    if summary["mask_counts"]:
+        lines += ["Masks:", *mask_table(summary["mask_counts"], summary["mask_classes"])]
     if scales := summary["target_scales"]:
         lines.append("Targets: " + ", ".join(f"{n:,} at {scale}x" for scale, n in scales.items()))
     if columns := summary["columns"]:

@@ -23,6 +23,11 @@ class Schema:
     columns: dict[str, Column] = field(default_factory=dict)
     other: dict[str, Any] = field(default_factory=dict)  # further entries, as JSON values
 
+    @property
+    def labelled(self) -> bool:
+        """False if the source gave the records no labels of their own, so that all are 0."""
+        return self.other.get("labelled", True)
+
     def encode(self) -> bytes:
         columns = [{"name": name, "dtype": c.dtype, "shape": c.shape} for name, c in self.columns.items()]
         return json.dumps({**self.other, "classes": self.classes, "columns": columns}).encode()

@@ -65,7 +65,7 @@ def entry_of(record: Record) -> Entry:
         if annotation is not None:
             entry.shapes = [
                 Shape(int(found["label"]), found["box"], found["rings"], found["runs"], found["keypoints"] or None)
-                for found in _core.labels.parse(annotation, 1, 1)
+                for found in record._parse_objects()
             ]
         if mask is not None:
             entry.mask_values = distinct_values(_core.codecs.decode_mask(mask, max_pixels=record._max_pixels)).tolist()

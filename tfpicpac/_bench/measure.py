@@ -16,6 +16,7 @@ from tfpicpac._database import MAX_RECORD_BYTES
 from tfpicpac._dataset.builder import dataset
 from tfpicpac._dataset.catalog import open_catalog
 from tfpicpac._errors import DataError
+from tfpicpac._terminal import with_progress
 from tfpicpac.transforms import Transform
 
 STAGES = ("read", "decode", "resample", "colour", "other")  # in the order of ops/common/stage_clock.h
@@ -69,7 +70,7 @@ def measure(
         theirs = _plain_batches(survey, steps, shape, dtype, threads)
         rates, plain_rates = [], []
         start_stage_clock()
-        for _ in range(_ROUNDS):
+        for _ in with_progress(range(_ROUNDS), _ROUNDS, "rounds", True):
             rates.append(batch_size * _batch_rate(ours, turn, threads))
             try:
                 plain_rates += [batch_size * _batch_rate(theirs, turn, 1)] if theirs else []

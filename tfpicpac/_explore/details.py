@@ -7,9 +7,8 @@ import numpy as np
 from tfpicpac import _core
 from tfpicpac._database import Database, Record
 from tfpicpac._errors import DataError
-from tfpicpac._images import distinct_values, upright_size
+from tfpicpac._images import ANY_SIZE, distinct_values, upright_size
 from tfpicpac._looking.scene import Names
-from tfpicpac._looking.statistics import parse_objects
 from tfpicpac._terminal import counted
 
 MAX_OBJECTS, _MAX_TEXT = 500, 4000
@@ -36,7 +35,7 @@ def properties(database: Database, record: Record, labelled: bool) -> list[tuple
 def objects(database: Database, record: Record) -> list[tuple[str, str, str]]:
     """Each one's class, box and other facts."""
     names, rows = Names.of(database), []
-    for found in parse_objects(record, *upright_size(record.fields[0])) if record.fields else ():
+    for found in record._parse_objects(*upright_size(record.fields[0])) if record.fields else ():
         labelled = sum(visibility > 0 for _, _, visibility in found["keypoints"])
         facts = {
             "polygon": found["rings"],
@@ -54,7 +53,7 @@ def objects(database: Database, record: Record) -> list[tuple[str, str, str]]:
 def _describe_field(field: bytes) -> str:
     size = f"{len(field):,} bytes"
     try:
-        info = _core.codecs.probe(field, max_pixels=2**62)
+        info = _core.codecs.probe(field, max_pixels=ANY_SIZE)
     except DataError:
         try:
             return f"{size}: {_cut(field.decode(), 300)}" if field else size

@@ -16,7 +16,7 @@ from tfpicpac._database import Database
 from tfpicpac._errors import DataError
 from tfpicpac._images import distinct_values
 from tfpicpac._looking.scene import Names
-from tfpicpac._looking.statistics import class_counts, parse_objects
+from tfpicpac._looking.statistics import count_by_label
 
 _PATIENCE = 0.5  # seconds that a request waits for the index, before it answers with what there is
 
@@ -38,7 +38,7 @@ class Search:
         # What a record's classes are: those of its objects, those in its mask, or its label.
         self._kind = "objects" if tally.max_objects else "masks" if tally.images_per_mask_value else "labels"
         masks = self._kind == "masks"
-        counts = tally.images_per_mask_value if masks else class_counts(database)[0]
+        counts = tally.images_per_mask_value if masks else count_by_label(database)[0]
         self.classes = {n: (names.mask_value(n) if masks else names.label(n), counts[n]) for n in sorted(counts)}
 
     def find(self, label: int | None, text: str) -> Matches:
@@ -122,5 +122,5 @@ class _Index:
             return decode_text(extras.get(_core.records.FILENAME, b"")), ()
         record = database[position]
         if self._kind == "objects":
-            return record.filename or "", {int(found["label"]) for found in parse_objects(record, 1, 1)}
+            return record.filename or "", {int(found["label"]) for found in record._parse_objects()}
         return record.filename or "", () if record.mask is None else distinct_values(record.mask).tolist()

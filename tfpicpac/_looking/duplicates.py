@@ -33,9 +33,9 @@ def find_duplicates(database: Database, other: Database | None, similar: bool, p
 
 def _hasher(database: Database) -> Callable[[int], Any]:
     def digest(position: int) -> np.ndarray:
-        if not (fields := database[position].fields) or not fields[0]:
+        if not (image := database[position]._encoded):
             raise DataError(f"{database.path} record {position} has no image")
-        return np.frombuffer(hashlib.sha256(fields[0]).digest(), np.uint8, 16)
+        return np.frombuffer(hashlib.sha256(image).digest(), np.uint8, 16)
 
     return digest
 

@@ -9,7 +9,7 @@ from tfpicpac import _info
 from tfpicpac._database import Database
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking.drawing import data_uri, draw
-from tfpicpac._looking.records import Viewer, spread
+from tfpicpac._looking.records import Viewer
 from tfpicpac._terminal import printable
 
 _THUMBNAILS, _SIZE = 8, 112
@@ -19,7 +19,7 @@ _SCROLL = "max-height:20em;overflow:auto"
 
 def database_html(database: Database) -> str:
     viewer, figures = Viewer(database, (), _SIZE), []
-    for position in spread(len(database), _THUMBNAILS):
+    for position in database._spread(_THUMBNAILS):
         scene = viewer.scenes(position)[0]
         picture = Image.fromarray(draw(scene, _SIZE, set(OVERLAYS) - {"names"}))
         caption = _text(scene.captions[0])

@@ -22,8 +22,8 @@ _MAX_BARS = 30
 
 def plot(statistics: Statistics) -> Image.Image:
     panels: list[tuple[str, Callable[[Any, Any], None], Any]] = [
-        ("Images per class", _bars, statistics.images_per_class),
-        ("Objects per class", _bars, statistics.objects_per_class),
+        ("Images per class", _bars, statistics.class_counts),
+        ("Objects per class", _bars, statistics.object_counts),
         ("Share of the masks' pixels", _bars, statistics.mask_shares),
         ("Image sizes", _sizes, statistics.image_sizes),
         ("Box sizes", _sizes, statistics.box_sizes),

@@ -12,6 +12,7 @@ from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac._database import Database, Record
 from tfpicpac._errors import DataError
+from tfpicpac._images import ANY_SIZE
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking.drawing import MAX_COUNT, Layout, sheet
 from tfpicpac._looking.levels import to_rgb, undo_scaling
@@ -46,17 +47,12 @@ def show_pairs(databases: Sequence[Database], pairs: Sequence[tuple[int, int]]) 
     return sheet([viewer.scenes(at)[0] for pair in pairs for viewer, at in zip(viewers, pair, strict=True)], layout)
 
 
-def spread(total: int, count: int) -> list[int]:
-    """Even steps through the positions, so that sorted classes all appear."""
-    return np.linspace(0, total - 1, min(total, count)).round().astype(int).tolist()
-
-
 def _positions(database: Database, records: Any, count: int) -> list[int]:
     total = len(database)
     if not total:
         raise ValueError(f"{database.path} has no records to show")
     if records is None:
-        return spread(total, count)
+        return database._spread(count)
     listed = records if check.is_list(records) else [records]
     if not 0 < len(listed) <= MAX_COUNT:
         raise ValueError(f"records must list from 1 to {MAX_COUNT:,} positions, but lists {len(listed):,}")
@@ -73,7 +69,7 @@ def load(database: Database, spec: dict[str, Any], position: int, key: int = 0) 
 def has_own_labels(database: Database) -> bool:
     """Whether a record's label says anything: with objects it only repeats the first one's."""
     tally = database._tally
-    if tally.max_objects or not database._schema.other.get("labelled", True):
+    if tally.max_objects or not database._schema.labelled:
         return False
     return bool(database.classes) or not (tally.masks or tally.targets) or bool(database._labels().any())
 
@@ -97,7 +93,7 @@ class Viewer:
             return [Scene(np.zeros((1, 1, 3), np.uint8), captions=[f"#{position}"], problem=reason)]
 
     def _scenes(self, record: Record, position: int, key: int, name: list[str]) -> list[Scene]:
-        header = _core.codecs.probe(record.fields[0] if record.fields else b"", max_pixels=2**62)
+        header = _core.codecs.probe(record._encoded, max_pixels=ANY_SIZE)
         channels = 3 if header.channels in (1, 3) or header.alpha else None
         pipeline = Pipeline(self._steps, channels=channels, max_pixels=self._database._max_pixels)
         rules = {"min_visibility": 0, "min_size": 0, "keypoint_flip": self._info.keypoint_flip}

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from tfpicpac import _arguments as check
-from tfpicpac import _core
 from tfpicpac._database import Database, Record
 from tfpicpac._errors import DataError
 from tfpicpac._looking.markup import tables_html
@@ -19,7 +18,7 @@ from tfpicpac._terminal import counted, printable, with_progress
 if TYPE_CHECKING:
     from PIL import Image
 
-_PERCENTILES = {"min": 0, "5%": 5, "median": 50, "95%": 95, "max": 100}
+_PERCENTILES = {"min": 0, "p5": 5, "median": 50, "p95": 95, "max": 100}
 _MAX_UNNAMED_CLASSES = 1000
 
 
@@ -31,7 +30,7 @@ class Statistics:
         records: How many the database has.
         sampled: How many were read. The counts by class cover all records, and the rest only these.
         unreadable: The positions of those among them that could not be.
-        images_per_class, objects_per_class: By name.
+        class_counts, object_counts: Images and objects per class name.
         mask_shares: Each mask class's share of the pixels, by name.
         image_sizes, box_sizes: [n, 2], upright heights and widths in pixels.
         mean, std: Of all pixels, for each channel, in stored units: the arguments for `Normalize`.
@@ -40,8 +39,8 @@ class Statistics:
     records: int
     sampled: int
     unreadable: list[int]
-    images_per_class: dict[str, int]
-    objects_per_class: dict[str, int]
+    class_counts: dict[str, int]
+    object_counts: dict[str, int]
     mask_shares: dict[str, float]
     image_sizes: np.ndarray
     box_sizes: np.ndarray
@@ -67,26 +66,32 @@ class Statistics:
         return tables_html(self._tables(), self._note())
 
     def _json(self) -> dict[str, Any]:
-        values = {name: value for name, value in vars(self).items() if not isinstance(value, np.ndarray)}
-        channels = {name: [x if np.isfinite(x) else None for x in values[name]] for name in ("mean", "std")}
-        return values | channels | {"sizes": self._spreads()}
+        channels = {name: [x if np.isfinite(x) else None for x in getattr(self, name)] for name in ("mean", "std")}
+        return vars(self) | channels | {f"{kind}_sizes": sides for kind, sides in self._spreads().items()}
 
-    def _spreads(self) -> dict[str, dict[str, float]]:
+    def _spreads(self) -> dict[str, dict[str, dict[str, float]]]:
+        """For images and for boxes, the percentiles of each side."""
         return {
-            f"{kind} {side}": {name: float(np.percentile(sizes[:, axis], at)) for name, at in _PERCENTILES.items()}
+            kind: {
+                side: {name: float(np.percentile(sizes[:, axis], at)) for name, at in _PERCENTILES.items()}
+                for axis, side in enumerate(("height", "width"))
+                if len(sizes)
+            }
             for kind, sizes in (("image", self.image_sizes), ("box", self.box_sizes))
-            for axis, side in enumerate(("height", "width"))
-            if len(sizes)
         }
 
     def _tables(self) -> list[list[list[str]]]:
-        objects = self.objects_per_class
+        objects = self.object_counts
         tables = [
             [["class", "images", *(["objects"] if objects else [])]]
-            + [[c, f"{n:,}", *([f"{objects[c]:,}"] if objects else [])] for c, n in self.images_per_class.items()],
+            + [[c, f"{n:,}", *([f"{objects[c]:,}"] if objects else [])] for c, n in self.class_counts.items()],
             [["mask class", "pixels"]] + [[name, f"{share:.2%}"] for name, share in self.mask_shares.items()],
             [["pixels", *_PERCENTILES]]
-            + [[name, *(f"{x:,.0f}" for x in spread.values())] for name, spread in self._spreads().items()],
+            + [
+                [f"{kind} {side}", *(f"{x:,.0f}" for x in spread.values())]
+                for kind, sides in self._spreads().items()
+                for side, spread in sides.items()
+            ],
             [["channel", "mean", "std"]]
             + [[str(c), f"{self.mean[c]:.5g}", f"{self.std[c]:.5g}"] for c in range(len(self.mean))],
         ]
@@ -116,7 +121,7 @@ def measure(database: Database, sample: int | None, progress: bool) -> Statistic
     for value, pixels in sorted(measures.mask_pixels.items()):
         name = names.mask_value(value)
         shares[name] = shares.get(name, 0) + pixels / measures.mask_pixels.total()
-    images, objects = class_counts(database, progress)
+    images, objects = count_by_label(database, progress)
     labels = sorted({*range(len(names.classes)), *images}) if images else []
     return Statistics(
         total,
@@ -131,7 +136,7 @@ def measure(database: Database, sample: int | None, progress: bool) -> Statistic
     )
 
 
-def class_counts(database: Database, progress: bool = False) -> tuple[Counter[int], Counter[int]]:
+def count_by_label(database: Database, progress: bool = False) -> tuple[Counter[int], Counter[int]]:
     """Images and objects by label. Labels that are amounts have no classes."""
     tally = database._tally
     if tally.objects_per_class:
@@ -141,7 +146,7 @@ def class_counts(database: Database, progress: bool = False) -> tuple[Counter[in
     if tally.max_objects:  # a file without a summary
         for position in with_progress(range(len(database)), len(database), "records", progress):
             try:
-                labels = [int(found["label"]) for found in parse_objects(database[position], 1, 1)]
+                labels = [int(found["label"]) for found in database[position]._parse_objects()]
             except DataError:
                 continue
             images.update(set(labels))
@@ -151,12 +156,6 @@ def class_counts(database: Database, progress: bool = False) -> tuple[Counter[in
         if all(map(float.is_integer, values.tolist())) and (database.classes or len(values) <= _MAX_UNNAMED_CLASSES):
             images.update(dict(zip(map(int, values), counts.tolist(), strict=True)))
     return images, objects
-
-
-def parse_objects(record: Record, width: int, height: int) -> list[dict[str, Any]]:
-    """Much cheaper than `record.objects`, which expands every mask."""
-    annotation = record._label_fields()[0]
-    return _core.labels.parse(annotation, width, height) if annotation else []
 
 
 class _Measures:
@@ -170,7 +169,7 @@ class _Measures:
         """A bad record adds nothing."""
         image, mask = record.image, record.mask
         height, width, channels = image.shape
-        boxes = [found["box"] for found in parse_objects(record, width, height)]
+        boxes = [found["box"] for found in record._parse_objects(width, height)]
         self.box_sizes += [(y1 - y0, x1 - x0) for x0, y0, x1, y1 in boxes]
         self.image_sizes.append((height, width))
         self._moments.append(np.array([np.ravel(cv2.meanStdDev(image[..., c])) for c in range(channels)]))

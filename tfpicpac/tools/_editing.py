@@ -42,10 +42,8 @@ def with_fields(record: Record, changed: Mapping[int, bytes]) -> Record:
 
 
 def object_labels(record: Record) -> list[float]:
-    """Without drawing the objects' masks, as `record.objects` would."""
-    annotation, _, _ = record._label_fields()
     with naming(record):
-        return [found["label"] for found in _core.labels.parse(annotation or b"", 1, 1)]
+        return [found["label"] for found in record._parse_objects()]
 
 
 def implied_label(record: Record) -> float:

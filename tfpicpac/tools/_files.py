@@ -48,7 +48,7 @@ def image_file(record: Record, stored: bytes | None = None, *, upright: bool) ->
 
     With `upright`, one that EXIF turns does not, since many readers ignore EXIF and would misplace its labels.
     """
-    data = next(iter(record.fields), b"") if stored is None else stored
+    data = record._encoded if stored is None else stored
     info = _core.codecs.probe(data, max_pixels=record._max_pixels)
     if info.format != "raw" and not (upright and info.orientation != 1):
         return ImageFile(data, info.format)

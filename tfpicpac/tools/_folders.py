@@ -21,25 +21,18 @@ def write_folders(source: Source, folder: str) -> None:
     if source.has_masks and source.has_targets:
         raise ValueError(f"{source} has both masks and targets, which folders cannot hold; use format 'tfrecord'")
     paired = source.has_masks or source.has_targets
-    class_folders = [] if paired else _make_class_folders(source, folder)
-    names = [Names() for _ in class_folders] or [Names()]
+    by_class = not paired and source.schema.labelled
+    shared = "images" if source.has_masks else "input" if source.has_targets else ""
+    inside = _make_class_folders(source, folder) if by_class else [shared]
+    names = [Names() for _ in inside]
     if source.has_masks and source.mask_classes:
         write_file(folder, "class_names.txt", "".join(" ".join(n.split()) + "\n" for n in source.mask_classes).encode())
     with open(os.path.join(folder, _METADATA), "w") as metadata:
         for record in exported_records(source):
             with naming(record):
-                label = int(record.label) if class_folders else 0
+                label = int(record.label) if by_class else 0
                 stem, image = names[label].stem_for(record), image_file(record, upright=paired)
-                inside = (
-                    "images"
-                    if source.has_masks
-                    else "input"
-                    if paired
-                    else class_folders[label]
-                    if class_folders
-                    else ""
-                )
-                write_file(folder, name := os.path.join(inside, stem + image.suffix), image.data)
+                write_file(folder, name := os.path.join(inside[label], stem + image.suffix), image.data)
                 _write_partner(record, folder, stem)
             print(json.dumps(_describe(record, name, source)), file=metadata)
     if paired and (source.schema.classes or source.labels.any()):
@@ -49,8 +42,6 @@ def write_folders(source: Source, folder: str) -> None:
 def _make_class_folders(source: Source, folder: str) -> list[str]:
     """By label. An unused label gets an empty folder, so that sorting the folders numbers the rest as before."""
     classes, labels = source.schema.classes, source.labels
-    if not source.schema.other.get("labelled", True):
-        return []
     if classes is None:
         if not (is_whole(labels) and labels.min() >= 0 and labels.max() < _MAX_NUMBERED_FOLDERS):
             raise ValueError(f"the labels of {source} are not classes, so folders cannot hold them; use 'tfrecord'")
@@ -81,7 +72,7 @@ def _write_partner(record: Record, folder: str, stem: str) -> None:
 def _describe(record: Record, name: str, source: Source) -> dict[str, object]:
     classes = source.schema.classes
     entry = {"file_name": name, "id": record.id, "imported_as": record.filename}
-    entry |= {"label": as_json(record.label)} if source.schema.other.get("labelled", True) else {}
+    entry |= {"label": as_json(record.label)} if source.schema.labelled else {}
     entry |= {"class": classes[int(record.label)]} if classes else {}
     entry |= {"label2": record.label2} if record.label2 else {}
     return {**entry, "columns": {name: as_json(value) for name, value in record.columns.items()}}

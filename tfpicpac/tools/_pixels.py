@@ -73,7 +73,7 @@ def convert(
 
 
 def _convert(record: Record, converter: Converter, picpacs: bool) -> tuple[Record, Converted]:
-    image = converter.convert(next(iter(record.fields), b""))
+    image = converter.convert(record._encoded)
     _, mask, target = editing.label_positions(record)
     fields = {0: image.data}
     if target is not None:

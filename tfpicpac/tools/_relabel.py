@@ -127,7 +127,7 @@ def _by_number(mapping: Mapping[Any, Any], names: list[str] | None, highest: int
 
 
 def _refuse_unclassed(source: Source, names: list[str] | None) -> None:
-    if not source.schema.other.get("labelled", True) and not source.has_objects:
+    if not source.schema.labelled and not source.has_objects:
         raise ValueError(f"{source} has no labels; import it from class folders or a table")
     if names and _has_two_numberings(source):
         raise ValueError(

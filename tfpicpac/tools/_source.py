@@ -112,7 +112,7 @@ class Source:
     def _join_schemas(self) -> Schema:
         schemas = [db._schema for db in self.databases]
         other = {k: v for k, v in schemas[0].other.items() if all(schema.other.get(k) == v for schema in schemas)}
-        self._require_alike("labels", self.databases, [schema.other.get("labelled", True) for schema in schemas])
+        self._require_alike("labels", self.databases, [schema.labelled for schema in schemas])
         classed = [db for db in self.databases if db.classes or not _is_background(db)]
         classes = self._join_names("class names", classed, [db.classes for db in classed], "--classes")
         masked = [db for db in self.databases if self.has_masks or db.mask_classes]

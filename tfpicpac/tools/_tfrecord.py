@@ -25,7 +25,7 @@ _MAX_EXAMPLE_BYTES = 2**31 - 1  # protobuf's limit
 
 def write_tfrecord(source: Source, path: str) -> None:
     classes = source.schema.classes
-    labelled = source.schema.other.get("labelled", True) and not source.labels_follow_objects
+    labelled = source.schema.labelled and not source.labels_follow_objects
     labels = _integers if is_whole(source.labels) else _floats
     keypoint_count = max(db._label_info().keypoint_count for db in source.databases)
     with open(path, "xb") as file:
