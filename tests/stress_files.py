@@ -2,18 +2,22 @@
 
 python tests/stress_files.py corruptions 10000
 python tests/stress_files.py kills 200
-python tests/stress_files.py full-disks 200
+python tests/stress_files.py size-limits 200
+python tests/stress_files.py full-disks 200    # on a small file system in a mount namespace of its own
 """
 
 import os
 import random
 import resource
+import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 import time
 import warnings
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -60,6 +64,7 @@ def corruptions(folder, rounds, seed=0):
             append(writer, number)
             if number == 40:
                 writer.flush()
+                once_complete = (folder / "whole.db").stat().st_size
     data, whole = (folder / "whole.db").read_bytes(), tp.Database(folder / "whole.db")
     originals = [contents(record) for record in whole]
     places = [(offset, offset + size) for offset, size in record_places(data)]
@@ -74,8 +79,7 @@ def corruptions(folder, rounds, seed=0):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             tally["read"] += read_or_refused(path, originals)
-        # A cut just after a flush leaves a database that was once complete.
-        assert tp.check(path).faults or data.startswith(spoiled), trial
+        assert tp.check(path).faults or spoiled == data[:once_complete], trial
         try:
             tp.repair(path, saved)
         except tp.DataError:
@@ -126,29 +130,42 @@ def write_until_stopped(path, pipe, seed):
             os.write(pipe, b"%d\n" % len(writer))
 
 
-def kills(folder, rounds, seed=0, full_disk=False):
-    """Each writer goes on from the last one's file. With `full_disk`, a limit on the file's size stops it."""
+def limit_size(path, room):
+    size = room + (path.stat().st_size if path.exists() else 0)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+
+def fill_disk(path, room):
+    with open(path.with_name("ballast"), "wb") as ballast:
+        os.posix_fallocate(ballast.fileno(), 0, shutil.disk_usage(path.parent).free - room)
+
+
+def stopped_writers(folder, rounds, confine=None, seed=0):
+    """Each writer goes on from the last one's file. It is killed, unless `confine` leaves it only so much room."""
     rng, tally = random.Random(seed), Counter()
     for trial in range(rounds):
         path, (reading, writing) = folder / f"{trial // 5}.db", os.pipe()
-        room = (path.stat().st_size if path.exists() else 0) + rng.randrange(200_000)
+        room = rng.randrange(200_000)
+        if trial % 5 == 0:
+            flushed = 0
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if not (child := os.fork()):
                 try:
-                    if full_disk:
-                        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+                    if confine:
+                        confine(path, room)
                     write_until_stopped(path, writing, seed * rounds + trial)
                 finally:
                     os._exit(3 if isinstance(sys.exc_info()[1], OSError) else 1)
             os.close(writing)
             with os.fdopen(reading) as told:
                 counts = [told.readline()]
-                if not full_disk:
+                if not confine:
                     time.sleep(rng.uniform(0, 0.15))
                     os.kill(child, signal.SIGKILL)
-                flushed = int([*counts, *told][-1])
-            assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == (3 if full_disk else -9), trial
+                flushed = int([*counts, *told][-1] or flushed)
+            assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == (3 if confine else -9), trial
+            path.with_name("ballast").unlink(missing_ok=True)
             if flushed:
                 assert_holds(path, flushed)
             if trial % 5 == 4:
@@ -157,6 +174,7 @@ def kills(folder, rounds, seed=0, full_disk=False):
                 assert_holds(path, flushed)
                 assert tp.Database(path)._tally.annotations == len(tp.Database(path)), trial
                 tally.update(flushed=flushed)
+                path.unlink()
         tally.update(writers=1)
     return tally
 
@@ -168,7 +186,17 @@ def assert_holds(path, flushed):
         assert record.columns["age"] == number and np.array_equal(record.image, image_of(number)), path
 
 
+TRIALS = {
+    "corruptions": corruptions,
+    "kills": stopped_writers,
+    "size-limits": partial(stopped_writers, confine=limit_size),
+    "full-disks": partial(stopped_writers, confine=fill_disk),
+}
+
 if __name__ == "__main__":
-    trials = {"corruptions": corruptions, "kills": kills, "full-disks": lambda *given: kills(*given, full_disk=True)}
-    with tempfile.TemporaryDirectory() as scratch:
-        print(dict(trials[sys.argv[1]](Path(scratch), int(sys.argv[2]))))
+    trial, rounds, *mounted = sys.argv[1:]
+    with tempfile.TemporaryDirectory(dir=mounted[0] if mounted else None) as scratch:
+        if trial == "full-disks" and not mounted:
+            mount = ["sh", "-c", 'mount -t tmpfs -o size=8m small "$0" && exec "$@" "$0"', scratch]
+            sys.exit(subprocess.call(["unshare", "--map-root-user", "--mount", *mount, sys.executable, *sys.argv]))
+        print(dict(TRIALS[trial](Path(scratch), int(rounds))))

@@ -33,7 +33,7 @@ def test_random_damage_is_never_silent_and_repair_saves_every_untouched_record(t
     assert tally["files"] > 40 and tally["saved"] >= tally["untouched"] > tally["read"]
 
 
-@pytest.mark.parametrize("stop", ["kills", "full-disks"])
+@pytest.mark.parametrize("stop", ["kills", "size-limits"])
 def test_a_stopped_writer_loses_no_flushed_record(stop):
     """In a process of its own, since forking this one is unsafe once TensorFlow runs."""
     done = subprocess.run([sys.executable, stress_files.__file__, stop, "10"], capture_output=True, text=True)

@@ -1,24 +1,18 @@
-// Any bytes as a record's JSON annotation: u8 width, u8 height, then the text.
+// Any bytes as a record's JSON annotation: u8 width, u8 height, then the text. The text is also read as
+// an op's spec.
 //
 // Build: ops/labels/annotation.cc ops/labels/run_lengths.cc ops/common/json_reader.cc ops/common/arena.cc
-// Build: ops/geometry/polygon.cc ops/geometry/matrix.cc
+// Build: ops/geometry/polygon.cc ops/geometry/matrix.cc ops/common/spec.cc
 #include "ops/labels/annotation.h"
 
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 #include <numeric>
 
-#include "ops/common/error.h"
+#include "ops/common/spec.h"
+#include "tests/fuzz/require.h"
 
 namespace tfpicpac::fuzz {
 namespace {
-
-void Require(bool holds, const char* promise) {
-  if (holds) return;
-  std::fprintf(stderr, "broken promise: %s\n", promise);
-  std::abort();
-}
 
 void CheckPoint(double x, double y) {
   const double limit = kMaxCoordinate + 2 * kPointRadius;
@@ -56,11 +50,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   if (size < 2) return 0;
   const Size image{1 + Load<uint8_t>(data), 1 + Load<uint8_t>(data + 1)};
   std::vector<Object> objects;
-  try {
-    objects = ParseAnnotation(Bytes(data, size).substr(2), image);
-  } catch (const Error& error) {
-    Require(error.kind() == ErrorKind::kBadData, "malformed text is bad data");
-  }
+  AllowingBadData([&] { objects = ParseAnnotation(Bytes(data, size).substr(2), image); });
+  AllowingBadData([&] { Spec::Parse(Bytes(data, size).substr(2)); });
   for (const Object& object : objects) Check(object, image);
   return 0;
 }
