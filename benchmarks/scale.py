@@ -8,21 +8,22 @@ Records are 8x8 raw images of about 470 bytes, so ten million take 4.7 GB. Each 
 import argparse
 import json
 import os
-import statistics
 import struct
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from interleave import interleave
 
 import tfpicpac as tp
 from tfpicpac import _core, _metadata
 from tfpicpac._images import encode_raw
 
-CLASSES, BATCH, STEPS = 1000, 1024, 100
+CLASSES, BATCH = 1000, 1024
 
 
 def write(path: Path, count: int) -> None:
@@ -60,15 +61,15 @@ def measure_opening(warm_up: str, path: str) -> None:
 
 def shuffled_rates(paths: list[Path]) -> list[float]:
     """Records for each second of processor time: the median of interleaved rounds."""
-    streams = [iter(tp.dataset(path, batch_size=BATCH, repeat=True, seed=0)) for path in paths]
-    rates: list[list[float]] = [[] for _ in paths]
-    for _ in range(7):
-        for stream, found in zip(streams, rates, strict=True):
-            start = time.process_time()
-            for _ in range(STEPS):
-                next(stream)
-            found.append(STEPS * BATCH / (time.process_time() - start))
-    return [statistics.median(found) for found in rates]
+
+    def step_through(path: Path) -> Callable[[], int]:
+        batches = iter(tp.dataset(path, batch_size=BATCH, repeat=True, seed=0))
+        return lambda: len(next(batches)[1])
+
+    timings = interleave({path.name: step_through(path) for path in paths}, rounds=9).values()
+    if any(turn.disk_bytes > turn.items for timing in timings for turn in timing.turns):
+        print("Some records came from the disk. For a warm page cache, pass --folder /dev/shm.", file=sys.stderr)
+    return [1000 / timing.cpu_ms for timing in timings]
 
 
 def main() -> None:

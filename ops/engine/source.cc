@@ -118,8 +118,8 @@ std::shared_ptr<Storage> Storage::Open(const Spec& spec) {
   storage->max_record_bytes = spec["max_record_bytes"].Integer(1, kMaxCount);
 
   static std::mutex mutex;
-  static auto& open =
-      *new std::map<std::string, std::weak_ptr<Storage>>;  // kernels may outlive static objects
+  // Never destroyed: kernels may outlive static objects.
+  static auto& open = *new std::map<std::string, std::weak_ptr<Storage>>;
   const std::lock_guard lock(mutex);
   for (auto entry = open.begin(); entry != open.end();)
     entry = entry->second.expired() ? open.erase(entry) : ++entry;

@@ -12,8 +12,7 @@ constexpr int kBlockSize = 64;
 
 enum class Order : uint8_t {
   // Rows that are multiplied and added in one instruction are interleaved: frequencies 0 4, 2 6, 1 3, 5 7.
-  // The
-  // columns come in the order that forms the same pairs for the second pass.
+  // The columns come in the order that forms the same pairs for the second pass.
   kPaired,
   kByColumns,
   kCorner,  // the like of kPaired for the lowest 4 x 4: frequencies 0 2, 1 3

@@ -18,8 +18,8 @@ namespace tfpicpac {
 
 // An intact record, or a fault.
 struct Finding {
-  int64_t position =
-      -1;  // of the record; -1 if it is not one, or if a lost header hides how many came before
+  // Of the record; -1 if it is not one, or if a lost header hides how many came before.
+  int64_t position = -1;
   uint64_t offset = 0, size = 0;
   bool extended = false;
   std::string fault;
