@@ -32,8 +32,8 @@ def generate(folder: Path, count: int) -> None:
     outlines = []
     for ring in (rng.random((1000, VERTICES, 2)) * (WIDTH, HEIGHT)).round(2):
         box = [*ring.min(axis=0), *np.ptp(ring, axis=0).round(2)]
-        outline = {"segmentation": [ring.ravel().tolist()], "area": box[2] * box[3] / 2, "iscrowd": 0, "bbox": box}
-        outlines.append(json.dumps(outline)[1:-1])
+        fields = {"segmentation": [ring.ravel().tolist()], "area": box[2] * box[3] / 2, "iscrowd": 0, "bbox": box}
+        outlines.append(json.dumps(fields)[1:-1])
     with open(folder / "instances.json", "w") as file:
         file.write(json.dumps({"images": images, "categories": categories})[:-1] + ', "annotations": [')
         for id, image in enumerate(rng.permutation(count * OBJECTS) % count):

@@ -173,7 +173,8 @@ def _in_threads(recipe: str, task: Task, transform: Callable[..., None]) -> Iter
     samples, random = labelled_sets.read_samples(task.data), np.random.default_rng(0)
 
     def load(index: int, to_image: np.ndarray, to_label: np.ndarray) -> None:
-        image, label = samples[index]
+        image, stored = samples[index]
+        label: Any = stored
         if isinstance(label, bytes):
             label = cv2.imdecode(np.frombuffer(label, np.uint8), cv2.IMREAD_UNCHANGED)
         transform(cv2.imdecode(np.frombuffer(image, np.uint8), cv2.IMREAD_COLOR_RGB), label, to_image, to_label)

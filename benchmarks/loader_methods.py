@@ -38,7 +38,7 @@ def in_batches(items: list[Any], size: int) -> Iterator[list[Any]]:
 def neuralgym_batch(paths: list[str], side: int, crop: bool) -> np.ndarray:
     batch = np.empty((len(paths), side, side, 3), np.float32)
     for slot, path in zip(batch, paths, strict=True):
-        image = cv2.imread(path)
+        image: Any = cv2.imread(path)
         if not crop:
             slot[:] = cv2.resize(image, (side, side))
             continue
@@ -57,11 +57,11 @@ def edflow_image(path: str, side: int) -> np.ndarray:
 
 
 def mmseg_windows(path: str) -> list[np.ndarray]:
-    image = cv2.imread(path, cv2.IMREAD_COLOR_RGB)
+    image: Any = cv2.imread(path, cv2.IMREAD_COLOR_RGB)
     factor = min(2048 / max(image.shape[:2]), 512 / min(image.shape[:2]))
     image = cv2.resize(image, [int(length * factor + 0.5) for length in image.shape[1::-1]]).astype(np.float32)
-    cv2.subtract(image, np.float64([MEAN]), image)
-    cv2.multiply(image, 1 / np.float64([STD]), image)
+    cv2.subtract(image, np.array([MEAN]), image)
+    cv2.multiply(image, 1 / np.array([STD]), image)
     planes = image.transpose(2, 0, 1)
     starts = [[*range(0, length - 512, 384), max(length - 512, 0)] for length in image.shape[:2]]
     return [np.ascontiguousarray(planes[:, y : y + 512, x : x + 512]) for y, x in itertools.product(*starts)]
@@ -75,7 +75,7 @@ def mmseg_files(path: str, folder: Path) -> None:
 def retinanet_example(
     path: str, masks: np.ndarray, ids: np.ndarray, anchors: np.ndarray, side: int, classes: int
 ) -> list[np.ndarray]:
-    image = cv2.imread(path, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
+    image: Any = cv2.imread(path, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)
     if (scale := side / min(image.shape[:2])) > 1:
         size = [round(length * scale) for length in image.shape[1::-1]]
         image, masks = cv2.resize(image, size), cv2.resize(masks, size, interpolation=cv2.INTER_NEAREST)

@@ -116,7 +116,7 @@ def outlined(task: Task) -> list[tuple[str, tuple[int, int], np.ndarray, np.ndar
 def draw_masks(size: tuple[int, int], polygons: np.ndarray) -> np.ndarray:
     import cv2
 
-    return cv2.merge([cv2.fillPoly(np.zeros(size, np.uint8), [np.int32(polygon)], 1) for polygon in polygons])
+    return cv2.merge([cv2.fillPoly(np.zeros(size, np.uint8), [polygon.astype(np.int32)], 1) for polygon in polygons])
 
 
 def retinanet_config(task: Task) -> Any:

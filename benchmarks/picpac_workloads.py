@@ -3,12 +3,10 @@
 Both read a database from PicPac's own writer, which holds no seek indexes.
 """
 
-import collections
 import itertools
 import json
 import random
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -72,7 +70,7 @@ def _classify(image: Any, annotation: bytes, out: Any, mask: Any) -> None:
     if image.dtype == "uint8":
         out[...] = image
     else:
-        cv2.subtract(image, _MEAN, dst=out)
+        cv2.subtract(image, _MEAN, dst=out)  # type: ignore[call-overload]
         out *= 1 / _STD
 
 
@@ -96,10 +94,10 @@ def opencv(config: dict[str, Any], recipe: Callable[..., None], side: int, task:
     """The records' bytes are already in memory, which spares it the reading."""
     import cv2
     import numpy as np
+    from loader_methods import on_threads
 
     from tfpicpac.loaders import picpac
 
-    cv2.setNumThreads(1)
     records = [record.fields for record in picpac.Reader(task.data / "photos.db")]
     decoded: dict[int, Any] = {}
 
@@ -109,18 +107,16 @@ def opencv(config: dict[str, Any], recipe: Callable[..., None], side: int, task:
         for position, out, mask in zip(positions, images, masks, strict=True):
             jpeg, annotation = records[position]
             if (image := decoded.get(position)) is None:
-                image = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR).astype(out.dtype, copy=False)
+                image = np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR), out.dtype)
                 if config["cache"]:
                     decoded[position] = image
             recipe(image, annotation, out, mask)
         return images, masks
 
     order = itertools.chain.from_iterable(random.sample(range(len(records)), len(records)) for _ in itertools.count())
-    pool, pending = ThreadPoolExecutor(task.threads), collections.deque()
-    while True:
-        pending.append(pool.submit(make_batch, list(itertools.islice(order, task.batch_size))))
-        if len(pending) > task.threads:
-            yield pending.popleft().result()
+    return on_threads(
+        make_batch, (list(itertools.islice(order, task.batch_size)) for _ in itertools.count()), task.threads
+    )
 
 
 def _workload(name: str, recipe: Callable[..., None], side: int, **config: Any) -> Workload:

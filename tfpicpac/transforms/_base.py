@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar
 
+import numpy as np
+
 from tfpicpac import _arguments as check
 
 Size = int | Sequence[int]
 Range = float | Sequence[float]
-Fill = float | Sequence[float]
+Fill = float | Sequence[float] | np.ndarray
 
 _TYPES: dict[str, type["Transform"]] = {}
 
