@@ -133,9 +133,6 @@ def import_data(
                 raise ValueError(f"{name} is for format {formats[0]!r}, but the source is read as {format!r}")
         collection = FORMATS[format](request)
         collection.skipped += left_out
-        settings = repr(
-            (sorted(vars(converter).items()), orientation, strict, max_record_bytes, max_file_bytes, mask_values)
-        )
         job = Job(
             collection,
             converter,
@@ -147,7 +144,6 @@ def import_data(
             max_record_bytes,
             orientation,
             max_file_bytes,
-            settings,
         )
         return job.run(format)
 

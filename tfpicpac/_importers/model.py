@@ -76,10 +76,10 @@ class Sample:
 @dataclass
 class Collection:
     samples: Iterable[Sample]  # iterated once
-    count: int | None
+    count: int
     schema: Schema
     inputs: list[str] = field(default_factory=list)  # files that were read, other than the images
-    skipped: list[Skipped] = field(default_factory=list)  # may grow during iteration
+    skipped: list[Skipped] = field(default_factory=list)
     passed_over: list[Skipped] = field(default_factory=list)  # files that are no part of the data
     notes: list[str] = field(default_factory=list)
     problems: list[Skipped] = field(default_factory=list)  # of labels that belong to no sample

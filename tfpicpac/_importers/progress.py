@@ -31,13 +31,14 @@ class Progress:
 
 def stamp_of(sample: Sample) -> bytes:
     """Changes when the sample's labels or files do. It is only hashed, never unpickled."""
-    files = [_identity(path) for path in (sample.path, sample.mask, sample.target) if path]
+    files = [(path, size_and_time(path)) for path in (sample.path, sample.mask, sample.target) if path]
     return pickle.dumps((files, sample.filename, sample.label, dict(sample.columns), sample.drawing))
 
 
-def _identity(path: str) -> tuple[str | int, ...]:
+def size_and_time(path: str) -> tuple[int, ...]:
+    """Empty for a file that is not there."""
     try:
         status = os.stat(path)
     except OSError:
-        return (path,)
-    return path, status.st_size, status.st_mtime_ns
+        return ()
+    return status.st_size, status.st_mtime_ns

@@ -37,7 +37,6 @@ class Job:
     max_record_bytes: int
     orientation: str | None
     max_file_bytes: int | None
-    settings: str  # all else that decides the records
 
     def run(self, format: str) -> ImportReport:
         self._replaced = os.stat(self.destination) if os.path.exists(self.destination) else None
@@ -55,7 +54,7 @@ class Job:
 
     def _write(self, space: Workspace) -> Progress:
         samples, done = self._resume(space)
-        left = self.collection.count and self.collection.count - done.samples
+        left = self.collection.count - done.samples
         with closing(map_in_order(self._stamp_and_prepare, samples, self.workers)) as results:
             for sample, future in with_progress(results, left, "images", self.progress):
                 stamp, prepared = future.result()
@@ -82,7 +81,8 @@ class Job:
 
     def _resume(self, space: Workspace) -> tuple[Iterable[Sample], Progress]:
         """The samples that are left, if an interrupted import had the same settings, files and labels so far."""
-        settings = self.settings + self.collection.schema.encode().decode()
+        limits = self.strict, self.max_record_bytes, self.max_file_bytes
+        settings = repr((self.converter, self.orientation, limits, self.collection.schema, self.collection.mask_coding))
         samples, saved = iter(self.collection.samples), space.saved_progress()
         passed = list(itertools.islice(samples, saved.samples if saved else 0))
         again = Progress(settings)
@@ -104,29 +104,27 @@ class Job:
         except DataError as error:
             return stamp, error
 
-    def _finish(self, store: Workspace, done: Progress, report: ImportReport) -> None:
-        report.skipped, spared = done.skipped, done.counts["spared"]
+    def _finish(self, space: Workspace, done: Progress, report: ImportReport) -> None:
+        report.skipped = self.collection.skipped + done.skipped
         report.label_problems += done.problems
         report.turned, report.shrunk, report.reencoded = (done.counts[n] for n in ("turned", "shrunk", "reencoded"))
-        report.skipped[:0] = self.collection.skipped
-        self._refuse_skips(report.skipped)
-        if not store.count:
+        if not space.count:
             first = next((skip for skip in report.skipped if not skip.reason.startswith("it has no ")), None)
             first = first or next(iter(report.skipped), None)  # a fault says more than a lack
             cause = f"; one of {len(report.skipped):,} is {': '.join(first)}" if first else ": the split is empty"
             raise DataError(f"no image could be imported{cause}")
-        store.close()
-        report.imported = store.count
-        counts = count_classes(store.schema, store.class_counts, store.tally)
+        space.close(done)
+        report.imported = space.count
+        counts = count_classes(space.schema, space.class_counts, space.tally)
         report.class_counts, report.object_counts, report.mask_counts = counts
-        report.mask_classes = store.schema.other.get("mask_classes")
+        report.mask_classes = space.schema.other.get("mask_classes")
         report.passed_over, report.notes = self.collection.passed_over, list(self.collection.notes)
-        if report.turned and store.tally and self.orientation is None:
+        if report.turned and space.tally and self.orientation is None:
             report.notes.append(
                 "Labels were taken as drawn on the upright images. If the tool ignored EXIF, import with "
                 "orientation='stored' (--orientation)."
             )
-        if spared:
+        if spared := done.counts["spared"]:
             report.notes.append(
                 f"Stored {counted(spared, 'image')} losslessly, since {self.converter.encoding} cannot hold the depth, "
                 "channels or size."

@@ -7,29 +7,76 @@ import os
 import shutil
 import time
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from tfpicpac._database import Database
 from tfpicpac._destination import publish, refuse_if_open
 from tfpicpac._errors import warn
-from tfpicpac._importers.progress import Progress
+from tfpicpac._importers.progress import Progress, size_and_time
 from tfpicpac._metadata import Schema
 from tfpicpac._store import Entry, Store
 from tfpicpac._tally import Tally
 
 SAVE_SECONDS = 30.0
 _CLOSING_BYTES = 5 * 8192  # a segment's header, and the blocks that end a file
+_SUFFIX, _JOURNAL = "partial", "progress.json"
+_BAD_JOURNAL = (OSError, ValueError, KeyError, TypeError)
+
+
+@contextmanager
+def locked_folder(destination: str, suffix: str) -> Iterator[str]:
+    """A hidden folder beside the destination, which is the same for each import to it, and for one at a time."""
+    path = _hidden(destination, suffix)
+    os.makedirs(path, exist_ok=True)
+    lock = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
+    try:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise OSError(f"another import is writing {destination}; wait for it to end") from None
+        except OSError:  # the file system has no locks
+            pass
+        yield path
+    finally:
+        os.close(lock)
+
+
+def _hidden(destination: str, suffix: str) -> str:
+    folder, name = os.path.split(destination)
+    return os.path.join(folder, f".{os.fsdecode(os.fsencode(name)[-240:])}.{suffix}")
+
+
+def _part(folder: str, number: int) -> str:
+    return os.path.join(folder, f"{number:05}.db")
+
+
+def _published_names(destination: str, count: int) -> list[str]:
+    stem, suffix = os.path.splitext(destination)
+    return [f"{stem}-{number:05}-of-{count:05}{suffix}" for number in range(count)]
+
+
+def _half_published(destination: str) -> dict[str, str]:
+    """The files that a stopped import moved into place without the rest of their set, and where each came from."""
+    folder, found = _hidden(destination, _SUFFIX), {}
+    with suppress(*_BAD_JOURNAL), open(os.path.join(folder, _JOURNAL)) as file:
+        files = json.load(file)["files"]
+        if os.path.exists(_part(folder, len(files) - 1)):
+            for number, path in enumerate(_published_names(destination, len(files))):
+                if not os.path.exists(_part(folder, number)) and list(size_and_time(path)) == files[number]:
+                    found[path] = _part(folder, number)
+    return found
 
 
 def check_parts(destination: str, overwrite: bool) -> list[str]:
     """The files of an earlier import that was split."""
     stem, suffix = map(glob.escape, os.path.splitext(destination))
-    found = glob.glob(f"{stem}-{'[0-9]' * 5}-of-{'[0-9]' * 5}{suffix}")
+    found = set(glob.glob(f"{stem}-{'[0-9]' * 5}-of-{'[0-9]' * 5}{suffix}")) - _half_published(destination).keys()
     if found and not overwrite:
         raise FileExistsError(f"{min(found)} exists; choose another name, or pass overwrite=True (--overwrite)")
     for path in found:
         refuse_if_open(path)
-    return found
+    return sorted(found)
 
 
 class Workspace:
@@ -40,22 +87,18 @@ class Workspace:
         self.class_counts: Counter[int] = Counter()
         self.tally = Tally()
         self._destination, self._max_record_bytes, self._max_file_bytes = destination, max_record_bytes, max_file_bytes
-        folder, name = os.path.split(destination)
-        self._folder = os.path.join(folder, f".{os.fsdecode(os.fsencode(name)[-240:])}.partial")
-        self._journal = os.path.join(self._folder, "progress.json")
+        self._folder = _hidden(destination, _SUFFIX)
+        self._journal = os.path.join(self._folder, _JOURNAL)
         self._parts, self._saved_at = 0, time.monotonic()
+        self._resumed_at: int | None = None  # a count of records
         self._store: Store | None = None
 
     def __enter__(self) -> "Workspace":
-        os.makedirs(self._folder, exist_ok=True)
-        self._lock = os.open(self._folder, os.O_RDONLY | os.O_NOFOLLOW)
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(self._lock)
-            raise OSError(f"another import is writing {self._destination}; wait for it to end") from None
-        except OSError:  # the file system has no locks, and each file's writer has its own
-            pass
+        with ExitStack() as stack:
+            stack.enter_context(locked_folder(self._destination, _SUFFIX))
+            for published, part in _half_published(self._destination).items():
+                os.replace(published, part)
+            self._lock = stack.pop_all()
         return self
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
@@ -65,18 +108,18 @@ class Workspace:
             warn(f"run the same import again to go on where it stopped, or delete {self._folder}")
         else:
             shutil.rmtree(self._folder, ignore_errors=True)
-        os.close(self._lock)
+        self._lock.close()
 
     def saved_progress(self) -> Progress | None:
         """None unless the files still have all that the journal counts."""
-        with suppress(OSError, ValueError, KeyError, TypeError), open(self._journal) as file:
+        with suppress(*_BAD_JOURNAL), open(self._journal) as file:
             self._saved = json.load(file)
-            if all(os.path.getsize(self._part(n)) >= size for n, size in enumerate(self._saved["sizes"])):
+            if all(os.path.getsize(self._part(n)) >= size for n, (size, _) in enumerate(self._saved["files"])):
                 return Progress.decode(self._saved["progress"])
         return None
 
     def start(self, resume: bool) -> None:
-        sizes = self._saved["sizes"] if resume else []
+        sizes = [size for size, _ in self._saved["files"]] if resume else []
         kept = {self._journal, *map(self._part, range(len(sizes)))} if resume else set()
         for entry in os.scandir(self._folder):
             if entry.path not in kept:
@@ -84,7 +127,7 @@ class Workspace:
         self._parts = max(len(sizes), 1)
         if resume:
             os.truncate(self._part(self._parts - 1), sizes[-1])
-            self.count = self._saved["records"]
+            self.count = self._resumed_at = self._saved["records"]
         self._store = Store(self._part(self._parts - 1), self.schema, self._max_record_bytes, reopen=resume)
         self.schema = self._store.schema
 
@@ -100,18 +143,18 @@ class Workspace:
         self.count += 1
 
     def save_now_and_then(self, progress: Progress) -> None:
-        if not self._store or time.monotonic() - self._saved_at < SAVE_SECONDS:
-            return
-        self._store.flush()
-        sizes = [os.path.getsize(self._part(number)) for number in range(self._parts)]
-        with open(f"{self._journal}.new", "w") as file:
-            json.dump({"records": self.count, "sizes": sizes, "progress": vars(progress)}, file)
-        publish(file.name, self._journal, overwrite=True)
-        self._saved_at = time.monotonic()
+        if self._store and time.monotonic() - self._saved_at >= SAVE_SECONDS:
+            self._store.flush()
+            self._save(progress)
 
-    def close(self) -> None:
+    def close(self, progress: Progress) -> None:
         assert self._store
-        self._store.close()
+        if self.count == self._resumed_at:  # the file is complete as it was saved
+            self._store.abandon()
+        else:
+            self._store.close()
+        if self._parts > 1:  # several renames are not one step
+            self._save(progress)
         for part in (Database(self._part(number)) for number in range(self._parts)):
             self.class_counts.update(dict(enumerate(part._summary.get("class_counts", ()))))
             self.tally.absorb(part._tally)
@@ -123,12 +166,19 @@ class Workspace:
             return self._destination, [self._destination]
         old = check_parts(self._destination, overwrite)
         stem, suffix = os.path.splitext(self._destination)
-        files = [f"{stem}-{number:05}-of-{self._parts:05}{suffix}" for number in range(self._parts)]
+        files = _published_names(self._destination, self._parts)
         for path in old:  # first, so that a kill never leaves old and new files under one pattern
             os.unlink(path)
         for number, path in enumerate(files):
             publish(self._part(number), path, overwrite)
         return f"{glob.escape(stem)}-*-of-{self._parts:05}{glob.escape(suffix)}", files
 
+    def _save(self, progress: Progress) -> None:
+        files = [size_and_time(self._part(number)) for number in range(self._parts)]
+        with open(f"{self._journal}.new", "w") as file:
+            json.dump({"records": self.count, "files": files, "progress": vars(progress)}, file)
+        publish(file.name, self._journal, overwrite=True)
+        self._saved_at = time.monotonic()
+
     def _part(self, number: int) -> str:
-        return os.path.join(self._folder, f"{number:05}.db")
+        return _part(self._folder, number)
