@@ -90,7 +90,7 @@ def _is_finished(survey: Any, count: int) -> bool:
 
 
 def _summary(survey: Any) -> dict[str, Any]:
-    return json.loads(survey.block(_metadata.SUMMARY) or "{}")
+    return _metadata.decode_summary(survey.block(_metadata.SUMMARY))
 
 
 def repair(

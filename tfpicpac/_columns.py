@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from tfpicpac._errors import DataError
+
 _TYPE_OF_KIND = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
 _NAN_KEY = 0x7FF8 << 48
 
@@ -56,7 +58,12 @@ def decode_value(column: Column, stored: bytes) -> Any:
     """A Python scalar, or an array."""
     if column.dtype == "string":
         return decode_text(stored)
-    array = np.frombuffer(stored, column.dtype).reshape(column.shape)
+    try:
+        array = np.frombuffer(stored, column.dtype).reshape(column.shape)
+    except ValueError:
+        raise DataError(
+            f"a value of {len(stored):,} bytes does not fit its column of {column}; repair the file"
+        ) from None
     return array.copy() if column.shape else array.item()
 
 

@@ -17,7 +17,7 @@ _LEADING_ROWS = 50  # the delimiter and the header are looked for in these
 _DELIMITERS = "\t;,|"
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
 _INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
-_DECIMAL = re.compile(r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?|inf)", re.ASCII)
+_DECIMAL = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?|inf)", re.ASCII)
 _PLAIN = {0xFF00 + code - 0x20: code for code in b"+,-.0123456789"} | {0xA0: 0x20, 0x202F: 0x20}  # wide forms, spaces
 _SPACED = re.compile(r"[-+]?[1-9]\d{0,2}(?:[ ']\d{3})+(?:[.,]\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[,.]\d{3}")
@@ -56,7 +56,7 @@ def read_text(path: str) -> str:
 
 def find_delimiter(text: str) -> str | None:
     """The character that splits most of the leading rows into equally many cells, if any does."""
-    if declared := re.match(r'"?sep=(.)"?\n', text):
+    if declared := re.match(r'"?sep=([^"\n])"?\n', text):
         return declared[1]
 
     def agreeing_rows(delimiter: str) -> int:
@@ -143,9 +143,8 @@ def _without_thousands_marks(cells: Sequence[str]) -> Sequence[str]:
     form = re.compile(rf"[-+]?([1-9]\d{{0,2}}([{mark}]\d{{3}})+|\d+)([{decimal}]\d+)?")
     if not all(form.fullmatch(cell) or cell.lower() in _MISSING for cell in cells):
         return cells
-    return [
-        cell.replace(mark, "").replace(",", ".") + "e0" * (decimal in cell) for cell in cells
-    ]  # e0: surely a decimal
+    # The exponent keeps 1.234 from being doubted again as a number with a thousands mark.
+    return [cell.replace(mark, "").replace(",", ".") + "e0" * (decimal in cell) for cell in cells]
 
 
 def _rows(text: str, delimiter: str, check_quotes: bool) -> Iterator[tuple[int, list[str]]]:

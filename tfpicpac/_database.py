@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import json
 import operator
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -71,6 +70,8 @@ class Record:
     ) -> "Record":
         filename = stored["extras"].get(_core.records.FILENAME)
         original_size = stored["extras"].get(_core.records.ORIGINAL_SIZE)
+        if original_size is not None and len(original_size) != 8:
+            raise DataError(f"its original size has {len(original_size):,} bytes, not 8; repair the file")
         return cls(
             id=stored["id"],
             label=int(stored["label"]) if stored["label"].is_integer() else stored["label"],
@@ -153,8 +154,9 @@ class Database:
         self._file = _core.records.File(os.fsencode(self._path))
         self._blocks = self._file.blocks()
         schema, summary = self._last_block(_metadata.SCHEMA), self._last_block(_metadata.SUMMARY)
-        self._schema = _metadata.Schema.decode(schema) if schema else _metadata.Schema()
-        self._summary: dict[str, Any] = json.loads(summary) if summary else {}
+        with located(self._path):
+            self._schema = _metadata.Schema.decode(schema) if schema else _metadata.Schema()
+            self._summary = _metadata.decode_summary(summary)
         # Why records may be missing from the end, or "".
         self._damage: str = self._file.damage()
         if schema and not (self._damage or self._is_summarised() or self._file.growing()):
@@ -258,7 +260,7 @@ class Database:
         place, columns = f"{self._path} record {position}", self._schema.columns
         with located(place):
             stored = self._file.read(position, len(columns), self._max_record_bytes)
-        return Record._from_stored(stored, columns, place, self._max_pixels)
+            return Record._from_stored(stored, columns, place, self._max_pixels)
 
     def __iter__(self) -> Iterator[Record]:
         return (self[position] for position in range(len(self)))

@@ -1,6 +1,7 @@
 """What a database knows of its keypoints."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,7 +19,8 @@ def describe_keypoints(
 def _mirror(names: Sequence[str]) -> list[int] | None:
     """Pairs "left_eye" with "right_eye", "LKnee" with "RKnee" and the like. None if no name has a partner."""
     words = [tuple(word.lower() for word in _WORD.findall(_split_side(name))) for name in names]
-    position = {name: index for index, name in enumerate(words) if words.count(name) == 1}
+    uses = Counter(words)
+    position = {name: index for index, name in enumerate(words) if uses[name] == 1}
     flip = [
         position.get(tuple(_OTHER_SIDE.get(word, word) for word in name), index) if name in position else index
         for index, name in enumerate(words)

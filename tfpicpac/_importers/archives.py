@@ -5,30 +5,36 @@ Only regular files and folders are ever made there, so no later name can lead ou
 
 import dataclasses
 import errno
-import fcntl
 import functools
 import lzma
 import os
 import posixpath
 import shutil
 import stat
+import struct
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import IO, Any, NamedTuple
 
 from tfpicpac._errors import DataError
 from tfpicpac._importers.model import Request
+from tfpicpac._importers.workspace import locked_folder
 from tfpicpac._sources import Skipped, absolute, is_path
 from tfpicpac._terminal import with_progress
 
 _SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 _OPTIONS = ("source", "root", "masks", "targets")
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, NotImplementedError)
+# tarfile and zipfile trust a header's numbers and text, so nonsense there comes out as all sorts of errors.
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError, RuntimeError)
+_NONSENSE = (ValueError, OverflowError, LookupError)
 _BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST)
 _MAX_LINK_BYTES = 4096
+_MAX_DEPTH = 100  # making and removing folders is recursive
+_TAR_EXTENSIONS = b"LKxgX"  # the types of header that hold a long name or attributes, which are read into memory
+_MAX_EXTENSION_BYTES = 1 << 24
 
 
 class _Member(NamedTuple):
@@ -71,22 +77,13 @@ def _is_archive(value: Any) -> bool:
 @contextmanager
 def _scratch(destination: str) -> Iterator[str]:
     """Always the same folder, so that a later import finds the same paths, and removes what a killed one left."""
-    folder, name = os.path.split(destination)
-    path = os.path.join(folder, f".{os.fsdecode(os.fsencode(name)[-240:])}.unpacked")
-    os.makedirs(path, exist_ok=True)
-    with ExitStack() as cleanup:
-        lock = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
-        cleanup.callback(os.close, lock)
+    with locked_folder(destination, "unpacked") as path:
         try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise OSError(f"another import is writing {destination}; wait for it to end") from None
-        except OSError:  # the file system has no locks
-            pass
-        cleanup.callback(shutil.rmtree, path, ignore_errors=True)
-        for option in os.listdir(path):
-            shutil.rmtree(os.path.join(path, option))
-        yield path
+            for option in os.listdir(path):
+                shutil.rmtree(os.path.join(path, option))
+            yield path
+        finally:
+            shutil.rmtree(path, ignore_errors=True)
 
 
 @dataclasses.dataclass
@@ -105,10 +102,11 @@ class _Unpacker:
                     self._place(member, place, folder, inner)
                 else:
                     links.append(member)
-        except (*_DAMAGE, OSError) as error:
-            if isinstance(error, OSError) and error.errno:  # the disk's; gzip and bzip2 give no number
+        except (*_DAMAGE, *_NONSENSE, OSError) as error:
+            if isinstance(error, DataError) or _is_from_the_disk(error):
                 raise
-            raise DataError(f"{place} is damaged or cut short ({str(error).splitlines()[0]}); fetch it again") from None
+            cause = str(error).partition("\n")[0] or "its data ends early"
+            raise DataError(f"{place} is damaged or cut short ({cause}); fetch it again") from None
         for member in links:
             target = _inside(folder, member.link or "")
             if target and os.path.isfile(target):
@@ -122,6 +120,9 @@ class _Unpacker:
         path, name = _inside(folder, member.name), f"{place}: {member.name}"
         if path is None or (member.open and path == folder):
             self.skipped.append(Skipped(name, "its name leads out of the archive"))
+            return
+        if path.count("/") - folder.count("/") > _MAX_DEPTH:
+            self.skipped.append(Skipped(name, f"it is over the limit of {_MAX_DEPTH} folders deep"))
             return
         if member.size > shutil.disk_usage(folder).free:
             raise DataError(f"{name} has {member.size:,} bytes, more than is free beside the destination")
@@ -140,6 +141,11 @@ class _Unpacker:
             if error.errno not in _BAD_NAME:
                 raise
             self.skipped.append(Skipped(name, f"it cannot be unpacked: {error.strerror}"))
+
+
+def _is_from_the_disk(error: Exception) -> bool:
+    """gzip and bzip2 give no number, and EINVAL without a file's name is a seek to where a damaged header points."""
+    return isinstance(error, OSError) and bool(error.filename or error.errno not in (None, errno.EINVAL))
 
 
 def _inside(folder: str, name: str) -> str | None:
@@ -163,6 +169,15 @@ class _CheckedHeader(tarfile.TarInfo):
             if type(error).__name__ == "EOFHeaderError":
                 raise
             raise tarfile.ReadError(str(error)) from None
+
+    def _proc_member(self, archive: tarfile.TarFile) -> Any:
+        """tarfile's hook for subclasses. A negative size would have it read the same headers for ever."""
+        if self.size < 0 or (self.type in _TAR_EXTENSIONS and self.size > _MAX_EXTENSION_BYTES):
+            raise tarfile.ReadError(f"a header claims {self.size:,} bytes")
+        entry = super()._proc_member(archive)  # type: ignore[misc]
+        if entry.size < 0 or archive.offset <= self.offset:  # an extension may replace the size
+            raise tarfile.ReadError("a header claims a negative size")
+        return entry
 
 
 def _tar_members(file: IO[bytes]) -> Iterator[_Member]:

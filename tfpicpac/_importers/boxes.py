@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -145,7 +145,7 @@ class _Table:
         return images
 
     def _shapes(self, row: int, drawing: Drawing) -> list[Shape]:
-        """None for a row without coordinates, which lists an image that has no objects."""
+        """Empty for a row without coordinates, which lists an image that has no objects."""
         values, where = self._coordinates[row], self._where(row)
         if all(value is None for value in values):
             return []
@@ -170,10 +170,7 @@ class _Table:
 
 def is_in_memory(source: Any) -> bool:
     """Whether it is a DataFrame or a dict, with columns of boxes."""
-    if not (isinstance(source, Mapping) or hasattr(source, "columns")):
-        return False
-    names = getattr(source, "column_names", None) or getattr(source, "columns", source)
-    return find_box_columns(map(str, names)) is not None
+    return tables.is_table(source) and find_box_columns(map(str, tables.column_names(source))) is not None
 
 
 def read(request: Request) -> Collection:
@@ -184,9 +181,8 @@ def read(request: Request) -> Collection:
     names = vocabulary.names
     classes = request.classes or vocabulary.in_order()
     if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", name) and int(name) < MAX_CLASS_ID for name in names):
-        classes = request.classes or list(
-            map(str, range(max(map(int, names), default=-1) + 1))
-        )  # ids keep their values
+        count = max(map(int, names), default=-1) + 1  # ids keep their values
+        classes = request.classes or list(map(str, range(count)))
         if not set(names) <= set(classes):
             names = [classes[int(name)] if int(name) < len(classes) else name for name in names]
     relabel((image.drawing for image in images.values()), names, classes)
@@ -216,7 +212,7 @@ def read(request: Request) -> Collection:
 def _read_tables(request: Request, vocabulary: Vocabulary) -> tuple[Export, _Table, str | None]:
     """The chosen table, and the split that is still to be found in its rows. All are read, for their classes."""
     if not is_path(request.source):
-        if not (isinstance(request.source, Mapping) or hasattr(request.source, "columns")):
+        if not tables.is_table(request.source):
             raise ValueError(f"format 'boxes' needs a CSV, a DataFrame or a dict, but got {request.source!r:.80}")
         export = Export(absolute(request.root or "."))
         return export, _Table(tables.as_rows(request.source), "the table", request, vocabulary), request.split

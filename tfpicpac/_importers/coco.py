@@ -108,7 +108,7 @@ def _id(value: Any) -> Id | None:
     """7, 7.0 and "7" are one id. "007" is text."""
     if isinstance(value, str):
         return int(value) if re.fullmatch(r"0|[1-9][0-9]{0,17}", value) else value.encode(errors="replace").decode()
-    return value if isinstance(value, int) else int(value) if isinstance(value, float) and value.is_integer() else None
+    return int(value) if type(value) is int or (isinstance(value, float) and value.is_integer()) else None
 
 
 def _file_name(image: dict[str, Any]) -> str:

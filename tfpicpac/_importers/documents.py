@@ -20,16 +20,7 @@ MAX_FILE_BYTES = 2**28  # of a label file for one image
 MAX_CONFIG_BYTES = 2**20
 _MAX_NUMBER = MAX_COORDINATE / 100
 _TOO_DEEP = "it is nested too deeply; labels need only a few levels"
-_FLAGS = {
-    "": False,
-    "0": False,
-    "false": False,
-    "no": False,
-    "unspecified": False,
-    "1": True,
-    "true": True,
-    "yes": True,
-}
+_FLAGS = dict.fromkeys(("", "0", "false", "no", "unspecified"), False) | dict.fromkeys(("1", "true", "yes"), True)
 brief = reprlib.repr
 
 
@@ -84,11 +75,12 @@ def read_yaml(path: str) -> Any:
                 raise RecursionError
             super().fetch_flow_collection_start(TokenClass)
 
+    text = read_text(path, MAX_CONFIG_BYTES)
     try:
-        return yaml.load(read_text(path, MAX_CONFIG_BYTES), Loader)
+        return yaml.load(text, Loader)
     except RecursionError:
         raise DataError(_TOO_DEEP) from None
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError, OverflowError) as error:  # the others are from an escape that is no character
         raise DataError(f"it is not valid YAML ({' '.join(str(error).split())})") from None
 
 

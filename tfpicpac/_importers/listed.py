@@ -1,27 +1,20 @@
 """The formats that `tp.dataset` also reads directly: "folders" and "table"."""
 
 import os
-from typing import Any
 
 from tfpicpac._importers.model import Collection, Request, Sample
 from tfpicpac._metadata import Schema
-from tfpicpac._sources import Listing, resolve_source
+from tfpicpac._sources import Listing, absolute, is_path, resolve_source
 from tfpicpac._sources.folders import NO_CLASS
 
 
 def is_table(request: Request) -> bool:
-    """Anything in memory, or one file."""
-    source: Any = request.source
-    return not isinstance(source, str | bytes | os.PathLike) or os.path.isfile(os.path.expanduser(source))
-
-
-def is_folder(request: Request) -> bool:
-    """A folder or a pattern. This takes whatever is left, and so explains a path that does not exist."""
-    return not is_table(request)
+    """Anything in memory, or one file. All else is taken as a folder or a pattern, even if it does not exist."""
+    return not is_path(request.source) or os.path.isfile(absolute(request.source))
 
 
 def read_folder(request: Request) -> Collection:
-    if not is_folder(request):
+    if is_table(request):
         raise ValueError("format 'folders' needs a folder or a pattern; for a list or CSV, use 'table'")
     return _read(request)
 

@@ -176,7 +176,7 @@ def _locate(value: str, folders: list[str], inside_first: bool = True) -> str | 
     """Paths are written for another machine or folder, as Roboflow's "../train/images" is: their end is what counts."""
     value = value.replace("\\", "/").replace("\0", "")
     parts = [part for part in value.split("/") if part not in ("", ".", "..")]
-    tails = ["/".join(parts[start:]) for start in range(len(parts))][-8:] if inside_first else []
+    tails = ["/".join(parts[start:]) for start in range(len(parts))[-8:]] if inside_first else []
     # A lone "images" is too little to go by while the whole path exists.
     candidates = [os.path.join(folder, tail) for tail in [*tails[:1], value, *tails[1:]] for folder in folders[::-1]]
     return next((os.path.normpath(path) for path in candidates if os.path.exists(path)), None)

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 from tfpicpac._database import Database
@@ -77,7 +77,7 @@ def _resolve(source: Any, options: tables.TableOptions) -> list[Database] | List
         return [source]
     if is_path(source):
         return _resolve_path(source, options)
-    if isinstance(source, Mapping) or hasattr(source, "columns"):
+    if tables.is_table(source):
         return tables.list_table(source, options)
     if not isinstance(source, Iterable):
         raise ValueError(f"source must be a database, folder, pattern, list or table, but is {source!r:.80}")

@@ -73,9 +73,7 @@ def as_column(name: str, values: Any, place: Callable[[int], str]) -> np.ndarray
     """An array of a type that a database holds. A missing number is NaN, and missing text is empty."""
     if not isinstance(values, np.ndarray):
         present = [value for value in values if not is_missing(value)]
-        if not all(isinstance(value, int | float | np.number | np.bool_) or np.ndim(value) for value in present):
-            return _as_text(values)
-        if not present:
+        if not present or not all(isinstance(v, int | float | np.number | np.bool_) or np.ndim(v) for v in present):
             return _as_text(values)
         shape = np.shape(present[0])
         filled = [np.full(shape, np.nan) if is_missing(value) else value for value in values]

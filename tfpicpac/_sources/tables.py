@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,9 +47,17 @@ def list_table(table: Any, options: TableOptions) -> Listing:
     return _list_rows(as_rows(table), options)
 
 
-def as_rows(table: Any) -> Rows:
+def is_table(source: Any) -> bool:
     """A dict of columns, or anything with `columns` that is indexed by them, as a DataFrame is."""
-    names = list(getattr(table, "column_names", None) or getattr(table, "columns", table))
+    return isinstance(source, Mapping) or hasattr(source, "columns")
+
+
+def column_names(table: Any) -> list[Any]:
+    return list(getattr(table, "column_names", None) or getattr(table, "columns", table))
+
+
+def as_rows(table: Any) -> Rows:
+    names = column_names(table)
     if len(set(map(str, names))) < len(names):
         raise ValueError(f"the table's column names repeat: {some(names)}; rename them")
     columns = {str(name): as_list(str(name), table[name]) for name in names}
@@ -109,7 +117,7 @@ def _parse_list(text: str, path: str, options: TableOptions) -> Rows:
         # Both a path and a class name may have spaces, so the image's suffix marks the end of the path.
         cut = len(line) if is_named_as_image(line.rstrip('"')) else None
         ends = (space.start() for space in re.finditer(r"\s+", line))
-        cut = cut or next((end for end in ends if is_named_as_image(line[:end].rstrip('"'))), None)
+        cut = cut or next((end for end in ends if is_named_as_image(line[max(end - 16, 0) : end].rstrip('"'))), None)
         if cut is None:
             whole = os.path.exists(os.path.join(folder, line))
             cut = len(line if whole else line.rsplit(maxsplit=1)[0])
