@@ -1,10 +1,11 @@
-"""Builds one libFuzzer harness with ASan and UBSan, and runs it. Needs clang.
+"""Runs one harness under libFuzzer. C++ is built with ASan and UBSan, and needs clang. Python needs the fuzz extra.
 
     python tests/fuzz/run.py jpeg_decoder 60
     python tests/fuzz/run.py jpeg_decoder 0 build/fuzz/jpeg_decoder/crash-...   # replays a finding
 
-A harness is two files. NAME.cc has lines that start with "// Build:" and list the sources (globs from the repository's
-root) and the flags that it needs. seeds/NAME.py has a function `seeds` that yields the first inputs, as bytes.
+A C++ harness is two files. NAME.cc has lines that start with "// Build:" and list the sources (globs from the
+repository's root) and the flags that it needs. seeds/NAME.py has a function `seeds` that yields the first inputs, as
+bytes. A Python harness is python/NAME.py; python/driver.py says what it holds.
 Objects, the corpus and findings go to build/fuzz/NAME. The exit status is 0 if nothing was found.
 """
 
@@ -16,6 +17,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
@@ -24,6 +26,7 @@ FLAGS = ["-std=c++17", "-O2", "-gline-tables-only", "-fno-omit-frame-pointer", "
 FLAGS += ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS"]
 FLAGS += ["-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"]
 SECONDS_FOR_ONE_INPUT = 25  # longer counts as a hang
+PYTHON_HARNESSES = ["documents", "text_files"]
 
 
 def compile_if_changed(source, flags, folder):
@@ -58,26 +61,35 @@ def write_seeds(name, corpus):
         (corpus / hashlib.sha1(seed).hexdigest()).write_bytes(seed)
 
 
+def run_python(name, corpus, arguments):
+    with tempfile.TemporaryDirectory(dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None) as scratch:
+        command = [sys.executable, HERE / "python" / "driver.py", name, corpus, *arguments]
+        return subprocess.run(command, cwd=scratch, env=os.environ | {"PYTHONHASHSEED": "0"}).returncode
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("harness", choices=sorted(path.stem for path in HERE.glob("*.cc")))
+    parser.add_argument("harness", choices=sorted(path.stem for path in HERE.glob("*.cc")) + PYTHON_HARNESSES)
     parser.add_argument("seconds", type=int, help="0 only runs the corpus, or the given inputs")
     parser.add_argument("more", nargs=argparse.REMAINDER, help="libFuzzer's own options, or inputs to replay")
     arguments = parser.parse_args()
-    if not shutil.which("clang++"):
-        parser.error("clang++ is missing. On Debian or Ubuntu: apt-get install clang libclang-rt-dev")
     options = [word for word in arguments.more if word.startswith("-")]
     inputs = [Path(word).resolve() for word in arguments.more if word not in options]
 
     os.chdir(ROOT)
     folder = Path("build", "fuzz", arguments.harness)
     folder.mkdir(parents=True, exist_ok=True)
+    duration = f"-max_total_time={arguments.seconds}" if arguments.seconds else "-runs=0"
+    defaults = [f"-timeout={SECONDS_FOR_ONE_INPUT}", f"-artifact_prefix={ROOT / folder}/", "-print_final_stats=1"]
+    if arguments.harness in PYTHON_HARNESSES:
+        corpus = ROOT / folder / "corpus"
+        sys.exit(run_python(arguments.harness, corpus, [duration, *defaults, *options, *(inputs or [corpus])]))
+    if not shutil.which("clang++"):
+        parser.error("clang++ is missing. On Debian or Ubuntu: apt-get install clang libclang-rt-dev")
     fuzzer = build(arguments.harness, folder)
     if not inputs:
         inputs = [folder / "corpus"]
         write_seeds(arguments.harness, inputs[0])
-    duration = f"-max_total_time={arguments.seconds}" if arguments.seconds else "-runs=0"
-    defaults = [f"-timeout={SECONDS_FOR_ONE_INPUT}", f"-artifact_prefix={folder}/", "-print_final_stats=1"]
     os.execv(fuzzer, [fuzzer, duration, *defaults, *options, *inputs])
 
 
