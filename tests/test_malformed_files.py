@@ -98,6 +98,7 @@ def read_all(path, schema, summary, value, size, keys):
         ({"schema": {"classes": None}}, "schema has no valid 'columns'"),
         ({"schema": SCHEMA | {"classes": ["cat", 1]}}, "schema has no valid 'classes'"),
         ({"schema": SCHEMA | {"columns": [{"name": "age", "dtype": "O", "shape": []}]}}, "valid 'columns'"),
+        ({"schema": SCHEMA | {"columns": [{"name": "age", "dtype": "int64", "shape": [True]}]}}, "valid 'columns'"),
         ({"schema": SCHEMA | {"keypoints": {"names": ["nose"], "skeleton": [[0, 1]]}}}, "valid 'keypoints'"),
         ({"summary": {"records": 1, "class_counts": [-1]}}, "summary has no valid 'class_counts'"),
         ({"summary": {"records": 1, "labels": {"target_scales": [[2]]}}}, "summary has no valid 'labels'"),

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from types import UnionType
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -98,7 +98,7 @@ def _fit(values: Sequence[Any], form: Any) -> bool:
     if isinstance(form, tuple):
         return all(any(_fit([value], choice) for choice in form) for value in values)
     kind = form if isinstance(form, type | UnionType) else int if isinstance(form, range) else type(form)
-    if not all(issubclass(found, kind) for found in set(map(type, values))):
+    if not set(map(type, values)) <= set(get_args(kind) or [kind]):  # exactly, since a bool would pass for an int
         return False
     if isinstance(form, list) and len(form) == 1:
         return _fit(list(itertools.chain.from_iterable(values)), form[0])
