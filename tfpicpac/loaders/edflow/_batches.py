@@ -27,6 +27,7 @@ class DatasetMixin:
         raise NotImplementedError(f"{type(self).__name__} must define __len__")
 
     def get_example(self, i: int) -> dict[Any, Any]:
+        """The i-th example, as a dict. A subclass defines this and `__len__`."""
         raise NotImplementedError(f"{type(self).__name__} must define get_example(self, i), which returns a dict")
 
     def __getitem__(self, index: Any) -> Any:
@@ -83,10 +84,12 @@ class Iterator:
 
     @property
     def epoch(self) -> int:
+        """How many whole passes the batches so far have made."""
         return self._step * self.batch_size // self.n
 
     @property
     def epoch_detail(self) -> float:
+        """`epoch`, with the share of the current pass."""
         return self._step * self.batch_size / self.n
 
     @property
@@ -98,6 +101,7 @@ class Iterator:
         return self
 
     def __next__(self) -> Batch:
+        """The next batch: the examples' dicts, with each leaf stacked."""
         while len(self._ahead) <= self.n_prefetch:
             self._ahead.append(self._request(self._step + len(self._ahead), self._pass_key))
         # After Ctrl-C or a stall, the next call waits for the same batch. After any other error it moves on.

@@ -18,6 +18,8 @@ INDEX_LABEL2, COMPACT, OVERWRITE = 1, 2, 4
 
 
 class Record(NamedTuple):
+    """What a `Reader` gives: `id`, `label`, `label2`, and `fields`, the stored bytes."""
+
     id: int
     label: float
     label2: int
@@ -32,12 +34,14 @@ class Reader:
         self._position = 0
 
     def size(self) -> int:
+        """The number of records."""
         return len(self._database)
 
     def __len__(self) -> int:
         return self.size()
 
     def read(self, position: int) -> Record:
+        """The record at a position, from 0."""
         if not 0 <= operator.index(position) < len(self):
             raise IndexError(f"{self._database.path} has {len(self):,} records, so none at {position}")
         with located(f"{self._database.path} record {position}"):
@@ -45,6 +49,7 @@ class Reader:
         return Record(stored["id"], stored["label"], stored["label2"], stored["fields"])
 
     def next(self) -> Record:
+        """The next record. After the last it raises StopIteration."""
         if self._position == len(self):
             raise StopIteration
         self._position += 1
@@ -54,6 +59,7 @@ class Reader:
         return self.next()
 
     def reset(self) -> None:
+        """Makes `next` start again from the first record."""
         self._position = 0
 
     def __iter__(self) -> "Reader":
@@ -102,6 +108,7 @@ class Writer:
         self._next_id = check.integer("the id", next_id, -(2**31), 2**32 - 1) % 2**32
 
     def close(self) -> None:
+        """Finishes the file."""
         self._close()
 
     def __enter__(self) -> "Writer":

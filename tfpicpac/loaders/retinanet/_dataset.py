@@ -32,6 +32,7 @@ class Dataset:
             self.class_info.append({"id": class_id, "name": class_name})
 
     def add_image(self, image_id: Any, path: Any, **extra: Any) -> None:
+        """Adds a file under an id of your own. `get_image_info` gives `extra` back."""
         self.image_info.append({"id": image_id, "path": path, **extra})
 
     def prepare(self) -> None:
@@ -41,9 +42,11 @@ class Dataset:
         self.class_names = [known["name"] for known in self.class_info]
 
     def get_info(self) -> tuple[np.ndarray, list[str]]:
+        """`class_ids` and `class_names`."""
         return self.class_ids, self.class_names
 
     def get_image_info(self, image_id: int) -> dict[str, Any]:
+        """The dict of `id`, `path` and whatever else `add_image` was given."""
         return self.image_info[image_id]
 
     def reference(self, image_id_str: Any) -> int | None:
