@@ -50,6 +50,18 @@ def test_a_limit_out_of_range_is_an_error(capsys):
             opener("a.db", max_record_bytes=-1)
 
 
+def test_a_stray_comma_makes_no_class(capsys):
+    assert "an empty name" in printed_by(["relabel", "a.db", "out.db", "--classes", "cat,dog,"], capsys, 2)
+
+
+def test_an_error_names_the_destination_and_not_its_draft(capsys, monkeypatch):
+    assert cli.main(["export", "a.db", "a.db/out", "--format", "folders"]) == 1
+    assert capsys.readouterr().err.endswith("/a.db/out'\n")
+    monkeypatch.setattr(os, "makedirs", lambda *_, **__: None)  # as good as a read-only folder, even for root
+    assert cli.main(["show", "a.db", "gone/a.png"]) == 1
+    assert capsys.readouterr().err.endswith("/gone/a.png'\n")
+
+
 def test_an_error_is_printed_after_the_progress_bar_is_gone(capsys, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert cli.main(["relabel", classified("b.db", [0, 5]), "out.db", "--classes", "no,yes"]) == 1

@@ -78,7 +78,33 @@ def drafted(destination: str, overwrite: bool) -> Iterator[str]:
     """A file to write, which becomes the destination unless the block raises."""
     draft = Draft(destination, overwrite)
     try:
-        yield draft.path
+        with _known_as(destination, draft.path):
+            yield draft.path
         draft.publish()
     finally:
         draft.discard()
+
+
+@contextmanager
+def drafted_folder(destination: str) -> Iterator[str]:
+    """Likewise a folder. The destination must be missing or an empty folder."""
+    draft = Draft(destination, overwrite=False).path
+    try:
+        with _known_as(destination, draft):
+            os.makedirs(draft)
+            yield draft
+        os.rename(draft, destination)
+        sync_folder(os.path.dirname(destination))
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def _known_as(destination: str, draft: str) -> Iterator[None]:
+    """An error names what the user asked for, since the draft is gone when they read it."""
+    try:
+        yield
+    except OSError as error:
+        if draft not in str(error):
+            raise
+        raise type(error)(str(error).replace(draft, destination)) from None

@@ -41,11 +41,18 @@ def flag(name: str, help: str, **options: Any) -> Argument:
 
 
 def class_list(help: str) -> Argument:
-    return argument("--classes", "A,B,...", help, type=lambda text: [name.strip() for name in text.split(",")])
+    return argument("--classes", "A,B,...", help, type=_names)
 
 
 def transform_list(help: str, default: str = "") -> Argument:
     return argument("--transforms", "CALLS", help, default=default)
+
+
+def _names(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",")]
+    if not all(names):
+        raise argparse.ArgumentTypeError(f"{text!r:.80} has an empty name; put one comma between each two")
+    return names
 
 
 def _integer(text: str) -> int:

@@ -1,13 +1,10 @@
 """Writing a database in the formats that other tools read."""
 
 import os
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from tfpicpac import _arguments as check
-from tfpicpac._destination import Draft, drafted, sync_folder
+from tfpicpac._destination import drafted, drafted_folder
 from tfpicpac.tools._coco import write_coco
 from tfpicpac.tools._folders import write_folders
 from tfpicpac.tools._output import Path, Report, check_file
@@ -30,7 +27,7 @@ def export(source: Any, destination: Path, *, format: str, overwrite: bool = Fal
     write = FORMATS[check.choice("format", format, FORMATS)]
     opened = Source(source, progress)
     path = check_file(opened, destination, overwrite) if format == "tfrecord" else _check_folder(destination)
-    with drafted(path, overwrite) if format == "tfrecord" else _drafted_folder(path) as draft:
+    with drafted(path, overwrite) if format == "tfrecord" else drafted_folder(path) as draft:
         write(opened, draft)
     return Report(len(opened), {path: len(opened)}, opened.notes)
 
@@ -42,15 +39,3 @@ def _check_folder(destination: Path) -> str:
     if path == os.getcwd():
         raise ValueError(f"{path} is the current folder, which the export would take the place of; name one inside it")
     return path
-
-
-@contextmanager
-def _drafted_folder(path: str) -> Iterator[str]:
-    draft = Draft(path, overwrite=False).path
-    os.makedirs(draft)
-    try:
-        yield draft
-        os.rename(draft, path)  # fails unless that is still missing or empty
-        sync_folder(os.path.dirname(path))
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
