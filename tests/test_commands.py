@@ -12,6 +12,7 @@ from databases import classified
 import tfpicpac as tp
 from tfpicpac import cli
 from tfpicpac._commands import running
+from tfpicpac._store import Store
 
 
 @pytest.fixture(autouse=True)
@@ -63,8 +64,12 @@ def test_an_error_names_the_destination_and_not_its_draft(capsys, monkeypatch):
 
 
 def test_an_error_is_printed_after_the_progress_bar_is_gone(capsys, monkeypatch):
+    def fail(*_):
+        raise OSError("the disk is full")
+
+    monkeypatch.setattr(Store, "append", fail)
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert cli.main(["relabel", classified("b.db", [0, 5]), "out.db", "--classes", "no,yes"]) == 1
+    assert cli.main(["merge", "a.db", "out.db"]) == 1
     bar, _, last = capsys.readouterr().err.rpartition("\r")
     assert "records/s" in bar and last.startswith("tfpicpac: error:")
 
