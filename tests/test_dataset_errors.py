@@ -182,3 +182,35 @@ def test_images_without_labels_are_not_taken_for_class_0(pets, tmp_path):
         with pytest.raises(ValueError, match=r"loose\.db has no labels"):
             tp.dataset(sources, classes=classes)
     assert len(joined(tp.dataset(sources, outputs="images"))) == 14
+
+
+def test_a_stand_in_need_not_have_the_size_of_the_record_that_it_replaces(tmp_path):
+    """The bad record's image is in the batch by the time that its mask is found missing."""
+    with tp.Writer(tmp_path / "a.db") as writer:
+        for at in range(4):
+            writer.append(tile(at, size=4 + at), mask=None if at == 2 else np.full((4 + at, 4 + at), at, np.uint8))
+    outputs = ("images", "segmentation_masks", "sample_weights")
+    dataset = tp.dataset(tmp_path / "a.db", outputs=outputs, batch_size=1, shuffle=False, on_error="skip")
+    batches = list(dataset.as_numpy_iterator())
+    assert [weights[0] for _, _, weights in batches] == [1, 1, 0, 1]
+    for images, masks, _ in batches:
+        (at,) = number_of(images)
+        assert images.shape == (1, 4 + at, 4 + at, 3)
+        np.testing.assert_array_equal(masks[0], np.full((4 + at, 4 + at, 1), at))
+
+
+@pytest.mark.parametrize(
+    ("letters", "shown"),
+    [
+        ("é€😀".encode(), "é€😀"),
+        (b"\xe9", "?"),  # Latin-1
+        (b"\xed\xa0\x80", "???"),  # half a surrogate pair, as Windows allows
+        (b"\xe0\x80\xaf", "???"),  # overlong
+        (b"\xf0\x80\x80\xaf", "????"),
+        (b"\xf4\x90\x80\x80", "????"),  # past the last code point
+    ],
+)
+def test_a_bad_file_is_named_whatever_bytes_its_name_has(tmp_path, letters, shown):
+    (tmp_path / os.fsdecode(b"a" + letters + b".png")).write_bytes(encode(tile(0))[:45])
+    with pytest.raises(tf.errors.DataLossError, match=re.escape(f"a{shown}.png")):
+        list(tp.dataset(tmp_path, T.Resize(4), outputs="images"))

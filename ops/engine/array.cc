@@ -25,13 +25,10 @@ Array Array::Allocate(DType type, Shape shape, BufferPool& pool) {
 }
 
 void* Stack::Slot(int64_t index, const Shape& shape) {
-  if (!array_.data) {
-    Shape whole = array_.shape;
-    whole.insert(whole.end(), shape.begin(), shape.end());
-    array_ = Array::Allocate(array_.type, std::move(whole), *pool_);
+  if (index == 0) {  // also for a stand-in, whose shape need not be that of the record that failed
+    array_ = Array::Allocate(array_.type, Joined({array_.shape[0]}, shape), *pool_);
     slot_bytes_ = array_.bytes() / array_.shape[0];
-  }
-  if (!std::equal(shape.begin(), shape.end(), array_.shape.begin() + 1, array_.shape.end())) {
+  } else if (!std::equal(shape.begin(), shape.end(), array_.shape.begin() + 1, array_.shape.end())) {
     Fail(ErrorKind::kBadArgument, "it comes out as ", Describe(shape), ", but others in its batch as ",
          Describe({array_.shape.begin() + 1, array_.shape.end()}),
          "; end the transforms with one that fixes the size, such as Resize((height, width))");

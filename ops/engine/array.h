@@ -14,6 +14,11 @@ namespace tfpicpac {
 
 using Shape = std::vector<int64_t>;
 
+inline Shape Joined(Shape first, const Shape& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 struct Array {
   DType type;
   Shape shape;
@@ -37,7 +42,7 @@ class Stack {
 
   DType type() const { return array_.type; }
 
-  // Where sample `index` goes. Throws if its shape is not that of the others.
+  // Where sample `index` goes. Throws if its shape is not that of the samples before it.
   void* Slot(int64_t index, const Shape& shape);
 
   template <typename T>

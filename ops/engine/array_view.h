@@ -22,11 +22,6 @@ inline std::string Tuple(const Shape& shape) {
   return "(" + text + (shape.size() == 1 ? ",)" : ")");
 }
 
-inline Shape Joined(Shape first, const Shape& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
 // For a result that is not worth a pool.
 template <typename T>
 Array FilledArray(DType type, Shape shape, T value) {

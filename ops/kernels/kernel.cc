@@ -18,23 +18,27 @@ class Status {
   std::unique_ptr<TF_Status, void (*)(TF_Status*)> status_{TF_NewStatus(), TF_DeleteStatus};
 };
 
+// Of the UTF-8 character that `text` starts with; 0 if that is malformed (Unicode's table 3-7).
+size_t CharacterLength(Bytes text) {
+  const uint8_t* bytes = Data(text);
+  const uint8_t lead = bytes[0];
+  if (lead < 0x80) return 1;
+  const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  if (lead < 0xC2 || lead > 0xF4 || text.size() < length) return 0;
+  // These bounds rule out overlong forms, surrogates and what lies past U+10FFFF.
+  const uint8_t least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
+  const uint8_t most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
+  const bool whole = std::all_of(bytes + 1, bytes + length, [](uint8_t byte) { return byte >> 6 == 2; });
+  return whole && bytes[1] >= least && bytes[1] <= most ? length : 0;
+}
+
 // Python cannot show a status that is not UTF-8, and a file's name need not be.
 std::string ValidUtf8(Bytes text) {
   std::string valid;
-  for (size_t i = 0; i < text.size();) {
-    const uint8_t lead = text[i];
-    const size_t length = lead < 0x80   ? 1
-                          : lead < 0xC2 ? 0
-                          : lead < 0xE0 ? 2
-                          : lead < 0xF0 ? 3
-                          : lead < 0xF5 ? 4
-                                        : 0;
-    const Bytes character = text.substr(i, length);
-    const bool whole =
-        length && character.size() == length &&
-        std::all_of(character.begin() + 1, character.end(), [](uint8_t c) { return c >> 6 == 2; });
-    valid += whole ? character : "?";
-    i += whole ? length : 1;
+  while (!text.empty()) {
+    const size_t length = CharacterLength(text);
+    valid += length ? text.substr(0, length) : "?";
+    text.remove_prefix(std::max<size_t>(length, 1));
   }
   return valid;
 }
