@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "ops/common/registry.h"
 #include "ops/engine/array.h"
 #include "ops/engine/job.h"
 
@@ -11,12 +12,9 @@ namespace tfpicpac {
 // Writes a job's part of an output. If a job fails, its stand-in writes the same index again.
 using Output = std::function<void(Job& job, Stack& stack, int64_t index)>;
 
-// A static OutputKind makes an output known under a name. `make` gets the output's own options, and the whole
-// spec.
-struct OutputKind {
-  using Maker = Output (*)(const Spec& output, const Spec& all);
-  OutputKind(const char* name, Maker make);
-};
+// A static OutputKind makes an output known by name. Its function gets the output's own options, and the
+// whole spec.
+using OutputKind = Registered<Output(const Spec& output, const Spec& all)>;
 
 Output MakeOutput(const Spec& output, const Spec& all);
 

@@ -1,16 +1,9 @@
 #include "ops/picpac/step.h"
 
-#include <map>
-
 #include "ops/common/error.h"
 
 namespace tfpicpac::picpac {
 namespace {
-
-auto& Makers() {
-  static auto& makers = *new std::map<std::string, StepType::Maker>;
-  return makers;
-}
 
 class Sometimes : public Step {
  public:
@@ -78,13 +71,10 @@ Size Work::SizeAt(int index) {
   Fail(ErrorKind::kBadArgument, "facet ", index, " is dropped or a feature, so it has no size");
 }
 
-StepType::StepType(const char* name, Maker make) { Makers()[name] = make; }
-
 Sequence::Sequence(const Spec& steps) {
   for (const Spec& step : steps.Items()) {
-    const auto maker = Makers().find(step["step"].String());
-    if (maker == Makers().end()) Fail(ErrorKind::kBadArgument, "there is no step ", step["step"].String());
-    draws_ += steps_.emplace_back(step["type"].String(), maker->second(step)).second->draws();
+    const auto make = StepType::Find("transform", step["step"].String());
+    draws_ += steps_.emplace_back(step["type"].String(), make(step)).second->draws();
   }
 }
 

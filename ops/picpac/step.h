@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "ops/common/spec.h"
+#include "ops/common/registry.h"
 #include "ops/picpac/generator.h"
 #include "ops/picpac/image.h"
 #include "ops/picpac/shapes.h"
@@ -71,15 +71,7 @@ class Sequence : public Step {
 };
 
 // A static StepType makes a step known by name.
-struct StepType {
-  using Maker = std::unique_ptr<Step> (*)(const Spec&);
-  StepType(const char* name, Maker make);
-};
-
-template <typename T>
-std::unique_ptr<Step> Make(const Spec& spec) {
-  return std::make_unique<T>(spec);
-}
+using StepType = Registered<std::unique_ptr<Step>(const Spec&)>;
 
 // Readers of the parameters that steps share.
 struct Interval {

@@ -1,30 +1,12 @@
 #include "ops/transforms/step.h"
 
 #include <cmath>
-#include <map>
-
-#include "ops/common/error.h"
 
 namespace tfpicpac {
-namespace {
-
-auto& Makers() {
-  static std::map<std::string, StepType::Maker> makers;
-  return makers;
-}
-
-}  // namespace
-
-StepType::StepType(const char* name, Maker make) { Makers()[name] = make; }
 
 Sequence::Sequence(const Spec& steps) {
   for (const Spec& step : steps.Items()) {
-    const auto found = Makers().find(step["type"].String());
-    if (found == Makers().end()) {
-      Fail(ErrorKind::kBadArgument, "this version of tfpicpac has no transform named '",
-           step["type"].String(), "'; upgrade it");
-    }
-    steps_.push_back(found->second(step));
+    steps_.push_back(StepType::Find("transform", step["type"].String())(step));
   }
 }
 

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "ops/common/spec.h"
+#include "ops/common/registry.h"
 #include "ops/sampling/random.h"
 #include "ops/transforms/plan.h"
 
@@ -36,15 +36,7 @@ class Sequence : public Step {
 };
 
 // A static StepType makes a step known under the name of its Python class.
-struct StepType {
-  using Maker = std::unique_ptr<Step> (*)(const Spec&);
-  StepType(const char* name, Maker make);
-};
-
-template <typename T>
-std::unique_ptr<Step> Make(const Spec& spec) {
-  return std::make_unique<T>(spec);
-}
+using StepType = Registered<std::unique_ptr<Step>(const Spec&)>;
 
 // Readers of the arguments that steps share.
 Range ParseRange(const Spec& pair);
