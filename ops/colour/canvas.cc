@@ -106,6 +106,15 @@ void Canvas::WriteInterleaved(DType type, void* to) const {
   if (bypass) FinishBypassing();
 }
 
+void Canvas::WritePlanes(DType type, void* to) const {
+  const size_t row_bytes = size().width * ByteSize(type), plane_bytes = row_bytes * size().height;
+  ForEachRow([&](const Row& row) {
+    for (int c = 0; c < channels_; ++c) {
+      Convert(row[c], row.width, type, static_cast<uint8_t*>(to) + c * plane_bytes + row.y * row_bytes);
+    }
+  });
+}
+
 const Planes& Canvas::Settle() {
   if (settled()) return planes_;
   Planes settled;

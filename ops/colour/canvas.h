@@ -57,8 +57,9 @@ class Canvas {
   // of each run of that many rows, at places that do not keep time with stripes.
   void ForEachRow(const RowOp& use, int step = 1) const;
 
-  // Writes the finished image, channels last and without gaps, in a type that Convert takes.
+  // These write the finished image without gaps, in a type that Convert takes: channels last, or first.
   void WriteInterleaved(DType type, void* to) const;
+  void WritePlanes(DType type, void* to) const;
 
   // Runs the queue, and returns a plane for each channel.
   const Planes& Settle();

@@ -12,7 +12,6 @@ class ChannelMap {
   // the image's channels cannot be turned into those wanted.
   ChannelMap(const ImageInfo& info, int wanted, bool rescale);
 
-  int channels() const { return channels_; }
   bool grey() const { return colours_ == 1 && !alpha_; }
 
   // How many of the decoded channels, from the first, are used.

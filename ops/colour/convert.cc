@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "ops/colour/rgb.h"
 #include "ops/common/bytes.h"
 #include "ops/common/simd.h"
 
@@ -116,7 +115,6 @@ void Convert(const float* from, size_t count, DType type, void* to) {
 }
 
 void Interleave(const float* from, size_t spacing, int channels, size_t count, float* to) {
-  if (channels == 3) return InterleaveThree(FloatRows{from, spacing}, kUnchanged, count, to, false);
   for (int c = 0; c < channels; ++c) {
     for (size_t i = 0; i < count; ++i) to[i * channels + c] = from[c * spacing + i];
   }

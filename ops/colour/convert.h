@@ -14,7 +14,7 @@ void Widen(const uint8_t* from, size_t count, float* to);
 // to even, and saturates. NaN becomes 0 in an integer type.
 void Convert(const float* from, size_t count, DType type, void* to);
 
-// Writes exactly `count` pixels, from `channels` rows that lie `spacing` apart.
+// Writes exactly `count` pixels, from `channels` rows that lie `spacing` apart. rgb.h is faster for three.
 void Interleave(const float* from, size_t spacing, int channels, size_t count, float* to);
 
 }  // namespace tfpicpac

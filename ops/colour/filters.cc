@@ -4,16 +4,12 @@
 #include <numeric>
 
 #include "ops/colour/pointwise.h"
+#include "ops/geometry/border.h"
 
 namespace tfpicpac {
 namespace {
 
-int Reflect(int i, int count) {
-  if (i >= 0 && i < count) return i;
-  if (count == 1) return 0;
-  i = std::abs(i) % (2 * count - 2);
-  return i < count ? i : 2 * count - 2 - i;
-}
+int Reflect(int i, int count) { return BorderedIndex(i, count, Border::kReflect); }
 
 // Replaces each colour plane by what `filter(floats, y, out)` makes of its rows.
 template <typename Filter>

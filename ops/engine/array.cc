@@ -24,6 +24,11 @@ Array Array::Allocate(DType type, Shape shape, BufferPool& pool) {
   return array;
 }
 
+Array NewArray(DType type, Shape shape) {
+  BufferPool unshared;
+  return Array::Allocate(type, std::move(shape), unshared);
+}
+
 void* Stack::Slot(int64_t index, const Shape& shape) {
   if (index == 0) {  // also for a stand-in, whose shape need not be that of the record that failed
     array_ = Array::Allocate(array_.type, Joined({array_.shape[0]}, shape), *pool_);

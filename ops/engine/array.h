@@ -35,12 +35,20 @@ struct Array {
   }
 };
 
+// For results that are not worth a pool. The first is uninitialised.
+Array NewArray(DType type, Shape shape);
+
+template <typename T>
+Array FilledArray(DType type, Shape shape, T value) {
+  Array array = NewArray(type, std::move(shape));
+  std::fill_n(array.values<T>(), array.bytes() / sizeof(T), value);
+  return array;
+}
+
 // Gathers one output, a sample at a time. The first sample settles the shape.
 class Stack {
  public:
   Stack(DType type, int64_t count, BufferPool& pool) : array_{type, {count}, {}, {}}, pool_(&pool) {}
-
-  DType type() const { return array_.type; }
 
   // Where sample `index` goes. Throws if its shape is not that of the samples before it.
   void* Slot(int64_t index, const Shape& shape);
@@ -66,6 +74,7 @@ class Stack {
   BufferPool* pool_;
 };
 
+// Such as "4x6x3".
 std::string Describe(const Shape& shape);
 
 }  // namespace tfpicpac

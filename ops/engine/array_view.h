@@ -22,13 +22,4 @@ inline std::string Tuple(const Shape& shape) {
   return "(" + text + (shape.size() == 1 ? ",)" : ")");
 }
 
-// For a result that is not worth a pool.
-template <typename T>
-Array FilledArray(DType type, Shape shape, T value) {
-  BufferPool unshared;
-  Array array = Array::Allocate(type, std::move(shape), unshared);
-  std::fill_n(array.values<T>(), array.bytes() / sizeof(T), value);
-  return array;
-}
-
 }  // namespace tfpicpac

@@ -1,7 +1,6 @@
 // Writes finished images straight into the batch.
 
 #include "ops/colour/adjust.h"
-#include "ops/colour/convert.h"
 #include "ops/common/error.h"
 #include "ops/common/stage_clock.h"
 #include "ops/engine/output.h"
@@ -24,16 +23,16 @@ class ImageOutput {
   void operator()(Job& job, Stack& stack, int64_t index) const {
     job.plan(view_);  // reading the header and drawing are no part of the stage below
     const InStage stage(Stage::kColour);
-    Canvas canvas = std::move(job.canvas(view_));
+    Canvas canvas = job.TakeCanvas(view_);
     Check(canvas, job.sample().info.depth);
     if (range_ && (range_->low != 0 || range_->high != 255)) {
       Rescale(canvas, (range_->high - range_->low) / 255, range_->low);
     }
     const auto [width, height] = canvas.size();
     const int channels = canvas.channels();
-    auto* to = static_cast<uint8_t*>(
-        stack.Slot(index, channels_first_ ? Shape{channels, height, width} : Shape{height, width, channels}));
-    channels_first_ || channels == 1 ? WritePlanes(canvas, to) : canvas.WriteInterleaved(type_, to);
+    void* to =
+        stack.Slot(index, channels_first_ ? Shape{channels, height, width} : Shape{height, width, channels});
+    channels_first_ || channels == 1 ? canvas.WritePlanes(type_, to) : canvas.WriteInterleaved(type_, to);
   }
 
  private:
@@ -55,16 +54,6 @@ class ImageOutput {
       Fail(ErrorKind::kBadArgument, "it has ", canvas.channels(), " channels but others have ", channels_,
            ", and a batch needs one number; pass channels=3");
     }
-  }
-
-  void WritePlanes(const Canvas& canvas, uint8_t* to) const {
-    const size_t row_bytes = canvas.size().width * ByteSize(type_),
-                 plane_bytes = row_bytes * canvas.size().height;
-    canvas.ForEachRow([&](const Row& row) {
-      for (int c = 0; c < canvas.channels(); ++c) {
-        Convert(row[c], row.width, type_, to + c * plane_bytes + row.y * row_bytes);
-      }
-    });
   }
 
   int view_;

@@ -47,8 +47,8 @@ int64_t Job::NextPartner() {
     }
     const bool usable = std::find(bad.begin(), bad.end(), position) == bad.end();
     if (position == sample_.position ? round > 0 : usable) return position;
-    if (round > int64_t(partners_.size()) + 1)
-      return sample_.position;  // it is not in the pool, which is all bad
+    // The sample is not in the pool, which is all bad.
+    if (round > int64_t(partners_.size()) + 1) return sample_.position;
   }
 }
 

@@ -44,10 +44,11 @@ class Job : private Partners {
     return plans_.at(view);
   }
 
-  Canvas& canvas(int view) {
+  // The view's image, which only one output may take.
+  Canvas TakeCanvas(int view) {
     plan(view);
     if (canvases_.empty()) canvases_ = pipeline_.Render(plans_, arena_);
-    return canvases_[view];
+    return std::move(canvases_[view]);
   }
 
   // Which images the view shows, and where.

@@ -10,7 +10,6 @@
 namespace tfpicpac {
 namespace {
 
-constexpr int64_t kMostStandIns = 100;
 constexpr uint64_t kStandInOrder = ~uint64_t{0};  // apart from the counters that a sample's draws use
 
 }  // namespace

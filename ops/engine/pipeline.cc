@@ -15,10 +15,8 @@ namespace {
 // stray from libjpeg's decode by over a level. Decoding so few exactly costs little.
 constexpr int64_t kLargestThumbnail = 128 * 128;
 
-using Cursor = std::vector<Action>::const_iterator;
-
 // Folds the warps from `next` on, and moves `next` past them.
-Fold FoldWarps(Size input, Cursor& next, Cursor end, bool fuse) {
+Fold FoldWarps(Size input, ActionCursor& next, ActionCursor end, bool fuse) {
   Fold fold(input);
   fold.Add(std::get<Warp>(*next++));
   while (fuse && next != end && std::holds_alternative<Warp>(*next) && fold.Add(std::get<Warp>(*next)))
@@ -86,11 +84,11 @@ std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& are
   const ChannelMap channels(sample.info, sample.is_target ? target_channels_ : channels_, rescale_);
 
   // Each plan's first fold says how much of the image it needs, and how finely.
-  std::vector<std::pair<Resampling, Cursor>> openings;
+  std::vector<std::pair<Resampling, ActionCursor>> openings;
   DecodeRequest request;
   for (size_t view = 0; view < count; ++view) {
     const Plan& plan = plans[view];
-    Cursor next = plan.actions().begin();
+    ActionCursor next = plan.actions().begin();
     Resampling first(FoldWarps({sample.info.width, sample.info.height}, next, plan.actions().end(), fuse_));
     request = openings.empty() ? first.Request() : Unite(request, first.Request());
     openings.emplace_back(std::move(first), next);
@@ -114,7 +112,7 @@ std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& are
   return canvases;
 }
 
-void Pipeline::RunActions(Canvas& canvas, Cursor next, Cursor end) const {
+void Pipeline::RunActions(Canvas& canvas, ActionCursor next, ActionCursor end) const {
   while (next != end) {
     if (const Effect* effect = std::get_if<Effect>(&*next)) {
       (*effect)(canvas);

@@ -9,13 +9,13 @@
 
 namespace tfpicpac {
 
+using ActionCursor = std::vector<Action>::const_iterator;
+
 class Pipeline {
  public:
   explicit Pipeline(const Spec& spec);
 
   int views() const { return static_cast<int>(views_.size()); }
-  // Whether values are brought to the 0-255 scale when they are decoded.
-  bool rescales() const { return rescale_; }
 
   // A view's size for every upright input of this size; see Step::FixedSize.
   Size FixedSize(int view, Size input) const { return views_.at(view).FixedSize(shared_.FixedSize(input)); }
@@ -35,17 +35,16 @@ class Pipeline {
   const ObjectRules& object_rules() const { return object_rules_; }
 
  private:
-  using Cursor = std::vector<Action>::const_iterator;
-
   std::vector<Canvas> Render(const Plan* plans, size_t count, Arena& arena) const;
-  void RunActions(Canvas& canvas, Cursor next, Cursor end) const;
+  void RunActions(Canvas& canvas, ActionCursor next, ActionCursor end) const;
 
   Sequence shared_;
   std::vector<Sequence> views_;
   ObjectRules object_rules_;
   int channels_, target_channels_;  // 0 for those stored
-  bool upright_, rescale_;
-  bool fuse_;  // off, each geometric step is resampled by itself: the reference for tests
+  bool upright_;
+  bool rescale_;  // whether values are brought to the 0-255 scale when they are decoded
+  bool fuse_;     // off, each geometric step is resampled by itself: the reference for tests
   int64_t max_pixels_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "ops/common/error.h"
 #include "ops/common/simd.h"
+#include "ops/resample/rearrange.h"
 
 namespace tfpicpac::exact {
 namespace {
@@ -21,15 +22,6 @@ void CopyRow(const Pixels& image, int y, bool bgr, uint8_t* to) {
   if (image.channels == 1) return Spread<1, 0>(image.Row(y), image.width, to);
   if (bgr) return Spread<3, 2>(image.Row(y), image.width, to);
   std::memcpy(to, image.Row(y), size_t{3} * image.width);
-}
-
-void Deinterleave(const uint8_t* from, size_t width, uint8_t* to) {
-  Vectorized([=] {
-#pragma GCC ivdep
-    for (size_t x = 0; x < width; ++x) {
-      to[x] = from[3 * x], to[width + x] = from[3 * x + 1], to[2 * width + x] = from[3 * x + 2];
-    }
-  });
 }
 
 template <typename Formula>
@@ -96,7 +88,7 @@ void Delivery::WritePlanes(const Pixels& image, Size size, float* to, Arena& are
   uint8_t* planar = arena.Allocate<uint8_t>(3 * width);
   for (int y = 0; y < size.height; ++y, to += size.width) {
     const size_t filled = y < image.height ? width : 0;
-    if (filled && image.channels == 3) Deinterleave(image.Row(y), width, planar);
+    if (filled && image.channels == 3) Deinterleave(image.Row(y), width, 3, 3, false, planar, width);
     for (int c = 0; c < 3; ++c) {
       const uint8_t* levels =
           filled && image.channels == 1 ? image.Row(y) : planar + (bgr_ ? 2 - c : c) * width;

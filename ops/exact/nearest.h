@@ -1,5 +1,5 @@
 // Moving pixels without blending them. A pixel may have any number of bytes, and what lies outside the input
-// patch is 0.
+// patch is 0. Positions are float64; the engine's float32 would pick other pixels where they nearly tie.
 #pragma once
 
 #include <vector>

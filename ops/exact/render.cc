@@ -7,8 +7,7 @@ namespace tfpicpac::exact {
 namespace {
 
 template <typename T>
-Patch KeepHighBytes(const Layer& layer, int colours, Arena& arena) {
-  const Pixels& from = layer.pixels;
+Pixels HighBytesOf(const Pixels& from, int colours, Arena& arena) {
   const Pixels to = Pixels::Allocate(arena, from.width, from.height, colours, Depth::kU8);
   for (int y = 0; y < from.height; ++y) {
     const T* pixel = from.Row<T>(y);
@@ -17,10 +16,15 @@ Patch KeepHighBytes(const Layer& layer, int colours, Arena& arena) {
       for (int c = 0; c < colours; ++c) *out++ = pixel[c] >> 8 * (sizeof(T) - 1);
     }
   }
-  return {to, layer.left, layer.top};
+  return to;
 }
 
 }  // namespace
+
+Pixels HighBytes(const Pixels& pixels, int channels, Arena& arena) {
+  if (pixels.depth == Depth::kU16) return HighBytesOf<uint16_t>(pixels, channels, arena);
+  return pixels.channels == channels ? pixels : HighBytesOf<uint8_t>(pixels, channels, arena);
+}
 
 Patch Render(const Reader& read, Size input, const std::vector<Warp>& warps, Linear recipe, Arena& arena) {
   const auto size_after = [&](size_t count) { return count ? warps[count - 1].size : input; };
@@ -50,9 +54,7 @@ Reader ReadEightBit(const Sample& sample, Arena& arena) {
     DecodeRequest request;
     request.region = region;
     const Layer layer = sample.Decode(request, arena).layers.at(0);
-    if (layer.pixels.depth == Depth::kU16) return KeepHighBytes<uint16_t>(layer, colours, arena);
-    if (layer.pixels.channels != colours) return KeepHighBytes<uint8_t>(layer, colours, arena);
-    return {layer.pixels, layer.left, layer.top};
+    return {HighBytes(layer.pixels, colours, arena), layer.left, layer.top};
   };
 }
 

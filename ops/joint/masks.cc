@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ops/common/simd.h"
+#include "ops/geometry/border.h"
 
 namespace tfpicpac {
 namespace {
@@ -18,14 +19,8 @@ bool Reflects(Border border) { return border == Border::kReflect || border == Bo
 int Nearest(double coordinate, int count, Border border) {
   // In this order, min and max also turn the NaN at a perspective's horizon into a valid position.
   const double at = coordinate + 1e-9;
-  if (!Reflects(border) || count == 1) {
-    return static_cast<int>(std::min(std::max(0.0, at), count - 1.0));
-  }
-  const int64_t index = std::floor(std::min(std::max(-1e15, at), 1e15));
-  const bool repeats_edge = border == Border::kSymmetric;
-  const int64_t period = 2 * int64_t{count} - (repeats_edge ? 0 : 2),
-                phase = (index % period + period) % period;
-  return phase < count ? phase : period - phase - repeats_edge;
+  if (!Reflects(border)) return static_cast<int>(std::min(std::max(0.0, at), count - 1.0));
+  return BorderedIndex(std::floor(std::min(std::max(-1e15, at), 1e15)), count, border);
 }
 
 template <typename From, typename To>
@@ -53,7 +48,7 @@ void SampleTurned(const Pixels& from, const Matrix& to_source, const Pieces& pie
 #pragma GCC ivdep
       for (int x = x0; x < x1; ++x) {
         const Point p = to_source({x + 0.5, y + 0.5});
-        columns[x] = Nearest(p.x, from.width, Border::kEdge),
+        columns[x] = Nearest(p.x, from.width, Border::kEdge);
         rows[x] = Nearest(p.y, from.height, Border::kEdge);
       }
       To* __restrict out = to.Row<To>(y);

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "ops/engine/output.h"
+#include "ops/geometry/box_format.h"
 
 namespace tfpicpac {
 namespace {
@@ -46,18 +47,9 @@ auto Fixed(Shape shape) {
 }
 
 Output Boxes(const Spec& output, const Spec&) {
-  const bool relative = output["relative"].Flag(), y_first = output["y_first"].Flag();
-  enum class Form { kCorners, kCornerAndSize, kCentreAndSize };
-  const Form form = output["form"].Choice<Form>({"corners", "corner_and_size", "centre_and_size"});
   return Rows(output, DType::kFloat32, 0.f, Fixed({4}),
-              [=](const PlacedObject& object, Size size, float* row) {
-                const auto write_axis = [&](double low, double high, int side, float* to) {
-                  const double unit = relative ? side : 1;
-                  to[0] = (form == Form::kCentreAndSize ? (low + high) / 2 : low) / unit;
-                  to[2] = (form == Form::kCorners ? high : high - low) / unit;
-                };
-                write_axis(object.box.x0, object.box.x1, size.width, row + y_first);
-                write_axis(object.box.y0, object.box.y1, size.height, row + !y_first);
+              [format = BoxFormat(output)](const PlacedObject& object, Size size, float* row) {
+                format.Write(object.box, size, row);
               });
 }
 

@@ -151,11 +151,11 @@ class StitchKernel : public Kernel {
   // Makes an input the output of the same index. If nothing else holds it, as in a loop, it is not copied.
   static float* Continue(const Call& call, int index, const Shape& shape) {
     const size_t count = Array{DType::kFloat32, shape, {}, {}}.bytes() / sizeof(float);
-    const std::unique_ptr<TF_Status, void (*)(TF_Status*)> status(TF_NewStatus(), TF_DeleteStatus);
+    const Status status;
     int forwarded = -1;
     TF_Tensor* tensor = TF_ForwardInputOrAllocateOutput(call.context(), &index, 1, index, shape.data(),
                                                         shape.size(), &forwarded, status.get());
-    if (TF_GetCode(status.get()) != TF_OK) throw std::bad_alloc();
+    if (!status.ok()) throw std::bad_alloc();
     float* values = const_cast<float*>(Input(tensor).values<float>());
     if (forwarded >= 0) return values;
     const Input before = call.input(index);

@@ -6,18 +6,6 @@
 namespace tfpicpac {
 namespace {
 
-class Status {
- public:
-  TF_Status* get() const { return status_.get(); }
-
-  void Check() const {
-    if (TF_GetCode(get()) != TF_OK) Fail(ErrorKind::kBadArgument, TF_Message(get()));
-  }
-
- private:
-  std::unique_ptr<TF_Status, void (*)(TF_Status*)> status_{TF_NewStatus(), TF_DeleteStatus};
-};
-
 // Of the UTF-8 character that `text` starts with; 0 if that is malformed (Unicode's table 3-7).
 size_t CharacterLength(Bytes text) {
   const uint8_t* bytes = Data(text);
@@ -118,11 +106,6 @@ void Call::SetOutput(int index, Array array) const {
 
 void Call::SetOutputs(std::vector<Array> arrays) const {
   for (size_t i = 0; i < arrays.size(); ++i) SetOutput(i, std::move(arrays[i]));
-}
-
-Array NewArray(DType type, Shape shape) {
-  BufferPool unshared;
-  return Array::Allocate(type, std::move(shape), unshared);
 }
 
 void* internal::Construct(TF_OpKernelConstruction* construction, Kernel* (*make)(const Spec&)) {

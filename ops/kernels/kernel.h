@@ -14,6 +14,19 @@
 
 namespace tfpicpac {
 
+class Status {
+ public:
+  TF_Status* get() const { return status_.get(); }
+  bool ok() const { return TF_GetCode(get()) == TF_OK; }
+
+  void Check() const {
+    if (!ok()) Fail(ErrorKind::kBadArgument, TF_Message(get()));
+  }
+
+ private:
+  std::unique_ptr<TF_Status, void (*)(TF_Status*)> status_{TF_NewStatus(), TF_DeleteStatus};
+};
+
 class Input {
  public:
   explicit Input(TF_Tensor* owned) : tensor_(owned, TF_DeleteTensor) {}
@@ -85,8 +98,5 @@ struct Op {
     });
   }
 };
-
-// An array for an output too small to be worth a pool of its own.
-Array NewArray(DType type, Shape shape);
 
 }  // namespace tfpicpac

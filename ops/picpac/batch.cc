@@ -10,7 +10,6 @@
 namespace tfpicpac::picpac {
 namespace {
 
-constexpr int64_t kMostStandIns = 100;
 constexpr uint8_t kLabelImageField = 2, kJsonField = 3;
 
 std::vector<int> FieldNumbers(const Spec& list) {

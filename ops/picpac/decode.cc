@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "ops/common/error.h"
+#include "ops/exact/render.h"
 
 namespace tfpicpac::picpac {
 namespace {
@@ -49,33 +50,21 @@ std::vector<int> Sources(const ImageInfo& info, int wanted) {
   return std::vector<int>(wanted, 0);
 }
 
-template <typename From, typename To, typename Function>
-Pixels MapPixels(const Pixels& from, int channels, Depth depth, Arena& arena, Function function) {
-  const Pixels to = Pixels::Allocate(arena, from.width, from.height, channels, depth);
-  for (int y = 0; y < from.height; ++y) {
-    const From* in = from.Row<From>(y);
-    To* out = to.Row<To>(y);
-    for (int x = 0; x < from.width; ++x, in += from.channels, out += channels) function(in, out);
-  }
-  return to;
-}
-
 Pixels ToGrey(const Pixels& rgb, Format format, Arena& arena) {
-  return VisitDepth(rgb.depth, [&](auto zero) {
+  const Pixels grey = Pixels::Allocate(arena, rgb.width, rgb.height, 1, rgb.depth);
+  VisitDepth(rgb.depth, [=](auto zero) {
     using T = decltype(zero);
-    return MapPixels<T, T>(rgb, 1, rgb.depth, arena, [format](const T* in, T* out) {
-      const double luma = (9797.0 * in[0] + 19234.0 * in[1] + 3737.0 * in[2]) / 32768;  // libpng's weights
-      // libpng truncates, where OpenCV's own conversion rounds.
-      *out = static_cast<T>(std::is_integral_v<T> && format != Format::kPng ? std::nearbyint(luma) : luma);
-    });
+    // libpng truncates, where OpenCV's own conversion rounds.
+    const bool rounds = std::is_integral_v<T> && format != Format::kPng;
+    for (int y = 0; y < rgb.height; ++y) {
+      const T* in = rgb.Row<T>(y);
+      for (T *out = grey.Row<T>(y), *end = out + rgb.width; out < end; ++out, in += rgb.channels) {
+        const double luma = (9797.0 * in[0] + 19234.0 * in[1] + 3737.0 * in[2]) / 32768;  // libpng's weights
+        *out = static_cast<T>(rounds ? std::nearbyint(luma) : luma);
+      }
+    }
   });
-}
-
-Pixels HighBytes(const Pixels& wide, Arena& arena) {
-  return MapPixels<uint16_t, uint8_t>(wide, wide.channels, Depth::kU8, arena,
-                                      [count = wide.channels](const uint16_t* in, uint8_t* out) {
-                                        for (int c = 0; c < count; ++c) out[c] = in[c] >> 8;
-                                      });
+  return grey;
 }
 
 Image Open(const Sample& sample, int field, int channels, Depth depth, bool upright, Arena& arena) {
@@ -100,7 +89,7 @@ Image Open(const Sample& sample, int field, int channels, Depth depth, bool upri
     if (pixels.channels >= 3) pixels = ToGrey(pixels, info.format, arena);
     sources = {0};
   }
-  if (converts && pixels.depth == Depth::kU16) pixels = HighBytes(pixels, arena);
+  if (converts && pixels.depth == Depth::kU16) pixels = exact::HighBytes(pixels, pixels.channels, arena);
   if (turns) pixels = TurnUpright(pixels, info.orientation, arena);
   return Image::FromPixels(pixels, sources, depth, arena);
 }

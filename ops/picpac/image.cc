@@ -6,7 +6,6 @@
 #include <tuple>
 #include <utility>
 
-#include "ops/colour/convert.h"
 #include "ops/colour/filters.h"
 #include "ops/common/error.h"
 #include "ops/common/simd.h"
@@ -381,14 +380,7 @@ void Image::Write(void* to, bool channels_first, bool swap) {
 }
 
 void Image::WriteCanvas(const Canvas& canvas, void* to, bool channels_first) const {
-  const DType type = TypeOf(depth_);
-  if (!channels_first) return canvas.WriteInterleaved(type, to);
-  const size_t row_bytes = size_.width * ByteSize(type);
-  canvas.ForEachRow([&](const Row& row) {
-    for (size_t c = 0; c < planes_.size(); ++c) {
-      Convert(row[c], row.width, type, static_cast<uint8_t*>(to) + (c * size_.height + row.y) * row_bytes);
-    }
-  });
+  channels_first ? canvas.WritePlanes(TypeOf(depth_), to) : canvas.WriteInterleaved(TypeOf(depth_), to);
 }
 
 }  // namespace tfpicpac::picpac

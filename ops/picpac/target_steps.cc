@@ -5,6 +5,7 @@
 #include "ops/common/error.h"
 #include "ops/picpac/step.h"
 #include "ops/targets/dense.h"
+#include "ops/targets/options.h"
 
 namespace tfpicpac::picpac {
 namespace {
@@ -47,9 +48,7 @@ class Anchors : public GridStep {
     options_.upper = spec["upper_th"].Number();
     options_.weighted = spec["weighted"].Flag();
     options_.params_default = spec["params_default"].Number();
-    for (const Spec& prior : spec["priors"].Items()) {
-      options_.priors.push_back({float(prior[0].Number()), float(prior[1].Number())});
-    }
+    options_.priors = ParsePriors(spec["priors"]);
   }
 
   void Apply(Work& work, Generator) const override {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "ops/common/simd.h"
+#include "ops/geometry/border.h"
 
 namespace tfpicpac {
 namespace {
@@ -53,22 +54,8 @@ void GatherRows(Pixels from, const int* columns, const int* rows, Run run, T fil
 }  // namespace
 
 std::vector<int> BorderedIndices(int first, int count, int extent, Border border) {
-  const int64_t repeated = border == Border::kSymmetric;
-  const int64_t period = std::max<int64_t>(2 * (extent - 1 + repeated), 1);
   std::vector<int> indices(count);
-  for (int k = 0; k < count; ++k) {
-    const int64_t i = int64_t{first} + k;
-    if (i >= 0 && i < extent) {
-      indices[k] = i;
-    } else if (border == Border::kConstant) {
-      indices[k] = -1;
-    } else if (border == Border::kEdge) {
-      indices[k] = i < 0 ? 0 : extent - 1;
-    } else {
-      const int64_t phase = (i % period + period) % period;
-      indices[k] = phase < extent ? phase : period - repeated - phase;
-    }
-  }
+  for (int k = 0; k < count; ++k) indices[k] = BorderedIndex(int64_t{first} + k, extent, border);
   return indices;
 }
 

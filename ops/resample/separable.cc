@@ -80,8 +80,8 @@ class Resampler {
         // Weights of zero are skipped, so that a NaN spreads no further than the filter reaches.
         const bool pair = down.taps >= 2 && down.weight(0, y) != 0 && down.weight(1, y) != 0;
         if (pair) {
-          const T* __restrict upper = from.Row<T>(down.start[y]), * __restrict lower =
-                                                                      from.Row<T>(down.start[y] + 1);
+          const T* __restrict upper = from.Row<T>(down.start[y]);
+          const T* __restrict lower = from.Row<T>(down.start[y] + 1);
           const float first = down.weight(0, y), second = down.weight(1, y);
           for (size_t i = 0; i < count; ++i) blended[i] = first * float(upper[i]) + second * float(lower[i]);
         } else {

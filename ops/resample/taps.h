@@ -13,8 +13,8 @@ struct Axis {
   double origin = 0, step = 1;
   int count = 0;         // outputs
   double footprint = 1;  // how far the filter is stretched; at least 1
-  int low = 0,
-      high = 0;  // the samples [low, high) may be read; the weights that remain are scaled to add up to 1
+  // The samples [low, high) may be read. The weights that remain are scaled to add up to 1.
+  int low = 0, high = 0;
 
   // The same outputs on a grid of samples `size` times as large, of which [first, last) are at hand, counted
   // from `first`.

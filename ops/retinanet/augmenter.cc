@@ -9,7 +9,8 @@ namespace {
 
 using exact::Patch;
 
-// tf.image.adjust_contrast on uint8: each channel about its own mean.
+// tf.image.adjust_contrast on uint8: each channel about its own mean, and truncated. The engine's is about
+// the mean grey.
 Patch AdjustContrast(const Patch& image, float factor, Arena& arena) {
   const Pixels& from = image.pixels;
   const Patch adjusted = Patch::Allocate(arena, image.rect(), from.channels);

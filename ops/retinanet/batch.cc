@@ -1,17 +1,12 @@
 #include "ops/retinanet/batch.h"
 
 #include "ops/common/error.h"
+#include "ops/targets/options.h"
 
 namespace tfpicpac::retinanet {
 namespace {
 
 constexpr size_t kMostAssigners = 16;
-
-std::vector<double> Numbers(const Spec& list) {
-  std::vector<double> numbers;
-  for (const Spec& item : list.Items()) numbers.push_back(item.Number());
-  return numbers;
-}
 
 }  // namespace
 
@@ -25,8 +20,8 @@ Batcher::Batcher(const Spec& spec) : delivery_(spec["images"]), classes_(spec["c
   for (int i = 0; i < 5; ++i) {
     levels_[i].stride = spec["strides"][i].Number();
     levels_[i].size = spec["scales"][i].Number();
-    levels_[i].ratios = Numbers(spec["ratios"]);
-    levels_[i].scales = Numbers(spec["octaves"]);
+    levels_[i].ratios = ParseNumbers(spec["ratios"]);
+    levels_[i].scales = ParseNumbers(spec["octaves"]);
   }
   for (int i = 0; i < 4 && !spec["offsets_mean"].null(); ++i) {
     offsets_mean_.push_back(spec["offsets_mean"][i].Number());

@@ -44,8 +44,7 @@ Assigner::Assigner(std::vector<Box> anchors, MatchRules rules) : anchors_(std::m
       const Box& anchor = anchors_[i];
       if (!HasArea(anchor)) Fail(ErrorKind::kBadArgument, "anchor ", i, " is empty, inverted or not finite");
       columns_.Add(anchor);
-      hull = {std::min(hull.x0, anchor.x0), std::min(hull.y0, anchor.y0), std::max(hull.x1, anchor.x1),
-              std::max(hull.y1, anchor.y1)};
+      hull = Enclosing(hull, anchor);
       widest = std::max(widest, anchor.width());
       tallest = std::max(tallest, anchor.height());
       least_area = std::min(least_area, Area(anchor));

@@ -1,6 +1,6 @@
 #include "ops/targets/heatmaps.h"
 
-#include "ops/targets/anchors.h"
+#include "ops/geometry/boxes.h"
 
 namespace tfpicpac {
 namespace {

@@ -1,6 +1,8 @@
 // Gaussian heatmaps. Cell (row, column) covers the pixels from (column, row) * stride to the next cell's.
 #pragma once
 
+#include <cstdint>
+
 #include "ops/geometry/polygon.h"
 #include "ops/targets/cell_grid.h"
 

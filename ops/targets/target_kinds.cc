@@ -3,6 +3,7 @@
 #include "ops/targets/assigner.h"
 #include "ops/targets/dense.h"
 #include "ops/targets/heatmaps.h"
+#include "ops/targets/options.h"
 #include "ops/targets/target.h"
 
 namespace tfpicpac {
@@ -11,12 +12,6 @@ namespace {
 constexpr DType kFloat = DType::kFloat32;
 
 float* Floats(void* array) { return static_cast<float*>(array); }
-
-std::vector<double> Numbers(const Spec& list) {
-  std::vector<double> numbers;
-  for (const Spec& item : list.Items()) numbers.push_back(item.Number());
-  return numbers;
-}
 
 CellGrid GridOf(const Spec& spec, Size image) {
   const int stride = spec["stride"].Integer(1, 1 << 20);
@@ -36,7 +31,7 @@ std::vector<Box> ReadAnchors(const Spec& spec) {
   int level = 0;
   for (const Spec& grid : spec["grids"].Items()) {
     AddAnchors({int(grid[0].Integer()), int(grid[1].Integer()), spec["strides"][level].Number(),
-                spec["sizes"][level].Number(), Numbers(spec["ratios"]), Numbers(spec["scales"]),
+                spec["sizes"][level].Number(), ParseNumbers(spec["ratios"]), ParseNumbers(spec["scales"]),
                 spec["shift"].Number()},
                anchors);
     ++level;
@@ -82,15 +77,12 @@ void CenterHeatmaps(const Spec& spec, Target& target) {
 
 void Dense(const Spec& spec, Target& target) {
   const CellGrid grid = GridOf(spec, target.image);
-  DenseAnchors options{spec["shape"].Choice<DenseKind>({"point", "circle", "box"}),
-                       float(spec["lower"].Number()),
-                       float(spec["upper"].Number()),
-                       spec["weighted"].Flag(),
-                       float(spec["params_default"].Number()),
-                       {}};
-  for (const Spec& prior : spec["priors"].Items()) {
-    options.priors.push_back({float(prior[0].Number()), float(prior[1].Number())});
-  }
+  const DenseAnchors options{spec["shape"].Choice<DenseKind>({"point", "circle", "box"}),
+                             float(spec["lower"].Number()),
+                             float(spec["upper"].Number()),
+                             spec["weighted"].Flag(),
+                             float(spec["params_default"].Number()),
+                             ParsePriors(spec["priors"])};
   const Shape each{grid.rows, grid.columns, options.per_cell()};
   target.parts = {{"anchors", kFloat, each},
                   {"anchor_weights", kFloat, each},

@@ -2,23 +2,11 @@
 
 #include <tuple>
 
+#include "ops/geometry/boxes.h"
 #include "ops/nms/box_index.h"
-#include "ops/targets/anchors.h"
 
 namespace tfpicpac {
 namespace {
-
-Box Common(const Box& a, const Box& b) {
-  return {std::max(a.x0, b.x0), std::max(a.y0, b.y0), std::min(a.x1, b.x1), std::min(a.y1, b.y1)};
-}
-
-Box Enclosing(const Box& a, const Box& b) {
-  return {std::min(a.x0, b.x0), std::min(a.y0, b.y0), std::max(a.x1, b.x1), std::max(a.y1, b.y1)};
-}
-
-bool Holds(const Box& outer, const Box& inner) {
-  return outer.x0 <= inner.x0 && outer.y0 <= inner.y0 && outer.x1 >= inner.x1 && outer.y1 >= inner.y1;
-}
 
 struct Sighting {
   Box box;

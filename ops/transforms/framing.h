@@ -7,6 +7,9 @@
 
 namespace tfpicpac {
 
+// For steps that have no options for sampling.
+inline const Sampling kPlain;
+
 inline void ResizeTo(Plan& plan, Size size, const Sampling& sampling) {
   const Size from = plan.size();
   plan.Move(Matrix::Scaling(double(size.width) / from.width, double(size.height) / from.height), size,

@@ -8,8 +8,6 @@
 namespace tfpicpac {
 namespace {
 
-const Sampling kPlain;
-
 // The logarithm of a gamma variate (Marsaglia and Tsang, 2000). For a small shape the variate would
 // underflow.
 double DrawLogGamma(double shape, Draws& draws) {

@@ -9,8 +9,6 @@
 namespace tfpicpac {
 namespace {
 
-const Sampling kPlain;
-
 class RandomFlip : public Step {
  public:
   explicit RandomFlip(const Spec& spec)
