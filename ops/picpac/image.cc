@@ -8,7 +8,6 @@
 
 #include "ops/colour/filters.h"
 #include "ops/common/error.h"
-#include "ops/common/simd.h"
 #include "ops/geometry/fold.h"
 #include "ops/resample/gather.h"
 #include "ops/resample/projective.h"
@@ -16,14 +15,6 @@
 
 namespace tfpicpac::picpac {
 namespace {
-
-// The planes that hold every value of a type.
-Depth StoredAs(Depth depth) { return depth == Depth::kU16 ? Depth::kF32 : depth; }
-
-template <typename Visitor>
-void VisitStored(Depth stored, Visitor visit) {
-  stored == Depth::kU8 ? visit(uint8_t{}) : stored == Depth::kI32 ? visit(int32_t{}) : visit(float{});
-}
 
 std::vector<int> Counting(int count) {
   std::vector<int> numbers(count);
@@ -40,56 +31,7 @@ std::pair<int, int> Reach(const Axis& axis, bool blends) {
           std::clamp<double>(std::ceil(high) + blends, axis.low + 1, axis.high)};
 }
 
-void RoundValues(float* values, size_t count, Depth depth) {
-  if (depth == Depth::kI32) {
-    for (size_t i = 0; i < count; ++i)
-      values[i] = std::min<float>(Saturate(values[i], depth), 0x1.fffffep30f);
-  } else {
-    Vectorized([=, most = depth == Depth::kU8 ? 255.f : 65535.f] {
-      for (size_t i = 0; i < count; ++i)
-        values[i] = std::min(std::max(0.f, values[i]), most) + 0x1p23f - 0x1p23f;
-    });
-  }
-}
-
-template <typename T>
-void WritePlanes(const Planes& planes, bool channels_first, T* to) {
-  const size_t width = planes[0].width, height = planes[0].height, channels = planes.size();
-  for (size_t y = 0; y < height; ++y) {
-    T* out = to + y * width * channels;
-    if (channels == 3 && !channels_first) {
-      Vectorized([=, a = planes[0].Row<T>(y), b = planes[1].Row<T>(y), c = planes[2].Row<T>(y)] {
-#pragma GCC ivdep
-        for (size_t x = 0; x < width; ++x) out[3 * x] = a[x], out[3 * x + 1] = b[x], out[3 * x + 2] = c[x];
-      });
-      continue;
-    }
-    for (size_t c = 0; c < channels; ++c) {
-      const T* in = planes[c].Row<T>(y);
-      if (channels_first || channels == 1) {
-        std::copy_n(in, width, to + (c * height + y) * width);
-      } else {
-        for (size_t x = 0; x < width; ++x) out[x * channels + c] = in[x];
-      }
-    }
-  }
-}
-
 }  // namespace
-
-DType TypeOf(Depth depth) {
-  return depth == Depth::kU8    ? DType::kUint8
-         : depth == Depth::kU16 ? DType::kUint16
-         : depth == Depth::kI32 ? DType::kInt32
-                                : DType::kFloat32;
-}
-
-double Saturate(double value, Depth depth) {
-  if (depth == Depth::kF32) return value;
-  if (std::isnan(value)) return 0;
-  const double most = depth == Depth::kU8 ? 255 : depth == Depth::kU16 ? 65535 : INT32_MAX;
-  return std::nearbyint(std::clamp(value, depth == Depth::kI32 ? -most - 1 : 0, most));
-}
 
 Size CheckedSize(double width, double height) {
   if (!(width >= 1 && height >= 1 && width * height <= kDefaultMaxPixels)) {
@@ -109,24 +51,8 @@ Image::Image(Size size, Decoder decoder, std::vector<int> sources, Depth depth, 
       arena_(&arena) {}
 
 Image Image::FromPixels(const Pixels& pixels, const std::vector<int>& sources, Depth depth, Arena& arena) {
-  const bool exact = depth == Depth::kF32 || pixels.depth == depth || pixels.depth == Depth::kU8;
   Planes planes;
-  for (const int source : sources) {
-    const Pixels plane = AllocatePlane(arena, {pixels.width, pixels.height},
-                                       pixels.depth == Depth::kU8 ? Depth::kU8 : StoredAs(depth));
-    VisitDepth(pixels.depth, [&](auto from) {
-      VisitStored(plane.depth, [&](auto to) {
-        for (int y = 0; y < plane.height; ++y) {
-          const auto* in = pixels.Row<decltype(from)>(y) + source;
-          auto* out = plane.Row<decltype(to)>(y);
-          for (size_t x = 0, width = plane.width, step = pixels.channels; x < width; ++x) {
-            out[x] = exact ? decltype(to)(in[x * step]) : decltype(to)(Saturate(in[x * step], depth));
-          }
-        }
-      });
-    });
-    planes.push_back(plane);
-  }
+  for (const int source : sources) planes.push_back(ExtractPlane(pixels, source, depth, arena));
   return Image(std::move(planes), depth, arena);
 }
 
@@ -135,12 +61,7 @@ Image Image::FromPixels(const Pixels& pixels, Arena& arena) {
 }
 
 Image Image::Filled(Size size, int channels, Depth depth, double value, Arena& arena) {
-  const Pixels plane = AllocatePlane(arena, size, StoredAs(depth));
-  VisitStored(plane.depth, [&](auto zero) {
-    using T = decltype(zero);
-    std::fill(plane.Row<T>(0), plane.Row<T>(size.height), static_cast<T>(Saturate(value, depth)));
-  });
-  return Image(Planes(channels, plane), depth, arena);
+  return Image(Planes(channels, FilledPlane(size, depth, value, arena)), depth, arena);
 }
 
 void Image::Frame(int x, int y, Size size, Border border, double fill) {
@@ -270,18 +191,7 @@ void Image::RoundBlends() {
 }
 
 void Image::Store(Depth stored) {
-  for (Pixels& plane : planes_) {
-    if (plane.depth == stored) continue;
-    const Pixels from = std::exchange(plane, AllocatePlane(*arena_, size_, stored));
-    VisitStored(from.depth, [&](auto in) {
-      VisitStored(stored, [&](auto out) {
-        Vectorized([from, to = plane] {
-          for (int y = 0; y < to.height; ++y)
-            std::copy_n(from.Row<decltype(in)>(y), to.width, to.Row<decltype(out)>(y));
-        });
-      });
-    });
-  }
+  for (Pixels& plane : planes_) plane = CastPlane(plane, stored, *arena_);
 }
 
 void Image::Recolour(RowOp change) {
@@ -371,8 +281,7 @@ void Image::Write(void* to, bool channels_first, bool swap) {
     Image image = *this;
     if (swap) std::swap(image.planes_[0], image.planes_[2]);
     if (planes_[0].depth != depth_) return image.WriteCanvas(image.MakeCanvas(), to, channels_first);
-    return VisitStored(depth_,
-                       [&](auto zero) { WritePlanes(image.planes_, channels_first, (decltype(zero)*)to); });
+    return WritePlanes(image.planes_, channels_first, to);
   }
   Canvas canvas = MakeCanvas();
   if (swap) canvas.Then([](const Row& row) { std::swap_ranges(row[0], row[0] + row.width, row[2]); });

@@ -11,14 +11,10 @@
 
 #include "ops/codecs/codec.h"
 #include "ops/colour/canvas.h"
+#include "ops/picpac/values.h"
 #include "ops/resample/taps.h"
 
 namespace tfpicpac::picpac {
-
-DType TypeOf(Depth depth);
-
-// The nearest value of a type, with ties to even.
-double Saturate(double value, Depth depth);
 
 // Throws if a step's result is empty or past the limit on pixels.
 Size CheckedSize(double width, double height);
@@ -29,7 +25,7 @@ class Image {
   // Gives layers that cover a region, from a file or from a warp.
   using Decoder = std::function<std::vector<Layer>(Rect)>;
 
-  // `depth` is uint8, uint16, int32 or float32. Planes are uint8, int32 or float32, and hold only its values.
+  // The planes hold only values of `depth`; see values.h.
   Image(Planes planes, Depth depth, Arena& arena);
 
   // Not yet decoded. Channel c is the decoder's `sources[c]`.

@@ -43,6 +43,14 @@ struct Work {
   Size SizeAt(int index);
 };
 
+// Geometric steps move images, label images and shapes alike, and treat each facet by its own size.
+template <typename Change>
+void ForEachSpatial(Work& work, Change change) {
+  for (Facet& facet : work.facets) {
+    if (facet.spatial()) change(facet);
+  }
+}
+
 class Step {
  public:
   virtual ~Step() = default;
