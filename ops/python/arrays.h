@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "ops/common/pixels.h"
 #include "ops/engine/array_view.h"
 #include "ops/python/bindings.h"
 
@@ -19,23 +20,35 @@ ArrayView<T> ViewOf(const Contiguous<T>& array) {
   return {array.data(), Shape(array.shape(), array.shape() + array.ndim())};
 }
 
-// Shares the memory of arrays that are float32 or int32.
-inline py::list ToNumpy(const std::vector<Array>& arrays) {
-  using Owner = std::shared_ptr<void>;
-  py::list results;
-  for (const Array& array : arrays) {
-    const py::capsule owner(new Owner(array.data), [](void* held) { delete static_cast<Owner*>(held); });
-    const py::dtype type = array.type == DType::kInt32 ? py::dtype::of<int32_t>() : py::dtype::of<float>();
-    results.append(py::array(type, array.shape, array.data.get(), owner));
+// A view of [height, width, channels], which lacks the slack that SIMD reads need.
+template <typename T>
+Pixels ViewPixels(const Contiguous<T>& image) {
+  const auto usable = [](py::ssize_t side) { return side > 0 && side < 1 << 20; };
+  if (image.ndim() != 3 || !std::all_of(image.shape(), image.shape() + 3, usable)) {
+    throw py::value_error("an image must be [height, width, channels], with sides from 1 to 2**20, not " +
+                          ShapeText(image));
   }
-  return results;
+  return {reinterpret_cast<uint8_t*>(const_cast<T*>(image.data())),
+          static_cast<ptrdiff_t>(image.shape(1) * image.shape(2) * sizeof(T)),
+          int(image.shape(1)),
+          int(image.shape(0)),
+          int(image.shape(2)),
+          std::is_same_v<T, float> ? Depth::kF32 : Depth::kU8};
 }
 
-// Runs `work` while other Python threads run too.
-template <typename Work>
-auto Unlocked(Work work) {
-  const py::gil_scoped_release unlocked;
-  return work();
+// Shares the memory. NumPy has no bfloat16, so that comes as its bits.
+inline py::array ToNumpy(const Array& array) {
+  constexpr const char* kNames[] = {"u1", "u2", "f2", "u2", "f4", "f8", "i4", "i8", "?"};
+  if (array.type == DType::kString) throw py::value_error("strings need TensorFlow");
+  using Owner = std::shared_ptr<void>;
+  const py::capsule owner(new Owner(array.data), [](void* held) { delete static_cast<Owner*>(held); });
+  return py::array(py::dtype(kNames[static_cast<int>(array.type)]), array.shape, array.data.get(), owner);
+}
+
+inline py::list ToNumpy(const std::vector<Array>& arrays) {
+  py::list results;
+  for (const Array& array : arrays) results.append(ToNumpy(array));
+  return results;
 }
 
 inline void RequireRows(const py::array& array, const char* name, int length) {

@@ -5,6 +5,8 @@
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
 
+#include "ops/common/spec.h"
+
 namespace tfpicpac {
 
 namespace py = pybind11;
@@ -13,5 +15,23 @@ namespace py = pybind11;
 struct Submodule {
   Submodule(const char* name, void (*bind)(py::module_&));
 };
+
+// Runs `work` while other Python threads run too.
+template <typename Work>
+auto Unlocked(Work work) {
+  const py::gil_scoped_release unlocked;
+  return work();
+}
+
+// The same for the whole of a bound function.
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
+
+// Binds a class whose constructor takes a Spec. Python gives that as JSON.
+template <typename T>
+py::class_<T> BindFromSpec(py::module_& module, const char* name) {
+  return py::class_<T>(module, name).def(py::init([](const std::string& spec) {
+    return Unlocked([&] { return std::make_unique<T>(Spec::Parse(spec)); });
+  }));
+}
 
 }  // namespace tfpicpac

@@ -27,11 +27,11 @@ class HeldBytes {
   Py_buffer view_;
 };
 
+// Runs `work` on the buffer's bytes, without the GIL.
 template <typename Work>
-auto WithoutGil(const py::buffer& data, Work work) {
+auto WithBytes(const py::buffer& data, Work work) {
   const HeldBytes held(data);
-  py::gil_scoped_release release;
-  return work(held.bytes());
+  return Unlocked([&] { return work(held.bytes()); });
 }
 
 py::array ToArray(const Pixels& pixels, bool channel_axis) {
@@ -40,17 +40,16 @@ py::array ToArray(const Pixels& pixels, bool channel_axis) {
   py::array array(py::dtype(Name(pixels.depth)), shape);
   auto* to = static_cast<uint8_t*>(array.mutable_data());
   const size_t row_size = ByteSize(pixels.depth) * pixels.width * pixels.channels;
-  {
-    py::gil_scoped_release release;
+  Unlocked([&] {
     for (int y = 0; y < pixels.height; ++y) std::memcpy(to + y * row_size, pixels.Row(y), row_size);
-  }
+  });
   return array;
 }
 
 template <bool kMask>
 py::array DecodeToArray(const py::buffer& data, int64_t max_pixels, bool upright) {
   Arena arena;
-  const Pixels pixels = WithoutGil(data, [&](Bytes bytes) {
+  const Pixels pixels = WithBytes(data, [&](Bytes bytes) {
     const ImageInfo info = Probe(bytes, max_pixels);
     const Pixels stored = kMask ? DecodeMask(bytes, info, arena) : Decode(bytes, info, arena);
     return upright ? TurnUpright(stored, info.orientation, arena) : stored;
@@ -66,7 +65,7 @@ py::tuple DecodeLayers(const py::buffer& data, std::array<int, 4> region, int sh
     Fail(ErrorKind::kBadArgument, "shrink is ", shrink, "; it must be 1, or 2, 4 or 8 with exact=False");
   }
   Arena arena;
-  const Decoded decoded = WithoutGil(data, [&](Bytes bytes) {
+  const Decoded decoded = WithBytes(data, [&](Bytes bytes) {
     const ImageInfo info = Probe(bytes, max_pixels);
     const Rect& wanted = request.region;
     if (wanted.empty() || wanted.x0 < 0 || wanted.y0 < 0 || wanted.x1 > info.width ||
@@ -107,7 +106,7 @@ void Bind(py::module_& module) {
   module.def(
       "probe",
       [](const py::buffer& data, int64_t max_pixels) {
-        return WithoutGil(data, [&](Bytes bytes) { return Probe(bytes, max_pixels); });
+        return WithBytes(data, [&](Bytes bytes) { return Probe(bytes, max_pixels); });
       },
       "data"_a, "max_pixels"_a = kDefaultMaxPixels);
   module.def("decode", DecodeToArray<false>, "The image as [height, width, channels], in RGB order.",

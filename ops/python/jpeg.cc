@@ -25,14 +25,9 @@ using Coefficients = std::vector<py::array_t<int16_t>>;  // [block row, block co
 constexpr jpeg::Kept kAll = {jpeg::Order::kByColumns, 8, 8};
 
 template <std::string kWork(Bytes)>
-py::bytes Unlocked(const py::bytes& data) {
+py::bytes BytesFrom(const py::bytes& data) {
   const Bytes file = data;
-  std::string result;
-  {
-    py::gil_scoped_release release;
-    result = kWork(file);
-  }
-  return result;
+  return Unlocked([&] { return kWork(file); });
 }
 
 bool AcceptsIndex(Bytes file, Bytes seek_index) {
@@ -115,9 +110,9 @@ Coefficients LibjpegCoefficients(Bytes file) {
 }
 
 void Bind(py::module_& module) {
-  module.def("build_seek_index", Unlocked<jpeg::BuildSeekIndex>,
+  module.def("build_seek_index", BytesFrom<jpeg::BuildSeekIndex>,
              "Empty unless `data` is a JPEG that gains by one.", "data"_a);
-  module.def("to_baseline", Unlocked<ToBaselineJpeg>, "For a JPEG that decodes. Empty if it stays as it is.",
+  module.def("to_baseline", BytesFrom<ToBaselineJpeg>, "For a JPEG that decodes. Empty if it stays as it is.",
              "data"_a);
   module.def("accepts_seek_index", AcceptsIndex, "Whether the index is intact and made for this JPEG.",
              "data"_a, "seek_index"_a);

@@ -7,7 +7,6 @@ namespace tfpicpac {
 namespace {
 
 using namespace py::literals;
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 py::dict ToDict(const Object& object) {
   py::list rings, keypoints;
@@ -24,11 +23,7 @@ py::dict ToDict(const Object& object) {
 }
 
 py::list Parse(Bytes json, int width, int height) {
-  std::vector<Object> objects;
-  {
-    py::gil_scoped_release release;
-    objects = ParseAnnotation(json, {width, height});
-  }
+  const std::vector<Object> objects = Unlocked([&] { return ParseAnnotation(json, {width, height}); });
   py::list list;
   for (const Object& object : objects) list.append(ToDict(object));
   return list;

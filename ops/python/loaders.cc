@@ -3,7 +3,7 @@
 #include "ops/engine/loader.h"
 #include "ops/exact/lanczos.h"
 #include "ops/exact/linear.h"
-#include "ops/python/engine_arrays.h"
+#include "ops/python/arrays.h"
 
 namespace tfpicpac {
 namespace {
@@ -34,13 +34,8 @@ class OneAtATime {
 
  private:
   py::list Load(const Source& source, uint64_t key) const {
-    std::vector<Array> arrays;
-    {
-      const py::gil_scoped_release unlocked;
-      const int64_t position = 0;
-      arrays = loader_.Load(source, {}, &position, &key, 1);
-    }
-    return ShareArrays(arrays);
+    const int64_t position = 0;
+    return ToNumpy(Unlocked([&] { return loader_.Load(source, {}, &position, &key, 1); }));
   }
 
   Loader loader_;
@@ -56,10 +51,7 @@ Contiguous<T> Resized(const Contiguous<T>& image, int height, int width, Resize 
   }
   const Contiguous<T> resized({height, width, from.channels});
   const Pixels to = ViewPixels(resized);
-  {
-    const py::gil_scoped_release unlocked;
-    resize(from, to);
-  }
+  Unlocked([&] { resize(from, to); });
   return resized;
 }
 
@@ -74,11 +66,8 @@ py::array Lanczos(const Contiguous<uint8_t>& image, int height, int width) {
 template <typename T>
 std::optional<Contiguous<uint8_t>> Levels(const Contiguous<T>& values, bool rounding) {
   Contiguous<uint8_t> levels(Shape(values.shape(), values.shape() + values.ndim()));
-  bool inside;
-  {
-    const py::gil_scoped_release unlocked;
-    inside = exact::ToLevels(values.data(), values.size(), rounding, levels.mutable_data());
-  }
+  const bool inside = Unlocked(
+      [&] { return exact::ToLevels(values.data(), values.size(), rounding, levels.mutable_data()); });
   return inside ? std::optional(levels) : std::nullopt;
 }
 
@@ -93,11 +82,8 @@ const Submodule kLoaders("loaders", [](py::module_& module) {
   module.def("float32_levels", Levels<float>);
   module.def("float64_levels", Levels<double>);
   module.def("resize_scores", Scores);
-  py::class_<Sampler>(module, "Sampler", py::module_local())
-      .def(py::init([](const std::string& spec) { return Sampler(Spec::Parse(spec)); }))
-      .def("picks", Picks);
-  py::class_<OneAtATime>(module, "OneAtATime")
-      .def(py::init([](const std::string& spec) { return std::make_unique<OneAtATime>(Spec::Parse(spec)); }))
+  BindFromSpec<Sampler>(module, "Sampler").def("picks", Picks);
+  BindFromSpec<OneAtATime>(module, "OneAtATime")
       .def("file", &OneAtATime::File)
       .def("uint8", &OneAtATime::Image<uint8_t>)
       .def("float32", &OneAtATime::Image<float>);

@@ -8,7 +8,6 @@ namespace {
 
 using namespace py::literals;
 using Floats = Contiguous<float>;
-
 using Labels = std::optional<Contiguous<int32_t>>;
 
 NmsArrays Gather(const Floats& boxes, const Floats& scores, const Labels& labels) {
@@ -48,13 +47,10 @@ py::tuple ProposeShapes(bool circles, const Floats& scores, const Floats& params
          "scores of shape (rows, columns, priors) need parameters of shape (rows, columns, ", length,
          " * priors), but the shapes are ", ShapeText(scores), " and ", ShapeText(params));
   }
-  Proposals kept;
-  {
-    const py::gil_scoped_release unlocked;
-    kept = Propose(circles, {int(scores.shape(0)), int(scores.shape(1)), stride},
-                   scores.ndim() == 3 ? scores.shape(2) : 1, scores.data(), params.data(), min_score,
-                   max_overlap);
-  }
+  const CellGrid grid{int(scores.shape(0)), int(scores.shape(1)), stride};
+  const int priors = scores.ndim() == 3 ? scores.shape(2) : 1;
+  const Proposals kept = Unlocked(
+      [&] { return Propose(circles, grid, priors, scores.data(), params.data(), min_score, max_overlap); });
   return py::make_tuple(Floats({kept.scores.size(), length}, kept.rows.data()),
                         Floats(kept.scores.size(), kept.scores.data()));
 }

@@ -2,23 +2,10 @@
 
 #include "ops/picpac/plugin.h"
 #include "ops/picpac/stream.h"
-#include "ops/python/bindings.h"
+#include "ops/python/arrays.h"
 
 namespace tfpicpac::picpac {
 namespace {
-
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
-
-// Shares the array's memory.
-py::array ToNumpy(const Array& array) {
-  const char* name = array.type == DType::kUint8    ? "u1"
-                     : array.type == DType::kUint16 ? "u2"
-                     : array.type == DType::kInt32  ? "i4"
-                                                    : "f4";
-  using Owner = std::shared_ptr<void>;
-  const py::capsule owner(new Owner(array.data), [](void* held) { delete static_cast<Owner*>(held); });
-  return py::array(py::dtype(name), array.shape, array.data.get(), owner);
-}
 
 // (ids, labels, raw fields, facets, their kinds)
 py::object ToPython(const std::optional<Batch>& batch) {
@@ -33,12 +20,6 @@ py::object ToPython(const std::optional<Batch>& batch) {
   for (const auto& facet : batch->facets) facets.append(facet ? py::object(ToNumpy(*facet)) : py::none());
   for (const FacetKind kind : batch->kinds) kinds.append(kKinds[static_cast<int>(kind)]);
   return py::make_tuple(ToNumpy(batch->ids), ToNumpy(batch->labels), raw, facets, kinds);
-}
-
-template <typename Work>
-auto Unlocked(Work work) {
-  const py::gil_scoped_release unlocked;
-  return work();
 }
 
 py::object Next(Stream& stream) {
@@ -93,18 +74,13 @@ class Loader {
 
 void Bind(py::module_& module) {
   // Callers keep two threads from using one stream at once.
-  py::class_<Stream>(module, "Stream")
-      .def(py::init([](const std::string& spec) {
-        return Unlocked([&] { return std::make_unique<Stream>(Spec::Parse(spec)); });
-      }))
+  BindFromSpec<Stream>(module, "Stream")
       .def("size", [](const Stream& stream) { return stream.feed().start().Records().size(); })
       .def("peek", Peek)
       .def("next", Next)
       .def("rewind", &Stream::Rewind, WithoutGil())
       .def("stop", &Stream::Stop, WithoutGil());
-  py::class_<Loader>(module, "Loader")
-      .def(py::init([](const std::string& spec) { return std::make_unique<Loader>(Spec::Parse(spec)); }))
-      .def("load", &Loader::Load);
+  BindFromSpec<Loader>(module, "Loader").def("load", &Loader::Load);
   module.def("check_library", CheckLibrary);
   module.def("library_accepts", [](const std::string& step) { return LibraryAccepts(Spec::Parse(step)); });
 }

@@ -14,18 +14,11 @@ namespace tfpicpac {
 namespace {
 
 using namespace py::literals;
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 // pybind11 cannot hold a pointer to const.
 struct File {
   std::shared_ptr<const RecordFile> index;
 };
-
-template <typename Work>
-auto Unlocked(Work work) {
-  py::gil_scoped_release release;
-  return work();
-}
 
 template <typename T>
 py::array_t<T> ToArray(const std::vector<T>& values) {

@@ -1,7 +1,7 @@
 // tfpicpac._core.retinanet. Sizes are (height, width), and rectangles (y0, x0, y1, x1).
 
 #include "ops/exact/nearest.h"
-#include "ops/python/engine_arrays.h"
+#include "ops/python/arrays.h"
 #include "ops/retinanet/records.h"
 
 namespace tfpicpac {
@@ -38,11 +38,7 @@ UsersAugmenter Wrap(const py::function& augment) {
 template <typename Work>
 py::tuple Finish(bool with_masks, Work work) {
   Arena arena;
-  Example example;
-  {
-    const py::gil_scoped_release unlocked;
-    example = work(arena);
-  }
+  const Example example = Unlocked([&] { return work(arena); });
   const Pixels& image = example.image.pixels;
   const py::ssize_t count = example.instances.size();
   py::array_t<int32_t> boxes({count, py::ssize_t{4}});
@@ -115,24 +111,15 @@ py::list RunBatcher(
       examples.back().boxes.push_back({row[1], row[0], row[3], row[2]});
     }
   }
-  std::vector<Array> arrays;
-  {
-    const py::gil_scoped_release unlocked;
-    arrays = batcher.Run(examples);
-  }
-  return ShareArrays(arrays);
+  return ToNumpy(Unlocked([&] { return batcher.Run(examples); }));
 }
 
 py::list LoadRecords(const Records& records, const Preparer& preparer, const Batcher& batcher,
                      const Ids& positions, const Ids& keys) {
   if (keys.size() != positions.size()) throw py::value_error("each position needs a key");
-  std::vector<Array> arrays;
-  {
-    const py::gil_scoped_release unlocked;
-    arrays = records.Load(preparer, batcher, positions.data(), reinterpret_cast<const uint64_t*>(keys.data()),
-                          keys.size());
-  }
-  return ShareArrays(arrays);
+  const auto* bits = reinterpret_cast<const uint64_t*>(keys.data());
+  return ToNumpy(
+      Unlocked([&] { return records.Load(preparer, batcher, positions.data(), bits, keys.size()); }));
 }
 
 // The `frame` of masks resized to `scaled`. A pixel is any number of bytes.
@@ -153,13 +140,6 @@ Image Augment(const std::string& spec, int64_t shared, const Image& image) {
   Draws draws(key);
   const Size size{whole.pixels.width, whole.pixels.height};
   return ToArray(Augmenter(Spec::Parse(spec)).Draw(size, shared, draws).Apply(whole, arena).pixels);
-}
-
-template <typename T>
-py::class_<T> BindFromSpec(py::module_& module, const char* name) {
-  return py::class_<T>(module, name).def(py::init([](const std::string& spec) {
-    return std::make_unique<T>(Spec::Parse(spec));
-  }));
 }
 
 const Submodule kRetinaNet("retinanet", [](py::module_& module) {

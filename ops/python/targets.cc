@@ -1,7 +1,6 @@
 // tfpicpac._core.targets. Anchors and their boxes are rows of (y0, x0, y1, x1).
 #include "ops/python/arrays.h"
 #include "ops/targets/assigner.h"
-#include "ops/targets/dense.h"
 #include "ops/targets/target.h"
 
 namespace tfpicpac {
@@ -10,11 +9,11 @@ namespace {
 using namespace py::literals;
 using Doubles = Contiguous<double>;
 
-std::vector<Box> ReadBoxes(const Doubles& rows, const char* name, bool y_first = true) {
+std::vector<Box> ReadBoxes(const Doubles& rows, const char* name) {
   RequireRows(rows, name, 4);
   std::vector<Box> boxes(rows.shape(0));
   const double* row = rows.data();
-  for (Box& box : boxes) box = {row[y_first], row[!y_first], row[2 + y_first], row[2 + !y_first]}, row += 4;
+  for (Box& box : boxes) box = {row[1], row[0], row[3], row[2]}, row += 4;
   return boxes;
 }
 
@@ -72,54 +71,11 @@ py::tuple Assign(const Assigner& assigner, const Doubles& rows) {
   const size_t count = assigner.anchors().size();
   py::array_t<int32_t> matches(count);
   py::array_t<float> offsets({count, size_t{4}});
-  {
-    const py::gil_scoped_release unlocked;
+  Unlocked([&] {
     assigner.Match(boxes, {}, matches.mutable_data());
     assigner.WriteOffsets(boxes, matches.data(), {1, 1, 1, 1}, offsets.mutable_data());
-  }
+  });
   return py::make_tuple(matches, offsets);
-}
-
-CellGrid MakeGrid(int rows, int columns, int stride) {
-  if (rows < 0 || columns < 0 || stride < 1)
-    throw py::value_error("the grid's sides or stride are too small");
-  return {rows, columns, stride};
-}
-
-// Anchors, their weights, parameters and their weights. `bounds` are rows of (x0, y0, x1, y1).
-py::tuple Dense(const std::string& kind, const Doubles& bounds, int rows, int columns, int stride,
-                float lower, float upper, bool weighted, float params_default,
-                std::vector<std::array<float, 2>> priors) {
-  if (kind != "point" && kind != "circle" && kind != "box") throw py::value_error("no such kind: " + kind);
-  const DenseKind chosen = kind == "point" ? DenseKind::kPoint
-                           : kind == "box" ? DenseKind::kBox
-                                           : DenseKind::kCircle;
-  const DenseAnchors options{chosen, lower, upper, weighted, params_default, std::move(priors)};
-  const CellGrid grid = MakeGrid(rows, columns, stride);
-  const auto map = [&](int depth) { return py::array_t<float>({rows, columns, options.per_cell() * depth}); };
-  py::array_t<float> anchors = map(1), anchor_weights = map(1), params = map(options.params()),
-                     weights = map(1);
-  const std::vector<Box> shapes = ReadBoxes(bounds, "bounds", false);
-  {
-    const py::gil_scoped_release unlocked;
-    DrawDenseAnchors(options, grid, shapes,
-                     {anchors.mutable_data(), anchor_weights.mutable_data(), params.mutable_data(),
-                      weights.mutable_data()});
-  }
-  return py::make_tuple(anchors, anchor_weights, params, weights);
-}
-
-// The mask and the offsets. `points` are rows of (x, y), and `labels` count from 0.
-py::tuple KeypointMaps(const Contiguous<float>& points, const std::vector<int>& labels, int rows, int columns,
-                       int stride, int classes, float radius) {
-  RequireRows(points, "points", 2);
-  if (labels.size() != size_t(points.shape(0))) throw py::value_error("there must be a label for each point");
-  std::vector<ClassPoint> list;
-  for (size_t i = 0; i < labels.size(); ++i) list.push_back({points.at(i, 0), points.at(i, 1), labels[i]});
-  const CellGrid grid = MakeGrid(rows, columns, stride);
-  py::array_t<float> mask({rows, columns, classes}), offsets({rows, columns, 2 * classes});
-  DrawKeypointMaps(grid, classes, radius, list, mask.mutable_data(), offsets.mutable_data());
-  return py::make_tuple(mask, offsets);
 }
 
 // As the graph op, whose spec holds `box_format` too.
@@ -139,7 +95,6 @@ py::list Parts(const Target& target) {
 }
 
 const Submodule kTargets("targets", [](py::module_& module) {
-  module.attr("MAX_ANCHORS") = kMaxAnchors;
   module.def("level_anchors", LevelAnchors, "rows"_a, "columns"_a, "stride"_a, "size"_a, "ratios"_a,
              "scales"_a, "offset"_a = 0.0);
   module.def("ious", Ious);
@@ -153,11 +108,6 @@ const Submodule kTargets("targets", [](py::module_& module) {
   py::class_<Assigner>(module, "Assigner")
       .def(py::init([](const Doubles& anchors) { return Assigner(ReadBoxes(anchors, "anchors"), {}); }))
       .def("assign", Assign, "boxes"_a);
-  module.def("dense_anchors", Dense, "kind"_a, "bounds"_a, "rows"_a, "columns"_a, "stride"_a,
-             "lower"_a = 0.4f, "upper"_a = 0.6f, "weighted"_a = false, "params_default"_a = 0.f,
-             "priors"_a = py::tuple());
-  module.def("keypoint_maps", KeypointMaps, "points"_a, "labels"_a, "rows"_a, "columns"_a, "stride"_a,
-             "classes"_a, "radius"_a);
 });
 
 }  // namespace
