@@ -65,6 +65,27 @@ for _ in tp.dataset(f"{folder}/a.db", slow, repeat=True, batch_size=8):
             child.kill()
 
 
+def test_a_daemon_thread_in_native_code_lets_the_process_end_cleanly():
+    program = """
+import sys, threading, time, numpy as np, tfpicpac as tp
+boxes, started = np.random.default_rng(0).random((20_000, 4), np.float32), threading.Event()
+scores = boxes[:, 0].copy()
+def suppress():
+    while True:
+        tp.nms(boxes, scores, iou_threshold=0.9)
+        started.set()
+class Slow:  # as a large program is to shut down, so that the thread comes back meanwhile
+    def __del__(self, sleep=time.sleep):
+        sleep(0.3)
+sys.modules["slow"] = Slow()
+threading.Thread(target=suppress, daemon=True).start()
+started.wait()
+time.sleep(0.002)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_thousands_of_files_read_as_one_with_few_descriptors(tmp_path):
     data = (numbered(tmp_path / "one", 2), (tmp_path / "one").read_bytes())[1]
     for number in range(2000):

@@ -4,6 +4,7 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
+#include <unistd.h>
 
 #include "ops/common/spec.h"
 
@@ -16,15 +17,36 @@ struct Submodule {
   Submodule(const char* name, void (*bind)(py::module_&));
 };
 
+// Lets go of the interpreter's lock while it lives.
+//
+// Before 3.14, Python ends a daemon thread that asks for the lock during shutdown by unwinding its stack. In
+// py::gil_scoped_release that aborts the process. Here the thread waits for the end instead, as from 3.14 on.
+class GilReleased {
+ public:
+  GilReleased() : state_(PyEval_SaveThread()) {}
+  GilReleased(const GilReleased&) = delete;
+
+  ~GilReleased() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_;
+};
+
 // Runs `work` while other Python threads run too.
 template <typename Work>
 auto Unlocked(Work work) {
-  const py::gil_scoped_release unlocked;
+  const GilReleased unlocked;
   return work();
 }
 
 // The same for the whole of a bound function.
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
+using WithoutGil = py::call_guard<GilReleased>;
 
 // Binds a class whose constructor takes a Spec. Python gives that as JSON.
 template <typename T>

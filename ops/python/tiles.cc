@@ -27,7 +27,7 @@ void Add(InPlace mean, InPlace weight, const Contiguous<float>& tile, int32_t y,
   }
   const Stitching result{mean.mutable_data(), weight.mutable_data(), mean.shape(0), mean.shape(1),
                          mean.shape(2)};
-  const py::gil_scoped_release unlocked;
+  const GilReleased unlocked;
   AddTile(result, {tile.data(), y, x, tile.shape(0), tile.shape(1)},
           gaussian ? TileWeights::kGaussian : TileWeights::kMean);
 }
