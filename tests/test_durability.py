@@ -282,3 +282,8 @@ def test_an_interrupted_import_goes_on_unless_something_changed(photos, tmp_path
     whole = tp.import_data(photos, tmp_path / "whole.db", **options)
     assert records_of(resumed) == records_of(whole) and len(os.listdir(tmp_path / "out")) == len(resumed.files)
     assert (resumed.skipped, resumed.class_counts) == (whole.skipped, whole.class_counts)
+
+
+def test_checking_a_folder_names_it(tmp_path):
+    with pytest.raises(ValueError, match=f"{tmp_path.name}: this is a folder"):
+        tp.check(tmp_path)

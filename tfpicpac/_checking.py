@@ -2,19 +2,18 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tfpicpac import _core, _metadata
-from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, Record
-from tfpicpac._destination import Draft, check_destination
-from tfpicpac._errors import DataError, located
-from tfpicpac._store import Store, entry_of
+from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, MAX_STORED_BYTES, Record
+from tfpicpac._destination import check_destination, drafted
+from tfpicpac._errors import DataError
+from tfpicpac._store import Store, entry_of, write_plain
 from tfpicpac._terminal import counted, printable, with_progress
 
-_MAX_STORED_BYTES = 2**32
 _MAX_UNNAMED_CLASSES = 100_000
 
 
@@ -107,30 +106,25 @@ def repair(
     Raises:
         DataError: There is no record to save.
     """
-    report = CheckReport(os.path.abspath(os.fsdecode(path)), destination=check_destination(destination, overwrite))
-    assert report.destination
-    if os.path.exists(report.destination) and os.path.samefile(report.path, report.destination):
-        raise ValueError(f"{destination} is the file to be repaired; name a new one")
+    report = CheckReport(os.path.abspath(os.fsdecode(path)))
+    whole = _survey(report.path, MAX_STORED_BYTES)
+    report.destination = check_destination(destination, overwrite, inputs=[report.path])
     # The last schema may come after the records, so a first pass looks for it.
-    whole = _survey(report.path, _MAX_STORED_BYTES)
-    while whole.next():
+    for _ in _findings(whole, progress):
         pass
-    draft = Draft(report.destination, overwrite)
-    try:
+    with drafted(report.destination, overwrite) as draft:
         if whole.checksummed() and not whole.by_label2():
-            _save_extended(draft.path, _surviving_schema(whole, report), report, progress)
+            _save_extended(draft, _surviving_schema(whole, report), report, progress)
         else:
-            _save_plain(draft.path, whole.by_label2(), report, progress)
+            report.intact = write_plain(draft, _plain_records(report, progress), whole.by_label2())
+            report.notes.append("It has no checksums, so changes that still decode were copied.")
         if not report.intact:
             raise DataError(f"{report.path} has no intact record to save; restore it from a copy")
-        draft.publish()
-    finally:
-        draft.discard()
     return report
 
 
 def _save_extended(path: str, schema: _metadata.Schema, report: CheckReport, progress: bool) -> None:
-    survey, store = _survey(report.path, _MAX_STORED_BYTES), Store(path, schema, _MAX_STORED_BYTES)
+    survey, store = _survey(report.path, MAX_STORED_BYTES), Store(path, schema, MAX_STORED_BYTES)
     named = len(schema.classes or ())
     for finding in _intact(survey, report, progress):
         try:
@@ -148,20 +142,14 @@ def _save_extended(path: str, schema: _metadata.Schema, report: CheckReport, pro
         report.notes.append(f"The names of the last {counted(lost, 'class')} were lost.")
 
 
-def _save_plain(path: str, by_label2: bool, report: CheckReport, progress: bool) -> None:
-    """PicPac's file stays PicPac's, so its streams group the records as before."""
-    survey = _survey(report.path, _MAX_STORED_BYTES)
-    options = {"extensions": False, "index_label2": by_label2, "max_record_bytes": _MAX_STORED_BYTES}
-    writer = _core.records.Writer(os.fsencode(path), **options)
+def _plain_records(report: CheckReport, progress: bool) -> Iterator[Record]:
+    survey = _survey(report.path, MAX_STORED_BYTES)
     for finding in _intact(survey, report, progress):
         record = _read(survey, finding, _metadata.Schema(), MAX_PIXELS)
         if reason := _broken_image(record):
             report.faults.append(_fault(finding, reason))
         else:
-            writer.append(record.id, record.label, record.label2, record.fields, record._field_types)
-            report.intact += 1
-    writer.close()
-    report.notes.append("It has no checksums, so changes that still decode were copied.")
+            yield record
 
 
 def _broken_image(record: Record) -> str | None:
@@ -186,14 +174,19 @@ def _surviving_schema(survey: Any, report: CheckReport) -> _metadata.Schema:
 
 
 def _survey(path: str, max_record_bytes: int) -> Any:
-    with located(path):
+    try:
         return _core.records.Survey(os.fsencode(path), max_record_bytes)
+    except (ValueError, OSError) as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def _findings(survey: Any, progress: bool) -> Iterable[Any]:
+    return with_progress((finding for found in iter(survey.next, []) for finding in found), None, "records", progress)
 
 
 def _intact(survey: Any, report: CheckReport, progress: bool) -> Iterator[Any]:
     """The findings that are records. The others go to the report."""
-    findings = (finding for found in iter(survey.next, []) for finding in found)
-    for finding in with_progress(findings, None, "records", progress):
+    for finding in _findings(survey, progress):
         if finding.fault:
             report.faults.append(_fault(finding, finding.fault))
         else:
@@ -201,7 +194,7 @@ def _intact(survey: Any, report: CheckReport, progress: bool) -> Iterator[Any]:
 
 
 def _read(survey: Any, finding: Any, schema: _metadata.Schema, max_pixels: int) -> Record:
-    stored = survey.read(finding, len(schema.columns), _MAX_STORED_BYTES)
+    stored = survey.read(finding, len(schema.columns), MAX_STORED_BYTES)
     return Record._from_stored(stored, schema.columns, None, max_pixels)
 
 

@@ -5,7 +5,7 @@ import os
 import struct
 from array import array
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -53,6 +53,17 @@ class Entry:
     def add_target(self, image: bytes, scale: int) -> None:
         self.fields.append((IMAGE_FIELD, image))
         self.target_scale = scale
+
+
+def write_plain(path: str, records: Iterable[Record], by_label2: bool) -> int:
+    """Copies records into PicPac's own format, whose streams then group them as before. Returns how many."""
+    options = {"extensions": False, "index_label2": by_label2, "max_record_bytes": MAX_STORED_BYTES}
+    writer, count = _core.records.Writer(os.fsencode(path), **options), 0
+    for record in records:
+        writer.append(record.id, record.label, record.label2, record.fields, record._field_types)
+        count += 1
+    writer.close()
+    return count
 
 
 def entry_of(record: Record) -> Entry:

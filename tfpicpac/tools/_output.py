@@ -5,11 +5,10 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tfpicpac import _core
 from tfpicpac._database import MAX_STORED_BYTES, Record
 from tfpicpac._destination import check_destination, drafted
 from tfpicpac._metadata import Schema
-from tfpicpac._store import Store, entry_of
+from tfpicpac._store import Store, entry_of, write_plain
 from tfpicpac._terminal import counted, printable
 from tfpicpac.tools._editing import naming
 from tfpicpac.tools._source import Source
@@ -43,7 +42,7 @@ def check_file(source: Source, destination: Path, overwrite: bool) -> str:
 
 def write_records(path: str, records: Iterable[Record], schema: Schema, by_label2: bool) -> int:
     """Makes a database, and returns how many records it has."""
-    count = _write_plain(path, records) if by_label2 else _write_extended(path, records, schema)
+    count = write_plain(path, records, by_label2) if by_label2 else _write_extended(path, records, schema)
     if not count:
         raise ValueError("no record is left, so nothing was written")
     return count
@@ -66,13 +65,3 @@ def _write_extended(path: str, records: Iterable[Record], schema: Schema) -> int
     finally:
         store.abandon()
     return store.count
-
-
-def _write_plain(path: str, records: Iterable[Record]) -> int:
-    options = {"extensions": False, "index_label2": True, "max_record_bytes": MAX_STORED_BYTES}
-    writer, count = _core.records.Writer(os.fsencode(path), **options), 0
-    for record in records:
-        writer.append(record.id, record.label, record.label2, record.fields, record._field_types)
-        count += 1
-    writer.close()
-    return count
