@@ -3,6 +3,7 @@
     python examples/train_detector.py BCCD/ --picture detections.png
 
 The sizes suit BCCD (https://github.com/Shenggan/BCCD_Dataset), 364 photos of blood cells, and a CPU.
+It needs `pip install pycocotools`.
 """
 
 import argparse

@@ -1,6 +1,5 @@
 """NMS, targets and tiles as graph ops, and the Keras layer over them."""
 
-import re
 import runpy
 import sys
 from pathlib import Path
@@ -10,7 +9,6 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from scenes import write
 
 import tfpicpac as tp
 from tfpicpac import targets
@@ -162,15 +160,6 @@ def test_a_model_with_the_layer_compiles_saves_and_exports(tmp_path, stock_ops):
 def test_the_layer_names_shapes_that_do_not_fit_its_anchors():
     with pytest.raises(ValueError, match=r"\(batch, 540, 4\).*\(None, 500, 4\) and \(None, 500, 3\)"):
         tp.DecodeDetections(ANCHORS, box_format="xyxy")(keras.Input((500, 4)), keras.Input((500, 3)))
-
-
-@pytest.mark.parametrize("page", ["detection", "tiles"])
-def test_the_manuals_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write("boxes.db", [{"image": np.zeros((50, 60, 3), "uint8"), "objects": [tp.Object(1, xyxy=(5, 5, 30, 40))]}])
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
-    assert examples
-    exec("\n".join(examples), {})
 
 
 def test_the_example_learns_to_find_squares(tmp_path, monkeypatch, capsys):

@@ -1,28 +1,63 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's links lead somewhere, its commands parse, and its reference is current. See also tests/manual."""
 
 import re
-from pathlib import Path
+import runpy
+import shlex
 
 import pytest
-from engine import encode, smooth
+from pages import PAGES, ROOT, blocks, commands
 
-ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+from tfpicpac import cli, transforms
 
-
-@pytest.mark.parametrize(
-    "page", ["commands", "durability", "guide", "importing", "looking", "scaling", "serving", "transforms"]
-)
-def test_examples_run(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for number, name in enumerate([*(f"photos/{pet}/{n}" for pet in ("cat", "dog") for n in range(5)), "photo"]):
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(f"{name}.jpg").write_bytes(encode(smooth(70, 90, seed=number), "JPEG"))
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.DOTALL)
-    assert examples
-    exec(compile("\n".join(examples), f"{page}.md", "exec"), {})
+TEXTS = {path: path.read_text(encoding="utf-8") for path in PAGES.values()}
 
 
-def test_links_lead_to_files():
-    links = [(page, link) for page in PAGES for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())]
-    assert links and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
+def links(page):
+    """(file, heading) of each link within the project."""
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", TEXTS[page]))
+    return [((page.parent / file).resolve() if file else page, heading) for file, heading in found]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", TEXTS[page], re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_links_lead_to_files_and_headings():
+    found = [(page, *link) for page in TEXTS for link in links(page)]
+    broken = [link for link in found if not link[1].exists() or (link[2] and link[2] not in anchors(link[1]))]
+    assert found and broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    hubs = [ROOT / "README.md", ROOT / "docs/reference/tfpicpac.md"]
+    assert TEXTS.keys() - {file for hub in hubs for file, _ in links(hub)} == {hubs[0]}
+
+
+def test_commands_parse():
+    found = [
+        words for page in PAGES for language, block in blocks(page) if language == "sh" for words in commands(block)
+    ]
+    in_tables = [line for text in TEXTS.values() for line in re.findall(r"\| `tfpicpac (\w+ [^`]+)`", text)]
+    assert found and in_tables
+    for words in [*found, *map(shlex.split, in_tables)]:
+        cli._parser().parse_args(words)
+
+
+def test_the_gallery_has_every_transform():
+    pictured = (ROOT / "docs/pictures/make.py").read_text()
+    assert [name for name in transforms.__all__ if f"{name}(" not in pictured] == ["Transform"]
+
+
+@pytest.fixture(scope="module")
+def reference():
+    return runpy.run_path(str(ROOT / "docs/reference/make.py"))
+
+
+def test_every_public_name_has_a_docstring(reference):
+    assert reference["undocumented"]() == []
+
+
+def test_the_reference_is_current(reference):
+    stored = {page.name: text for page, text in TEXTS.items() if page.parent.name == "reference"}
+    assert stored == reference["pages"](), "run: python docs/reference/make.py"

@@ -2,12 +2,15 @@
 
 import sys
 import tempfile
+import textwrap
 from pathlib import Path
 
 from PIL import Image
 
 import tfpicpac as tp
+from tfpicpac import transforms as T
 from tfpicpac._looking.drawing import Layout, sheet
+from tfpicpac._looking.levels import to_rgb
 from tfpicpac._looking.records import Viewer
 from tfpicpac.transforms._parsing import parse_transforms
 
@@ -23,6 +26,7 @@ AUGMENT = """
 GALLERY = """
     Resize(192)
     Resize(192, letterbox=True)
+    Resize(short_side=24)
     Pad(32, fill=128)
     PadToMultiple(100)
     CenterCrop(160)
@@ -44,15 +48,25 @@ GALLERY = """
     Mosaic((384, 512))
     MixUp(32)
     CutMix(1.0)
+    Normalize((20, 80, 130), (60, 50, 40))
+    RandomApply(RandomFlip(p=1), p=0.9)
+    OneOf([GaussianBlur(3), GaussianNoise(30)])
+    Views([RandomCrop(128), RandomCrop(128)])
 """
 
 
 def gallery(database: tp.Database) -> Image.Image:
     layout, scenes = Layout(1, 6, 160, ("boxes", "keypoints")), []
     for text in ["", *GALLERY.strip().splitlines()]:
-        scenes += Viewer(database, parse_transforms(text), layout.size).scenes(RECORD, key=3)
+        steps = parse_transforms(text)
         name, bracket, arguments = text.strip().partition("(")
-        scenes[-1].captions = [name or "as stored", bracket + arguments]
+        for scene in Viewer(database, steps, layout.size).scenes(RECORD, key=3):
+            scene.captions = [name or "as stored", *textwrap.wrap(bracket + arguments, 24)]
+            if name == "Normalize":  # the viewer undoes it
+                small = [*steps, T.Resize(long_side=layout.size)]
+                images = tp.dataset(database, small, outputs="images", batch_size=None, shuffle=False)
+                scene.image = to_rgb(list(images.as_numpy_iterator())[RECORD])
+            scenes.append(scene)
     return sheet(scenes, layout)
 
 
