@@ -1,7 +1,5 @@
 """Checks `tp.dataset`'s arguments and joins its parts into a graph."""
 
-import hashlib
-import json
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,7 +8,8 @@ import numpy as np
 import tensorflow as tf
 
 from tfpicpac import _arguments as check
-from tfpicpac import _ops
+from tfpicpac import _machine, _ops
+from tfpicpac._autograph import without_autograph
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._dataset import splits, weighting
 from tfpicpac._dataset.catalog import Catalog, FileCatalog, open_catalog
@@ -23,11 +22,13 @@ from tfpicpac._dataset.resume import Resume
 from tfpicpac._errors import DataError
 from tfpicpac._looking.appearance import Appearance
 from tfpicpac._pipeline import Pipeline
+from tfpicpac._source_spec import INDEX_MEMORY, source_spec
 from tfpicpac.transforms import Transform
 
 ByClass = Mapping[Any, float] | Sequence[float]
 
 
+@without_autograph
 def dataset(
     source: Any,
     transforms: Transform | Sequence[Transform] = (),
@@ -72,7 +73,7 @@ def dataset(
     max_pixels: int = MAX_PIXELS,
     max_record_bytes: int = MAX_RECORD_BYTES,
     cache: bool | float = False,
-    index_memory: float = 64 * 2**20,
+    index_memory: float = INDEX_MEMORY,
     num_parallel_calls: int | None = None,
 ) -> tf.data.Dataset:
     """Makes a prefetched `tf.data.Dataset` of decoded, transformed batches. Its `class_names` are by label.
@@ -152,7 +153,7 @@ def dataset(
         "index_budget": int(check.number("index_memory", index_memory, 0, 2**50)),
     }
     if num_parallel_calls is None:
-        num_parallel_calls = len(os.sched_getaffinity(0))
+        num_parallel_calls = _machine.cores()
     elif num_parallel_calls != tf.data.AUTOTUNE:
         num_parallel_calls = check.integer("num_parallel_calls", num_parallel_calls, 1, 4096)
 
@@ -188,7 +189,7 @@ def dataset(
         )
         engine = pipeline.spec() | catalog.class_spec() | named.request.settings
         engine |= {"on_error": on_error, "outputs": named.request.outputs}
-        paths = [database.path for database in named._context.databases]
+        paths = [database.path for database in catalog.databases]
         appearance = Appearance(outputs, pipeline, objects.box_format, label_mode, pixels.fill, catalog.classes, paths)
         batches = _batches(catalog, pool, groups, order, named, engine, budgets, num_parallel_calls)
     batches.class_names = appearance.classes
@@ -196,14 +197,9 @@ def dataset(
     return batches
 
 
-# AutoGraph's mark for code that it must leave alone, or a call in a tf.function would have it rewrite the whole
-# package. Its decorator would hide the signature from type checkers, and the caller's line from warnings.
-dataset.autograph_info__ = None  # type: ignore[attr-defined]
-
-
 def _cache_bytes(cache: Any) -> int:
     if isinstance(cache, bool | None):
-        return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 4 if cache else 0
+        return _machine.memory() // 4 if cache else 0
     if isinstance(cache, str):
         check.refuse("cache", "True, False or a number of bytes, such as 8e9", cache)
     return int(check.number("cache", cache, 0, 2**50))
@@ -216,12 +212,11 @@ def _batches(
     order: Order,
     named: Outputs,
     engine: dict[str, Any],
-    budgets: dict[str, int],
+    budgets: dict[str, Any],
     parallel_calls: int,
 ) -> tf.data.Dataset:
     ops = _ops.library()
-    source = catalog.source_spec() | budgets
-    source["token"] = hashlib.sha256(json.dumps(source).encode()).hexdigest()
+    source = source_spec(catalog.source_spec(), **budgets)
     paths = tf.constant(np.array(catalog.paths if isinstance(catalog, FileCatalog) else [], object), tf.string)
     catalog.release()  # before the ops index the databases for themselves
     hold = ops.tfpicpac_hold(_ops.spec(**source))
@@ -235,18 +230,16 @@ def _batches(
 
     @tf.autograph.experimental.do_not_convert
     def load(pass_key: tf.Tensor, step: tf.Tensor) -> Any:
-        positions, keys, counts = ops.tfpicpac_sample(order.seed, pass_key, step, positions_in_pool, spec=sample_spec)
+        positions, keys, counted = ops.tfpicpac_sample(order.seed, pass_key, step, positions_in_pool, spec=sample_spec)
         types = named.request.types()
         arrays = ops.tfpicpac_batch(positions, keys, drawn, paths, hold, types=types, spec=batch_spec)
-        element = named.assemble(Batch(arrays, tf.ensure_shape(counts, [named.request.batch_size])))
+        element = named.assemble(Batch(arrays, tf.ensure_shape(counted, [named.request.batch_size])))
         return element if order.batched else tf.nest.map_structure(lambda tensor: tensor[0], element)
 
     options = tf.data.Options()
     # Checkpoints then hold the step and no pixels.
     options.experimental_symbolic_checkpoint = True
     steps = order.steps(sum(size for size, _ in groups))
-    if order.shards > 1:
-        options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.OFF
-    else:
-        options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
+    policies = tf.data.experimental.AutoShardPolicy
+    options.experimental_distribute.auto_shard_policy = policies.OFF if order.shards > 1 else policies.DATA
     return steps.map(load, num_parallel_calls=parallel_calls, deterministic=True).prefetch(1).with_options(options)

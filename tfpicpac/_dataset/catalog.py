@@ -1,7 +1,6 @@
 """What is known of a source's records without reading them, the same for databases and for plain files."""
 
 import functools
-import hashlib
 import os
 from abc import ABC, abstractmethod
 from contextlib import suppress
@@ -13,6 +12,7 @@ from tfpicpac._columns import Column, keys_of
 from tfpicpac._database import Database
 from tfpicpac._errors import DataError, warn
 from tfpicpac._labels import check_classes, some, unknown_class
+from tfpicpac._source_spec import plain_files
 from tfpicpac._sources import Listing, resolve_source
 
 _AT_ONCE = 2**16  # labels, so that temporary arrays stay small
@@ -22,6 +22,7 @@ _LOOKED_AT = 16
 class Catalog(ABC):
     """Records are numbered by position, through all of a source's databases."""
 
+    databases: list[Database]  # none for plain files
     counts: list[int]  # of each database
     classes: list[str] | None
     columns: dict[str, Column]
@@ -92,7 +93,7 @@ class FileCatalog(Catalog):
     def __init__(self, listing: Listing, max_bytes: int) -> None:
         listing.require_files()
         self.listing, self._max_bytes = listing, max_bytes
-        self.counts, self.classes = [len(listing)], listing.classes
+        self.databases, self.counts, self.classes = [], [len(listing)], listing.classes
         self.labelled = listing.labels is not None
         self.columns = {
             name: Column("string" if values.dtype == object else values.dtype.name, values.shape[1:])
@@ -115,7 +116,7 @@ class FileCatalog(Catalog):
         return self.listing.paths[position]
 
     def source_spec(self) -> dict[str, Any]:
-        return {"file_count": len(self), "paths": hashlib.sha256(b"\0".join(self.paths)).hexdigest()}
+        return plain_files(self.paths)
 
 
 def _is_labelled(database: Database) -> bool:

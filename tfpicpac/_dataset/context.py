@@ -26,7 +26,7 @@ class Context:
 
     @property
     def databases(self) -> list[Database]:
-        return self.catalog.databases if isinstance(self.catalog, DatabaseCatalog) else []
+        return self.catalog.databases
 
     @functools.cached_property
     def label_infos(self) -> list[LabelInfo]:

@@ -12,7 +12,7 @@ import tensorflow as tf
 from tfpicpac import _arguments as check
 from tfpicpac._columns import Column
 from tfpicpac._dataset import weighting
-from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog, FileCatalog, is_whole
+from tfpicpac._dataset.catalog import Catalog, FileCatalog, is_whole
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.objects import ObjectOptions, ObjectOutputs
 from tfpicpac._dataset.order import Order
@@ -148,7 +148,6 @@ class Outputs:
         catalog, column = self._catalog, self._catalog.columns[name]
         if isinstance(catalog, FileCatalog):
             return (self._lookup_text if column.dtype == "string" else self._lookup)(catalog.listing.columns[name])
-        assert isinstance(catalog, DatabaseCatalog)
         numbers = [list(database.columns).index(name) for database in catalog.databases]
         return self._per_record("column", column.dtype, column.shape, numbers=numbers, shape=column.shape)
 
@@ -202,4 +201,4 @@ class Outputs:
             return math.prod((tf.cast(factor(batch), tf.float32) for factor in factors), start=1.0)
 
         weights = self._blend(product) if factors else product
-        return lambda batch: tf.where(batch.counts & ~stand_ins(batch), weights(batch), 0.0)
+        return lambda batch: tf.where(batch.counted & ~stand_ins(batch), weights(batch), 0.0)

@@ -21,11 +21,11 @@ class PixelOptions:
         self.dtype = check.choice("mask_dtype", check.dtype_name(mask_dtype), ("int32", "uint8"))
         limits = np.iinfo(self.dtype)
         self.fill = check.integer(f"mask_fill, for {self.dtype} masks,", mask_fill, limits.min, limits.max)
-        counted = isinstance(one_hot_masks, bool | np.bool_)
-        self.one_hot = bool(one_hot_masks)
+        is_flag = isinstance(one_hot_masks, bool | np.bool_)
         self.classes = (
-            None if counted else check.integer("one_hot_masks, unless it is a bool,", one_hot_masks, 1, 2**16)
+            None if is_flag else check.integer("one_hot_masks, unless it is a bool,", one_hot_masks, 1, 2**16)
         )
+        self.one_hot = bool(one_hot_masks)
         self.channels = None if target_channels is None else check.integer("target_channels", target_channels, 1)
 
 

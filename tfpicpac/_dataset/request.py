@@ -13,7 +13,7 @@ class Batch:
     """What one step's ops gave."""
 
     arrays: Sequence[tf.Tensor]
-    counts: tf.Tensor  # false for the stand-ins that even out shards
+    counted: tf.Tensor  # false for the stand-ins that even out shards
 
 
 Getter = Callable[[Batch], Any]

@@ -6,8 +6,9 @@ from typing import Any
 
 from tfpicpac import _arguments as check
 from tfpicpac import _core, _ops
+from tfpicpac._autograph import without_autograph
 from tfpicpac._box_formats import FORMATS
-from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side, without_autograph
+from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side
 
 # The values of ShapeFormat and Decay in ops/nms.
 _FORMS = ("corners", "corner_and_size", "centre_and_size")

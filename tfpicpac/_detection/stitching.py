@@ -7,8 +7,9 @@ import numpy as np
 
 from tfpicpac import _arguments as check
 from tfpicpac import _core, _ops
+from tfpicpac._autograph import without_autograph
 from tfpicpac._box_formats import check_format
-from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side, without_autograph
+from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side
 
 DETECTION_TYPES = {"boxes": "float32", "confidence": "float32", "labels": "int32"}
 # The weighted mean of the tiles so far, and the sum of their weights.

@@ -1,8 +1,7 @@
 """Telling tensors from arrays without loading TensorFlow."""
 
 import sys
-from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -10,13 +9,6 @@ from tfpicpac._box_formats import BoxFormat
 
 _KNOWN: dict[type, bool] = {}  # whether each type is a tensor's, which takes TensorFlow microseconds to tell
 _PADDING = {"float32": np.nan, "float64": np.nan, "int32": -1, "bool": False}
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def without_autograph(function: Function) -> Function:
-    """Has `tf.function` call it as it is. Rewriting it, and all that it calls, would take seconds and gain nothing."""
-    function.autograph_info__ = None  # type: ignore[attr-defined]
-    return function
 
 
 def any_tensor(*values: Any) -> bool:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _arguments as check
+from tfpicpac._autograph import without_autograph
 from tfpicpac._detection import stitching
-from tfpicpac._detection.tensors import any_tensor, as_input, without_autograph
+from tfpicpac._detection.tensors import any_tensor, as_input
 from tfpicpac._detection.windows import Windows
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import tensorflow as tf
 
 from tfpicpac import _arguments as check
+from tfpicpac._autograph import without_autograph
 from tfpicpac._dataset.builder import dataset
-from tfpicpac._detection.tensors import without_autograph
 from tfpicpac._detection.windows import Windows
 from tfpicpac._pipeline import map_names
 

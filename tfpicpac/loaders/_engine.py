@@ -1,7 +1,6 @@
 """The engine's sampler and batch op, as NumPy calls for the loaders' iterators and as ops for their datasets."""
 
 import functools
-import hashlib
 import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -12,15 +11,12 @@ import numpy as np
 
 from tfpicpac import _arguments as check
 from tfpicpac import _core, _ops
-from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
+from tfpicpac._database import MAX_PIXELS
+from tfpicpac._machine import cores
+from tfpicpac._source_spec import INDEX_MEMORY, plain_files, source_spec
 
 Options = dict[str, Any]
 Result = TypeVar("Result")
-INDEX_MEMORY = 64 * 2**20
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 def choose_seed(seed: int | None) -> int:
@@ -56,18 +52,14 @@ class Order:
         return tf.ensure_shape(picks[0], [self.batch_size]), tf.ensure_shape(picks[1], [self.batch_size])
 
 
-def source_spec(source: Options, index_memory: int = INDEX_MEMORY) -> Options:
-    source = source | {"max_record_bytes": MAX_RECORD_BYTES, "pixel_budget": 0, "index_budget": index_memory}
-    return source | {"token": hashlib.sha256(_ops.spec(**source).encode()).hexdigest()}
-
-
 class Recipe:
     """The engine's steps, and the outputs that are wanted of them. Each result has a batch axis."""
 
     def __init__(self, steps: Sequence[Options], outputs: Sequence[Options], **options: Any) -> None:
         defaults = {"channels": None, "orientation": "upright", "max_pixels": MAX_PIXELS}
         self._options: Options = defaults | options | {"transforms": list(steps), "outputs": list(outputs)}
-        self._native = _core.loaders.OneAtATime(_ops.spec(**self._options, source=source_spec({"file_count": 1}, 0)))
+        source = source_spec({"file_count": 1}, index_budget=0)
+        self._native = _core.loaders.OneAtATime(_ops.spec(**self._options, source=source))
 
     def of_file(self, path: Any, key: int = 0) -> list[np.ndarray]:
         return self._native.file(os.fsencode(os.path.abspath(path)), key)
@@ -80,8 +72,7 @@ class Recipe:
         import tensorflow as tf
 
         encoded = [os.fsencode(os.path.abspath(path)) for path in paths]
-        files = {"file_count": len(encoded), "paths": hashlib.sha256(b"\0".join(encoded)).hexdigest()}
-        spec = _ops.spec(**self._options, source=source_spec(files, index_memory))
+        spec = _ops.spec(**self._options, source=source_spec(plain_files(encoded), index_budget=index_memory))
         types = [tf.as_dtype(output["dtype"]) for output in self._options["outputs"]]
         listed = tf.constant(np.array(encoded, object), tf.string)
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from tfpicpac import _arguments as check
 from tfpicpac import _core
+from tfpicpac._autograph import without_autograph
 from tfpicpac._box_formats import FORMATS, check_format
-from tfpicpac._detection.tensors import any_tensor, as_array, convert_boxes, without_autograph
+from tfpicpac._detection.tensors import any_tensor, as_array, convert_boxes
 from tfpicpac.targets._base import BoxTarget
 
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _arguments as check
+from tfpicpac import _machine
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.edflow._collation import collate, leaves, rebuild
@@ -66,7 +67,7 @@ class Iterator:
         self._order = _engine.Order(self.n, batch_size, shuffle is None or bool(shuffle), _engine.choose_seed(seed))
         self.batch_size = self._order.batch_size
         self.n_processes = (
-            _engine.cores() if n_processes is None else check.integer("n_processes", n_processes, 0, 1024)
+            _machine.cores() if n_processes is None else check.integer("n_processes", n_processes, 0, 1024)
         )
         self.n_prefetch = check.integer("n_prefetch", n_prefetch, 0, 1024)
         self.dataset_timeout = (

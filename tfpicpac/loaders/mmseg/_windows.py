@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _arguments as check
-from tfpicpac import _core
+from tfpicpac import _core, _machine
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders.mmseg._config import read_config
 from tfpicpac.loaders.mmseg._listing import list_images
@@ -79,7 +79,7 @@ def dataset(
         window = Window(stems[position], tf.unstack(tf.as_string(boxes), 4, axis=1), original, resized)
         return windows, tf.ensure_shape(tf.strings.join(window.pieces()), [None])
 
-    return _engine.map_steps(load, _engine.cores(), len(cutter.paths)).rebatch(batch_size).prefetch(1)
+    return _engine.map_steps(load, _machine.cores(), len(cutter.paths)).rebatch(batch_size).prefetch(1)
 
 
 def slide_crop(img: Any, img_meta: Sequence[Mapping[str, Any]], model_cfg: Any, save_dir: Path) -> int:

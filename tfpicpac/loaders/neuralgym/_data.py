@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 
 from tfpicpac import _arguments as check
+from tfpicpac import _machine
 from tfpicpac._errors import DataError
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python
@@ -174,7 +175,7 @@ class DataFromFNames:
             batch = self._with_shapes(members, order.batch_size)
             return (batch, tf.ensure_shape(good, [order.batch_size])) if self._skips else batch
 
-        threads = self.nthreads if in_python else min(self.nthreads, _engine.cores())
+        threads = self.nthreads if in_python else min(self.nthreads, _machine.cores())
         batches = _engine.map_steps(load, threads, in_python=in_python)
         return self._close_gaps(batches, order.batch_size) if self._skips else batches
 

@@ -1,21 +1,20 @@
 """From a config to the spec of a native stream or loader."""
 
-import hashlib
-import json
 import os
 from typing import Any
 
 import numpy as np
 
 from tfpicpac import _arguments as check
-from tfpicpac._database import MAX_RECORD_BYTES, Database
+from tfpicpac import _machine
+from tfpicpac._database import Database
 from tfpicpac._errors import DataError, warn
+from tfpicpac._source_spec import source_spec
 from tfpicpac.loaders.picpac._options import Options
 from tfpicpac.loaders.picpac._transforms import read_transforms
 
 _MODULUS = 2**31 - 1  # of PicPac's generator
 _MOST_GROUPS = 2000
-_INDEX_MEMORY = 64 * 2**20
 # An ImageLoader is often given the config of the stream that its model was trained on.
 _STREAM_KEYS = (
     "db loop shuffle reshuffle stratify oversample split split_fold split_negate stable_folds mixin mixin_max "
@@ -91,17 +90,12 @@ def _open(o: Options, key: str) -> Database:
 
 
 def _source(databases: list[Database], counts: list[int], cache: bool) -> dict[str, Any]:
-    source = {
-        "databases": [
-            {"path": database.path, "count": count, "fingerprint": str(database._file.fingerprint(count))}
-            for database, count in zip(databases, counts, strict=True)
-        ],
-        "max_record_bytes": MAX_RECORD_BYTES,
-        "index_budget": _INDEX_MEMORY,
-        "pixel_budget": os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 if cache else 0,
-    }
-    # Streams over the same databases, such as two folds, share one cache.
-    return source | {"token": "picpac " + hashlib.sha256(json.dumps(source).encode()).hexdigest()}
+    """Streams over the same databases, such as two folds, share one cache."""
+    files = [
+        {"path": database.path, "count": count, "fingerprint": str(database._file.fingerprint(count))}
+        for database, count in zip(databases, counts, strict=True)
+    ]
+    return source_spec({"databases": files}, pixel_budget=_machine.memory() // 2 if cache else 0, owner="picpac")
 
 
 def _check_groups(o: Options, spec: dict[str, Any], groups: list[np.ndarray]) -> None:

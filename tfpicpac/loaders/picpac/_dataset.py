@@ -1,14 +1,13 @@
 """A stream as a graph: steps, then their picks in order, then their batches in parallel."""
 
 import numbers
-import os
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tfpicpac import _arguments as check
-from tfpicpac import _ops
+from tfpicpac import _machine, _ops
 from tfpicpac._dataset.order import pass_keys
 from tfpicpac._errors import DataError
 from tfpicpac.loaders.picpac._stream import Meta
@@ -55,7 +54,7 @@ def make_dataset(spec: dict[str, Any], native: Any, outputs: Any) -> tf.data.Dat
         options = tf.data.Options()
         options.experimental_symbolic_checkpoint = True
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
-        calls = min(spec["threads"], len(os.sched_getaffinity(0)))
+        calls = min(spec["threads"], _machine.cores())
         batches = _steps(spec, size).map(pick).map(load, num_parallel_calls=calls, deterministic=True)
         return batches.prefetch(1).with_options(options)
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from tfpicpac import _core, _ops
+from tfpicpac._autograph import without_autograph
 from tfpicpac._images import swap_red_and_blue
 from tfpicpac.loaders.picpac._config import loader_spec, stream_spec
 
@@ -67,6 +68,7 @@ class ImageStream:
         self.reset()
         return self
 
+    @without_autograph
     def dataset(self, outputs: Any = None) -> "tf.data.Dataset":
         """The batches of a new stream with this config, as a parallel, prefetched `tf.data.Dataset`.
 
@@ -85,8 +87,6 @@ class ImageStream:
             while dumper.wanted() and (batch := fresh.next()):
                 dumper.add(*batch[3:])
         return make_dataset(self._spec, self._native, outputs)
-
-    dataset.autograph_info__ = None  # type: ignore[attr-defined]  # AutoGraph must not rewrite it
 
 
 class ImageLoader:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _arguments as check
-from tfpicpac import _core, _ops
+from tfpicpac import _core, _machine, _ops
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.retinanet._anchors import level_sizes
@@ -62,7 +62,7 @@ def dataset(
             arrays = call_python(stream.load, picks, [tf.float32, tf.int32, tf.int32, tf.float32])
         return dict(zip(_KEYS, map(tf.ensure_shape, arrays, stream.shapes()), strict=True))
 
-    return _engine.map_steps(load, _engine.cores(), in_python=not stream.stored).prefetch(1)
+    return _engine.map_steps(load, _machine.cores(), in_python=not stream.stored).prefetch(1)
 
 
 class _Stream:

@@ -9,6 +9,7 @@ import numpy as np
 from tfpicpac import _core, _ops
 from tfpicpac._database import MAX_RECORD_BYTES
 from tfpicpac._errors import DataError
+from tfpicpac._source_spec import source_spec
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders.retinanet._resizing import Example, Preparer
 
@@ -150,7 +151,7 @@ class StoredImages:
         if not isinstance(catalog, DatabaseCatalog) or not all(db._label_info().has_boxes for db in catalog.databases):
             raise ValueError(f"{source!r:.200} is no database of objects; make one with `tfpicpac import`")
         self._catalog = catalog
-        self.options = catalog.class_spec() | {"source": _engine.source_spec(catalog.source_spec())}
+        self.options = catalog.class_spec() | {"source": source_spec(catalog.source_spec())}
         self.records = _core.retinanet.Records(_ops.spec(**self.options))
 
     def __len__(self) -> int:
