@@ -181,6 +181,10 @@ def test_images_without_labels_are_not_taken_for_class_0(pets, tmp_path):
     for classes in (None, ["cat", "dog", "eel"]):
         with pytest.raises(ValueError, match=r"loose\.db has no labels"):
             tp.dataset(sources, classes=classes)
+    with pytest.raises(ValueError, match=r"loose\.db has no labels.*balance"):
+        tp.dataset(sources, outputs="images", balance=True)
+    with pytest.raises(ValueError, match=r"balance goes by each image's own label.*label_column"):
+        tp.dataset(tmp_path / "loose", outputs="images", balance=True)
     assert len(joined(tp.dataset(sources, outputs="images"))) == 14
 
 

@@ -143,6 +143,14 @@ def test_class_weights_multiply_sample_weights(tmp_path):
     assert weights({"b": 5}).tolist() == [1, 2, 1, 5]
 
 
+def test_balanced_weights_even_out_the_classes_as_they_are_drawn(tmp_path):
+    source = [numbered(tmp_path / "a.db", ["a"] * 12 + ["b"] * 4), numbered(tmp_path / "b.db", ["b"] * 2)]
+    for options in [{"balance": True}, {"balance": [1, 2]}, {"fold": (0, 4), "subset": "validation"}]:
+        dataset = tp.dataset(source, outputs=("labels", "sample_weights"), class_weights="balanced", **options)
+        labels, weights = joined(dataset)
+        np.testing.assert_allclose(np.bincount(labels, weights), [len(labels) / 2] * 2, rtol=1e-6)
+
+
 def test_one_image_at_a_time_may_have_any_size(tmp_path):
     with tp.Writer(tmp_path / "a.db") as writer:
         for shape in [(3, 5), (7, 2)]:

@@ -157,6 +157,26 @@ def test_a_model_with_the_layer_compiles_saves_and_exports(tmp_path, stock_ops):
     assert (b"Tfpicpac" in (tmp_path / "served/saved_model.pb").read_bytes()) != stock_ops
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("way", ["eager", "function", "model"])
+def test_the_layer_notices_scores_that_are_probabilities_already(way):
+    def run(activation, **options):
+        def detect(offsets, logits):
+            head = keras.layers.Reshape((-1, 4))(keras.layers.Activation(activation)(logits))
+            return tp.DecodeDetections(ANCHORS, box_format="xyxy", **options)(offsets, head)
+
+        if way == "function":
+            tf.function(detect, autograph=False).get_concrete_function(*raw_outputs())
+        else:
+            detect(*(raw_outputs() if way == "eager" else [keras.Input((len(ANCHORS), 4))] * 2))
+
+    for activation in ("sigmoid", "softmax"):
+        with pytest.warns(UserWarning, match="from_logits=False"):
+            run(activation)
+    run("sigmoid", from_logits=False)
+    run("linear")
+
+
 def test_the_layer_names_shapes_that_do_not_fit_its_anchors():
     with pytest.raises(ValueError, match=r"\(batch, 540, 4\).*\(None, 500, 4\) and \(None, 500, 3\)"):
         tp.DecodeDetections(ANCHORS, box_format="xyxy")(keras.Input((500, 4)), keras.Input((500, 3)))

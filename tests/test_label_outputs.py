@@ -239,3 +239,34 @@ def test_labels_that_only_repeat_the_first_object_warn(boxes, tmp_path):
     single = write(tmp_path / "single.db", records([cat], [dog, dog]))
     own = write(tmp_path / "own.db", [record | {"label": 1} for record in records([cat, dog], [])])
     assert [first(db, outputs="labels").tolist() for db in (single, own)] == [[0, 1], [1, 1]]
+
+
+WEIGHED = [{"balance": True, "outputs": "ids"}, {"class_weights": "balanced", "outputs": "sample_weights"}]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+@pytest.mark.parametrize("options", WEIGHED)
+def test_weighing_classes_speaks_up_unless_each_image_has_its_own(boxes, masks, tmp_path, options):
+    name = next(iter(options))
+    with pytest.raises(ValueError, match=rf"{name} goes by each image's own label.*mask"):
+        tp.dataset(masks.path, **options)
+    own = write(tmp_path / "own.db", [{"image": noise(2, 4), "mask": np.ones((2, 4)), "label": n} for n in (0, 1)])
+    tp.dataset(own.path, **options)
+    with pytest.warns(UserWarning, match=rf"boxes\.db holds objects, and {name} .* each image's first"):
+        tp.dataset([own.path, boxes.path], classes=boxes.classes, **options)
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_split_of_objects_warns_only_if_a_rare_class_may_be_missing(tmp_path):
+    cat, dog = (tp.Object(name, xyxy=BOXES[0]) for name in ("cat", "dog"))
+    split = {"outputs": "ids", "validation_split": 0.25, "subset": "validation"}
+    sources = {"rare": [[cat, dog]] * 4, "first": [[dog, cat]] * 4, "common": [[cat, dog]] * 12}
+    rare, leading, common = (
+        write(tmp_path / f"{name}.db", records(*some, *[[cat]] * 16), classes=["cat", "dog"]).path
+        for name, some in sources.items()
+    )
+    with pytest.warns(UserWarning, match="first object.*validation subset may lack 'dog'"):
+        tp.dataset(rare, **split)
+    tp.dataset(rare, **split | {"subset": "training"})
+    tp.dataset(leading, **split)
+    tp.dataset(common, **split)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 import tensorflow as tf
-from engine import noise
+from engine import encode, noise
 from scenes import write
 
 import tfpicpac as tp
@@ -76,6 +76,18 @@ def test_outputs_may_be_nested_scaled_or_without_channels():
     np.testing.assert_equal(tp.predict_tiled(model, image, (16, 32), batch_size=3), wanted)
     ones = tp.predict_tiled(lambda x: np.ones((len(x), 4, 4, 1)), np.zeros((101, 67)), 32, stride=31)
     assert ones.shape == (13, 9, 1) and ones.all()
+
+
+@pytest.mark.parametrize("channels", [1, 3, 4])
+def test_a_file_is_read_as_a_dataset_would_read_it(tmp_path, channels):
+    (path := tmp_path / "a.png").write_bytes(encode(noise(20, 30, channels).squeeze(), orientation=6))
+    (expected,) = next(iter(tp.dataset([str(path)], outputs="images")))
+    for image in (path, str(path), path.read_bytes()):
+        np.testing.assert_array_equal(tp.predict_tiled(identity, image, 16), expected)
+    assert len(list(tp.tiles(path, 16, batch_size=None))) == 6
+    path.write_bytes(b"no image")
+    with pytest.raises(tp.DataError, match=r"a\.png: "):
+        tp.predict_tiled(identity, path, 16)
 
 
 def test_an_image_smaller_than_the_window_is_padded():

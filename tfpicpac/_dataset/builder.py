@@ -11,7 +11,7 @@ from tfpicpac import _arguments as check
 from tfpicpac import _machine, _ops
 from tfpicpac._autograph import without_autograph
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
-from tfpicpac._dataset import splits, weighting
+from tfpicpac._dataset import label_checks, splits, weighting
 from tfpicpac._dataset.catalog import Catalog, FileCatalog, open_catalog
 from tfpicpac._dataset.objects import ObjectOptions
 from tfpicpac._dataset.order import Order
@@ -81,6 +81,9 @@ def dataset(
         train = tp.dataset("photos.db", [T.RandomResizedCrop(224), T.RandomFlip()], batch_size=64, seed=0)
         model.fit(train, epochs=10)
 
+    Splits, `balance` and `class_weights` go by each image's own label. For an image of objects that is the first one's
+    class, unless it was written with another. They never look at masks.
+
     Args:
         source: A database, several, a glob, a folder of class folders, a list of image paths, a CSV or a table.
         transforms: Steps from `tfpicpac.transforms`.
@@ -101,7 +104,8 @@ def dataset(
         group_by: A column whose equal values stay on one side of the split.
         balance: True draws all classes equally often. A list by label, or a dict by name or label, gives their ratios.
         source_weights: How often each database is drawn from, whatever its size.
-        class_weights: Factors on "sample_weights": "balanced", or a list or dict as for `balance`.
+        class_weights: Factors on "sample_weights": a list or dict as for `balance`, or "balanced" to give each class
+            an equal total in an epoch.
         classes: Class names in label order.
         label_mode: "int", "categorical" (one-hot), "binary" or "float". By default "int" if all labels are whole.
         box_format: Keras's name for the form of boxes, such as "xyxy", "yxyx" or "rel_xywh". It has no default.
@@ -162,6 +166,8 @@ def dataset(
     if not len(catalog):
         raise DataError(f"the source has no records: {source!r:.200}")
     pool = splits.select(catalog, validation_split, fold, subset, group_by)
+    if pool is not None and subset:
+        label_checks.check_subset(catalog, pool, subset)
     pool, groups = weighting.arrange(catalog, pool, balance, source_weights)
 
     # A dataset that is made inside a tf.function is still made only once, so its passes differ.
@@ -180,6 +186,7 @@ def dataset(
             outputs,
             catalog,
             pool,
+            groups,
             pipeline,
             order,
             label_mode=label_mode,
@@ -208,7 +215,7 @@ def _cache_bytes(cache: Any) -> int:
 def _batches(
     catalog: Catalog,
     pool: np.ndarray | None,
-    groups: list[list[int]],
+    groups: weighting.Groups,
     order: Order,
     named: Outputs,
     engine: dict[str, Any],

@@ -3,7 +3,6 @@
 import functools
 import os
 from abc import ABC, abstractmethod
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -57,11 +56,6 @@ class Catalog(ABC):
     def class_spec(self) -> dict[str, Any]:
         return {}
 
-    def check_labels(self) -> None:
-        """Speaks up where `labels` would give a class that nobody assigned."""
-        if not self.labelled:
-            warn('the source has no labels, so all are 0; pass outputs="images", or label_column')
-
     def release(self) -> None:
         """Lets go of all that it holds for each record. It is of no use afterwards."""
         vars(self).clear()
@@ -82,6 +76,11 @@ def open_catalog(source: Any, classes: Any, on_error: str, max_record_bytes: int
             )
         database._max_record_bytes = max(database._max_record_bytes, max_record_bytes)
     return DatabaseCatalog(found, classes)
+
+
+def spread(size: int) -> list[int]:
+    """The few positions that are looked at when a dataset is made."""
+    return np.linspace(0, size - 1, min(size, _LOOKED_AT)).astype(int).tolist()
 
 
 def is_whole(values: np.ndarray) -> bool:
@@ -119,21 +118,8 @@ class FileCatalog(Catalog):
         return plain_files(self.paths)
 
 
-def _is_labelled(database: Database) -> bool:
+def is_labelled(database: Database) -> bool:
     return database._schema.other.get("labelled", True)
-
-
-def _labels_misstate_objects(database: Database) -> bool:
-    """Whether, in a few records, labels only repeat the first object's class, and not each has exactly one class."""
-    if not (database._is_summarised() and database._tally.max_objects):
-        return False
-    found = []
-    for position in np.linspace(0, len(database) - 1, min(len(database), _LOOKED_AT)).astype(int).tolist():
-        with suppress(DataError):  # left for the engine to report or skip
-            record = database[position]
-            found.append((record.label, [thing.label for thing in record.objects or ()]))
-    implied = all(label == (classes[0] if classes else 0) for label, classes in found)
-    return implied and any(len(set(classes)) != 1 for _, classes in found)
 
 
 class DatabaseCatalog(Catalog):
@@ -142,14 +128,14 @@ class DatabaseCatalog(Catalog):
         self.counts = [len(database) for database in databases]
         named = [database for database in databases if database.classes is not None]
         if classes is None and named:
-            if unnamed := [db for db in databases if db.classes is None and len(db) and _is_labelled(db)]:
+            if unnamed := [db for db in databases if db.classes is None and len(db) and is_labelled(db)]:
                 raise ValueError(
                     f"{named[0].path} names its classes but {unnamed[0].path} has only numbers; "
                     "pass classes= with the names that those numbers stand for"
                 )
             classes = list(dict.fromkeys(name for database in named for name in database.classes or ()))
         self.classes = classes
-        self.labelled = any(map(_is_labelled, databases))
+        self.labelled = any(map(is_labelled, databases))
         self.columns = {
             name: column
             for name, column in databases[0].columns.items()
@@ -177,20 +163,6 @@ class DatabaseCatalog(Catalog):
                 f"classes ({some(self.classes)}), which count from 0"
             )
         return mapped
-
-    def check_labels(self) -> None:
-        super().check_labels()
-        for database in self.databases:
-            if self.labelled and len(database) and not _is_labelled(database):
-                raise ValueError(
-                    f"{database.path} has no labels, unlike the other databases, so all its images would be taken "
-                    'for class 0; import it with labels, or leave "labels" out of outputs'
-                )
-        if _labels_misstate_objects(self.databases[0]):
-            warn(
-                f'{self.databases[0].path} holds objects, and "labels" is only the class of each image\'s first, or 0 '
-                'if it has none; pass outputs=("images", "bounding_boxes"), or make a record of each with tp.tools.crop'
-            )
 
     def check_object_classes(self) -> None:
         """Refuses `classes` if it lacks a name that some object has."""

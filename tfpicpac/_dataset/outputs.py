@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from tfpicpac import _arguments as check
 from tfpicpac._columns import Column
-from tfpicpac._dataset import weighting
+from tfpicpac._dataset import label_checks, weighting
 from tfpicpac._dataset.catalog import Catalog, FileCatalog, is_whole
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.objects import ObjectOptions, ObjectOutputs
@@ -32,6 +32,7 @@ class Outputs:
         names: Any,
         catalog: Catalog,
         pool: np.ndarray | None,
+        groups: weighting.Groups,
         pipeline: Pipeline,
         order: Order,
         *,
@@ -40,7 +41,7 @@ class Outputs:
         objects: ObjectOptions,
         pixels: PixelOptions,
     ) -> None:
-        self._catalog, self._pool, self._pipeline = catalog, pool, pipeline
+        self._catalog, self._pool, self._groups, self._pipeline = catalog, pool, groups, pipeline
         self._label_mode = check.choice("label_mode", label_mode, (None, "int", "categorical", "binary", "float"))
         self._class_weights = class_weights
         self.request = Request(order.static_batch_size(len(catalog) if pool is None else len(pool)))
@@ -161,7 +162,7 @@ class Outputs:
 
     def _labels(self) -> Getter:
         catalog, labels = self._catalog, self._catalog.labels
-        catalog.check_labels()
+        label_checks.check_output(catalog)
         whole = is_whole(labels)
         mode = self._label_mode or ("int" if whole else "float")
         if mode == "float":
@@ -193,7 +194,7 @@ class Outputs:
                 raise ValueError(f"the column sample_weights must hold one number for each record, but is {column}")
             factors.append(self._column("sample_weights"))
         if self._class_weights is not None:
-            table = tf.constant(weighting.loss_weights(self._catalog, self._pool, self._class_weights))
+            table = tf.constant(weighting.loss_weights(self._catalog, self._pool, self._groups, self._class_weights))
             classes = self._stored_labels("int32")
             factors.append(lambda batch: tf.gather(table, classes(batch)))
 

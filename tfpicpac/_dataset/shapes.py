@@ -6,13 +6,11 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._dataset.catalog import Catalog
+from tfpicpac._dataset.catalog import Catalog, spread
 from tfpicpac._errors import DataError, warn
 from tfpicpac._pipeline import Pipeline, Size
 from tfpicpac.transforms import Normalize
 from tfpicpac.transforms._base import walk
-
-_LOOKED_AT = 16
 
 
 def image_shapes(
@@ -52,8 +50,7 @@ def image_shapes(
 
 def _headers(pipeline: Pipeline, catalog: Catalog, pool: np.ndarray | None) -> Iterator[tuple[str, Any]]:
     """Of records spread over the pool. Bad ones are left for the engine to report or skip."""
-    size = len(catalog) if pool is None else len(pool)
-    for index in np.linspace(0, size - 1, min(size, _LOOKED_AT)).astype(int).tolist():
+    for index in spread(len(catalog) if pool is None else len(pool)):
         position = index if pool is None else int(pool[index])
         try:
             header = _core.codecs.probe(catalog.image(position), max_pixels=pipeline.max_pixels)

@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _arguments as check
+from tfpicpac._dataset import label_checks
 from tfpicpac._dataset.catalog import Catalog, is_whole
 from tfpicpac._labels import some, unknown_class
+
+Groups = list[list[int]]  # each one's [size, places in an epoch]
 
 
 def arrange(
     catalog: Catalog, pool: np.ndarray | None, balance: Any, source_weights: Any
-) -> tuple[np.ndarray | None, list[list[int]]]:
-    """The pool sorted into groups, and each group's [size, places in an epoch]."""
+) -> tuple[np.ndarray | None, Groups]:
+    """The pool sorted into groups, and those."""
     size = len(catalog) if pool is None else len(pool)
     balanced = balance is not None and (not isinstance(balance, bool | np.bool_) or bool(balance))
     if not balanced and source_weights is None:
@@ -22,7 +25,7 @@ def arrange(
 
     class_of, class_shares = np.zeros(size, np.int64), np.ones(1)
     if balanced:
-        labels, class_of = np.unique(_classes("balance", catalog.strata)[pool], return_inverse=True)
+        labels, class_of = np.unique(_classes("balance", catalog, catalog.strata)[pool], return_inverse=True)
         equal = isinstance(balance, bool | np.bool_)
         class_shares = np.ones(len(labels)) if equal else _by_class("balance", balance, catalog, labels, "True")
     source_of, source_shares = np.zeros(size, np.int64), np.ones(1)
@@ -42,19 +45,23 @@ def arrange(
     return pool[np.argsort(group_of, kind="stable")], np.stack([sizes, _apportion(shares, size)], 1).tolist()
 
 
-def loss_weights(catalog: Catalog, pool: np.ndarray | None, class_weights: Any) -> np.ndarray:
+def loss_weights(catalog: Catalog, pool: np.ndarray | None, groups: Groups, class_weights: Any) -> np.ndarray:
     """A float32 weight for each label from 0 to the largest."""
-    labels = _classes("class_weights", catalog.labels)
+    labels = _classes("class_weights", catalog, catalog.labels)
     if labels.min() < 0 or labels.max() >= 2**24:
         raise ValueError(f"class_weights needs labels from 0 up, but they run from {labels.min()} to {labels.max()}")
-    counts = np.bincount(labels if pool is None else labels[pool], minlength=labels.max() + 1)
+    # As they are drawn, or a class that `balance` has made common would be favoured twice.
+    sizes, quotas = np.transpose(groups)
+    draws = np.repeat(quotas / sizes, sizes) if len(groups) > 1 else None
+    counts = np.bincount(labels if pool is None else labels[pool], draws, labels.max() + 1)
     if isinstance(class_weights, str):
         check.choice("class_weights", class_weights, ["balanced"])
-        return (counts.sum() / np.count_nonzero(counts) / np.maximum(counts, 1)).astype(np.float32)
+        return (counts.sum() / np.count_nonzero(counts) / np.where(counts > 0, counts, 1)).astype(np.float32)
     return _by_class("class_weights", class_weights, catalog, np.arange(len(counts)), '"balanced"').astype(np.float32)
 
 
-def _classes(name: str, labels: np.ndarray) -> np.ndarray:
+def _classes(name: str, catalog: Catalog, labels: np.ndarray) -> np.ndarray:
+    label_checks.check_weighing(catalog, labels, name)
     if not is_whole(labels):
         raise ValueError(f"{name} needs classes, but the source's labels are not whole numbers")
     return labels.astype(np.int32)

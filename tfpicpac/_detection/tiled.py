@@ -1,16 +1,20 @@
 """`tp.predict_tiled`."""
 
+import os
 import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tfpicpac import _arguments as check
+from tfpicpac import _core
 from tfpicpac._autograph import without_autograph
 from tfpicpac._detection import stitching
 from tfpicpac._detection.tensors import any_tensor, as_input
 from tfpicpac._detection.windows import Windows
+from tfpicpac._errors import located
 
 
 @without_autograph
@@ -31,14 +35,16 @@ def predict_tiled(
         logits = tp.predict_tiled(segmenter, image, 512, weights="gaussian")
         found = tp.predict_tiled(detector, image, 512, box_format="xyxy")
 
-    A tensor, or a call in `tf.function`, gives tensors. An array gives arrays.
+    A tensor, or a call in `tf.function`, gives tensors. An array or a file gives arrays.
 
     Args:
         model: A Keras model or any function of a batch, [n, *window, channels]. If it gives a dict with "boxes", that
             goes to `merge_detections`. Anything else, an array or a list or dict of them, goes to `stitch`.
-        image: [height, width, channels] or [height, width]. If it is smaller than the window, it is padded with zeros.
+        image: [height, width, channels] or [height, width]. A file's path or bytes gives upright RGB of the stored
+            depth. An image that is smaller than the window is padded with zeros.
         window: The model's input size: an integer or (height, width).
         stride: From one window to the next. By default three quarters of the window.
+        batch_size: How many windows the model gets at once.
         weights: As in `stitch`.
         box_format, iou_threshold, margin: As in `merge_detections`. A detector needs `box_format`.
     """
@@ -46,6 +52,8 @@ def predict_tiled(
     merging = {"box_format": box_format, "iou_threshold": iou_threshold, "margin": margin}
     stitching.merge_spec("xyxy" if box_format is None else box_format, iou_threshold, margin)
     gaussian, tf = stitching.is_gaussian(weights), sys.modules.get("tensorflow")
+    if isinstance(image, str | os.PathLike | bytes):
+        image = _read(image)
     in_graph = tf is not None and not tf.executing_eagerly()
     if tf and in_graph:
         image = tf.convert_to_tensor(image)
@@ -65,6 +73,16 @@ def predict_tiled(
         return _Stitcher(outputs, size, windows.size, gaussian)
 
     return (_run_in_graph if in_graph else _run_on_arrays)(model, image, windows, batch_size, joiner)
+
+
+def _read(file: str | os.PathLike[str] | bytes) -> np.ndarray:
+    """With the values that `tp.dataset` gives by default: grey is repeated, and opacity dropped."""
+    data, path = (file, None) if isinstance(file, bytes) else (Path(file).read_bytes(), os.fspath(file))
+    with located(path):
+        pixels = _core.codecs.decode(data, upright=True)
+    if pixels.shape[2] < 3:
+        return np.broadcast_to(pixels[..., :1], (*pixels.shape[:2], 3))
+    return pixels[..., :3] if pixels.shape[2] == 4 else pixels
 
 
 class _Stitcher:

@@ -14,6 +14,8 @@ from tfpicpac import _ops
 from tfpicpac._box_formats import FORMATS, check_format
 from tfpicpac._detection.nms import batched_nms
 from tfpicpac._detection.tensors import convert_boxes
+from tfpicpac._errors import warn
+from tfpicpac._serving.probabilities import are_probabilities
 from tfpicpac.targets import Anchors
 
 
@@ -32,9 +34,10 @@ class DecodeDetections(keras.layers.Layer):
         box_format: One of Keras's.
         score_threshold: On the confidence, after the sigmoid.
         top_k: How many of an image's best (anchor, class) pairs go on to NMS.
-        from_logits: Whether scores need a sigmoid.
+        from_logits: Whether scores need a sigmoid. If they seem to have had one, the first call warns.
         stock_ops: Uses TensorFlow's own ops, with the same results, so that an exported model runs without tfpicpac.
         iou_threshold, max_detections, per_class: As in `tp.batched_nms`.
+        layer_options: For `keras.layers.Layer`, such as `name`.
     """
 
     def __init__(
@@ -56,26 +59,28 @@ class DecodeDetections(keras.layers.Layer):
         if anchors is not None and not isinstance(anchors, Anchors):
             check.refuse("anchors", "a tfpicpac.targets.Anchors, or None", anchors)
         check_format("box_format", box_format)
-        self.anchors, self.box_format = anchors, box_format.lower()
-        self.iou_threshold = check.number("iou_threshold", iou_threshold, 0, 1)
-        self.score_threshold = check.number("score_threshold", score_threshold)
-        self.top_k = check.integer("top_k", top_k, 1, 2**24)
-        self.max_detections = check.integer("max_detections", max_detections, 1, 2**20)
-        self.per_class = check.flag("per_class", per_class)
-        self.from_logits = check.flag("from_logits", from_logits)
-        self.stock_ops = check.flag("stock_ops", stock_ops)
+        self._anchors, self._box_format = anchors, box_format.lower()
+        self._iou_threshold = check.number("iou_threshold", iou_threshold, 0, 1)
+        self._score_threshold = check.number("score_threshold", score_threshold)
+        self._top_k = check.integer("top_k", top_k, 1, 2**24)
+        self._max_detections = check.integer("max_detections", max_detections, 1, 2**20)
+        self._per_class = check.flag("per_class", per_class)
+        self._from_logits = check.flag("from_logits", from_logits)
+        self._stock_ops = check.flag("stock_ops", stock_ops)
         self._centred = None if anchors is None else anchors._centred()
+        self._scores_checked = not from_logits
         self.built = True
 
     # Only `_best` and `_suppress` differ with `stock_ops`, and neither does arithmetic that could round another way.
     def call(self, offsets: Any, scores: Any) -> dict[str, Any]:
-        self._check_shapes(offsets.shape, scores.shape)
+        """The detections of a batch."""
+        self._check_inputs(offsets, scores)
         offsets, scores = (tf.stop_gradient(tf.cast(x, tf.float32)) for x in (offsets, scores))
         rows, labels, best = self._candidates(scores)
-        confidence = tf.sigmoid(best) if self.from_logits else best
+        confidence = tf.sigmoid(best) if self._from_logits else best
         corners, boxes = self._boxes(tf.gather(offsets, rows, batch_dims=1), rows)
         height, width = tf.unstack(corners[..., 2:] - corners[..., :2], 2, -1)
-        usable = (best > -math.inf) & (confidence > self.score_threshold)
+        usable = (best > -math.inf) & (confidence > self._score_threshold)
         usable &= (height > 0) & (height * width >= 1e-30) & (height * width <= 1e37)
 
         # NMS gets places in the order, counting down to 1, which unlike scores have no ties and tell what it kept.
@@ -92,8 +97,9 @@ class DecodeDetections(keras.layers.Layer):
         }
 
     def compute_output_spec(self, offsets: Any, scores: Any) -> dict[str, Any]:
-        self._check_shapes(offsets.shape, scores.shape)
-        rows = (scores.shape[0], self.max_detections)
+        """For Keras: the shapes and types of the detections."""
+        self._check_inputs(offsets, scores)
+        rows = (scores.shape[0], self._max_detections)
         return {
             "boxes": keras.KerasTensor((*rows, 4), "float32"),
             "confidence": keras.KerasTensor(rows, "float32"),
@@ -102,19 +108,30 @@ class DecodeDetections(keras.layers.Layer):
         }
 
     def get_config(self) -> dict[str, Any]:
-        kept = ("name", "box_format", "iou_threshold", "score_threshold", "top_k", "max_detections", "per_class")
-        config = {option: getattr(self, option) for option in (*kept, "from_logits", "stock_ops")}
-        return config | {"anchors": None if self.anchors is None else self.anchors._arguments}
+        """For Keras: the arguments, as plain data."""
+        kept = ("box_format", "iou_threshold", "score_threshold", "top_k", "max_detections", "per_class")
+        config = {option: getattr(self, f"_{option}") for option in (*kept, "from_logits", "stock_ops")}
+        return config | {"name": self.name, "anchors": None if self._anchors is None else self._anchors._arguments}
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> DecodeDetections:
+        """For Keras: the layer that `get_config` describes."""
         options = dict(config)
         anchors = options.pop("anchors")
         return cls(anchors and Anchors(**anchors), **options)
 
+    def _check_inputs(self, offsets: Any, scores: Any) -> None:
+        self._check_shapes(offsets.shape, scores.shape)
+        if not self._scores_checked and are_probabilities(scores):
+            warn(
+                "DecodeDetections takes logits, but these scores look like probabilities, which a second sigmoid "
+                "would lift to 0.5 and more; pass from_logits=False"
+            )
+        self._scores_checked = True
+
     def _check_shapes(self, offsets: Any, scores: Any) -> None:
         offsets, scores = tf.TensorShape(offsets), tf.TensorShape(scores)
-        count = None if self.anchors is None else len(self.anchors)
+        count = None if self._anchors is None else len(self._anchors)
         if not (
             offsets.is_compatible_with([None, count, 4])
             and scores.is_compatible_with([None, count, None])
@@ -130,15 +147,15 @@ class DecodeDetections(keras.layers.Layer):
     def _candidates(self, scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         """The anchor, class and score of each of the best, in order."""
         batch, anchors, classes = tf.unstack(tf.shape(scores), 3)
-        if self.per_class:
+        if self._per_class:
             indices, best = self._best(tf.reshape(scores, [batch, anchors * classes]))
             return indices // classes, indices % classes, best
         rows, best = self._best(tf.reduce_max(scores, 2))
         return rows, tf.argmax(tf.gather(scores, rows, batch_dims=1), 2, tf.int32), best
 
     def _best(self, scores: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        count = tf.minimum(self.top_k, tf.shape(scores)[1])
-        if self.stock_ops:
+        count = tf.minimum(self._top_k, tf.shape(scores)[1])
+        if self._stock_ops:
             best, indices = tf.math.top_k(tf.where(tf.math.is_nan(scores), -np.inf, scores), count)
             return indices, best
         found = tf.ensure_shape(_ops.library().tfpicpac_top_scores(scores, count), [scores.shape[0], None])
@@ -147,19 +164,19 @@ class DecodeDetections(keras.layers.Layer):
 
     def _boxes(self, offsets: tf.Tensor, rows: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         """As corners, and in `box_format`."""
-        wanted, yxyx = FORMATS[self.box_format], FORMATS["yxyx"]
-        if self.anchors is None:
+        wanted, yxyx = FORMATS[self._box_format], FORMATS["yxyx"]
+        if self._anchors is None:
             return convert_boxes(offsets, wanted._replace(relative=False), yxyx, (1, 1)), offsets
-        corners = self.anchors._decode(offsets, tf.gather(self._centred, rows))
-        corners = tf.clip_by_value(corners, 0, np.array(self.anchors.image_size * 2, "float32"))
-        return corners, convert_boxes(corners, yxyx, wanted, self.anchors.image_size)
+        corners = self._anchors._decode(offsets, tf.gather(self._centred, rows))
+        corners = tf.clip_by_value(corners, 0, np.array(self._anchors.image_size * 2, "float32"))
+        return corners, convert_boxes(corners, yxyx, wanted, self._anchors.image_size)
 
     def _suppress(self, corners: tf.Tensor, places: tf.Tensor, labels: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
         """The places of the kept, padded with numbers below 1."""
-        most, limits = self.max_detections, {"iou_threshold": self.iou_threshold, "score_threshold": 0.0}
-        if not self.stock_ops:
-            options = {"labels": labels, "per_class": self.per_class, "max_detections": most}
+        most, limits = self._max_detections, {"iou_threshold": self._iou_threshold, "score_threshold": 0.0}
+        if not self._stock_ops:
+            options = {"labels": labels, "per_class": self._per_class, "max_detections": most}
             return batched_nms(corners, places, **limits, **options)["confidence"]  # type: ignore[arg-type]
-        by_class = places[..., None] * (tf.one_hot(labels, classes) if self.per_class else 1.0)
+        by_class = places[..., None] * (tf.one_hot(labels, classes) if self._per_class else 1.0)
         kept = tf.image.combined_non_max_suppression(corners[:, :, None], by_class, most, most, **limits)
         return tf.ensure_shape(kept.nmsed_scores, [places.shape[0], most])

@@ -32,6 +32,7 @@ class Preprocess(keras.layers.Layer):
         outputs: "images" or "matrices", or a tuple or dict of them.
         stock_ops: Uses TensorFlow's own ops, so that an exported model runs where tfpicpac is not installed.
         dtype, channels, value_range, orientation, data_format, max_pixels: As in `tp.dataset`.
+        layer_options: For `keras.layers.Layer`, such as `name`.
     """
 
     def __init__(
@@ -73,6 +74,7 @@ class Preprocess(keras.layers.Layer):
         self.built = True
 
     def call(self, images: Any) -> Any:
+        """A batch's `outputs`."""
         images = _as_batch(images)
         shapes = self._image_shapes(images.shape, images.dtype == tf.string)
         arrays = stock.run(self._pipeline, images) if self._stock_ops else self._run(images)
@@ -82,6 +84,7 @@ class Preprocess(keras.layers.Layer):
         )
 
     def compute_output_spec(self, images: Any) -> Any:
+        """For Keras: the shapes and types of `outputs`."""
         shapes = self._image_shapes(images.shape, images.dtype == "string")
         return self._pack(
             [keras.KerasTensor(shape, self._pipeline.dtype) for shape in shapes],
@@ -89,6 +92,7 @@ class Preprocess(keras.layers.Layer):
         )
 
     def get_config(self) -> dict[str, Any]:
+        """For Keras: the arguments, as plain data."""
         kept = ("dtype", "channels", "value_range", "orientation", "data_format", "max_pixels")
         return {
             "name": self.name,
@@ -100,6 +104,7 @@ class Preprocess(keras.layers.Layer):
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Preprocess:
+        """For Keras: the layer that `get_config` describes."""
         return cls(**config | {"transforms": from_json(config["transforms"])})
 
     def _run(self, images: tf.Tensor) -> dict[str, list[tf.Tensor]]:
