@@ -283,3 +283,8 @@ def test_a_single_image_of_another_size_is_named(people):
         tf.errors.InvalidArgumentError, match=r"record 0.*\(80, 100\), but the target is for \(64, 64\)"
     ):
         first(people, outputs=Anchors(64), batch_size=1)
+
+
+def test_a_target_cannot_be_written_in_python():
+    with pytest.raises(TypeError, match=r"dataset\.map"):
+        type("Mine", (tp.targets.Target,), {})(64)

@@ -19,7 +19,7 @@ __all__ = ["boxes", "mask", "points"]
 
 
 def points(points: Any, matrices: Any) -> np.ndarray:
-    """Maps (x, y) on the last axis. Further numbers on it, such as a score, stay as they are."""
+    """Maps (x, y) on the last axis of `points` back through `matrices`. Further numbers, such as a score, stay."""
     given = np.asarray(points, np.float64)
     if given.ndim < 1 or given.shape[-1] < 2:
         raise ValueError(f"points must have (x, y) on their last axis, but have the shape {given.shape}")
@@ -36,7 +36,7 @@ def boxes(
     size: int | Sequence[int] | None = None,
     original_sizes: Any = None,
 ) -> np.ndarray:
-    """Maps boxes, [..., 4]. After a rotation, each becomes the box around its four corners.
+    """Maps boxes, [..., 4], back through `matrices`. After a rotation, each becomes the box around its four corners.
 
     Args:
         box_format: Theirs, by Keras's name.
@@ -63,10 +63,10 @@ def boxes(
 
 
 def mask(mask: Any, matrix: Any, original_size: Any, *, fill: float = 0) -> np.ndarray:
-    """Maps one image's mask or scores, [height, width] or [height, width, channels], by nearest sampling.
+    """Maps one image's mask or scores, [height, width] or [height, width, channels], back through its `matrix`.
 
-    The mask has the transformed image's size. The result has `original_size`, with `fill` where the transforms
-    cropped the photo.
+    The mask has the transformed image's size, and its nearest values are taken. The result has `original_size`, with
+    `fill` where the transforms cropped the photo.
     """
     given, forward = np.asarray(mask), _as_matrices(matrix)
     if given.ndim not in (2, 3) or forward.ndim != 2:

@@ -76,7 +76,7 @@ def dataset(
     index_memory: float = INDEX_MEMORY,
     num_parallel_calls: int | None = None,
 ) -> tf.data.Dataset:
-    """Makes a prefetched `tf.data.Dataset` of decoded, transformed batches. Its `class_names` are by label.
+    """Makes a prefetched `tf.data.Dataset` of decoded, transformed batches. Its `class_names` are by label, or None.
 
         train = tp.dataset("photos.db", [T.RandomResizedCrop(224), T.RandomFlip()], batch_size=64, seed=0)
         model.fit(train, epochs=10)

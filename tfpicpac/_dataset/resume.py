@@ -32,12 +32,13 @@ class Resume(keras.callbacks.Callback):
         self._in_dataset = self._begun = False
 
     def on_train_begin(self, logs: Any = None) -> None:
+        """For Keras: checks that a dataset has this as its `start_step`."""
         if not self._in_dataset:
             raise ValueError("this Resume belongs to no dataset; pass it to tp.dataset as start_step as well")
         self._begun = False
 
     def on_epoch_begin(self, epoch: int, logs: Any = None) -> None:
-        """Keras makes its one iterator just after the first call of this."""
+        """For Keras: the first call sets the start, just before Keras makes its one iterator."""
         if self._begun:
             return
         if not self.params["steps"]:

@@ -7,8 +7,10 @@ from tfpicpac import _ops
 
 
 class SkippedRecord(NamedTuple):
+    """A bad record: its file, its position in that database or None for a plain file, and what was wrong."""
+
     path: str
-    position: int | None  # in that database; None for a plain file
+    position: int | None
     reason: str
 
 

@@ -32,7 +32,7 @@ def tiles(
     bottom and right.
 
     Args:
-        source: One image as an array or tensor, or any source of `tp.dataset`.
+        source: One image as an array, a tensor or a path, or any source of `tp.dataset`.
         window: An integer or (height, width).
         stride: From one window to the next. By default three quarters of the window.
         outputs: A name, or a tuple or dict of names. "positions" is each window's (top, left), and "image_sizes" its

@@ -78,6 +78,7 @@ class Anchors(BoxTarget):
         )
 
     def __len__(self) -> int:
+        """The number of anchors."""
         return self._parts[0][2][0]
 
     @functools.cached_property

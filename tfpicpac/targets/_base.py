@@ -11,7 +11,11 @@ from tfpicpac._detection.tensors import any_tensor, as_array, as_input
 
 
 class Target:
-    """The base of all targets, for type annotations. They are made natively, so it cannot be extended in Python."""
+    """The base of all targets, for type annotations. They are made natively, so it cannot be extended in Python.
+
+    Attributes:
+        image_size: The (height, width) of the images that it is for.
+    """
 
     autograph_info__ = None  # as `without_autograph` marks a function
     _type: ClassVar[str]
@@ -19,6 +23,8 @@ class Target:
 
     def __init__(self, image_size: Any, **arguments: Any) -> None:
         """`arguments` are checked, and in a form that the subclass accepts again."""
+        if not hasattr(self, "_type"):
+            raise TypeError("targets are made natively and cannot be written in Python; use dataset.map for your own")
         self.image_size = check.size("image_size", image_size)
         self._arguments = {"image_size": self.image_size, **arguments}
         self._spec = {"type": self._type, **self._arguments}

@@ -25,6 +25,9 @@ class CenterHeatmaps(BoxTarget):
         "box_weights" [rows, columns]: 1 where those two are set. The smallest box wins a shared cell.
 
     Args:
+        image_size: An integer or (height, width).
+        stride: The pixels from one cell to the next. There are ceil(height / stride) rows, and columns likewise.
+        num_classes: How many channels the heatmaps have.
         spread: The Gaussian's deviation along each axis, as a share of the box's side.
     """
 
@@ -46,6 +49,7 @@ class KeypointHeatmaps(KeypointTarget):
     is 1 where the image has such a keypoint.
 
     Args:
+        image_size, stride: As in `CenterHeatmaps`.
         num_keypoints: How many each object has. Keypoint k has channel k.
         num_classes: Gives each class its own channels: label * num_keypoints + k.
         sigma: The deviation, in cells.
@@ -64,7 +68,11 @@ class KeypointMaps(KeypointTarget):
     """PicPac's keypoint maps. Cell (row, column) sits at the pixel position (row, column) * stride.
 
     The target is "mask" [rows, columns, channels], which is 1 within `radius` pixels of a keypoint, and "offsets"
-    [rows, columns, 2 * channels], the (dx, dy) from such a cell to the keypoint. Channels are as in `KeypointHeatmaps`.
+    [rows, columns, 2 * channels], the (dx, dy) from such a cell to the keypoint.
+
+    Args:
+        image_size, stride: As in `CenterHeatmaps`.
+        num_keypoints, num_classes: They give the channels, as in `KeypointHeatmaps`.
     """
 
     _type = "KeypointMaps"
@@ -89,6 +97,7 @@ class DenseAnchors(BoxTarget):
     "param_weights", each [rows, columns, priors], and "params" [rows, columns, priors * n].
 
     Args:
+        image_size, stride: As in `CenterHeatmaps`.
         shape: "point", "circle" or "box". The n parameters are (dx, dy) from the cell to the object's centre, and then
             a circle's radius, or a box's width and height.
         priors: For boxes, a list of (width, height) that are scored by IoU. Without it each cell has one anchor.

@@ -108,7 +108,7 @@ class PadToMultiple(Transform):
 
 
 class CenterCrop(Transform):
-    """Keeps the middle. A smaller image is padded, with `Pad`'s `fill` and `border`."""
+    """Keeps a window of `size` in the middle. A smaller image is padded, with `Pad`'s `fill` and `border`."""
 
     _random = False
 
@@ -117,7 +117,10 @@ class CenterCrop(Transform):
 
 
 class RandomCrop(Transform):
-    """Keeps a window at a random place. A smaller image lies at a random place in it, padded as by `Pad`."""
+    """Keeps a window of `size` at a random place.
+
+    A smaller image lies at a random place in it, padded with `Pad`'s `fill` and `border`.
+    """
 
     def __init__(self, size: Size, *, fill: Fill = 0, border: str = "constant") -> None:
         super().__init__(size=check.size("size", size), **outside(fill, border))

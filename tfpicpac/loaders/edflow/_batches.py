@@ -46,6 +46,7 @@ class Iterator:
     Attributes:
         examples: The dataset.
         n: Its length. `len()` counts the batches of an epoch.
+        batch_size, n_processes, n_prefetch: As they were given. `n_processes=None` becomes one for each core.
         dataset_timeout: The seconds after which waiting for a batch is a stall, or None.
     """
 

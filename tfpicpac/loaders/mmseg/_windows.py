@@ -56,6 +56,7 @@ def dataset(
 
     An element is float32 [batch, 3, height, width], or with `return_names` that and the files' names. Windows of
     several images share a batch, so over a `batch_size` of 1, an image that is smaller than a window needs `pad`.
+    `config_path` and `settings` are as in `preprocess`.
     """
     import tensorflow as tf
 

@@ -43,9 +43,10 @@ class ArraySizer:
 def np_random_crop(
     image: Any, shape: Sequence[int], random_h: int | None = None, random_w: int | None = None, align: bool = True
 ) -> tuple[np.ndarray, int, int]:
-    """A crop of `shape`, which is (height, width), with its row and column. Those that are not given are drawn.
+    """A crop of `shape`, which is (height, width), with its row and column.
 
-    The image is first resized to just hold the crop if `align` is set or it is too small.
+    Those are `random_h` and `random_w`, or else drawn. The image is first resized to just hold the crop if `align` is
+    set or it is too small.
     """
     image, (height, width) = np.asarray(image), check.size("shape", shape)
     if image.ndim not in (2, 3) or image.dtype.kind not in "uif":

@@ -46,12 +46,28 @@ class _Proposal:
 
 
 class BoxProposal(_Proposal):
-    """Gives float32 [N, 4]: x1, y1, x2, y2. Overlap is intersection / (union + 1)."""
+    """Turns dense anchor maps into boxes, float32 [N, 4]: x1, y1, x2, y2.
+
+    Overlap is intersection / (union + 1).
+
+    Args:
+        stride: The pixels from one cell of the maps to the next.
+        min_score: Cells that score less propose nothing.
+        max_overlap: A box that a better one overlaps by more is dropped.
+    """
 
     _circles = False
 
 
 class CircleProposal(_Proposal):
-    """Gives float32 [N, 3]: x, y, radius. Overlap is 1 - the centres' distance / (the larger radius + 1)."""
+    """Turns dense anchor maps into circles, float32 [N, 3]: x, y, radius.
+
+    Overlap is 1 - the centres' distance / (the larger radius + 1).
+
+    Args:
+        stride: The pixels from one cell of the maps to the next.
+        min_score: Cells that score less propose nothing.
+        max_overlap: A circle that a better one overlaps by more is dropped.
+    """
 
     _circles = True

@@ -28,7 +28,10 @@ def anchors_from_fpn(
 ) -> list[np.ndarray]:
     """float64 [anchors, 4] for each level, unclipped. Order, slowest first: row, column, ratio, size.
 
-    `ratios` are height over width. `denser` gives each level three sizes, a third of an octave apart.
+    Args:
+        scales, fmap_sizes, fmap_strides: For each level: a square anchor's side, (rows, columns), and the stride.
+        ratios: Heights over widths.
+        denser: Gives each level three sizes, a third of an octave apart.
     """
     if not len(scales) == len(fmap_sizes) == len(fmap_strides):
         lengths = [len(scales), len(fmap_sizes), len(fmap_strides)]
@@ -63,7 +66,7 @@ def compute_ious(boxes1: Any, boxes2: Any) -> np.ndarray:
 
 
 def compute_offsets(boxes1: Any, boxes2: Any) -> np.ndarray:
-    """float32 (dy / h, dx / w, log of heights' ratio, log of widths' ratio), from each of boxes1 to its partner."""
+    """float32 (dy / h, dx / w, log of heights' ratio, log of widths' ratio), from `boxes1` to `boxes2`."""
     return _core.targets.encode(_rows(boxes1), _rows(boxes2)).astype(np.float32)
 
 

@@ -46,7 +46,7 @@ class Rotate1(_Augmenter):
 
 
 class Contrast(_Augmenter):
-    """`tf.image.adjust_contrast`, by a factor drawn evenly between the two."""
+    """`tf.image.adjust_contrast`, by a factor drawn evenly between `lower` and `upper`."""
 
     def __init__(self, lower: float = 0.5, upper: float = 2.0) -> None:
         self.lower, self.upper = check.interval("(lower, upper)", (lower, upper), 0)

@@ -13,7 +13,7 @@ _COARSEST_STRIDE = 128
 
 
 class Config:
-    """Subclass this and set class attributes. Any others, such as a model's, are kept and ignored.
+    """The generator's settings. Subclass this and set class attributes; any others, such as a model's, are ignored.
 
     An instance adds `image_shape`, `fmap_sizes` (both None where each batch has its own size), `num_anchors_per_pixel`,
     `batch_size_global`, `steps_per_epoch` and `validation_steps`.

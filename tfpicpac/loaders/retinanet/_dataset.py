@@ -18,9 +18,9 @@ Subject = Callable[[Preparer, int, bool], Example]
 
 
 class Dataset:
-    """Subclass this, define `load_masks_ids`, add classes and images, and call `prepare`.
+    """Images with their objects' masks. Subclass this, define `load_masks_ids`, add classes and images, and `prepare`.
 
-    But in `add_class`, `add_image` and `reference`, an id is a position.
+    An id is a position, except for those that `add_class`, `add_image` and `reference` take.
     """
 
     def __init__(self) -> None:
@@ -28,7 +28,7 @@ class Dataset:
         self.class_info: list[dict[str, Any]] = [{"id": 0, "name": "background"}]
 
     def add_class(self, class_id: Any, class_name: str) -> None:
-        """A known id is ignored."""
+        """Adds a class under your own id. A known id is ignored."""
         if all(known["id"] != class_id for known in self.class_info):
             self.class_info.append({"id": class_id, "name": class_name})
 

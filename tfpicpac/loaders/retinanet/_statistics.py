@@ -14,6 +14,8 @@ from tfpicpac.loaders.retinanet._resizing import Preparer
 def get_ds_info(dataset: Any, config: Config, *, seed: int | None = None) -> tuple[list[dict[str, Any]], list[Any]]:
     """(meta, stats) of every image in order, without augmenting and with one try at a crop.
 
+    The arguments are `data_generator`'s.
+
     `meta` has a dict of `id` and `info` for each image. `info` is 17 numbers: the original shape, its box count, the
     resized shape, its box count, the window, the scale and the crop (zeros if there is none).
 
