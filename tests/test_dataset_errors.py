@@ -94,7 +94,7 @@ def test_a_cut_or_empty_jpeg_is_named_or_skipped_and_listed(tmp_path, capfd):
     dataset = tp.dataset(tmp_path, T.RandomCrop(8), outputs=("images", "sample_weights"), on_error="skip")
     assert [joined(dataset)[1].sum() for _ in range(3)] == [8, 8, 8]
     cut, empty = skipped_in(tmp_path)
-    assert cut.path == str(tmp_path / "3.jpg") and "ends" in cut.reason
+    assert cut.path == str(tmp_path / "3.jpg") and cut.position is None and "ends" in cut.reason
     assert empty.path == str(tmp_path / "8.jpg") and "empty" in empty.reason
     assert sorted(re.findall(r"skipping .*/(\d)\.jpg", capfd.readouterr().err)) == ["3", "8"]
 
@@ -218,3 +218,29 @@ def test_a_bad_file_is_named_whatever_bytes_its_name_has(tmp_path, letters, show
     (tmp_path / os.fsdecode(b"a" + letters + b".png")).write_bytes(encode(tile(0))[:45])
     with pytest.raises(tf.errors.DataLossError, match=re.escape(f"a{shown}.png")):
         list(tp.dataset(tmp_path, T.Resize(4), outputs="images"))
+
+
+def test_labels_that_are_no_classes_are_not_taken_for_some(pets, tmp_path):
+    amounts = numbered(tmp_path / "a.db", [0.5, 1])
+    for source, options, message in [
+        (amounts, {"label_mode": "categorical"}, "not whole numbers"),
+        (amounts, {"balance": True}, "not whole numbers"),
+        (amounts, {"classes": ["a", "b"]}, r"record 0 has the label 0\.5"),
+        ([pets, numbered(tmp_path / "b.db", [0, 1])], {}, r"b\.db has only numbers"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            tp.dataset(source, **options)
+
+
+def test_unequal_channels_name_the_fix(tmp_path):
+    with tp.Writer(tmp_path / "a.db") as writer:
+        for channels in (3, 1):
+            writer.append(noise(4, 4, channels))
+    with pytest.raises(ValueError, match=r"record 0 has 3 and .*record 1 1; pass channels=3"):
+        tp.dataset(tmp_path / "a.db", channels=None)
+
+
+def test_a_cluster_whose_workers_would_all_decode_everything_is_warned_of(pets, monkeypatch):
+    monkeypatch.setenv("TF_CONFIG", '{"cluster": {"chief": ["localhost:1"], "worker": ["localhost:2"]}}')
+    with pytest.warns(UserWarning, match="2 workers.*shard="):
+        tp.dataset(pets)

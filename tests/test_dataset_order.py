@@ -184,3 +184,26 @@ def test_databases_mix_by_weight_and_agree_on_class_names(tmp_path):
     names = ["cat", "dog"] * 45 + ["eel", "cat"] * 5
     assert [dataset.class_names[label] for label in labels] == [names[at] for at in found]
     assert ids(str(tmp_path / "*.db"), shuffle=False) == list(range(100))
+
+
+def test_a_databases_weight_is_divided_among_the_classes_that_it_has(tmp_path):
+    source = [numbered(tmp_path / "a.db", ["cat"] * 15 + ["dog"] * 3), numbered(tmp_path / "b.db", ["eel"] * 2)]
+    labels = joined(tp.dataset(source, outputs="labels", balance=True, source_weights=[1, 1]))
+    assert np.bincount(labels).tolist() == [5, 5, 10]
+    assert np.bincount(joined(tp.dataset(source, outputs="labels", balance=[1000, 1, 0]))).tolist() == [19, 1]
+
+
+def test_shards_are_not_sharded_again_and_their_last_batch_may_be_short(tmp_path):
+    dataset = tp.dataset(numbered(tmp_path / "a.db", 12), outputs="ids", batch_size=4, shuffle=False, shard=(0, 2))
+    assert dataset.options().experimental_distribute.auto_shard_policy == tf.data.experimental.AutoShardPolicy.OFF
+    assert [len(batch) for batch in dataset] == [4, 2]
+
+
+def test_a_validation_subset_is_shuffled_if_asked(hundred_and_one):
+    held = ids(hundred_and_one, validation_split=0.5, subset="validation", shuffle=True, seed=0)
+    assert held != sorted(held)
+
+
+def test_unshuffled_passes_still_have_new_draws(photos):
+    dataset = tp.dataset(photos, T.RandomCrop(8), outputs="images", shuffle=False, seed=0)
+    assert not np.array_equal(joined(dataset), joined(dataset))

@@ -163,3 +163,18 @@ def test_a_batch_is_not_overwritten_while_it_is_held(tmp_path):
     dataset = tp.dataset(numbered(tmp_path / "a.db", 64), T.Resize(256), outputs="images", batch_size=2, shuffle=False)
     held = list(dataset)
     assert number_of(np.concatenate(held)).tolist() == list(range(64))
+
+
+def test_columns_are_matched_by_name_and_must_be_in_every_database(tmp_path):
+    first = numbered(tmp_path / "a.db", 1, age=[3], legs=[4], name=["Rex"])
+    source = [first, numbered(tmp_path / "b.db", 1, legs=[2], age=[9])]
+    assert joined(tp.dataset(source, outputs="age", shuffle=False)).tolist() == [3, 9]
+    with pytest.raises(ValueError, match="no output 'name'"):
+        tp.dataset(source, outputs="name")
+
+
+def test_a_class_without_records_has_a_channel_and_takes_no_weight(tmp_path):
+    path = numbered(tmp_path / "a.db", ["a", "c"], classes=["a", "b", "c", "d"])
+    options = {"label_mode": "categorical", "class_weights": "balanced", "shuffle": False}
+    labels, weights = joined(tp.dataset(path, outputs=("labels", "sample_weights"), **options))
+    assert labels.tolist() == [[1, 0, 0, 0], [0, 0, 1, 0]] and weights.tolist() == [1, 1]

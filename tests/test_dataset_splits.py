@@ -8,6 +8,7 @@ from engine import encode
 from numbered import ids, joined, numbered, tile
 
 import tfpicpac as tp
+from tfpicpac.loaders import picpac
 
 SIZES = {"ant": 50, "bee": 10, "cat": 5}
 LABELS = np.repeat([0, 1, 2], list(SIZES.values()))
@@ -95,3 +96,16 @@ def test_regression_labels_split_without_strata(tmp_path):
     held = ids(path, validation_split=0.3, subset="validation")
     assert len(held) == 9
     np.testing.assert_array_equal(labels, np.float32(np.array(held) / 7))
+
+
+def test_each_fold_gets_a_group_while_there_are_enough(tmp_path):
+    path = numbered(tmp_path / "a.db", 12, patient=[0] * 6 + [1] * 6)
+    assert len(ids(path, validation_split=0.1, subset="validation", group_by="patient")) == 6
+
+
+def test_regression_labels_are_stratified_by_picpacs_second_label(tmp_path):
+    with picpac.Writer(tmp_path / "a.db", picpac.INDEX_LABEL2) as writer:
+        for at in range(40):
+            writer.append(at + 0.5, encode(tile(at)), label2=at // 4)
+    held = ids(tmp_path / "a.db", fold=(0, 4), subset="validation")
+    assert [at // 4 for at in held] == list(range(10))

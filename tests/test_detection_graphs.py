@@ -157,6 +157,13 @@ def test_a_model_with_the_layer_compiles_saves_and_exports(tmp_path, stock_ops):
     assert (b"Tfpicpac" in (tmp_path / "served/saved_model.pb").read_bytes()) != stock_ops
 
 
+def test_a_copy_of_the_layer_drops_boxes_at_the_threshold_or_without_an_area():
+    layer = tp.DecodeDetections(box_format="xyxy", score_threshold=0.25, from_logits=False)
+    boxes = np.float32([[[0, 0, 9, 9], [20, 0, 29, 9], [40, 0, 40, 9]]])
+    found = tp.DecodeDetections.from_config(layer.get_config())(boxes, np.float32([[[0.5], [0.25], [0.75]]]))
+    assert found["confidence"][0, :2].numpy().tolist() == [0.5, -1]
+
+
 @pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("way", ["eager", "function", "model"])
 def test_the_layer_notices_scores_that_are_probabilities_already(way):

@@ -270,3 +270,8 @@ def test_a_split_of_objects_warns_only_if_a_rare_class_may_be_missing(tmp_path):
     tp.dataset(rare, **split | {"subset": "training"})
     tp.dataset(leading, **split)
     tp.dataset(common, **split)
+
+
+def test_one_hot_masks_of_unnamed_classes_have_a_channel_for_the_last(tmp_path):
+    db = write(tmp_path / "a.db", records([tp.Object(2, polygons=[TRIANGLE])]))
+    assert first(db, outputs="segmentation_masks", one_hot_masks=True)[0, 4, 6].tolist() == [0, 0, 0, 1]

@@ -1,14 +1,17 @@
 """`tp.Preprocess`, and models that are saved with it."""
 
+import io
 import subprocess
 import sys
 
+import cv2
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
 from engine import difference, encode, noise, smooth
 from numbered import joined
+from PIL import Image
 
 import tfpicpac as tp
 from tfpicpac import transforms as T
@@ -135,6 +138,27 @@ def test_stock_ops_are_within_the_stated_tolerance(transforms, options):
 def test_stock_ops_turn_photos_upright(tag):
     files = [encode(smooth(20, 40), "JPEG", orientation=tag)]
     np.testing.assert_array_equal(tp.Preprocess(stock_ops=True)(files), tp.Preprocess()(files))
+
+
+def test_stock_ops_read_little_endian_exif():
+    exif = Image.Exif()
+    exif.endian, exif[0x0112] = "<", 6
+    Image.fromarray(smooth(20, 40)).save(file := io.BytesIO(), "JPEG", exif=exif)
+    assert b"Exif\0\0II" in file.getvalue() and tp.Preprocess(stock_ops=True)([file.getvalue()]).shape == (1, 40, 20, 3)
+
+
+@pytest.mark.parametrize("stock_ops", [False, True])
+def test_a_copy_of_the_layer_scales_16_bits_to_its_value_range(stock_ops):
+    image = np.uint16([[[0] * 3, [13107] * 3, [65535] * 3]])
+    layer = tp.Preprocess.from_config(tp.Preprocess(value_range=(0, 1), stock_ops=stock_ops).get_config())
+    for batch in image[None], [cv2.imencode(".png", image)[1].tobytes()]:
+        np.testing.assert_allclose(layer(batch)[0, 0, :, 0], [0, 0.2, 1], atol=1e-6)
+
+
+def test_stock_ops_clip_what_a_filter_overshoots():
+    edge, grow = np.uint8([[[[0], [0], [255], [255]]]]), T.Resize((1, 16), interpolation="lanczos3")
+    row = tp.Preprocess(grow, dtype="uint8", stock_ops=True)(edge).numpy()[0, 0, :, 0]
+    assert row[:8].max() < 128 < row[8:].min()
 
 
 def test_stock_ops_on_real_photos(real_data):

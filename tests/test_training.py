@@ -80,6 +80,17 @@ def test_resume_continues_a_backed_up_run_with_the_same_batches(tmp_path, togeth
     assert run() == whole[len(whole) // 2 :] and len(set(whole)) == len(whole)
 
 
+def test_resume_counts_all_the_batches_of_a_step_and_needs_its_dataset(tmp_path):
+    path, resume = numbered(tmp_path / "a.db", 50), tp.Resume(batches_per_step=2)
+    with pytest.raises(ValueError, match="belongs to no dataset"):
+        resume.on_train_begin()
+    dataset = tp.dataset(path, outputs="ids", batch_size=1, shuffle=False, repeat=True, seed=0, start_step=resume)
+    resume.set_model(SimpleNamespace(steps_per_execution=1))
+    resume.set_params({"steps": 5})
+    resume.on_epoch_begin(3)
+    assert next(iter(dataset)) == [30]
+
+
 def test_fit_evaluate_and_predict(tmp_path):
     path = numbered(tmp_path / "a.db", [at >= 100 for at in range(200)])
     scale, split = T.Normalize([100, 0, 0], 50), {"validation_split": 0.25}
