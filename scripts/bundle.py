@@ -3,10 +3,12 @@
 scripts/wheel runs this, in the Python that built the wheel:  bundle.py WHEEL CONDA_PREFIX DESTINATION
 """
 
+import hashlib
 import importlib.metadata
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -68,6 +70,16 @@ def notices(prefix: Path, libraries: list[str]) -> str:
     return "\n\n".join([PREAMBLE, *(notice.text() for notice in (*shared.values(), *compiled_in))])
 
 
+def add_zlib(prefix: Path, folder: Path) -> None:
+    """auditwheel leaves zlib to the system, but only a bundled copy can be renamed."""
+    original = prefix / "lib" / "libz.so.1"
+    name = f"libz-{hashlib.sha256(original.read_bytes()).hexdigest()[:8]}.so.1"
+    for library in folder.iterdir():
+        subprocess.run(["patchelf", "--replace-needed", original.name, name, library], check=True)
+        subprocess.run(["patchelf", "--set-rpath", "$ORIGIN", "--force-rpath", library], check=True)
+    subprocess.run(["patchelf", "--set-soname", name, shutil.copy(original, folder / name)], check=True)
+
+
 def rename_symbols(codecs: list[Path], users: list[Path], scratch: Path) -> None:
     """TensorFlow 2.20 and 2.21 export their giflib, zlib and zstd to the whole process, ahead of any bundled copy."""
     listing = subprocess.check_output(["x86_64-conda-linux-gnu-nm", "--dynamic", "--defined-only", *codecs], text=True)
@@ -90,8 +102,9 @@ def main(wheel: Path, prefix: Path, destination: Path) -> None:
         run("auditwheel", "repair", *options, "--wheel-dir", scratch, wheel)
         run("wheel", "unpack", "--dest", scratch / "unpacked", *scratch.glob("*.whl"))
         (root,) = scratch.glob("unpacked/*")
+        add_zlib(prefix, root / "tfpicpac.libs")
         bundled = sorted(root.glob("tfpicpac.libs/*"))
-        originals = [re.sub(r"-[0-9a-f]{8}(?=\.)", "", library.name) for library in bundled]  # less auditwheel's hash
+        originals = [re.sub(r"-[0-9a-f]{8}(?=\.)", "", library.name) for library in bundled]  # less the hash
         (licences,) = root.glob("*.dist-info/licenses")
         (licences / "THIRD-PARTY-NOTICES.txt").write_text(notices(prefix, originals), "utf-8")
         rename_symbols(bundled, sorted(root.glob("tfpicpac/*.so")), scratch)

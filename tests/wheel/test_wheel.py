@@ -53,7 +53,7 @@ def test_no_codec_of_tensorflow_opencv_or_the_system_is_called():
 def test_licences_are_installed():
     assert "Apache License" in WHEEL.read_text("licenses/LICENSE")
     notices = WHEEL.read_text("licenses/THIRD-PARTY-NOTICES.txt")
-    for holder in ("Thomas G. Lane", "PNG Reference Library", "Eric Biggers", "Sam Leffler", "Raymond", "Wenzel Jakob"):
+    for holder in ("Thomas G. Lane", "PNG Reference", "Adler", "Biggers", "Leffler", "Raymond", "Wenzel Jakob"):
         assert holder in notices
     assert "GCC RUNTIME LIBRARY EXCEPTION" in notices
 
