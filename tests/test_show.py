@@ -92,7 +92,7 @@ def test_stored_masks_targets_and_mixed_labels(tmp_path, photos, written):
 @pytest.mark.parametrize("scale", [np.uint16(16), np.float32(1 / 255), np.float32(-3)])
 def test_deep_and_many_channel_images_are_visible(tmp_path, scale):
     ramp = np.broadcast_to(np.linspace(0, 255, 64).round().astype(np.uint8)[None, :, None], (48, 64, 5))
-    shown = np.asarray(write(tmp_path / "a.db", [{"image": ramp * scale}]).show(size=64))[:48]
+    shown = np.asarray(write(tmp_path / "a.db", [{"image": ramp.astype(scale.dtype) * scale}]).show(size=64))[:48]
     assert difference(shown, ramp[..., :3] if scale > 0 else 255 - ramp[..., :3]).max() <= 1
 
 

@@ -119,7 +119,8 @@ def _decode_with_opencv(data: bytes, max_pixels: int) -> tuple[np.ndarray, int] 
         raise DataError(f"{count} pixels are over the limit of {max_pixels}; raise max_pixels") from None
     import cv2
 
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)  # the report has the failures
+    # Silent, since the report has the failures. OpenCV 4.10 keeps this function at its top level.
+    getattr(cv2.utils, "logging", cv2).setLogLevel(0)
     buffer = np.frombuffer(data, np.uint8)
     try:
         stored = cv2.imdecode(buffer, cv2.IMREAD_UNCHANGED)
