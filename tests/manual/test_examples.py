@@ -120,7 +120,7 @@ def brief_training(monkeypatch):
     fit = keras.Model.fit
 
     def briefly(model, *data, epochs=1, steps_per_epoch=None, **options):
-        return fit(model, *data, epochs=1, steps_per_epoch=steps_per_epoch and min(steps_per_epoch, 2), **options)
+        return fit(model, *data, epochs=1, steps_per_epoch=None if steps_per_epoch is None else 2, **options)
 
     monkeypatch.setattr(keras.Model, "fit", briefly)
 
