@@ -2,7 +2,7 @@
 
 import numpy as np
 from cases import import_and_read, importing, loader_module, reading
-from exports import BLANK, picture, voc
+from exports import BLANK, picture, voc, write
 
 from tfpicpac._sources import resolve_source
 
@@ -10,6 +10,7 @@ read_flist = loader_module("neuralgym._lists").read_flist
 list_images = loader_module("mmseg._listing").list_images
 
 IMAGES = {"a.png": BLANK, "b.png": BLANK}
+write(".", IMAGES | {"a_edge.jpg": BLANK})  # an flist's paths start from the working directory
 TABLES = [
     "path,label,weight,ok,split\na.png,café,0.5,TRUE,train\nb.png,big dog,,false,val\n",
     "sep=;\nImages;;\n\nFile Name;Class;n\na.png;1;1.000,5\nb.png;2;1\xa0200\n;;\n".encode("cp1252"),
@@ -72,7 +73,7 @@ CASES = [
     importing("classes.txt", NAMES, YOLO),
     importing("classes.txt", NAMES, VOC),
     importing("class_names.txt", NAMES, masks(INDICES)),
-    importing("train.txt", ['images/a.png\n"C:\\data\\b.png"\n'], YOLO, split="train"),
+    importing("train.txt", ['"C:\\data\\b.png"\nimages/a.png\n'], YOLO, split="train"),
     importing("obj.data", ["classes = 1\ntrain = data/images # x\nnames = a.names"], YOLO | {"a.names": "cat"}),
     importing("labelmap.txt", LEGENDS, masks(PAINTED)),
     importing("labelmap.txt", LEGENDS, masks(INDICES)),
@@ -80,7 +81,7 @@ CASES = [
     importing("labelmap.txt", LEGENDS, VOC),
     reading(import_with_legend, "legend", LEGENDS, masks(INDICES)),
     importing("ImageSets/Main/train.txt", ['a\r\nb -1\n"JPEGImages\\a.png" 1\n'], VOC, split="train"),
-    reading(read_flist, "a.flist", ["out.db\n\nb.png\r\n"]),
-    reading(lambda path: read_flist(path, guided=True, on_error="skip"), "a.flist", ["out.db\nb.png\n"]),
+    reading(read_flist, "a.flist", ["a.png\n\nb.png\r\n"]),
+    reading(lambda path: read_flist(path, guided=True, on_error="skip"), "a.flist", ["a.png\nb.png\n"]),
     reading(list_split, "split.txt", ["a\r\nb\n"], IMAGES),
 ]
