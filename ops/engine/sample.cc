@@ -59,7 +59,7 @@ const std::vector<Object>& Sample::objects() const {
   return objects_.emplace(Blamed([&] {
     const std::optional<Bytes> annotation = FindLabelFields(record).annotation;
     // PicPac, which gives fields no type, takes a record without one for background.
-    if (!annotation && record.field_types[0] != 0) {
+    if (!annotation && record.field_types[0] != kUntypedField) {
       Fail(ErrorKind::kBadData, "it has no annotation, so its objects are unknown; write objects=[] for an ",
            "image that has none");
     }

@@ -9,11 +9,9 @@
 namespace tfpicpac {
 namespace {
 
-enum FieldType : uint8_t { kUntyped, kImage, kLabelImage, kJson };
-
 FieldType Sniff(Bytes field) {
   const size_t start = field.find_first_not_of(" \t\n\r");
-  return field.empty() || (start != Bytes::npos && field[start] == '{') ? kJson : kLabelImage;
+  return field.empty() || (start != Bytes::npos && field[start] == '{') ? kJsonField : kLabelImageField;
 }
 
 Size UprightSize(Bytes image) {
@@ -49,10 +47,10 @@ LabelFields FindLabelFields(const Record& record) {
   for (int k = record.field_count - 1; k > 0; --k) {
     const Bytes field = record.fields[k];
     const uint8_t type =
-        k == 1 && record.field_types[k] == kUntyped ? Sniff(field) : FieldType{record.field_types[k]};
-    if (type == kJson) found.annotation = field;
-    if (type == kLabelImage && !field.empty()) found.mask = field;
-    if (type == kImage && !field.empty()) found.target = field;
+        k == 1 && record.field_types[k] == kUntypedField ? Sniff(field) : FieldType{record.field_types[k]};
+    if (type == kJsonField) found.annotation = field;
+    if (type == kLabelImageField && !field.empty()) found.mask = field;
+    if (type == kImageField && !field.empty()) found.target = field;
   }
   return found;
 }

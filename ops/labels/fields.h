@@ -9,6 +9,9 @@
 
 namespace tfpicpac {
 
+// PicPac's numbers, as in Record::field_types.
+enum FieldType : uint8_t { kUntypedField, kImageField, kLabelImageField, kJsonField };
+
 struct LabelFields {
   std::optional<Bytes> annotation;  // for ParseAnnotation
   std::optional<Bytes> mask;        // for DecodeMask; stored upright

@@ -4,13 +4,12 @@
 
 #include "ops/common/error.h"
 #include "ops/engine/skipped.h"
+#include "ops/labels/fields.h"
 #include "ops/picpac/decode.h"
 #include "ops/sampling/random.h"
 
 namespace tfpicpac::picpac {
 namespace {
-
-constexpr uint8_t kLabelImageField = 2, kJsonField = 3;
 
 std::vector<int> FieldNumbers(const Spec& list) {
   std::vector<int> numbers;
