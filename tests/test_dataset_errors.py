@@ -55,6 +55,7 @@ def skipped_in(folder):
         ({"classes": ["cat", "dog"]}, "eel"),
         ({"label_mode": "binary"}, "binary.*0 and 1.*0 to 2"),
         ({"cache": "8GB"}, "cache.*bytes.*8GB"),
+        ({"cache": 0.5}, "cache.*bytes.*0.5"),
         ({"channels": 0}, "channels.* 0"),
         ({"transforms": T.Normalize(127, 64), "dtype": "uint8"}, "Normalize.*uint8"),
         ({"transforms": [np.flipud]}, "dataset.map"),

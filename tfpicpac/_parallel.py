@@ -1,10 +1,11 @@
 """Working on many threads, with the results in order."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
+
+from tfpicpac import _machine
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -12,7 +13,7 @@ R = TypeVar("R")
 
 def check_workers(workers: int | None) -> int:
     if workers is None:
-        return min(len(os.sched_getaffinity(0)), 16)
+        return min(_machine.cores(), 16)
     if workers < 1:
         raise ValueError(f"workers must be at least 1, but is {workers}")
     return workers

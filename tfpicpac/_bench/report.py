@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import os
 import statistics
 import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from tfpicpac import _machine
 from tfpicpac._terminal import counted
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def advise(result: Result) -> Iterator[str]:
     busy = result.rate * total / 1000 / result.threads
     if busy < 0.7 and total * result.shape[0] < 5:
         yield f"Use larger batches. These are so quick that {1 - busy:.0%} of the time passes between them."
-    if result.threads < (cores := len(os.sched_getaffinity(0))):
+    if result.threads < (cores := _machine.cores()):
         yield f"Use more threads: there are {cores} cores."
 
 
@@ -112,7 +112,7 @@ def _for_decoding(result: Result, share: float) -> Iterator[str]:
         yield f"The images are far larger than the output. Try `tfpicpac import --short-side {enough}`."
     if survey.formats["png"] > sampled / 2:
         yield "PNG is slow to decode. `tfpicpac import --encoding raw` loses nothing, and `--encoding jpeg` is small."
-    decoded, memory = survey.in_all(survey.decoded_bytes), os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    decoded, memory = survey.in_all(survey.decoded_bytes), _machine.memory()
     if not result.cached and decoded < memory / 4:
         yield (
             f"Pass cache=True. It needs about {_size(decoded)}, and makes epochs after the first "

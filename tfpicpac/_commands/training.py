@@ -1,8 +1,8 @@
 """The commands that load TensorFlow."""
 
-import os
 from typing import Any
 
+from tfpicpac import _machine
 from tfpicpac._commands import declaring as shared
 from tfpicpac._commands.declaring import argument, command, flag, integer, print_result, transform_list
 from tfpicpac._commands.running import ended_by_signals
@@ -34,7 +34,7 @@ def demo(**arguments: Any) -> None:
     integer("--batch-size", "images in a batch", 64),
     argument("--dtype", help="of the batches (default: %(default)s)", default="float32"),
     flag("--cache", "keep decoded images in memory"),
-    integer("--threads", "batches made at once, by default one for each core", len(os.sched_getaffinity(0))),
+    integer("--threads", "batches made at once, by default one for each core", _machine.cores()),
     argument("--seconds", "N", "about how long to measure (default: %(default)s)", type=float, default=10),
     shared.JSON,
 )

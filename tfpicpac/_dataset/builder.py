@@ -207,9 +207,10 @@ def dataset(
 def _cache_bytes(cache: Any) -> int:
     if isinstance(cache, bool | None):
         return _machine.memory() // 4 if cache else 0
-    if isinstance(cache, str):
+    # So few bytes hold no image: a share of the memory, or gigabytes, must have been meant.
+    if isinstance(cache, str) or 0 < check.number("cache", cache, 0, 2**50) < 1024:
         check.refuse("cache", "True, False or a number of bytes, such as 8e9", cache)
-    return int(check.number("cache", cache, 0, 2**50))
+    return int(cache)
 
 
 def _batches(
