@@ -22,7 +22,7 @@ AUGMENT = [T.RandomResizedCrop(96), T.RandomFlip(), T.ColorJitter(0.2, 0.2)]
 
 
 def rounds(folder, epochs, iterators):
-    """After each round, yields the megabytes resident, the threads and the open files."""
+    """After each round, yields the megabytes allocated, the threads and the open files."""
     with tp.Writer(folder / "a.db") as writer:
         for number in range(32):
             writer.append(encode(smooth(120, 160, seed=number), "JPEG"), number % 2)
@@ -35,7 +35,9 @@ def rounds(folder, epochs, iterators):
         for _ in range(iterators):
             next(iter(dataset))
         gc.collect()
-        yield process.memory_info().rss / 1e6, process.num_threads(), process.num_fds()
+        memory = process.memory_info()
+        # Without the libraries' pages: the kernel may drop those, which would hide a leak.
+        yield (memory.rss - memory.shared) / 1e6, process.num_threads(), process.num_fds()
 
 
 def assert_level(samples):
