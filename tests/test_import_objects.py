@@ -138,6 +138,12 @@ def test_splits_are_never_mixed_unasked(imported, layout):
     assert "val" in imported(LAYOUTS[layout], split="validation").records[0].filename
 
 
+def test_lists_of_quoted_paths_are_splits(imported):
+    files = {"images/a.png": BLANK, "images/b.png": BLANK, "labels/a.txt": ROW, "labels/b.txt": ROW}
+    files |= {"train.txt": '"images/a.png"\n', "val.txt": '"images/b.png"\n', "classes.txt": "cat"}
+    assert list(imported(files, split="val").boxes) == ["images/b.png"]
+
+
 def test_a_configuration_may_lie_apart_from_its_data(imported):
     files = {f"sets/pets/{name}": content for name, content in LAYOUTS["yolo Roboflow"].items()}
     files["configs/pets.yaml"] = "path: ../sets/pets\ntrain: train/images\nval: [valid/images]\nnames: [no]"

@@ -216,6 +216,7 @@ def test_inheritance(config, tmp_path):
         ("data = None; test_dataloader = {}", "1.x"),
         ("\nx = (", "model.py line 3: SyntaxError"),
         ("x = y", "model.py line 2: NameError"),
+        ("x = []; x.append(x)", "model.py: a setting holds itself"),
         ("_base_ = 'model.py'", "its own _base_"),
         ("_base_ = 'gone.py'", "gone.py is not a file; it is the _base_ of"),
         ("_base_ *= 2", "two of its _base_ files set data"),

@@ -50,3 +50,8 @@ def some(names: Iterable[Any], limit: int = 8) -> str:
     listed = list(names)
     more = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
     return ", ".join(map(repr, listed[:limit])) + more
+
+
+def ignored_value(names: Sequence[str] | None) -> int:
+    """What marks the pixels without a class, in masks with these classes."""
+    return 255 if len(names or ()) <= 255 else 65535

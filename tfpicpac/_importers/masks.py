@@ -12,7 +12,7 @@ from tfpicpac import _core
 from tfpicpac._errors import DataError
 from tfpicpac._images import distinct_values
 from tfpicpac._importers.legends import Legend, Value
-from tfpicpac._labels import some, unknown_class
+from tfpicpac._labels import ignored_value, some, unknown_class
 
 VOC_CLASSES = ["background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"]
 VOC_CLASSES += ["diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train"]
@@ -33,7 +33,7 @@ class MaskCoding:
 
     @property
     def ignored(self) -> int:
-        return 255 if len(self.names or ()) <= 255 else 65535
+        return ignored_value(self.names)
 
     def decode(self, data: bytes) -> tuple[np.ndarray, str]:
         """The classes, upright, and any problem with them."""

@@ -153,7 +153,11 @@ def _read_lists(export: Export, config: Config) -> None:
     if not config.splits and export.is_whole:
         for name in export.others(".txt"):
             split = basename(name)[:-4].lower()
-            if split in SPLITS and name.count("/") < 2 and is_named_as_image(export.peek(name).strip()[-6:]):
+            if (
+                split in SPLITS
+                and name.count("/") < 2
+                and is_named_as_image(export.peek(name).strip().rstrip('"')[-6:])
+            ):
                 config.splits.setdefault(split, [export.path(name)])
     for path in {path for paths in config.splits.values() for path in paths if os.path.isfile(path)}:
         with located(path):

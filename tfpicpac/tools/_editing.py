@@ -74,11 +74,6 @@ def renumber_objects(record: Record, renumber: Renumbering) -> Record:
     return edit_shapes(record, edit)
 
 
-def ignored_value(names: Sequence[str] | None) -> int:
-    """What marks the pixels without a class, in masks with these classes."""
-    return 255 if len(names or ()) <= 255 else 65535
-
-
 def renumber_mask(record: Record, renumber: Renumbering, ignored_before: int, ignored: int) -> Record:
     """The pixels of a dropped class become ignored, and ignored ones stay so."""
     _, position, _ = label_positions(record)

@@ -9,7 +9,7 @@ from typing import Any
 from tfpicpac import _arguments as check
 from tfpicpac._database import Record
 from tfpicpac._errors import DataError
-from tfpicpac._labels import MAX_INTEGER_LABEL, check_classes, some
+from tfpicpac._labels import MAX_INTEGER_LABEL, check_classes, ignored_value, some
 from tfpicpac.tools import _editing as editing
 from tfpicpac.tools._output import Path, Report, check_file, save
 from tfpicpac.tools._source import Source
@@ -56,10 +56,10 @@ def relabel(
     path = check_file(opened, destination, overwrite)
     if masks:
         schema.other |= {"mask_classes": after} if after else {}
-        ignored = editing.ignored_value(before or after)
+        ignored = ignored_value(before or after)
         if not before and ignored in (find_class(old, None) for old in mapping or ()):
             ignored = 65535  # the mapping says that it is a class, as white is in a black and white mask
-        records = _with_masks(opened, renumber, ignored, editing.ignored_value(after))
+        records = _with_masks(opened, renumber, ignored, ignored_value(after))
     else:
         _refuse_unclassed(opened, after)
         schema.classes = after

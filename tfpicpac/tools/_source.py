@@ -11,7 +11,7 @@ import numpy as np
 from tfpicpac import _core
 from tfpicpac._database import MAX_STORED_BYTES, Database, Record
 from tfpicpac._errors import DataError
-from tfpicpac._labels import some
+from tfpicpac._labels import ignored_value, some
 from tfpicpac._metadata import Schema
 from tfpicpac._sources import absolute, expand, is_path
 from tfpicpac._terminal import with_progress
@@ -93,7 +93,7 @@ class Source:
         classes = _renumbering(db.classes, self.schema.classes)
         renamed = db.mask_classes and db.mask_classes != self.mask_classes
         masks = editing.by_name(db.mask_classes or (), self.mask_classes or ()) if renamed else None
-        ignored = editing.ignored_value(db.mask_classes), editing.ignored_value(self.mask_classes)
+        ignored = ignored_value(db.mask_classes), ignored_value(self.mask_classes)
         follows = classes is not None and self.labels_follow_objects
         for record in map(db.__getitem__, positions):
             with editing.naming(record):

@@ -36,7 +36,10 @@ def read_config(path: str | os.PathLike[str], children: tuple[str, ...] = ()) ->
         if twice := base.keys() & inherited.keys():
             raise DataError(f"{path}: two of its _base_ files set {min(twice)}; set it in one")
         inherited |= base
-    return _merge(inherited, _fill_in(own, inherited, path))
+    try:
+        return _merge(inherited, _fill_in(own, inherited, path))
+    except RecursionError:
+        raise DataError(f"{path}: a setting holds itself, or is nested too deeply") from None
 
 
 def _parse(path: str) -> Config:
