@@ -61,6 +61,12 @@ WORKLOADS = [
         [_ours("tiny"), _ours("tiny", "rebatched", merged=16)],
         _peers("tiny", "tf.data", "DALI", "FFCV", "Albumentations"),
     ),
-    Workload("train-large", photo_sets.many_copies, [_ours("train")], _peers("train", "tf.data", "DALI")),
+    Workload(
+        "train-large",
+        photo_sets.many_copies,
+        [_ours("train")],
+        _peers("train", "tf.data", "DALI", "FFCV", "Albumentations"),
+    ),
+    # The other two hold or map their files, so dropping the page cache would not reach them.
     Workload("train-cold", photo_sets.many_copies, [_ours("train")], _peers("train", "tf.data", "DALI"), cold=True),
 ]

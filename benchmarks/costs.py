@@ -36,6 +36,7 @@ SIZINGS = {
     "Resize": T.Resize(SIDE),
     "Resize, letterbox": T.Resize(SIDE, letterbox=True),
     "RandomCrop, CenterCrop": T.RandomCrop(SIDE),
+    "LargeScaleJitter": T.LargeScaleJitter(SIDE),
 }
 # After CROP, on every image.
 ADDITIONS = {
@@ -53,7 +54,10 @@ ADDITIONS = {
     "GaussianNoise": T.GaussianNoise(),
     "RandomErasing": T.RandomErasing(1),
     "RandAugment": T.RandAugment(),
-    "Normalize": T.Normalize(MEAN.tolist(), STD.tolist()),
+    "Mosaic": T.Mosaic(SIDE),
+    "MixUp": T.MixUp(),
+    "CutMix": T.CutMix(),
+    "Normalize": T.Normalize(MEAN, STD),
 }
 
 
@@ -103,7 +107,7 @@ def transforms(task: Callable[[str], Task]) -> dict[str, Any]:
 
     def stream(*steps: T.Transform) -> Iterator[Any]:
         options: dict[str, Any] = {"batch_size": 16, "num_parallel_calls": 1, "repeat": True, "seed": 0}
-        return warmed(iter(tp.dataset(source, steps, **options)), 0.1)
+        return warmed(iter(tp.dataset(source, steps, outputs="images", **options)), 0.1)
 
     streams = {name: stream(step) for name, step in SIZINGS.items()}
     streams |= {f"+ {name}": stream(CROP, step) for name, step in ADDITIONS.items()}
