@@ -70,9 +70,9 @@ def corruptions(folder, rounds, seed=0):
     places = [(offset, offset + size) for offset, size in record_places(data)]
     rng, tally = random.Random(seed), Counter()
     for trial in range(rounds):
-        spoiled, start, end = damage(data, rng)
-        if spoiled == data:
-            continue
+        spoiled = data
+        while spoiled == data:
+            spoiled, start, end = damage(data, rng)
         path, saved = folder / f"{trial}.db", folder / f"{trial}-saved.db"
         path.write_bytes(spoiled)
         untouched = {number for number, (first, last) in enumerate(places) if last <= start or first >= end}
@@ -87,10 +87,9 @@ def corruptions(folder, rounds, seed=0):
         else:
             repaired = tp.Database(saved)
             assert {record.id for record in repaired} >= untouched, trial
-            width = 5 if repaired.classes else 4  # columns cannot be read once every copy of the schema is gone
-            assert all(contents(record)[:width] == originals[record.id][:width] for record in repaired), trial
-            assert repaired.classes in (CLASSES, None) and path.read_bytes() == spoiled, trial
-            tally.update(saved=len(repaired), schemas_lost=not repaired.classes)
+            assert all(contents(record) == originals[record.id] for record in repaired), trial
+            assert repaired.classes == CLASSES and path.read_bytes() == spoiled, trial
+            tally.update(saved=len(repaired))
             saved.unlink()
         tally.update(files=1, untouched=len(untouched))
         path.unlink()

@@ -30,7 +30,7 @@ def write(path, count, **options):
 
 def test_random_damage_is_never_silent_and_repair_saves_every_untouched_record(tmp_path):
     tally = stress_files.corruptions(tmp_path, 60)
-    assert tally["files"] > 40 and tally["saved"] >= tally["untouched"] > tally["read"]
+    assert tally["files"] == 60 and tally["saved"] >= tally["untouched"] > tally["read"]
 
 
 @pytest.mark.parametrize("stop", ["kills", "size-limits"])
@@ -287,3 +287,11 @@ def test_an_interrupted_import_goes_on_unless_something_changed(photos, tmp_path
 def test_checking_a_folder_names_it(tmp_path):
     with pytest.raises(ValueError, match=f"{tmp_path.name}: this is a folder"):
         tp.check(tmp_path)
+
+
+def test_class_names_survive_bytes_lost_from_the_start(tmp_path):
+    data = write(tmp_path / "a.db", 5).read_bytes()
+    (tmp_path / "a.db").write_bytes(data[:100] + data[107:])
+    tp.repair(tmp_path / "a.db", tmp_path / "b.db")
+    saved = tp.Database(tmp_path / "b.db")
+    assert saved.classes == CLASSES and [record.columns["age"] for record in saved] == list(range(5))

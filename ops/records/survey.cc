@@ -25,6 +25,15 @@ std::string FaultOf(Work work) {
   }
 }
 
+bool IsMetadata(const SegmentHeader& header) {
+  return header.extended() && (header.flags & SegmentHeader::kMetadata);
+}
+
+// Bytes that were inserted or removed before it put a header out of place, but leave what it holds sound.
+bool IsDisplacedMetadata(const SegmentHeader& header) {
+  return IsMetadata(header) && FaultOf([&] { header.Verify(header.link - kSegmentBytes); }).empty();
+}
+
 }  // namespace
 
 Survey::Survey(const std::string& path, int64_t max_record_bytes, Prober probe)
@@ -43,8 +52,9 @@ std::vector<Finding> Survey::Next() {
       searching_ = true;
       position_ = -1;
       expected_ = offset_ + kSegmentBytes;
-    } else if (header.extended() && (header.flags & SegmentHeader::kMetadata)) {
+    } else if (IsMetadata(header)) {
       TakeMetadata(header);
+      offset_ += kSegmentBytes;
     } else {
       TakeRecords(header);
     }
@@ -84,7 +94,6 @@ void Survey::TakeMetadata(SegmentHeader& header) {
   block_left_ = header.block_size - piece;
   if (block_left_ == 0) blocks_[header.block_kind] = std::exchange(block_, {});
   checksummed_ = true;
-  offset_ += kSegmentBytes;
 }
 
 void Survey::TakeRecords(const SegmentHeader& header) {
@@ -118,7 +127,6 @@ void Survey::TakeRecords(const SegmentHeader& header) {
 
 // Goes on to the next record or sound header.
 void Survey::Search() {
-  SegmentHeader header;
   const uint64_t padded = (expected_ + kPageBytes - 1) / kPageBytes * kPageBytes;
   Finding found;
   bool blank = true;  // between where a record was expected and here
@@ -127,8 +135,10 @@ void Survey::Search() {
     if (bytes.size() == kRecordHeaderBytes && effort_left_ > 0) {
       if (Load<uint32_t>(bytes.data()) == SegmentHeader::kMagic) {
         effort_left_ -= std::min(effort_left_, kSegmentBytes);
+        SegmentHeader header;
         searching_ = !ReadHeader(offset_, header).empty();
         if (!searching_) break;
+        if (IsDisplacedMetadata(header)) TakeMetadata(header);
       }
       if (SizeInHeader(bytes))
         found = RecordAt(offset_, offset_ == expected_ || (blank && offset_ == padded));
