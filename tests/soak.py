@@ -40,11 +40,11 @@ def rounds(folder, epochs, iterators):
         yield (memory.rss - memory.shared) / 1e6, process.num_threads(), process.num_fds()
 
 
-def assert_level(samples):
+def assert_level(samples, megabytes=25):
     """A batch is 1.8 MB, so each iterator that leaked one would show."""
     third = len(samples) // 3
     growth = np.median(samples[-third:], 0) - np.median(samples[third : 2 * third], 0)
-    assert (growth <= (25, 4, 0)).all(), samples
+    assert (growth <= (megabytes, 4, 0)).all(), samples
 
 
 if __name__ == "__main__":
@@ -57,4 +57,4 @@ if __name__ == "__main__":
             if time.monotonic() > end:
                 break
             time.sleep(float(sys.argv[2]) if sys.argv[2:] else 0)
-    assert_level(samples)
+    assert_level(samples, megabytes=4)

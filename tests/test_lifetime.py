@@ -1,5 +1,6 @@
 """Processes that run long, are restarted or are interrupted, and input that claims to be huge."""
 
+import gc
 import itertools
 import resource
 import signal
@@ -145,3 +146,16 @@ for attempt in attempts:
     done = subprocess.run([sys.executable, "-c", program, tmp_path], capture_output=True, text=True)
     assert done.returncode == 0 and done.stdout.count("refused:") == 11, done.stdout + done.stderr
     assert done.stdout.count("limit") >= 6 and done.stdout.count("nest") == 3, done.stdout
+
+
+def test_a_dropped_dataset_leaves_no_graph_behind(tmp_path):
+    with tp.Writer(tmp_path / "a.db") as writer:
+        writer.append(np.zeros((8, 8, 3), np.uint8))
+
+    def graphs_after_making(count):
+        for _ in range(count):
+            tp.dataset(tmp_path / "a.db", seed=0)
+        gc.collect()
+        return sum(type(thing).__name__ == "FuncGraph" for thing in gc.get_objects())
+
+    assert graphs_after_making(1) >= graphs_after_making(3)

@@ -1,5 +1,6 @@
 """The dataset of (pass key, step) pairs that batches are a function of."""
 
+import functools
 import json
 import os
 import secrets
@@ -92,12 +93,27 @@ def pass_keys() -> tf.data.Dataset:
         output_types=[tf.int64],
         output_shapes=[[]],
     )
+    variant = tf.raw_ops.ScanDataset(
+        input_dataset=variant,
+        initial_state=[tf.constant(-1, tf.int64)],
+        other_arguments=[],
+        f=_keep_first(),
+        preserve_cardinality=True,
+        output_types=[tf.int64],
+        output_shapes=[[]],
+    )
+    return tf.data.experimental.from_variant(variant, _INT64)
+
+
+@functools.cache
+def _keep_first() -> Any:
+    """Traced once. `Dataset.scan` would trace it for each dataset, and TensorFlow never frees those graphs."""
 
     def keep_first(first: tf.Tensor, drawn: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
         first = tf.where(first < 0, drawn, first)
         return first, first
 
-    return tf.data.experimental.from_variant(variant, _INT64).scan(tf.constant(-1, tf.int64), keep_first)
+    return tf.function(keep_first, autograph=False).get_concrete_function(_INT64, _INT64)
 
 
 def _workers_in_cluster() -> int:
