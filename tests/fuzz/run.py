@@ -6,7 +6,7 @@
 A C++ harness is two files. NAME.cc has lines that start with "// Build:" and list the sources (globs from the
 repository's root) and the flags that it needs. seeds/NAME.py has a function `seeds` that yields the first inputs, as
 bytes. A Python harness is python/NAME.py; python/driver.py says what it holds.
-Objects, the corpus and findings go to build/fuzz/NAME. The exit status is 0 if nothing was found.
+The corpus and findings go to build/fuzz/NAME. The exit status is 0 if nothing was found.
 """
 
 import argparse
@@ -25,13 +25,14 @@ ROOT = HERE.parents[1]
 FLAGS = ["-std=c++17", "-O2", "-gline-tables-only", "-fno-omit-frame-pointer", "-ffp-contract=off", "-I."]
 FLAGS += ["-fsanitize=fuzzer,address,undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS"]
 FLAGS += ["-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION"]
+OBJECTS = Path("build", "fuzz", "objects")  # shared by the harnesses that compile a file alike
 SECONDS_FOR_ONE_INPUT = 25  # longer counts as a hang
 PYTHON_HARNESSES = ["documents", "text_files"]
 
 
-def compile_if_changed(source, flags, folder):
+def compile_if_changed(source, flags):
     command = ["clang++", *FLAGS, *flags, "-MMD", "-c", str(source)]
-    target = folder / f"{source.stem}-{hashlib.sha1(str(command).encode()).hexdigest()[:8]}.o"
+    target = OBJECTS / f"{source.stem}-{hashlib.sha1(str(command).encode()).hexdigest()[:8]}.o"
     try:
         inputs = target.with_suffix(".d").read_text().replace("\\\n", " ").partition(":")[2].split()
         if all(Path(name).stat().st_mtime <= target.stat().st_mtime for name in inputs):
@@ -49,7 +50,8 @@ def build(name, folder):
     libraries = [word for word in words if word.startswith("-l")]
     flags = [word for word in words if word.startswith("-") and word not in libraries]
     sources = sorted({path for word in words if not word.startswith("-") for path in Path().glob(word)})
-    objects = [compile_if_changed(source, flags, folder) for source in (harness, *sources)]
+    OBJECTS.mkdir(exist_ok=True)
+    objects = [compile_if_changed(source, flags) for source in (harness, *sources)]
     subprocess.run(["clang++", *FLAGS, *objects, *libraries, "-o", folder / "fuzzer"], check=True)
     return folder / "fuzzer"
 
