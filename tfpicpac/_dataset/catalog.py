@@ -118,24 +118,20 @@ class FileCatalog(Catalog):
         return plain_files(self.paths)
 
 
-def is_labelled(database: Database) -> bool:
-    return database._schema.other.get("labelled", True)
-
-
 class DatabaseCatalog(Catalog):
     def __init__(self, databases: list[Database], classes: list[str] | None) -> None:
         self.databases = databases
         self.counts = [len(database) for database in databases]
         named = [database for database in databases if database.classes is not None]
         if classes is None and named:
-            if unnamed := [db for db in databases if db.classes is None and len(db) and is_labelled(db)]:
+            if unnamed := [db for db in databases if db.classes is None and len(db) and db._schema.labelled]:
                 raise ValueError(
                     f"{named[0].path} names its classes but {unnamed[0].path} has only numbers; "
                     "pass classes= with the names that those numbers stand for"
                 )
             classes = list(dict.fromkeys(name for database in named for name in database.classes or ()))
         self.classes = classes
-        self.labelled = any(map(is_labelled, databases))
+        self.labelled = any(database._schema.labelled for database in databases)
         self.columns = {
             name: column
             for name, column in databases[0].columns.items()

@@ -9,7 +9,7 @@ from contextlib import suppress
 import numpy as np
 
 from tfpicpac._database import Database
-from tfpicpac._dataset.catalog import Catalog, is_labelled, spread
+from tfpicpac._dataset.catalog import Catalog, spread
 from tfpicpac._errors import DataError, warn
 from tfpicpac._labels import some
 
@@ -66,7 +66,7 @@ def check_subset(catalog: Catalog, pool: np.ndarray, subset: str) -> None:
 
 def _require_all_labelled(catalog: Catalog, advice: str) -> None:
     for database in catalog.databases:
-        if catalog.labelled and len(database) and not is_labelled(database):
+        if catalog.labelled and len(database) and not database._schema.labelled:
             raise ValueError(
                 f"{database.path} has no labels, unlike the other databases, so all its images would be taken "
                 f"for class 0; import it with labels, or {advice}"
