@@ -108,7 +108,7 @@ void RecordFile::IndexChain() {
       Fail(ErrorKind::kBadData, "the segment at offset ", offset,
            " was never finished; close the writer before reading, or write the file again");
     }
-    if (header.extended() && (header.flags & SegmentHeader::kMetadata)) {
+    if (header.holds_metadata()) {
       const Block block{header.block_kind, header.block_size, offset, size()};
       offset += SegmentsOfBlock(block.size) * kSegmentBytes;
       if (offset > file_.size()) break;

@@ -43,6 +43,8 @@ struct SegmentHeader {
            flags == (kChecksummed | kMetadata);
   }
 
+  bool holds_metadata() const { return extended() && (flags & kMetadata); }
+
   // Whether its head is still as our writer leaves it until the segment is complete. The body may be either.
   bool unfinished() const;
 

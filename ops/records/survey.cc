@@ -25,13 +25,9 @@ std::string FaultOf(Work work) {
   }
 }
 
-bool IsMetadata(const SegmentHeader& header) {
-  return header.extended() && (header.flags & SegmentHeader::kMetadata);
-}
-
 // Bytes that were inserted or removed before it put a header out of place, but leave what it holds sound.
 bool IsDisplacedMetadata(const SegmentHeader& header) {
-  return IsMetadata(header) && FaultOf([&] { header.Verify(header.link - kSegmentBytes); }).empty();
+  return header.holds_metadata() && FaultOf([&] { header.Verify(header.link - kSegmentBytes); }).empty();
 }
 
 }  // namespace
@@ -52,7 +48,7 @@ std::vector<Finding> Survey::Next() {
       searching_ = true;
       position_ = -1;
       expected_ = offset_ + kSegmentBytes;
-    } else if (IsMetadata(header)) {
+    } else if (header.holds_metadata()) {
       TakeMetadata(header);
       offset_ += kSegmentBytes;
     } else {
