@@ -7,6 +7,7 @@
 
 #include "ops/common/error.h"
 #include "ops/common/json_reader.h"
+#include "ops/geometry/boxes.h"
 
 namespace tfpicpac {
 namespace {
@@ -253,11 +254,7 @@ class Parser {
         if (object.rings.empty()) return false;
     }
     Box& box = object.box = Bounds(object.rings[0]);
-    for (size_t i = 1; i < object.rings.size(); ++i) {
-      const Box more = Bounds(object.rings[i]);
-      box = {std::min(box.x0, more.x0), std::min(box.y0, more.y0), std::max(box.x1, more.x1),
-             std::max(box.y1, more.y1)};
-    }
+    for (size_t i = 1; i < object.rings.size(); ++i) box = Enclosing(box, Bounds(object.rings[i]));
     return true;
   }
 
