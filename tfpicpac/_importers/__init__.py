@@ -17,7 +17,7 @@ from tfpicpac._importers.run import Job
 from tfpicpac._importers.workspace import check_parts
 from tfpicpac._labels import check_classes
 from tfpicpac._parallel import check_workers
-from tfpicpac._sources import absolute, is_path
+from tfpicpac._paths import absolute, is_path
 from tfpicpac._sources.exports import detect
 
 FORMATS: dict[str, Callable[[Request], Collection]] = {

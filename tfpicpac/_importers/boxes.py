@@ -17,8 +17,9 @@ from tfpicpac._importers.model import Collection, Drawing, Request, Sample
 from tfpicpac._importers.sidecars import no_images, unnamed_images
 from tfpicpac._labels import some
 from tfpicpac._metadata import Schema
+from tfpicpac._paths import absolute, is_path
 from tfpicpac._shapes import Shape
-from tfpicpac._sources import Skipped, absolute, is_path, tables
+from tfpicpac._sources import Skipped, tables
 from tfpicpac._sources.box_columns import find_box_columns, parse_box_table
 from tfpicpac._sources.cells import as_column, is_missing, parse_values
 from tfpicpac._sources.exports import Export, is_box_table

@@ -4,7 +4,8 @@ import os
 
 from tfpicpac._importers.model import Collection, Request, Sample
 from tfpicpac._metadata import Schema
-from tfpicpac._sources import Listing, absolute, is_path, resolve_source
+from tfpicpac._paths import absolute, is_path
+from tfpicpac._sources import Listing, resolve_source
 from tfpicpac._sources.folders import NO_CLASS
 
 

@@ -12,8 +12,9 @@ from typing import Any
 
 from tfpicpac._importers.masks import MaskCoding
 from tfpicpac._metadata import Schema
+from tfpicpac._paths import absolute, is_path
 from tfpicpac._shapes import Shape
-from tfpicpac._sources import Skipped, absolute, is_path
+from tfpicpac._sources import Skipped
 from tfpicpac._sources.exports import Export
 
 

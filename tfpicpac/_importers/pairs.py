@@ -11,7 +11,8 @@ from tfpicpac._importers.classes import find_name_file, read_names
 from tfpicpac._importers.model import Collection, Request, Sample
 from tfpicpac._importers.sidecars import Item
 from tfpicpac._metadata import Schema
-from tfpicpac._sources import Skipped, absolute, expand, is_path, roles
+from tfpicpac._paths import absolute, is_path
+from tfpicpac._sources import Skipped, expand, roles
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.folders import walk
 

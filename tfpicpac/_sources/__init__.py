@@ -9,10 +9,11 @@ from typing import Any
 from tfpicpac._database import Database
 from tfpicpac._errors import DataError
 from tfpicpac._labels import check_classes
+from tfpicpac._paths import absolute, is_path
 from tfpicpac._sources import exports, files, folders, tables
 from tfpicpac._sources.listing import Listing, Skipped
 
-__all__ = ["Listing", "Skipped", "absolute", "expand", "is_path", "resolve_source"]
+__all__ = ["Listing", "Skipped", "expand", "resolve_source"]
 
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -62,14 +63,6 @@ def _refuse_export(path: str, listing: Listing) -> None:
         exports.refuse_export(exports.Export(path, listed=(listing.filenames + loose, others)))
     elif not path.lower().endswith((".csv", ".tsv", ".txt")) or len(set(listing.paths)) < len(listing):
         exports.refuse_export(exports.Export(path))  # a table with one box an image is of use as it is
-
-
-def absolute(path: Any) -> str:
-    return os.path.abspath(os.path.expanduser(os.fsdecode(path)))
-
-
-def is_path(value: Any) -> bool:
-    return isinstance(value, str | bytes | os.PathLike)
 
 
 def _resolve(source: Any, options: tables.TableOptions) -> list[Database] | Listing:

@@ -13,7 +13,8 @@ from tfpicpac._database import MAX_STORED_BYTES, Database, Record
 from tfpicpac._errors import DataError
 from tfpicpac._labels import ignored_value, some
 from tfpicpac._metadata import Schema
-from tfpicpac._sources import absolute, expand, is_path
+from tfpicpac._paths import absolute, is_path
+from tfpicpac._sources import expand
 from tfpicpac._terminal import with_progress
 from tfpicpac.tools import _editing as editing
 
