@@ -227,6 +227,15 @@ def test_bad_configs_are_explained(photos, config, capsys, text, message):
     assert message in capsys.readouterr().err
 
 
+def test_a_split_in_another_encoding_needs_it_named(tmp_path):
+    cv2.imwrite(str(tmp_path / "狗.png"), noise(8, 8))
+    (tmp_path / "val.txt").write_bytes("狗\n".encode("gbk"))
+    settings = {"img_dir": tmp_path, "img_suffix": ".png", "split": tmp_path / "val.txt", "img_scale": (8, 8)}
+    with pytest.raises(DataError, match=r"val\.txt line 1 is not UTF-8 text.*text_encoding"):
+        mmseg.preprocess(None, tmp_path / "out", **settings)
+    assert mmseg.preprocess(None, tmp_path / "out", text_encoding="gbk", **settings) == 1
+
+
 def test_a_bad_image_is_named(photos, tmp_path):
     (tmp_path / "data" / "images" / "cut.jpg").write_bytes(
         (tmp_path / "data" / "images" / "b-1.jpg").read_bytes()[:800]

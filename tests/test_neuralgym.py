@@ -268,10 +268,17 @@ def test_bad_arguments(names, arguments, text):
         DataFromFNames(**{"fnamelists": names, "shapes": SHAPE} | arguments)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_flists_as_windows_saves_them(names, tmp_path, encoding):
     (tmp_path / "a.flist").write_bytes("0.png\r\n1.jpg\r\n\r\n".encode(encoding))
     assert read_flist("a.flist") == names[:2]
+
+
+def test_an_flist_in_another_encoding_needs_it_named(names, tmp_path):
+    (tmp_path / "a.flist").write_bytes("0.png\r\n1.jpg\r\n".encode("utf-16"))
+    with pytest.raises(ValueError, match=r"a\.flist line 1 is not UTF-8 text.*text_encoding"):
+        read_flist("a.flist")
+    assert read_flist("a.flist", text_encoding="utf-16") == names[:2]
 
 
 def test_guided_flist(names, tmp_path):

@@ -115,8 +115,7 @@ CLEAN = "path,label,weight\nimg/a b.jpg,café,0.5\nimg/c.jpg,big dog,2\n"
     [
         CLEAN,
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("cp1252"),
-        CLEAN.replace(",", "\t").encode("utf-16"),
+        CLEAN.replace(",", "\t"),
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", ";").replace("0.5", "0,5"),

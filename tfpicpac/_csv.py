@@ -1,10 +1,8 @@
 """Reading text tables as people and spreadsheets save them."""
 
-import codecs
 import csv
 import io
 import itertools
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -12,7 +10,6 @@ from dataclasses import dataclass
 
 from tfpicpac._errors import DataError
 
-MAX_TEXT_BYTES = 2**32
 _LEADING_ROWS = 50  # the delimiter and the header are looked for in these
 _DELIMITERS = "\t;,|"
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
@@ -36,22 +33,6 @@ class Table:
 def fold(name: str) -> str:
     """The form in which column names are compared: "File Name" matches "file_name"."""
     return re.sub(r"[\W_]+", "", name.casefold())
-
-
-def read_text(path: str) -> str:
-    """UTF-8, UTF-16 with a byte order mark, or the Windows-1252 of Excel's plain "CSV". Lines end in \\n."""
-    if os.path.getsize(path) > MAX_TEXT_BYTES:
-        raise DataError(f"{path} is over the limit of 4 GiB for a list or table; split it")
-    with open(path, "rb") as file:
-        start = file.read(4096)
-    wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if wide else [] if b"\0" in start else ["utf-8-sig", "cp1252"]:
-        try:
-            with open(path, encoding=encoding) as text:
-                return text.read()
-        except UnicodeDecodeError:
-            continue
-    raise DataError(f"{path} is not UTF-8 text; unpack it if it is an archive, or save it as CSV UTF-8")
 
 
 def find_delimiter(text: str) -> str | None:

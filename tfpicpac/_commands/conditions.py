@@ -6,11 +6,11 @@ from collections.abc import Callable
 import numpy as np
 
 from tfpicpac._columns import key_of
-from tfpicpac._csv import MAX_TEXT_BYTES
 from tfpicpac._database import Record
 from tfpicpac._errors import DataError, located
 from tfpicpac._importers.documents import read_lines
 from tfpicpac._labels import some
+from tfpicpac._text import DEFAULT_ENCODING, MAX_TEXT_BYTES, check_text_encoding
 from tfpicpac.tools._editing import object_labels
 
 
@@ -46,9 +46,10 @@ def _column_is(record: Record, name: str, text: str) -> bool:
     return key_of(value) in (key_of(number), key_of(float(np.float32(number))))  # keys let NaN match
 
 
-def read_positions(path: str) -> list[int]:
+def read_positions(path: str, text_encoding: str = DEFAULT_ENCODING) -> list[int]:
     with located(path):
-        words = [(number, word) for number, line in read_lines(path, MAX_TEXT_BYTES) for word in line.split()]
+        lines = read_lines(path, check_text_encoding(text_encoding), MAX_TEXT_BYTES)
+        words = [(number, word) for number, line in lines for word in line.split()]
         for number, word in words:
             if not (word.isascii() and word.isdigit()):
                 raise DataError(f"line {number} has {word[:40]!r}; list whole numbers, from 0")

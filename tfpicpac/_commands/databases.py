@@ -28,6 +28,7 @@ from tfpicpac._terminal import counted, printable
     argument("--image-column", "NAME", "the column of paths"),
     argument("--label-column", "NAME", "the column of labels"),
     argument("--root", "FOLDER", "where the images are, if not beside their labels"),
+    shared.TEXT_ENCODING,
     argument("--masks", "FOLDER", "the masks of the images in the source"),
     argument("--targets", "FOLDER", "the target images of those in the source"),
     argument("--mask-values", "FILE", "lines that name the masks' colours or values, such as: road 128 64 128"),

@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from tfpicpac._text import DEFAULT_ENCODING
+
 
 class Argument(NamedTuple):
     name: str
@@ -70,6 +72,9 @@ DESTINATION = argument("destination", help="the database to make")
 OVERWRITE = flag("--overwrite", "replace the file to be made, if it exists")
 JSON = flag("--json", "print JSON", dest="as_json")
 SPLIT = argument("--split", "NAME", "take one split, such as train")
+TEXT_ENCODING = argument(
+    "--text-encoding", "NAME", "of text files that are not UTF-8, such as windows-1252 or gbk", default=DEFAULT_ENCODING
+)
 WORKERS = integer("--workers", "threads (default: one for each processor, up to 16)")
 SHORT_SIDE = integer("--short-side", "shrink, so that the shorter side is at most N pixels")
 LONG_SIDE = integer("--long-side", "shrink, so that the longer side is at most N pixels")

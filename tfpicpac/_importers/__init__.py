@@ -19,6 +19,7 @@ from tfpicpac._labels import check_classes
 from tfpicpac._parallel import check_workers
 from tfpicpac._paths import absolute, is_path
 from tfpicpac._sources.exports import detect
+from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding
 
 FORMATS: dict[str, Callable[[Request], Collection]] = {
     "boxes": boxes.read,
@@ -51,6 +52,7 @@ def import_data(
     image_column: str | None = None,
     label_column: str | None = None,
     root: str | os.PathLike[str] | None = None,
+    text_encoding: str = DEFAULT_ENCODING,
     masks: str | os.PathLike[str] | None = None,
     targets: str | os.PathLike[str] | None = None,
     mask_values: Mapping[Any, int | str | None] | str | os.PathLike[str] | None = None,
@@ -89,6 +91,7 @@ def import_data(
         image_column: The column of paths, if its name or values do not give it away.
         label_column: The column of labels, if it is not named "label", "class" or the like.
         root: The folder of the images, or the one that a list's or table's paths start from.
+        text_encoding: That of the lists, tables and label files, such as "windows-1252" or "gbk", if it is not UTF-8.
         masks: A folder or pattern of masks, named as the source's images are.
         targets: Likewise for target images, whose size is the image's or a whole multiple of that.
         mask_values: What each value or (red, green, blue) in the masks stands for: a class name, a class number, or
@@ -118,13 +121,25 @@ def import_data(
     if orientation not in (None, *ORIENTATIONS):
         raise ValueError(f"orientation must be 'upright' or 'stored', but is {orientation!r}")
     workers = check_workers(workers)
+    strict, overwrite = check.flag("strict", strict), check.flag("overwrite", overwrite)
+    baseline_jpeg, progress = check.flag("baseline_jpeg", baseline_jpeg), check.flag("progress", progress)
     converter = Converter(short_side, long_side, encoding, quality, max_pixels, baseline_jpeg)
     path = check_destination(destination, overwrite or max_file_bytes is not None)
     if max_file_bytes is not None:
         max_file_bytes = int(check.number("max_file_bytes", max_file_bytes, 100_000, 2**62))
         check_parts(path, overwrite)
     request = Request(
-        source, split, check_classes(classes), image_column, label_column, root, masks, targets, mask_values, max_pixels
+        source,
+        split,
+        check_classes(classes),
+        image_column,
+        label_column,
+        root,
+        masks,
+        targets,
+        mask_values,
+        max_pixels,
+        check_text_encoding(text_encoding),
     )
     with unpacked(request, path, progress) as (request, left_out):
         format = format or _detect(request)

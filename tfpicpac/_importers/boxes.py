@@ -26,6 +26,7 @@ from tfpicpac._sources.exports import Export, is_box_table
 from tfpicpac._sources.pairing import Wanted
 from tfpicpac._sources.splits import places_in_split
 from tfpicpac._sources.tables import Rows
+from tfpicpac._text import read_text
 
 _CLASS_NAMES = ("class", "classname", "label", "labelname", "category", "categoryname", "name", "object", "type")
 _CLASS_IDS = ("classid", "categoryid", "labelid", "labels", "classes", "target")
@@ -215,7 +216,7 @@ def _read_tables(request: Request, vocabulary: Vocabulary) -> tuple[Export, _Tab
     if not is_path(request.source):
         if not tables.is_table(request.source):
             raise ValueError(f"format 'boxes' needs a CSV, a DataFrame or a dict, but got {request.source!r:.80}")
-        export = Export(absolute(request.root or "."))
+        export = Export(absolute(request.root or "."), request.text_encoding)
         return export, _Table(tables.as_rows(request.source), "the table", request, vocabulary), request.split
     export = request.export
     files = [export.file] if export.file else export.sniff(export.labels(".csv", ".tsv"), is_box_table)
@@ -224,7 +225,7 @@ def _read_tables(request: Request, vocabulary: Vocabulary) -> tuple[Export, _Tab
     found = {}
     for file in files:
         path = export.path(file)
-        parsed = parse_box_table(_csv.read_text(path), path)
+        parsed = parse_box_table(read_text(path, request.text_encoding), path)
         rows = Rows(parsed.columns, path, f"{path} line", parsed.lines, path, parsed.delimiter)
         found[file] = _Table(rows, file, request, vocabulary)
     if len(files) == 1 and tables.columns_named(rows, tables.SPLIT_NAMES):

@@ -62,6 +62,6 @@ def find_name_file(files: Iterable[str]) -> str | None:
     return min(found, key=lambda name: (rank.get(basename(name).lower(), 1), name.count("/"), name), default=None)
 
 
-def read_names(path: str) -> list[str]:
+def read_names(path: str, text_encoding: str) -> list[str]:
     with located(path):
-        return [class_name(line) for _, line in read_lines(path, MAX_CONFIG_BYTES)]
+        return [class_name(line) for _, line in read_lines(path, text_encoding, MAX_CONFIG_BYTES)]

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._csv import MAX_TEXT_BYTES
 from tfpicpac._errors import DataError, located
 from tfpicpac._importers import documents
 from tfpicpac._importers.classes import distinct, relabel
@@ -26,6 +25,7 @@ from tfpicpac._sources.exports import Export, is_coco
 from tfpicpac._sources.pairing import Wanted
 from tfpicpac._sources.splits import places_in_split
 from tfpicpac._terminal import counted
+from tfpicpac._text import MAX_TEXT_BYTES
 
 Id = int | str
 _NOT_OBJECTS = re.compile(r"captions|panoptic|image_info|stuff|labels_")
@@ -45,7 +45,7 @@ def read(request: Request) -> Collection:
     file, notes = _choose_file(export, request.split)
     with located(export.path(file)):
         # The hook shrinks each annotation as soon as it is parsed, so that the lists of all never exist at once.
-        document = documents.read_json(export.path(file), MAX_TEXT_BYTES, _shrink)
+        document = documents.read_json(export.path(file), export.text_encoding, MAX_TEXT_BYTES, _shrink)
         images, annotations, categories = (_list(document, key) for key in ("images", "annotations", "categories"))
         if not images:
             raise DataError('it has no "images"; a file of predictions cannot be imported')

@@ -12,7 +12,7 @@ from xml.etree.ElementTree import Element, ParseError
 
 import numpy as np
 
-from tfpicpac import _csv
+from tfpicpac import _text
 from tfpicpac._errors import DataError
 from tfpicpac._shapes import MAX_COORDINATE, Box
 
@@ -21,50 +21,75 @@ MAX_CONFIG_BYTES = 2**20
 _MAX_NUMBER = MAX_COORDINATE / 100
 _TOO_DEEP = "it is nested too deeply; labels need only a few levels"
 _FLAGS = dict.fromkeys(("", "0", "false", "no", "unspecified"), False) | dict.fromkeys(("1", "true", "yes"), True)
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)""")
 brief = reprlib.repr
 
 
-def read_text(path: str, limit: int = MAX_FILE_BYTES) -> str:
+def _read_bytes(path: str, limit: int) -> bytes:
     if not os.path.isfile(path):
         raise DataError("it is not a regular file")
     if os.path.getsize(path) > limit:
         raise DataError(f"it is over the limit of {limit / 2**20:,.0f} MiB for such a file")
     try:
-        return _csv.read_text(path)
+        with open(path, "rb") as file:
+            return file.read()
     except PermissionError as error:
         raise DataError(error.strerror) from None
-    except DataError:
-        raise DataError("it is not text; save it as UTF-8") from None
 
 
-def read_json(path: str, limit: int = MAX_FILE_BYTES, hook: Callable[[dict[str, Any]], Any] | None = None) -> Any:
-    text = read_text(path, limit)
+def _for_parser(data: bytes, text_encoding: str) -> bytes | str:
+    """JSON, XML and YAML have their own rules for encodings, which hold unless the user has named one."""
+    return data if text_encoding == _text.DEFAULT_ENCODING else _text.decode(data, text_encoding)
+
+
+def read_text(path: str, text_encoding: str, limit: int = MAX_FILE_BYTES) -> str:
+    return _text.decode(_read_bytes(path, limit), text_encoding)
+
+
+def read_json(
+    path: str, text_encoding: str, limit: int = MAX_FILE_BYTES, hook: Callable[[dict[str, Any]], Any] | None = None
+) -> Any:
     try:
-        return json.loads(text, object_hook=hook)
+        return json.loads(_for_parser(_read_bytes(path, limit), text_encoding), object_hook=hook)
+    except UnicodeDecodeError as error:
+        raise _text.undecodable(error, text_encoding) from None
     except RecursionError:
         raise DataError(_TOO_DEEP) from None
-    except DataError:  # the hook's
+    except DataError:  # the reader's or the hook's
         raise
     except ValueError as error:
         raise DataError(f"it is not valid JSON ({error}); export it again") from None
 
 
-def read_xml(path: str) -> Element:
+def read_xml(path: str, text_encoding: str) -> Element:
     """Tags come back in lower case, without namespaces."""
     from defusedxml import DefusedXmlException, ElementTree
 
+    data = _read_bytes(path, MAX_FILE_BYTES // 16)
+    document = _for_parser(data, text_encoding).lstrip()
+    # The parser itself knows few of the encodings that a file may declare: not GBK or Shift JIS, for example.
+    if isinstance(document, bytes) and (declared := _XML_ENCODING.match(document)):
+        document = _text.decode(data, _declared_encoding(declared[1].decode())).lstrip()
     try:
-        root = ElementTree.fromstring(read_text(path, MAX_FILE_BYTES // 16).lstrip())
+        root = ElementTree.fromstring(document)
     except DefusedXmlException:
         raise DataError("it declares XML entities, which are never expanded; remove its DOCTYPE") from None
-    except ParseError as error:
-        raise DataError(f"it is not valid XML ({error})") from None
+    except (ParseError, ValueError, LookupError) as error:  # the others are from a declaration that is untrue
+        advice = "" if data.isascii() else f". If it is in another encoding, {_text.ENCODING_ADVICE}"
+        raise DataError(f"it is not valid XML ({error}){advice}") from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2].lower()
     return root
 
 
-def read_yaml(path: str) -> Any:
+def _declared_encoding(name: str) -> str:
+    try:
+        return _text.check_text_encoding(name)
+    except ValueError:
+        raise DataError(f"it declares the unknown encoding {brief(name)}; {_text.ENCODING_ADVICE}") from None
+
+
+def read_yaml(path: str, text_encoding: str) -> Any:
     """Every scalar is a string: no tag is obeyed, and a class named "no" stays one."""
     import yaml
 
@@ -75,18 +100,20 @@ def read_yaml(path: str) -> Any:
                 raise RecursionError
             super().fetch_flow_collection_start(TokenClass)
 
-    text = read_text(path, MAX_CONFIG_BYTES)
+    document = _for_parser(_read_bytes(path, MAX_CONFIG_BYTES), text_encoding)
     try:
-        return yaml.load(text, Loader)
+        return yaml.load(document, Loader)
     except RecursionError:
         raise DataError(_TOO_DEEP) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # the others are from an escape that is no character
+        if isinstance(error.__context__, UnicodeDecodeError):
+            raise _text.undecodable(error.__context__, text_encoding) from None
         raise DataError(f"it is not valid YAML ({' '.join(str(error).split())})") from None
 
 
-def read_lines(path: str, limit: int = MAX_FILE_BYTES) -> list[tuple[int, str]]:
+def read_lines(path: str, text_encoding: str, limit: int = MAX_FILE_BYTES) -> list[tuple[int, str]]:
     """Those that are not blank, stripped, with their numbers."""
-    lines = (line.strip().lstrip("\ufeff") for line in read_text(path, limit).split("\n"))
+    lines = (line.strip().lstrip("\ufeff") for line in read_text(path, text_encoding, limit).split("\n"))
     return [(number, line) for number, line in enumerate(lines, 1) if line]
 
 

@@ -39,7 +39,7 @@ def select(export: Export, items: list[Item], split: str | None, task: str) -> t
     selected: dict[object, Item] = {}
     for match in (match for match in lists if match["split"] == chosen):
         with located(export.path(match[0])):
-            lines = read_lines(export.path(match[0]))
+            lines = read_lines(export.path(match[0]), export.text_encoding)
         for number, line in lines:
             line = line.replace("\\", "/").strip('"')
             first, *rest = line.split() or [""]

@@ -39,7 +39,7 @@ class _Parser:
         self.with_image: set[str] = set()
 
     def parse(self, file: str) -> Drawing | None:
-        document = documents.read_json(self._export.path(file))
+        document = documents.read_json(self._export.path(file), self._export.text_encoding)
         if not isinstance(document, dict) or not isinstance(document.get("shapes"), list):
             return None
         if isinstance(name := document.get("imagePath"), str):
@@ -168,7 +168,7 @@ def read(request: Request) -> Collection:
     inside = {item.file for item in embedded}
     for sample, drawing in samples:
         if drawing.file in inside:
-            sample.embedded = functools.partial(_embedded_image, export.path(drawing.file))
+            sample.embedded = functools.partial(_embedded_image, export.path(drawing.file), export.text_encoding)
     flag_names = list(dict.fromkeys(name for flags in parser.flags.values() for name in flags))
     if flag_names and not parser.vocabulary.names and all(sum(flags.values()) < 2 for flags in parser.flags.values()):
         _label_by_flags(collection, samples, parser.flags, request.classes or flag_names)
@@ -200,7 +200,8 @@ def _label_by_flags(
 def _label_by_shapes(collection: Collection, drawings: list[Drawing], parser: _Parser, request: Request) -> None:
     export, names, keypoints = request.export, parser.vocabulary.names, parser.keypoints.names
     file = None if export.file else find_name_file(export.others(".txt"))
-    declared = [name for name in read_names(export.path(file)) if name not in keypoints] if file else []
+    listed = read_names(export.path(file), export.text_encoding) if file else []
+    declared = [name for name in listed if name not in keypoints]
     usual = [name for name in parser.vocabulary.in_order(declared) if name not in (_IGNORE, _BACKGROUND)]
     classes = request.classes or usual + [_IGNORE] * (_IGNORE in names)
     for drawing in drawings:
@@ -239,5 +240,5 @@ def _from_base64(text: Any, name: str) -> bytes:
         raise DataError(f"its {name} is not base64") from None
 
 
-def _embedded_image(path: str) -> bytes:
-    return _from_base64(documents.read_json(path).get("imageData"), "imageData")
+def _embedded_image(path: str, text_encoding: str) -> bytes:
+    return _from_base64(documents.read_json(path, text_encoding).get("imageData"), "imageData")

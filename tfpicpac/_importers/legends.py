@@ -40,11 +40,11 @@ def find_legend(files: Iterable[str]) -> str | None:
     return min((name for name in files if basename(name).lower() in _FILES), key=len, default=None)
 
 
-def read_legend(path: str) -> Legend:
+def read_legend(path: str, text_encoding: str) -> Legend:
     """A name and a value or colour on each line, in either order, or in columns under a header; or names alone."""
     legend = Legend([], [])
     with located(path):
-        for number, name, text in _entries(read_text(path, MAX_CONFIG_BYTES)):
+        for number, name, text in _entries(read_text(path, text_encoding, MAX_CONFIG_BYTES)):
             with located(f"line {number}"):
                 value = len(legend.values) if text is None else _parse_value(text)
                 if value in legend.values:

@@ -27,7 +27,8 @@ def read_table(request: Request) -> Collection:
 
 
 def _read(request: Request) -> Collection:
-    options = {name: getattr(request, name) for name in ("classes", "image_column", "label_column", "root", "split")}
+    names = ("classes", "image_column", "label_column", "root", "split", "text_encoding")
+    options = {name: getattr(request, name) for name in names}
     listing = resolve_source(request.source, refuse_exports=False, **options)
     if not isinstance(listing, Listing):
         raise ValueError(f"{listing[0].path} is a database already; give it to tp.dataset as it is")

@@ -32,6 +32,7 @@ class Request:
     targets: Any
     mask_values: Any
     max_pixels: int
+    text_encoding: str
 
     @functools.cached_property
     def export(self) -> Export:
@@ -42,7 +43,7 @@ class Request:
             raise FileNotFoundError(f"{source} does not exist")
         if root and not os.path.isdir(root):
             raise FileNotFoundError(f"root must be a folder, but {root} is not")
-        return Export(source, root)
+        return Export(source, self.text_encoding, root)
 
 
 @dataclass(slots=True)

@@ -21,7 +21,8 @@ def read_masks(request: Request) -> Collection:
     collection, paths = _read(request, "mask", request.masks, roles.find_masks)
     export = request.export
     names = None if request.classes else find_name_file(export.others(".txt", ".names"))
-    known = [name for name in read_names(export.path(names)) if name != "__ignore__"] if names else None
+    listed = read_names(export.path(names), export.text_encoding) if names else []
+    known = [name for name in listed if name != "__ignore__"] or None
     add_coding(collection, request, paths, request.classes or known, classes=request.classes)
     return collection
 
@@ -47,12 +48,14 @@ def add_coding(
         coding = masks.coding_for(legends.as_legend(given), classes, request.max_pixels)
     elif is_path(given):
         collection.inputs.append(absolute(given))
-        coding = masks.coding_for(legends.read_legend(absolute(given)), classes, request.max_pixels)
+        coding = masks.coding_for(
+            legends.read_legend(absolute(given), export.text_encoding), classes, request.max_pixels
+        )
     elif given is not None:
         raise ValueError(f"mask_values must be a dict or a file, but is {given!r:.80}")
     else:
         file = legends.find_legend(export.others(".txt", ".csv"))
-        legend = legends.read_legend(export.path(file)) if file else None
+        legend = legends.read_legend(export.path(file), export.text_encoding) if file else None
         coding = masks.infer_coding(paths, legend, classes if legend else names, may_be_binary, request.max_pixels)
         collection.inputs += [export.path(file)] if file else []
         collection.notes += [f"The masks' classes are from {file}."] if file else []

@@ -29,7 +29,7 @@ class _Parser:
         self.counts_from_one = True  # until a file shows otherwise
 
     def parse(self, file: str) -> Drawing | None:
-        root = documents.read_xml(self._export.path(file))
+        root = documents.read_xml(self._export.path(file), self._export.text_encoding)
         if root.tag != "annotation":
             return None
         self.image_names[file] = _text(root, "filename")
@@ -99,13 +99,15 @@ def _text(element: Element, path: str) -> str:
 def _declared_classes(export: Export, found: list[str]) -> list[str]:
     """From a list that has all the names in use. One that lacks some is labelImg's sample, or stale."""
     files = [] if export.file else export.others(".txt", ".names", ".labels")
-    try:
-        if legend := next((name for name in files if basename(name).lower() == "labelmap.txt"), None):
-            names = [str(name) for name in read_legend(export.path(legend)).names]
-        else:
-            names = read_names(export.path(file)) if (file := find_name_file(files)) else []
-    except DataError:  # the labels have their own names, so it would only have set the order
-        return []
+    if file := next((name for name in files if basename(name).lower() == "labelmap.txt"), None):
+        # Read apart from its parsing, since a wrong encoding must not lose the order in silence.
+        read_names(export.path(file), export.text_encoding)
+        try:
+            names = [str(name) for name in read_legend(export.path(file), export.text_encoding).names]
+        except DataError:  # another tool's file of that name
+            return []
+    else:
+        names = read_names(export.path(file), export.text_encoding) if (file := find_name_file(files)) else []
     return [name for name in names if name in found or name not in _BACKGROUND] if set(found) <= set(names) else []
 
 

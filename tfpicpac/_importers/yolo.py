@@ -119,7 +119,8 @@ def _names(drawings: list[Drawing], config: Config, classes: list[str] | None) -
 
 def _parse(export: Export, file: str, config: Config) -> Drawing:
     drawing = Drawing(file, relative=True)
-    lines = [(number, line) for number, line in documents.read_lines(export.path(file)) if line[0] != "#"]
+    lines = documents.read_lines(export.path(file), export.text_encoding)
+    lines = [(number, line) for number, line in lines if line[0] != "#"]
     seen = set()
     for number, line in lines:
         where = f"line {number}"

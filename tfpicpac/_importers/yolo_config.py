@@ -40,9 +40,9 @@ def read_config(export: Export) -> tuple[Export, Config]:
     entries: dict[str, Any] = {}
     if file:
         with located(file):
-            entries = _read_entries(file)
+            entries = _read_entries(file, export.text_encoding)
             _read_keypoints(entries, config)
-            config.names, config.names_file = _read_names(entries.get("names"), dirname(file))
+            config.names, config.names_file = _read_names(entries.get("names"), dirname(file), export.text_encoding)
             config.names_file = config.names_file or file
         config.files += [file, config.names_file]
     # A configuration above the source gives it names, but its splits are wider than what was asked for.
@@ -58,9 +58,9 @@ def read_config(export: Export) -> tuple[Export, Config]:
         if not all((path + "/").startswith(folder + "/") for path in folders):
             folder = os.path.commonpath([re.sub(r"/images(/.*)?$", "", path) for path in folders])
         if export.file or folder != export.folder:
-            export = Export(folder, None if export.root == export.folder else export.root)
+            export = Export(folder, export.text_encoding, None if export.root == export.folder else export.root)
     if not config.names and (names := _find_names(export)):
-        config.names, config.names_file = read_names(names), names
+        config.names, config.names_file = read_names(names, export.text_encoding), names
         config.files.append(names)
     config.names = distinct(config.names, range(len(config.names)))
     _read_lists(export, config)
@@ -100,7 +100,8 @@ def _find_names(export: Export) -> str | None:
     """labelImg leaves a classes.txt in each folder, and rewrites it as names are added."""
     for group in _around(export):
         if file := find_name_file(group):
-            copies = sorted((read_names(path), path) for path in group if basename(path) == basename(file))
+            namesakes = [path for path in group if basename(path) == basename(file)]
+            copies = sorted((read_names(path, export.text_encoding), path) for path in namesakes)
             longest, file = max(copies, key=lambda copy: len(copy[0]))
             for names, path in copies:
                 if names != longest[: len(names)]:
@@ -109,18 +110,18 @@ def _find_names(export: Export) -> str | None:
     return None
 
 
-def _read_entries(file: str) -> dict[str, Any]:
+def _read_entries(file: str, text_encoding: str) -> dict[str, Any]:
     if file.lower().endswith(".data"):
-        lines = (line.partition("#")[0].partition("=") for _, line in documents.read_lines(file))
+        lines = (line.partition("#")[0].partition("=") for _, line in documents.read_lines(file, text_encoding))
         entries: Any = {key: value.strip() for key, _, value in lines}
     else:
-        entries = documents.read_yaml(file)
+        entries = documents.read_yaml(file, text_encoding)
     if not isinstance(entries, dict):
         raise DataError("it must have entries such as names and train")
     return {key.strip().lower(): value for key, value in entries.items()}
 
 
-def _read_names(names: Any, folder: str) -> tuple[list[str], str]:
+def _read_names(names: Any, folder: str, text_encoding: str) -> tuple[list[str], str]:
     """From a list, a map of ids, or a file, whose path comes back too."""
     if isinstance(names, dict):
         by_id = {_whole(id, "a class id", MAX_CLASS_ID): class_name(name) for id, name in names.items()}
@@ -128,7 +129,7 @@ def _read_names(names: Any, folder: str) -> tuple[list[str], str]:
     if isinstance(names, list):
         return list(map(class_name, names)), ""
     if names and (file := _locate(names, [folder])) and os.path.isfile(file):
-        return read_names(file), file
+        return read_names(file, text_encoding), file
     return [], ""
 
 
@@ -161,7 +162,8 @@ def _read_lists(export: Export, config: Config) -> None:
                 config.splits.setdefault(split, [export.path(name)])
     for path in {path for paths in config.splits.values() for path in paths if os.path.isfile(path)}:
         with located(path):
-            config.lists[path] = [(number, line.strip('"')) for number, line in documents.read_lines(path)]
+            lines = documents.read_lines(path, export.text_encoding)
+        config.lists[path] = [(number, line.strip('"')) for number, line in lines]
         config.files.append(path)
     config.splits = {split: paths for split, paths in config.splits.items() if config.lists.get(paths[0], True)}
 

@@ -12,6 +12,7 @@ from tfpicpac._labels import check_classes
 from tfpicpac._paths import absolute, is_path
 from tfpicpac._sources import exports, files, folders, tables
 from tfpicpac._sources.listing import Listing, Skipped
+from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding
 
 __all__ = ["Listing", "Skipped", "expand", "resolve_source"]
 
@@ -26,6 +27,7 @@ def resolve_source(
     label_column: str | None = None,
     root: str | os.PathLike[str] | None = None,
     split: str | None = None,
+    text_encoding: str = DEFAULT_ENCODING,
     refuse_exports: bool = True,
 ) -> list[Database] | Listing:
     """Opens the databases or lists the images. A Listing is never empty.
@@ -33,7 +35,8 @@ def resolve_source(
     `classes` orders a Listing's labels; for databases that is left to the caller. docs/importing.md has the rules.
     With `refuse_exports`, a labelling tool's export is an error, since a Listing would lose its labels.
     """
-    options = tables.TableOptions(check_classes(classes), image_column, label_column, None, split)
+    text_encoding = check_text_encoding(text_encoding)
+    options = tables.TableOptions(check_classes(classes), image_column, label_column, None, split, text_encoding)
     if root is not None:
         options.root = absolute(root)
         if not os.path.isdir(options.root):
@@ -43,10 +46,10 @@ def resolve_source(
         found = _resolve(source, options)
     except ValueError:
         if os.path.exists(path):
-            exports.refuse_export(exports.Export(path))
+            exports.refuse_export(exports.Export(path, text_encoding))
         raise
     if isinstance(found, Listing) and os.path.exists(path):
-        _refuse_export(path, found)
+        _refuse_export(path, found, text_encoding)
     if isinstance(found, list) or not found.origin:
         given = {"image_column": image_column, "label_column": label_column, "root": root}
         for name in (name for name, value in given.items() if value is not None):
@@ -56,13 +59,13 @@ def resolve_source(
     return found
 
 
-def _refuse_export(path: str, listing: Listing) -> None:
+def _refuse_export(path: str, listing: Listing, text_encoding: str) -> None:
     if os.path.isdir(path):
         loose = [name for name, reason in listing.passed_over if reason == folders.NO_CLASS]
         others = [name for name, reason in listing.passed_over if reason != folders.NO_CLASS]
-        exports.refuse_export(exports.Export(path, listed=(listing.filenames + loose, others)))
+        exports.refuse_export(exports.Export(path, text_encoding, listed=(listing.filenames + loose, others)))
     elif not path.lower().endswith((".csv", ".tsv", ".txt")) or len(set(listing.paths)) < len(listing):
-        exports.refuse_export(exports.Export(path))  # a table with one box an image is of use as it is
+        exports.refuse_export(exports.Export(path, text_encoding))  # a table with one box an image is of use as it is
 
 
 def _resolve(source: Any, options: tables.TableOptions) -> list[Database] | Listing:

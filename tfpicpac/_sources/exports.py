@@ -1,6 +1,5 @@
 """Recognising what a labelling tool exported, from the names of its files and the starts of a few."""
 
-import codecs
 import functools
 import os
 import re
@@ -45,12 +44,19 @@ class Export:
 
     Args:
         source: The absolute path of a folder or of a label file.
+        text_encoding: That of its text files.
         root: The folder of the images, if they lie elsewhere.
         listed: What `walk` would find in the source, if that is known.
     """
 
-    def __init__(self, source: str, root: str | None = None, listed: tuple[list[str], list[str]] | None = None) -> None:
-        self.source = source
+    def __init__(
+        self,
+        source: str,
+        text_encoding: str,
+        root: str | None = None,
+        listed: tuple[list[str], list[str]] | None = None,
+    ) -> None:
+        self.source, self.text_encoding = source, text_encoding
         self.folder = source if os.path.isdir(source) else dirname(source)
         self._listed = listed
         if listed is None and _holds_only_labels(self.folder):
@@ -99,8 +105,9 @@ class Export:
                 data += file.read(_PEEK_BYTES + 1)
         except OSError:
             return ""
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return re.sub(r"\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig", "replace"))
+        # The marks that are looked for are ASCII. They must show in a file of any encoding, which is then refused by
+        # its reader, and not passed over.
+        return re.sub(r"\r\n?", "\n", data.decode(self.text_encoding, "ignore").replace("\0", ""))
 
     def sniff(self, names: Iterable[str], test: Callable[[str], object]) -> list[str]:
         """Those that pass, among as many files of each folder as are worth opening."""

@@ -32,6 +32,7 @@ class Listing:
     passed_over: list[Skipped] = field(default_factory=list)  # in a folder: what is no image, or has no class
     notes: list[str] = field(default_factory=list)  # how an ambiguous source was read
     inputs: list[str] = field(default_factory=list)  # files that were read, other than the images
+    split: str = ""  # "train", "trainval", "val" or "test", if the images are that split of a set
 
     def __len__(self) -> int:
         return len(self.paths)

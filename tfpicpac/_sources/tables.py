@@ -16,6 +16,7 @@ from tfpicpac._sources.cells import as_column, as_list, is_missing, odd_number, 
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Listing, Skipped, number_labels, sorted_classes
 from tfpicpac._sources.splits import same_split
+from tfpicpac._text import DEFAULT_ENCODING, read_text
 
 # Folded names, the likeliest first.
 _IMAGE_NAMES = ["path", "filepath", "imagepath", "imgpath", "filename", "file", "image", "img", "imagename"]
@@ -31,6 +32,7 @@ class TableOptions:
     label_column: str | None = None
     root: str | None = None
     split: str | None = None
+    text_encoding: str = DEFAULT_ENCODING
 
 
 @dataclass
@@ -82,7 +84,7 @@ def list_items(items: list[Any], options: TableOptions) -> Listing:
 
 def list_text_file(path: str, options: TableOptions) -> Listing:
     """A CSV, or a list with a path on each line and perhaps a label after a space."""
-    text = _csv.read_text(path)
+    text = read_text(path, options.text_encoding)
     if not path.lower().endswith((".csv", ".tsv")) and not _is_delimited(text):
         return _list_rows(_parse_list(text, path, options), options)
     chosen = [_csv.fold(name) for name in (options.image_column, options.label_column) if name]

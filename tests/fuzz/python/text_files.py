@@ -13,8 +13,8 @@ IMAGES = {"a.png": BLANK, "b.png": BLANK}
 write(".", IMAGES | {"a_edge.jpg": BLANK})  # an flist's paths start from the working directory
 TABLES = [
     "path,label,weight,ok,split\na.png,café,0.5,TRUE,train\nb.png,big dog,,false,val\n",
-    "sep=;\nImages;;\n\nFile Name;Class;n\na.png;1;1.000,5\nb.png;2;1\xa0200\n;;\n".encode("cp1252"),
-    'id\tlabel\tzip\n"a"\t0,5\t007\nb\t-1e3\t9007199254740993\n'.encode("utf-16"),
+    "sep=;\nImages;;\n\nFile Name;Class;n\na.png;1;1.000,5\nb.png;2;1\xa0200\n;;\n",
+    'id\tlabel\tzip\n"a"\t0,5\t007\nb\t-1e3\t9007199254740993\n',
     "\ufeffcat|a.png\r\ndog|b.png\r\n",
 ]
 LISTS = ["a.png\nb.png\n", '# comment\npath label\n"a.png" 3\r\nb.png   big dog\n', "a\t1\nb\t2", "a 1\nb 2"]
@@ -57,11 +57,12 @@ def import_with_legend(path):
 
 
 def list_split(path):
-    list_images({"img_dir": path.parent, "split": path, "img_suffix": ".png"})
+    list_images({"img_dir": path.parent, "split": path, "img_suffix": ".png"}, "utf-8-sig")
 
 
 CASES = [
     reading(list_files, "t.csv", TABLES, IMAGES),
+    reading(lambda path: list_files(path, text_encoding="utf-16"), "t.csv", [TABLES[0].encode("utf-16")], IMAGES),
     reading(list_files, "t.txt", LISTS + TABLES, IMAGES),
     reading(lambda path: list_files(path, split="train", classes=["café", "1"]), "t.tsv", TABLES, IMAGES),
     importing("t.csv", TABLES, IMAGES, "t.csv"),

@@ -24,6 +24,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--crop-size", **sides, help="of a window (default: 512 512)")
     add("--stride", **sides, help="from one window to the next (default: 384 384)")
     add("--pad", action="store_true", help="pad images that are smaller than a window")
+    add("--text-encoding", metavar="NAME", help="of the config and its split, if they are not UTF-8")
     return running.run(preprocess, vars(parser.parse_args(argv)))
 
 

@@ -9,8 +9,9 @@ import re
 import traceback
 from typing import Any
 
-from tfpicpac._csv import read_text
 from tfpicpac._errors import DataError
+from tfpicpac._paths import absolute
+from tfpicpac._text import DEFAULT_ENCODING, read_text
 
 Config = dict[Any, Any]
 
@@ -18,21 +19,23 @@ _FROM_BASE = re.compile(r"\{\{\s*_base_\.([\w.]+)\s*\}\}")
 _PLACEHOLDER = "\0_base_."
 
 
-def read_config(path: str | os.PathLike[str], children: tuple[str, ...] = ()) -> Config:
+def read_config(
+    path: str | os.PathLike[str], text_encoding: str = DEFAULT_ENCODING, children: tuple[str, ...] = ()
+) -> Config:
     """The file's settings, laid over those of its `_base_` files."""
-    path = os.path.abspath(path)
+    path = absolute(path)
     if os.path.realpath(path) in map(os.path.realpath, children):
         raise DataError(f"{path} is its own _base_, by way of {children[-1]}")
     if not os.path.isfile(path):
         raise FileNotFoundError(f"{path} is not a file" + (f"; it is the _base_ of {children[-1]}" if children else ""))
-    own = _parse(path)
+    own = _parse(path, text_encoding)
     names = own.pop("_base_", [])
     names = [names] if isinstance(names, str) else names
     if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
         raise DataError(f"{path}: _base_ must be a path or a list of paths, but is {names!r:.80}")
     inherited: Config = {}
     for name in names:
-        base = read_config(os.path.join(os.path.dirname(path), name), (*children, path))
+        base = read_config(os.path.join(os.path.dirname(path), name), text_encoding, (*children, path))
         if twice := base.keys() & inherited.keys():
             raise DataError(f"{path}: two of its _base_ files set {min(twice)}; set it in one")
         inherited |= base
@@ -42,11 +45,11 @@ def read_config(path: str | os.PathLike[str], children: tuple[str, ...] = ()) ->
         raise DataError(f"{path}: a setting holds itself, or is nested too deeply") from None
 
 
-def _parse(path: str) -> Config:
+def _parse(path: str, text_encoding: str) -> Config:
     stem, extension = os.path.splitext(os.path.basename(path))
     if extension.lower() not in (".py", ".json", ".yaml", ".yml"):
         raise DataError(f"{path} is no config file; those end in .py, .json or .yaml")
-    text = read_text(path)
+    text = read_text(path, text_encoding)  # even JSON and YAML are templates, to be filled in before they are parsed
     variables = {
         "fileDirname": os.path.dirname(path),
         "fileBasename": stem + extension,

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from tfpicpac import _arguments as check
-from tfpicpac._csv import read_text
 from tfpicpac._errors import DataError
+from tfpicpac._paths import absolute
 from tfpicpac._sources.files import is_clutter, is_named_as_image
+from tfpicpac._text import read_text
 from tfpicpac.loaders._engine import Options
 from tfpicpac.loaders.mmseg._names import stem_of
 
@@ -20,7 +21,7 @@ _SUFFIXES = {
 }
 
 
-def list_images(test_set: Options) -> list[str]:
+def list_images(test_set: Options, text_encoding: str) -> list[str]:
     """Absolute paths, sorted or in the order of the split. Without a suffix or a type, any image counts."""
     suffix = test_set.get("img_suffix") or (_suffix_of(test_set["type"]) if "type" in test_set else None)
     root = test_set.get("data_root") or ""
@@ -34,7 +35,7 @@ def list_images(test_set: Options) -> list[str]:
             raise FileNotFoundError(f"img_dir {folder} is no folder; start in the config's project, or pass img_dir")
     if splits:
         pairs = zip(folders if folders[1:] else folders * len(splits), splits, strict=True)
-        paths = [path for folder, split in pairs for path in _read_split(split, folder, suffix or "")]
+        paths = [path for folder, split in pairs for path in _read_split(split, folder, suffix or "", text_encoding)]
     else:
         paths = [path for folder in folders for path in sorted(_walk(folder, suffix, ()))]
     if not paths:
@@ -61,11 +62,11 @@ def _paths(name: str, value: Any, root: Any) -> list[str]:
     listed = [] if value is None else value if isinstance(value, list | tuple) else [value]
     if not all(isinstance(path, str | os.PathLike) for path in (*listed, root)):
         check.refuse(f"each of data_root and {name}", "a path", (root, value))
-    return [os.path.abspath(os.path.join(root, path)) for path in listed]
+    return [absolute(os.path.join(root, os.path.expanduser(path))) for path in listed]
 
 
-def _read_split(split: str, folder: str, suffix: str) -> Iterator[str]:
-    for number, line in enumerate(read_text(split).split("\n"), 1):
+def _read_split(split: str, folder: str, suffix: str, text_encoding: str) -> Iterator[str]:
+    for number, line in enumerate(read_text(split, text_encoding).split("\n"), 1):
         if line.strip():
             path = os.path.join(folder, line.strip() + suffix)
             if not os.path.isfile(path):

@@ -8,6 +8,8 @@ import numpy as np
 
 from tfpicpac import _arguments as check
 from tfpicpac import _core, _machine
+from tfpicpac._paths import absolute
+from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders.mmseg._config import read_config
 from tfpicpac.loaders.mmseg._listing import list_images
@@ -29,8 +31,8 @@ def preprocess(config_path: Path | None, save_dir: Path, **settings: Any) -> int
             None stands for ADE20K's pipeline.
         save_dir: The folder for the files, which are float32 [1, 3, height, width] without a header.
         settings: `crop_size` (512, 512) and `stride` (384, 384), whatever the config says; `pad`, to fill up windows
-            with 0 where the image is smaller; and, in place of the config's, `img_dir`, `img_suffix`, `split`,
-            `img_scale`, `mean`, `std` and `to_rgb`.
+            with 0 where the image is smaller; `text_encoding`, if the config and split are not UTF-8; and, in place of
+            the config's, `img_dir`, `img_suffix`, `split`, `img_scale`, `mean`, `std` and `to_rgb`.
     """
     from tqdm import tqdm
 
@@ -115,16 +117,20 @@ class _Cutter:
         crop_size: Size = (512, 512),
         stride: Size = (384, 384),
         pad: bool = False,
+        text_encoding: str = DEFAULT_ENCODING,
         **settings: Any,
     ) -> None:
         of_images, of_pixels = ("img_dir", "img_suffix", "split"), ("img_scale", "mean", "std", "to_rgb")
         for name in settings:
-            check.choice("a setting's name", name, ("crop_size", "stride", "pad", *of_images, *of_pixels))
+            check.choice(
+                "a setting's name", name, ("crop_size", "stride", "pad", "text_encoding", *of_images, *of_pixels)
+            )
         settings = {name: value for name, value in settings.items() if value is not None}
+        text_encoding = check_text_encoding(text_encoding)
         self.crop_size, self.pad = check.size("crop_size", crop_size), check.flag("pad", pad)
         grid: _engine.Options = {"window": self.crop_size, "stride": check.size("stride", stride), "pad": self.pad}
 
-        test_set = {"pipeline": STOCK_PIPELINE} if config_path is None else _test_set(config_path)
+        test_set = {"pipeline": STOCK_PIPELINE} if config_path is None else _test_set(config_path, text_encoding)
         pipeline = Pipeline({name: settings[name] for name in of_pixels if name in settings})
         try:
             pipeline.add(test_set.get("pipeline"))
@@ -133,8 +139,9 @@ class _Cutter:
         if "img_dir" in settings:  # other images, of which the config's split says nothing
             test_set |= {"data_root": None, "split": None}
         if isinstance(settings.get("split"), str | os.PathLike):
-            settings["split"] = os.path.abspath(settings["split"])
-        self.paths = list_images(test_set | {name: settings[name] for name in of_images if name in settings})
+            settings["split"] = absolute(settings["split"])
+        test_set |= {name: settings[name] for name in of_images if name in settings}
+        self.paths = list_images(test_set, text_encoding)
         outputs: list[_engine.Options] = [
             {"kind": "exact_windows", "dtype": "float32", "channels_first": True} | grid | pipeline.values,
             {"kind": "window_boxes", "dtype": "int32"} | grid,
@@ -143,8 +150,8 @@ class _Cutter:
         self.recipe = _engine.Recipe(pipeline.steps, outputs)
 
 
-def _test_set(config_path: Path) -> _engine.Options:
-    config = read_config(config_path)
+def _test_set(config_path: Path, text_encoding: str) -> _engine.Options:
+    config = read_config(config_path, text_encoding)
     test_set = config["data"].get("test") if isinstance(config.get("data"), dict) else None
     if isinstance(test_set, dict):
         return test_set

@@ -6,21 +6,30 @@ from collections.abc import Callable
 from typing import Any
 
 from tfpicpac import _arguments as check
-from tfpicpac._csv import read_text
 from tfpicpac._errors import DataError
+from tfpicpac._paths import absolute
+from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding, read_text
 
 Entry = tuple[str, ...]
 
 
-def read_flist(path: str | os.PathLike[str], *, guided: bool = False, on_error: str = "raise") -> list[Any]:
+def read_flist(
+    path: str | os.PathLike[str],
+    *,
+    guided: bool = False,
+    on_error: str = "raise",
+    text_encoding: str = DEFAULT_ENCODING,
+) -> list[Any]:
     """The paths in a text file, one to a line, for `DataFromFNames`. They start from the working directory.
 
     Args:
         guided: Pairs each path with its edge map, as generative_inpainting does: a.png with a_edge.jpg.
         on_error: "raise" for a line whose file is missing, or "skip" to leave it out with a warning.
+        text_encoding: The list's, such as "gbk", if it is not UTF-8.
     """
-    path = os.path.abspath(path)
-    lines = [(number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
+    path = absolute(path)
+    text = read_text(path, check_text_encoding(text_encoding))
+    lines = [(number, line) for number, line in enumerate(text.split("\n"), 1) if line.strip()]
     if not lines:
         raise DataError(f"{path} has no lines; an flist has one image path on each")
     entries: list[Entry] = [(line, line[:-4] + "_edge.jpg") if guided else (line,) for _, line in lines]
