@@ -73,7 +73,7 @@ def test_no_name_leads_out_of_the_destination(name, tmp_path):
         "pets/cat/1.png/x",
     ]
     pack(name, PETS | dict.fromkeys(odd, BLANK))
-    report = tp.import_data(name, "out/a.db")
+    report = tp.import_data(name, "out/a.db", allow_losses=True)
     assert report.imported == 3 and [skip.name.partition(": ")[2] for skip in report.skipped] == odd
     pack(name, {f"{tmp_path}/top.png": BLANK})
     tp.import_data(name, "out/a.db", overwrite=True)

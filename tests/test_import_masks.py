@@ -48,7 +48,7 @@ def test_images_find_their_masks(imported, image, mask):
 def test_masks_can_be_named_and_what_has_no_partner_is_listed(imported):
     files = dict.fromkeys(["x/a.png", "x/b.png", "x/c.png"], BLANK)
     files |= {"y/a-drawn.png": MASK, "y/c-drawn.png": picture((40, 20)), "y/d-drawn.png": MASK}
-    result = imported(files, "x", masks="y")
+    result = imported(files, "x", masks="y", allow_losses=True)
     assert [record.filename for record in result.records] == ["a.png"]
     assert result.skipped[:2] == ["b.png: it has no mask", "d-drawn.png: its image is missing"]
     assert "the mask is 20x40, but its image is 40x20" in result.skipped[2]
@@ -112,8 +112,19 @@ def test_colours_without_a_legend_are_numbered_across_splits(imported):
         imported(pair(picture(NOISE)))
 
 
+@pytest.mark.parametrize("classes", [None, ["sky", "edge", "car"]])
+def test_in_even_shades_white_is_a_class_and_is_not_ignored(imported, classes):
+    result = imported(pair(picture(np.uint8([0, 128, 255])[INDICES])), classes=classes, strict=True)
+    assert np.array_equal(result.records[0].mask, INDICES)
+    assert result.db.mask_classes == (classes or ["0", "128", "255"])
+    kept = np.uint8([0, 26, 255])[INDICES]
+    assert np.array_equal(imported(pair(picture(kept))).records[0].mask, kept)
+
+
 def test_mask_values_rename_merge_and_ignore(imported):
-    result = imported(pair(PAINTED), mask_values={(0, 0, 0): "sky", "#fa3253": "car"}, classes=["car", "sky"])
+    result = imported(
+        pair(PAINTED), mask_values={(0, 0, 0): "sky", "#fa3253": "car"}, classes=["car", "sky"], allow_losses=True
+    )
     assert np.array_equal(result.records[0].mask, np.uint8([1, 0, 255])[INDICES]) and "#3d3df5" in result.problems[0]
     result = imported(pair(MASK), mask_values={0: None, 1: 300, 2: 300}, strict=True)
     assert np.array_equal(result.records[0].mask, np.uint16([255, 300, 300])[INDICES])
@@ -127,12 +138,14 @@ def test_masks_shrink_on_pixel_centres(imported):
     assert np.array_equal(record.mask, mask[2::5, 2::5])
 
 
-def test_voc_has_boxes_and_masks_where_every_image_has_both(imported):
+def test_voc_keeps_the_masks_that_it_has_and_ignores_the_pixels_of_other_images(imported):
     files = {f"JPEGImages/{name}.png": BLANK for name in "ab"} | {"SegmentationClass/a.png": MASK}
     files |= {f"Annotations/{name}.xml": voc(("cat", 1, 1, 5, 5), filename=f"{name}.png") for name in "ab"}
     files |= {"ImageSets/Main/train.txt": "a\nb", "ImageSets/Segmentation/train.txt": "a"}
     result = imported(files, split="train", strict=True)
-    assert [record.mask for record in result.records] == [None, None] and "only 1 of 2" in str(result.report)
+    assert np.array_equal(result.records[0].mask, INDICES)
+    assert np.array_equal(result.records[1].mask, np.full((20, 40), 255))
+    assert [len(record.objects) for record in result.records] == [1, 1]
     (record,) = imported(files, split="Segmentation/train", strict=True).records
     assert len(record.objects) == 1 and np.array_equal(record.mask, INDICES)
     assert len(imported(files, split="train", format="masks", strict=True).records) == 1
@@ -159,6 +172,6 @@ def test_targets_shrink_with_their_images_and_must_be_whole_multiples(imported):
         "x/b.png": BLANK,
         "y/b.png": picture((30, 60)),
     }
-    result = imported(files, "x", targets="y", long_side=30)
+    result = imported(files, "x", targets="y", long_side=30, allow_losses=True)
     assert [(r.image.shape[:2], r.target.shape[:2]) for r in result.records] == [((16, 30), (48, 90))]
     assert "60x30, which is no whole multiple of the image's 40x20" in result.skipped[0]

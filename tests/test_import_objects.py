@@ -160,7 +160,7 @@ def test_root_names_the_images_folder(imported):
 def test_a_missing_image_is_not_replaced_by_its_namesake(imported):
     images = {"images/one/1.png": BLANK, "images/two/1.png": BLANK, "images/two/2.png": BLANK}
     labels = {"labels/one/1.txt": ROW, "labels/one/2.txt": ROW, "labels/three/1.txt": ROW, "labels/two/1.txt": ""}
-    result = imported(images | labels | {"labels/four/2.txt": ROW})
+    result = imported(images | labels | {"labels/four/2.txt": ROW}, allow_losses=True)
     assert {name: len(boxes) for name, boxes in result.boxes.items()} == dict(zip(images, [1, 0, 0], strict=True))
     assert [name for name, _ in result.report.skipped] == [
         "labels/four/2.txt",
@@ -168,7 +168,10 @@ def test_a_missing_image_is_not_replaced_by_its_namesake(imported):
         "labels/three/1.txt",
     ]
     assert result.problems == ["images/two/2.png: it has no label file; took it to have no objects"]
-    result = imported(images | {"a.json": coco([], ["x/one/1.png", "x/one/2.png", "1.png", "two/2.png", "gone/2.png"])})
+    result = imported(
+        images | {"a.json": coco([], ["x/one/1.png", "x/one/2.png", "1.png", "two/2.png", "gone/2.png"])},
+        allow_losses=True,
+    )
     assert list(result.boxes) == ["images/one/1.png", "images/two/2.png"] and "could be any of" in result.skipped[1]
     assert result.skipped[2] == "a.json image 5 (gone/2.png): its image is missing"
 
@@ -183,8 +186,8 @@ def test_classes_agree_between_splits_and_can_be_ordered(imported):
     for layout in ("coco CVAT", "voc Roboflow", "yolo Roboflow", "boxes Roboflow"):
         result = imported(LAYOUTS[layout], split="train", classes=["dog", "cat"])
         assert [thing.label for thing in result.records[0].objects] == [1]
-        with pytest.raises(ValueError, match="did you mean 'Cat'"):
-            imported(LAYOUTS[layout], split="train", classes=["dog", "Cat"])
+        with pytest.raises(ValueError, match="did you mean 'cats'"):
+            imported(LAYOUTS[layout], split="train", classes=["dog", "cats"])
 
 
 def test_class_ids_keep_their_values(imported):
@@ -226,7 +229,8 @@ def test_cvat_s_turned_boxes_and_painted_masks(imported):
     result = imported({"a.json": document, "a.png": BLANK})
     turned, mask = result.records[0].objects
     np.testing.assert_allclose(turned.polygons[0][2], (20 + 5 * 0.866 - 0.5, 10 + 2.5 + 0.866), atol=0.01)  # clockwise
-    assert mask.mask.all() and mask.crowd and "would drop 1 mask" in str(result.report)
+    assert mask.mask.all()
+    assert not mask.crowd
     rotation = "<attributes><attribute><name>rotation</name><value>30</value></attribute></attributes>"
     (same,) = imported({"a.xml": voc(("cat", 15, 9, 25, 11, rotation)), "a.png": BLANK}).records[0].objects
     assert same.xyxy == turned.xyxy
@@ -339,3 +343,37 @@ def test_a_mirroring_exif_turn_swaps_left_and_right(imported, orientation):
     export = {"a.png": picture(orientation=orientation), "l.json": labels}
     left, right, nose = imported(export, orientation="stored").records[0].objects[0].keypoints[:, :2]
     assert np.linalg.det([left - nose, right - nose]) == pytest.approx(-70, abs=0.01)
+
+
+def box_rows(columns, cells, count):
+    return {"a.png": BLANK, "a.csv": f"file,class,{columns}\n" + f"a.png,cat,{cells}\n" * count}
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells"), [("x,y,w,h", "24,12,24,12"), ("x,y,w,h", ".6,.6,.6,.6"), ("xywh", "24 12 24 12")]
+)
+def test_boxes_that_fit_only_as_centres_are_read_so(imported, columns, cells):
+    assert imported(box_rows(columns, cells, 6), strict=True).boxes["a.png"][0] == ("cat", 12, 6, 36, 18)
+
+
+@pytest.mark.parametrize(("cells", "count"), [("0,0,.5,.5", 1), ("0,0,20,10", 6), ("10,5,20,10", 6)])
+def test_x_and_y_are_otherwise_corners(imported, cells, count):
+    (_, x0, y0, x1, y1), *_ = imported(box_rows("x,y,w,h", cells, count), strict=True).boxes["a.png"]
+    assert (x0, y0) == ((10, 5) if cells.startswith("10") else (0, 0))
+    assert (x1 - x0, y1 - y0) == (20, 10)
+
+
+@pytest.mark.parametrize(
+    ("columns", "corner", "centre", "cells"),
+    [("x,y,w,h", "xmin,ymin,w,h", "cx,cy,w,h", ".5,.5,.5,.5"), ("xywh", "ltwh", "center_xywh", ".5 .5 .5 .5")],
+)
+def test_fractions_that_fit_both_ways_need_names_that_say_which(imported, columns, corner, centre, cells):
+    with pytest.raises(tp.DataError, match=f"corner or its centre.*{corner[:4]}.*{centre[:2]}"):
+        imported(box_rows(columns, cells, 6))
+    assert imported(box_rows(corner, cells, 1)).boxes == {"a.png": [("cat", 20, 10, 40, 20)]}
+    assert imported(box_rows(centre, cells, 1)).boxes == {"a.png": [CAT]}
+
+
+def test_one_box_that_overhangs_does_not_move_the_others(imported):
+    with pytest.raises(tp.DataError, match="corner or its centre"):
+        imported(box_rows("x,y,w,h", "24,12,24,12", 1))

@@ -62,7 +62,8 @@ def test_images_resized_after_labelling(imported):
             "a.png": picture((10, 20)),
             "b.png": picture((20, 20)),
             "a.json": coco([BOX, BOX | {"image_id": 2}], ["a.png", "b.png"]),
-        }
+        },
+        allow_losses=True,
     )
     assert result.boxes == {"a.png": [("cat", 5, 2.5, 15, 7.5)]} and "scaled to the image's 20x10" in result.problems[0]
     assert "b.png: a.json states 40x20, but the image is 20x20" in result.skipped[0]
@@ -91,7 +92,7 @@ def test_images_resized_after_labelling(imported):
 )
 def test_each_changed_label_is_reported_by_id(imported, annotation, problem, kept):
     files = {"a.json": coco([annotation | {"id": 77}]), "a.png": BLANK}
-    result = imported(files)
+    result = imported(files, allow_losses=True)
     assert result.boxes == {"a.png": [("cat", *kept)] if kept else []}
     (reported,) = result.problems
     assert reported.startswith("a.json annotation 77: ") and problem in reported and reported in str(result.report)
@@ -112,7 +113,7 @@ def test_each_changed_label_is_reported_by_id(imported, annotation, problem, kep
     ids=range(6),
 )
 def test_an_unreadable_label_is_reported_by_line(imported, file, content, place):
-    result = imported({file: content, "a.png": BLANK})
+    result = imported({file: content, "a.png": BLANK}, allow_losses=True)
     assert len(result.boxes["a.png"]) == 1 and [problem[: len(place)] for problem in result.problems] == [place]
 
 
@@ -139,7 +140,7 @@ def test_yolo_takes_unlabelled_images_as_backgrounds_only_among_labelled_ones(im
 def test_missing_images_and_label_files_are_listed(imported):
     files = dict.fromkeys(["a.png", "bare.png", "cut.png"], BLANK) | {"cut.xml": voc()[:-5], "a.xml": voc()}
     files["gone.xml"] = voc()  # it states a.png, which has its own
-    result = imported(files)
+    result = imported(files, allow_losses=True)
     assert result.boxes == {"a.png": []} and result.skipped[0] == "bare.png: it has no label file"
     assert "cut.xml: it is not valid XML" in result.skipped[1] and result.skipped[2] == "gone.xml: its image is missing"
     with pytest.raises(tp.DataError, match=r"bare\.png"):

@@ -25,7 +25,7 @@ def real(real_data, tmp_path):
 @pytest.mark.parametrize(
     ("source", "split", "images", "objects"),
     [
-        ("voc", None, 364, {"Platelets": 361, "RBC": 4155, "WBC": 372}),
+        ("voc", "all", 364, {"Platelets": 361, "RBC": 4155, "WBC": 372}),
         ("voc", "test", 72, {"Platelets": 69, "RBC": 805, "WBC": 71}),
         ("yolo/cones", "train", 40, {"cone": 59, "cube": 32}),
         ("yolo/cones", "valid", 12, {"cone": 18, "cube": 10}),

@@ -71,7 +71,7 @@ def test_an_archive_whose_headers_are_nonsense(imported, name):
 
 def test_a_member_that_lies_too_deep_is_skipped(imported):
     members = [header(name, len(BLANK)) + BLANK.ljust(512, b"\0") for name in ("a.png", "x/" * 1500 + "b.png")]
-    (skipped,) = imported({"a.tar": b"".join(members) + bytes(1024)}, "a.tar").skipped
+    (skipped,) = imported({"a.tar": b"".join(members) + bytes(1024)}, "a.tar", allow_losses=True).skipped
     assert skipped.endswith("over the limit of 100 folders deep")
 
 

@@ -88,10 +88,19 @@ def test_numbered_labels_keep_their_numbers():
     assert [record.label for record in tp.Database("back.db")] == [2, 10, 11]
 
 
-def test_unsorted_classes_are_listed():
-    report = round_trip(classified("a.db", ["dog", "cat"]), "folders")
-    assert "--classes" in report.notes[0] and Path("out/classes.txt").read_text() == "dog\ncat\n"
-    assert class_names("back.db") == ["cat", "dog"] and pixels("back.db") == pixels("a.db")[::-1]
+@pytest.mark.parametrize("classes", [["ok", "defect"], ["train", "test"], ["cardigan", "Cardigan"], ["b/c", "a  b"]])
+def test_classes_keep_their_labels_in_any_order(classes):
+    round_trip(make("a.db", [{"label": 0}, {"label": 1}], classes=classes), "folders")
+    before, after = ({r.image.tobytes(): r.label for r in tp.Database(path)} for path in ("a.db", "back.db"))
+    assert len(before) == 2
+    assert after == before
+
+
+def test_a_class_keeps_its_label_when_an_empty_folder_before_it_is_gone():
+    tools.export(make("a.db", [{"label": "cat"}], classes=["dog", "cat"]), "out", format="folders")
+    Path("out/dog").rmdir()
+    tp.import_data("out", "back.db")
+    assert tp.Database("back.db").classes == ["dog", "cat"]
 
 
 def test_masks_come_back_the_same():

@@ -40,6 +40,7 @@ from tfpicpac._terminal import counted, printable
     flag("--baseline-jpeg", "rewrite progressive JPEGs without loss, to load faster"),
     argument("--max-file-bytes", "N", "split into files of this size, such as 2e9", type=float),
     flag("--strict", "fail rather than skip an image, or mend or drop a label"),
+    flag("--allow-losses", "import what is left, even if more than a few images or labels are lost"),
     shared.OVERWRITE,
     shared.WORKERS,
     integer("--max-pixels", "skip larger images", MAX_PIXELS),

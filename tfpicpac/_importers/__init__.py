@@ -19,6 +19,8 @@ from tfpicpac._labels import check_classes
 from tfpicpac._parallel import check_workers
 from tfpicpac._paths import absolute, is_path
 from tfpicpac._sources.exports import detect
+from tfpicpac._sources.siblings import find_siblings
+from tfpicpac._sources.splits import split_kind
 from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding
 
 FORMATS: dict[str, Callable[[Request], Collection]] = {
@@ -64,6 +66,7 @@ def import_data(
     baseline_jpeg: bool = False,
     max_file_bytes: float | None = None,
     strict: bool = False,
+    allow_losses: bool = False,
     overwrite: bool = False,
     workers: int | None = None,
     progress: bool = True,
@@ -86,7 +89,7 @@ def import_data(
         format: "coco", "voc", "yolo", "labelme", "boxes" (a table of them), "masks", "targets", "folders" or
             "table". Detected by default.
         split: Takes one split, such as "train": a folder, file or list of that name, or the rows with it in a
-            "split" column.
+            "split" column. A source with several needs it; "all" takes every row of a table, or every image of VOC.
         classes: Class names in label order. By default, the order that the source declares, or else sorted.
         image_column: The column of paths, if its name or values do not give it away.
         label_column: The column of labels, if it is not named "label", "class" or the like.
@@ -106,6 +109,7 @@ def import_data(
         baseline_jpeg: Rewrites progressive JPEGs as baseline ones, without loss. They then load much faster.
         max_file_bytes: Splits the result into files of about this size at most, such as photos-00000-of-00012.db.
         strict: Fails at the first image or row that would be skipped, and at the first problem with a label.
+        allow_losses: Imports what is left, even if more than a few stray images or labels are lost.
         overwrite: Whether to replace an existing destination.
         workers: Threads. By default one for each processor, up to 16.
         progress: Whether to draw a bar, in a terminal or notebook.
@@ -113,7 +117,7 @@ def import_data(
         max_record_bytes: A larger file is skipped.
 
     Raises:
-        DataError: No image could be imported, or `strict` met a bad one.
+        DataError: More than a few stray images or labels would be lost, or `strict` met one. Nothing is written.
         FileExistsError: The destination exists and `overwrite` is false.
     """
     if format is not None and format not in FORMATS:
@@ -123,6 +127,9 @@ def import_data(
     workers = check_workers(workers)
     strict, overwrite = check.flag("strict", strict), check.flag("overwrite", overwrite)
     baseline_jpeg, progress = check.flag("baseline_jpeg", baseline_jpeg), check.flag("progress", progress)
+    allow_losses = check.flag("allow_losses", allow_losses)
+    if strict and allow_losses:
+        raise ValueError("strict refuses any loss, and allow_losses accepts all; pass one of them")
     converter = Converter(short_side, long_side, encoding, quality, max_pixels, baseline_jpeg)
     path = check_destination(destination, overwrite or max_file_bytes is not None)
     if max_file_bytes is not None:
@@ -141,6 +148,7 @@ def import_data(
         max_pixels,
         check_text_encoding(text_encoding),
     )
+    own_split = _split_of(source, split)
     with unpacked(request, path, progress) as (request, left_out):
         format = format or _detect(request)
         for name, formats in _TAKEN_BY.items():
@@ -148,12 +156,15 @@ def import_data(
                 raise ValueError(f"{name} is for format {formats[0]!r}, but the source is read as {format!r}")
         collection = FORMATS[format](request)
         collection.skipped += left_out
+        if (kind := collection.split or own_split) in ("val", "test"):
+            collection.schema.other["split"] = kind
         job = Job(
             collection,
             converter,
             path,
             overwrite,
             strict,
+            allow_losses,
             workers,
             progress,
             max_record_bytes,
@@ -161,6 +172,13 @@ def import_data(
             max_file_bytes,
         )
         return job.run(format)
+
+
+def _split_of(source: Any, split: str | None) -> str:
+    """The split that was chosen, or else the one that the source is among the files or folders beside it."""
+    if split is not None:
+        return split_kind(split.rpartition("/")[2])
+    return find_siblings(absolute(source)).split if is_path(source) else ""
 
 
 def _detect(request: Request) -> str:

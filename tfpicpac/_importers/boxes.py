@@ -10,10 +10,10 @@ import numpy as np
 
 from tfpicpac import _csv
 from tfpicpac._errors import DataError
-from tfpicpac._importers import documents
+from tfpicpac._importers import centres, documents
 from tfpicpac._importers.classes import MAX_CLASS_ID, Vocabulary, relabel
 from tfpicpac._importers.fitting import are_fractions
-from tfpicpac._importers.model import Collection, Drawing, Request, Sample
+from tfpicpac._importers.model import Collection, Drawing, Lost, Request, Sample
 from tfpicpac._importers.sidecars import no_images, unnamed_images
 from tfpicpac._labels import some
 from tfpicpac._metadata import Schema
@@ -24,7 +24,8 @@ from tfpicpac._sources.box_columns import find_box_columns, parse_box_table
 from tfpicpac._sources.cells import as_column, is_missing, parse_values
 from tfpicpac._sources.exports import Export, is_box_table
 from tfpicpac._sources.pairing import Wanted
-from tfpicpac._sources.splits import places_in_split
+from tfpicpac._sources.split_columns import find_split_column, rows_of_split
+from tfpicpac._sources.splits import ALL, places_in_split
 from tfpicpac._sources.tables import Rows
 from tfpicpac._text import read_text
 
@@ -61,7 +62,7 @@ class _Table:
                 f"{rows.source} has the columns {some(rows.columns, 30)}, which do not say how its boxes are laid out; "
                 "name four columns xmin, ymin, xmax, ymax or x, y, w, h, or name one that holds them all xyxy or xywh"
             )
-        self._layout = found.layout
+        self._layout, self._box_columns = found.layout, found
         self._image_column = tables.find_image_column(rows, request.image_column)
         self._used = {self._image_column, *found.names}
         self._class_column = tables.find_column(rows, request.label_column, "label_column")
@@ -71,13 +72,29 @@ class _Table:
         sizes = ([self._take([side]) for side in names] for names in _SIZE_NAMES)
         self._sizes = [self._numbers(rows.columns[column]) for column in next(filter(all, sizes), []) if column]
         self._coordinates = self._read_coordinates(found.names)
-        if self._class_column is None:
+        self.split_column = find_split_column({n: cells for n, cells in rows.columns.items() if n not in self._used})
+        self._only_class = request.classes[0] if request.classes and len(request.classes) == 1 else None
+        if not (self._class_column or self._only_class):
             self.notes.append(
                 "No column is named as the class, so there is one; label_column (--label-column) sets it."
             )
-        if _csv.fold(found.names[0]) == "x":
-            self.notes.append("x and y were taken as a box's top left corner. For its centre, name them cx and cy.")
         self.images = self._read_images()
+
+    def settle_centres(self, images: Sequence[tuple[str, _Image]]) -> None:
+        """Moves the boxes if the images, given with their paths, show that x and y are centres."""
+        if not self._box_columns.may_be_centres:
+            return
+        names = self._box_columns.names
+        advice = f"rename {some(names[:2])} to " + (
+            "xmin, ymin for the corner, or to cx, cy for the centre"
+            if len(names) == 4
+            else "ltwh for the corner, or to center_xywh for the centre"
+        )
+        if centres.are_centres([(path, image.drawing) for path, image in images], self.rows.source, advice):
+            self.notes.append("x and y were taken as each box's centre, since the boxes then lie in their images.")
+            for _, image in images:
+                for shape in image.drawing.shapes:
+                    shape.box = centres.centred(shape.box)
 
     def other_columns(self, images: Sequence[_Image]) -> dict[str, np.ndarray]:
         """Those with one value for each image."""
@@ -89,9 +106,22 @@ class _Table:
                 firsts = [values[image.rows[0]] for image in images]
                 typed = parse_values(firsts, self.rows.delimiter) if self.rows.file else firsts
                 columns[name] = as_column(name, typed, lambda index: self.place(images[index].rows[0]))
+            elif self._may_hold_classes(values):
+                raise DataError(
+                    f"{self.rows.source} has no column named as the class, and {name!r} differs between the boxes of "
+                    f"an image. If it has their classes, pass label_column={name!r} (--label-column); if all are of "
+                    "one class, name that in classes (--classes)"
+                )
             else:
                 self.notes.append(f"Left out column {name!r}, which differs between the boxes of an image.")
         return columns
+
+    def _may_hold_classes(self, values: Any) -> bool:
+        """For a column that would otherwise be left out."""
+        if self._class_column or self._only_class:
+            return False
+        typed = parse_values(values, self.rows.delimiter) if self.rows.file else values
+        return all(isinstance(value, str) or is_missing(value) for value in typed)
 
     def place(self, row: int) -> str:
         return f"{self.name} {self._where(row)}"
@@ -130,7 +160,7 @@ class _Table:
         images: dict[str, _Image] = {}
         for row, name in enumerate(self.rows.columns[self._image_column]):
             if is_missing(name):
-                self.problems.append(Skipped(self.place(row), "it names no image; dropped it"))
+                self.problems.append(Lost(self.place(row), "it names no image; dropped it"))
                 continue
             name = tables.as_filename(name, self.place, row)
             size = documents.stated_size(*(side[row] for side in self._sizes)) if self._sizes else None
@@ -139,7 +169,7 @@ class _Table:
             try:
                 image.drawing.shapes += self._shapes(row, image.drawing)
             except DataError as error:
-                image.drawing.report(self._where(row), f"{error}; dropped it")
+                image.drawing.report_loss(self._where(row), f"{error}; dropped it")
         if are_fractions(image.drawing for image in images.values()):
             self.notes.append("The coordinates were taken as fractions of each image's size.")
             for image in images.values():
@@ -165,7 +195,7 @@ class _Table:
         shape = Shape(0, documents.ordered(a, b, c, d, lambda problem: drawing.report(where, problem)), where=where)
         for flag, value in flags.items():
             setattr(shape, flag, not is_missing(value) and documents.flag(value, flag))
-        name = self.rows.columns[self._class_column][row] if self._class_column else "object"
+        name = self.rows.columns[self._class_column][row] if self._class_column else self._only_class or "object"
         shape.label = self._vocabulary.number("" if is_missing(name) else re.sub(r"^(\d+)[.,]0+$", r"\1", str(name)))
         return [shape]
 
@@ -178,10 +208,10 @@ def is_in_memory(source: Any) -> bool:
 def read(request: Request) -> Collection:
     vocabulary = Vocabulary()
     export, table, split = _read_tables(request, vocabulary)
-    wanted = set(tables.rows_of_split(table.rows, split))
+    wanted = set(rows_of_split(table.split_column, len(table.rows.lines), split, table.rows.source))
     images = {name: image for name, image in table.images.items() if wanted.intersection(image.rows)}
     names = vocabulary.names
-    classes = request.classes or vocabulary.in_order()
+    classes = request.classes or vocabulary.in_order(table.rows.source)
     if all(re.fullmatch(r"0|[1-9][0-9]{0,8}", name) and int(name) < MAX_CLASS_ID for name in names):
         count = max(map(int, names), default=-1) + 1  # ids keep their values
         classes = request.classes or list(map(str, range(count)))
@@ -200,15 +230,15 @@ def read(request: Request) -> Collection:
             first.drawing.problems += image.drawing.problems
     if not found:
         raise no_images(export, skipped[0].name) if skipped else DataError(f"{table.rows.source} names no image")
+    table.settle_centres([(os.path.join(export.root, file), image) for file, image in found.items()])
     columns = table.other_columns(list(found.values()))
     samples = [
         Sample(os.path.join(export.root, file), file, file, 0, {k: v[index] for k, v in columns.items()}, image.drawing)
         for index, (file, image) in enumerate(found.items())
     ]
     inputs = [table.rows.file] if table.rows.file else []
-    notes = table.notes + tables.similar_classes(classes)
     passed_over = [] if split else unnamed_images(export, matches)
-    return Collection(samples, len(samples), Schema(classes), inputs, skipped, passed_over, notes, table.problems)
+    return Collection(samples, len(samples), Schema(classes), inputs, skipped, passed_over, table.notes, table.problems)
 
 
 def _read_tables(request: Request, vocabulary: Vocabulary) -> tuple[Export, _Table, str | None]:
@@ -219,18 +249,28 @@ def _read_tables(request: Request, vocabulary: Vocabulary) -> tuple[Export, _Tab
         export = Export(absolute(request.root or "."), request.text_encoding)
         return export, _Table(tables.as_rows(request.source), "the table", request, vocabulary), request.split
     export = request.export
-    files = [export.file] if export.file else export.sniff(export.labels(".csv", ".tsv"), is_box_table)
+    files = [export.file] if export.file else _find_tables(export)
     if not files:
         raise DataError(f"found no CSV with boxes in {export.source}")
-    found = {}
-    for file in files:
-        path = export.path(file)
-        parsed = parse_box_table(read_text(path, request.text_encoding), path)
-        rows = Rows(parsed.columns, path, f"{path} line", parsed.lines, path, parsed.delimiter)
-        found[file] = _Table(rows, file, request, vocabulary)
-    if len(files) == 1 and tables.columns_named(rows, tables.SPLIT_NAMES):
+    found = {file: _read_table(export, file, request, vocabulary) for file in files}
+    for other in request.all_splits():
+        if other is not request:
+            for file in _find_tables(other.export):
+                _read_table(other.export, file, request, vocabulary)
+    if len(files) == 1 and found[files[0]].split_column:
         return export, found[files[0]], request.split
     chosen = sorted(places_in_split(files, request.split, export.source))
     if len(chosen) > 1:
         raise ValueError(f"{export.source} has several tables of boxes, {some(chosen)}; give one as the source")
-    return export, found[chosen[0]], None
+    return export, found[chosen[0]], ALL if request.split and found[chosen[0]].split_column else None
+
+
+def _find_tables(export: Export) -> list[str]:
+    return export.sniff([export.file] if export.file else export.labels(".csv", ".tsv"), is_box_table)
+
+
+def _read_table(export: Export, file: str, request: Request, vocabulary: Vocabulary) -> _Table:
+    path = export.path(file)
+    parsed = parse_box_table(read_text(path, request.text_encoding), path)
+    rows = Rows(parsed.columns, path, f"{path} line", parsed.lines, path, parsed.delimiter)
+    return _Table(rows, file, request, vocabulary)

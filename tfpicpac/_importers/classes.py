@@ -7,7 +7,7 @@ from tfpicpac._errors import located
 from tfpicpac._importers.documents import MAX_CONFIG_BYTES, class_name, read_lines
 from tfpicpac._importers.model import Drawing
 from tfpicpac._labels import unknown_class
-from tfpicpac._sources.listing import sorted_classes
+from tfpicpac._sources.class_names import ClassIndex, order_classes
 
 MAX_CLASS_ID = 100_000
 # The likeliest first.
@@ -28,15 +28,14 @@ class Vocabulary:
     def names(self) -> list[str]:
         return list(self._numbers)
 
-    def in_order(self, declared: Sequence[str] = ()) -> list[str]:
+    def in_order(self, source: str, declared: Sequence[str] = ()) -> list[str]:
         """The declared names, then any others, sorted."""
-        return [*dict.fromkeys(declared), *sorted_classes(self._numbers.keys() - set(declared))]
+        return order_classes(self._numbers, source, list(dict.fromkeys(declared)))
 
 
 def relabel(drawings: Iterable[Drawing], names: Sequence[str], classes: Sequence[str]) -> None:
     """Shapes' labels are positions in `names`, and become positions in `classes`."""
-    label_of = {class_name(name): label for label, name in enumerate(classes)}
-    labels = [label_of.get(class_name(name)) for name in names]
+    labels = list(map(ClassIndex(classes).find, names))
     for drawing in drawings:
         for shape in drawing.shapes:
             if (label := labels[shape.label]) is None:

@@ -1,5 +1,6 @@
 """COCO's JSON: boxes, polygons, run lengths, crowds and keypoints."""
 
+import json
 import os
 import re
 from collections import Counter
@@ -21,8 +22,10 @@ from tfpicpac._labels import some
 from tfpicpac._metadata import Schema
 from tfpicpac._shapes import MAX_ID, Box, Runs, Shape, bounds
 from tfpicpac._sources import Skipped
+from tfpicpac._sources.class_names import ClassIndex, continue_classes
 from tfpicpac._sources.exports import Export, is_coco
 from tfpicpac._sources.pairing import Wanted
+from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.splits import places_in_split
 from tfpicpac._terminal import counted
 from tfpicpac._text import MAX_TEXT_BYTES
@@ -36,8 +39,8 @@ class _Annotation(NamedTuple):
     image: Id | None
     category: Id | None
     shape: Shape | None
-    problems: tuple[str, ...]
-    painted: bool  # a crowd from CVAT, which may only be a painted mask
+    mended: tuple[str, ...]  # the problems that cost nothing
+    lost: tuple[str, ...]
 
 
 def read(request: Request) -> Collection:
@@ -51,18 +54,17 @@ def read(request: Request) -> Collection:
             raise DataError('it has no "images"; a file of predictions cannot be imported')
         used = {found.category for found in annotations if isinstance(found, _Annotation)}
         by_id = _categories(categories, used)
-        names = distinct([class_name(category.get("name", id)) for id, category in by_id.items()], list(by_id))
+        ids = _ids_by_name(by_id)
+        names = list(ids)
         keypoint_names, skeleton, positions = _keypoints(by_id, annotations)
         drawings = _drawings(images, file)
     problems = _distribute(annotations, drawings, by_id, positions, len(keypoint_names), file)
     refuse_fractions(drawings.values(), export.path(file))
-    if painted := sum(isinstance(found, _Annotation) and found.painted for found in annotations):
-        notes.append(f"CVAT marks painted masks as crowds, so ignore='crowd' would drop {counted(painted, 'mask')}.")
 
-    classes = request.classes or names
+    earlier = [] if request.classes else _earlier_categories(export, file, categories)
+    classes = request.classes or continue_classes(names, map(list, earlier))
     relabel(drawings.values(), names, classes)
-    id_of = dict(zip(names, by_id, strict=True))
-    schema = Schema(classes, other={"category_ids": [id_of.get(class_name(name)) for name in classes]})
+    schema = Schema(classes, other={"category_ids": _category_ids(classes, [ids, *earlier])})
     if keypoint_names:
         schema.other["keypoints"] = describe_keypoints(keypoint_names, skeleton)
 
@@ -95,6 +97,54 @@ def _choose_file(export: Export, split: str | None) -> tuple[str, list[str]]:
         raise ValueError(f"{export.source} has several COCO files, {some(instances)}; give one as the source")
     others = [file for file in chosen if file not in instances]
     return instances[0], [f"Read {instances[0]}. For keypoints, give {file} as the source." for file in others]
+
+
+def _earlier_categories(export: Export, file: str, own: list[Any]) -> list[dict[str, Id]]:
+    """The ids, by name, in each split whose labels this one must keep. Some tools list only the categories in use."""
+    found = []
+    for path in find_siblings(export.path(file)).earlier:
+        if is_coco(ends := export.peek(path)) and not _shows_categories(ends, own):
+            with located(f"{file} numbers its classes as the split before it does, unless classes is given; {path}"):
+                found.append(_read_categories(path, export.text_encoding))
+    return found
+
+
+def _shows_categories(ends: str, categories: list[Any]) -> bool:
+    """Whether a file's first or last lines have these categories, which spares parsing all of it."""
+    start = re.search(r'"categories"\s*:\s*', ends)
+    try:
+        return bool(start and categories and json.JSONDecoder().raw_decode(ends, start.end())[0] == categories)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _read_categories(path: str, text_encoding: str) -> dict[str, Id]:
+    used = set()
+
+    def forget_annotation(entry: dict[str, Any]) -> dict[str, Any] | None:
+        if "category_id" not in entry:
+            return entry
+        used.add(_id(entry["category_id"]))
+        return None
+
+    document = documents.read_json(path, text_encoding, MAX_TEXT_BYTES, forget_annotation)
+    return _ids_by_name(_categories(_list(document, "categories"), used))
+
+
+def _ids_by_name(categories: dict[Id, dict[str, Any]]) -> dict[str, Id]:
+    names = [class_name(category.get("name", id)) for id, category in categories.items()]
+    return dict(zip(distinct(names, list(categories)), categories, strict=True))
+
+
+def _category_ids(classes: list[str], splits: list[dict[str, Id]]) -> list[Id | None]:
+    """Each class's id in the first of the splits that has it, unless that id is taken."""
+    index, taken = ClassIndex(classes), set()
+    ids: list[Id | None] = [None] * len(classes)
+    for name, id in (entry for split in splits for entry in split.items()):
+        if (label := index.find(name)) is not None and ids[label] is None and id not in taken:
+            ids[label] = id
+            taken.add(id)
+    return ids
 
 
 def _list(document: Any, key: str) -> list[Any]:
@@ -178,15 +228,15 @@ def _distribute(
     homeless = Drawing(file)
     for position, found in enumerate(annotations):
         if not isinstance(found, _Annotation):
-            homeless.report(f"annotation at position {position}", "it has no image_id; dropped it")
+            homeless.report_loss(f"annotation at position {position}", "it has no image_id; dropped it")
             continue
-        shape, problems = found.shape, found.problems
+        shape, lost = found.shape, found.lost
         where = f"annotation at position {position}" if found.id is None else f"annotation {found.id}"
         drawing = homeless if found.image is None else drawings.get(found.image, homeless)
         if drawing is homeless:
-            problems = (f"no image has the id {found.image!r}; dropped it",)
+            lost = (f"no image has the id {found.image!r}; dropped it",)
         elif shape and (found.category is None or found.category not in label_of):
-            problems = (f"no category has the id {found.category!r}; dropped it",)
+            lost = (f"no category has the id {found.category!r}; dropped it",)
         elif shape and found.category is not None:
             shape.label, shape.where = label_of[found.category], where if shape.id is None else ""
             if (points := shape.keypoints) is not None:
@@ -195,9 +245,11 @@ def _distribute(
                     shape.keypoints = np.zeros((keypoint_count, 3))
                     shape.keypoints[own] = points
                 else:
-                    problems += (f"it has {len(points)} keypoints, and its category {len(own)}; dropped them",)
+                    lost += (f"it has {len(points)} keypoints, and its category {len(own)}; dropped them",)
             drawing.shapes.append(shape)
-        for problem in problems:
+        for problem in lost:
+            drawing.report_loss(where, problem)
+        for problem in found.mended:
             drawing.report(where, problem)
     return homeless.problems
 
@@ -207,41 +259,43 @@ def _shrink(entry: dict[str, Any]) -> Any:
         raise DataError("it has captions or panoptic segments, which are not read; give a file of instances")
     if "image_id" not in entry or ("file_name" in entry and "category_id" not in entry):
         return entry
-    problems: list[str] = []
-    id, shape, painted = _id(entry.get("id")), None, False
+    mended: list[str] = []
+    lost: list[str] = []
+    id, shape = _id(entry.get("id")), None
     try:
-        shape = _shape(entry, problems)
+        shape = _shape(entry, mended, lost)
         shape.id = id if isinstance(id, int) and abs(id) <= MAX_ID else None
-        attributes = entry.get("attributes")
-        painted = shape.crowd and isinstance(attributes, dict) and "occluded" in attributes
     except DataError as error:
-        problems = [f"{error}; dropped it"]
-    return _Annotation(id, _id(entry["image_id"]), _id(entry.get("category_id")), shape, tuple(problems), painted)
+        mended, lost = [], [f"{error}; dropped it"]
+    return _Annotation(id, _id(entry["image_id"]), _id(entry.get("category_id")), shape, tuple(mended), tuple(lost))
 
 
-def _shape(entry: dict[str, Any], problems: list[str]) -> Shape:
+def _shape(entry: dict[str, Any], mended: list[str], lost: list[str]) -> Shape:
     shape = Shape(0, (0, 0, 0, 0), crowd=documents.flag(entry.get("iscrowd"), "iscrowd"))
     shape.difficult = entry.get("difficult") == 1
     if type(area := entry.get("area")) in (int, float) and 0 <= area < 1e30:  # type: ignore[operator]
         shape.area = area
     try:
-        _add_outline(shape, entry.get("segmentation"), problems)
+        _add_outline(shape, entry.get("segmentation"), mended)
     except DataError as error:
-        problems.append(f"{error}; dropped its outline")
+        lost.append(f"{error}; dropped its outline")
     try:
         _add_keypoints(shape, entry.get("keypoints"))
     except DataError as error:
-        problems.append(f"{error}; dropped its keypoints")
-    box = entry.get("bbox")
+        lost.append(f"{error}; dropped its keypoints")
+    box, attributes = entry.get("bbox"), entry.get("attributes")
+    if shape.runs and isinstance(attributes, dict) and "occluded" in attributes:
+        shape.crowd = False  # CVAT sets iscrowd on every painted mask, only to say that it is in run lengths
     try:
-        _add_box(shape, box, entry.get("attributes"), problems)
+        _add_box(shape, box, attributes, mended)
     except DataError as error:
         if not shape.has_outline:
             raise
-        problems.append(f"{error}; took its outline's box")
+        mended.append(f"{error}; took its outline's box")
     if not any(shape.box):
         extent = _extent(shape)
         if not (extent or box):
+            problems = lost or mended
             raise DataError(problems[0].partition(";")[0] if problems else "it has no bbox, outline or keypoints")
         shape.box = extent or shape.box
     return shape

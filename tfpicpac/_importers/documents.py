@@ -5,7 +5,6 @@ import math
 import os
 import re
 import reprlib
-import unicodedata
 from collections.abc import Callable
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
@@ -15,6 +14,7 @@ import numpy as np
 from tfpicpac import _text
 from tfpicpac._errors import DataError
 from tfpicpac._shapes import MAX_COORDINATE, Box
+from tfpicpac._sources.class_names import tidy
 
 MAX_FILE_BYTES = 2**28  # of a label file for one image
 MAX_CONFIG_BYTES = 2**20
@@ -146,7 +146,7 @@ def numbers(values: Any, name: str, columns: int) -> np.ndarray:
 
 
 def class_name(value: object) -> str:
-    name = unicodedata.normalize("NFC", " ".join(str(value).split())) if isinstance(value, str | int) else ""
+    name = tidy(str(value)).strip() if isinstance(value, str | int) else ""
     if not name:
         raise DataError(
             "a class name is " + ("missing" if value in (None, "") else f"{brief(value)}, which is no name")

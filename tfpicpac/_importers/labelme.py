@@ -5,7 +5,7 @@ import functools
 import itertools
 import math
 from posixpath import splitext
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,9 +20,9 @@ from tfpicpac._labels import unknown_class
 from tfpicpac._metadata import Schema
 from tfpicpac._shapes import POINT_RADIUS, Runs, Shape, bounds, ellipse
 from tfpicpac._sources import Skipped
+from tfpicpac._sources.class_names import ClassIndex
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.pairing import MISSING
-from tfpicpac._sources.tables import similar_classes
 
 _IGNORE, _BACKGROUND = "__ignore__", "_background_"
 _LINE_WIDTH = 10  # pixels, as LabelMe draws a line into a mask
@@ -30,10 +30,18 @@ _POINTS = {"rectangle": 2, "circle": 2, "mask": 2, "line": 2, "linestrip": 2, "p
 _POINTS |= dict.fromkeys(("polygon", "oriented_rectangle", "rotation", "quadrilateral"), 3)
 
 
+class _Names(NamedTuple):
+    """What all the splits of an export share."""
+
+    classes: Vocabulary
+    keypoints: Vocabulary
+    flags: Vocabulary
+
+
 class _Parser:
-    def __init__(self, export: Export, max_pixels: int) -> None:
+    def __init__(self, export: Export, max_pixels: int, names: _Names) -> None:
         self._export, self._max_pixels = export, max_pixels
-        self.vocabulary, self.keypoints = Vocabulary(), Vocabulary()
+        self.vocabulary, self.keypoints, self.flag_names = names
         self.image_names: dict[str, str] = {}
         self.flags: dict[str, dict[str, bool]] = {}
         self.with_image: set[str] = set()
@@ -46,6 +54,8 @@ class _Parser:
             self.image_names[file] = name
         if isinstance(flags := document.get("flags"), dict):
             self.flags[file] = {class_name(name): bool(value) for name, value in flags.items() if name != _IGNORE}
+            for name in self.flags[file]:
+                self.flag_names.number(name)
         if document.get("imageData"):
             self.with_image.add(file)
         drawing = Drawing(file, size=documents.stated_size(document.get("imageWidth"), document.get("imageHeight")))
@@ -60,7 +70,7 @@ class _Parser:
                     group = entry.get("group_id")
                     groups.setdefault(where if group is None else (brief(group),), []).append((name, shape))
             except DataError as error:
-                drawing.report(where, f"{error}; dropped it")
+                drawing.report_loss(where, f"{error}; dropped it")
         for group in groups.values():
             drawing.shapes += self._objects(group, drawing)
         return drawing
@@ -157,8 +167,13 @@ class _Parser:
 
 def read(request: Request) -> Collection:
     export = request.export
-    parser = _Parser(export, request.max_pixels)
-    items = sidecars.read_all(export, export.labels(".json"), parser.parse)
+    names = _Names(Vocabulary(), Vocabulary(), Vocabulary())
+    parser = _Parser(export, request.max_pixels, names)
+    for other in request.all_splits():  # in one order, since keypoints and flags are numbered as they are met
+        if other is request:
+            items = sidecars.read_all(export, export.labels(".json"), parser.parse)
+        else:
+            sidecars.read_sibling(other.export, ".json", _Parser(other.export, request.max_pixels, names).parse)
     items = sidecars.in_split(sidecars.add_images(export, items, parser.image_names), request.split, export.source)
     embedded = [item for item in items if item.fault == MISSING.reason and item.file in parser.with_image]
     for item in embedded:
@@ -169,7 +184,7 @@ def read(request: Request) -> Collection:
     for sample, drawing in samples:
         if drawing.file in inside:
             sample.embedded = functools.partial(_embedded_image, export.path(drawing.file), export.text_encoding)
-    flag_names = list(dict.fromkeys(name for flags in parser.flags.values() for name in flags))
+    flag_names = names.flags.names
     if flag_names and not parser.vocabulary.names and all(sum(flags.values()) < 2 for flags in parser.flags.values()):
         _label_by_flags(collection, samples, parser.flags, request.classes or flag_names)
         return collection
@@ -182,28 +197,24 @@ def read(request: Request) -> Collection:
 def _label_by_flags(
     collection: Collection, samples: list[tuple[Sample, Drawing]], flags: dict[str, dict[str, bool]], classes: list[str]
 ) -> None:
-    labelled = []
+    labelled, index = [], ClassIndex(classes)
     for sample, drawing in samples:
         name = next((name for name, value in flags.get(drawing.file, {}).items() if value), None)
         if name is None:
             collection.skipped.append(Skipped(drawing.file, "no flag is set, so it has no class"))
-        elif name not in classes:
+        elif (label := index.find(name)) is None:
             raise ValueError(f"{drawing.file}: {unknown_class(name, classes)}")
         else:
             collection.problems += drawing.problems
-            sample.label, sample.drawing = classes.index(name), None
+            sample.label, sample.drawing = label, None
             labelled.append(sample)
     collection.samples, collection.count, collection.schema.classes = labelled, len(labelled), classes
     collection.notes.append("There are no shapes, so each image's flag is its class.")
 
 
 def _label_by_shapes(collection: Collection, drawings: list[Drawing], parser: _Parser, request: Request) -> None:
-    export, names, keypoints = request.export, parser.vocabulary.names, parser.keypoints.names
-    file = None if export.file else find_name_file(export.others(".txt"))
-    listed = read_names(export.path(file), export.text_encoding) if file else []
-    declared = [name for name in listed if name not in keypoints]
-    usual = [name for name in parser.vocabulary.in_order(declared) if name not in (_IGNORE, _BACKGROUND)]
-    classes = request.classes or usual + [_IGNORE] * (_IGNORE in names)
+    names, keypoints = parser.vocabulary.names, parser.keypoints.names
+    classes = request.classes or _ordered_classes(request.export, parser)
     for drawing in drawings:
         for shape in drawing.shapes:
             if shape.keypoints is not None:
@@ -213,9 +224,17 @@ def _label_by_shapes(collection: Collection, drawings: list[Drawing], parser: _P
         drawing.shapes = [shape for shape in drawing.shapes if not shape.crowd or _IGNORE in classes]
     relabel(drawings, names, classes)
     collection.schema.classes = classes
-    collection.notes += similar_classes(classes)
     if keypoints:
         collection.schema.other["keypoints"] = describe_keypoints(keypoints)
+
+
+def _ordered_classes(export: Export, parser: _Parser) -> list[str]:
+    """As the export lists them, or else sorted. What is to be ignored comes last."""
+    file = None if export.file else find_name_file(export.others(".txt"))
+    listed = read_names(export.path(file), export.text_encoding) if file else []
+    declared = [name for name in listed if name not in parser.keypoints.names]
+    usual = [name for name in parser.vocabulary.in_order(export.source, declared) if name not in (_IGNORE, _BACKGROUND)]
+    return usual + [_IGNORE] * (_IGNORE in parser.vocabulary.names)
 
 
 def _rings(shape: Shape) -> list[np.ndarray]:

@@ -5,8 +5,7 @@ import os
 from tfpicpac._importers.model import Collection, Request, Sample
 from tfpicpac._metadata import Schema
 from tfpicpac._paths import absolute, is_path
-from tfpicpac._sources import Listing, resolve_source
-from tfpicpac._sources.folders import NO_CLASS
+from tfpicpac._sources import Listing, Skipped, resolve_source
 
 
 def is_table(request: Request) -> bool:
@@ -42,13 +41,15 @@ def _read(request: Request) -> Collection:
         )
         for index in range(len(listing))
     )
-    unlabelled = listing.labels is None
+    schema = Schema(listing.classes, other={"labelled": False} if listing.labels is None else {})
+    loose = [Skipped(path, "it lies outside the class folders; move it into one") for path in listing.loose]
     return Collection(
         samples,
         len(listing),
-        Schema(listing.classes, other={"labelled": False} if unlabelled else {}),
+        schema,
         listing.inputs,
-        skipped=listing.rejected + [file for file in listing.passed_over if file.reason == NO_CLASS],
-        passed_over=[file for file in listing.passed_over if file.reason != NO_CLASS],
-        notes=listing.notes + ["The source has no labels, so each is 0."] * unlabelled,
+        skipped=listing.rejected + loose,
+        passed_over=listing.passed_over,
+        notes=listing.notes + ["The source has no labels."] * (listing.labels is None),
+        split=listing.split,
     )

@@ -20,6 +20,7 @@ VOC_CLASSES += ["tvmonitor"]
 MAX_COLOURS = 255
 _SAMPLE = 50  # masks that are not blank decide the coding
 _MAX_FILE_BYTES = 2**32
+_STRAY_PIXELS = 0.005  # as a share of a mask
 _NAME_THEM = "say what they stand for with mask_values (--mask-values)"
 
 
@@ -35,23 +36,29 @@ class MaskCoding:
     def ignored(self) -> int:
         return ignored_value(self.names)
 
-    def decode(self, data: bytes) -> tuple[np.ndarray, str]:
-        """The classes, upright, and any problem with them."""
+    def decode(self, data: bytes) -> tuple[np.ndarray, str, bool]:
+        """The classes, upright, any problem with them, and whether it cost more than stray pixels their class."""
         lossy = _is_jpeg(data)
         if self.kind == "binary":
-            return _as_binary(_read_values(data, self.max_pixels), lossy), ""
+            return _as_binary(_read_values(data, self.max_pixels), lossy), "", False
         if lossy:
             raise DataError("JPEG has blurred this mask's classes into others; export the masks as PNG")
         mask = (_read_colours if self.kind == "colour" else _read_values)(data, self.max_pixels)
         if self.table is None:
             values = distinct_values(mask).tolist() if self.names else []
             beyond = [value for value in values if value >= len(self.names or ()) and value != self.ignored]
-            return mask, f"no class has the values {some(beyond)}; kept them" if beyond else ""
+            return mask, f"no class has the values {some(beyond)}; kept them" if beyond else "", False
         values = distinct_values(mask)
         classes = np.array([self.table.get(value, self.ignored) for value in values.tolist()], np.uint16)
-        unknown = [_hex(v) if self.kind == "colour" else v for v in values.tolist() if v not in self.table]
+        positions = np.searchsorted(values, mask)
+        is_unknown = np.array([value not in self.table for value in values.tolist()])
+        if not is_unknown.any():
+            return classes[positions], "", False
+        unknown = [_hex(value) if self.kind == "colour" else value for value in values[is_unknown].tolist()]
         problem = f"no class has {some(unknown, 4)}; those pixels became {self.ignored}, to be ignored"
-        return classes[np.searchsorted(values, mask)], problem if unknown else ""
+        # Smoothed edges have many colours, with few pixels each. A class that was not listed fills an area.
+        largest = np.bincount(positions.ravel())[is_unknown].max()
+        return classes[positions], problem, bool(largest > _STRAY_PIXELS * mask.size)
 
 
 class _Look(NamedTuple):
@@ -103,10 +110,21 @@ def infer_coding(
         note = "The masks are black and white, so white became class 1."
         names = classes or ["foreground"]
         return MaskCoding(max_pixels, "binary", None, names if len(names) > 1 else ["background", *names], [note])
+    if _are_shades(shades := sorted(hard)) and len(classes or shades) == len(shades):
+        note = f"The masks are in the shades {shades}, which became classes in that order."
+        table = {shade: label for label, shade in enumerate(shades)}
+        return MaskCoding(max_pixels, "index", table, classes or list(map(str, shades)), [note])
     coding = MaskCoding(max_pixels, names=classes)
     if not classes and len(hard) < 20 and min(hard - {0}, default=0) > 20:
         coding.notes.append(f"The masks' values {sorted(hard)} were kept. If they are shades, {_NAME_THEM}.")
     return coding
+
+
+def _are_shades(values: Sequence[int]) -> bool:
+    """Whether the sorted values step evenly from black to white, as 0, 128 and 255 do. Then 255 is a class too."""
+    if not 2 < len(values) < 20:
+        return False
+    return bool(np.abs(np.linspace(0, 255, len(values)) - values).max() <= 1)
 
 
 def _files(paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:

@@ -4,6 +4,7 @@ A format has a function that reads it into a Collection, a line in `_importers.F
 `_sources.exports.detect`.
 """
 
+import dataclasses
 import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -16,6 +17,7 @@ from tfpicpac._paths import absolute, is_path
 from tfpicpac._shapes import Shape
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.exports import Export
+from tfpicpac._sources.siblings import Siblings, find_siblings
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,21 @@ class Request:
             raise FileNotFoundError(f"root must be a folder, but {root} is not")
         return Export(source, self.text_encoding, root)
 
+    @functools.cached_property
+    def siblings(self) -> Siblings:
+        """The splits that lie beside the source, if that is one split of an export."""
+        return find_siblings(self.export.source)
+
+    def all_splits(self) -> list["Request"]:
+        """Returns this request and one for each sibling, in one order whichever of them asks."""
+        requests = {path: dataclasses.replace(self, source=path) for path in self.siblings.paths.values()}
+        requests[self.export.source] = self
+        return [requests[path] for path in sorted(requests)]
+
+
+class Lost(Skipped):
+    """A label, or a part of one, that was dropped. Any other problem is with one that was mended."""
+
 
 @dataclass(slots=True)
 class Drawing:
@@ -58,6 +75,9 @@ class Drawing:
 
     def report(self, where: str, problem: object) -> None:
         self.problems.append(Skipped(f"{self.file} {where}".rstrip(), str(problem)))
+
+    def report_loss(self, where: str, problem: object) -> None:
+        self.problems.append(Lost(f"{self.file} {where}".rstrip(), str(problem)))
 
 
 @dataclass(slots=True)
@@ -85,4 +105,6 @@ class Collection:
     passed_over: list[Skipped] = field(default_factory=list)  # files that are no part of the data
     notes: list[str] = field(default_factory=list)
     problems: list[Skipped] = field(default_factory=list)  # of labels that belong to no sample
-    mask_coding: MaskCoding | None = None
+    backgrounds: list[Skipped] = field(default_factory=list)  # images that lack labels, and are kept without objects
+    mask_coding: MaskCoding | None = None  # with one, a sample that has no mask gets one that is all ignored
+    split: str = ""  # as a Listing has it

@@ -14,7 +14,8 @@ from tfpicpac._metadata import Schema
 from tfpicpac._paths import absolute, is_path
 from tfpicpac._sources import Skipped, expand, roles
 from tfpicpac._sources.files import is_named_as_image
-from tfpicpac._sources.folders import walk
+from tfpicpac._sources.siblings import find_siblings
+from tfpicpac._sources.walking import walk
 
 
 def read_masks(request: Request) -> Collection:
@@ -23,6 +24,7 @@ def read_masks(request: Request) -> Collection:
     names = None if request.classes else find_name_file(export.others(".txt", ".names"))
     listed = read_names(export.path(names), export.text_encoding) if names else []
     known = [name for name in listed if name != "__ignore__"] or None
+    paths = sorted([*paths, *_masks_of_siblings(request)])
     add_coding(collection, request, paths, request.classes or known, classes=request.classes)
     return collection
 
@@ -65,6 +67,20 @@ def add_coding(
         collection.schema.other["mask_classes"] = coding.names
 
 
+def _masks_of_siblings(request: Request) -> list[str]:
+    """The paths of the masks in the splits beside the source, which must all be numbered alike."""
+    if request.masks is not None:
+        given = absolute(request.masks)
+        folder = given if os.path.isdir(given) else expand(given)[0]
+        pattern = given[len(folder) :].lstrip("/") or "**"
+        found = [expand(os.path.join(other, pattern)) for other in find_siblings(folder).paths.values()]
+        return [os.path.join(other, name) for other, names in found for name in names if is_named_as_image(name)]
+    exports = [other.export for other in request.all_splits() if other is not request]
+    return [
+        os.path.join(export.root, name) for export in exports for _, name in roles.find_masks(export.images).found()
+    ]
+
+
 def _read(
     request: Request, role: str, given: Any, find: Callable[[Sequence[str]], roles.Pairs]
 ) -> tuple[Collection, list[str]]:
@@ -88,7 +104,8 @@ def _read(
             f"and the other as {role}s (--{role}s)"
         )
     items += [Item(image, fault=f"it has no {role}") for image in pairs.images if image not in paired]
-    items, notes = image_sets.select(export, items, request.split, "Segmentation")
+    notes = []
+    items = image_sets.select(export, items, request.split, "Segmentation")
     samples, skipped = [], []
     for item in sorted(items, key=lambda item: item.name):
         if item.image and item.file:

@@ -4,15 +4,19 @@ import errno
 import itertools
 import os
 import stat
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass
 
+import numpy as np
+
 from tfpicpac import _core
 from tfpicpac._errors import DataError, located
+from tfpicpac._importers import losses
 from tfpicpac._importers.convert import Converted, Converter
 from tfpicpac._importers.fitting import fit_drawing, fit_mask
-from tfpicpac._importers.model import Collection, Sample
+from tfpicpac._importers.model import Collection, Lost, Sample
 from tfpicpac._importers.progress import Progress, stamp_of
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.workspace import Workspace
@@ -22,6 +26,7 @@ from tfpicpac._store import Entry, make_entry
 from tfpicpac._tally import count_classes
 from tfpicpac._terminal import counted, with_progress
 
+_SKIPS_BETWEEN_CHECKS = 1000  # so that a long import that is bound to fail does so early
 _LASTING_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG)
 
 
@@ -32,6 +37,7 @@ class Job:
     destination: str
     overwrite: bool
     strict: bool
+    allow_losses: bool
     workers: int
     progress: bool
     max_record_bytes: int
@@ -40,17 +46,27 @@ class Job:
 
     def run(self, format: str) -> ImportReport:
         self._replaced = os.stat(self.destination) if os.path.exists(self.destination) else None
+        self._skipped_by_class: dict[str, list[Skipped]] = defaultdict(list)
         for path in self.collection.inputs:
             self._refuse_destination(os.stat(path))
         self._refuse_skips(self.collection.skipped)
         self._refuse_problems(self.collection.problems)
         if self.collection.schema.classes == []:  # no image has an object
             self.collection.schema.classes = None
+        if self.collection.count:
+            self._refuse_lost_images([], is_final=False)
         report = ImportReport(self.destination, format, label_problems=list(self.collection.problems))
         with Workspace(self.destination, self.collection.schema, self.max_record_bytes, self.max_file_bytes) as space:
-            self._finish(space, self._write(space), report)
-            report.destination, report.files = space.publish(self.overwrite)
-        return report
+            try:
+                done = self._write(space)
+                self._finish(space, done, report)
+                self._refuse_losses(done, report)
+            except losses.LossError as error:
+                refusal = error  # raised outside the workspace, which would keep its files for a second try
+            else:
+                report.destination, report.files = space.publish(self.overwrite)
+                return report
+        raise refusal
 
     def _write(self, space: Workspace) -> Progress:
         samples, done = self._resume(space)
@@ -66,15 +82,21 @@ class Job:
                     space.append(entry)
                 except DataError as error:
                     done.skipped.append(Skipped(sample.place, str(error)))
+                    self._note_class(sample, done)
                     self._refuse_skips(done.skipped)
+                    if len(done.skipped) % _SKIPS_BETWEEN_CHECKS == 0:
+                        self._refuse_lost_images(done.skipped, is_final=False)
                     continue
                 self._refuse_problems(problems)
                 done.problems += problems
+                lost = [problem.name for problem in problems if isinstance(problem, Lost)]
                 done.counts.update(
                     turned=converted.orientation != 1,
                     shrunk=converted.original_size is not None,
                     reencoded=converted.reencoded,
                     spared=converted.spared,
+                    lost_labels=len(lost),
+                    whole_masks=sample.mask is not None and sample.mask not in lost,
                 )
                 space.save_now_and_then(done)
         return done
@@ -149,9 +171,12 @@ class Job:
         if sample.mask and self.collection.mask_coding:
             with located(sample.mask):
                 data = self._read(sample.mask)
-                mask, problem = self.collection.mask_coding.decode(data)
+                mask, problem, is_lost = self.collection.mask_coding.decode(data)
                 entry.add_mask(fit_mask(mask, _core.codecs.probe(data, 2**62).orientation, converted, self.orientation))
-            problems += [Skipped(sample.mask, problem)] if problem else []
+            if problem:
+                problems.append((Lost if is_lost else Skipped)(sample.mask, problem))
+        elif self.collection.mask_coding:
+            entry.add_mask(np.full(converted.size, self.collection.mask_coding.ignored, np.uint16))
         if sample.target:
             with located(sample.target):
                 target = self.converter.convert(self._read(sample.target), converted, self.orientation == "stored")
@@ -182,6 +207,32 @@ class Job:
     def _refuse_destination(self, status: os.stat_result) -> None:
         if self._replaced and os.path.samestat(status, self._replaced):
             raise ValueError(f"{self.destination} is an input of this import; choose another destination")
+
+    def _refuse_lost_images(self, skipped: list[Skipped], is_final: bool) -> None:
+        """`skipped` are the samples that have failed so far."""
+        if not self.allow_losses:
+            unlisted = self.collection.skipped
+            losses.check_images(unlisted + skipped, len(unlisted) + self.collection.count, is_final)
+
+    def _refuse_losses(self, done: Progress, report: ImportReport) -> None:
+        if self.allow_losses:
+            return
+        self._refuse_lost_images(done.skipped, is_final=True)
+        losses.check_backgrounds(self.collection.backgrounds, self.collection.count)
+        lost = done.counts["lost_labels"] + sum(isinstance(problem, Lost) for problem in self.collection.problems)
+        kept = sum(report.object_counts.values()) + done.counts["whole_masks"]
+        # The journal of an interrupted import does not tell its problems apart.
+        examples = [problem for problem in report.label_problems if isinstance(problem, Lost)] or report.label_problems
+        losses.check_labels(lost, kept, examples)
+        for name, kept in report.class_counts.items():
+            losses.check_class(name, done.counts[f"skipped {name}"], kept, self._skipped_by_class[name] or done.skipped)
+
+    def _note_class(self, sample: Sample, done: Progress) -> None:
+        """Counts the sample that was just skipped against its class, if it has one of its own."""
+        if (classes := self.collection.schema.classes) and not sample.drawing:
+            name = classes[int(sample.label)]
+            done.counts[f"skipped {name}"] += 1
+            self._skipped_by_class[name].append(done.skipped[-1])
 
     def _refuse_skips(self, skipped: list[Skipped]) -> None:
         if self.strict and skipped:

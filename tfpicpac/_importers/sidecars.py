@@ -1,5 +1,6 @@
 """What the formats with one label file for each image share: pairing them, and choosing a split."""
 
+import contextlib
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -44,6 +45,13 @@ def read_all(export: Export, files: Iterable[str], parse: Callable[[str], Drawin
     if not items:
         raise DataError(f"found no label files of this format in {export.source}")
     return items
+
+
+def read_sibling(export: Export, suffix: str, parse: Callable[[str], Drawing | None]) -> None:
+    """Shows `parse` the label files of another split, so that it learns their names. Their faults are not ours."""
+    for file in export.labels(suffix):
+        with contextlib.suppress(DataError):
+            parse(file)
 
 
 def add_images(export: Export, items: list[Item], stated: Mapping[str, str]) -> list[Item]:

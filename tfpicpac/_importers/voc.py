@@ -13,18 +13,17 @@ from tfpicpac._importers.legends import read_legend
 from tfpicpac._importers.model import Collection, Drawing, Request
 from tfpicpac._metadata import Schema
 from tfpicpac._shapes import Shape, bounds
+from tfpicpac._sources.class_names import ClassIndex
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.roles import Pairs
-from tfpicpac._sources.tables import similar_classes
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 _BACKGROUND = ("background", "_background_", "__background__", "__ignore__")
 
 
 class _Parser:
-    def __init__(self, export: Export) -> None:
-        self._export = export
-        self.vocabulary = Vocabulary()
+    def __init__(self, export: Export, vocabulary: Vocabulary) -> None:
+        self._export, self.vocabulary = export, vocabulary
         self.image_names: dict[str, str] = {}
         self.counts_from_one = True  # until a file shows otherwise
 
@@ -41,7 +40,7 @@ class _Parser:
             try:
                 drawing.shapes.append(self._shape(element, drawing, where))
             except DataError as error:
-                drawing.report(where, f"{error}; dropped it")
+                drawing.report_loss(where, f"{error}; dropped it")
         return drawing
 
     def _shape(self, element: Element, drawing: Drawing, where: str) -> Shape:
@@ -72,11 +71,17 @@ def read(request: Request) -> Collection:
     export = request.export
     if not export.labels(".xml") and any("segmentationclass" in name.lower() for name in export.images):
         return pairs.read_masks(request)
-    parser = _Parser(export)
+    parser = _Parser(export, Vocabulary())
     # Every split is read, so that all agree on the classes and on where pixels count from.
     items = sidecars.read_all(export, export.labels(".xml"), parser.parse)
+    for other in request.all_splits():
+        if other is not request:
+            sibling = _Parser(other.export, parser.vocabulary)
+            sidecars.read_sibling(other.export, ".xml", sibling.parse)
+            parser.counts_from_one &= sibling.counts_from_one
     items = sidecars.add_images(export, items, parser.image_names)
-    items, notes = image_sets.select(export, items, request.split, "Main")
+    notes = []
+    items = image_sets.select(export, items, request.split, "Main")
     drawings = [item.drawing for item in items if item.drawing]
     refuse_fractions(drawings, export.source)
     if parser.counts_from_one:
@@ -84,10 +89,12 @@ def read(request: Request) -> Collection:
             shape.box = (shape.box[0] - 1, shape.box[1] - 1, *shape.box[2:])
     else:
         notes.append("Some boxes start at 0 or between pixels, so all were taken as they stand, not as counted from 1.")
-    classes = request.classes or parser.vocabulary.in_order(_declared_classes(export, parser.vocabulary.names))
+    classes = request.classes or parser.vocabulary.in_order(
+        export.source, _declared_classes(export, parser.vocabulary.names)
+    )
     relabel(drawings, parser.vocabulary.names, classes)
     collection = sidecars.collect(export, items, Schema(classes))
-    collection.notes += notes + similar_classes(classes)
+    collection.notes += notes
     _add_masks(collection, request, parser.vocabulary.names)
     return collection
 
@@ -108,23 +115,26 @@ def _declared_classes(export: Export, found: list[str]) -> list[str]:
             return []
     else:
         names = read_names(export.path(file), export.text_encoding) if (file := find_name_file(files)) else []
-    return [name for name in names if name in found or name not in _BACKGROUND] if set(found) <= set(names) else []
+    if None in map(ClassIndex(names).find, found):
+        return []
+    return [name for name in names if name in found or name not in _BACKGROUND]
 
 
 def _add_masks(collection: Collection, request: Request, names: list[str]) -> None:
-    """Only if every image has one, since a batch needs them all."""
+    """VOC has masks for only some of its images. The others get a mask in which every pixel is ignored."""
     export, samples = request.export, list(collection.samples)
     files = [] if export.file else [n for n in export.images if basename(dirname(n)).lower() == "segmentationclass"]
     files = [name for name in files if not name.endswith(".npy")]
     mask_of = dict(Pairs([sample.filename for sample in samples], files).found()) if files else {}
     if 0 < len(mask_of) < len(samples):
         collection.notes.append(
-            f"Left out the masks, since only {len(mask_of):,} of {len(samples):,} images have one. For them, import "
-            "with split='Segmentation/train' or the like, or with format='masks'."
+            f"Only {len(mask_of):,} of {len(samples):,} images have a mask, so every pixel of the others is ignored. "
+            "To leave those out, import with split='Segmentation/train' or the like."
         )
-    elif mask_of:
+    if mask_of:
         for sample in samples:
-            sample.mask = f"{export.root}/{mask_of[sample.filename]}"
+            if sample.filename in mask_of:
+                sample.mask = f"{export.root}/{mask_of[sample.filename]}"
         known = masks.VOC_CLASSES if sorted(names) == masks.VOC_CLASSES[1:] else None
         paths = [f"{export.root}/{name}" for name in files]
         pairs.add_coding(collection, request, paths, known, may_be_binary=False)

@@ -16,6 +16,7 @@ from tfpicpac._keypoints import describe_keypoints
 from tfpicpac._labels import some
 from tfpicpac._metadata import Schema
 from tfpicpac._shapes import Shape, bounds
+from tfpicpac._sources.class_names import continue_classes
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.pairing import MISSING, Wanted
 from tfpicpac._sources.splits import choose_split
@@ -42,23 +43,32 @@ def read(request: Request) -> Collection:
         raise DataError(f"found no YOLO label files in {export.source}")
     names, notes = _names([item.drawing for item in items if item.drawing], config, request.classes)
     items = _select(export, config, items, request.split)
-    relabel([item.drawing for item in items if item.drawing], names, request.classes or names)
+    classes = request.classes or (continue_classes(names, _earlier_names(request)) if config.names else names)
+    relabel([item.drawing for item in items if item.drawing], names, classes)
     if not any(item.file and item.image for item in items) and (orphans := [i.file for i in items if i.file]):
         raise sidecars.no_images(export, orphans[0])
     labelled = {dirname(item.image) for item in items if item.image and item.file}
+    backgrounds = []
     for item in items:
         # YOLO's trainers take these as backgrounds. A folder that nothing names may hold plots or previews.
         if item.image and not item.file and (config.splits or request.split or dirname(item.image) in labelled):
             item.drawing = Drawing(item.image)
             item.drawing.report("", f"{sidecars.NO_LABELS}; took it to have no objects")
-    schema = Schema(request.classes or names)
+            backgrounds += item.drawing.problems
+    schema = Schema(classes)
     if config.keypoint_shape:
         keypoints = config.keypoint_names or list(map(str, range(config.keypoint_shape[0])))
         schema.other["keypoints"] = describe_keypoints(keypoints, flip=config.flip)
     collection = sidecars.collect(export, items, schema)
     collection.inputs += config.files
     collection.notes += notes
+    collection.backgrounds = backgrounds
     return collection
+
+
+def _earlier_names(request: Request) -> list[list[str]]:
+    """The names in the splits before the source's own, each of which labelImg gives a classes.txt of its own."""
+    return [read_config(Export(path, request.text_encoding))[1].names for path in request.siblings.earlier]
 
 
 def _may_be_labels(file: str, folders: set[str]) -> bool:
@@ -127,11 +137,12 @@ def _parse(export: Export, file: str, config: Config) -> Drawing:
         try:
             row = _numbers(line)
             if tuple(row) in seen:
-                raise DataError("it repeats an earlier row")
-            seen.add(tuple(row))
+                drawing.report(where, "it repeats an earlier row; dropped it")
+                continue
             drawing.shapes.append(_shape(row, config, drawing, where))
+            seen.add(tuple(row))
         except DataError as error:
-            drawing.report(where, f"{error}; dropped it")
+            drawing.report_loss(where, f"{error}; dropped it")
     if lines and not drawing.shapes:  # without them, the image would pass for one that has no objects
         first = drawing.problems[0]
         raise DataError(f"no row can be read: {first.name.removeprefix(file + ' ')}: {first.reason.rpartition(';')[0]}")

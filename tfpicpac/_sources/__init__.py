@@ -10,8 +10,9 @@ from tfpicpac._database import Database
 from tfpicpac._errors import DataError
 from tfpicpac._labels import check_classes
 from tfpicpac._paths import absolute, is_path
-from tfpicpac._sources import exports, files, folders, tables
+from tfpicpac._sources import exports, files, folders, shards, tables
 from tfpicpac._sources.listing import Listing, Skipped
+from tfpicpac._sources.options import Options
 from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding
 
 __all__ = ["Listing", "Skipped", "expand", "resolve_source"]
@@ -36,7 +37,7 @@ def resolve_source(
     With `refuse_exports`, a labelling tool's export is an error, since a Listing would lose its labels.
     """
     text_encoding = check_text_encoding(text_encoding)
-    options = tables.TableOptions(check_classes(classes), image_column, label_column, None, split, text_encoding)
+    options = Options(check_classes(classes), image_column, label_column, None, split, text_encoding)
     if root is not None:
         options.root = absolute(root)
         if not os.path.isdir(options.root):
@@ -61,14 +62,14 @@ def resolve_source(
 
 def _refuse_export(path: str, listing: Listing, text_encoding: str) -> None:
     if os.path.isdir(path):
-        loose = [name for name, reason in listing.passed_over if reason == folders.NO_CLASS]
-        others = [name for name, reason in listing.passed_over if reason != folders.NO_CLASS]
+        loose = [os.path.relpath(image, path) for image in listing.loose]
+        others = [file.name for file in listing.passed_over]
         exports.refuse_export(exports.Export(path, text_encoding, listed=(listing.filenames + loose, others)))
     elif not path.lower().endswith((".csv", ".tsv", ".txt")) or len(set(listing.paths)) < len(listing):
         exports.refuse_export(exports.Export(path, text_encoding))  # a table with one box an image is of use as it is
 
 
-def _resolve(source: Any, options: tables.TableOptions) -> list[Database] | Listing:
+def _resolve(source: Any, options: Options) -> list[Database] | Listing:
     if isinstance(source, Database):
         return [source]
     if is_path(source):
@@ -109,23 +110,29 @@ def _matches(path: str) -> list[str]:
 
 
 def expand(pattern: str) -> tuple[str, list[str]]:
-    """The folder where a pattern starts, and the files in it that match."""
+    """The folder where a pattern starts, and the files in it that match. Refuses a set of shards with a gap."""
     folder = os.path.dirname(pattern)
     while _WILDCARD.search(folder) and not os.path.isdir(folder):
         folder = os.path.dirname(folder)
     rest = pattern[len(folder) :].lstrip("/")
     names = [name for name in glob.glob(rest, root_dir=folder, recursive=True) if name]
     names = [name for name in names if not any(map(files.is_clutter, name.rstrip("/").split("/")))]
-    return folder, sorted(name for name in set(names) if not os.path.isdir(os.path.join(folder, name)))
+    names = sorted(name for name in set(names) if not os.path.isdir(os.path.join(folder, name)))
+    shards.require_all_shards(folder, names, rest)
+    return folder, names
 
 
-def _resolve_path(source: Any, options: tables.TableOptions) -> list[Database] | Listing:
+def _resolve_path(source: Any, options: Options) -> list[Database] | Listing:
     if not os.fsdecode(source) or re.match(r"\w+://", os.fsdecode(source)):
         raise ValueError(f"source must be a local path, but is {source!r}; copy or mount remote data first")
     path = absolute(source)
     if os.path.isdir(path):
-        listing = folders.list_folder(path, options.classes, options.split)
-        return listing if listing.paths else _databases_among(path, [name for name, _ in listing.passed_over])
+        listing = folders.list_folder(path, options)
+        if listing.paths:
+            return listing
+        names = [file.name for file in listing.passed_over]
+        shards.require_all_shards(path, names)
+        return _databases_among(path, names)
     if os.path.exists(path):
         if not os.path.isfile(path) or files.is_database(path) or path.endswith(".db"):
             return [Database(path)]
@@ -140,7 +147,7 @@ def _resolve_path(source: Any, options: tables.TableOptions) -> list[Database] |
     images = [n for n in names if files.is_named_as_image(n) or files.starts_as_image(os.path.join(folder, n))]
     if not images:
         return _databases_among(folder, names)
-    return folders.list_matches(folder, images, options.classes, options.split)
+    return folders.list_matches(folder, path[len(folder) :].lstrip("/"), images, options)
 
 
 def _databases_among(folder: str, names: list[str]) -> list[Database]:
@@ -149,4 +156,6 @@ def _databases_among(folder: str, names: list[str]) -> list[Database]:
     suffixes = {os.path.splitext(path)[1] for path in paths if files.is_database(path)}
     if not suffixes:
         raise DataError(f"found no images or databases in {folder}")
-    return [Database(p) for p in paths if files.is_database(p) or os.path.splitext(p)[1] in suffixes - {""}]
+    paths = [path for path in paths if files.is_database(path) or os.path.splitext(path)[1] in suffixes - {""}]
+    shards.refuse_several_splits(folder, [os.path.relpath(path, folder) for path in paths])
+    return list(map(Database, paths))

@@ -17,6 +17,7 @@ _LAYOUTS = [
     *(("center_xywh", (*start, *size)) for start in _CENTRES for size in _SIZES),
     *(("xywh", (*start, *size)) for start in [*_LEFT_TOP, ("x", "y")] for size in _SIZES),
     *((layout, (_csv.fold(layout),)) for layout in ("xyxy", "xywh", "center_xywh")),
+    ("xywh", ("ltwh",)),
 ]
 HEADER_NAMES = frozenset({name for _, names in _LAYOUTS for name in names} | {"bboxx", "bbox"})
 
@@ -24,6 +25,7 @@ HEADER_NAMES = frozenset({name for _, names in _LAYOUTS for name in names} | {"b
 class BoxColumns(NamedTuple):
     layout: str  # "xyxy", "xywh", "center_xywh", or "" if the names do not say
     names: list[str]  # four, or one whose cells hold four numbers
+    may_be_centres: bool = False  # a plain x and y are corners in some tools, and centres in others
 
 
 def find_box_columns(names: Iterable[str]) -> BoxColumns | None:
@@ -33,7 +35,7 @@ def find_box_columns(names: Iterable[str]) -> BoxColumns | None:
         by_word = {word: name for word, name in by_word.items() if not re.fullmatch(r"[xy]\d+", word)}
     for layout, words in _LAYOUTS:
         if all(word in by_word for word in words):
-            return BoxColumns(layout, [by_word[word] for word in words])
+            return BoxColumns(layout, [by_word[word] for word in words], words[0] in ("x", "xywh"))
     return BoxColumns("", [by_word["bbox"]]) if "bbox" in by_word else None
 
 

@@ -12,8 +12,8 @@ from tfpicpac._errors import DataError
 from tfpicpac._sources import roles
 from tfpicpac._sources.box_columns import find_box_columns, parse_box_table
 from tfpicpac._sources.files import is_named_as_image
-from tfpicpac._sources.folders import walk
 from tfpicpac._sources.pairing import MISSING, ImageIndex, Match, Wanted, folded, stem_of
+from tfpicpac._sources.walking import walk
 
 _LABEL_FOLDER = re.compile(r"(annotations?|labels?|anns?|xmls?|jsons?)([-_ ].*)?", re.IGNORECASE)
 _PEEK_BYTES = 1 << 16

@@ -1,15 +1,16 @@
 """Image files with their labels, found but not opened."""
 
 import os
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfpicpac._errors import DataError
-from tfpicpac._labels import check_number, unknown_class
+from tfpicpac._errors import DataError, warn
+from tfpicpac._labels import check_number, some, unknown_class
+from tfpicpac._sources.class_names import ClassIndex, order_classes
+from tfpicpac._sources.losses import is_too_much
 
 
 class Skipped(NamedTuple):
@@ -29,7 +30,8 @@ class Listing:
     origin: str = ""  # what `lines` count, such as "train.csv line" or "row"; empty for a folder
     lines: Sequence[int] = ()
     rejected: list[Skipped] = field(default_factory=list)  # rows that lack a path or a label
-    passed_over: list[Skipped] = field(default_factory=list)  # in a folder: what is no image, or has no class
+    loose: list[str] = field(default_factory=list)  # the paths of images that lie beside the class folders
+    passed_over: list[Skipped] = field(default_factory=list)  # in a folder: what is no image
     notes: list[str] = field(default_factory=list)  # how an ambiguous source was read
     inputs: list[str] = field(default_factory=list)  # files that were read, other than the images
     split: str = ""  # "train", "trainval", "val" or "test", if the images are that split of a set
@@ -42,9 +44,18 @@ class Listing:
         return f"{self.origin} {self.lines[index]}: {self.paths[index]}" if self.origin else self.filenames[index]
 
     def require_files(self) -> None:
-        """Raises unless every listed row is complete and its file exists. A folder's files were just seen."""
+        """Raises for a row that is incomplete or has no file, and for more than a few images without a class."""
         if self.rejected:
             raise DataError(f"{self.rejected[0].name}: {self.rejected[0].reason}; fill in or remove the row")
+        if self.loose:
+            left_out = f"{len(self.loose):,} of {len(self) + len(self.loose):,} images ({some(self.loose, 3)})"
+            if is_too_much(len(self.loose), len(self) + len(self.loose)):
+                pattern = os.path.join(os.path.dirname(self.loose[0]), "*", "**")
+                raise DataError(
+                    f"{left_out} lie outside the class folders; move them into those, or leave them out with the "
+                    f"pattern {pattern!r}"
+                )
+            warn(f"Left out {left_out}, which lie outside the class folders.")
         for index, path in enumerate(self.paths if self.origin else ()):
             if os.path.isdir(path):
                 raise FileNotFoundError(f"{self.place(index)} is not a file; import each folder, and list those")
@@ -52,17 +63,8 @@ class Listing:
                 raise FileNotFoundError(f"{self.place(index)} is not a file; correct the path, or pass root=")
 
 
-def _composed(name: str) -> str:
-    """macOS spells é as e and an accent, which must not make another class."""
-    return unicodedata.normalize("NFC", name)
-
-
-def sorted_classes(names: Iterable[str]) -> list[str]:
-    return sorted(set(map(_composed, set(names))))
-
-
 def number_labels(
-    labels: Sequence[Any], classes: list[str] | None, place: Callable[[int], str]
+    labels: Sequence[Any], classes: list[str] | None, source: str, place: Callable[[int], str]
 ) -> tuple[np.ndarray, list[str] | None]:
     """Class names or numbers, as an array of labels and the classes that go with it."""
     distinct = list(dict.fromkeys(labels))
@@ -71,18 +73,18 @@ def number_labels(
         if not all(texts):
             odd = distinct[texts.index(not texts[0])]
             raise ValueError(f"{place(labels.index(odd))}: label {odd!r} mixes class names and numbers; use one kind")
-        classes = sorted_classes(distinct)
-    label_of = {_composed(name): label for label, name in enumerate(classes or ())}
-    numbers_are_names = all(str(label) in label_of for label in distinct)
+        classes = order_classes(distinct, source)
+    index = ClassIndex(classes or ())
+    numbers_are_names = all(index.find(str(label)) is not None for label in distinct)
     numbers: dict[Any, float] = {}
     for label in distinct:
         try:
             if not isinstance(label, str) and not numbers_are_names:
                 numbers[label] = check_number(label, classes)
-            elif (name := _composed(str(label))) in label_of:
-                numbers[label] = label_of[name]
+            elif (found := index.find(str(label))) is not None:
+                numbers[label] = found
             else:
-                raise ValueError(unknown_class(str(label), list(label_of)))
+                raise ValueError(unknown_class(str(label), classes or ()))
         except ValueError as error:
             raise ValueError(f"{place(labels.index(label))}: {error}") from None
     whole = all(number == int(number) and abs(number) < 2**63 for number in numbers.values())

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 
 from tfpicpac._labels import some
 from tfpicpac._sources.files import is_named_as_image
-from tfpicpac._sources.splits import SPLITS, first_split, split_in
+from tfpicpac._sources.splits import first_split, split_in, split_kind
 
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")  # Label Studio's
 
@@ -118,20 +118,16 @@ def _settle(claims: dict[str, list[tuple[int, int]]], wanted: Sequence[Wanted], 
 def _splits_differ(first: list[str], second: list[str]) -> bool:
     ours = first_split(part for part in first if part not in second)
     theirs = first_split(part for part in second if part not in first)
-    return bool(ours and theirs) and _kind(ours) != _kind(theirs)
+    return bool(ours and theirs) and split_kind(ours) != split_kind(theirs)
 
 
 def _parts(folder: str) -> list[str]:
     return [part for part in folded(folder).split("/") if part not in ("", ".", "..")]
 
 
-def _kind(split: str) -> str:
-    return SPLITS[split.rstrip("0123456789")]
-
-
 def _marks(parts: list[str]) -> set[str]:
     splits = [split for split in map(split_in, parts) if split]
-    return {*parts, *(f"/{split}" for split in splits), *(f"//{_kind(split)}" for split in splits)}
+    return {*parts, *(f"/{split}" for split in splits), *(f"//{split_kind(split)}" for split in splits)}
 
 
 def _choose(images: list[str], name: str) -> Match:

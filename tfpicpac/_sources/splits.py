@@ -8,6 +8,8 @@ from tfpicpac._labels import some
 
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "trainval": "trainval"}
 SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev", "eval"), "val")
+ORDER = ("train", "trainval", "val", "test")  # a split keeps the labels of those before it
+ALL = "all"  # as a split, every image of a set whose splits are only a column or lists
 _SPLIT_WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLITS)})(?:annot)?(\d*)(?![a-z])")
 
 
@@ -29,8 +31,25 @@ def split_in(name: str) -> str:
     return match[1] + match[2] if match else ""
 
 
+def split_kind(name: str) -> str:
+    """Returns the split in a name as ORDER has it, such as "val" for "valid_2017.csv", or "" if there is none."""
+    return SPLITS.get(split_in(name).rstrip("0123456789"), "")
+
+
 def first_split(names: Iterable[str]) -> str:
     return next(filter(None, map(split_in, names)), "")
+
+
+def refuse_mixing(names: Collection[str], source: str) -> None:
+    """Raises if the values of a column, or the names of lists, mark several splits. "A" and "B" mark none."""
+    kinds = {split_kind(name) or name for name in names}
+    if len(kinds) > 1 and kinds & set(ORDER):
+        raise ValueError(f"{_ask_for_one(sorted(names), source)}, or take every image with split={ALL!r}")
+
+
+def _ask_for_one(names: Sequence[str], source: str) -> str:
+    example = next((name for name in names if same_split(name, "train")), names[0])
+    return f"{source} holds the splits {some(names)}; choose one with split={example!r} (--split)"
 
 
 def choose_split(available: Collection[str], split: str | None, source: str) -> str | None:
@@ -38,8 +57,7 @@ def choose_split(available: Collection[str], split: str | None, source: str) -> 
     names = sorted(available)
     if split is None:
         if len(names) > 1:
-            example = next((name for name in names if same_split(name, "train")), names[0])
-            raise ValueError(f"{source} holds the splits {some(names)}; choose one with split={example!r} (--split)")
+            raise ValueError(_ask_for_one(names, source))
         return None
     matches = [name for name in names if name.lower() == split.lower()]
     year = re.sub(r"\D", "", split)

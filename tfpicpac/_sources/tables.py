@@ -13,26 +13,19 @@ from tfpicpac import _csv
 from tfpicpac._errors import DataError
 from tfpicpac._labels import some
 from tfpicpac._sources.cells import as_column, as_list, is_missing, odd_number, parse_labels, parse_values
+from tfpicpac._sources.class_names import continue_classes, order_classes
 from tfpicpac._sources.files import is_named_as_image
-from tfpicpac._sources.listing import Listing, Skipped, number_labels, sorted_classes
-from tfpicpac._sources.splits import same_split
-from tfpicpac._text import DEFAULT_ENCODING, read_text
+from tfpicpac._sources.listing import Listing, Skipped, number_labels
+from tfpicpac._sources.options import Options
+from tfpicpac._sources.siblings import find_siblings
+from tfpicpac._sources.split_columns import find_split_column, rows_of_split
+from tfpicpac._sources.splits import split_kind
+from tfpicpac._text import read_text
 
 # Folded names, the likeliest first.
 _IMAGE_NAMES = ["path", "filepath", "imagepath", "imgpath", "filename", "file", "image", "img", "imagename"]
 _IMAGE_NAMES += ["imagefile", "fname", "paths", "filenames", "files", "images", "imageid", "id", "name"]
 _LABEL_NAMES = ("label", "class", "classname", "category", "labels", "classes", "classid", "target")
-SPLIT_NAMES = ("split", "subset", "set")
-
-
-@dataclass
-class TableOptions:
-    classes: list[str] | None = None
-    image_column: str | None = None
-    label_column: str | None = None
-    root: str | None = None
-    split: str | None = None
-    text_encoding: str = DEFAULT_ENCODING
 
 
 @dataclass
@@ -45,7 +38,7 @@ class Rows:
     delimiter: str = "\t"
 
 
-def list_table(table: Any, options: TableOptions) -> Listing:
+def list_table(table: Any, options: Options) -> Listing:
     return _list_rows(as_rows(table), options)
 
 
@@ -69,7 +62,7 @@ def as_rows(table: Any) -> Rows:
     return Rows(columns, "the table", "row", range(max(lengths.values(), default=0)))
 
 
-def list_items(items: list[Any], options: TableOptions) -> Listing:
+def list_items(items: list[Any], options: Options) -> Listing:
     """Paths, or (path, label) pairs."""
     paired = not isinstance(items[0], str | bytes | os.PathLike)
     for index, item in enumerate(items if paired else ()):
@@ -82,11 +75,19 @@ def list_items(items: list[Any], options: TableOptions) -> Listing:
     return _list_rows(Rows(columns, "the list", "item", range(len(items))), options)
 
 
-def list_text_file(path: str, options: TableOptions) -> Listing:
+def list_text_file(path: str, options: Options) -> Listing:
+    siblings = find_siblings(path)
+    listing = _list_rows(_read_rows(path, options), options, siblings.earlier)
+    if options.split is None:
+        listing.split = siblings.split
+    return listing
+
+
+def _read_rows(path: str, options: Options) -> Rows:
     """A CSV, or a list with a path on each line and perhaps a label after a space."""
     text = read_text(path, options.text_encoding)
     if not path.lower().endswith((".csv", ".tsv")) and not _is_delimited(text):
-        return _list_rows(_parse_list(text, path, options), options)
+        return _parse_list(text, path, options)
     chosen = [_csv.fold(name) for name in (options.image_column, options.label_column) if name]
     table = _csv.parse_table(text, path, {*_IMAGE_NAMES, *_LABEL_NAMES, *chosen}, _names_an_image)
     columns = table.columns
@@ -94,7 +95,7 @@ def list_text_file(path: str, options: TableOptions) -> Listing:
         first, second = columns.values()
         swapped = _names_an_image(second[:20]) and not _names_an_image(first[:20])
         columns = {"path": second, "label": first} if swapped else {"path": first, "label": second}
-    return _list_rows(Rows(columns, path, f"{path} line", table.lines, path, table.delimiter), options)
+    return Rows(columns, path, f"{path} line", table.lines, path, table.delimiter)
 
 
 def _names_an_image(cells: Sequence[Any]) -> bool:
@@ -110,7 +111,7 @@ def _is_delimited(text: str) -> bool:
     return any(_names_an_image([cell.strip(' "') for cell in line.split(delimiter)[:-1]]) for line in lines)
 
 
-def _parse_list(text: str, path: str, options: TableOptions) -> Rows:
+def _parse_list(text: str, path: str, options: Options) -> Rows:
     numbered = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
     numbered = [(n, line) for n, line in numbered if line and (line[0] != "#" or _names_an_image(line.split()[:1]))]
     folder = options.root or os.path.dirname(path)
@@ -130,13 +131,13 @@ def _parse_list(text: str, path: str, options: TableOptions) -> Rows:
     return Rows(columns, path, f"{path} line", [number for number, _ in numbered[start:]], path)
 
 
-def _list_rows(rows: Rows, options: TableOptions) -> Listing:
+def _list_rows(rows: Rows, options: Options, earlier: Sequence[str] = ()) -> Listing:
+    """`earlier` are the files of the splits whose labels this one must keep."""
     if not rows.lines:
         raise DataError(f"{rows.source} lists no images")
     image_column = find_image_column(rows, options.image_column)
-    label_column = find_column(rows, options.label_column, "label_column") or next(
-        (name for name in columns_named(rows, _LABEL_NAMES) if np.ndim(rows.columns[name][0]) == 0), None
-    )
+    label_columns = _find_label_columns(rows, options.label_column)
+    label_column = next(iter(label_columns), None)
 
     def place(row: int) -> str:
         return f"{rows.origin} {rows.lines[row]}"
@@ -145,7 +146,8 @@ def _list_rows(rows: Rows, options: TableOptions) -> Listing:
     labels = None if label_column is None else rows.columns[label_column]
     if labels is not None and label_column is not None:
         labels = parse_labels(label_column, labels, rows.delimiter if rows.file else None, options.classes, place)
-    wanted = rows_of_split(rows, options.split)
+    others = {name: values for name, values in rows.columns.items() if name not in (image_column, label_column)}
+    wanted = rows_of_split(find_split_column(others), len(rows.lines), options.split, rows.source)
     rejected = {
         row: Skipped(place(row), "no image path" if is_missing(names[row]) else f"no label for {names[row]}")
         for row in wanted
@@ -159,29 +161,44 @@ def _list_rows(rows: Rows, options: TableOptions) -> Listing:
     listing = Listing(_locate(filenames, rows.file, options.root), filenames, origin=rows.origin)
     listing.lines, listing.rejected = [rows.lines[row] for row in kept], list(rejected.values())
     listing.inputs = [rows.file] if rows.file else []
+    listing.split = split_kind(options.split or "")
     if labels is not None:
         classes = options.classes
-        if classes is None and options.split and all(isinstance(label, str | None) for label in labels):
-            classes = sorted_classes(filter(None, labels))  # of all splits, so that they agree
-        listing.labels, listing.classes = number_labels([labels[r] for r in kept], classes, lambda i: place(kept[i]))
-    for name, values in rows.columns.items():
-        if name not in (image_column, label_column):
-            typed = parse_values(values, rows.delimiter) if rows.file else values
-            listing.columns[name] = as_column(name, typed, place)[kept]
-            if rows.file and typed is values and (row := odd_number(values, rows.delimiter)) is not None:
-                listing.notes.append(f"Column {name!r} is text: {place(row)} has {values[row]!r}, no plain number.")
-    listing.notes += similar_classes(listing.classes or [])
-    if listing.columns and options.label_column is None:
+        if classes is None and all(isinstance(label, str | None) for label in labels):
+            own = order_classes(filter(None, labels), rows.source)  # of all its splits, so that they agree
+            classes = continue_classes(own, [_classes_of(file, rows.source, options) for file in earlier])
+        listing.labels, listing.classes = number_labels(
+            [labels[row] for row in kept], classes, rows.source, lambda index: place(kept[index])
+        )
+    for name, values in others.items():
+        typed = parse_values(values, rows.delimiter) if rows.file else values
+        listing.columns[name] = as_column(name, typed, place)[kept]
+        if rows.file and typed is values and (row := odd_number(values, rows.delimiter)) is not None:
+            listing.notes.append(f"Column {name!r} is text: {place(row)} has {values[row]!r}, no plain number.")
+    if listing.columns and len(label_columns) != 1:
         source = f"Labels are from column {label_column!r}" if label_column else "No column is named as the label"
         listing.notes.append(f"{source}; label_column (--label-column) chooses one.")
     return listing
 
 
-def similar_classes(classes: list[str]) -> list[str]:
-    spellings: dict[str, list[str]] = {}
-    for name in classes:
-        spellings.setdefault(_csv.fold(unicodedata.normalize("NFKC", name)), []).append(name)
-    return [f"{some(names)} are separate classes; is that meant?" for names in spellings.values() if len(names) > 1]
+def _find_label_columns(rows: Rows, chosen: str | None) -> list[str]:
+    """The one that was chosen, or else those that may hold the labels, the likeliest first."""
+    if found := find_column(rows, chosen, "label_column"):
+        return [found]
+    return [name for name in columns_named(rows, _LABEL_NAMES) if np.ndim(rows.columns[name][0]) == 0]
+
+
+def _classes_of(file: str, source: str, options: Options) -> list[str]:
+    """The classes that another split's file has by itself. There are none unless its labels are names."""
+    try:
+        rows = _read_rows(file, options)
+        columns = _find_label_columns(rows, options.label_column) if rows.lines else []
+        cells = rows.columns[columns[0]] if columns else []
+        return [] if _csv.parse_numbers(cells, rows.delimiter) else order_classes(filter(None, cells), file)
+    except ValueError as error:
+        raise DataError(
+            f"{source} numbers its classes as {file} does; mend that file, or pass classes (--classes). {error}"
+        ) from None
 
 
 def columns_named(rows: Rows, folded_names: Sequence[str]) -> list[str]:
@@ -206,18 +223,6 @@ def find_image_column(rows: Rows, chosen: str | None) -> str:
     raise ValueError(
         f"{rows.source} has no column of image paths among {some(rows.columns, 30)}; name it with image_column"
     )
-
-
-def rows_of_split(rows: Rows, split: str | None) -> Sequence[int]:
-    if split is None:
-        return range(len(rows.lines))
-    if not (named := columns_named(rows, SPLIT_NAMES)):
-        raise ValueError(f"split is {split!r}, but {rows.source} has no column named {some(SPLIT_NAMES)}")
-    values = list(map(str, rows.columns[named[0]]))
-    matches = split.__eq__ if split in values else lambda value: same_split(value, split)
-    if wanted := [row for row, value in enumerate(values) if matches(value)]:
-        return wanted
-    raise ValueError(f"split is {split!r}, but {rows.source} has only {some(sorted(set(values)))}")
 
 
 def as_filename(value: Any, place: Callable[[int], str], row: int) -> str:

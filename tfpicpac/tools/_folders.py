@@ -7,12 +7,14 @@ from tfpicpac._database import Record
 from tfpicpac._dataset.catalog import is_whole
 from tfpicpac._images import encode_mask
 from tfpicpac._labels import some
+from tfpicpac._sources.class_names import tidy
+from tfpicpac._sources.folders import CLASS_ORDER
 from tfpicpac.tools._editing import naming
 from tfpicpac.tools._files import Names, as_json, exported_records, image_file, write_file
 from tfpicpac.tools._source import Source
 
 _MAX_NUMBERED_FOLDERS = 100_000
-_METADATA, _CLASS_ORDER = "metadata.jsonl", "classes.txt"
+_METADATA = "metadata.jsonl"
 
 
 def write_folders(source: Source, folder: str) -> None:
@@ -40,23 +42,19 @@ def write_folders(source: Source, folder: str) -> None:
 
 
 def _make_class_folders(source: Source, folder: str) -> list[str]:
-    """By label. An unused label gets an empty folder, so that sorting the folders numbers the rest as before."""
+    """By label. An unused label gets an empty folder, and a file beside them keeps their order."""
     classes, labels = source.schema.classes, source.labels
     if classes is None:
         if not (is_whole(labels) and labels.min() >= 0 and labels.max() < _MAX_NUMBERED_FOLDERS):
             raise ValueError(f"the labels of {source} are not classes, so folders cannot hold them; use 'tfrecord'")
         highest = int(labels.max())
         classes = [str(label).zfill(len(str(highest))) for label in range(highest + 1)]
-    _, _, *folders = map(Names().take, [_METADATA, _CLASS_ORDER, *classes])
+    _, _, *folders = map(Names().take, [_METADATA, CLASS_ORDER, *(tidy(name).strip() for name in classes)])
     for name in folders:
         os.mkdir(os.path.join(folder, name))
     if changed := [f"{old} as {new}" for old, new in zip(classes, folders, strict=True) if old != new]:
         source.notes.append(f"Some classes cannot be the names of folders, so wrote {some(changed)}.")
-    if folders != sorted(folders):
-        write_file(folder, _CLASS_ORDER, "".join(f"{name}\n" for name in folders).encode())
-        source.notes.append(
-            "The classes are not in sorted order. To keep their numbers, import with classes.txt's order as --classes."
-        )
+    write_file(folder, CLASS_ORDER, "".join(f"{name}\n" for name in folders).encode())
     return folders
 
 

@@ -58,7 +58,9 @@ def importing(name, seeds, beside, source="", **options):
 
 def import_and_read(source, **options):
     """Whatever import accepts must then be readable."""
-    report = tp.import_data(source, "out.db", overwrite=True, progress=False, max_pixels=MAX_PIXELS, **options)
+    report = tp.import_data(
+        source, "out.db", overwrite=True, progress=False, allow_losses=True, max_pixels=MAX_PIXELS, **options
+    )
     str(report).encode()
     try:
         for record in tp.Database("out.db"):

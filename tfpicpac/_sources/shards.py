@@ -1,0 +1,39 @@
+"""Checks that the databases in a folder, or the matches of a pattern, are one whole set."""
+
+import fnmatch
+import os
+import re
+from collections.abc import Sequence
+
+from tfpicpac._errors import DataError
+from tfpicpac._labels import some
+from tfpicpac._sources.files import is_database
+from tfpicpac._sources.splits import split_kind
+
+_SHARD = re.compile(r"(?P<stem>.*)-\d{5}-of-(?P<count>\d{5})(?P<suffix>[^/]*)", re.DOTALL)
+
+
+def require_all_shards(folder: str, names: Sequence[str], pattern: str = "*") -> None:
+    """Raises if a shard is missing that `pattern` would match. A pattern that picks some shards may do so."""
+    sets = {match.groups(): name for name in names if (match := _SHARD.fullmatch(name))}
+    present = set(names)
+    for (stem, count, suffix), example in sets.items():
+        shards = (f"{stem}-{number:05}-of-{count}{suffix}" for number in range(int(count)))
+        absent = [name for name in shards if name not in present]
+        missing = [name for name in absent if fnmatch.fnmatchcase(os.path.basename(name), os.path.basename(pattern))]
+        if missing and is_database(os.path.join(folder, example)):
+            raise DataError(
+                f"{folder} lacks {len(missing):,} of a set's {int(count):,} files: {some(missing, 3)}. Copy the set or "
+                "import it again; to read only the files that are there, give each one's path"
+            )
+
+
+def refuse_several_splits(folder: str, names: Sequence[str]) -> None:
+    """Raises for databases such as train.db and test.db, which must not be joined by accident."""
+    splits = {split_kind(name): name for name in names}
+    splits.pop("", None)
+    if len(splits) > 1:
+        raise ValueError(
+            f"{folder} holds databases of several splits, such as {some(sorted(splits.values()))}; name the one that "
+            "you want, or give a list of their paths to join them"
+        )

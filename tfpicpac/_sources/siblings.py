@@ -1,0 +1,62 @@
+"""Finding the other splits of a set from the path of one, such as set/train from set/val, or train.csv from val.csv."""
+
+import os
+from typing import NamedTuple
+
+from tfpicpac._sources.files import is_clutter
+from tfpicpac._sources.splits import ORDER, split_in, split_kind
+
+_DEPTH = 3  # the last parts of a path, any of which may name its split, as in "valid/labels/a.json"
+
+
+class Siblings(NamedTuple):
+    split: str  # the path's own, by its name in ORDER; "" unless other splits lie beside it
+    paths: dict[str, str]  # of the other splits, in the order of ORDER
+
+    @property
+    def earlier(self) -> list[str]:
+        """The paths of the splits whose labels this one must keep."""
+        before = ORDER[: ORDER.index(self.split)] if self.split else ORDER
+        return [path for split, path in self.paths.items() if split in before]
+
+
+def find_siblings(path: str) -> Siblings:
+    """`path` is absolute. A sibling has the same path, but for the words that name its split."""
+    parts = path.rstrip("/").split("/")
+    for start in range(max(len(parts) - _DEPTH, 1), len(parts)):
+        if own := split_kind(parts[start]):
+            folder = "/".join(parts[:start]) + "/"
+            found = {split: _follow(folder, parts[start:], own, split) for split in ORDER if split != own}
+            if paths := {split: sibling for split, sibling in found.items() if sibling}:
+                return Siblings(own, paths)
+    return Siblings("", {})
+
+
+def _follow(folder: str, parts: list[str], own: str, split: str) -> str | None:
+    """Returns the path that `parts` lead to from `folder` once `split` stands for `own` in them, if it exists."""
+    path = folder
+    for part in parts:
+        name = _counterpart(path, part, split, len(parts) == 1) if split_kind(part) == own else part
+        if name is None:
+            return None
+        path = os.path.join(path, name)
+    return path if os.path.exists(path) and os.path.isdir(path) == os.path.isdir(os.path.join(folder, *parts)) else None
+
+
+def _counterpart(folder: str, name: str, split: str, loosely: bool) -> str | None:
+    """Returns the entry of `folder` that is to `split` what `name` is to its own."""
+    if not (os.path.isdir(folder) and os.access(folder, os.R_OK)):
+        return None
+    entries = sorted(entry for entry in os.listdir(folder) if not is_clutter(entry) and split_kind(entry) == split)
+    rest = _without_split(name)
+    if alike := [entry for entry in entries if _without_split(entry) == rest]:
+        return alike[0]
+    # "val_clean.csv" goes with "train.csv", and "val.csv" with "train_v2.csv" if there is no other.
+    suffix = os.path.splitext(name)[1].lower()
+    entries = [entry for entry in entries if os.path.splitext(entry)[1].lower() == suffix]
+    plain = [entry for entry in entries if suffix in (rest, _without_split(entry))]
+    return plain[0] if loosely and len(plain) == 1 else None
+
+
+def _without_split(name: str) -> str:
+    return name.lower().replace(split_in(name).rstrip("0123456789"), "", 1)
