@@ -108,6 +108,13 @@ def test_masks_come_back_the_same():
     assert bands("back.db") == bands("a.db") and pixels("back.db") == pixels("a.db")
 
 
+@pytest.mark.parametrize("values", [[0, 255], [0, 128, 255]])
+def test_ignored_pixels_do_not_come_back_as_white(values):
+    mask = np.sort(np.resize(np.uint8(values), 800)).reshape(20, 40)
+    round_trip(make("a.db", [{"mask": mask}]), "folders")
+    assert np.unique(tp.Database("back.db")[0].mask).tolist() == values
+
+
 def test_targets_come_back_the_same():
     round_trip(make("a.db", [{"target": noise(n, 40, 80)} for n in (5, 6)]), "folders")
     assert np.array_equal(tp.Database("back.db")[1].target, noise(6, 40, 80)) and pixels("back.db") == pixels("a.db")

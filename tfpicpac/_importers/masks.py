@@ -89,9 +89,9 @@ def coding_for(legend: Legend, classes: list[str] | None, max_pixels: int) -> Ma
 
 
 def infer_coding(
-    paths: Sequence[str], legend: Legend | None, classes: list[str] | None, may_be_binary: bool, max_pixels: int
+    paths: Sequence[str], legend: Legend | None, classes: list[str] | None, may_be_shades: bool, max_pixels: int
 ) -> MaskCoding:
-    """From the masks themselves, and the legend that lay beside them."""
+    """From the masks themselves, and the legend that lay beside them. Without `may_be_shades`, 255 is never white."""
     looks = list(itertools.islice(_looks(paths, max_pixels), _SAMPLE))
     if any(look.values is None for look in looks):
         return coding_for(legend, classes, max_pixels) if legend else _number_colours(paths, classes, max_pixels)
@@ -106,11 +106,12 @@ def infer_coding(
         classes = classes or list(map(str, legend.names))
     sets = [{0, 255} if look.soft else look.values or set() for look in looks]
     is_binary = any(255 in values for values in sets) and all(v <= {0, 255} or v <= {0, 1} for v in sets)
-    if may_be_binary and is_binary:
+    if may_be_shades and is_binary:
         note = "The masks are black and white, so white became class 1."
         names = classes or ["foreground"]
         return MaskCoding(max_pixels, "binary", None, names if len(names) > 1 else ["background", *names], [note])
-    if _are_shades(shades := sorted(hard)) and len(classes or shades) == len(shades):
+    shades = sorted(hard)
+    if may_be_shades and _are_shades(shades) and len(classes or shades) == len(shades):
         note = f"The masks are in the shades {shades}, which became classes in that order."
         table = {shade: label for label, shade in enumerate(shades)}
         return MaskCoding(max_pixels, "index", table, classes or list(map(str, shades)), [note])

@@ -24,8 +24,10 @@ def read_masks(request: Request) -> Collection:
     names = None if request.classes else find_name_file(export.others(".txt", ".names"))
     listed = read_names(export.path(names), export.text_encoding) if names else []
     known = [name for name in listed if name != "__ignore__"] or None
+    # What `tp.tools.export` writes are class numbers, even if they are only 0 and the 255 of ignored pixels.
+    is_ours = '"imported_as":' in export.peek("metadata.jsonl")
     paths = sorted([*paths, *_masks_of_siblings(request)])
-    add_coding(collection, request, paths, request.classes or known, classes=request.classes)
+    add_coding(collection, request, paths, request.classes or known, classes=request.classes, may_be_shades=not is_ours)
     return collection
 
 
@@ -42,7 +44,7 @@ def add_coding(
     names: list[str] | None,
     *,
     classes: list[str] | None = None,
-    may_be_binary: bool = True,
+    may_be_shades: bool = True,
 ) -> None:
     """`paths` are all the masks. `classes` orders a legend's names, and `names` are for masks without a legend."""
     given, export = request.mask_values, request.export
@@ -58,7 +60,7 @@ def add_coding(
     else:
         file = legends.find_legend(export.others(".txt", ".csv"))
         legend = legends.read_legend(export.path(file), export.text_encoding) if file else None
-        coding = masks.infer_coding(paths, legend, classes if legend else names, may_be_binary, request.max_pixels)
+        coding = masks.infer_coding(paths, legend, classes if legend else names, may_be_shades, request.max_pixels)
         collection.inputs += [export.path(file)] if file else []
         collection.notes += [f"The masks' classes are from {file}."] if file else []
     collection.mask_coding = coding

@@ -137,4 +137,4 @@ def _add_masks(collection: Collection, request: Request, names: list[str]) -> No
                 sample.mask = f"{export.root}/{mask_of[sample.filename]}"
         known = masks.VOC_CLASSES if sorted(names) == masks.VOC_CLASSES[1:] else None
         paths = [f"{export.root}/{name}" for name in files]
-        pairs.add_coding(collection, request, paths, known, may_be_binary=False)
+        pairs.add_coding(collection, request, paths, known, may_be_shades=False)
