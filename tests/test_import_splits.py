@@ -143,6 +143,20 @@ def test_only_validation_and_test_sets_are_marked_as_such(imported):
     assert "split" not in imported(class_folders("@", {"val": ["cat", "dog"]}), "val").db._schema.other
 
 
+def test_namesakes_in_unrelated_folders_are_no_splits(tmp_path):
+    write(tmp_path, class_folders("@/photos", {"dev": ["cat", "dog"], "test": ["ant", "dog"]}))
+    listing = resolve_source(tmp_path / "test/photos")
+    assert (listing.classes, listing.split) == (["ant", "dog"], "")
+
+
+def test_yolo_folders_that_disagree_can_be_imported_one_by_one(imported):
+    files = {"x/classes.txt": "cat\ndog", "y/classes.txt": "dog\ncat"}
+    files |= {"x/a.png": BLANK, "x/a.txt": f"0 {ROW}", "y/a.png": BLANK, "y/a.txt": f"0 {ROW}"}
+    with pytest.raises(tp.DataError, match="import each folder with the same classes"):
+        imported(files)
+    assert imported(files, "y", classes=["cat", "dog"]).records[0].objects[0].label == 1
+
+
 def table(column, first, second, more=("label", "cat")):
     return {"t.csv": f"path,{column},{more[0]}\na.png,{first},{more[1]}\nb.png,{second},{more[1]}"}
 

@@ -105,7 +105,10 @@ def _find_names(export: Export) -> str | None:
             longest, file = max(copies, key=lambda copy: len(copy[0]))
             for names, path in copies:
                 if names != longest[: len(names)]:
-                    raise DataError(f"{path} and {file} name the ids differently; import each folder, with classes")
+                    raise DataError(
+                        f"{path} and {file} name the ids differently; "
+                        "import each folder with the same classes (--classes)"
+                    )
             return file
     return None
 

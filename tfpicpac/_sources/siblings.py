@@ -27,7 +27,9 @@ def find_siblings(path: str) -> Siblings:
         if own := split_kind(parts[start]):
             folder = "/".join(parts[:start]) + "/"
             found = {split: _follow(folder, parts[start:], own, split) for split in ORDER if split != own}
-            if paths := {split: sibling for split, sibling in found.items() if sibling}:
+            paths = {split: sibling for split, sibling in found.items() if sibling}
+            # Without a training split, dev/photos and test/photos may be anyone's folders.
+            if paths and (start == len(parts) - 1 or {own, *paths} & {"train", "trainval"}):
                 return Siblings(own, paths)
     return Siblings("", {})
 
