@@ -61,7 +61,7 @@ def build_detector(num_classes: int) -> Detector:
 
 def detect(model: Detector, path: Path) -> list[dict[str, Any]]:
     """COCO results, in the pixels of the original photos."""
-    served = keras.Model(model.input, tp.DecodeDetections(ANCHORS, box_format="xywh")(*model.output))
+    served = keras.Model(model.input, tp.DecodeDetections(ANCHORS, box_format="xywh", from_logits=True)(*model.output))
     results = []
     for images, ids, matrices in tp.dataset(path, T.Resize(SIZE), outputs=("images", "ids", "matrices"), shuffle=False):
         found = served.predict_on_batch(images)

@@ -108,12 +108,12 @@ def test_the_layer_decodes_clips_and_suppresses(per_class):
     boxes = ANCHORS.decode(offsets, box_format="xyxy").clip(0, [64, 48, 64, 48])
     wanted = tp.batched_nms(boxes, 1 / (1 + np.exp(-logits)), **options)
     assert 10 < wanted["num_detections"].min() < 60
-    from_offsets = tp.DecodeDetections(ANCHORS, box_format="xyxy", **options)(offsets, logits)
-    from_boxes = tp.DecodeDetections(box_format="xyxy", **options)(boxes, logits)
+    from_offsets = tp.DecodeDetections(ANCHORS, box_format="xyxy", from_logits=True, **options)(offsets, logits)
+    from_boxes = tp.DecodeDetections(box_format="xyxy", from_logits=True, **options)(boxes, logits)
     for key, values in wanted.items():
         np.testing.assert_allclose(from_offsets[key], values, atol=1e-4)
         np.testing.assert_allclose(from_boxes[key], values, atol=1e-4)
-    few = tp.DecodeDetections(ANCHORS, box_format="xyxy", top_k=2, iou_threshold=1)(offsets, logits)
+    few = tp.DecodeDetections(ANCHORS, box_format="xyxy", from_logits=True, top_k=2, iou_threshold=1)(offsets, logits)
     assert few["num_detections"].numpy().tolist() == [2, 2, 2]
 
 
@@ -131,7 +131,7 @@ def test_stock_ops_give_the_very_same_detections(options):
     logits = logits.round()  # ties
     logits[0, ::7, 0], logits[0, 5], logits[1] = np.nan, np.inf, -np.inf
     offsets[2, ::3, 2], offsets[2, 1::9], offsets[2, 2::9, 0] = 1e4, np.nan, 900
-    options = {"anchors": ANCHORS, "box_format": "yxyx"} | options
+    options = {"anchors": ANCHORS, "box_format": "yxyx", "from_logits": True} | options
     native, stock = (tp.DecodeDetections(**options, stock_ops=flag)(offsets, logits) for flag in (False, True))
     assert [count > 0 for count in native["num_detections"].numpy()] == [True, False, True]
     for key in native:
@@ -142,7 +142,7 @@ def test_stock_ops_give_the_very_same_detections(options):
 @pytest.mark.parametrize("stock_ops", [False, True])
 def test_a_model_with_the_layer_compiles_saves_and_exports(tmp_path, stock_ops):
     raw = keras.Input((len(ANCHORS), 8))
-    layer = tp.DecodeDetections(ANCHORS, box_format="xywh", max_detections=5, stock_ops=stock_ops)
+    layer = tp.DecodeDetections(ANCHORS, box_format="xywh", from_logits=True, max_detections=5, stock_ops=stock_ops)
     model = keras.Model(raw, layer(raw[..., :4], raw[..., 4:]))
     with pytest.warns(UserWarning, match="jit_compile"):
         model.compile(jit_compile=True)
@@ -164,29 +164,18 @@ def test_a_copy_of_the_layer_drops_boxes_at_the_threshold_or_without_an_area():
     assert found["confidence"][0, :2].numpy().tolist() == [0.5, -1]
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
-@pytest.mark.parametrize("way", ["eager", "function", "model"])
-def test_the_layer_notices_scores_that_are_probabilities_already(way):
-    def run(activation, **options):
-        def detect(offsets, logits):
-            head = keras.layers.Reshape((-1, 4))(keras.layers.Activation(activation)(logits))
-            return tp.DecodeDetections(ANCHORS, box_format="xyxy", **options)(offsets, head)
-
-        if way == "function":
-            tf.function(detect, autograph=False).get_concrete_function(*raw_outputs())
-        else:
-            detect(*(raw_outputs() if way == "eager" else [keras.Input((len(ANCHORS), 4))] * 2))
-
-    for activation in ("sigmoid", "softmax"):
-        with pytest.warns(UserWarning, match="from_logits=False"):
-            run(activation)
-    run("sigmoid", from_logits=False)
-    run("linear")
+def test_the_layer_must_be_told_whether_scores_are_logits():
+    with pytest.raises(TypeError, match="from_logits"):
+        tp.DecodeDetections(box_format="xyxy")
+    boxes, logits = np.float32([[[0, 0, 5, 5], [10, 10, 15, 15]]]), np.float32([[[-7], [2]]])
+    for from_logits, scores in (True, logits), (False, 1 / (1 + np.exp(-logits))):
+        found = tp.DecodeDetections(box_format="xyxy", from_logits=from_logits)(boxes, scores)
+        np.testing.assert_allclose(found["confidence"][0, :2], [0.8808, -1], atol=1e-4)
 
 
 def test_the_layer_names_shapes_that_do_not_fit_its_anchors():
     with pytest.raises(ValueError, match=r"\(batch, 540, 4\).*\(None, 500, 4\) and \(None, 500, 3\)"):
-        tp.DecodeDetections(ANCHORS, box_format="xyxy")(keras.Input((500, 4)), keras.Input((500, 3)))
+        tp.DecodeDetections(ANCHORS, box_format="xyxy", from_logits=True)(keras.Input((500, 4)), keras.Input((500, 3)))
 
 
 def test_the_example_learns_to_find_squares(tmp_path, monkeypatch, capsys):

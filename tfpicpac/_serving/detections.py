@@ -14,8 +14,6 @@ from tfpicpac import _ops
 from tfpicpac._box_formats import FORMATS, check_format
 from tfpicpac._detection.nms import batched_nms
 from tfpicpac._detection.tensors import convert_boxes
-from tfpicpac._errors import warn
-from tfpicpac._serving.probabilities import are_probabilities
 from tfpicpac.targets import Anchors
 
 
@@ -23,7 +21,7 @@ from tfpicpac.targets import Anchors
 class DecodeDetections(keras.layers.Layer):
     """Turns a detector's raw outputs into detections: top k, threshold, decoding, clipping and NMS.
 
-        detections = tp.DecodeDetections(anchors, box_format="xyxy")(offsets, logits)
+        detections = tp.DecodeDetections(anchors, box_format="xyxy", from_logits=True)(offsets, logits)
 
     It takes offsets [batch, anchors, 4] and scores [batch, anchors, classes], and gives what `tp.batched_nms` gives.
     A box that has no area inside the image is dropped.
@@ -32,9 +30,10 @@ class DecodeDetections(keras.layers.Layer):
         anchors: The `Anchors` that the model was trained with. With None, it gives boxes in `box_format` itself, and
             those are not clipped.
         box_format: One of Keras's.
+        from_logits: True if the scores are logits, which get a sigmoid. False if the model has given them one, or a
+            softmax.
         score_threshold: On the confidence, after the sigmoid.
         top_k: How many of an image's best (anchor, class) pairs go on to NMS.
-        from_logits: Whether scores need a sigmoid. If they seem to have had one, the first call warns.
         stock_ops: Uses TensorFlow's own ops, with the same results, so that an exported model runs without tfpicpac.
         iou_threshold, max_detections, per_class: As in `tp.batched_nms`.
         layer_options: For `keras.layers.Layer`, such as `name`.
@@ -45,12 +44,12 @@ class DecodeDetections(keras.layers.Layer):
         anchors: Anchors | None = None,
         *,
         box_format: str,
+        from_logits: bool,
         iou_threshold: float = 0.5,
         score_threshold: float = 0.05,
         top_k: int = 1000,
         max_detections: int = 100,
         per_class: bool = True,
-        from_logits: bool = True,
         stock_ops: bool = False,
         **layer_options: Any,
     ) -> None:
@@ -68,13 +67,12 @@ class DecodeDetections(keras.layers.Layer):
         self._from_logits = check.flag("from_logits", from_logits)
         self._stock_ops = check.flag("stock_ops", stock_ops)
         self._centred = None if anchors is None else anchors._centred()
-        self._scores_checked = not from_logits
         self.built = True
 
     # Only `_best` and `_suppress` differ with `stock_ops`, and neither does arithmetic that could round another way.
     def call(self, offsets: Any, scores: Any) -> dict[str, Any]:
         """The detections of a batch."""
-        self._check_inputs(offsets, scores)
+        self._check_shapes(offsets.shape, scores.shape)
         offsets, scores = (tf.stop_gradient(tf.cast(x, tf.float32)) for x in (offsets, scores))
         rows, labels, best = self._candidates(scores)
         confidence = tf.sigmoid(best) if self._from_logits else best
@@ -98,7 +96,7 @@ class DecodeDetections(keras.layers.Layer):
 
     def compute_output_spec(self, offsets: Any, scores: Any) -> dict[str, Any]:
         """For Keras: the shapes and types of the detections."""
-        self._check_inputs(offsets, scores)
+        self._check_shapes(offsets.shape, scores.shape)
         rows = (scores.shape[0], self._max_detections)
         return {
             "boxes": keras.KerasTensor((*rows, 4), "float32"),
@@ -119,15 +117,6 @@ class DecodeDetections(keras.layers.Layer):
         options = dict(config)
         anchors = options.pop("anchors")
         return cls(anchors and Anchors(**anchors), **options)
-
-    def _check_inputs(self, offsets: Any, scores: Any) -> None:
-        self._check_shapes(offsets.shape, scores.shape)
-        if not self._scores_checked and are_probabilities(scores):
-            warn(
-                "DecodeDetections takes logits, but these scores look like probabilities, which a second sigmoid "
-                "would lift to 0.5 and more; pass from_logits=False"
-            )
-        self._scores_checked = True
 
     def _check_shapes(self, offsets: Any, scores: Any) -> None:
         offsets, scores = tf.TensorShape(offsets), tf.TensorShape(scores)
