@@ -170,7 +170,11 @@ def test_floats_and_bands_keep_their_values():
 def test_channels_convert_as_in_pillow(stored, wanted):
     picture = Image.fromarray(noise(9, 13, 4)).convert(stored)
     result = render(encode(np.asarray(picture)), channels=len(wanted), dtype="uint8")
-    assert difference(result, np.atleast_3d(picture.convert(wanted))).max() <= (len(wanted) < 3 <= len(stored))
+    flattened = "A" in stored and "A" not in wanted
+    if flattened:
+        picture = Image.alpha_composite(Image.new("RGBA", picture.size, "white"), picture.convert("RGBA"))
+    rounded = flattened or len(wanted) < 3 <= len(stored)
+    assert difference(result, np.atleast_3d(picture.convert(wanted))).max() <= rounded
 
 
 def test_colour_steps_leave_opacity_alone():

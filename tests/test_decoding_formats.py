@@ -153,11 +153,11 @@ def test_tiff_colour_modes(mode, compression, shown):
 
 @needs_tiff
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
-def test_tiff_from_opencv_is_rgba(dtype):
+def test_tiff_from_opencv_has_a_fourth_band_of_no_stated_kind(dtype):
     bgra = BANDS[..., :4].astype(dtype)
     data = cv2.imencode(".tiff", bgra)[1]
     assert np.array_equal(codecs.decode(data), bgra[..., [2, 1, 0, 3]])
-    assert codecs.probe(data).alpha
+    assert not codecs.probe(data).alpha
 
 
 @needs_tiff

@@ -80,7 +80,7 @@ def test_transforms_survive_json_and_pickle():
         (lambda: Pipeline([np.flip]), "dataset.map"),
         (lambda: Pipeline([T.Normalize(0, 1), T.RandomApply(T.ColorJitter(1))]), "ColorJitter.*cannot follow"),
         (lambda: Pipeline(T.Normalize(0, 1), dtype=np.uint8), "use a float dtype"),
-        (lambda: Pipeline(T.Normalize(0, 1), value_range=(0, 1)), "both set the scale"),
+        (lambda: Pipeline(T.Normalize(120, 60), value_range=(0, 1)), "both set the scale"),
         (lambda: Pipeline(T.Normalize([1, 2, 3], 1), channels=1), "Normalize's mean"),
         (lambda: Pipeline(dtype="uint8", value_range=(-1, 1)), r"within \(0, 255\)"),
         (lambda: Pipeline(dtype="int32"), "'uint8', 'uint16', 'float16', 'bfloat16', 'float32', but is 'int32'"),

@@ -12,6 +12,7 @@ from tfpicpac._errors import DataError
 
 # In the order of a raw array's type numbers.
 _DEPTHS = ("uint8", "int8", "uint16", "int16", "int32", "float32", "float64")
+_SCALE_GROUPS = (("uint8",), ("uint16", "int8", "int16", "int32"), ("float32", "float64"))
 _MAX_CHANNELS = 512
 ANY_SIZE = 2**62  # as `max_pixels`, where only a header is read
 
@@ -38,6 +39,11 @@ def as_pixels(image: Any) -> np.ndarray:
     raise ValueError(f"these {array.dtype} pixels fit none of {', '.join(_DEPTHS)}; convert them first")
 
 
+def scale_group(dtype: str) -> tuple[str, ...]:
+    """The types whose stored values may stand beside this one's: 8-bit levels, other integers, or floats."""
+    return next(group for group in _SCALE_GROUPS if dtype in group)
+
+
 def swap_red_and_blue(pixels: np.ndarray) -> np.ndarray:
     """RGB(A) to the BGR(A) of raw arrays and OpenCV, or back. Other channel counts have no colour order."""
     channels = pixels.shape[2]
@@ -48,6 +54,12 @@ def upright_size(image: bytes, max_pixels: int = ANY_SIZE) -> tuple[int, int]:
     """(width, height), from the header."""
     info = _core.codecs.probe(image, max_pixels=max_pixels)
     return (info.height, info.width) if info.orientation > 4 else (info.width, info.height)
+
+
+def visible_pixels(image: bytes, max_pixels: int) -> np.ndarray:
+    """Decodes an image upright, as a dataset sees it: if it has opacity, it is laid on white and loses that channel."""
+    pixels = _core.codecs.decode(image, max_pixels=max_pixels, upright=True, on_white=True)
+    return pixels[..., :-1] if _core.codecs.probe(image, max_pixels=max_pixels).alpha else pixels
 
 
 def target_scale(image: tuple[int, int], target: tuple[int, int]) -> int:

@@ -8,32 +8,40 @@ from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac._database import MAX_PIXELS
 from tfpicpac.targets import Target
-from tfpicpac.transforms import Normalize, Transform, Views
+from tfpicpac.transforms import GaussianNoise, Normalize, Transform, Views
 from tfpicpac.transforms._base import as_steps, to_json, walk
 from tfpicpac.transforms._mixing import most_images
 
 Size = tuple[int, int]
+# Models that were saved with version 1 keep the pixels that they were trained on. It ignores opacity, takes
+# Normalize's constants as they are, and lets depths mix.
+VERSION = 2
+# A float's white is 1. Images whose mean is above this are on some other scale.
+BRIGHTEST_FLOAT = 2
 _MOST_MIXED = 64
 _LARGEST = {"uint8": 255, "uint16": 65535, "float16": None, "bfloat16": None, "float32": None}
 
 
 class Pipeline:
-    """The arguments are `tp.dataset`'s."""
+    """The arguments are `tp.dataset`'s, but for `version`."""
 
     def __init__(
         self,
         transforms: Any = (),
         *,
         dtype: Any = "float32",
-        channels: int | None = 3,
+        channels: int | str | None = 3,
         value_range: Sequence[float] | None = None,
         orientation: str = "upright",
         data_format: str = "channels_last",
         max_pixels: int = MAX_PIXELS,
+        version: int = VERSION,
     ) -> None:
+        self.version = check.integer("a saved model's version", version, 1, VERSION)
         self.steps = as_steps("transforms", () if transforms is None else transforms)
         self.dtype = check.choice("dtype", check.dtype_name(dtype), _LARGEST)
-        self.channels = None if channels is None else check.integer("channels", channels, 1)
+        self.keep_bands = isinstance(channels, str) and channels == "auto"
+        self.channels = 3 if self.keep_bands else _check_channels(channels)
         self.value_range = None if value_range is None else _check_value_range(value_range)
         self.orientation = check.choice("orientation", orientation, ("upright", "stored"))
         self.data_format = check.choice("data_format", data_format, ("channels_last", "channels_first"))
@@ -46,7 +54,13 @@ class Pipeline:
             )
         if self.most_images > 1 and self._views:
             raise ValueError("Views show one record, so they cannot go with Mosaic, MixUp or CutMix")
+        self.normalizations = [step for step in walk(self.steps) if isinstance(step, Normalize)]
+        # The types that the engine lets images and targets have, or none for any. A dataset sets them from its source.
+        self.depths: tuple[str, ...] = ()
+        self.target_depths: tuple[str, ...] = ()
         self._check_values()
+        if self.channels and not self.keep_bands:
+            self.check_channel_count(self.channels)
 
     @property
     def random(self) -> bool:
@@ -60,11 +74,50 @@ class Pipeline:
     def view_count(self) -> int:
         return len(self._views) or 1
 
+    @property
+    def needs_white(self) -> bool:
+        """Whether some result depends on which value is white."""
+        return bool(self.value_range) or any(map(self.takes_shares, self.normalizations))
+
+    @property
+    def has_one_white(self) -> bool:
+        """Whether images of every depth come out on one scale."""
+        return bool(self.value_range) or any(map(self.takes_shares, self._shared))
+
+    def takes_shares(self, step: Transform) -> bool:
+        """Whether it is a `Normalize` whose constants are shares of white."""
+        if self.version == 1 or not isinstance(step, Normalize):
+            return False
+        return step._is_in_shares() or (self.value_range == (0, 1) and step._is_within_one())
+
+    def channels_for(self, stored: int, alpha: bool = False) -> int:
+        """How many channels an image of `stored` channels comes out with."""
+        has_bands = stored - alpha not in (1, 3)
+        return stored if self.channels is None or (self.keep_bands and has_bands) else self.channels
+
+    def check_channel_count(self, channels: int) -> None:
+        """Refuses steps that list a value for each of another number of channels."""
+        for step in walk(self.steps):
+            for name in ("mean", "std") if isinstance(step, Normalize) else ("fill",):
+                values = step._arguments.get(name)
+                if isinstance(values, tuple) and len(values) not in (1, channels):
+                    wanted = f"one number, or one for each of the {channels} channels"
+                    if self.keep_bands and (len(values), channels) in ((3, 4), (4, 3)):
+                        wanted += f" (unless you pass channels={len(values)})"
+                    check.refuse(f"{step._type}'s {name}", wanted, values)
+
     def spec(self) -> dict[str, Any]:
+        def settings(step: Transform) -> dict[str, Any]:
+            return {"shares_of_white": True} if self.takes_shares(step) else {}
+
         return {
-            "transforms": to_json(self._shared),
-            "views": to_json(self._views),
+            "transforms": to_json(self._shared, settings),
+            "views": to_json(self._views, settings),
             "channels": self.channels,
+            "keep_bands": self.keep_bands,
+            "obey_opacity": self.version > 1,
+            "depths": self.depths,
+            "target_depths": self.target_depths,
             "value_range": self.value_range,
             "orientation": self.orientation,
             "max_pixels": self.max_pixels,
@@ -93,24 +146,34 @@ class Pipeline:
 
     def _check_values(self) -> None:
         largest = _LARGEST[self.dtype]
-        if _check_order(self.steps, normalized=False):
-            if largest:
+        _check_order(self.steps, [], self._check_after)
+        if self.normalizations and largest:
+            raise ValueError(f'Normalize gives fractions, which dtype="{self.dtype}" cannot hold; use a float dtype')
+        for step in self.normalizations if self.value_range else ():
+            if self.value_range != (0, 255) and not (self.value_range == (0, 1) and self.takes_shares(step)):
                 raise ValueError(
-                    f'Normalize gives fractions, which dtype="{self.dtype}" cannot hold; use a float dtype'
+                    f"value_range={self.value_range} and {step} both set the scale; "
+                    "leave value_range out, or pass value_range=(0, 255)"
                 )
-            if self.value_range not in (None, (0, 255)):
-                raise ValueError(
-                    f"value_range={self.value_range} and Normalize both set the scale; Normalize takes values from "
-                    "0 to 255, so pass value_range=(0, 255) or none"
-                )
+            if self.version > 1 and max(step._arguments["mean"]) > 255:
+                raise ValueError(f"value_range makes white 255, which is below the mean of {step}; leave it out")
         if largest and self.value_range and not (self.value_range[0] >= 0 and self.value_range[1] <= largest):
             check.refuse("value_range", f'within (0, {largest}) for dtype="{self.dtype}"', self.value_range)
-        for step in walk(self.steps) if self.channels else ():
-            for name in ("fill", "mean", "std") if isinstance(step, Normalize) else ("fill",):
-                values = step._arguments.get(name)
-                if isinstance(values, tuple) and len(values) not in (1, self.channels):
-                    wanted = f"one number, or one for each of the {self.channels} channels"
-                    check.refuse(f"{step._type}'s {name}", wanted, values)
+
+    def _check_after(self, normalize: Transform, step: Transform) -> None:
+        """Checks a step that may follow `normalize`."""
+        if step._needs_levels:
+            raise ValueError(f"{step._type} works on values from 0 to 255, so it cannot follow Normalize; move it up")
+        amounts = step._arguments.get("std" if isinstance(step, GaussianNoise) else "fill")
+        if self.version == 1 or not isinstance(amounts, tuple):
+            return
+        # Many deviations, which span more than from black to white, can only have been meant as levels.
+        amount, white = max(map(abs, amounts)), 1 if self.takes_shares(normalize) else 255
+        if amount > 3 and amount * min(normalize._arguments["std"]) > white:
+            raise ValueError(
+                f"{step._type} follows Normalize, so its {amount:g} would count in deviations, not in levels; "
+                "move it before Normalize"
+            )
 
 
 def map_names(outputs: Any, function: Callable[[Any], Any]) -> Any:
@@ -122,6 +185,10 @@ def map_names(outputs: Any, function: Callable[[Any], Any]) -> Any:
     if isinstance(outputs, list | tuple) and outputs:
         return tuple(map_names(value, function) for value in outputs)
     check.refuse("outputs", "a name, or a tuple or dict of names", outputs)
+
+
+def _check_channels(value: Any) -> int | None:
+    return None if value is None else check.integer('channels, unless it is "auto" or None,', value, 1)
 
 
 def _check_value_range(value: Any) -> tuple[float, float]:
@@ -142,11 +209,15 @@ def _split_views(steps: Sequence[Transform]) -> tuple[Sequence[Transform], list[
     return steps[:at], [[*view, *steps[at + 1 :]] for view in found[0]._branches()]
 
 
-def _check_order(steps: Sequence[Transform], normalized: bool) -> bool:
-    """Returns whether the image may be normalised after the steps."""
+def _check_order(
+    steps: Sequence[Transform], before: list[Transform], check_after: Callable[[Transform, Transform], None]
+) -> list[Transform]:
+    """Checks each step against every Normalize that may have run before it, and returns those for a next step."""
     for step in steps:
-        if normalized and step._needs_levels:
-            raise ValueError(f"{step._type} works on values from 0 to 255, so it cannot follow Normalize; move it up")
-        inner = [_check_order(branch, normalized) for branch in step._branches()]
-        normalized = normalized or any(inner) or isinstance(step, Normalize)
-    return normalized
+        for normalize in before:
+            check_after(normalize, step)
+        inner = [found for branch in step._branches() for found in _check_order(branch, before, check_after)]
+        before = list(dict.fromkeys([*before, *inner]))
+        if isinstance(step, Normalize):
+            before.append(step)
+    return before

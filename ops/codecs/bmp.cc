@@ -103,7 +103,9 @@ void ExtractChannel(const uint8_t* from, int size, uint32_t mask, int width, int
 ImageInfo ProbeBmp(Bytes bytes) {
   const Bmp bmp = Parse(bytes);
   const bool alpha = bmp.masks[3];
-  return {Format::kBmp, bmp.width, bmp.height, bmp.grey ? 1 : 3 + alpha, alpha};
+  ImageInfo info{Format::kBmp, bmp.width, bmp.height, bmp.grey ? 1 : 3 + alpha, alpha};
+  if (alpha) info.opacity = Opacity::kStraight;
+  return info;
 }
 
 Stored ReadBmp(Bytes bytes, const ImageInfo& info, Arena& arena) {

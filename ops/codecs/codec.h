@@ -21,15 +21,20 @@ bool IsAvailable(Format format);
 
 constexpr int64_t kDefaultMaxPixels = int64_t{1} << 29;
 
+// What a file says of its last channel. Arrays and some TIFFs say nothing, so theirs may be infrared or
+// depth.
+enum class Opacity : uint8_t { kUnstated, kStraight, kPremultiplied };
+
 // What the header says, in the terms that decoding delivers: palettes are expanded, CMYK is RGB, and values
 // of fewer than 8 bits are stretched to 0-255.
 struct ImageInfo {
   Format format = Format::kRaw;
   int width = 0, height = 0;  // as stored, before any turn
   int channels = 0;           // grey, grey and alpha, RGB, RGBA, or any number of bands
-  bool alpha = false;         // whether the last channel is opacity
+  bool alpha = false;         // whether the last channel comes after grey or RGB, and is no colour
   Depth depth = Depth::kU8;
   int orientation = 1;  // EXIF's 1-8; 1 if absent or invalid
+  Opacity opacity = Opacity::kUnstated;
 };
 
 // Reads the header alone, and refuses an image of more than `max_pixels`, or of more than 8 bytes for each of

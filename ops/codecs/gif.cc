@@ -58,6 +58,7 @@ ImageInfo ProbeGif(Bytes bytes) {
   info.width = std::max(gif.file->SWidth, frame.Left + frame.Width);
   info.height = std::max(gif.file->SHeight, frame.Top + frame.Height);
   info.alpha = gif.transparent >= 0;
+  if (info.alpha) info.opacity = Opacity::kStraight;
   info.channels = 3 + info.alpha;
   return info;
 }

@@ -92,6 +92,7 @@ ImageInfo ProbePng(Bytes bytes) {
   info.height = png.height;
   info.channels = (png.indexed ? 3 : png.samples) + !png.transparency.empty();
   info.alpha = info.channels % 2 == 0;
+  if (info.alpha) info.opacity = Opacity::kStraight;
   info.depth = png.bits == 16 ? Depth::kU16 : Depth::kU8;
   info.orientation = ExifOrientation(png.exif);
   return info;

@@ -78,6 +78,7 @@ struct Page {
   bool by_libtiff;  // CMYK, Lab and YCbCr, which libtiff turns into 8-bit RGB
   bool indexed;     // colours, or greys to be stretched or inverted
   bool alpha;
+  Opacity opacity = Opacity::kUnstated;
 };
 
 Page Parse(const File& file) {
@@ -99,6 +100,9 @@ Page Parse(const File& file) {
   const bool rgba = page.photometric == PHOTOMETRIC_RGB && samples.channels == 4;
   const bool stated = extras && kinds[extras - 1] != EXTRASAMPLE_UNSPECIFIED;
   page.alpha = (rgba || stated) && samples.channels > 1 && !page.by_libtiff;
+  if (page.alpha && stated) {
+    page.opacity = kinds[extras - 1] == EXTRASAMPLE_ASSOCALPHA ? Opacity::kPremultiplied : Opacity::kStraight;
+  }
   page.indexed = bits == 8 ? palette && samples.channels == 1 + page.alpha
                            : (bits == 1 || bits == 2 || bits == 4) && samples.channels == 1;
   const bool widened = bits > 8 && bits < 16 && samples.type.kind == 'u';
@@ -201,6 +205,7 @@ ImageInfo ProbeTiff(Bytes bytes) {
   const Page page = Parse(file);
   ImageInfo info = Describe(page.samples);
   info.alpha = page.alpha;
+  info.opacity = page.opacity;
   if (page.by_libtiff || page.photometric == PHOTOMETRIC_PALETTE) {
     info.channels = 3 + info.alpha;
     info.depth = Depth::kU8;

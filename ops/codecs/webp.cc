@@ -27,6 +27,7 @@ ImageInfo ProbeWebp(Bytes bytes) {
   info.width = WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_WIDTH);
   info.height = WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_HEIGHT);
   info.alpha = features.has_alpha;
+  if (info.alpha) info.opacity = Opacity::kStraight;
   info.channels = 3 + info.alpha;
   if (WebPChunkIterator exif; WebPDemuxGetChunk(file.get(), "EXIF", 1, &exif)) {
     info.orientation = ExifOrientation({reinterpret_cast<const char*>(exif.chunk.bytes), exif.chunk.size});

@@ -151,12 +151,15 @@ void Equalize(Canvas& canvas) {
   }
 }
 
-void Normalize(Canvas& canvas, const std::vector<float>& mean, const std::vector<float>& deviation) {
+void Normalize(Canvas& canvas, const std::vector<float>& mean, const std::vector<float>& deviation,
+               float unit) {
   const int channels = canvas.channels();
   CheckPerChannel(mean, channels, "Normalize's mean");
   CheckPerChannel(deviation, channels, "Normalize's std");
   Standard* standards = canvas.arena().Allocate<Standard>(channels);
-  for (int c = 0; c < channels; ++c) standards[c] = {ForChannel(mean, c), 1 / ForChannel(deviation, c)};
+  for (int c = 0; c < channels; ++c) {
+    standards[c] = {ForChannel(mean, c) * unit, 1 / (ForChannel(deviation, c) * unit)};
+  }
   canvas.ThenStandardise(standards);
   canvas.tone.bounded = canvas.tone.eight_bit = false;
   canvas.tone.normalized = true;

@@ -24,8 +24,9 @@ void AutoContrast(Canvas& canvas);
 // Flattens each channel's histogram of 256 bins.
 void Equalize(Canvas& canvas);
 
-// These two act on every channel, and lift the bounds on values.
-void Normalize(Canvas& canvas, const std::vector<float>& mean, const std::vector<float>& deviation);
+// These two act on every channel, and lift the bounds on values. The mean and deviation count in `unit`s.
+void Normalize(Canvas& canvas, const std::vector<float>& mean, const std::vector<float>& deviation,
+               float unit);
 void Rescale(Canvas& canvas, float factor, float offset);
 
 }  // namespace tfpicpac

@@ -20,6 +20,11 @@ void CopyChannel(Canvas& canvas, int from, int to) {
 
 }  // namespace
 
+bool HasBands(const ImageInfo& info) {
+  const int colours = info.channels - (info.opacity != Opacity::kUnstated);
+  return colours != 1 && colours != 3;
+}
+
 ChannelMap::ChannelMap(const ImageInfo& info, int wanted, bool rescale)
     : info_(info), rescale_(rescale), channels_(wanted ? wanted : info.channels) {
   const int stored = info.channels - info.alpha;
@@ -36,7 +41,7 @@ int ChannelMap::Needed(const Decoded& decoded) const {
   int available = 0;
   for (const Layer& layer : decoded.layers) available += layer.pixels.channels;
   if (decoded.ycbcr && colours_ == 1) return 1;
-  return available - (info_.alpha && !alpha_);
+  return available - drops_alpha();
 }
 
 Canvas ChannelMap::Begin(Planes planes, bool ycbcr, Arena& arena) const {

@@ -6,6 +6,9 @@
 
 namespace tfpicpac {
 
+// Whether the channels are neither grey nor RGB, with or without a stated opacity.
+bool HasBands(const ImageInfo& info);
+
 class ChannelMap {
  public:
   // `wanted` is 0 for the channels as stored. With `rescale`, white becomes 255 whatever the depth. Throws if
@@ -13,6 +16,8 @@ class ChannelMap {
   ChannelMap(const ImageInfo& info, int wanted, bool rescale);
 
   bool grey() const { return colours_ == 1 && !alpha_; }
+
+  bool drops_alpha() const { return info_.alpha && !alpha_; }
 
   // How many of the decoded channels, from the first, are used.
   int Needed(const Decoded& decoded) const;

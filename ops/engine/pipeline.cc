@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/codecs/opacity.h"
 #include "ops/colour/channels.h"
 #include "ops/colour/paint.h"
 #include "ops/colour/pointwise.h"
@@ -44,7 +45,9 @@ Pipeline::Pipeline(const Spec& spec)
     : shared_(spec["transforms"]),
       object_rules_(spec),
       channels_(spec["channels"].null() ? 0 : spec["channels"].Integer(1)),
-      target_channels_(spec["target_channels"].null() ? channels_ : spec["target_channels"].Integer(1)),
+      target_channels_(spec["target_channels"].null() ? 0 : spec["target_channels"].Integer(1)),
+      keep_bands_(spec["keep_bands"].Flag()),
+      obey_opacity_(spec["obey_opacity"].Flag()),
       upright_(spec["orientation"].Choice<bool>({"stored", "upright"})),
       rescale_(!spec["value_range"].null()),
       fuse_(!spec["unfused"].Flag()),
@@ -79,9 +82,14 @@ std::vector<Canvas> Pipeline::Render(const std::vector<Plan>& plans, Arena& aren
   return Render(plans.data(), plans.size(), arena);
 }
 
+int Pipeline::ChannelsFor(const Sample& sample) const {
+  if (sample.is_target && target_channels_) return target_channels_;
+  return keep_bands_ && HasBands(sample.info) ? 0 : channels_;
+}
+
 std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& arena) const {
   const Sample& sample = plans[0].sample();
-  const ChannelMap channels(sample.info, sample.is_target ? target_channels_ : channels_, rescale_);
+  const ChannelMap channels(sample.info, ChannelsFor(sample), rescale_);
 
   // Each plan's first fold says how much of the image it needs, and how finely.
   std::vector<std::pair<Resampling, ActionCursor>> openings;
@@ -98,7 +106,13 @@ std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& are
     request.shrink = 1;
   }
   request.grey = channels.grey();
-  const Decoded decoded = sample.Decode(request, arena);
+  Decoded decoded = sample.Decode(request, arena);
+  // This comes before resampling, which would mix hidden colours into their neighbours.
+  if (obey_opacity_ && sample.info.opacity != Opacity::kUnstated) {
+    Pixels& pixels = decoded.layers[0].pixels;
+    if (sample.info.opacity == Opacity::kPremultiplied) pixels = Unpremultiply(pixels, arena);
+    if (channels.drops_alpha()) pixels = LayOnWhite(pixels, arena);
+  }
 
   std::vector<Canvas> canvases;
   for (size_t view = 0; view < count; ++view) {

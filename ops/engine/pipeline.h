@@ -36,12 +36,16 @@ class Pipeline {
 
  private:
   std::vector<Canvas> Render(const Plan* plans, size_t count, Arena& arena) const;
+  int ChannelsFor(const Sample& sample) const;
   void RunActions(Canvas& canvas, ActionCursor next, ActionCursor end) const;
 
   Sequence shared_;
   std::vector<Sequence> views_;
   ObjectRules object_rules_;
-  int channels_, target_channels_;  // 0 for those stored
+  int channels_;         // 0 for those stored
+  int target_channels_;  // 0 for the same choice as the images'
+  bool keep_bands_;      // whether an image of bands keeps them all, whatever `channels_` is
+  bool obey_opacity_;    // off in models that were saved with version 1 of the spec, which ignores opacity
   bool upright_;
   bool rescale_;  // whether values are brought to the 0-255 scale when they are decoded
   bool fuse_;     // off, each geometric step is resampled by itself: the reference for tests

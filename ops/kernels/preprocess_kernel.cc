@@ -26,12 +26,30 @@ std::unique_ptr<Source> AsSource(const Input& images) {
   return ArraySource(first, shape[0]);
 }
 
+// Refuses a batch of 8-bit files and deeper ones.
+void RequireOneDepth(const Strings& files) {
+  int64_t eight_bit = -1, deep = -1;
+  for (int64_t i = 0; i < files.count; ++i) {
+    try {
+      int64_t& last = Probe(files.at(i), kDefaultMaxPixels).depth == Depth::kU8 ? eight_bit : deep;
+      last = i;
+    } catch (const Error&) {
+      continue;  // the loader reports it
+    }
+  }
+  if (eight_bit >= 0 && deep >= 0) {
+    Fail(ErrorKind::kBadArgument, "image ", eight_bit, " of the batch has 8 bits but image ", deep,
+         " has more, so white ", "would have two values; pass value_range=(0, 255) to put all on one scale");
+  }
+}
+
 class PreprocessKernel : public Kernel {
  public:
-  explicit PreprocessKernel(const Spec& spec) : loader_(spec) {}
+  explicit PreprocessKernel(const Spec& spec) : loader_(spec), one_depth_(spec["one_depth"].Flag()) {}
 
   void Run(const Call& call) const override {
     const Input images = call.input(0);
+    if (one_depth_ && images.type() == TF_STRING) RequireOneDepth(images.strings());
     const auto source = AsSource(images);
     std::vector<int64_t> positions(source->size());
     std::iota(positions.begin(), positions.end(), 0);
@@ -41,6 +59,7 @@ class PreprocessKernel : public Kernel {
 
  private:
   Loader loader_;
+  bool one_depth_;
 };
 
 const Op<PreprocessKernel> kPreprocess({"TfpicpacPreprocess",

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "ops/codecs/codec.h"
+#include "ops/codecs/opacity.h"
 #include "ops/common/error.h"
 #include "ops/python/bindings.h"
 
@@ -47,11 +48,13 @@ py::array ToArray(const Pixels& pixels, bool channel_axis) {
 }
 
 template <bool kMask>
-py::array DecodeToArray(const py::buffer& data, int64_t max_pixels, bool upright) {
+py::array DecodeToArray(const py::buffer& data, int64_t max_pixels, bool upright, bool on_white) {
   Arena arena;
   const Pixels pixels = WithBytes(data, [&](Bytes bytes) {
     const ImageInfo info = Probe(bytes, max_pixels);
-    const Pixels stored = kMask ? DecodeMask(bytes, info, arena) : Decode(bytes, info, arena);
+    Pixels stored = kMask ? DecodeMask(bytes, info, arena) : Decode(bytes, info, arena);
+    if (!kMask && info.opacity == Opacity::kPremultiplied) stored = Unpremultiply(stored, arena);
+    if (on_white && info.opacity != Opacity::kUnstated) stored = LayOnWhite(stored, arena);
     return upright ? TurnUpright(stored, info.orientation, arena) : stored;
   });
   return ToArray(pixels, !kMask);
@@ -98,7 +101,9 @@ void Bind(py::module_& module) {
       .def_readonly("width", &ImageInfo::width)
       .def_readonly("height", &ImageInfo::height)
       .def_readonly("channels", &ImageInfo::channels)
-      .def_readonly("alpha", &ImageInfo::alpha)
+      .def_property_readonly(
+          "alpha", [](const ImageInfo& info) { return info.opacity != Opacity::kUnstated; },
+          "Whether the file says that its last channel is opacity.")
       .def_property_readonly("dtype", [](const ImageInfo& info) { return Name(info.depth); })
       .def_readonly("orientation", &ImageInfo::orientation);
   module.attr("DEFAULT_MAX_PIXELS") = kDefaultMaxPixels;
@@ -110,9 +115,13 @@ void Bind(py::module_& module) {
       },
       "data"_a, "max_pixels"_a = kDefaultMaxPixels);
   module.def("decode", DecodeToArray<false>, "The image as [height, width, channels], in RGB order.",
-             "data"_a, "max_pixels"_a = kDefaultMaxPixels, "upright"_a = false);
-  module.def("decode_mask", DecodeToArray<true>, "A label image as [height, width].", "data"_a,
-             "max_pixels"_a = kDefaultMaxPixels, "upright"_a = false);
+             "data"_a, "max_pixels"_a = kDefaultMaxPixels, "upright"_a = false, "on_white"_a = false);
+  module.def(
+      "decode_mask",
+      [](const py::buffer& data, int64_t max_pixels, bool upright) {
+        return DecodeToArray<true>(data, max_pixels, upright, false);
+      },
+      "A label image as [height, width].", "data"_a, "max_pixels"_a = kDefaultMaxPixels, "upright"_a = false);
   module.def("decode_region", DecodeLayers, "(layers, ycbcr) for the region (x0, y0, x1, y1); see codec.h.",
              "data"_a, "region"_a, "shrink"_a = 1, "exact"_a = true, "grey"_a = false,
              "seek_index"_a = py::bytes(), "max_pixels"_a = kDefaultMaxPixels);

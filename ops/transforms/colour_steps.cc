@@ -114,14 +114,22 @@ class RandomErasing : public Step {
 
 class Normalization : public Step {
  public:
-  explicit Normalization(const Spec& spec) : mean_(spec["mean"].Floats()), deviation_(spec["std"].Floats()) {}
+  explicit Normalization(const Spec& spec)
+      : mean_(spec["mean"].Floats()),
+        deviation_(spec["std"].Floats()),
+        shares_of_white_(spec["shares_of_white"].Flag()) {}
 
   void Draw(Plan& plan, Draws&) const override {
-    plan.Recolour([this](Canvas& canvas) { Normalize(canvas, mean_, deviation_); });
+    plan.Recolour([this](Canvas& canvas) {
+      // Only an unsigned type or a `value_range` says what white is. Other values are taken as they are.
+      const bool has_white = canvas.tone.bounded || canvas.tone.white == 255;
+      Normalize(canvas, mean_, deviation_, shares_of_white_ && has_white ? canvas.tone.white : 1);
+    });
   }
 
  private:
   std::vector<float> mean_, deviation_;
+  bool shares_of_white_;
 };
 
 const StepType kTypes[] = {

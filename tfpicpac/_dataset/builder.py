@@ -61,7 +61,7 @@ def dataset(
     one_hot_masks: bool | int = False,
     target_channels: int | None = None,
     dtype: Any = "float32",
-    channels: int | None = 3,
+    channels: int | str | None = "auto",
     value_range: tuple[float, float] | None = None,
     orientation: str = "upright",
     data_format: str = "channels_last",
@@ -119,8 +119,10 @@ def dataset(
         one_hot_masks: True, or the number of classes, gives float32 masks with a channel for each class.
         target_channels: The targets' number of channels, if it is not `channels`.
         dtype: "float32", "float16", "bfloat16", "uint8" or "uint16".
-        channels: 1, 3 or 4, or None for those stored.
-        value_range: The values that black and white get. By default values are kept as stored.
+        channels: "auto" gives RGB, with transparent parts laid on white, and all the bands of an image that has 2, 4
+            or more. Or 1, 3 or 4, or None for those stored.
+        value_range: The values that black and white get. By default values are kept as stored, so the images
+            must be of one depth.
         orientation: "upright" turns images as their EXIF tag says; "stored" does not.
         data_format: "channels_last" or "channels_first".
         image_column, label_column, root, split: How a table, list or folder is read, as in `import_data`.

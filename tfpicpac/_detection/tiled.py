@@ -15,6 +15,7 @@ from tfpicpac._detection import stitching
 from tfpicpac._detection.tensors import any_tensor, as_input
 from tfpicpac._detection.windows import Windows
 from tfpicpac._errors import located
+from tfpicpac._images import visible_pixels
 
 
 @without_autograph
@@ -40,8 +41,8 @@ def predict_tiled(
     Args:
         model: A Keras model or any function of a batch, [n, *window, channels]. If it gives a dict with "boxes", that
             goes to `merge_detections`. Anything else, an array or a list or dict of them, goes to `stitch`.
-        image: [height, width, channels] or [height, width]. A file's path or bytes gives upright RGB of the stored
-            depth. An image that is smaller than the window is padded with zeros.
+        image: [height, width, channels] or [height, width]. A file's path or bytes gives the values that
+            `tp.dataset` gives by default, in the stored type. An image smaller than the window is padded with zeros.
         window: The model's input size: an integer or (height, width).
         stride: From one window to the next. By default three quarters of the window.
         batch_size: How many windows the model gets at once.
@@ -76,13 +77,11 @@ def predict_tiled(
 
 
 def _read(file: str | os.PathLike[str] | bytes) -> np.ndarray:
-    """With the values that `tp.dataset` gives by default: grey is repeated, and opacity dropped."""
+    """With the values that `tp.dataset` gives by default: grey is repeated, and transparency is white."""
     data, path = (file, None) if isinstance(file, bytes) else (Path(file).read_bytes(), os.fspath(file))
     with located(path):
-        pixels = _core.codecs.decode(data, upright=True)
-    if pixels.shape[2] < 3:
-        return np.broadcast_to(pixels[..., :1], (*pixels.shape[:2], 3))
-    return pixels[..., :3] if pixels.shape[2] == 4 else pixels
+        pixels = visible_pixels(data, _core.codecs.DEFAULT_MAX_PIXELS)
+    return np.broadcast_to(pixels, (*pixels.shape[:2], 3)) if pixels.shape[2] == 1 else pixels
 
 
 class _Stitcher:

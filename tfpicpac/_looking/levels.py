@@ -10,9 +10,10 @@ def undo_scaling(images: np.ndarray, pipeline: Pipeline, view: int | None) -> np
     """Channels come last. `view` is None for targets, which `Normalize` leaves alone."""
     images = images.astype(np.float32)
     steps = [] if view is None else [*pipeline._shared, *(pipeline._views[view] if pipeline.has_views else ())]
-    for step in reversed(steps):
+    for step in steps:
         if isinstance(step, Normalize):
             images = images * np.float32(step._arguments["std"]) + np.float32(step._arguments["mean"])
+            return images * 255 if pipeline.takes_shares(step) else images
     if pipeline.value_range:
         black, white = pipeline.value_range
         images = (images - black) * (255 / (white - black))

@@ -94,8 +94,7 @@ class Viewer:
 
     def _scenes(self, record: Record, position: int, key: int, name: list[str]) -> list[Scene]:
         header = _core.codecs.probe(record._encoded, max_pixels=ANY_SIZE)
-        channels = 3 if header.channels in (1, 3) or header.alpha else None
-        pipeline = Pipeline(self._steps, channels=channels, max_pixels=self._database._max_pixels)
+        pipeline = self._pipeline(header)
         rules = {"min_visibility": 0, "min_size": 0, "keypoint_flip": self._info.keypoint_flip}
         scenes = []
         for view in range(pipeline.view_count):
@@ -109,6 +108,17 @@ class Viewer:
             if "target" in arrays:
                 scenes.append(Scene(to_rgb(arrays["target"][0]), captions=["target"]))
         return scenes
+
+    def _pipeline(self, header: Any) -> Pipeline:
+        """Gives a dataset's default channels, unless the steps are written for RGBA, or for RGB out of four bands."""
+        pipeline = Pipeline(self._steps, channels="auto", max_pixels=self._database._max_pixels)
+        try:
+            pipeline.check_channel_count(pipeline.channels_for(header.channels, header.alpha))
+        except ValueError:
+            if header.channels != 4:
+                raise
+            return Pipeline(self._steps, channels=4 if header.alpha else 3, max_pixels=pipeline.max_pixels)
+        return pipeline
 
     def _outputs(self, record: Record, pipeline: Pipeline, view: int) -> dict[str, dict[str, Any]]:
         annotation, mask, target = record._label_fields()

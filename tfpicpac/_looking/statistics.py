@@ -10,10 +10,12 @@ import numpy as np
 from tfpicpac import _arguments as check
 from tfpicpac._database import Database, Record
 from tfpicpac._errors import DataError
+from tfpicpac._images import scale_group, visible_pixels
 from tfpicpac._looking.markup import tables_html
 from tfpicpac._looking.records import has_own_labels
 from tfpicpac._looking.scene import Names
 from tfpicpac._terminal import counted, printable, with_progress
+from tfpicpac.transforms._colour import are_shares_of_white
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -33,7 +35,9 @@ class Statistics:
         class_counts, object_counts: Images and objects per class name.
         mask_shares: Each mask class's share of the pixels, by name.
         image_sizes, box_sizes: [n, 2], upright heights and widths in pixels.
-        mean, std: Of all pixels, for each channel, in stored units: the arguments for `Normalize`.
+        mean, std: The arguments for `Normalize`: of all pixels, for each channel, with transparent parts laid on white.
+            They are in stored values, or from 0 to 255 if depths are mixed. Where they would all be within 1, as for
+            images of zeros and ones, they are shares of white, since `Normalize` reads them so.
     """
 
     records: int
@@ -111,7 +115,7 @@ def measure(database: Database, sample: int | None, progress: bool) -> Statistic
     total, names = len(database), Names.of(database)
     count = total if sample is None else min(check.integer("sample", sample, 1, 2**53), total)
     positions = np.sort(np.random.default_rng(0).choice(total, count, replace=False)).tolist()
-    measures, unreadable = _Measures(), []
+    measures, unreadable = _Measures(database._max_pixels), []
     for position in with_progress(positions, count, "images", progress):
         try:
             measures.add(database[position])
@@ -159,7 +163,9 @@ def count_by_label(database: Database, progress: bool = False) -> tuple[Counter[
 
 
 class _Measures:
-    def __init__(self) -> None:
+    def __init__(self, max_pixels: int) -> None:
+        self._max_pixels = max_pixels
+        self._types: list[np.dtype] = []
         self.image_sizes: list[tuple[int, int]] = []
         self.box_sizes: list[tuple[float, float]] = []
         self.mask_pixels: Counter[int] = Counter()
@@ -167,11 +173,12 @@ class _Measures:
 
     def add(self, record: Record) -> None:
         """A bad record adds nothing."""
-        image, mask = record.image, record.mask
+        image, mask = visible_pixels(record._encoded, self._max_pixels), record.mask
         height, width, channels = image.shape
         boxes = [found["box"] for found in record._parse_objects(width, height)]
         self.box_sizes += [(y1 - y0, x1 - x0) for x0, y0, x1, y1 in boxes]
         self.image_sizes.append((height, width))
+        self._types.append(image.dtype)
         self._moments.append(np.array([np.ravel(cv2.meanStdDev(image[..., c])) for c in range(channels)]))
         if mask is not None:
             counts = np.bincount(mask.ravel()) if mask.dtype.kind == "u" else None
@@ -181,14 +188,22 @@ class _Measures:
             self.mask_pixels.update(dict(zip(map(int, values), pixels.tolist(), strict=True)))
 
     def mean_and_std(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
-        """Images of different channel counts are taken as RGB, as a dataset takes them."""
+        """Mixed channels are taken as RGB, and mixed depths as `value_range=(0, 255)` takes them."""
         moments = self._moments
         if not moments:
             return (), ()
+        whites = [1 if dtype.kind == "f" else np.iinfo(dtype).max for dtype in self._types]
+        white = whites[0] if self._types[0].kind == "u" else 1
+        if len({scale_group(dtype.name) for dtype in set(self._types)}) > 1:
+            moments = [each * (255 / own) for each, own in zip(moments, whites, strict=True)]
+            white = 255
         if len({len(each) for each in moments}) > 1:
             moments = [each[:3] if len(each) >= 3 else each[[0, 0, 0]] for each in moments]
         means, deviations = np.moveaxis(np.array(moments), -1, 0)
         areas = np.prod(self.image_sizes, axis=1)
         mean = np.average(means, 0, areas)
         variance = np.average(deviations**2 + (means - mean) ** 2, 0, areas)
-        return tuple(mean.tolist()), tuple(np.sqrt(variance).tolist())
+        std = np.sqrt(variance)
+        if are_shares_of_white(mean.tolist(), std.tolist()):
+            mean, std = mean / white, std / white
+        return tuple(mean.tolist()), tuple(std.tolist())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import keras
@@ -12,8 +12,9 @@ import tensorflow as tf
 from tfpicpac import _arguments as check
 from tfpicpac import _ops
 from tfpicpac._database import MAX_PIXELS
-from tfpicpac._pipeline import Pipeline, map_names
+from tfpicpac._pipeline import BRIGHTEST_FLOAT, VERSION, Pipeline, map_names
 from tfpicpac._serving import stock
+from tfpicpac._serving.stock_decoding import require
 from tfpicpac.transforms import Transform
 from tfpicpac.transforms._base import from_json, to_json, walk
 
@@ -22,7 +23,8 @@ from tfpicpac.transforms._base import from_json, to_json, walk
 class Preprocess(keras.layers.Layer):
     """Gives a model the very pixels that `tp.dataset` makes with the same transforms and options.
 
-    It takes a batch of encoded images (strings, [batch]) or of arrays ([batch, height, width, channels]).
+    It takes a batch of encoded images (strings, [batch]) or of arrays ([batch, height, width, channels]). Arrays
+    of whole numbers up to 255 are 8-bit images whatever their type, since Keras makes them float32 by default.
 
         files = keras.Input((), dtype="string")
         served = keras.Model(files, model(tp.Preprocess([T.Resize(short_side=256), T.CenterCrop(224)])(files)))
@@ -42,13 +44,14 @@ class Preprocess(keras.layers.Layer):
         outputs: Any = "images",
         stock_ops: bool = False,
         dtype: Any = "float32",
-        channels: int | None = 3,
+        channels: int | str | None = "auto",
         value_range: tuple[float, float] | None = None,
         orientation: str = "upright",
         data_format: str = "channels_last",
         max_pixels: int = MAX_PIXELS,
         **layer_options: Any,
     ) -> None:
+        version = layer_options.pop("version", VERSION)  # only a saved config has one
         super().__init__(dtype="float32", autocast=False, **layer_options)
         self.supports_jit = False  # XLA cannot compile a custom op, or strings
         self._convert_input_args = False
@@ -61,6 +64,7 @@ class Preprocess(keras.layers.Layer):
             orientation=orientation,
             data_format=data_format,
             max_pixels=max_pixels,
+            version=version,
         )
         for step in walk(self._pipeline.steps):
             if step._random:
@@ -77,7 +81,10 @@ class Preprocess(keras.layers.Layer):
         """A batch's `outputs`."""
         images = _as_batch(images)
         shapes = self._image_shapes(images.shape, images.dtype == tf.string)
-        arrays = stock.run(self._pipeline, images) if self._stock_ops else self._run(images)
+        if images.dtype == tf.float32 and self._pipeline.needs_white and self._pipeline.version > 1:
+            arrays = _on_their_scale(images, self._run)
+        else:
+            arrays = self._run(images)
         return self._pack(
             [tf.ensure_shape(array, shape) for array, shape in zip(arrays["images"], shapes, strict=True)],
             [tf.ensure_shape(array, [images.shape[0], 3, 3]) for array in arrays["matrices"]],
@@ -93,39 +100,64 @@ class Preprocess(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         """For Keras: the arguments, as plain data."""
-        kept = ("dtype", "channels", "value_range", "orientation", "data_format", "max_pixels")
+        kept = ("dtype", "value_range", "orientation", "data_format", "max_pixels", "version")
         return {
             "name": self.name,
             "transforms": to_json(self._pipeline.steps),
             "outputs": self._structure(str),
             "stock_ops": self._stock_ops,
+            "channels": "auto" if self._pipeline.keep_bands else self._pipeline.channels,
             **{option: getattr(self._pipeline, option) for option in kept},
         }
 
     @classmethod
     def from_config(cls, config: dict[str, Any]) -> Preprocess:
         """For Keras: the layer that `get_config` describes."""
-        return cls(**config | {"transforms": from_json(config["transforms"])})
+        return cls(**config | {"transforms": from_json(config["transforms"]), "version": config.get("version", 1)})
 
     def _run(self, images: tf.Tensor) -> dict[str, list[tf.Tensor]]:
-        views = range(self._pipeline.view_count)
-        outputs = [self._pipeline.image_output(view) for view in views]
+        pipeline, channels = self._pipeline, self._channels(images.shape, images.dtype == tf.string)
+        one_depth = pipeline.version > 1 and not pipeline.has_one_white
+        if self._stock_ops:
+            return stock.run(pipeline, images, channels, one_depth)
+        views = range(pipeline.view_count)
+        outputs = [pipeline.image_output(view, channels=channels) for view in views]
         outputs += [{"kind": "matrices", "view": view, "dtype": "float32"} for view in views]
         arrays = _ops.library().tfpicpac_preprocess(
             images,
             types=[tf.as_dtype(output["dtype"]) for output in outputs],
-            spec=_ops.spec(**self._pipeline.spec(), outputs=outputs),
+            spec=_ops.spec(**pipeline.spec(), outputs=outputs, one_depth=one_depth),
         )
         return {"images": arrays[: len(views)], "matrices": arrays[len(views) :]}
 
+    def _channels(self, shape: Sequence[int | None], encoded: bool) -> int | None:
+        stored = None if encoded else shape[-1]
+        return self._pipeline.channels_for(stored) if stored else self._pipeline.channels
+
     def _image_shapes(self, shape: Sequence[int | None], encoded: bool) -> list[tuple[int | None, ...]]:
-        height, width, stored = (None, None, None) if encoded else shape[-3:]
+        height, width = (None, None) if encoded else shape[-3:-1]
+        if channels := self._channels(shape, encoded):
+            self._pipeline.check_channel_count(channels)
         sizes = self._pipeline.fixed_sizes((height, width) if height and width else None)
-        return [(shape[0], *self._pipeline.image_shape(size, self._pipeline.channels or stored)) for size in sizes]
+        return [(shape[0], *self._pipeline.image_shape(size, channels)) for size in sizes]
 
     def _pack(self, images: list[Any], matrices: list[Any]) -> Any:
         by_name = {"images": images, "matrices": matrices}
         return self._structure(lambda name: tuple(by_name[name]) if self._pipeline.has_views else by_name[name][0])
+
+
+def _on_their_scale(images: tf.Tensor, run: Callable[[tf.Tensor], Any]) -> Any:
+    """Runs float32 arrays as the 8-bit images that they were cast from, or else as floats, whose white is 1."""
+
+    def as_floats() -> Any:
+        message = (
+            "Preprocess got arrays that are neither whole numbers up to 255 nor in the range 0 to 1, so their white is "
+            'unknown; pass them in the type that the dataset stored, as with keras.Input(..., dtype="uint8")'
+        )
+        return run(require(~(tf.reduce_mean(images) > BRIGHTEST_FLOAT), message, images))
+
+    whole = tf.reduce_all(images == tf.clip_by_value(tf.round(images), 0, 255))
+    return tf.cond(whole & (tf.reduce_max(images) > 1), lambda: run(tf.cast(images, tf.uint8)), as_floats)
 
 
 def _as_batch(images: Any) -> tf.Tensor:

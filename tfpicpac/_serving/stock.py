@@ -22,15 +22,24 @@ def check_supported(pipeline: Pipeline) -> None:
             raise ValueError(f'stock_ops=True takes {", ".join(_STEPS)}, with border="constant", but got {step}')
 
 
-def run(pipeline: Pipeline, images: tf.Tensor) -> dict[str, list[tf.Tensor]]:
-    def one(image: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        frame = _Frame(stock_decoding.load(image, pipeline))
-        for step in pipeline.steps:
-            _STEPS[str(step._type)](frame, step._arguments)
-        return frame.image, tf.cast(frame.matrix, tf.float32)
+def run(pipeline: Pipeline, images: tf.Tensor, channels: int | None, one_depth: bool) -> dict[str, list[tf.Tensor]]:
+    """With `one_depth`, it refuses a batch of 8-bit and 16-bit files."""
 
-    pixels, matrices = tf.map_fn(one, images, fn_output_signature=(tf.float32, tf.float32))
-    if pipeline.value_range:
+    def one(image: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        pixels, white = stock_decoding.load(image, pipeline, channels)
+        frame = _Frame(pixels, white, bounded=pipeline.version > 1 and image.dtype != tf.float32)
+        for step in pipeline.steps:
+            _STEPS[str(step._type)](frame, step._arguments | {"shares_of_white": pipeline.takes_shares(step)})
+        return frame.image, tf.cast(frame.matrix, tf.float32), white
+
+    pixels, matrices, whites = tf.map_fn(one, images, fn_output_signature=(tf.float32,) * 3)
+    if one_depth:
+        message = (
+            "the batch has images of 8 bits and of 16, so white would have two values; "
+            "pass value_range=(0, 255) to put all on one scale"
+        )
+        pixels = stock_decoding.require(tf.reduce_all(whites == whites[:1]), message, pixels)
+    if pipeline.value_range and not pipeline.normalizations:
         low, high = pipeline.value_range
         pixels = pixels * ((high - low) / 255) + low
     if pipeline.data_format == "channels_first":
@@ -43,8 +52,10 @@ def run(pipeline: Pipeline, images: tf.Tensor) -> dict[str, list[tf.Tensor]]:
 class _Frame:
     """One float32 image, and the matrix from its source. Sizes and offsets are int32 (y, x)."""
 
-    def __init__(self, image: tf.Tensor) -> None:
+    def __init__(self, image: tf.Tensor, white: tf.Tensor, *, bounded: bool) -> None:
         self.image, self.matrix = image, tf.eye(3, dtype=tf.float64)
+        self.white = white
+        self.bounded = bounded  # whether a sharp filter's overshoot is clipped to black and white
 
     @property
     def size(self) -> tf.Tensor:
@@ -55,6 +66,8 @@ class _Frame:
         self.matrix = tf.linalg.diag([scale[1], scale[0], 1]) @ self.matrix
         method = arguments["interpolation"]
         self.image = tf.image.resize(self.image, size, method, antialias=arguments["antialias"])
+        if self.bounded and method in ("bicubic", "lanczos3"):
+            self.image = tf.clip_by_value(self.image, 0.0, self.white)
 
     def show(self, start: tf.Tensor, size: tf.Tensor, arguments: Arguments) -> None:
         """The window of `size` at `start`, which may reach outside."""
@@ -94,7 +107,9 @@ def _pad(frame: _Frame, arguments: Arguments) -> None:
 
 
 def _normalize(frame: _Frame, arguments: Arguments) -> None:
-    frame.image = (frame.image - arguments["mean"]) / arguments["std"]
+    image = frame.image / frame.white if arguments["shares_of_white"] else frame.image
+    frame.image = (image - arguments["mean"]) / arguments["std"]
+    frame.bounded = False
 
 
 _STEPS: dict[str, Callable[[_Frame, Arguments], None]] = {

@@ -7,65 +7,155 @@ import tensorflow as tf
 from tfpicpac._pipeline import Pipeline
 
 _LUMA = (0.299, 0.587, 0.114)
+_LONG = 4  # TIFF's type of a number of four bytes
 
 
-def load(image: tf.Tensor, pipeline: Pipeline) -> tf.Tensor:
-    """Float32 [height, width, channels], from a string or an array."""
+def load(image: tf.Tensor, pipeline: Pipeline, channels: int | None) -> tuple[tf.Tensor, tf.Tensor]:
+    """Float32 [height, width, channels], from a string or an array, and the value of white in it."""
     if image.dtype == tf.string:
-        pixels, white = _decode(image)
+        file = _File(image)
+        pixels, white = _decode(file, obey_opacity=pipeline.version > 1)
         if pipeline.orientation == "upright":
-            pixels = _turn_upright(pixels, _jpeg_orientation(image))
+            pixels = _turn_upright(pixels, _orientation(file, pipeline.version))
     else:
-        pixels, white = tf.cast(image, tf.float32), float(image.dtype.max if image.dtype.is_integer else 1)
-    pixels = pixels[..., :3] + tf.zeros(3)  # grey becomes three channels
-    if pipeline.channels == 1:
+        pixels = tf.cast(image, tf.float32)
+        white = tf.constant(image.dtype.max if image.dtype.is_integer else 1, tf.float32)
+    if pipeline.keep_bands and pixels.shape[-1] is None:
+        message = "the arrays have bands, whose number must be in the input's shape; pass channels=3 for RGB"
+        pixels = require(tf.reduce_any(tf.shape(pixels)[-1] == [1, 3]), message, pixels)
+    if channels in (1, 3):
+        pixels = _as_rgb(pixels)
+    if channels == 1:
         pixels = tf.reduce_sum(pixels * _LUMA, -1, keepdims=True)
-    pixels = tf.ensure_shape(pixels, [None, None, pipeline.channels])
-    return pixels * (255 / white) if pipeline.value_range else pixels
+    pixels = tf.ensure_shape(pixels, [None, None, channels])
+    return (pixels * (255 / white), tf.constant(255.0)) if pipeline.value_range else (pixels, white)
 
 
-def _starts_with(data: tf.Tensor, offset: int | tf.Tensor, expected: bytes) -> tf.Tensor:
-    return tf.strings.substr(data, tf.minimum(offset, tf.strings.length(data)), len(expected)) == expected
+def require(condition: tf.Tensor, message: str, value: tf.Tensor) -> tf.Tensor:
+    """Returns `value`, which fails with the message unless the condition holds."""
+    with tf.control_dependencies([tf.debugging.Assert(condition, [message])]):
+        return tf.identity(value)
 
 
-def _decode(data: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-    jpeg = _starts_with(data, 0, b"\xff\xd8")
-    deep_png = _starts_with(data, 0, b"\x89PNG") & _starts_with(data, 24, b"\x10")
-    pixels = tf.case(
-        [
-            (jpeg, lambda: tf.cast(tf.io.decode_jpeg(data, 3, dct_method="INTEGER_ACCURATE"), tf.float32)),
-            (deep_png, lambda: tf.cast(tf.io.decode_png(data, 3, tf.uint16), tf.float32)),
-        ],
-        lambda: tf.cast(tf.io.decode_image(data, 3, expand_animations=False), tf.float32),
-    )
+class _File:
+    """An encoded image's bytes. Reading outside them is no error."""
+
+    def __init__(self, data: tf.Tensor) -> None:
+        self.data, self.size = data, tf.strings.length(data)
+        self._values = tf.io.decode_raw(data, tf.uint8)
+
+    def has(self, offset: int | tf.Tensor, expected: bytes) -> tf.Tensor:
+        return tf.strings.substr(self.data, tf.minimum(offset, self.size), len(expected)) == expected
+
+    def find(self, wanted: bytes) -> tf.Tensor:
+        """The offset of its first occurrence, or the file's size."""
+        return tf.strings.length(tf.raw_ops.StringSplitV2(input=[self.data], sep=wanted, maxsplit=1).values[0])
+
+    def byte(self, offset: int | tf.Tensor) -> tf.Tensor:
+        return tf.cast(tf.gather(self._values, tf.clip_by_value(offset, 0, self.size - 1)), tf.int32)
+
+    def number(self, offset: int | tf.Tensor, big_endian: bool | tf.Tensor = True) -> tf.Tensor:
+        """The number in two bytes."""
+        first, second = self.byte(offset), self.byte(offset + 1)
+        return tf.where(big_endian, first * 256 + second, second * 256 + first)
+
+
+def _as_rgb(pixels: tf.Tensor) -> tf.Tensor:
+    return pixels[..., :3] + tf.zeros(3)  # grey becomes three channels
+
+
+def _decode(file: _File, *, obey_opacity: bool) -> tuple[tf.Tensor, tf.Tensor]:
+    """Returns RGB, and the value of white."""
+    png = file.has(0, b"\x89PNG")
+    deep_png = png & file.has(24, b"\x10")
+
+    def jpeg() -> tf.Tensor:
+        return tf.cast(tf.io.decode_jpeg(file.data, 3, dct_method="INTEGER_ACCURATE"), tf.float32)
+
+    def any_format(channels: int, dtype: tf.DType = tf.uint8) -> tf.Tensor:
+        return tf.cast(tf.io.decode_image(file.data, channels, dtype, expand_animations=False), tf.float32)
+
+    cases = [(file.has(0, b"\xff\xd8"), jpeg)]
+    if obey_opacity:
+        cases += [
+            (deep_png, lambda: _lay_on_white(any_format(4, tf.uint16), 65535)),
+            (png, lambda: _lay_on_white(any_format(4), 255)),
+            (file.has(0, b"BM"), lambda: _bmp_colours(file, any_format(0))),
+            (file.has(0, b"GIF"), lambda: _require_opaque_gif(file, any_format(3))),
+            (file.has(8, b"WEBP"), lambda: _lay_on_white(any_format(0), 255)),
+        ]
+    else:
+        cases += [(deep_png, lambda: any_format(3, tf.uint16))]
+    pixels = tf.case(cases, lambda: any_format(3))
     return tf.ensure_shape(pixels, [None, None, 3]), tf.where(deep_png, 65535.0, 255.0)
 
 
-def _jpeg_orientation(data: tf.Tensor) -> tf.Tensor:
-    """The EXIF tag, or 1."""
-    values = tf.io.decode_raw(data, tf.uint8)
+def _lay_on_white(pixels: tf.Tensor, white: int) -> tf.Tensor:
+    """RGB, from RGB or RGBA."""
+    opacity = tf.reduce_prod(pixels[..., 3:] / white, -1, keepdims=True)  # 1 without a fourth channel
+    return tf.round(white + (pixels[..., :3] - white) * opacity)
 
-    def number(offset: tf.Tensor, big_endian: bool | tf.Tensor = True) -> tf.Tensor:
-        """Of two bytes; an offset outside the file reads its last byte."""
-        first, second = (
-            tf.cast(tf.gather(values, tf.clip_by_value(offset + i, 0, tf.size(values) - 1)), tf.int32) for i in (0, 1)
-        )
-        return tf.where(big_endian, first * 256 + second, second * 256 + first)
+
+def _bmp_colours(file: _File, stored: tf.Tensor) -> tf.Tensor:
+    """TensorFlow gives a palette's indices, and a fourth byte even where that is only padding."""
+    header_size, bits, compression = (file.number(offset, big_endian=False) for offset in (14, 28, 30))
+    has_alpha = (header_size >= 56) & (compression == 3) & (file.byte(69) > 0)
+    palette = tf.cast(file.byte(14 + header_size + 4 * tf.range(256)[:, None] + [2, 1, 0]), tf.float32)
+    return tf.case(
+        [
+            (bits == 8, lambda: tf.gather(palette, tf.cast(stored[..., 0], tf.int32))),
+            (has_alpha, lambda: _lay_on_white(stored, 255)),
+        ],
+        lambda: stored[..., :3],
+    )
+
+
+def _require_opaque_gif(file: _File, pixels: tf.Tensor) -> tf.Tensor:
+    control = file.find(b"\x21\xf9\x04")  # the first frame's graphic control extension
+    transparent = (control < file.size) & (file.byte(control + 3) % 2 == 1) & (file.byte(control + 7) == 0)
+    message = "TensorFlow's decoder loses a GIF's transparency; send it as a PNG, or use stock_ops=False"
+    return require(~transparent, message, pixels)
+
+
+def _orientation(file: _File, version: int) -> tf.Tensor:
+    """The EXIF tag, or 1. Version 1 reads only a JPEG's, and only as a number of two bytes."""
+    tiff = tf.cond(file.has(0, b"\xff\xd8"), lambda: _jpeg_exif(file), lambda: _other_exif(file, version))
+    big_endian = file.has(tiff, b"MM")
+    directory = tiff + file.number(tiff + tf.where(big_endian, 6, 4), big_endian)
+    count = tf.where(big_endian | file.has(tiff, b"II"), file.number(directory, big_endian), 0)
+    entries = directory + 2 + 12 * tf.range(count)
+    low_half_last = big_endian & (file.number(entries + 2) == _LONG) & (version > 1)
+    values = file.number(entries + tf.where(low_half_last, 10, 8), big_endian)
+    tag = tf.reduce_max(tf.where(file.number(entries, big_endian) == 0x0112, values, 0))
+    return tf.where((tag >= 1) & (tag <= 8), tag, 1)
+
+
+def _jpeg_exif(file: _File) -> tf.Tensor:
+    """The offset of the EXIF data's TIFF header, or the file's size."""
 
     def is_exif(segment: tf.Tensor) -> tf.Tensor:
-        return (number(segment) == 0xFFE1) & _starts_with(data, segment + 4, b"Exif\0\0")
+        return (file.number(segment) == 0xFFE1) & file.has(segment + 4, b"Exif\0\0")
 
     def before_exif(segment: tf.Tensor) -> tf.Tensor:
-        marker = number(segment)
-        return (segment < tf.size(values)) & (marker >= 0xFFC0) & (marker != 0xFFDA) & ~is_exif(segment)
+        marker = file.number(segment)
+        return (segment < file.size) & (marker >= 0xFFC0) & (marker != 0xFFDA) & ~is_exif(segment)
 
-    (segment,) = tf.while_loop(before_exif, lambda at: (at + 2 + number(at + 2),), (tf.constant(2),))
-    tiff = segment + 10
-    big_endian = _starts_with(data, tiff, b"MM")
-    directory = tiff + number(tiff + tf.where(big_endian, 6, 4), big_endian)
-    entries = directory + 2 + 12 * tf.range(number(directory, big_endian))
-    tag = tf.reduce_max(tf.where(number(entries, big_endian) == 0x0112, number(entries + 8, big_endian), 0))
-    return tf.where(_starts_with(data, 0, b"\xff\xd8") & is_exif(segment) & (tag >= 1) & (tag <= 8), tag, 1)
+    (segment,) = tf.while_loop(before_exif, lambda at: (at + 2 + file.number(at + 2),), (tf.constant(2),))
+    return tf.where(is_exif(segment), segment + 10, file.size)
+
+
+def _other_exif(file: _File, version: int) -> tf.Tensor:
+    """The same for a PNG or a WebP, which have it in a chunk."""
+    if version == 1:
+        return file.size
+    start = tf.case(
+        [
+            (file.has(0, b"\x89PNG"), lambda: file.find(b"eXIf") + 4),
+            (file.has(8, b"WEBP"), lambda: file.find(b"EXIF") + 8),
+        ],
+        lambda: file.size,
+    )
+    return tf.where(file.has(start, b"Exif\0\0"), start + 6, start)
 
 
 def _turn_upright(pixels: tf.Tensor, tag: tf.Tensor) -> tf.Tensor:

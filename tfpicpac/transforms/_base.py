@@ -1,6 +1,6 @@
 """What all transforms share: being plain, comparable data that travels to the engine as JSON."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -69,10 +69,12 @@ def walk(steps: Sequence[Transform]) -> Iterator[Transform]:
             yield from walk(branch)
 
 
-def to_json(value: Any) -> Any:
+def to_json(value: Any, settings: Callable[[Transform], dict[str, Any]] = lambda step: {}) -> Any:
+    """`settings` gives a step's further keys, for the engine."""
     if isinstance(value, Transform):
-        return {"type": value._type} | {name: to_json(item) for name, item in value._arguments.items()}
-    return [to_json(item) for item in value] if isinstance(value, list | tuple) else value
+        arguments = {name: to_json(item, settings) for name, item in value._arguments.items()}
+        return {"type": value._type} | arguments | settings(value)
+    return [to_json(item, settings) for item in value] if isinstance(value, list | tuple) else value
 
 
 def from_json(value: Any) -> Any:

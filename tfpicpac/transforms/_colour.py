@@ -108,7 +108,16 @@ class RandAugment(Transform):
 
 
 class Normalize(Transform):
-    """Computes (value - mean) / std, with one number for all channels or one for each, on the 0-255 scale."""
+    """Computes (value - mean) / std, with one number for all channels or one for each.
+
+    The constants may be written for either scale, so these two give nearly the same:
+
+        T.Normalize(mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
+        T.Normalize(mean=(124, 116, 104), std=(58, 57, 57))
+
+    If none is above 1 and some are fractions, they are shares of white: of 255, or of 65535 in a 16-bit image.
+    Otherwise they are in the image's own values, so `Normalize(0, 1)` changes nothing.
+    """
 
     _random = False
     _needs_levels = True
@@ -118,3 +127,19 @@ class Normalize(Transform):
         if min(deviations) < 1e-30:
             check.refuse("std", "above 0", std)
         super().__init__(mean=check.per_channel("mean", mean), std=deviations)
+
+    def _is_within_one(self) -> bool:
+        return all(abs(value) <= 1 for value in (*self._arguments["mean"], *self._arguments["std"]))
+
+    def _is_in_shares(self) -> bool:
+        return are_shares_of_white(self._arguments["mean"], self._arguments["std"])
+
+    def _suits_photos(self) -> bool:
+        """Whether its constants are like those of 8-bit photos."""
+        return all(16 <= value <= 255 for value in (*self._arguments["mean"], *self._arguments["std"]))
+
+
+def are_shares_of_white(mean: Sequence[float], std: Sequence[float]) -> bool:
+    """Whether `Normalize` reads these constants as written for values from 0 to 1."""
+    constants = (*mean, *std)
+    return all(abs(value) <= 1 for value in constants) and any(value % 1 for value in constants)
