@@ -23,7 +23,11 @@ MARKUP = '"><script>alert(1)</script>'
 
 
 def client_for(db, *transforms):
-    return make_app(db, transforms).test_client()
+    """Each of its requests has the token."""
+    app = make_app(db, "secret", transforms)
+    serve = app.wsgi_app
+    app.wsgi_app = lambda env, start: serve(env | {"QUERY_STRING": env["QUERY_STRING"] + "&token=secret"}, start)
+    return app.test_client()
 
 
 def listed(client, **query):
@@ -38,7 +42,7 @@ def numbered(tmp_path_factory):
         {"image": np.full((4, 4), n, np.uint8), "label": ("a", "b", MARKUP)[n % 3], "filename": f"Été/{n}.png"}
         for n in range(150)
     ]
-    return write(tmp_path_factory.mktemp("explore") / "numbered.db", records)
+    return write(tmp_path_factory.mktemp("explore") / "numbered.db", records, classes=["a", "b", MARKUP])
 
 
 def test_pages_filters_and_searches(numbered):
@@ -105,6 +109,19 @@ def test_it_answers_only_this_machine_and_only_reads(numbered):
         with client.get(path, headers={"Host": "127.0.0.1:9000"}) as response:
             assert response.status_code == 200 and "default-src 'none'" in response.headers["Content-Security-Policy"]
         assert {client.open(path, method=method).status_code for method in ("POST", "PUT", "DELETE")} == {405}
+
+
+def test_every_page_needs_the_token_and_passes_it_on(numbered):
+    client = make_app(numbered, "secret").test_client()
+    for path in ("/", "/records/0", "/records/0.jpg", "/records/999"):
+        for query in ({}, {"token": ""}, {"token": "secre"}, {"token": "sécret"}):
+            assert client.get(path, query_string=query).status_code == 403
+    for path in ("/", "/records/1"):
+        page = client.get(path, query_string={"token": "secret"}).text
+        assert 'name="token" value="secret"' in page
+        links = re.findall(r'(?:href|src)="(/[^"]*)', page)
+        assert links
+        assert all("token=secret" in link for link in links)
 
 
 def test_previews(numbered):

@@ -4,13 +4,25 @@ from tfpicpac import _arguments as check
 from tfpicpac import _ops
 
 
-def serve(role: str, port: int, dispatcher: str | None, address: str | None, work_dir: str | None) -> None:
+def serve(
+    role: str,
+    port: int,
+    dispatcher: str | None,
+    address: str | None,
+    work_dir: str | None,
+    listen_on_all_interfaces: bool,
+) -> None:
     """Runs until a signal ends the process."""
     port = check.integer("--port", port, 0, 65535)
     if (role == "worker") != bool(dispatcher):
         raise ValueError("a worker, and only a worker, needs --dispatcher HOST:PORT")
     if (address and role != "worker") or (work_dir and role != "dispatcher"):
         raise ValueError("--address is for a worker, and --work-dir for the dispatcher")
+    if not listen_on_all_interfaces:
+        raise ValueError(
+            "TensorFlow's servers listen on every interface, and run the code of anyone who can reach them; "
+            "on a network that you trust, pass --listen-on-all-interfaces"
+        )
 
     import tensorflow as tf
 

@@ -19,6 +19,7 @@ from numbered import joined, number_of, numbered
 import tfpicpac as tp
 
 RECORDS = 96
+SERVICE = ("-m", "tfpicpac", "service", "--listen-on-all-interfaces")  # here there is only loopback
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -77,9 +78,8 @@ def test_two_worker_processes_train_and_decode_each_record_once(start, database)
 
 
 def test_the_service_delivers_each_batch_once_and_outlives_a_worker(start, database):
-    command = ("-m", "tfpicpac", "service")
-    servers = [start(*command, "dispatcher", "--port", 7010)]
-    servers += [start(*command, "worker", "--dispatcher", "localhost:7010") for _ in range(2)]
+    servers = [start(*SERVICE, "dispatcher", "--port", 7010)]
+    servers += [start(*SERVICE, "worker", "--dispatcher", "localhost:7010") for _ in range(2)]
     assert all("without authentication" in server.stdout.readline() for server in servers)
 
     def through_service(dataset):
@@ -103,7 +103,7 @@ def test_the_service_delivers_each_batch_once_and_outlives_a_worker(start, datab
 def test_a_worker_can_be_stopped_while_it_waits_for_its_dispatcher(start):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         silent.settimeout(120)
-        worker = start("-m", "tfpicpac", "service", "worker", "--dispatcher", f"127.0.0.1:{silent.getsockname()[1]}")
+        worker = start(*SERVICE, "worker", "--dispatcher", f"127.0.0.1:{silent.getsockname()[1]}")
         with silent.accept()[0]:
             worker.terminate()
             assert worker.wait(timeout=15) == -signal.SIGTERM

@@ -60,7 +60,8 @@ def page(browser, server, request):
     page.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
     page.on("pageerror", mishaps.append)
     page.on("console", lambda message: message.type == "error" and mishaps.append(message.text))
-    page.on("request", lambda sent: sent.url.startswith((address, "data:")) or mishaps.append(sent.url))
+    own = address.partition("?")[0], "data:"
+    page.on("request", lambda sent: sent.url.startswith(own) or mishaps.append(sent.url))
     page.goto(address)
     yield page
     page.wait_for_load_state()
@@ -78,6 +79,13 @@ def expect_cards(page, positions):
 def test_it_listens_on_loopback_alone(server):
     sockets = psutil.Process(server[0].pid).net_connections()
     assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+
+def test_the_port_alone_shows_nothing_even_to_a_browser_that_had_the_token(browser, server):
+    with browser.new_page() as page:
+        assert page.goto(server[1]).status == 200
+        assert page.goto(server[1].partition("?")[0]).status == 403
+        expect(page.locator("body")).to_contain_text("Open the whole address")
 
 
 def test_paging_filtering_and_searching(page):

@@ -50,12 +50,13 @@ def bench(source: str, transforms: str, as_json: bool, **options: Any) -> None:
 
 @command(
     "service",
-    "worker --dispatcher 10.0.0.1:5050",
+    "worker --dispatcher 10.0.0.1:5050 --listen-on-all-interfaces",
     argument("role", choices=("dispatcher", "worker")),
     argument("--port", "N", "default: any free one", type=int, default=0),
     argument("--dispatcher", "HOST:PORT", "for a worker: where the dispatcher is"),
     argument("--address", "HOST:PORT", "for a worker: where clients reach it (default: localhost)"),
     argument("--work-dir", "FOLDER", "for the dispatcher: keeps its state there, to survive a restart"),
+    flag("--listen-on-all-interfaces", "required: accept that anyone who can reach the port can run code here"),
 )
 @ended_by_signals()
 def service(**arguments: Any) -> None:

@@ -1,7 +1,8 @@
-"""The explorer's pages. All state is in the address, so any view can be bookmarked."""
+"""The explorer's pages. All state is in the address, so the browser's history has every view."""
 
 import bisect
 import os
+import secrets
 import socket
 from dataclasses import dataclass
 from typing import Any
@@ -139,13 +140,16 @@ class _Pages:
         return flask.render_template(template, overlays=self._overlays, all_overlays=OVERLAYS, **shared, **values)
 
 
-def make_app(database: Database, transforms: Any = ()) -> flask.Flask:
+def make_app(database: Database, token: str, transforms: Any = ()) -> flask.Flask:
+    """Every request needs the token. Links carry it, since a cookie would also go to other users' local servers."""
     app, pages = flask.Flask(__name__), _Pages(database, transforms)
     app.jinja_env.finalize = _as_text
     app.add_url_rule("/", "grid", pages.grid)
     app.add_url_rule("/records/<int:position>", "record", pages.record)
     app.add_url_rule("/records/<int:position>.jpg", "thumbnail", pages.thumbnail)
     app.before_request(_check_origin)
+    app.before_request(lambda: _check_token(token))
+    app.url_defaults(lambda _, values: values.update(token=token))
     app.after_request(_add_headers)
     app.register_error_handler(OSError, lambda error: (printable(str(error)), 500, {"Content-Type": "text/plain"}))
     return app
@@ -173,6 +177,12 @@ def _check_origin() -> None:
     from_elsewhere = request.headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
     if from_elsewhere and request.headers.get("Sec-Fetch-Dest") != "document":
         flask.abort(403, "Other sites may link to the explorer, but not load from it.")
+
+
+def _check_token(token: str) -> None:
+    """Any user of this machine can reach the port."""
+    if not secrets.compare_digest(request.args.get("token", "").encode(), token.encode()):
+        flask.abort(403, "Open the whole address that the explorer printed when it started, with its token.")
 
 
 def _add_headers(response: flask.Response) -> flask.Response:
