@@ -118,15 +118,18 @@ def read_or_refused(path, originals):
 
 
 def write_until_stopped(path, pipe, seed):
-    """Sends the number of records after each flush. Some flushes are more than a segment apart."""
+    """Sends the numbers of flushed and of appended records as it goes. Some flushes are more than a segment apart."""
     rng = random.Random(seed)
     with tp.Writer(path, classes=CLASSES, append=True) as writer:
-        os.write(pipe, b"%d\n" % len(writer))
+        flushed = 0
+        os.write(pipe, b"0 %d\n" % len(writer))
         while True:
             for _ in range(rng.choice([1, 1, 5, 5, 30, 1100])):
                 append(writer, len(writer))
+                os.write(pipe, b"%d %d\n" % (flushed, len(writer)))
             writer.flush()
-            os.write(pipe, b"%d\n" % len(writer))
+            flushed = len(writer)
+            os.write(pipe, b"%d %d\n" % (flushed, flushed))
 
 
 def limit_size(path, room):
@@ -146,7 +149,7 @@ def stopped_writers(folder, rounds, confine=None, seed=0):
         path, (reading, writing) = folder / f"{trial // 5}.db", os.pipe()
         room = rng.randrange(200_000)
         if trial % 5 == 0:
-            flushed = 0
+            flushed = appended = 0
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if not (child := os.fork()):
@@ -162,7 +165,8 @@ def stopped_writers(folder, rounds, confine=None, seed=0):
                 if not confine:
                     time.sleep(rng.uniform(0, 0.15))
                     os.kill(child, signal.SIGKILL)
-                flushed = int([*counts, *told][-1] or flushed)
+                for line in filter(None, [*counts, *told]):
+                    flushed, appended = map(max, (flushed, appended), map(int, line.split()))
             assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == (3 if confine else -9), trial
             path.with_name("ballast").unlink(missing_ok=True)
             if flushed:
@@ -170,17 +174,17 @@ def stopped_writers(folder, rounds, confine=None, seed=0):
             if trial % 5 == 4:
                 tp.Writer(path, append=True).close()
                 assert not tp.check(path).faults, trial
-                assert_holds(path, flushed)
+                assert_holds(path, appended)
                 assert tp.Database(path)._tally.annotations == len(tp.Database(path)), trial
-                tally.update(flushed=flushed)
+                tally.update(flushed=flushed, appended=appended)
                 path.unlink()
         tally.update(writers=1)
     return tally
 
 
-def assert_holds(path, flushed):
+def assert_holds(path, count):
     database = tp.Database(path)
-    assert len(database) >= flushed, path
+    assert len(database) >= count, path
     for number, record in enumerate(database):
         assert record.columns["age"] == number and np.array_equal(record.image, image_of(number)), path
 

@@ -10,6 +10,7 @@ from engine import encode, noise, smooth
 import tfpicpac as tp
 from tfpicpac import _core
 from tfpicpac import transforms as T
+from tfpicpac.loaders import picpac
 
 CHAINS = {
     "resized crop": [T.RandomResizedCrop(24), T.RandomFlip()],  # shrinks the JPEGs by 1 to 8
@@ -123,3 +124,31 @@ def test_a_budget_is_used_and_kept(tmp_path, option, copies, budget):
     paths, nothing = [str(tmp_path / "tall.jpg")] * copies, {"cache": 0, "index_memory": 0}
     held = held_after_an_epoch(paths, **nothing | {option: budget}) - held_after_an_epoch(paths, **nothing)
     assert 0.7 * budget < held < budget + 1e5
+
+
+def test_the_cache_outlasts_an_append(tmp_path):
+    """A record without a checksum is altered on the disk, so that only the cache has its first pixels."""
+    with picpac.Writer(path := tmp_path / "a.db", 0) as writer:
+        writer.append(0, encode(noise(70, 70), "BMP"))
+    batches = tp.dataset(path, outputs="images", cache=True)
+    first = next(iter(batches))
+    with tp.Writer(path, append=True) as appender:
+        appender.append(noise(8, 8))
+    with open(path, "r+b") as file:
+        file.seek(8192 + 10_000)
+        file.write(bytes(100))
+    assert np.array_equal(next(iter(batches)), first)
+
+
+def test_a_record_that_is_written_over_is_decoded_again(tmp_path):
+    for name, odd in (("a.db", 0), ("b.db", 9)):
+        with tp.Writer(tmp_path / name) as writer:
+            for number in range(40):
+                writer.append(encode(np.full((4, 4, 3), odd * (number == 1), np.uint8), "BMP"))
+    batches = tp.dataset(tmp_path / "a.db", outputs="images", batch_size=40, shuffle=False, cache=True)
+    assert np.max(next(iter(batches))) == 0
+    with open(tmp_path / "a.db", "r+b") as file:  # only the one record, which no sample of the file includes
+        start, end = tp.Database(tmp_path / "b.db")._file.offsets()[1:3]
+        file.seek(start)
+        file.write((tmp_path / "b.db").read_bytes()[start:end])
+    assert np.max(next(iter(batches))) == 9

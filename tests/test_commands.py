@@ -1,5 +1,6 @@
 """What all commands share. Each one's own work is tested beside the function behind it."""
 
+import functools
 import os
 import re
 import shlex
@@ -46,7 +47,7 @@ def test_a_limit_out_of_range_is_an_error(capsys):
     assert cli.main(["check", "a.db", "--max-pixels", "-1"]) == 1
     assert "max_pixels must be an integer from 1" in capsys.readouterr().err
     assert "up to 18 digits" in printed_by(["check", "a.db", "--max-record-bytes", "9" * 30], capsys, 2)
-    for opener in (tp.Database, tp.Writer):
+    for opener in (tp.Database, tp.Writer, tp.check):
         with pytest.raises(ValueError, match="max_record_bytes must be an integer"):
             opener("a.db", max_record_bytes=-1)
 
@@ -74,12 +75,21 @@ def test_an_error_is_printed_after_the_progress_bar_is_gone(capsys, monkeypatch)
     assert "records/s" in bar and last.startswith("tfpicpac: error:")
 
 
-def test_sigterm_removes_an_unfinished_file():
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_removes_an_unfinished_file(number, request):
+    request.addfinalizer(functools.partial(signal.signal, number, signal.signal(number, signal.SIG_DFL)))
+
     def where(record):
         assert len(os.listdir()) == 2
-        signal.raise_signal(signal.SIGTERM)
+        signal.raise_signal(number)
 
-    before = signal.getsignal(signal.SIGTERM)
-    with pytest.raises(SystemExit, match="143"):
+    with pytest.raises(SystemExit, match=str(128 + number)):
         running.run(tp.tools.filter, {"source": "a.db", "destination": "out.db", "where": where})
-    assert os.listdir() == ["a.db"] and signal.getsignal(signal.SIGTERM) == before
+    assert os.listdir() == ["a.db"]
+    assert signal.getsignal(number) == signal.SIG_DFL
+
+
+def test_the_service_starts_only_once_its_exposure_is_accepted(capsys, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tensorflow", None)  # so that no server can start, whatever happens
+    assert cli.main(["service", "dispatcher"]) == 1
+    assert "pass --listen-on-all-interfaces" in capsys.readouterr().err

@@ -15,6 +15,7 @@ from engine import encode, noise
 from stress_files import CLASSES, append, contents
 
 import tfpicpac as tp
+from tfpicpac import _store
 from tfpicpac._importers import run, workspace
 from tfpicpac.cli import main
 
@@ -34,7 +35,7 @@ def test_random_damage_is_never_silent_and_repair_saves_every_untouched_record(t
 
 
 @pytest.mark.parametrize("stop", ["kills", "size-limits"])
-def test_a_stopped_writer_loses_no_flushed_record(stop):
+def test_a_stopped_writer_loses_no_record(stop):
     """In a process of its own, since forking this one is unsafe once TensorFlow runs."""
     done = subprocess.run([sys.executable, stress_files.__file__, stop, "10"], capture_output=True, text=True)
     assert "'writers': 10" in done.stdout, done.stderr
@@ -122,7 +123,7 @@ def test_ctrl_c_just_after_a_record_is_stored_keeps_keys_and_classes_in_step(tmp
             raise KeyboardInterrupt
 
         writer.append(noise(1, 1), "a", patient=10)
-        writer._store._file = SimpleNamespace(end=native.end, append=interrupted)
+        writer._store._file = SimpleNamespace(end=native.end, append=interrupted, append_block=native.append_block)
         with pytest.raises(KeyboardInterrupt):
             writer.append(noise(1, 1), "b", patient=11)
         writer._store._file = native
@@ -132,7 +133,8 @@ def test_ctrl_c_just_after_a_record_is_stored_keeps_keys_and_classes_in_step(tmp
     assert [database.classes[record.label] for record in database] == ["a", "b", "c"]
 
 
-def test_repair_after_much_is_removed_and_the_end_is_cut(tmp_path):
+def test_repair_after_much_is_removed_and_the_end_is_cut(tmp_path, monkeypatch):
+    monkeypatch.setattr(_store, "_NAMES_STORED_AT_ONCE", 1)
     with tp.Writer(path := tmp_path / "a.db") as writer:
         for number in range(30):
             writer.append(noise(40, 40, seed=number), "ab"[number % 2])
@@ -145,15 +147,67 @@ def test_repair_after_much_is_removed_and_the_end_is_cut(tmp_path):
     assert saved.classes == ["a", "unknown class 1"] and "were lost" in report.notes[0]
 
 
-def test_a_flush_replaces_the_file_that_is_overwritten(tmp_path):
-    with pytest.raises(KeyError), tp.Writer(write(tmp_path / "a.db", 5), overwrite=True, classes=CLASSES) as writer:
-        append(writer, 0)
-        assert len(tp.Database(tmp_path / "a.db")) == 5
-        writer.flush()
-        assert len(tp.Database(tmp_path / "a.db")) == 1
-        append(writer, 1)
-        raise KeyError
-    assert len(tp.Database(tmp_path / "a.db")) == 2 and os.listdir(tmp_path) == ["a.db"]
+def left_by_a_kill(path, labels, **options):
+    """Returns the bytes that a writer has in the file before it closes."""
+    with tp.Writer(path, **options) as writer:
+        for number, label in enumerate(labels):
+            writer.append(np.uint16([[number]]), label, age=number)
+        return path.read_bytes()
+
+
+def append_one_and_check(path, labels):
+    with tp.Writer(path, append=True) as writer:
+        assert len(writer) == len(labels)
+        writer.append(np.uint16([[len(labels)]]), labels[0], age=len(labels))
+    database = tp.Database(path)
+    assert [database.classes[record.label] for record in database] == [*labels, labels[0]]
+    assert [record.image.item() for record in database] == list(range(len(labels) + 1))
+    assert database._keys("age").tolist() == list(range(len(labels) + 1))
+    assert sum(database._summary["class_counts"]) == len(labels) + 1
+    assert not tp.check(path).faults
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("classes", [CLASSES, None])
+@pytest.mark.parametrize(("count", "cut"), [(7, 0), (7, 5), (1020, 0), (1025, 0)])
+def test_appending_keeps_every_whole_record_of_a_killed_writer(tmp_path, classes, count, cut):
+    labels = ["cba"[number % 3] for number in range(count)]
+    data = left_by_a_kill(tmp_path / "a.db", labels, classes=classes)
+    (tmp_path / "b.db").write_bytes(data[: len(data) - cut])
+    append_one_and_check(tmp_path / "b.db", labels[: count - bool(cut)])
+
+
+@pytest.fixture
+def stale(tmp_path):
+    """A closed file of three segments, in which the disk lost the write that finished the first one's header."""
+    begun = left_by_a_kill(tmp_path / "begun.db", "a", classes=CLASSES)
+    left_by_a_kill(tmp_path / "whole.db", "abc" * 700, classes=CLASSES)
+    data = bytearray((tmp_path / "whole.db").read_bytes())
+    data[8192:12288] = begun[8192:12288]
+    return data
+
+
+def test_appending_keeps_the_segments_after_a_stale_header(tmp_path, stale):
+    (tmp_path / "a.db").write_bytes(stale)
+    append_one_and_check(tmp_path / "a.db", "abc" * 700)
+
+
+@pytest.mark.parametrize("record", [0, 9])
+def test_appending_refuses_to_cut_off_records_that_follow_a_damaged_one(tmp_path, stale, record):
+    offset, _ = list(stress_files.record_places((tmp_path / "whole.db").read_bytes()))[record]
+    stale[offset + 70] ^= 1
+    (tmp_path / "a.db").write_bytes(stale)
+    with pytest.raises(tp.DataError, match="tfpicpac repair"):
+        tp.Writer(tmp_path / "a.db", append=True)
+    assert (tmp_path / "a.db").read_bytes() == stale
+
+
+def test_appending_refuses_records_whose_class_names_were_lost(tmp_path, monkeypatch):
+    monkeypatch.setattr(_store, "_NAMES_STORED_AT_ONCE", 1)
+    (tmp_path / "b.db").write_bytes(data := left_by_a_kill(tmp_path / "a.db", "abc"))
+    with pytest.raises(tp.DataError, match=r"class names were never stored.*tfpicpac repair"):
+        tp.Writer(tmp_path / "b.db", append=True)
+    assert (tmp_path / "b.db").read_bytes() == data
 
 
 @pytest.mark.filterwarnings("error")

@@ -72,3 +72,31 @@ def test_a_changed_legend_starts_the_import_again(monkeypatch):
     import_until_killed(monkeypatch, 0)
     write("photos", {"legend": "0=2"})
     assert tp.import_data("photos", "out/a.db", **OPTIONS).mask_counts == {2: 3}
+
+
+@pytest.mark.parametrize("max_file_bytes", [100_000, 1e6])  # as many files as the new set, and fewer
+def test_an_old_set_is_put_back_if_the_new_one_cannot_move_in(monkeypatch, max_file_bytes):
+    tp.import_data("photos", "out/a.db", max_file_bytes=max_file_bytes)
+    write("photos", {"0.png": picture(noise(9)) + bytes(40_000)})
+    old, replace = files_in("out"), os.replace
+
+    def fail_at_the_second(source, target):
+        if Path(source).name == "00001.db":
+            raise OSError("the disk failed")
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", fail_at_the_second)
+    with pytest.raises(OSError, match="the disk failed"), pytest.warns(UserWarning, match="same import again"):
+        tp.import_data("photos", "out/a.db", overwrite=True, **OPTIONS)
+    assert {path.name: path.read_bytes() for path in Path("out").glob("a-*")} == old
+
+
+def test_an_old_set_outlasts_a_kill_and_still_needs_overwrite(monkeypatch):
+    tp.import_data("photos", "out/a.db", max_file_bytes=1e6)
+    old = files_in("out")
+    monkeypatch.setitem(OPTIONS, "overwrite", True)
+    import_until_killed(monkeypatch, 1)
+    assert {path.name: path.read_bytes() for path in Path("out").rglob("*-of-00001.db")} == old
+    with pytest.raises(FileExistsError, match="a-00000-of-00001"):
+        tp.import_data("photos", "out/a.db", max_file_bytes=100_000)
+    assert len(tp.import_data("photos", "out/a.db", **OPTIONS).files) == len(os.listdir("out")) == 3

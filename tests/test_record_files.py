@@ -46,8 +46,7 @@ def test_reads_what_picpac_wrote(about):
 @each_golden
 def test_rewrites_picpac_files_byte_for_byte(about, tmp_path):
     flags = {flag: about[flag] for flag in ("compact", "index_label2")}
-    (tmp_path / "new.db").write_bytes(b"old" * 100_000)
-    writer = _core.records.Writer(str(tmp_path / "new.db"), extensions=False, overwrite=True, **flags)
+    writer = _core.records.Writer(str(tmp_path / "new.db"), extensions=False, **flags)
     for record in tp.Database(GOLDEN / about["db"]):
         writer.append(record.id, record.label, record.label2, record.fields, record._field_types)
     del writer
@@ -82,7 +81,7 @@ def test_extensions_lie_where_the_documentation_says(tmp_path):
         flags, _, crc, signature, version, kind, size = struct.unpack_from("<HQI4sHHI", header, 6)
         assert (crc, signature, version) == (picpac_reader.crc32c(header[:16] + header[20:]), b"TFPP", 1)
         found.append((flags, kind, json.loads(header[32 : 32 + size]) if kind in (1, 2) else header[32 : 32 + size]))
-    schema = {"classes": ["a", "b"], "columns": [{"name": "patient", "dtype": "string", "shape": []}]}
+    schema = {"labelled": True, "classes": ["a", "b"], "columns": [{"name": "patient", "dtype": "string", "shape": []}]}
     assert found == [
         (5, 1, schema),
         (3, 0, b""),

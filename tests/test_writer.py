@@ -3,6 +3,7 @@
 import io
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import tfpicpac as tp
 from tfpicpac import _store
 from tfpicpac._columns import keys_of
 from tfpicpac._images import as_pixels, encode_raw, swap_red_and_blue
+from tfpicpac.loaders import picpac
 
 PIXEL = np.zeros((1, 1, 3), np.uint8)
 
@@ -97,13 +99,73 @@ def test_a_refused_record_changes_nothing(path, change, message):
     assert [record.id for record in db] == [0, 1] and db._keys("n").tolist() == [1, 1]
 
 
-def test_string_labels_make_classes(path):
+def test_string_labels_make_classes_in_sorted_order(path):
     names = [f"class number {i}" for i in range(1500, 0, -1)]
     with tp.Writer(path) as writer:
         for name in names + names[:1]:
-            writer.append(PIXEL, name)
+            writer.append(PIXEL, name, filename=name, size=len(name))
     db = tp.Database(path)
-    assert db.classes == names and db._labels().tolist() == [*range(1500), 0]
+    assert db.classes == sorted(names)
+    assert [db.classes[record.label] for record in db] == [record.filename for record in db] == names + names[:1]
+    assert db._keys("size").tolist() == [len(name) for name in names + names[:1]]
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("names", [["cat", "dog"], ["dog", "cat"]])
+def test_classes_are_sorted_by_the_writer_that_completes_the_file_and_never_again(path, names):
+    with pytest.raises(KeyboardInterrupt), tp.Writer(path) as writer:
+        writer.append(PIXEL, names[0])
+        raise KeyboardInterrupt
+    with tp.Writer(path, append=True) as writer:
+        writer.append(PIXEL, names[1])
+    assert tp.Database(path).classes == ["cat", "dog"]
+    with tp.Writer(path, append=True, classes=["cat", "dog", "ant"]) as writer:
+        writer.append(PIXEL, "ant")
+    with tp.Writer(path, append=True) as writer, pytest.raises(ValueError, match="add it to classes"):
+        writer.append(PIXEL, "bee")
+    db = tp.Database(path)
+    assert db.classes == ["cat", "dog", "ant"]
+    assert [db.classes[record.label] for record in db] == [*names, "ant"]
+
+
+BOXED = {"objects": [tp.Object(1, xyxy=(0, 0, 1, 1))]}
+
+
+@pytest.mark.parametrize(
+    ("records", "labelled"),
+    [
+        ([{"label": 0}, {"label": 0} | BOXED], True),
+        ([{}, {}], False),
+        ([BOXED, {}], None),
+        ([{}, BOXED], None),
+        ([{"mask": [[1]]}], None),
+    ],
+)
+def test_the_schema_says_whether_records_were_given_labels(path, records, labelled):
+    with tp.Writer(path) as writer:
+        for record in records:
+            writer.append(PIXEL, **record)
+    assert tp.Database(path)._schema.other.get("labelled") is labelled
+
+
+@pytest.mark.parametrize(("first", "second"), [(0, None), (None, 1), ("cat", None)])
+def test_records_with_and_without_labels_do_not_mix(path, first, second):
+    with tp.Writer(path) as writer:
+        writer.append(PIXEL, first)
+        with pytest.raises(ValueError, match=r"a\.db record 1: .*would pass for class 0"):
+            writer.append(PIXEL, second)
+    with tp.Writer(path, append=True) as writer, pytest.raises(ValueError, match="would pass for class 0"):
+        writer.append(PIXEL, second)
+    assert len(tp.Database(path)) == 1
+
+
+@pytest.mark.parametrize(("stored", "label", "taken"), [(0, None, True), (0, 1, True), (1, 0, True), (1, None, False)])
+def test_a_file_that_does_not_say_whether_it_has_labels_is_judged_by_them(path, stored, label, taken):
+    with picpac.Writer(path, 0) as old:
+        old.append(stored, encode_raw(PIXEL))
+    with tp.Writer(path, append=True) as writer, suppress(tp.DataError):
+        writer.append(PIXEL, label)
+    assert len(tp.Database(path)) == 1 + taken
 
 
 def test_given_classes_are_enforced(path):

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tfpicpac import _core, _metadata
-from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, MAX_STORED_BYTES, Record
+from tfpicpac._arguments import flag
+from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, MAX_STORED_BYTES, Record, check_limits
 from tfpicpac._destination import check_destination, drafted
 from tfpicpac._errors import DataError
+from tfpicpac._paths import absolute
 from tfpicpac._store import Store, entry_of, write_plain
 from tfpicpac._terminal import counted, printable, with_progress
 
@@ -65,7 +67,9 @@ def check(
 
     >>> assert not tp.check("photos.db").faults
     """
-    report = CheckReport(os.path.abspath(os.fsdecode(path)))
+    max_record_bytes, max_pixels = check_limits(max_record_bytes, max_pixels)
+    progress = flag("progress", progress)
+    report = CheckReport(absolute(path))
     survey = _survey(report.path, max_record_bytes)
     for finding in _intact(survey, report, progress):
         try:
@@ -106,7 +110,8 @@ def repair(
     Raises:
         DataError: There is no record to save.
     """
-    report = CheckReport(os.path.abspath(os.fsdecode(path)))
+    progress = flag("progress", progress)
+    report = CheckReport(absolute(path))
     whole = _survey(report.path, MAX_STORED_BYTES)
     report.destination = check_destination(destination, overwrite, inputs=[report.path])
     # The last schema may come after the records, so a first pass looks for it.
@@ -164,13 +169,13 @@ def _broken_image(record: Record) -> str | None:
 
 
 def _surviving_schema(survey: Any, report: CheckReport) -> _metadata.Schema:
-    """Classes are only ever added, so of the last schema and the summary's copy, the longer is the later."""
+    """Classes are only ever added, so of the last schema and the summary's copy, the later has no fewer."""
     copy = _summary(survey).get("schema")
-    blocks = [block for block in (survey.block(_metadata.SCHEMA), copy and json.dumps(copy).encode()) if block]
+    blocks = [block for block in (copy and json.dumps(copy).encode(), survey.block(_metadata.SCHEMA)) if block]
     if not blocks:
         report.notes.append("Any class names and column types were lost, so labels are numbers and columns unreadable.")
         return _metadata.Schema()
-    return _metadata.Schema.decode(max(blocks, key=len))
+    return max(map(_metadata.Schema.decode, blocks), key=lambda schema: len(schema.classes or ()))
 
 
 def _survey(path: str, max_record_bytes: int) -> Any:

@@ -17,8 +17,10 @@ from tfpicpac._columns import Column, decode_text, decode_value, key_of
 from tfpicpac._errors import DataError, located, warn
 from tfpicpac._images import upright_size
 from tfpicpac._labels import some
+from tfpicpac._lazy import lazy_property
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._objects import Object, read_objects
+from tfpicpac._paths import absolute
 from tfpicpac._tally import IGNORED, LabelInfo, Tally
 
 if TYPE_CHECKING:
@@ -86,7 +88,7 @@ class Record:
             _max_pixels=max_pixels,
         )
 
-    @functools.cached_property
+    @lazy_property
     def image(self) -> np.ndarray:
         """Upright, RGB, [height, width, channels], with the stored depth and channels. Decoded on first use."""
         with located(self._place):
@@ -94,7 +96,7 @@ class Record:
                 raise DataError("the record has no fields, so no image")
             return _core.codecs.decode(self.fields[0], max_pixels=self._max_pixels, upright=True)
 
-    @functools.cached_property
+    @lazy_property
     def objects(self) -> list[Object] | None:
         """The things in it, in the pixels of `image`; None if it has no annotation."""
         annotation, _, _ = self._label_fields()
@@ -103,14 +105,14 @@ class Record:
         with located(self._place):
             return read_objects(annotation, *upright_size(self.fields[0], self._max_pixels), self._max_pixels)
 
-    @functools.cached_property
+    @lazy_property
     def mask(self) -> np.ndarray | None:
         """The class of each pixel, [height, width], if it has a stored mask."""
         _, mask, _ = self._label_fields()
         with located(self._place):
             return None if mask is None else _core.codecs.decode_mask(mask, max_pixels=self._max_pixels)
 
-    @functools.cached_property
+    @lazy_property
     def target(self) -> np.ndarray | None:
         """The image that it is paired with, if any, decoded as `image` is."""
         _, _, target = self._label_fields()
@@ -149,7 +151,7 @@ class Database:
     def __init__(
         self, path: str | os.PathLike[str], *, max_record_bytes: int = MAX_RECORD_BYTES, max_pixels: int = MAX_PIXELS
     ) -> None:
-        self._path = os.path.abspath(os.fsdecode(path))
+        self._path = absolute(path)
         self._max_record_bytes, self._max_pixels = check_limits(max_record_bytes, max_pixels)
         self._file = _core.records.File(os.fsencode(self._path))
         self._blocks = self._file.blocks()
@@ -232,7 +234,7 @@ class Database:
         """
         from tfpicpac._looking.statistics import measure
 
-        return measure(self, sample, progress)
+        return measure(self, sample, check.flag("progress", progress))
 
     def duplicates(
         self, other: "Database | str | os.PathLike[str] | None" = None, *, similar: bool = False, progress: bool = True
@@ -247,7 +249,7 @@ class Database:
         from tfpicpac._looking.duplicates import find_duplicates
 
         opened = other if isinstance(other, Database | None) else Database(other)
-        return find_duplicates(self, opened, similar, progress)
+        return find_duplicates(self, opened, check.flag("similar", similar), check.flag("progress", progress))
 
     def __len__(self) -> int:
         return len(self._file)
@@ -325,7 +327,7 @@ class Database:
             mask_class_count=len(self.mask_classes or ()) or max(values, default=-1) + 1 or None,
         )
 
-    @functools.cached_property
+    @lazy_property
     def _tally(self) -> Tally:
         if self._is_summarised():
             return Tally.decode(self._summary.get("labels", {}))

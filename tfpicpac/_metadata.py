@@ -22,6 +22,7 @@ _COUNT = range(2**63)
 _COLUMN = {"name": str, "dtype": ("int64", "float32", "float64", "bool", "string"), "shape": [_COUNT]}
 _SCHEMA: dict[str, Any] = {"classes": (None, [str]), "columns": [_COLUMN], "mask_classes?": (None, [str])}
 _SCHEMA |= {"labelled?": bool, "category_ids?": (None, [int | str | None]), "keypoints?": {"names": [str]}}
+_SCHEMA |= {"provisional_classes?": bool}
 _LABELS: dict[str, Any] = {
     **dict.fromkeys(("annotations?", "outlines?", "masks?", "targets?", "max_objects?", "max_keypoints?"), _COUNT),
     **{key: [[int, _COUNT]] for key in ("objects_per_class?", "images_per_class?")},
@@ -42,6 +43,11 @@ class Schema:
     def labelled(self) -> bool:
         """False if the source gave the records no labels of their own, so that all are 0."""
         return self.other.get("labelled", True)
+
+    @property
+    def provisional(self) -> bool:
+        """Whether the classes stand in order of first appearance, as their writer has yet to sort them."""
+        return self.classes is not None and self.other.get("provisional_classes", False)
 
     def encode(self) -> bytes:
         columns = [{"name": name, "dtype": c.dtype, "shape": c.shape} for name, c in self.columns.items()]
@@ -64,7 +70,10 @@ class Schema:
             stated = self.other.get(name, value)
             if (stated["names"] != value["names"]) if name == "keypoints" else (stated != value):
                 raise DataError(f"its {name} differ from those given; leave them out to keep its own")
-        return Schema(wanted.classes or self.classes, self.columns, wanted.other | self.other)
+        other = wanted.other | self.other
+        if wanted.classes:
+            other.pop("provisional_classes", None)
+        return Schema(wanted.classes or self.classes, self.columns, other)
 
     def keyed_columns(self) -> list[str]:
         return [name for name, column in self.columns.items() if not column.shape]

@@ -1,10 +1,12 @@
 """Working on many threads, with the results in order."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
+from tfpicpac import _arguments as check
 from tfpicpac import _machine
 
 T = TypeVar("T")
@@ -14,9 +16,7 @@ R = TypeVar("R")
 def check_workers(workers: int | None) -> int:
     if workers is None:
         return min(_machine.cores(), 16)
-    if workers < 1:
-        raise ValueError(f"workers must be at least 1, but is {workers}")
-    return workers
+    return check.integer("workers", workers, 1, math.inf)
 
 
 def map_in_order(

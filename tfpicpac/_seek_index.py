@@ -2,9 +2,10 @@
 
 import os
 from collections import deque
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import Any
 
+from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac._database import MAX_STORED_BYTES, Database
 from tfpicpac._destination import check_destination, drafted
@@ -41,6 +42,7 @@ def add_seek_index(
     Raises:
         DataError: The database is damaged or unfinished. It is left as it is.
     """
+    overwrite, progress = check.flag("overwrite", overwrite), check.flag("progress", progress)
     workers = check_workers(workers)
     source = Database(database)
     before = _identity(source.path)
@@ -63,9 +65,6 @@ def add_seek_index(
         added = _copy(source, draft, workers, progress)
         if _identity(source.path) != before:
             raise OSError(f"{source.path} changed while it was being read, and was left as it is; try again")
-        if in_place:
-            with suppress(PermissionError):
-                os.chown(draft, os.stat(path).st_uid, os.stat(path).st_gid)
     return added
 
 

@@ -5,7 +5,7 @@ import os
 import struct
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,14 +16,16 @@ from tfpicpac import _core, _metadata
 from tfpicpac._columns import column_for, decode_value, encode_text, encode_value, key_of
 from tfpicpac._database import MAX_STORED_BYTES, Database, Record
 from tfpicpac._destination import sync_folder
-from tfpicpac._errors import DataError, located, warn
+from tfpicpac._errors import DataError, located
 from tfpicpac._images import distinct_values, encode_mask, target_scale, upright_size
 from tfpicpac._labels import check_number, some, unknown_class
+from tfpicpac._recovery import recover
 from tfpicpac._shapes import Shape, encode_annotation
 from tfpicpac._tally import Tally
 
 IMAGE_FIELD, LABEL_IMAGE_FIELD, ANNOTATION_FIELD = 1, 2, 3  # PicPac's field types
 _KEYS_PER_BLOCK = 1 << 17
+_NAMES_STORED_AT_ONCE = 1000  # each takes a copy of the schema, so later ones wait for the segment to end
 
 
 @dataclass
@@ -102,8 +104,8 @@ def make_entry(
 class Store:
     """For one thread at a time. A refused entry changes nothing.
 
-    If the schema has no classes, string labels make them, in order of first appearance. If it has no columns,
-    the first entry fixes them.
+    If the schema has no classes, string labels make them in order of first appearance, which the schema marks as
+    provisional. If it has no columns, the first entry fixes them.
     """
 
     def __init__(self, path: str, schema: _metadata.Schema, max_record_bytes: int, reopen: bool = False) -> None:
@@ -116,16 +118,17 @@ class Store:
         self._summarised = False
         self._in_segment = 0  # records
         self._keys = array("q")
+        self._unsettled: Callable[[], None] | None = None  # see `append`
         self._unsynced_folder: str | None = os.path.dirname(path)
         self._file = _core.records.Writer(os.fsencode(path), max_record_bytes=max_record_bytes, reopen=reopen)
         try:
             if reopen:
-                self._continue(Database(path, max_record_bytes=MAX_STORED_BYTES))
+                self._continue(recover(path, self._file))
         except BaseException:
             self.abandon()
             raise
         self._columns_given = bool(self.schema.columns)
-        self._classes_grow = self.schema.classes is None
+        self._classes_grow = self.schema.classes is None or (reopen and self.schema.provisional)
         self._label_of = {name: label for label, name in enumerate(self.schema.classes or ())}
 
     @property
@@ -134,6 +137,7 @@ class Store:
         return self._file.end() + self._keys.itemsize * len(self._keys)
 
     def append(self, entry: Entry) -> None:
+        self._settle()
         label = self._number_for(entry.label)
         columns = self.schema.columns
         if not (self.count or self._columns_given):
@@ -149,32 +153,36 @@ class Store:
         self.schema.columns, classes = columns, self.schema.classes
         if isinstance(entry.label, str) and entry.label not in self._label_of:
             self.schema.classes, self._label_of[entry.label] = [*(classes or ()), str(entry.label)], int(label)
+            self.schema.other["provisional_classes"] = True
+            if label < _NAMES_STORED_AT_ONCE:  # so that a kill leaves no record without the name of its class
+                self._store_schema()
         if self._in_segment % _core.records.SEGMENT_RECORDS == 0:  # between segments, a block wastes no header
             self._store_schema()
             if len(self._keys) >= _KEYS_PER_BLOCK:
                 self._store_keys()
         end, count, in_segment, key_count = self._file.end(), self.count, self._in_segment, len(self._keys)
 
-        def note() -> None:
-            """Run twice, it can only overstate a class's count by one."""
-            self._summarised, self._in_segment, self.count = False, in_segment + 1, count + 1
-            self._keys[key_count:] = array("q", keys)
-            self._count_labels(entry, label)
+        def settle() -> None:
+            """Counts the record if it was stored. Run twice, it can only overstate the summary's counts by one."""
+            if self._file.end() != end:
+                self._summarised, self._in_segment, self.count = False, in_segment + 1, count + 1
+                self._keys[key_count:] = array("q", keys)
+                self._count_labels(entry, label)
+            elif self.schema.classes is not classes:
+                self.schema.classes = classes
+                self._label_of.pop(entry.label, None)
 
+        # Ctrl-C, or a signal handler that closes the file, can come between storing a record and counting it.
+        self._unsettled = settle
         try:
             id = count if entry.id is None else entry.id
             self._file.append(id, label, entry.label2, fields, types, entry.extras, values)
-            note()
-        except BaseException:
-            if self._file.end() != end:  # Ctrl-C came after the record was stored; the keys must stay in step
-                note()
-            elif self.schema.classes is not classes:
-                self.schema.classes = classes
-                del self._label_of[entry.label]
-            raise
+        finally:
+            self._settle()
 
     def flush(self) -> None:
         """Makes the file a complete database, and waits until that is on the disk."""
+        self._settle()
         if not self._summarised:
             self._store_schema()  # first, since the records count once a block follows them
             self._store_keys()
@@ -197,10 +205,16 @@ class Store:
 
     def abandon(self) -> None:
         """Lets go of the file without a summary, which marks it as unfinished."""
-        self._file = None
+        with suppress(OSError):
+            self._file.close()
+
+    def _settle(self) -> None:
+        if settle := self._unsettled:
+            settle()
+            self._unsettled = None
 
     def _continue(self, stored: Database) -> None:
-        """A stopped writer may have left whole segments that no summary counts, and an unfinished one."""
+        """A stopped writer may have left whole segments that no summary counts."""
         if stored._blocks or len(stored):
             self._stored_schema = stored._last_block(_metadata.SCHEMA) or b""
             with located(stored.path):
@@ -208,13 +222,9 @@ class Store:
         self.count = stored._summary.get("records", 0)
         self.class_counts.update(dict(enumerate(stored._summary.get("class_counts", ()))))
         self.tally = Tally.decode(stored._summary.get("labels", {}))
-        end = stored._file.end()
-        if left := _core.records.unfinished_bytes(os.fsencode(stored.path), end):
-            warn(f"{stored.path}: dropped the last {left:,} bytes, which its last writer never flushed")
         for position in range(self.count, len(stored)):
             self._count_labels(entry := entry_of(stored[position]), entry.label)
         self.count = len(stored)
-        self._file.continue_at(end)
 
     def _count_labels(self, entry: Entry, label: float) -> None:
         self.tally.add(entry.shapes, entry.mask_values, entry.target_scale)
@@ -234,7 +244,7 @@ class Store:
     def _store_schema(self) -> None:
         if (block := self.schema.encode()) != self._stored_schema:
             self._file.append_block(_metadata.SCHEMA, block)
-            self._stored_schema = block
+            self._stored_schema, self._in_segment = block, 0
 
     def _store_keys(self) -> None:
         if self._keys:

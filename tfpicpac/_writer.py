@@ -2,24 +2,24 @@
 
 import operator
 import os
-import threading
-import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac._database import MAX_RECORD_BYTES, check_limits
-from tfpicpac._destination import Draft, check_destination
+from tfpicpac._destination import check_destination
 from tfpicpac._errors import located
 from tfpicpac._images import as_pixels, encode_raw, target_scale, upright_size
 from tfpicpac._keypoints import describe_keypoints
 from tfpicpac._labels import check_classes
 from tfpicpac._metadata import Schema
 from tfpicpac._objects import Object, as_shape
-from tfpicpac._store import Entry, Store, make_entry
+from tfpicpac._store import Entry, make_entry
+from tfpicpac._writer_store import WriterStore
+from tfpicpac._writing import Writing, no_crash_since_now
 
 
 class Writer:
@@ -28,16 +28,17 @@ class Writer:
     >>> with tp.Writer("pets.db", classes=["cat", "dog"]) as writer:
     ...     writer.append(jpeg_bytes, "dog", filename="rex.jpg", age=3.5)
 
-    If the `with` block raises, a new file keeps the records appended so far, and a file that was to be overwritten
-    stays as it was. If the process is killed or the disk fills, all that was flushed is kept. A file has one writer at
-    a time; readers see the records of its finished segments, and at least those flushed.
+    If the `with` block raises, the process is killed or the disk fills, a new file keeps the records appended so far,
+    and `append=True` goes on from them. A file that was to be overwritten stays as it was. A file has one writer at a
+    time; readers see the records of its finished segments, and at least those flushed.
 
     Args:
         path: The file to make.
-        classes: Class names in label order. Without them, string labels are numbered as they first appear.
+        classes: Class names in label order. Without them, the names are sorted on closing, as import sorts them. That
+            copies the file once, unless they first appeared in that order.
         mask_classes: The names of the values in masks, from 0.
         keypoint_names: In the order of each object's keypoints. A flip swaps names that differ only in left and right.
-        overwrite: Whether to replace an existing file, which happens on the first flush or on closing.
+        overwrite: Whether to replace an existing file, at `close()` or the end of a `with` block that did not raise.
         append: Whether to add to an existing file, which keeps its columns and classes. `classes` may add more.
         max_record_bytes: A larger record is refused.
     """
@@ -55,6 +56,7 @@ class Writer:
     ) -> None:
         schema = Schema(check_classes(classes))
         max_record_bytes, _ = check_limits(max_record_bytes)
+        overwrite, append = check.flag("overwrite", overwrite), check.flag("append", append)
         if append and overwrite:
             raise ValueError("pass append=True or overwrite=True, not both")
         if mask_classes is not None:
@@ -62,12 +64,18 @@ class Writer:
         if names := check_classes(keypoint_names, "keypoint_names"):
             schema.other["keypoints"] = describe_keypoints(names)
         self._path = check_destination(path, overwrite or append)
-        self._draft = Draft(self._path, overwrite) if overwrite and os.path.exists(self._path) else None
-        self._store = Store(self._draft.path if self._draft else self._path, schema, max_record_bytes, reopen=append)
+        replace, no_crash = overwrite and os.path.exists(self._path), no_crash_since_now()
+        self._writing = Writing(
+            self,
+            self._path,
+            lambda path: WriterStore(path, schema, max_record_bytes, reopen=append),
+            replace,
+            # A script that gives up and exits looks like one that is done, which is too little to lose a file by.
+            is_complete=lambda: not replace and no_crash(),
+        )
+        self._store = self._writing.file
         self._classes = self._store.schema.classes
         self._keypoint_names = self._store.schema.other.get("keypoints", {}).get("names", [])
-        self._lock = threading.Lock()
-        self._finish = weakref.finalize(self, _finish, self._store, self._draft, os.getpid())
 
     def append(
         self,
@@ -86,7 +94,7 @@ class Writer:
         Args:
             image: Encoded bytes, stored as they are once their header is checked; or an RGB(A), grey or many-channel
                 array, [height, width] or [height, width, channels], stored uncompressed with its exact values.
-            label: A number, which is stored as float32, or a class name. By default the first object's, or else 0.
+            label: A number, which is stored as float32, or a class name. Give every record one, or none.
             objects: The things in the image. An empty list says that it has none.
             mask: The class of each pixel, from 0 to 65535: an array [height, width], or an encoded mask.
             target: A second image, given as the first is. Its size is the image's, or a whole multiple of that.
@@ -109,17 +117,11 @@ class Writer:
             if target is not None:
                 paired = _as_stored(target)
                 entry.add_target(paired, target_scale(size, upright_size(paired)))
-            if label is None:
-                entry.label = entry.shapes[0].label if entry.shapes else 0
-            with self._writing():
-                self._store.append(entry)
+            self._writing.write(lambda store: store.append(entry))
 
     def flush(self) -> None:
         """Makes all that was appended durable, and visible to readers. Each call adds about 24 KB to the file."""
-        with self._writing():
-            self._store.flush()
-            if self._draft:
-                _publish(self._draft)
+        self._writing.write(WriterStore.flush)
 
     def __len__(self) -> int:
         """The number of records, with those that the file had before."""
@@ -129,18 +131,17 @@ class Writer:
         return True
 
     def close(self) -> None:
-        """Finishes the file. Leaving the `with` block, dropping the writer or exiting does so too."""
-        with self._lock:
-            self._finish()
+        """Finishes the file, as leaving the `with` block does. A signal handler may call it.
+
+        Dropping the writer or exiting also finishes it, but never replaces an existing file.
+        """
+        self._writing.close()
 
     def __enter__(self) -> "Writer":
         return self
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
-        if raised and self._draft and not self._draft.published:
-            with self._lock:
-                self._abandon()
-        self.close()
+        self._writing.close(complete=raised is None)
 
     def _add_objects(self, entry: Entry, objects: Iterable[Object], width: int, height: int) -> None:
         shapes = []
@@ -150,23 +151,6 @@ class Writer:
             except ValueError as error:
                 raise ValueError(f"object {index}: {error}") from None
         entry.add_shapes(shapes, width, height)
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        with self._lock:
-            if not self._finish.alive:
-                raise ValueError(f"the writer of {self._path} is closed")
-            try:
-                yield
-            except OSError:
-                self._abandon()
-                raise
-
-    def _abandon(self) -> None:
-        self._finish.detach()
-        self._store.abandon()
-        if self._draft:
-            self._draft.discard()
 
 
 def _as_stored(image: Any) -> bytes:
@@ -182,23 +166,3 @@ def _as_mask(mask: Any, width: int, height: int) -> np.ndarray:
             f"but is {array.dtype.name} {list(array.shape)}"
         )
     return array.reshape(height, width)
-
-
-def _finish(store: Store, draft: Draft | None, owner: int) -> None:
-    if os.getpid() != owner:  # a forked child must not finish its parent's file
-        return
-    try:
-        store.close()
-        if draft:
-            _publish(draft)
-    finally:
-        if draft:
-            draft.discard()
-
-
-def _publish(draft: Draft) -> None:
-    try:
-        draft.publish()
-    except OSError as error:
-        draft.kept = True
-        raise type(error)(f"{error}. The new records are in {draft.path}") from None

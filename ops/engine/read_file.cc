@@ -9,6 +9,7 @@
 
 #include "ops/common/error.h"
 #include "ops/common/prefetch.h"
+#include "ops/records/open_file.h"
 #include "ops/sampling/random.h"
 
 namespace tfpicpac {
@@ -20,8 +21,7 @@ FileContents ReadFile(const std::string& path, int64_t max_bytes, Arena& arena) 
          "cannot read the file: ", std::generic_category().message(code),
          "; restore it, or make the dataset again without it");
   };
-  // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-  int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  int descriptor = OpenFile(path, O_RDONLY);
   if (descriptor < 0) fail();
   const std::unique_ptr<int, void (*)(int*)> closer(&descriptor, [](int* open) { close(*open); });
   struct stat status;
@@ -44,6 +44,7 @@ FileContents ReadFile(const std::string& path, int64_t max_bytes, Arena& arena) 
 }
 
 void PrefetchFile(const std::string& path) {
+  // A hint waits neither for a pipe nor for the holder of a lease.
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) return;
   struct stat status;

@@ -7,6 +7,7 @@
 #include "ops/common/error.h"
 #include "ops/common/stage_clock.h"
 #include "ops/engine/read_file.h"
+#include "ops/records/fork_safe_mutex.h"
 
 namespace tfpicpac {
 namespace {
@@ -32,6 +33,7 @@ class Databases : public Source {
     sample.file = FileOf(position);
     sample.record = storage_.files[sample.file]->Read(position - storage_.starts[sample.file],
                                                       storage_.max_record_bytes, arena);
+    sample.stamp = sample.record.checksum;
     sample.memory = storage_.memory.get();
     return sample;
   }
@@ -94,14 +96,45 @@ class InMemory : public Source {
 
 constexpr int64_t kMaxCount = int64_t{1} << 52;
 
+// The storage that is in use for each key. It is never destroyed, since kernels may outlive static objects.
+std::map<std::string, std::weak_ptr<Storage>>& StorageByKey() {
+  static auto& storages = *new std::map<std::string, std::weak_ptr<Storage>>;
+  return storages;
+}
+
+std::shared_ptr<Storage> FindStorage(const std::string& key) {
+  const std::lock_guard lock(ForkSafeMutex<Storage>());
+  return StorageByKey()[key].lock();
+}
+
+// Puts `made` in the place of `stale`, and returns it. If another thread has got there first, returns its.
+std::shared_ptr<Storage> ShareStorage(const std::string& key, std::shared_ptr<Storage> made,
+                                      const std::shared_ptr<Storage>& stale) {
+  const std::lock_guard lock(ForkSafeMutex<Storage>());
+  auto& storages = StorageByKey();
+  for (auto entry = storages.begin(); entry != storages.end();) {
+    entry = entry->second.expired() ? storages.erase(entry) : std::next(entry);
+  }
+  if (auto shared = storages[key].lock(); shared && shared != stale) return shared;
+  storages[key] = made;
+  return made;
+}
+
 }  // namespace
 
 std::string Origin::Describe() const { return record < 0 ? path : Concat(path, " record ", record); }
 
 std::shared_ptr<Storage> Storage::Open(const Spec& spec) {
-  auto storage = std::make_shared<Storage>();
-  // An open file's address stands for its contents, since RecordFile::Open notices a replaced file.
   std::string key = spec["token"].String();
+  for (const Spec& database : spec["databases"].Items()) {
+    key += Concat('\0', database["path"].String(), '\0', database["count"].Integer(0, kMaxCount), ' ',
+                  database["fingerprint"].String());
+  }
+  const std::shared_ptr<Storage> known = FindStorage(key);
+  const auto is_still_there = [](const auto& file) { return file->IsStillThere(); };
+  if (known && std::all_of(known->files.begin(), known->files.end(), is_still_there)) return known;
+
+  auto storage = std::make_shared<Storage>();
   for (const Spec& database : spec["databases"].Items()) {
     const auto file = RecordFile::Open(database["path"].String());
     const int64_t count = database["count"].Integer(0, kMaxCount);
@@ -112,23 +145,13 @@ std::shared_ptr<Storage> Storage::Open(const Spec& spec) {
     }
     storage->files.push_back(file);
     storage->starts.push_back(storage->starts.back() + count);
-    key += Concat(' ', file.get());
   }
   if (storage->files.empty()) storage->starts.push_back(spec["file_count"].Integer(0, kMaxCount));
   storage->max_record_bytes = spec["max_record_bytes"].Integer(1, kMaxCount);
-
-  static std::mutex mutex;
-  // Never destroyed: kernels may outlive static objects.
-  static auto& open = *new std::map<std::string, std::weak_ptr<Storage>>;
-  const std::lock_guard lock(mutex);
-  for (auto entry = open.begin(); entry != open.end();)
-    entry = entry->second.expired() ? open.erase(entry) : ++entry;
-  if (auto shared = open[key].lock()) return shared;
   storage->memory =
       std::make_unique<SourceMemory>(storage->starts.back(), spec["index_budget"].Integer(0, kMaxCount),
                                      spec["pixel_budget"].Integer(0, kMaxCount));
-  open[key] = storage;
-  return storage;
+  return ShareStorage(key, std::move(storage), known);
 }
 
 std::unique_ptr<Source> Storage::MakeSource(Strings paths) const {

@@ -71,6 +71,7 @@ void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, cons
 void Bind(py::module_& module) {
   module.attr("MAX_RECORD_BYTES") = kDefaultMaxRecordBytes;
   module.attr("SEGMENT_RECORDS") = kSegmentRecords;
+  module.attr("SEGMENT_BYTES") = kSegmentBytes;
   module.attr("MAGIC") = py::bytes(reinterpret_cast<const char*>(&SegmentHeader::kMagic), 4);
   module.attr("FILENAME") = static_cast<int>(Extra::kFilename);
   module.attr("ORIGINAL_SIZE") = static_cast<int>(Extra::kOriginalSize);
@@ -118,10 +119,11 @@ void Bind(py::module_& module) {
       .def_readonly("fault", &Finding::fault);
 
   py::class_<Survey>(module, "Survey")
-      .def(py::init([](const std::string& path, int64_t max_record_bytes) {
-        return std::make_unique<Survey>(path, max_record_bytes,
-                                        [](Bytes image) { Probe(image, int64_t{1} << 40); });
-      }))
+      .def(py::init([](const std::string& path, int64_t max_record_bytes, uint64_t start) {
+             const auto probe = [](Bytes image) { Probe(image, int64_t{1} << 40); };
+             return std::make_unique<Survey>(path, max_record_bytes, probe, start);
+           }),
+           "path"_a, "max_record_bytes"_a, "start"_a = 0)
       .def("checksummed", &Survey::checksummed)
       .def("by_label2", &Survey::by_label2)
       .def("next", &Survey::Next, WithoutGil())
@@ -131,16 +133,17 @@ void Bind(py::module_& module) {
   // Callers keep two threads from using one writer at once.
   py::class_<RecordWriter>(module, "Writer")
       .def(py::init([](const std::string& path, bool extensions, bool index_label2, bool compact,
-                       bool overwrite, int64_t max_record_bytes, bool reopen) {
+                       int64_t max_record_bytes, bool reopen) {
              return std::make_unique<RecordWriter>(
-                 path, WriterOptions{extensions, index_label2, compact, overwrite, max_record_bytes, reopen});
+                 path, WriterOptions{extensions, index_label2, compact, max_record_bytes, reopen});
            }),
            "path"_a, py::kw_only(), "extensions"_a = true, "index_label2"_a = false, "compact"_a = true,
-           "overwrite"_a = false, "max_record_bytes"_a = kDefaultMaxRecordBytes, "reopen"_a = false)
+           "max_record_bytes"_a = kDefaultMaxRecordBytes, "reopen"_a = false)
       .def("append", Append, "id"_a, "label"_a, "label2"_a, "fields"_a, "field_types"_a = py::tuple(),
            "extras"_a = py::dict(), "columns"_a = py::tuple(), "group"_a = py::none(), WithoutGil())
       .def("append_block", &RecordWriter::AppendBlock, WithoutGil())
       .def("continue_at", &RecordWriter::ContinueAt, WithoutGil())
+      .def("finish_segment", &RecordWriter::FinishSegment, WithoutGil())
       .def("sync", &RecordWriter::Sync, WithoutGil())
       .def("end", &RecordWriter::End)
       .def("close", &RecordWriter::Close, WithoutGil());

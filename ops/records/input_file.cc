@@ -13,6 +13,7 @@
 
 #include "ops/common/error.h"
 #include "ops/common/prefetch.h"
+#include "ops/records/open_file.h"
 
 namespace tfpicpac {
 namespace {
@@ -26,8 +27,11 @@ int64_t DescriptorBudget() {
   return std::min<rlim_t>(limit.rlim_cur / 8, 4096);
 }
 
-uint64_t Modified(const struct stat& status) {
-  return status.st_mtim.tv_sec * uint64_t{1'000'000'000} + status.st_mtim.tv_nsec;
+// The time of change is used since, unlike that of modification, no copying program can set it back. The size
+// tells apart two writes within one tick of the clock.
+uint64_t VersionOf(const struct stat& status) {
+  const uint64_t changed = status.st_ctim.tv_sec * uint64_t{1'000'000'000} + status.st_ctim.tv_nsec;
+  return changed + static_cast<uint64_t>(status.st_size) * 0x9E3779B97F4A7C15;
 }
 
 void ReadFully(int descriptor, uint64_t offset, size_t count, void* to) {
@@ -47,9 +51,7 @@ void ReadFully(int descriptor, uint64_t offset, size_t count, void* to) {
 
 class InputFile::Descriptor {
  public:
-  // Without O_NONBLOCK, opening a pipe waits for a writer. Regular files ignore it.
-  explicit Descriptor(const std::string& path)
-      : number(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
+  explicit Descriptor(const std::string& path) : number(OpenFile(path, O_RDONLY)) {
     if (number >= 0) return;
     const int cause = errno;
     Fail(cause == ENOENT || cause == ENOTDIR ? ErrorKind::kNotFound : ErrorKind::kIo,
@@ -68,7 +70,7 @@ class InputFile::Descriptor {
       Fail(ErrorKind::kBadArgument, "this is ", S_ISDIR(status.st_mode) ? "a folder" : "a pipe or device",
            "; a regular file is needed");
     }
-    return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size), Modified(status)};
+    return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size), VersionOf(status)};
   }
 
   int number;
@@ -90,11 +92,17 @@ InputFile::~InputFile() {
   --held_descriptors;
 }
 
-bool InputFile::IsCurrent() const {
+bool InputFile::IsAtPath() const {
   struct stat status;
   return stat(path_.c_str(), &status) == 0 && status.st_dev == identity_.device &&
-         status.st_ino == identity_.inode && static_cast<uint64_t>(status.st_size) == identity_.size &&
-         Modified(status) == identity_.modified;
+         status.st_ino == identity_.inode;
+}
+
+uint64_t InputFile::Version() const {
+  struct stat status;
+  const int result = descriptor_ >= 0 ? fstat(descriptor_, &status) : stat(path_.c_str(), &status);
+  if (result != 0) Fail(ErrorKind::kIo, "cannot examine the file: ", std::generic_category().message(errno));
+  return VersionOf(status);
 }
 
 void InputFile::Prefetch(uint64_t offset, size_t count) const {
@@ -112,9 +120,7 @@ void InputFile::Read(uint64_t offset, size_t count, void* to) const {
   if (descriptor_ >= 0) return ReadFully(descriptor_, offset, count, to);
   const Descriptor opened(path_);
   const Identity now = opened.Identify();
-  // Growth is appending, which leaves what was indexed in place.
-  if (now.device != identity_.device || now.inode != identity_.inode ||
-      (now.modified != identity_.modified && now.size <= identity_.size)) {
+  if (now.device != identity_.device || now.inode != identity_.inode) {
     Fail(ErrorKind::kIo, "the file was replaced while in use; open it again");
   }
   ReadFully(opened.number, offset, count, to);

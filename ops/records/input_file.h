@@ -17,8 +17,15 @@ class InputFile {
   const std::string& path() const { return path_; }
   uint64_t size() const { return identity_.size; }  // when it was opened
 
+  // Whether the path still leads to this file, whatever has been written to it.
+  bool IsAtPath() const;
+
+  // A number that changes whenever the file is written to, but also when it is merely touched. Throws kIo.
+  uint64_t Version() const;
+  uint64_t opened_version() const { return identity_.version; }
+
   // Whether the path still leads to this file, as it was when opened.
-  bool IsCurrent() const;
+  bool IsCurrent() const { return IsAtPath() && Version() == opened_version(); }
 
   // Whether a RecordWriter has it open, in any process.
   bool HasWriter() const;
@@ -31,7 +38,7 @@ class InputFile {
 
  private:
   struct Identity {
-    uint64_t device = 0, inode = 0, size = 0, modified = 0;
+    uint64_t device = 0, inode = 0, size = 0, version = 0;
   };
   class Descriptor;
 

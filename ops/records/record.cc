@@ -105,6 +105,7 @@ Record ParseRecord(Bytes stored, bool extended, uint64_t offset) {
   record.id = Load<uint32_t>(header + kIdAt);
   record.label = LabelInHeader(stored);
   record.label2 = Load<int16_t>(header + kLabel2At);
+  record.checksum = ChecksumInHeader(stored);
   record.field_count = header[kFieldCountAt];
   if (record.field_count > kMaxFields) damaged("it claims too many fields");
   Bytes rest = stored.substr(kRecordHeaderBytes);

@@ -27,6 +27,7 @@ struct Record {
   uint32_t id = 0;
   float label = 0;
   int16_t label2 = 0;
+  uint32_t checksum = 0;  // as it was read; PicPac's records have none
   int field_count = 0;
   Bytes fields[kMaxFields];
   uint8_t field_types[kMaxFields] = {};

@@ -5,22 +5,25 @@
 
 #include "ops/common/error.h"
 #include "ops/records/crc32c.h"
+#include "ops/records/fork_safe_mutex.h"
 #include "ops/records/salvage.h"
 #include "ops/records/segment.h"
 
 namespace tfpicpac {
 namespace {
 
+constexpr int kSampled = 16;  // segments and records, as landmarks
+
 class OpenFiles {
  public:
   std::shared_ptr<const RecordFile> Find(const std::string& path) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(ForkSafeMutex<OpenFiles>());
     const auto found = files_.find(path);
     return found == files_.end() ? nullptr : found->second.lock();
   }
 
   void Add(const std::shared_ptr<const RecordFile>& file) {
-    const std::lock_guard lock(mutex_);
+    const std::lock_guard lock(ForkSafeMutex<OpenFiles>());
     files_[file->path()] = file;
     if (files_.size() < sweep_at_) return;
     for (auto it = files_.begin(); it != files_.end();) it = it->second.expired() ? files_.erase(it) : ++it;
@@ -28,7 +31,6 @@ class OpenFiles {
   }
 
  private:
-  std::mutex mutex_;
   std::unordered_map<std::string, std::weak_ptr<const RecordFile>> files_;
   size_t sweep_at_ = 64;
 };
@@ -64,7 +66,7 @@ std::shared_ptr<const RecordFile> RecordFile::Open(const std::string& path) {
   return file;
 }
 
-RecordFile::RecordFile(const std::string& path) : file_(path) {
+RecordFile::RecordFile(const std::string& path) : file_(path), verified_version_(file_.opened_version()) {
   // In this order, a writer that closes between the two questions is not missed.
   growing_ = file_.HasWriter() || !file_.IsCurrent();
   if (file_.size() == 0) return;
@@ -78,14 +80,15 @@ RecordFile::RecordFile(const std::string& path) : file_(path) {
     Fail(ErrorKind::kBadData, "the file is cut short at offset ", file_.size(),
          ", before any record; copy it again");
   }
-  IndexChain();
+  ChooseLandmarks(IndexChain());
   if (growing_) damage_.clear();
   offsets_.shrink_to_fit();
   sizes_.shrink_to_fit();
   groups_.shrink_to_fit();
 }
 
-void RecordFile::IndexChain() {
+std::vector<uint64_t> RecordFile::IndexChain() {
+  std::vector<uint64_t> segments;
   SegmentHeader header;
   uint64_t offset = 0;
   while (offset + kSegmentBytes <= file_.size()) {
@@ -93,18 +96,18 @@ void RecordFile::IndexChain() {
     // A header that has been completed since the file's size was taken may list what lies beyond that size.
     if (growing_ && (header.link == 0 ||
                      (header.count && header.link + kSegmentBytes > file_.size() && !file_.IsCurrent())))
-      return;
+      return segments;
     header.Verify(offset);
     if (header.link == 0) {
       damage_ = Concat("its writer has not finished the segment at offset ", offset);
-      if (header.extended()) return;
+      if (header.extended()) return segments;
       for (const Salvaged& record : SalvageRecords(file_, offset + kSegmentBytes)) {
         offsets_.push_back(record.offset);
         sizes_.push_back(record.size);
         groups_.push_back(record.label);
         extended_.push_back(false);
       }
-      if (size() > 0) return;
+      if (size() > 0) return segments;
       Fail(ErrorKind::kBadData, "the segment at offset ", offset,
            " was never finished; close the writer before reading, or write the file again");
     }
@@ -113,9 +116,11 @@ void RecordFile::IndexChain() {
       offset += SegmentsOfBlock(block.size) * kSegmentBytes;
       if (offset > file_.size()) break;
       blocks_.push_back(block);
+      segments.push_back(block.offset);
       end_ = offset;
       continue;
     }
+    segments.push_back(offset);
     offset += kSegmentBytes;
     for (int i = 0; i < header.count; offset += header.sizes[i++]) offsets_.push_back(offset);
     sizes_.insert(sizes_.end(), header.sizes, header.sizes + header.count);
@@ -125,6 +130,49 @@ void RecordFile::IndexChain() {
     if (offset <= file_.size()) end_ = offset;
   }
   if (offset != file_.size()) damage_ = Concat("the file is cut short at offset ", file_.size());
+  return segments;
+}
+
+// Headers hold the checksums of what they describe. The last block counts whole, as it has the class names.
+void RecordFile::ChooseLandmarks(const std::vector<uint64_t>& segments) {
+  for (const int64_t index : Spread(segments.size(), kSampled)) landmarks_.push_back(segments[index]);
+  for (const int64_t position : Spread(size(), kSampled)) {
+    if (IsInFile(position)) landmarks_.push_back(offsets_[position]);
+  }
+  if (!blocks_.empty()) {
+    for (uint64_t piece = 0; piece < SegmentsOfBlock(blocks_.back().size); ++piece) {
+      landmarks_.push_back(blocks_.back().offset + piece * kSegmentBytes);
+    }
+  }
+  landmarks_checksum_ = ChecksumOfLandmarks();
+}
+
+uint32_t RecordFile::ChecksumOfLandmarks() const {
+  uint32_t checksum = 0;
+  for (const uint64_t offset : landmarks_) {
+    char start[kRecordHeaderBytes];
+    file_.Read(offset, sizeof start, start);
+    checksum = Crc32c(Bytes(start, sizeof start), checksum);
+  }
+  return checksum;
+}
+
+void RecordFile::RequireNotWrittenOver() const {
+  const uint64_t version = file_.Version();
+  if (version == verified_version_) return;
+  if (ChecksumOfLandmarks() != landmarks_checksum_) {
+    Fail(ErrorKind::kIo, "the file was written over while in use; open it again");
+  }
+  verified_version_ = version;
+}
+
+bool RecordFile::IsStillThere() const {
+  try {
+    RequireNotWrittenOver();
+  } catch (const Error&) {
+    return false;
+  }
+  return file_.IsAtPath();
 }
 
 Record RecordFile::Read(int64_t position, int64_t max_bytes, Arena& arena) const {
@@ -143,6 +191,7 @@ Record RecordFile::Read(int64_t position, int64_t max_bytes, Arena& arena) const
   }
   char* stored = arena.Allocate<char>(stored_size);
   file_.Read(offset, stored_size, stored);
+  RequireNotWrittenOver();
   return ParseRecord(Bytes(stored, stored_size), extended_[position], offset);
 }
 
@@ -151,8 +200,10 @@ uint64_t RecordFile::Fingerprint(int64_t count) const {
     Fail(ErrorKind::kBadArgument, path(), " has ", size(), " records where ", count,
          " were expected; open it again");
   }
-  const std::lock_guard lock(fingerprint_mutex_);
-  if (count == fingerprinted_count_) return fingerprint_;
+  {
+    const std::lock_guard lock(ForkSafeMutex<RecordFile>());
+    if (count == fingerprinted_count_) return fingerprint_;
+  }
   uint32_t contents = 0;
   for (const int64_t position : Spread(count, 16)) {
     if (!IsInFile(position)) continue;
@@ -164,6 +215,7 @@ uint64_t RecordFile::Fingerprint(int64_t count) const {
     contents = Crc32c(Bytes(start, taken), contents);
   }
   const uint64_t index = Crc32c(BytesOf(groups_, count), Crc32c(BytesOf(sizes_, count)));
+  const std::lock_guard lock(ForkSafeMutex<RecordFile>());
   fingerprinted_count_ = count;
   return fingerprint_ = index << 32 | contents;
 }
@@ -184,6 +236,7 @@ std::vector<float> RecordFile::Labels() const {
                         std::any_of(sample.begin(), sample.end(), differs))) {
     for (int64_t i = 0; i < size(); ++i) labels[i] = ReadLabel(i);
   }
+  RequireNotWrittenOver();
   return labels;
 }
 
@@ -205,6 +258,7 @@ std::string RecordFile::ReadBlock(const Block& block, uint64_t start, uint64_t c
     }
     bytes.append(header.body() + skip, std::min(kSegmentBodyBytes - skip, count - bytes.size()));
   }
+  RequireNotWrittenOver();
   return bytes;
 }
 

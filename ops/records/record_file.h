@@ -1,9 +1,9 @@
 // Reading a database: PicPac's format with the extensions that docs/format.md draws.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
@@ -23,7 +23,7 @@ struct Block {
 };
 
 // An index of a file's records, at 16 bytes each. It never changes, and any number of threads may read
-// through it.
+// through it. The file may be touched or appended to meanwhile; once it is written over, reading throws kIo.
 class RecordFile {
  public:
   // Shares the index with whoever else has this file open, unless the file has changed since. Errors name the
@@ -40,6 +40,10 @@ class RecordFile {
   // Whether a writer was at work when it was opened. It then holds the segments that were complete, and has
   // no damage.
   bool growing() const { return growing_; }
+
+  // Whether the path still leads to this file, with the indexed records in place. More may follow them by
+  // now.
+  bool IsStillThere() const;
 
   // Where its last complete segment or block ends. Only a damaged file has records past that.
   uint64_t end() const { return end_; }
@@ -67,7 +71,12 @@ class RecordFile {
 
  private:
   explicit RecordFile(const std::string& path);
-  void IndexChain();
+  // Returns the offsets of the complete segments that it passed.
+  std::vector<uint64_t> IndexChain();
+  void ChooseLandmarks(const std::vector<uint64_t>& segments);
+  uint32_t ChecksumOfLandmarks() const;
+  // Call it after reading, so that it vouches for what was read.
+  void RequireNotWrittenOver() const;
   bool IsInFile(int64_t position) const { return offsets_[position] + sizes_[position] <= file_.size(); }
   float ReadLabel(int64_t position) const;
 
@@ -82,8 +91,13 @@ class RecordFile {
   uint64_t end_ = 0;
   bool growing_ = false;
 
-  mutable std::mutex fingerprint_mutex_;
-  mutable int64_t fingerprinted_count_ = -1;  // guarded by fingerprint_mutex_
+  // The offsets of a sample of headers, which tell a file that was written over from one that was appended
+  // to.
+  std::vector<uint64_t> landmarks_;
+  uint32_t landmarks_checksum_ = 0;
+  mutable std::atomic<uint64_t> verified_version_;  // the file's, when the landmarks were last seen in place
+
+  mutable int64_t fingerprinted_count_ = -1;  // guarded by ForkSafeMutex<RecordFile>
   mutable uint64_t fingerprint_ = 0;          // likewise
 };
 

@@ -1,21 +1,23 @@
 #include "ops/records/record_writer.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <numeric>
 #include <system_error>
 #include <utility>
 
 #include "ops/common/error.h"
 #include "ops/records/input_file.h"
+#include "ops/records/open_file.h"
 
 namespace tfpicpac {
 namespace {
 
 constexpr uint64_t kPageBytes = 4096;
-constexpr size_t kPendingBytes = size_t{1} << 20;
 
 }  // namespace
 
@@ -24,10 +26,7 @@ RecordWriter::RecordWriter(std::string path, const WriterOptions& options)
   if (options.extensions && options.index_label2) {
     Fail(ErrorKind::kBadArgument, "only a file without extensions can be indexed by label2");
   }
-  // O_NONBLOCK makes opening a pipe fail rather than wait.
-  const int flags =
-      O_WRONLY | O_CREAT | O_CLOEXEC | O_NONBLOCK | (options.overwrite || options.reopen ? 0 : O_EXCL);
-  descriptor_ = open(path_.c_str(), flags, 0666);
+  descriptor_ = OpenFile(path_, O_WRONLY | O_CREAT | (options.reopen ? 0 : O_EXCL));
   if (descriptor_ < 0) {
     const int cause = errno;
     Fail(cause == ENOENT ? ErrorKind::kNotFound : ErrorKind::kIo, "cannot create ", path_, ": ",
@@ -40,7 +39,6 @@ RecordWriter::RecordWriter(std::string path, const WriterOptions& options)
     close(descriptor_);
     Fail(ErrorKind::kIo, path_, " is open in another writer; close that one, or write to another file");
   }
-  if (options.overwrite) ContinueAt(0);
 }
 
 RecordWriter::~RecordWriter() {
@@ -75,8 +73,7 @@ void RecordWriter::Append(const Record& record, std::optional<float> group) {
   segment_.sizes[segment_.count] = size;
   segment_.groups[segment_.count++] = group.value_or(options_.index_label2 ? record.label2 : record.label);
   other_groups_ |= group && Load<uint32_t>(&*group) != Load<uint32_t>(&record.label);
-  // Without extensions, what has reached the file can be salvaged if the process dies.
-  if (pending_.size() >= kPendingBytes || !options_.extensions) WritePending();
+  WritePending();  // what has reached the file can be saved if the process dies
 }
 
 void RecordWriter::AppendBlock(uint16_t kind, Bytes block) {
@@ -104,16 +101,32 @@ void RecordWriter::ContinueAt(uint64_t end) {
   written_ = end;
 }
 
+void RecordWriter::FinishSegment(uint64_t offset, const std::vector<uint32_t>& sizes,
+                                 const std::vector<float>& labels) {
+  RequireOpen();
+  if (in_segment_ || sizes.size() > kSegmentRecords || labels.size() != sizes.size()) {
+    Fail(ErrorKind::kBadArgument, "a segment has up to ", kSegmentRecords, " records, with a label each");
+  }
+  std::copy(sizes.begin(), sizes.end(), segment_.sizes);
+  std::copy(labels.begin(), labels.end(), segment_.groups);
+  segment_.count = sizes.size();
+  segment_offset_ = offset;
+  in_segment_ = true;
+  EndSegment(std::accumulate(sizes.begin(), sizes.end(), offset + kSegmentBytes));
+}
+
 void RecordWriter::Sync() {
   RequireOpen();
   EndSegment(End());
   if (fsync(descriptor_) != 0) Abandon("flushing " + path_, errno);
+  RequireLinked();
 }
 
 void RecordWriter::Close() {
   if (descriptor_ < 0) return;
   if (End() == 0 && !options_.reopen) BeginSegment();
   EndSegment(End());
+  RequireLinked();
   if (Release() != 0) {
     Fail(ErrorKind::kIo, "closing ", path_, " failed: ", std::generic_category().message(errno));
   }
@@ -138,6 +151,15 @@ void RecordWriter::RequireOpen() const {
     Fail(ErrorKind::kBadArgument, "the writer of ", path_,
          " belongs to the process that opened it; send it the records, or write a file for each process");
   }
+}
+
+void RecordWriter::RequireLinked() {
+  struct stat own, named;
+  if (fstat(descriptor_, &own) != 0 || own.st_nlink > 0) return;
+  // Some file systems count no links at all.
+  if (stat(path_.c_str(), &named) == 0 && named.st_ino == own.st_ino) return;
+  Release();
+  Fail(ErrorKind::kNotFound, path_, " was deleted or replaced while it was being written; write it again");
 }
 
 void RecordWriter::BeginSegment() {

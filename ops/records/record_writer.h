@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "ops/records/record.h"
 #include "ops/records/segment.h"
@@ -15,7 +16,6 @@ struct WriterOptions {
   bool extensions = true;     // without them, the file equals PicPac's byte for byte
   bool index_label2 = false;  // group records by label2; only without extensions
   bool compact = true;        // otherwise records are padded to multiples of 4096 bytes
-  bool overwrite = false;
   int64_t max_record_bytes = kDefaultMaxRecordBytes;
   bool reopen = false;  // takes an existing file as it is; ContinueAt must follow
 };
@@ -38,6 +38,9 @@ class RecordWriter {
   // Drops what lies past `end`, which must be where a segment ends.
   void ContinueAt(uint64_t end);
 
+  // Completes the header at `offset`, which a stopped writer left unfinished before these records.
+  void FinishSegment(uint64_t offset, const std::vector<uint32_t>& sizes, const std::vector<float>& labels);
+
   // Ends the open segment, and waits until all is on the disk.
   void Sync();
 
@@ -50,6 +53,7 @@ class RecordWriter {
   [[noreturn]] void Abandon(const std::string& action, int cause);
   int Release();
   void RequireOpen() const;
+  void RequireLinked();
   void BeginSegment();
   void EndSegment(uint64_t link);
   void WritePending();
@@ -68,7 +72,7 @@ class RecordWriter {
 };
 
 // How many bytes follow `end`, where the file's complete segments end. Throws unless they are what a stopped
-// writer of ours leaves, which may be dropped.
+// writer of ours leaves.
 uint64_t UnfinishedBytes(const std::string& path, uint64_t end);
 
 }  // namespace tfpicpac

@@ -32,10 +32,13 @@ bool IsDisplacedMetadata(const SegmentHeader& header) {
 
 }  // namespace
 
-Survey::Survey(const std::string& path, int64_t max_record_bytes, Prober probe)
+Survey::Survey(const std::string& path, int64_t max_record_bytes, Prober probe, uint64_t start)
     : file_(path),
       max_record_bytes_(max_record_bytes),
       probe_(probe),
+      offset_(start),
+      position_(start == 0 ? 0 : -1),
+      checksummed_(start != 0),
       effort_left_(64 * file_.size() + (1 << 28)) {}
 
 std::vector<Finding> Survey::Next() {

@@ -29,7 +29,8 @@ class Survey {
  public:
   using Prober = void (*)(Bytes);  // throws kBadData unless the bytes start as an image does
 
-  Survey(const std::string& path, int64_t max_record_bytes, Prober probe);
+  // A `start` other than 0 is where one of our own segments begins. Positions are then not known.
+  Survey(const std::string& path, int64_t max_record_bytes, Prober probe, uint64_t start = 0);
 
   // The next findings in the file's order, and none at its end.
   std::vector<Finding> Next();

@@ -7,7 +7,7 @@ import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
 from tfpicpac._terminal import printable
@@ -26,12 +26,12 @@ class Parser(argparse.ArgumentParser):
 def run(function: Callable[..., object], arguments: dict[str, Any]) -> int:
     """Calls it, and turns what it raises into one line and an exit status.
 
-    SIGTERM unwinds as Ctrl-C does, so that unfinished files are removed.
+    SIGTERM, and the SIGHUP of a closed terminal, unwind as Ctrl-C does, so that unfinished files are removed.
     """
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with _handling(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM)), warnings.catch_warnings():
+        with _handling(signal.SIGTERM, _exit), _handling(signal.SIGHUP, _exit), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
             function(**arguments)
         sys.stdout.flush()
@@ -50,8 +50,14 @@ def run(function: Callable[..., object], arguments: dict[str, Any]) -> int:
 @contextmanager
 def ended_by_signals() -> Iterator[None]:
     """For a command that has nothing to tidy up. Python's handlers cannot run while TensorFlow blocks."""
-    with _handling(signal.SIGTERM, signal.SIG_DFL), _handling(signal.SIGINT, signal.SIG_DFL):
+    with ExitStack() as stack:
+        for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
+            stack.enter_context(_handling(number, signal.SIG_DFL))
         yield
+
+
+def _exit(number: int, _frame: object) -> NoReturn:
+    sys.exit(128 + number)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Finds records by class and by file name."""
 
-import functools
 import threading
 import weakref
 from array import array
@@ -15,6 +14,7 @@ from tfpicpac._columns import decode_text
 from tfpicpac._database import Database
 from tfpicpac._errors import DataError
 from tfpicpac._images import distinct_values
+from tfpicpac._lazy import lazy_property
 from tfpicpac._looking.scene import Names
 from tfpicpac._looking.statistics import count_by_label
 
@@ -59,7 +59,7 @@ class Search:
                 found.positions = named if label is None else np.intersect1d(named, found.positions, assume_unique=True)
         return found
 
-    @functools.cached_property
+    @lazy_property
     def _labels(self) -> np.ndarray:
         return self._database._labels()
 

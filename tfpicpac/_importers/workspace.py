@@ -1,6 +1,5 @@
 """Where an import's files grow: a hidden folder beside the destination, which outlives an interruption."""
 
-import fcntl
 import glob
 import json
 import os
@@ -11,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from tfpicpac._database import Database
-from tfpicpac._destination import publish, refuse_if_open
+from tfpicpac._destination import claim_folder, copy_permissions, hidden_beside, publish, refuse_if_open
 from tfpicpac._errors import warn
 from tfpicpac._importers.progress import Progress, size_and_time
 from tfpicpac._metadata import Schema
@@ -21,30 +20,18 @@ from tfpicpac._tally import Tally
 SAVE_SECONDS = 30.0
 _CLOSING_BYTES = 5 * 8192  # a segment's header, and the blocks that end a file
 _SUFFIX, _JOURNAL = "partial", "progress.json"
+_REPLACED = "replaced"  # the folder where an old set of files waits while the new one moves in
 _BAD_JOURNAL = (OSError, ValueError, KeyError, TypeError)
 
 
 @contextmanager
 def locked_folder(destination: str, suffix: str) -> Iterator[str]:
     """A hidden folder beside the destination, which is the same for each import to it, and for one at a time."""
-    path = _hidden(destination, suffix)
-    os.makedirs(path, exist_ok=True)
-    lock = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
+    lock = claim_folder(destination, suffix, f"another import is writing {destination}; wait for it to end")
     try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise OSError(f"another import is writing {destination}; wait for it to end") from None
-        except OSError:  # the file system has no locks
-            pass
-        yield path
+        yield hidden_beside(destination, suffix)
     finally:
         os.close(lock)
-
-
-def _hidden(destination: str, suffix: str) -> str:
-    folder, name = os.path.split(destination)
-    return os.path.join(folder, f".{os.fsdecode(os.fsencode(name)[-240:])}.{suffix}")
 
 
 def _part(folder: str, number: int) -> str:
@@ -58,7 +45,7 @@ def _published_names(destination: str, count: int) -> list[str]:
 
 def _half_published(destination: str) -> dict[str, str]:
     """The files that a stopped import moved into place without the rest of their set, and where each came from."""
-    folder, found = _hidden(destination, _SUFFIX), {}
+    folder, found = hidden_beside(destination, _SUFFIX), {}
     with suppress(*_BAD_JOURNAL), open(os.path.join(folder, _JOURNAL)) as file:
         files = json.load(file)["files"]
         if os.path.exists(_part(folder, len(files) - 1)):
@@ -68,10 +55,30 @@ def _half_published(destination: str) -> dict[str, str]:
     return found
 
 
+def _set_aside(destination: str) -> dict[str, str]:
+    """The old files that a stopped import moved away and did not finish replacing, by where each came from."""
+    folder = hidden_beside(destination, _SUFFIX)
+    if not glob.glob(os.path.join(glob.escape(folder), "*.db")):  # every new file is in place
+        return {}
+    with suppress(FileNotFoundError):
+        entries = os.scandir(os.path.join(folder, _REPLACED))
+        return {os.path.join(os.path.dirname(destination), entry.name): entry.path for entry in entries}
+    return {}
+
+
+def _undo_publishing(destination: str) -> None:
+    """Takes back a new set of files that is only partly in place, and restores the old one."""
+    for published, part in _half_published(destination).items():
+        os.replace(published, part)
+    for path, kept in _set_aside(destination).items():
+        publish(kept, path, overwrite=False)
+
+
 def check_parts(destination: str, overwrite: bool) -> list[str]:
     """The files of an earlier import that was split."""
     stem, suffix = map(glob.escape, os.path.splitext(destination))
     found = set(glob.glob(f"{stem}-{'[0-9]' * 5}-of-{'[0-9]' * 5}{suffix}")) - _half_published(destination).keys()
+    found |= _set_aside(destination).keys()
     if found and not overwrite:
         raise FileExistsError(f"{min(found)} exists; choose another name, or pass overwrite=True (--overwrite)")
     for path in found:
@@ -87,7 +94,7 @@ class Workspace:
         self.class_counts: Counter[int] = Counter()
         self.tally = Tally()
         self._destination, self._max_record_bytes, self._max_file_bytes = destination, max_record_bytes, max_file_bytes
-        self._folder = _hidden(destination, _SUFFIX)
+        self._folder = hidden_beside(destination, _SUFFIX)
         self._journal = os.path.join(self._folder, _JOURNAL)
         self._parts, self._saved_at = 0, time.monotonic()
         self._resumed_at: int | None = None  # a count of records
@@ -96,8 +103,8 @@ class Workspace:
     def __enter__(self) -> "Workspace":
         with ExitStack() as stack:
             stack.enter_context(locked_folder(self._destination, _SUFFIX))
-            for published, part in _half_published(self._destination).items():
-                os.replace(published, part)
+            _undo_publishing(self._destination)
+            shutil.rmtree(os.path.join(self._folder, _REPLACED), ignore_errors=True)
             self._lock = stack.pop_all()
         return self
 
@@ -153,8 +160,7 @@ class Workspace:
             self._store.abandon()
         else:
             self._store.close()
-        if self._parts > 1:  # several renames are not one step
-            self._save(progress)
+        self._final_progress = progress
         for part in (Database(self._part(number)) for number in range(self._parts)):
             self.class_counts.update(dict(enumerate(part._summary.get("class_counts", ()))))
             self.tally.absorb(part._tally)
@@ -167,11 +173,24 @@ class Workspace:
         old = check_parts(self._destination, overwrite)
         stem, suffix = os.path.splitext(self._destination)
         files = _published_names(self._destination, self._parts)
-        for path in old:  # first, so that a kill never leaves old and new files under one pattern
-            os.unlink(path)
-        for number, path in enumerate(files):
-            publish(self._part(number), path, overwrite)
+        self._save(self._final_progress)  # several renames are not one step
+        try:
+            self._replace(old, files, overwrite)
+        except BaseException:
+            _undo_publishing(self._destination)
+            raise
         return f"{glob.escape(stem)}-*-of-{self._parts:05}{glob.escape(suffix)}", files
+
+    def _replace(self, old: list[str], new: list[str], overwrite: bool) -> None:
+        """The old files move away first, so that a kill never leaves old and new ones under one pattern."""
+        if old:
+            for number in range(len(new)):
+                copy_permissions(old[min(number, len(old) - 1)], self._part(number))
+            os.mkdir(aside := os.path.join(self._folder, _REPLACED))
+            for path in old:
+                os.rename(path, os.path.join(aside, os.path.basename(path)))
+        for number, path in enumerate(new):
+            publish(self._part(number), path, overwrite)
 
     def _save(self, progress: Progress) -> None:
         files = [size_and_time(self._part(number)) for number in range(self._parts)]

@@ -1,10 +1,9 @@
 """Writing a database in the formats that other tools read."""
 
-import os
 from typing import Any
 
 from tfpicpac import _arguments as check
-from tfpicpac._destination import drafted, drafted_folder
+from tfpicpac._destination import check_empty_folder, drafted, drafted_folder
 from tfpicpac.tools._coco import write_coco
 from tfpicpac.tools._folders import write_folders
 from tfpicpac.tools._output import Path, Report, check_file
@@ -25,17 +24,9 @@ def export(source: Any, destination: Path, *, format: str, overwrite: bool = Fal
         overwrite: Whether to replace a TFRecord file. A folder's contents are never replaced.
     """
     write = FORMATS[check.choice("format", format, FORMATS)]
-    opened = Source(source, progress)
-    path = check_file(opened, destination, overwrite) if format == "tfrecord" else _check_folder(destination)
+    check.flag("overwrite", overwrite)
+    opened = Source(source, check.flag("progress", progress))
+    path = check_file(opened, destination, overwrite) if format == "tfrecord" else check_empty_folder(destination)
     with drafted(path, overwrite) if format == "tfrecord" else drafted_folder(path) as draft:
         write(opened, draft)
     return Report(len(opened), {path: len(opened)}, opened.notes)
-
-
-def _check_folder(destination: Path) -> str:
-    path = os.path.realpath(os.fsdecode(destination))
-    if os.path.exists(path) and not (os.path.isdir(path) and not os.listdir(path)):
-        raise FileExistsError(f"{path} exists and is not an empty folder; name a new one, as no folder is overwritten")
-    if path == os.getcwd():
-        raise ValueError(f"{path} is the current folder, which the export would take the place of; name one inside it")
-    return path

@@ -8,6 +8,7 @@ import numpy as np
 
 from tfpicpac import _arguments as check
 from tfpicpac import _core, _machine
+from tfpicpac._destination import write_file
 from tfpicpac._paths import absolute
 from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding
 from tfpicpac.loaders import _engine
@@ -37,12 +38,12 @@ def preprocess(config_path: Path | None, save_dir: Path, **settings: Any) -> int
     from tqdm import tqdm
 
     cutter = _Cutter(config_path, **settings)
-    os.makedirs(save_dir, exist_ok=True)
+    os.makedirs(folder := absolute(save_dir), exist_ok=True)
 
     def write(path: str) -> int:
         (windows,), (boxes,), (sizes,) = cutter.recipe.of_file(path)
         for values, box in zip(windows, boxes.tolist(), strict=True):
-            _save(values, save_dir, Window(stem_of(path), box, *sizes.tolist()))
+            _save(values, folder, Window(stem_of(path), box, *sizes.tolist()))
         return len(windows)
 
     written = _engine.map_on_threads(write, cutter.paths)
@@ -63,6 +64,7 @@ def dataset(
     import tensorflow as tf
 
     cutter, batch_size = _Cutter(config_path, **settings), check.integer("batch_size", batch_size, 1)
+    return_names = check.flag("return_names", return_names)
     cut = cutter.recipe.as_op(cutter.paths, index_memory=0)
     stems = tf.constant([os.fsencode(stem_of(path)) for path in cutter.paths])
 
@@ -101,9 +103,9 @@ def slide_crop(img: Any, img_meta: Sequence[Mapping[str, Any]], model_cfg: Any, 
     )
     stem, original = stem_of(img_meta[0]["ori_filename"]), [int(side) for side in img_meta[0]["ori_shape"][:2]]
     boxes = _core.tiles.grid(img.shape[2:], window, stride).tolist()
-    os.makedirs(save_dir, exist_ok=True)
+    os.makedirs(folder := absolute(save_dir), exist_ok=True)
     for y1, x1, y2, x2 in boxes:
-        _save(img[..., y1:y2, x1:x2], save_dir, Window(stem, (y1, x1, y2, x2), original, img.shape[2:]))
+        _save(img[..., y1:y2, x1:x2], folder, Window(stem, (y1, x1, y2, x2), original, img.shape[2:]))
     return len(boxes)
 
 
@@ -165,6 +167,5 @@ def _setting(holder: Any, name: str) -> Any:
     return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
 
 
-def _save(values: np.ndarray, folder: Path, window: Window) -> None:
-    with open(os.path.join(folder, window.name()), "wb") as file:
-        file.write(np.ascontiguousarray(values, "<f4").data)
+def _save(values: np.ndarray, folder: str, window: Window) -> None:
+    write_file(os.path.join(folder, window.name()), np.ascontiguousarray(values, "<f4").data)

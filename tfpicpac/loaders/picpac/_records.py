@@ -2,9 +2,8 @@
 
 import operator
 import os
-import threading
-import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,10 @@ import numpy as np
 from tfpicpac import _arguments as check
 from tfpicpac import _core, _images
 from tfpicpac._database import Database
+from tfpicpac._destination import check_destination, write_file
 from tfpicpac._errors import located
+from tfpicpac._paths import absolute
+from tfpicpac._writing import Writing, no_crash_since_now
 
 INDEX_LABEL2, COMPACT, OVERWRITE = 1, 2, 4
 
@@ -70,6 +72,8 @@ class Reader:
 class Writer:
     """Writes a file that equals PicPac's byte for byte. It is finished by `close`, `with`, deletion or exit.
 
+    `OVERWRITE` replaces a file only then, and not if an exception has ended the writing.
+
     Args:
         path: The new file.
         flags: Any of `OVERWRITE`, `COMPACT` (no padding) and `INDEX_LABEL2` (stratify by label2), joined by `|`.
@@ -77,18 +81,12 @@ class Writer:
 
     def __init__(self, path: str | os.PathLike[str], flags: int) -> None:
         flags = check.integer("flags", flags, 0, INDEX_LABEL2 | COMPACT | OVERWRITE)
-        if not flags & OVERWRITE and os.path.lexists(path):
+        if not flags & OVERWRITE and os.path.lexists(absolute(path)):
             raise FileExistsError(f"{os.fsdecode(path)} exists; pass the flag OVERWRITE to replace it")
-        self._file = _core.records.Writer(
-            os.fsencode(path),
-            extensions=False,
-            index_label2=bool(flags & INDEX_LABEL2),
-            compact=bool(flags & COMPACT),
-            overwrite=bool(flags & OVERWRITE),
+        path = check_destination(path, overwrite=True)
+        self._writing = Writing(
+            self, path, lambda path: _PlainFile(path, flags), os.path.exists(path), is_complete=no_crash_since_now()
         )
-        self._next_id = 0
-        self._lock = threading.Lock()
-        self._close = weakref.finalize(self, _finish, self._file, self._lock, os.getpid())
 
     def append(self, label: float, *fields: bytes, label2: int = 0, field_types: Sequence[int] = ()) -> None:
         """Adds a record of 1 to 6 fields. A field's type is 0 unspecified, 1 image, 2 label image or 3 JSON."""
@@ -99,29 +97,41 @@ class Writer:
         label2 = check.integer("label2", label2, -(2**15), 2**15 - 1)
         if isinstance(label, str | bytes):
             raise TypeError(f"the label comes first and is a number, but got {label!r:.40}")
-        with self._lock:
-            self._file.append(self._next_id, float(label), label2, stored, types)
-            self._next_id = (self._next_id + 1) % 2**32
+        self._writing.write(lambda file: file.append(float(label), label2, stored, types))
 
     def setNextId(self, next_id: int) -> None:
         """Gives the next record this id. Those after it count on from there."""
-        self._next_id = check.integer("the id", next_id, -(2**31), 2**32 - 1) % 2**32
+        self._writing.file.next_id = check.integer("the id", next_id, -(2**31), 2**32 - 1) % 2**32
 
     def close(self) -> None:
         """Finishes the file."""
-        self._close()
+        self._writing.close()
 
     def __enter__(self) -> "Writer":
         return self
 
-    def __exit__(self, *exception: object) -> None:
-        self.close()
+    def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
+        self._writing.close(complete=raised is None)
 
 
-def _finish(file: Any, lock: threading.Lock, owner: int) -> None:
-    if os.getpid() == owner:  # a forked child must not finish its parent's file
-        with lock:
-            file.close()
+class _PlainFile:
+    """A file in PicPac's own format, and the id of its next record."""
+
+    def __init__(self, path: str, flags: int) -> None:
+        options = {"index_label2": bool(flags & INDEX_LABEL2), "compact": bool(flags & COMPACT)}
+        self._file = _core.records.Writer(os.fsencode(path), extensions=False, **options)
+        self.next_id = 0
+
+    def append(self, label: float, label2: int, fields: list[bytes], types: list[int]) -> None:
+        self._file.append(self.next_id, label, label2, fields, types)
+        self.next_id = (self.next_id + 1) % 2**32
+
+    def finish(self, complete: bool) -> None:
+        self._file.close()
+
+    def abandon(self) -> None:
+        with suppress(OSError):
+            self._file.close()
 
 
 def _field_bytes(field: Any) -> bytes:
@@ -143,6 +153,4 @@ def encode_raw(array: np.ndarray) -> bytes:
 
 def write_raw(path: str | os.PathLike[str], array: np.ndarray) -> None:
     """Saves `encode_raw(array)` as a file."""
-    encoded = encode_raw(array)
-    with open(path, "wb") as file:
-        file.write(encoded)
+    write_file(absolute(path), encode_raw(array))
