@@ -1,5 +1,6 @@
 """An import or a listing that loses more than a few strays fails, and says what it lost."""
 
+import json
 import os
 
 import numpy as np
@@ -63,6 +64,11 @@ def test_a_few_strays_and_mended_labels_are_only_reported(imported):
     assert len(imported({"a.png": BLANK, "a.json": coco([{"bbox": [30, 5, 20, 10]}] * 9)}).problems) == 9
     assert len(imported({"a.png": BLANK, "a.txt": f"{ROW}\n" * 9}).problems) == 8
     assert len(imported(IMAGES | numbered("{}.txt", ROW, 0, 10)).problems) == 10
+
+
+def test_labels_that_start_with_a_comment_are_not_passed_over(imported):
+    with pytest.raises(tp.DataError, match=r"a\.json: it is not valid JSON"):
+        imported({"a.png": BLANK, "a.json": "// checked\n" + json.dumps(coco([BOX]))})
 
 
 def test_a_few_grows_with_the_set():

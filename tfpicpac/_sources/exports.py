@@ -161,7 +161,9 @@ def _holds_only_labels(folder: str) -> bool:
 
 def is_coco(text: str) -> bool:
     lists = re.search(r'"(images|annotations)"\s*:\s*\[', text)
-    return bool(lists and text.lstrip().startswith("{") and re.search(r'"(file_name|image_id|coco_url)"\s*:', text))
+    # A list at the top is another tool's. A comment before the object is left for the reader to refuse.
+    is_list = text.lstrip().startswith("[")
+    return bool(lists and not is_list and re.search(r'"(file_name|image_id|coco_url)"\s*:', text))
 
 
 def is_labelme(text: str) -> bool:

@@ -62,7 +62,7 @@ def list_split(path):
 
 CASES = [
     reading(list_files, "t.csv", TABLES, IMAGES),
-    reading(lambda path: list_files(path, text_encoding="utf-16"), "t.csv", [TABLES[0].encode("utf-16")], IMAGES),
+    reading(lambda path: list_files(path, text_encoding="utf-16"), "t.csv", [TABLES[2].encode("utf-16")], IMAGES),
     reading(list_files, "t.txt", LISTS + TABLES, IMAGES),
     reading(lambda path: list_files(path, split="train", classes=["café", "1"]), "t.tsv", TABLES, IMAGES),
     importing("t.csv", TABLES, IMAGES, "t.csv"),
