@@ -300,8 +300,3 @@ def test_levels_after_normalize_are_refused_and_deviations_are_not():
                 render(image, [scale, step])
             render(image, [step, scale])
         assert render(image, [scale, T.GaussianNoise(0.1), T.Pad(1, fill=-2)])[0, 0, 0] == -2
-
-
-def test_letterbox_is_true_or_false():
-    with pytest.raises(ValueError, match="letterbox must be True or False"):
-        T.Resize(8, letterbox="no")

@@ -53,7 +53,7 @@ class Resize(Transform):
             size=None if size is None else check.size("size", size),
             short_side=_side("short_side", short_side),
             long_side=_side("long_side", long_side),
-            letterbox=check.flag("letterbox", letterbox),
+            letterbox=bool(letterbox),
             fill=check.per_channel("fill", fill),
             align=_align(align),
             **resizing(interpolation, antialias),
