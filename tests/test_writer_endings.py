@@ -118,3 +118,12 @@ done.set()
 assert status == 0
 """
     run(program, tmp_path)
+
+
+def test_a_script_that_forgets_to_close_still_reads_every_record(tmp_path):
+    with tp.Writer(tmp_path / "a.db") as ours, picpac.Writer(tmp_path / "b.db", 0) as theirs:
+        for count in (1, 2):
+            ours.append(PIXEL)
+            theirs.append(0, b"field")
+            assert len(tp.Database(tmp_path / "a.db")) == count
+            assert len(picpac.Reader(tmp_path / "b.db")) == count

@@ -22,6 +22,7 @@ from tfpicpac._looking import OVERLAYS
 from tfpicpac._objects import Object, read_objects
 from tfpicpac._paths import absolute
 from tfpicpac._tally import IGNORED, LabelInfo, Tally
+from tfpicpac._writing import flush_own_records
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -153,6 +154,7 @@ class Database:
     ) -> None:
         self._path = absolute(path)
         self._max_record_bytes, self._max_pixels = check_limits(max_record_bytes, max_pixels)
+        flush_own_records(self._path)
         self._file = _core.records.File(os.fsencode(self._path))
         self._blocks = self._file.blocks()
         schema, summary = self._last_block(_metadata.SCHEMA), self._last_block(_metadata.SUMMARY)
@@ -164,7 +166,10 @@ class Database:
         if schema and not (self._damage or self._is_summarised() or self._file.growing()):
             self._damage = "the file is cut short, or its writer has not closed it"
         if self._damage:
-            warn(f"{self._path}: {self._damage}; any records past the first {len(self):,} are missing")
+            warn(
+                f"{self._path}: {self._damage}; any records past the first {len(self):,} are missing, "
+                "and tfpicpac repair saves those that are intact"
+            )
 
     @property
     def path(self) -> str:

@@ -118,11 +118,11 @@ class Draft:
         self.path = os.path.join(self._folder, secrets.token_hex(4))  # its own even where there are no locks
         refusal = f"{destination} is open in another writer; close that one, or write to another file"
         self._lock: int | None = claim_folder(destination, _DRAFT, refusal)
-        for stale in os.scandir(self._folder):
-            if stale.is_dir(follow_symlinks=False):
-                shutil.rmtree(stale)
-            else:
-                os.unlink(stale)
+        try:
+            _empty(self._folder)
+        except BaseException:
+            self.leave()
+            raise
 
     def leave(self) -> None:
         """Lets go of it, so that it lasts until the destination is next written."""
@@ -157,7 +157,8 @@ def drafted_folder(destination: str) -> Iterator[str]:
     """
     existed = os.path.isdir(destination)
     os.makedirs(destination, exist_ok=True)
-    draft = Draft(os.path.join(destination, _EXPORT))
+    with _known_as(destination, inside := os.path.join(destination, _EXPORT)):
+        draft = Draft(inside)
     try:
         with _known_as(destination, draft.path):
             os.mkdir(draft.path)
@@ -183,6 +184,14 @@ def write_file(path: str, content: bytes | memoryview) -> None:
         with suppress(OSError):
             os.unlink(path)
         raise
+
+
+def _empty(folder: str) -> None:
+    for entry in list(os.scandir(folder)):
+        if entry.is_dir(follow_symlinks=False):
+            shutil.rmtree(entry)
+        else:
+            os.unlink(entry)
 
 
 def _move_all(source: str, destination: str) -> None:

@@ -30,7 +30,7 @@ class Writer:
 
     If the `with` block raises, the process is killed or the disk fills, a new file keeps the records appended so far,
     and `append=True` goes on from them. A file that was to be overwritten stays as it was. A file has one writer at a
-    time; readers see the records of its finished segments, and at least those flushed.
+    time. The thread that appends can read all the records meanwhile, and other readers at least those flushed.
 
     Args:
         path: The file to make.

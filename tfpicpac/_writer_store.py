@@ -49,7 +49,7 @@ class WriterStore(Store):
         """Returns whether the stored records were given labels, or None if the file does not tell."""
         if "labelled" in self.schema.other:
             return self.schema.labelled
-        if not self.tally and (self.schema.classes or Database(self._path)._labels().any()):
+        if not self.tally and Database(self._path)._labels().any():
             return True
         return None
 

@@ -3,9 +3,10 @@
 import os
 import sys
 import threading
+import weakref
 from collections.abc import Callable
 from multiprocessing.util import Finalize
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from tfpicpac._destination import Draft, publish
 from tfpicpac._errors import warn
@@ -15,11 +16,15 @@ class File(Protocol):
     def finish(self, complete: bool) -> None:
         """Closes it. A signal handler may call this at any point. `complete` is false if the writing broke off."""
 
+    def flush(self) -> None:
+        """Makes its records visible to readers."""
+
     def abandon(self) -> None:
         """Lets go of it without writing any more."""
 
 
 F = TypeVar("F", bound=File)
+_WRITINGS: "weakref.WeakValueDictionary[str, Writing[Any]]" = weakref.WeakValueDictionary()  # by path, without drafts
 
 
 class Writing(Generic[F]):
@@ -54,6 +59,9 @@ class Writing(Generic[F]):
         self._queued: list[Callable[[F], object]] = []
         # Unlike weakref.finalize, this also runs when a worker of multiprocessing exits.
         self._at_end = Finalize(owner, self._close_unclosed, exitpriority=0)
+        self._last_thread: int | None = None  # that wrote
+        if not replace:
+            _WRITINGS[destination] = self
 
     def write(self, action: Callable[[F], object]) -> None:
         """Calls it with the file. If a signal handler asks during another action, it is called after that one."""
@@ -69,7 +77,7 @@ class Writing(Generic[F]):
                 self._queued.append(action)
                 return
             try:
-                self._busy = True
+                self._busy, self._last_thread = True, threading.get_ident()
                 action(self.file)
             except OSError:
                 self._abandon()
@@ -78,6 +86,10 @@ class Writing(Generic[F]):
                 self._busy = False
             while self._queued and self._open:
                 self.write(self._queued.pop(0))
+
+    def flush_if_mine(self) -> None:
+        if self._open and (os.getpid(), threading.get_ident()) == (self._process, self._last_thread):
+            self.write(lambda file: file.flush())
 
     def close(self, complete: bool = True) -> None:
         """If the writing broke off, a new file keeps its records, and an old one is not replaced."""
@@ -122,6 +134,12 @@ class Writing(Generic[F]):
     def _discard_draft(self) -> None:
         if self._draft:
             self._draft.discard()
+
+
+def flush_own_records(path: str) -> None:
+    """Lets a thread read all that it has appended to a file, though it has not closed the writer."""
+    if _WRITINGS and (writing := _WRITINGS.get(os.path.realpath(path))):
+        writing.flush_if_mine()
 
 
 def _whereabouts(draft: Draft) -> str:

@@ -129,6 +129,9 @@ class _PlainFile:
     def finish(self, complete: bool) -> None:
         self._file.close()
 
+    def flush(self) -> None:
+        self._file.sync()
+
     def abandon(self) -> None:
         with suppress(OSError):
             self._file.close()
