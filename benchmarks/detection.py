@@ -133,7 +133,7 @@ def time_batched(rounds: int) -> None:
         report(title, {"tfpicpac": ours, "combined_non_max_suppression": theirs}, rounds)
     works: dict[str, Work] = {}
     for stock_ops in (False, True):
-        layer = tp.DecodeDetections(anchors, box_format="yxyx", stock_ops=stock_ops)
+        layer = tp.DecodeDetections(anchors, box_format="yxyx", from_logits=True, stock_ops=stock_ops)
         works[f"stock_ops={stock_ops}"] = functools.partial(tf.function(layer, autograph=False), offsets, logits)
         works[f"stock_ops={stock_ops}"]()
     report("DecodeDetections on those", works, rounds)

@@ -20,6 +20,7 @@ CHAINS = {
 
 
 def epochs(source, steps, count=3, **options):
+    options["value_range"] = (0, 255)  # one of the kinds has 16 bits
     batches = tp.dataset(source, steps, outputs="images", batch_size=len(KINDS), seed=1, repeat=True, **options)
     return np.stack(list(batches.take(count).as_numpy_iterator()))
 
@@ -72,7 +73,8 @@ def test_pixels_are_the_same_with_the_index_stored_built_or_absent(files, databa
 
 def test_raw_storage_holds_the_decoded_pixels(files, database, tmp_path):
     tp.import_data(files, tmp_path / "raw.db", encoding="raw")
-    assert {_core.codecs.probe(record.fields[0]).format for record in tp.Database(tmp_path / "raw.db")} == {"raw"}
+    formats = [_core.codecs.probe(record.fields[0]).format for record in tp.Database(tmp_path / "raw.db")]
+    assert formats == ["png" if name == "rgba.png" else "raw" for name in KINDS]  # a raw array has no opacity
     assert np.array_equal(epochs(tmp_path / "raw.db", CHAINS["exact crop"]), epochs(database, CHAINS["exact crop"]))
 
 

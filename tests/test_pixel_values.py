@@ -300,3 +300,19 @@ def test_levels_after_normalize_are_refused_and_deviations_are_not():
                 render(image, [scale, step])
             render(image, [step, scale])
         assert render(image, [scale, T.GaussianNoise(0.1), T.Pad(1, fill=-2)])[0, 0, 0] == -2
+
+
+@pytest.mark.parametrize("encoding", [None, "jpeg", "png", "raw"])
+@pytest.mark.parametrize("kind", [0, 2], ids=["band", "opacity"])
+def test_a_fourth_channel_keeps_its_meaning_through_the_tools(tmp_path, kind, encoding):
+    file, options = tiff_with_extra_sample(cut_out(), kind), {"encoding": encoding, "progress": False}
+    (tmp_path / "set").mkdir()
+    (tmp_path / "set/a.tif").write_bytes(file)
+    tp.import_data(tmp_path / "set", tmp_path / "imported.db", **options)
+    with tp.Writer(tmp_path / "a.db") as writer:
+        writer.append(file, objects=[tp.Object(0, xyxy=(0, 0, 16, 12))])
+    tp.tools.crop(tmp_path / "a.db", tmp_path / "crops.db", **options)
+    tp.tools.export(tmp_path / "imported.db", tmp_path / "exported", format="folders", progress=False)
+    exported = [path for path in (tmp_path / "exported").rglob("*") if path.suffix in (".png", ".npy")]
+    for source in tmp_path / "imported.db", tmp_path / "crops.db", exported:
+        assert difference(load(source)[0], on_white(file) if kind else cut_out()).max() <= 1

@@ -75,10 +75,8 @@ class Converter:
             return Converted(baseline or data, None, whole, orientation, bool(baseline), False)
         if size is not None:
             pixels = _shrink(pixels, size, alpha)
-        if alpha and pixels.shape[2] == 2:  # neither OpenCV nor a raw array has grey with alpha
-            pixels = pixels.take([0, 0, 0, 1], axis=2)
         choice = wanted or {"jpeg": "jpeg", "npy": "raw", "raw": "raw"}.get(source or "", "png")
-        stored, encoding = _encode(pixels, choice, alpha, self.quality or _DEFAULT_QUALITY)
+        stored, encoding = encode_pixels(pixels, choice, alpha, self.quality)
         if size is None and encoding == source == "png" and not turn:
             return Converted(data, None, whole, orientation, False, True)
         return Converted(stored, size and whole, size or whole, orientation, True, wanted not in (None, encoding))
@@ -159,14 +157,21 @@ def _shrink(pixels: np.ndarray, size: tuple[int, int], alpha: bool) -> np.ndarra
     return small.astype(pixels.dtype)
 
 
-def _encode(pixels: np.ndarray, wanted: str, alpha: bool, quality: int) -> tuple[bytes, str]:
-    """In the wanted encoding if that holds the depth and channels, else in the first of PNG and raw that does."""
-    side, channels = max(pixels.shape[:2]), pixels.shape[2]
-    if wanted == "jpeg" and pixels.dtype == np.uint8 and side <= _MAX_JPEG_SIDE:
-        opaque = alpha and channels == 4 and pixels[..., 3].min() == 255
-        if channels in (1, 3) or opaque:
-            return _encode_with_opencv(".jpg", pixels[..., :3], quality), "jpeg"
-    if wanted != "raw" and pixels.dtype in (np.uint8, np.uint16) and channels in (1, 3, 4) and side <= _MAX_PNG_SIDE:
+def encode_pixels(pixels: np.ndarray, wanted: str, alpha: bool, quality: int | None = None) -> tuple[bytes, str]:
+    """In the wanted encoding if that holds the depth and channels, else in the first of PNG and raw that does.
+
+    A fourth channel is opacity in a PNG and a band in a raw array, so `alpha` decides between those two.
+    """
+    if alpha and pixels.shape[2] == 2:  # OpenCV has no grey with alpha
+        pixels = pixels.take([0, 0, 0, 1], axis=2)
+    white = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
+    if alpha and wanted != "png" and pixels[..., -1].min() >= white:
+        pixels, alpha = pixels[..., :-1], False
+    side, plain = max(pixels.shape[:2]), pixels.shape[2] in (1, 3)
+    if wanted == "jpeg" and pixels.dtype == np.uint8 and plain and side <= _MAX_JPEG_SIDE:
+        return _encode_with_opencv(".jpg", pixels, quality or _DEFAULT_QUALITY), "jpeg"
+    suits_png = (alpha and pixels.shape[2] == 4) or (plain and wanted != "raw")
+    if suits_png and pixels.dtype in (np.uint8, np.uint16) and side <= _MAX_PNG_SIDE:
         return _encode_with_opencv(".png", pixels, None), "png"
     try:
         return encode_raw(as_pixels(pixels)), "raw"

@@ -14,8 +14,7 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._database import Record
-from tfpicpac._images import encode_raw
-from tfpicpac._importers.convert import Converter
+from tfpicpac._importers.convert import encode_pixels
 from tfpicpac._sources.files import is_clutter, is_named_as_image
 from tfpicpac._terminal import counted
 from tfpicpac.tools._editing import unknown_fields
@@ -53,9 +52,9 @@ def image_file(record: Record, stored: bytes | None = None, *, upright: bool) ->
     if info.format != "raw" and not (upright and info.orientation != 1):
         return ImageFile(data, info.format)
     pixels = _core.codecs.decode(data, max_pixels=record._max_pixels, upright=True)
-    png = Converter(None, None, "png", None, record._max_pixels).convert(encode_raw(pixels))
-    if not png.spared:
-        return ImageFile(png.data, "png")
+    encoded, encoding = encode_pixels(pixels, "png", info.alpha)
+    if encoding == "png":
+        return ImageFile(encoded, "png")
     np.save(file := io.BytesIO(), pixels)
     return ImageFile(file.getvalue(), "npy")
 
