@@ -74,7 +74,8 @@ def test_extensions_lie_where_the_documentation_says(tmp_path):
     path = write(tmp_path / "a.db", 1)
     data, (record,) = path.read_bytes(), picpac_reader.read(path)
     assert record.stored[12:16] == struct.pack("<I", picpac_reader.crc32c(record.stored[:12] + record.stored[16:]))
-    assert record.rest == struct.pack("<HI5sHII2s", 1, 5, b"0.png", 3, 6, 2, b"p0")
+    key = len(record.fields[0]) << 32 | picpac_reader.crc32c(record.fields[0])
+    assert record.rest == struct.pack("<HI5sHIqHII2s", 1, 5, b"0.png", 5, 8, key, 3, 6, 2, b"p0")
     found = []
     for offset, _, _ in picpac_reader.segments(data):
         header = data[offset : offset + 8192]
@@ -85,7 +86,7 @@ def test_extensions_lie_where_the_documentation_says(tmp_path):
     assert found == [
         (5, 1, schema),
         (3, 0, b""),
-        (5, 3, struct.pack("<IIq", 1, 1, -833293793672659315)),
+        (5, 3, struct.pack("<IIqq", 1, 2, -833293793672659315, key)),
         (5, 2, {"records": 1, "schema": schema, "class_counts": [1, 0]}),
     ]
 

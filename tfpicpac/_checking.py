@@ -121,7 +121,9 @@ def repair(
         if whole.checksummed() and not whole.by_label2():
             _save_extended(draft, _surviving_schema(whole, report), report, progress)
         else:
-            report.intact = write_plain(draft, _plain_records(report, progress), whole.by_label2())
+            records = _plain_records(report, progress)
+            report.intact = write_plain(draft, records, whole.by_label2(), keyed=whole.checksummed())
+        if not whole.checksummed():
             report.notes.append("It has no checksums, so changes that still decode were copied.")
         if not report.intact:
             raise DataError(f"{report.path} has no intact record to save; restore it from a copy")

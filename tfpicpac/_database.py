@@ -20,6 +20,7 @@ from tfpicpac._labels import some
 from tfpicpac._lazy import lazy_property
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._objects import Object, read_objects
+from tfpicpac._parallel import map_chunks
 from tfpicpac._paths import absolute
 from tfpicpac._tally import IGNORED, LabelInfo, Tally
 from tfpicpac._writing import flush_own_records
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 MAX_RECORD_BYTES: int = _core.records.MAX_RECORD_BYTES
 MAX_PIXELS = 2**29
 MAX_STORED_BYTES = 2**32  # above the format's own limit, for copying whatever is stored
+CROP_COLUMN = "source_position"  # in crops that store no image key, it alone tells which share a photo
 
 
 def check_limits(max_record_bytes: Any, max_pixels: Any = MAX_PIXELS) -> tuple[int, int]:
@@ -127,6 +129,15 @@ class Record:
     def _encoded(self) -> bytes:
         """The stored image. It is empty in a record of PicPac's that has no fields."""
         return self.fields[0] if self.fields else b""
+
+    @property
+    def _image_key(self) -> int:
+        """What decides its side of a split. `Database._image_keys` gives the same without reading images whole."""
+        if len(stored := self._extras.get(_core.records.IMAGE_KEY, b"")) == 8:
+            return unpack("<q", stored)[0]
+        if isinstance(self.columns.get(CROP_COLUMN), int):
+            return key_of(self.columns[CROP_COLUMN])
+        return _core.records.image_key(self._encoded)
 
     def _parse_objects(self, width: int = 1, height: int = 1) -> list[dict[str, Any]]:
         """The native parser's view, in a frame of this size. Unlike `objects`, it expands no mask."""
@@ -305,16 +316,31 @@ class Database:
         keyed = self._schema.keyed_columns()
         if column not in keyed:
             raise ValueError(f"{self._path} has no scalar column {column!r}; it has {some(keyed) or 'none'}")
+        keys, missing = self._stored_keys(keyed.index(column))
+        for position in missing.tolist():  # the writer stopped before it stored these
+            keys[position] = key_of(self[position].columns[column])
+        return keys
+
+    def _image_keys(self) -> np.ndarray:
+        """Each record's `_image_key`."""
+        keys, missing = self._stored_keys(len(self._schema.keyed_columns()))
+        if len(missing) and self._schema.columns.get(CROP_COLUMN) == Column("int64"):
+            keys[missing] = self._keys(CROP_COLUMN)[missing]
+        elif len(missing):
+            with located(self._path):
+                keys[missing] = map_chunks(lambda chunk: self._file.image_keys(chunk.tolist()), missing)
+        return keys
+
+    def _stored_keys(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """Returns each record's `index`-th key, and the positions of the records for which no block has one."""
         keys, known = np.zeros(len(self), np.int64), np.zeros(len(self), bool)
         with located(self._path):
             for block in self._blocks:
                 if block.kind == _metadata.KEYS:
-                    part = _metadata.read_keys(self._file, block, keyed.index(column))
+                    part = _metadata.read_keys(self._file, block, index)
                     covered = slice(block.records_before - len(part), block.records_before)
                     keys[covered], known[covered] = part, True
-        for position in np.flatnonzero(~known).tolist():  # the writer stopped before it stored these
-            keys[position] = key_of(self[position].columns[column])
-        return keys
+        return keys, np.flatnonzero(~known)
 
     def _label_info(self) -> LabelInfo:
         """From the summary. A file without one, such as PicPac's own, is read through once."""

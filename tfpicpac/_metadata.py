@@ -21,7 +21,12 @@ _KEYS_HEADER = struct.Struct("<II")  # records, columns
 _COUNT = range(2**63)
 _COLUMN = {"name": str, "dtype": ("int64", "float32", "float64", "bool", "string"), "shape": [_COUNT]}
 _SCHEMA: dict[str, Any] = {"classes": (None, [str]), "columns": [_COLUMN], "mask_classes?": (None, [str])}
-_SCHEMA |= {"labelled?": bool, "category_ids?": (None, [int | str | None]), "keypoints?": {"names": [str]}}
+_SCHEMA |= {
+    "labelled?": bool,
+    "split?": str,
+    "category_ids?": (None, [int | str | None]),
+    "keypoints?": {"names": [str]},
+}
 _SCHEMA |= {"provisional_classes?": bool}
 _LABELS: dict[str, Any] = {
     **dict.fromkeys(("annotations?", "outlines?", "masks?", "targets?", "max_objects?", "max_keypoints?"), _COUNT),
@@ -127,13 +132,15 @@ def _fit_entry(dicts: Sequence[dict[str, Any]], key: str, form: Any) -> bool:
 
 
 def encode_keys(keys: np.ndarray) -> bytes:
-    """`keys` is int64 [records, keyed columns], for the records just before the block."""
+    """`keys` is int64 [records, keyed columns + 1], for the records just before the block. The image's comes last."""
     return _KEYS_HEADER.pack(*keys.shape) + keys.T.tobytes()
 
 
 def read_keys(file: Any, block: Any, index: int) -> np.ndarray:
-    """The `index`-th keyed column's part of a block, and only that."""
-    count, _ = _KEYS_HEADER.unpack(file.read_block(block, 0, _KEYS_HEADER.size))
+    """Reads only the `index`-th key of each record from a block. The result is empty if the block has fewer."""
+    count, each = _KEYS_HEADER.unpack(file.read_block(block, 0, _KEYS_HEADER.size))
+    if index >= each:
+        return np.zeros(0, np.int64)
     if count > block.records_before:
         raise DataError(
             f"a block has keys for {count:,} records, but follows {block.records_before:,}; repair the file"

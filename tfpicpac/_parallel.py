@@ -4,13 +4,16 @@ import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from tfpicpac import _arguments as check
 from tfpicpac import _machine
 
 T = TypeVar("T")
 R = TypeVar("R")
+_CHUNK, _READERS = 512, 16
 
 
 def check_workers(workers: int | None) -> int:
@@ -33,3 +36,9 @@ def map_in_order(
         yield from ahead
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_chunks(read: Callable[[Any], np.ndarray], items: Any) -> np.ndarray:
+    """Joins what `read` gives for each slice of `items`. It waits on storage, so there are more threads than cores."""
+    chunks = (items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK))
+    return np.concatenate([result.result() for _, result in map_in_order(read, chunks, _READERS)])

@@ -57,12 +57,20 @@ class Entry:
         self.target_scale = scale
 
 
-def write_plain(path: str, records: Iterable[Record], by_label2: bool) -> int:
-    """Copies records into PicPac's own format, whose streams then group them as before. Returns how many."""
-    options = {"extensions": False, "index_label2": by_label2, "max_record_bytes": MAX_STORED_BYTES}
-    writer, count = _core.records.Writer(os.fsencode(path), **options), 0
+def key_extra(image_key: int) -> dict[int, bytes]:
+    return {_core.records.IMAGE_KEY: struct.pack("<q", image_key)}
+
+
+def write_plain(path: str, records: Iterable[Record], by_label2: bool, *, keyed: bool) -> int:
+    """Copies records into a file without metadata, which PicPac's streams group as before. Returns how many.
+
+    Unless it is `keyed`, the file is in PicPac's own format, which has no checksums or image keys.
+    """
+    writer, count = _core.records.Writer(os.fsencode(path), extensions=keyed, max_record_bytes=MAX_STORED_BYTES), 0
     for record in records:
-        writer.append(record.id, record.label, record.label2, record.fields, record._field_types)
+        extras = key_extra(record._image_key) if keyed else {}
+        group = record.label2 if by_label2 else record.label
+        writer.append(record.id, record.label, record.label2, record.fields, record._field_types, extras, group=group)
         count += 1
     writer.close()
     return count
@@ -71,6 +79,7 @@ def write_plain(path: str, records: Iterable[Record], by_label2: bool) -> int:
 def entry_of(record: Record) -> Entry:
     """What stores a record again, byte for byte. Labels that cannot be read are copied, but not counted."""
     extras = {tag: value for tag, value in record._extras.items() if tag != _core.records.COLUMNS or not record.columns}
+    extras |= key_extra(record._image_key)
     fields = list(zip(record._field_types, record.fields, strict=True))
     entry = Entry(fields, record.label, record.id, record.columns, extras, record.label2)
     annotation, mask, target = record._label_fields()
@@ -88,10 +97,18 @@ def entry_of(record: Record) -> Entry:
 
 
 def make_entry(
-    image: bytes, *, filename: str | None = None, original_size: tuple[int, int] | None = None, **rest: Any
+    image: bytes,
+    *,
+    filename: str | None = None,
+    original_size: tuple[int, int] | None = None,
+    image_key: int | None = None,
+    **rest: Any,
 ) -> Entry:
-    """The one place where a record's extras are made. Import calls it on many threads at once."""
-    extras = {}
+    """The one place where a record's extras are made. Import calls it on many threads at once.
+
+    An image that was made from another is given that one's `image_key`, so that it stays on its side of a split.
+    """
+    extras = key_extra(_core.records.image_key(image) if image_key is None else image_key)
     if filename is not None:
         extras[_core.records.FILENAME] = encode_text(filename)
     if original_size is not None:
@@ -149,6 +166,7 @@ class Store:
             )
         values = [encode_value(name, column, entry.columns[name]) for name, column in columns.items()]
         keys = [key_of(decode_value(c, v)) for c, v in zip(columns.values(), values, strict=True) if not c.shape]
+        keys += struct.unpack("<q", entry.extras[_core.records.IMAGE_KEY])
         types, fields = [kind for kind, _ in entry.fields], [data for _, data in entry.fields]
         self.schema.columns, classes = columns, self.schema.classes
         if isinstance(entry.label, str) and entry.label not in self._label_of:
@@ -248,6 +266,6 @@ class Store:
 
     def _store_keys(self) -> None:
         if self._keys:
-            keys = np.array(self._keys, np.int64).reshape(-1, len(self.schema.keyed_columns()))
+            keys = np.array(self._keys, np.int64).reshape(-1, len(self.schema.keyed_columns()) + 1)
             self._file.append_block(_metadata.KEYS, _metadata.encode_keys(keys))
             self._keys = array("q")

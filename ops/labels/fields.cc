@@ -4,7 +4,7 @@
 
 #include "ops/codecs/codec.h"
 #include "ops/common/error.h"
-#include "ops/labels/annotation.h"
+#include "ops/records/record_parts.h"
 
 namespace tfpicpac {
 namespace {
@@ -53,6 +53,22 @@ LabelFields FindLabelFields(const Record& record) {
     if (type == kImageField && !field.empty()) found.target = field;
   }
   return found;
+}
+
+std::vector<Object> PeekObjects(const RecordFile& file, int64_t position) {
+  try {
+    const RecordParts parts(file, position);
+    for (int k = 1; k < kMaxFields; ++k) {
+      if (parts.field_type(k) == kJsonField || (k == 1 && parts.field_type(k) == kUntypedField)) {
+        const std::string field = parts.Field(k, 0, parts.field_size(k));
+        if (parts.field_type(k) == kJsonField || Sniff(field) == kJsonField)
+          return ParseAnnotation(field, {1, 1});
+      }
+    }
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kBadData) throw;
+  }
+  return {};
 }
 
 LabelCensus ScanLabels(const RecordFile& file, int64_t max_record_bytes) {

@@ -3,7 +3,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
+#include "ops/labels/annotation.h"
 #include "ops/records/record.h"
 #include "ops/records/record_file.h"
 
@@ -21,6 +23,10 @@ struct LabelFields {
 // The first field of each type after the image. PicPac's Python writer sets no types: an untyped field 1 is
 // an annotation if it is empty or starts as JSON does, and otherwise a mask.
 LabelFields FindLabelFields(const Record& record);
+
+// Returns a record's objects in a frame of 1 x 1, without reading its image. A damaged record may give none,
+// and fails when it is used.
+std::vector<Object> PeekObjects(const RecordFile& file, int64_t position);
 
 struct LabelCensus {
   int64_t max_objects = 0, max_keypoints = 0;

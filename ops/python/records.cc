@@ -4,8 +4,10 @@
 
 #include "ops/codecs/codec.h"
 #include "ops/common/error.h"
+#include "ops/labels/fields.h"
 #include "ops/python/bindings.h"
 #include "ops/records/crc32c.h"
+#include "ops/records/image_key.h"
 #include "ops/records/record_file.h"
 #include "ops/records/record_writer.h"
 #include "ops/records/survey.h"
@@ -46,6 +48,45 @@ py::dict Read(const From& from, Where where, int column_count, int64_t max_bytes
   return ToDict(Unlocked([&] { return from.Read(where, max_bytes, arena); }), column_count);
 }
 
+void RequireRecords(const RecordFile& file, const std::vector<int64_t>& positions) {
+  for (const int64_t position : positions) {
+    if (position < 0 || position >= file.size())
+      Fail(ErrorKind::kBadArgument, "there is no record ", position);
+  }
+}
+
+// Python sees keys as signed, as it does those of columns.
+template <typename Item, typename KeyOf>
+py::array_t<int64_t> ImageKeys(const std::vector<Item>& items, KeyOf key_of) {
+  std::vector<int64_t> keys(items.size());
+  Unlocked([&] { std::transform(items.begin(), items.end(), keys.begin(), key_of); });
+  return ToArray(keys);
+}
+
+py::array_t<int64_t> ImageKeysOfRecords(const File& file, const std::vector<int64_t>& positions) {
+  RequireRecords(*file.index, positions);
+  return ImageKeys(positions, [&](int64_t position) { return ImageKeyOfRecord(*file.index, position); });
+}
+
+// Returns three arrays with an item for each object: its record's position, its class, and whether it is a
+// crowd.
+py::tuple PeekAllObjects(const File& file, const std::vector<int64_t>& positions) {
+  RequireRecords(*file.index, positions);
+  std::vector<int64_t> records;
+  std::vector<double> labels;
+  std::vector<uint8_t> crowds;
+  Unlocked([&] {
+    for (const int64_t position : positions) {
+      for (const Object& object : PeekObjects(*file.index, position)) {
+        records.push_back(position);
+        labels.push_back(object.label);
+        crowds.push_back(object.crowd);
+      }
+    }
+  });
+  return py::make_tuple(ToArray(records), ToArray(labels), ToArray(crowds));
+}
+
 void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, const std::vector<Bytes>& fields,
             const std::vector<uint8_t>& field_types, const std::map<uint16_t, Bytes>& extras,
             const std::vector<Bytes>& columns, std::optional<float> group) {
@@ -77,6 +118,10 @@ void Bind(py::module_& module) {
   module.attr("ORIGINAL_SIZE") = static_cast<int>(Extra::kOriginalSize);
   module.attr("COLUMNS") = static_cast<int>(Extra::kColumns);
   module.attr("SEEK_INDEX") = static_cast<int>(Extra::kSeekIndex);
+  module.attr("IMAGE_KEY") = static_cast<int>(Extra::kImageKey);
+  module.def("image_key", [](Bytes image) { return static_cast<int64_t>(ImageKey(image)); });
+  module.def("image_keys_of_files",
+             [](const std::vector<std::string>& paths) { return ImageKeys(paths, ImageKeyOfFile); });
   module.def("unfinished_bytes", UnfinishedBytes);
   module.def("has_writer", [](const std::string& path) { return InputFile(path).HasWriter(); });
   module.def("crc32c", Crc32c, "data"_a, "crc"_a = 0, WithoutGil());
@@ -103,6 +148,8 @@ void Bind(py::module_& module) {
       .def(
           "fingerprint", [](const File& file, int64_t count) { return file.index->Fingerprint(count); },
           WithoutGil())
+      .def("image_keys", ImageKeysOfRecords)
+      .def("peek_objects", PeekAllObjects)
       .def("offsets", [](const File& file) { return ToArray(file.index->offsets()); })
       .def("groups", [](const File& file) { return ToArray(file.index->groups()); })
       .def("labels", [](const File& file) { return ToArray(Unlocked([&] { return file.index->Labels(); })); })

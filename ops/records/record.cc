@@ -138,6 +138,11 @@ uint32_t Checksum(Bytes stored) {
   return Crc32c(stored.substr(kCrcAt + 4), Crc32c(stored.substr(0, kCrcAt)));
 }
 
+FieldInHeader DescribeField(Bytes header, int field) {
+  if (field >= Data(header)[kFieldCountAt]) return {};
+  return {Load<uint32_t>(header.data() + FieldSizeAt(field)), Data(header)[FieldTypeAt(field)]};
+}
+
 float LabelInHeader(Bytes header) { return Load<float>(header.data() + kLabelAt); }
 
 }  // namespace tfpicpac

@@ -20,6 +20,7 @@ enum class Extra : uint16_t {
   kOriginalSize = 2,  // u32 height, u32 width: the upright size before any shrinking
   kColumns = 3,       // for each column, a u32 size and the value
   kSeekIndex = 4,
+  kImageKey = 5,  // u64: see image_key.h
 };
 
 // One record, as views of the memory that it was read into.
@@ -62,6 +63,14 @@ uint64_t SizeInHeader(Bytes header);
 // The checksum that a header states, and the one that a record's bytes have.
 uint32_t ChecksumInHeader(Bytes header);
 uint32_t Checksum(Bytes stored);
+
+struct FieldInHeader {
+  uint32_t size = 0;
+  uint8_t type = 0;
+};
+
+// Returns what a header states of a field, unverified, or zeros if the record has fewer fields.
+FieldInHeader DescribeField(Bytes header, int field);
 
 // The label in a record's header, unverified.
 float LabelInHeader(Bytes header);

@@ -195,6 +195,15 @@ Record RecordFile::Read(int64_t position, int64_t max_bytes, Arena& arena) const
   return ParseRecord(Bytes(stored, stored_size), extended_[position], offset);
 }
 
+std::string RecordFile::ReadPart(int64_t position, uint64_t offset, uint64_t count) const {
+  if (!IsInFile(position) || offset + count > sizes_[position]) {
+    Fail(ErrorKind::kBadData, "the record at offset ", offsets_[position], " is damaged or cut short");
+  }
+  std::string part(count, '\0');
+  file_.Read(offsets_[position] + offset, count, part.data());
+  return part;
+}
+
 uint64_t RecordFile::Fingerprint(int64_t count) const {
   if (count < 0 || count > size()) {
     Fail(ErrorKind::kBadArgument, path(), " has ", size(), " records where ", count,

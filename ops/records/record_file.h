@@ -51,6 +51,12 @@ class RecordFile {
   // Reads and verifies a record. Errors do not name the file or the position: the caller does.
   Record Read(int64_t position, int64_t max_bytes, Arena& arena) const;
 
+  // For RecordParts. The record must exist. ReadPart verifies nothing, but throws kBadData if the range lies
+  // outside the record, or the record outside the file.
+  uint64_t stored_size(int64_t position) const { return sizes_[position]; }
+  bool extended(int64_t position) const { return extended_[position]; }
+  std::string ReadPart(int64_t position, uint64_t offset, uint64_t count) const;
+
   // A hint that the record, which must exist, will be read soon.
   void Prefetch(int64_t position) const { file_.Prefetch(offsets_[position], sizes_[position]); }
 

@@ -153,11 +153,13 @@ class Job:
             )
 
     def _prepare(self, sample: Sample) -> tuple[Entry, Converted, list[Skipped]]:
-        converted = self.converter.convert(sample.embedded() if sample.embedded else self._read(sample.path))
+        original = sample.embedded() if sample.embedded else self._read(sample.path)
+        converted = self.converter.convert(original)
         entry = make_entry(
             converted.data,
             filename=sample.filename,
             original_size=converted.original_size,
+            image_key=_core.records.image_key(original),
             label=sample.label,
             columns=sample.columns,
         )

@@ -42,7 +42,7 @@ def check_file(source: Source, destination: Path, overwrite: bool) -> str:
 
 def write_records(path: str, records: Iterable[Record], schema: Schema, by_label2: bool) -> int:
     """Makes a database, and returns how many records it has."""
-    count = write_plain(path, records, by_label2) if by_label2 else _write_extended(path, records, schema)
+    count = write_plain(path, records, True, keyed=True) if by_label2 else _write_extended(path, records, schema)
     if not count:
         raise ValueError("no record is left, so nothing was written")
     return count

@@ -11,15 +11,15 @@ from typing import Any, TypeVar
 from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac._columns import Column
-from tfpicpac._database import Record
+from tfpicpac._database import CROP_COLUMN, Record
 from tfpicpac._destination import drafted
 from tfpicpac._errors import DataError
-from tfpicpac._images import encode_mask, encode_raw
-from tfpicpac._importers.convert import Converted, Converter
+from tfpicpac._images import ANY_SIZE, encode_mask
+from tfpicpac._importers.convert import Converted, Converter, encode_pixels
 from tfpicpac._importers.fitting import fit_mask
 from tfpicpac._metadata import Schema
 from tfpicpac._parallel import check_workers, map_in_order
-from tfpicpac._store import IMAGE_FIELD, make_entry
+from tfpicpac._store import IMAGE_FIELD, key_extra, make_entry
 from tfpicpac._terminal import counted
 from tfpicpac.tools import _editing as editing
 from tfpicpac.tools._output import Path, Report, check_file, save, write_records
@@ -27,7 +27,6 @@ from tfpicpac.tools._source import Source
 
 R = TypeVar("R")
 ENCODINGS = ("jpeg", "png", "raw")
-_SOURCE_COLUMN = "source_position"
 
 
 def convert(
@@ -76,6 +75,8 @@ def _convert(record: Record, converter: Converter, picpacs: bool) -> tuple[Recor
     image = converter.convert(record._encoded)
     _, mask, target = editing.label_positions(record)
     fields = {0: image.data}
+    # The key is stored before the bytes that it would come from change.
+    record = dataclasses.replace(record, _extras=record._extras | key_extra(record._image_key))
     if target is not None:
         fields[target] = converter.convert(record.fields[target], image).data
     if not image.reencoded:
@@ -91,7 +92,7 @@ def _convert(record: Record, converter: Converter, picpacs: bool) -> tuple[Recor
         record = editing.edit_shapes(record, lambda shape: _shrink_shape(shape, across, down))
     original_size = record.original_size or image.original_size
     extras = {tag: value for tag, value in record._extras.items() if tag != _core.records.SEEK_INDEX}
-    extras |= make_entry(image.data, original_size=original_size).extras
+    extras |= make_entry(image.data, original_size=original_size, image_key=record._image_key).extras
     return dataclasses.replace(editing.with_fields(record, fields), _extras=extras), image
 
 
@@ -118,7 +119,8 @@ def crop(
 
     >>> tp.tools.crop("streets.db", "signs.db", margin=0.1)
 
-    A crop has its image's columns, and in `source_position` where the image stood, for `group_by`.
+    A crop has its image's columns, and in `source_position` where the image stood. It shares that image's side of a
+    split.
 
     Args:
         margin: Widens each side of a box by this share of its size, as far as the image reaches.
@@ -132,8 +134,8 @@ def crop(
     if not opened.has_objects:
         raise ValueError(f"{opened} has no objects to crop; import boxes or outlines")
     path = check_file(opened, destination, overwrite)
-    other = {key: value for key, value in opened.schema.other.items() if key == "category_ids"}
-    schema = Schema(opened.schema.classes, opened.schema.columns | {_SOURCE_COLUMN: Column("int64")}, other)
+    other = {key: value for key, value in opened.schema.other.items() if key in ("category_ids", "split")}
+    schema = Schema(opened.schema.classes, opened.schema.columns | {CROP_COLUMN: Column("int64")}, other)
     left_out = 0
 
     def records() -> Iterator[Record]:
@@ -158,11 +160,10 @@ def _crops(record: Record, position: int, margin: float, converter: Converter) -
     """None stands for an object that gives no crop."""
     if not record.objects:
         return []
-    if converter.encoding is None:
-        lossy = record.fields[0].startswith(b"\xff\xd8")
-        converter = dataclasses.replace(converter, encoding="jpeg" if lossy else "png")
+    header = _core.codecs.probe(record._encoded, max_pixels=ANY_SIZE)
+    encoding = converter.encoding or ("jpeg" if header.format == "jpeg" else "png")
     stem = posixpath.splitext(record.filename or str(record.id))[0]
-    columns = record.columns | {_SOURCE_COLUMN: position}
+    columns = record.columns | {CROP_COLUMN: position}
     crops: list[Record | None] = []
     for index, thing in enumerate(record.objects):
         assert thing.xyxy
@@ -171,9 +172,9 @@ def _crops(record: Record, position: int, margin: float, converter: Converter) -
         if thing.crowd or not pixels.size:
             crops.append(None)
             continue
-        data = converter.convert(encode_raw(pixels)).data
+        data, _ = encode_pixels(pixels, encoding, header.alpha, converter.quality)
         parts: dict[str, Any] = {"label": thing.label, "label2": 0, "fields": (data,), "_field_types": (IMAGE_FIELD,)}
-        extras = make_entry(data, filename=f"{stem}_{index}").extras
+        extras = make_entry(data, filename=f"{stem}_{index}", image_key=record._image_key).extras
         crops.append(dataclasses.replace(record, columns=columns, _extras=extras, **parts))
     return crops
 
