@@ -44,14 +44,14 @@ def skipped_in(folder):
         ({"drop_remainder": True}, "leaves nothing of 12 records"),
         ({"validation_split": 0.2}, "subset.*training.*validation.*None"),
         ({"validation_split": 20, "subset": "training"}, "validation_split.*20"),
-        ({"validation_split": 0.01, "subset": "validation"}, "validation subset is empty"),
+        ({"stratify": True}, "needs a split"),
         ({"subset": "training"}, "needs a split"),
         ({"fold": (5, 5), "subset": "training"}, "fold, of 5.*0 to 4.*5"),
         ({"fold": (0, 5), "subset": "training", "group_by": "patient"}, "group_by.*age.*patient"),
         ({"balance": {"cow": 2}}, "cow.*cat.*dog"),
         ({"balance": [1, 2]}, "balance.*3 classes"),
         ({"source_weights": [1, 2]}, "source_weights.*1 databases"),
-        ({"class_weights": "balanced"}, "sample_weights"),
+        ({"class_weights": "balanced", "outputs": "labels"}, "sample_weights"),
         ({"classes": ["cat", "dog"]}, "eel"),
         ({"label_mode": "binary"}, "binary.*0 and 1.*0 to 2"),
         ({"cache": "8GB"}, "cache.*bytes.*8GB"),
@@ -104,7 +104,8 @@ def test_stand_ins_keep_batches_full_and_runs_equal(tmp_path):
     def run(threads):
         outputs = ("images", "ids", "sample_weights")
         options = {"batch_size": 4, "seed": 0, "on_error": "skip", "num_parallel_calls": threads}
-        return list(tp.dataset(files(tmp_path, 13, bad={5}), outputs=outputs, **options).as_numpy_iterator())
+        dataset = tp.dataset(files(tmp_path, 13, bad={5}), T.RandomFlip(), outputs=outputs, **options)
+        return list(dataset.as_numpy_iterator())
 
     batches = run(1)
     assert [len(batch[0]) for batch in batches] == [4, 4, 4, 1]
@@ -115,10 +116,16 @@ def test_stand_ins_keep_batches_full_and_runs_equal(tmp_path):
 
 
 def test_stand_ins_come_from_the_same_subset(tmp_path):
-    split = {"validation_split": 0.5, "subset": "validation"}
-    held = ids(files(tmp_path, 20, bad=()), **split)
-    dataset = tp.dataset(files(tmp_path, 20, bad=held[2:]), outputs=("images", "ids"), on_error="skip", **split)
-    assert set(joined(dataset)[1]) == set(held[:2])
+    source = {
+        "path": sorted(map(str, files(tmp_path, 20, bad=()).iterdir())),
+        "label": [0] * 20,
+        "video": list(range(20)),
+    }
+    split = {"validation_split": 0.5, "subset": "validation", "group_by": "video"}
+    held = ids(source, **split)
+    files(tmp_path, 20, bad=held[2:])
+    found = joined(tp.dataset(source, T.RandomFlip(), outputs=("images", "ids"), on_error="skip", **split))[1]
+    assert (len(found), set(found)) == (len(held), set(held[:2]))
 
 
 def test_skipping_gives_up_on_a_source_that_is_all_bad(tmp_path):
@@ -146,8 +153,7 @@ def test_a_cut_database_is_refused_or_read_up_to_the_cut(tmp_path):
     with pytest.warns(UserWarning, match="cut short"):
         with pytest.raises(tp.DataError, match=r'a\.db.*cut short at offset.*on_error="skip"'):
             tp.dataset(path)
-        found, weights = joined(tp.dataset(path, outputs=("ids", "sample_weights"), shuffle=False, on_error="skip"))
-    assert found[:12].tolist() == list(range(12)) and weights.tolist() == [1] * 12 + [0] * 8
+        assert ids(path, on_error="skip") == list(range(12))
 
 
 def test_a_database_that_is_replaced_is_never_misread(tmp_path):
@@ -167,12 +173,12 @@ def test_limits_name_their_option_and_can_be_raised(tmp_path):
         assert len(joined(tp.dataset(tmp_path, outputs="images", **{option: enough}))) == 2
 
 
-def test_warnings_point_at_the_callers_line(pets, tmp_path):
-    with pytest.warns(UserWarning, match="multiply both by 255") as scale:
-        tp.dataset(pets, T.Normalize(0.45, 0.22))
-    with pytest.warns(UserWarning, match="no labels") as labels:
-        tp.dataset(files(tmp_path, 2, bad=()))
-    assert scale[0].filename == labels[0].filename == __file__
+def test_warnings_point_at_the_callers_line(tmp_path):
+    with tp.Writer(tmp_path / "a.db") as writer:
+        writer.append(tile(0), objects=[tp.Object(0, xyxy=(0, 0, 2, 2))] * 2)
+    with pytest.warns(UserWarning, match="max_boxes") as caught:
+        tp.dataset(tmp_path / "a.db", box_format="xyxy", max_boxes=1)
+    assert caught[0].filename == __file__
 
 
 def test_images_without_labels_are_not_taken_for_class_0(pets, tmp_path):
@@ -184,7 +190,7 @@ def test_images_without_labels_are_not_taken_for_class_0(pets, tmp_path):
             tp.dataset(sources, classes=classes)
     with pytest.raises(ValueError, match=r"loose\.db has no labels.*balance"):
         tp.dataset(sources, outputs="images", balance=True)
-    with pytest.raises(ValueError, match=r"balance goes by each image's own label.*label_column"):
+    with pytest.raises(ValueError, match=r"balance needs a label for each image.*label_column"):
         tp.dataset(tmp_path / "loose", outputs="images", balance=True)
     assert len(joined(tp.dataset(sources, outputs="images"))) == 14
 
@@ -195,8 +201,8 @@ def test_a_stand_in_need_not_have_the_size_of_the_record_that_it_replaces(tmp_pa
         for at in range(4):
             writer.append(tile(at, size=4 + at), mask=None if at == 2 else np.full((4 + at, 4 + at), at, np.uint8))
     outputs = ("images", "segmentation_masks", "sample_weights")
-    dataset = tp.dataset(tmp_path / "a.db", outputs=outputs, batch_size=1, shuffle=False, on_error="skip")
-    batches = list(dataset.as_numpy_iterator())
+    dataset = tp.dataset(tmp_path / "a.db", outputs=outputs, batch_size=1, repeat=True, shuffle=False, on_error="skip")
+    batches = list(dataset.take(4).as_numpy_iterator())
     assert [weights[0] for _, _, weights in batches] == [1, 1, 0, 1]
     for images, masks, _ in batches:
         (at,) = number_of(images)

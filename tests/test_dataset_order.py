@@ -132,7 +132,7 @@ def test_a_seed_gives_the_same_pixels_at_any_thread_count(photos):
 def test_without_a_seed_the_global_one_decides(hundred_and_one):
     def two_datasets(global_seed):
         tf.random.set_seed(global_seed)
-        return ids(hundred_and_one), ids(hundred_and_one)
+        return ids(hundred_and_one, shuffle=True), ids(hundred_and_one, shuffle=True)
 
     first, second = two_datasets(4)
     assert first != second and two_datasets(4) == (first, second) != two_datasets(5)

@@ -34,7 +34,7 @@ def masks(tmp_path_factory):
 
 
 def test_dense_boxes_are_padded_and_go_straight_into_fit(boxes):
-    data = tp.dataset(boxes.path, outputs=("images", "bounding_boxes"), box_format="xyxy", batch_size=2, shuffle=False)
+    data = tp.dataset(boxes.path, box_format="xyxy", ignore=(), batch_size=2, shuffle=False)
     assert data.element_spec[1] == {"boxes": tf.TensorSpec([2, 3, 4]), "labels": tf.TensorSpec([2, 3], tf.int32)}
     (_, full), (_, empty) = data.as_numpy_iterator()
     assert full["labels"].tolist() == [[0, 1, 2], [2, -1, -1]]
@@ -51,7 +51,7 @@ def test_dense_boxes_are_padded_and_go_straight_into_fit(boxes):
 
 @pytest.mark.parametrize("name", FORMATS)
 def test_every_format_is_what_keras_means_by_it(boxes, name):
-    found = first(boxes, outputs="bounding_boxes", box_format=name, batch_size=1)["boxes"]
+    found = first(boxes, outputs="bounding_boxes", box_format=name, ignore=(), batch_size=1)["boxes"]
     expected = keras.utils.bounding_boxes.convert_format(np.float32([BOXES]), "xyxy", name, height=20, width=40)
     assert np.allclose(found, expected)
     back = tp.map_back.boxes(found, np.eye(3), name, to_format="xyxy", size=(20, 40))
@@ -67,7 +67,7 @@ def test_ragged_outputs_have_no_padding(boxes):
     assert found["labels"].to_list() == [[0, 1, 2], [2], [], []] and found["boxes"][2].shape == (0, 4)
     assert [tuple(bounds(mask)) for mask in instances[0].numpy()] == BOXES
     assert (crowd[0].numpy().tolist(), difficult[0].numpy().tolist()) == ([False, True, False], [False, False, True])
-    single = tp.dataset(boxes.path, outputs=names[0], box_format="xyxy", ragged=True, shuffle=False, batch_size=None)
+    single = tp.dataset(boxes.path, outputs=names[0], box_format="xyxy", ragged=True, ignore=(), batch_size=None)
     assert [sample["boxes"].shape for sample in single] == [(3, 4), (1, 4), (0, 4), (0, 4)]
 
 
@@ -75,7 +75,7 @@ def test_ragged_outputs_have_no_padding(boxes):
 def test_overflow_is_reported_and_keeps_the_largest(boxes, ragged):
     names = ("bounding_boxes", "box_counts")
     with pytest.warns(UserWarning, match="can have 3 objects, and max_boxes=2"):
-        data = tp.dataset(boxes.path, outputs=names, box_format="xyxy", max_boxes=2, ragged=ragged, shuffle=False)
+        data = tp.dataset(boxes.path, outputs=names, box_format="xyxy", max_boxes=2, ragged=ragged, ignore=())
     found, counts = next(iter(data))
     assert found["labels"][0].numpy().tolist() == [0, 1] and counts.numpy().tolist() == [3, 1, 0, 0]
 
@@ -93,7 +93,7 @@ def test_overflow_is_reported_and_keeps_the_largest(boxes, ragged):
 )
 def test_objects_are_dropped_with_all_that_is_theirs(boxes, options, kept):
     names = ("bounding_boxes", "instance_masks")
-    found, instances = first(boxes, [T.CenterCrop(20)], outputs=names, box_format="xyxy", **options)
+    found, instances = first(boxes, [T.CenterCrop(20)], outputs=names, box_format="xyxy", **{"ignore": ()} | options)
     assert found["labels"][0].tolist() == kept + [-1] * (3 - len(kept))
     assert [bounds(mask) for mask in instances[0] if mask.any()] == found["boxes"][0, : len(kept)].tolist()
 
@@ -108,11 +108,11 @@ def test_masks_are_integers_or_one_hot(masks):
     def row(**options):
         return first(masks, [T.Pad((0, 0, 1, 0))], outputs="segmentation_masks", **options)[0, 0]
 
-    assert row().dtype == np.int32 and row().tolist() == [[0], [0], [1], [2], [255]]
+    assert row().dtype == np.int32 and row().tolist() == [[255], [0], [1], [2], [255]]
     assert row(mask_fill=9, mask_dtype=np.uint8).tobytes() == bytes([9, 0, 1, 2, 255])
     assert row(one_hot_masks=True, mask_fill=255).tolist() == [[0, 0, 0], *np.eye(3).tolist(), [0, 0, 0]]
     assert row(one_hot_masks=4, mask_fill=3).argmax(-1).tolist() == [3, 0, 1, 2, 0]
-    assert row(data_format="channels_first").tolist() == [[0, 0, 1, 2, 255]] * 2
+    assert row(data_format="channels_first").tolist() == [[255, 0, 1, 2, 255]] * 2
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"record 0: its mask has the value 2"):
         row(one_hot_masks=2)
 
@@ -121,7 +121,7 @@ def test_wide_masks_are_not_narrowed(tmp_path):
     db = write(tmp_path / "a.db", [{"image": noise(1, 2), "mask": np.array([[300, 65535]])}])
     assert first(db, outputs="segmentation_masks").ravel().tolist() == [300, 65535]
     with pytest.raises(tf.errors.InvalidArgumentError, match="uint8 cannot hold"):
-        first(db, outputs="segmentation_masks", mask_dtype="uint8")
+        first(db, outputs="segmentation_masks", mask_dtype="uint8", mask_fill=0)
 
 
 def test_targets_have_a_static_shape_and_the_images_format(masks):
@@ -178,7 +178,7 @@ def test_a_record_without_its_labels_is_bad_and_not_background(tmp_path):
         with pytest.raises(tf.errors.DataLossError, match=f"record 1: .*{reason}"):
             first(db, outputs=name)
     masks, weights = first(db, outputs=("segmentation_masks", "sample_weights"), on_error="skip")
-    assert masks.all() and weights.tolist() == [1, 0]
+    assert masks.all() and weights.tolist() == [1]
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_a_record_without_its_labels_is_bad_and_not_background(tmp_path):
 )
 def test_what_cannot_be_right_is_refused(boxes, transforms, options, message):
     with pytest.raises(ValueError, match=message):
-        tp.dataset(boxes.path, transforms, **options)
+        tp.dataset(boxes.path, transforms, **{"outputs": "images"} | options)
 
 
 def test_sources_that_lack_or_disagree_on_labels_are_refused(tmp_path, masks):
@@ -231,45 +231,19 @@ def test_classes_cannot_misname_stored_masks(tmp_path):
     assert (first(db, outputs="segmentation_masks", classes=["sky", "road"]) == 1).all()
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
-def test_labels_that_only_repeat_the_first_object_warn(boxes, tmp_path):
-    with pytest.warns(UserWarning, match="only the class of each image's first"):
-        tp.dataset(boxes.path)
-    cat, dog = (tp.Object(label, xyxy=BOXES[0]) for label in (0, 1))
-    single = write(tmp_path / "single.db", records([cat], [dog, dog]))
-    own = write(tmp_path / "own.db", [record | {"label": 1} for record in records([cat, dog], [])])
-    assert [first(db, outputs="labels").tolist() for db in (single, own)] == [[0, 1], [1, 1]]
-
-
 WEIGHED = [{"balance": True, "outputs": "ids"}, {"class_weights": "balanced", "outputs": "sample_weights"}]
 
 
-@pytest.mark.filterwarnings("error::UserWarning")
 @pytest.mark.parametrize("options", WEIGHED)
-def test_weighing_classes_speaks_up_unless_each_image_has_its_own(boxes, masks, tmp_path, options):
+def test_weighing_classes_is_refused_unless_each_image_has_its_own(boxes, masks, tmp_path, options):
     name = next(iter(options))
-    with pytest.raises(ValueError, match=rf"{name} goes by each image's own label.*mask"):
+    with pytest.raises(ValueError, match=rf"{name} needs a label for each image.*mask"):
         tp.dataset(masks.path, **options)
     own = write(tmp_path / "own.db", [{"image": noise(2, 4), "mask": np.ones((2, 4)), "label": n} for n in (0, 1)])
     tp.dataset(own.path, **options)
-    with pytest.warns(UserWarning, match=rf"boxes\.db holds objects, and {name} .* each image's first"):
-        tp.dataset([own.path, boxes.path], classes=boxes.classes, **options)
-
-
-@pytest.mark.filterwarnings("error::UserWarning")
-def test_a_split_of_objects_warns_only_if_a_rare_class_may_be_missing(tmp_path):
-    cat, dog = (tp.Object(name, xyxy=BOXES[0]) for name in ("cat", "dog"))
-    split = {"outputs": "ids", "validation_split": 0.25, "subset": "validation"}
-    sources = {"rare": [[cat, dog]] * 4, "first": [[dog, cat]] * 4, "common": [[cat, dog]] * 12}
-    rare, leading, common = (
-        write(tmp_path / f"{name}.db", records(*some, *[[cat]] * 16), classes=["cat", "dog"]).path
-        for name, some in sources.items()
-    )
-    with pytest.warns(UserWarning, match="first object.*validation subset may lack 'dog'"):
-        tp.dataset(rare, **split)
-    tp.dataset(rare, **split | {"subset": "training"})
-    tp.dataset(leading, **split)
-    tp.dataset(common, **split)
+    for source in boxes.path, [own.path, boxes.path]:
+        with pytest.raises(ValueError, match=rf"{name} needs a class for each image"):
+            tp.dataset(source, classes=boxes.classes, **options)
 
 
 def test_one_hot_masks_of_unnamed_classes_have_a_channel_for_the_last(tmp_path):

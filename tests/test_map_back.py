@@ -111,7 +111,7 @@ def distance_to(ring, points):
 def test_run_length_masks_come_back_exactly_from_an_enlarged_image(tmp_path):
     db, truth = imported(write_coco(tmp_path), tmp_path)
     names = ("instance_masks", "matrices", "original_sizes")
-    batch = first(db, [T.Resize(400, letterbox=True), T.RandomRotate90()], outputs=names)
+    batch = first(db, [T.Resize(400, letterbox=True), T.RandomRotate90()], outputs=names, ignore=())
     for record, masks, matrix, size in zip(db, *batch, strict=True):
         back = tp.map_back.mask(np.moveaxis(masks[1:], 0, -1), matrix, size)
         assert (back == truth.annToMask(truth.anns[record.objects[1].id])[..., None]).all()

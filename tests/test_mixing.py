@@ -70,7 +70,7 @@ def test_mixup_keeps_both_images_objects(four):
     found = first(four, [T.Resize(32), T.MixUp(32)], **options)
     assert (found["boxes"] == [0, 0, 32, 32]).all() and found["labels"][:, 0].tolist() == [0, 1, 2, 3]
     assert (found["labels"][:, 1] != found["labels"][:, 0]).all()
-    with pytest.warns(UserWarning, match="too faint"):
+    with pytest.raises(ValueError, match="too faint"):
         tp.dataset(four.path, [T.MixUp()], **options)
 
 

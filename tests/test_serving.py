@@ -82,7 +82,9 @@ def test_saved_models_load_in_a_new_process(tmp_path):
     served().save(tmp_path / "a.keras")
     for name in ("native", "stock"):
         served(stock_ops=name == "stock").export(tmp_path / name, verbose=False)
-    np.savez(tmp_path / "data.npz", files=np.array(FILES), expected=from_dataset(tmp_path, VALIDATION)[0])
+    np.savez(
+        tmp_path / "data.npz", files=np.array(FILES), expected=from_dataset(tmp_path, VALIDATION, outputs="images")
+    )
     run_python(
         """
 import os, sys

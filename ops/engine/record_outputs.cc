@@ -57,9 +57,11 @@ Output Shares(const Spec& output, const Spec&) {
   };
 }
 
+// With the option `decode`, a record whose image is bad counts as bad though no output shows that image.
 Output IsStandIn(const Spec& output, const Spec&) {
   RequireType(output, DType::kBool);
-  return [](Job& job, Stack& stack, int64_t index) {
+  return [decode = output["decode"].Flag()](Job& job, Stack& stack, int64_t index) {
+    if (decode) job.TakeCanvas(0);
     *static_cast<bool*>(stack.Slot(index, {})) = job.stand_in();
   };
 }

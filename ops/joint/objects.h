@@ -36,6 +36,7 @@ class ObjectRules {
   // The objects that count, in stored order. Throws if a border has made mirror images that nothing labels.
   std::vector<PlacedObject> Select(const Layout& layout) const;
 
+  void KeepCrowds() { ignore_crowds_ = false; }
   bool Ignores(const Object& object) const;
   // -1 for one of PicPac's background shapes.
   int32_t Class(const Object& object, const Sample& sample) const;

@@ -46,10 +46,12 @@ def merge(as_json: bool, **arguments: Any) -> None:
     argument("--column", "NAME=VALUE", "a column has this value", type=_pair, action="append", default=[]),
     flag("--with-objects", "it has an object"),
     flag("--invert", "keep the other records instead"),
+    shared.TEXT_ENCODING,
     *_LAST,
 )
 def filter(
     positions: str | None,
+    text_encoding: str,
     filename: str | None,
     column: list[tuple[str, str]],
     with_objects: bool,
@@ -57,7 +59,7 @@ def filter(
     **arguments: Any,
 ) -> None:
     """Keep the records that meet every condition given."""
-    listed = None if positions is None else conditions.read_positions(positions)
+    listed = None if positions is None else conditions.read_positions(positions, text_encoding)
     where = conditions.as_function(filename, column, with_objects)
     print_report(tools.filter(positions=listed, where=where, **arguments), as_json)
 
@@ -71,6 +73,7 @@ def filter(
     argument("--validation-split", "SHARE", "the share to hold out, such as 0.2", type=float),
     argument("--fold", ("K", "N"), "or hold out fold K of N, from 0", type=int, nargs=2),
     argument("--group-by", "COLUMN", "keep the records with one value in this column together"),
+    shared.flag("--stratify", "give each side its exact share of each class"),
     *_LAST,
 )
 def split(as_json: bool, **arguments: Any) -> None:

@@ -1,28 +1,32 @@
 """Checks `tp.dataset`'s arguments and joins its parts into a graph."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tfpicpac import _arguments as check
-from tfpicpac import _machine, _ops
+from tfpicpac import _machine
 from tfpicpac._autograph import without_autograph
 from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
-from tfpicpac._dataset import label_checks, splits, weighting
-from tfpicpac._dataset.catalog import Catalog, FileCatalog, open_catalog
+from tfpicpac._dataset import labelling, splits, weighting
+from tfpicpac._dataset.catalog import open_catalog
+from tfpicpac._dataset.graph import Graph
 from tfpicpac._dataset.objects import ObjectOptions
 from tfpicpac._dataset.order import Order
-from tfpicpac._dataset.outputs import Outputs
+from tfpicpac._dataset.outputs import Outputs, is_supervised
+from tfpicpac._dataset.passes import Reshuffled
 from tfpicpac._dataset.pixel_labels import PixelOptions
-from tfpicpac._dataset.request import Batch
 from tfpicpac._dataset.resume import Resume
+from tfpicpac._dataset.weighting import Groups
 from tfpicpac._errors import DataError
 from tfpicpac._looking.appearance import Appearance
 from tfpicpac._pipeline import Pipeline
-from tfpicpac._source_spec import INDEX_MEMORY, source_spec
+from tfpicpac._source_spec import INDEX_MEMORY
+from tfpicpac._terminal import with_progress
+from tfpicpac._text import DEFAULT_ENCODING
 from tfpicpac.transforms import Transform
 
 ByClass = Mapping[Any, float] | Sequence[float]
@@ -33,7 +37,7 @@ def dataset(
     source: Any,
     transforms: Transform | Sequence[Transform] = (),
     *,
-    outputs: Any = ("images", "labels"),
+    outputs: Any = None,
     batch_size: int | None = 32,
     shuffle: bool | None = None,
     seed: int | None = None,
@@ -45,6 +49,7 @@ def dataset(
     fold: tuple[int, int] | None = None,
     subset: str | None = None,
     group_by: str | None = None,
+    stratify: bool = False,
     balance: bool | ByClass = False,
     source_weights: Sequence[float] | None = None,
     class_weights: str | ByClass | None = None,
@@ -55,8 +60,8 @@ def dataset(
     ragged: bool = False,
     min_visibility: float = 0,
     min_box_size: float = 1,
-    ignore: str | Sequence[str] = (),
-    mask_fill: int = 0,
+    ignore: str | Sequence[str] | None = None,
+    mask_fill: int | None = None,
     mask_dtype: Any = "int32",
     one_hot_masks: bool | int = False,
     target_channels: int | None = None,
@@ -69,6 +74,7 @@ def dataset(
     label_column: str | None = None,
     root: str | os.PathLike[str] | None = None,
     split: str | None = None,
+    text_encoding: str = DEFAULT_ENCODING,
     on_error: str = "raise",
     max_pixels: int = MAX_PIXELS,
     max_record_bytes: int = MAX_RECORD_BYTES,
@@ -81,27 +87,27 @@ def dataset(
         train = tp.dataset("photos.db", [T.RandomResizedCrop(224), T.RandomFlip()], batch_size=64, seed=0)
         model.fit(train, epochs=10)
 
-    Splits, `balance` and `class_weights` go by each image's own label. For an image of objects that is the first one's
-    class, unless it was written with another. They never look at masks.
-
     Args:
         source: A database, several, a glob, a folder of class folders, a list of image paths, a CSV or a table.
         transforms: Steps from `tfpicpac.transforms`.
         outputs: A name, or a tuple or dict of names, which gives each element its structure: "images", "labels",
             "ids", "filenames", "sample_weights", "matrices", "original_sizes", or a column of the source. From
             objects: "bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult" and "box_counts". For each
-            pixel: "segmentation_masks" and "targets". An object from `tfpicpac.targets` also serves as a name.
+            pixel: "segmentation_masks" and "targets". An object from `tfpicpac.targets` also serves as a name. By
+            default the images with the source's labels, boxes, masks or targets, or alone if it has none.
         batch_size: None gives single samples.
-        shuffle: A new order of all records for each epoch. By default on, except for subset="validation".
+        shuffle: A new order of all records for each epoch. By default on for training, and off for a validation or
+            test split and for outputs with nothing to learn, so that predictions line up with their files.
         seed: Fixes the order and the random draws. By default it is drawn from TensorFlow's global seed.
         repeat: One endless stream of full batches, in place of one pass for each iteration.
         start_step: The stream's first batch, or a `Resume` that finds it. Needs `repeat` and `seed`.
         drop_remainder: Leaves out a pass's last, smaller batch.
         shard: (i, n) takes every n-th batch from the i-th. If shuffled, needs `repeat` and `seed`.
-        validation_split: The share of each class that is held out.
-        fold: (k, K) holds out the k-th of K stratified folds.
+        validation_split: The share of the records that is held out. A record's side follows from a hash of its image.
+        fold: (k, K) holds out the k-th of K folds, which are found in the same way.
         subset: "training" or "validation".
         group_by: A column whose equal values stay on one side of the split.
+        stratify: Gives each side its exact share of each class. Records may then change sides when the source changes.
         balance: True draws all classes equally often. A list by label, or a dict by name or label, gives their ratios.
         source_weights: How often each database is drawn from, whatever its size.
         class_weights: Factors on "sample_weights": a list or dict as for `balance`, or "balanced" to give each class
@@ -113,8 +119,10 @@ def dataset(
         ragged: Gives objects as ragged tensors, without padding.
         min_visibility: An object with less than this share of its area in view is dropped.
         min_box_size: So is one whose box is narrower or lower than this, in pixels of the output.
-        ignore: "crowd", "difficult" or both: such objects are dropped, and drawn as `mask_fill` in masks.
-        mask_fill: A mask's value where the image is padded, such as the label that the loss ignores.
+        ignore: "crowd", "difficult", both, or () for neither: such objects are dropped, and drawn as `mask_fill` in
+            masks. By default crowds are left out of the objects, unless "crowd" is among the outputs.
+        mask_fill: A mask's value where the image is padded. By default 255, for the loss to ignore, or 0 if that is
+            the background of masks that ignore nothing.
         mask_dtype: "int32" or "uint8".
         one_hot_masks: True, or the number of classes, gives float32 masks with a channel for each class.
         target_channels: The targets' number of channels, if it is not `channels`.
@@ -125,8 +133,10 @@ def dataset(
             must be of one depth.
         orientation: "upright" turns images as their EXIF tag says; "stored" does not.
         data_format: "channels_last" or "channels_first".
-        image_column, label_column, root, split: How a table, list or folder is read, as in `import_data`.
-        on_error: "raise", or "skip" to put a stand-in of weight 0 in a bad record's place.
+        image_column, label_column, root, split, text_encoding: How a table, list or folder is read, as in
+            `import_data`.
+        on_error: "raise", or "skip" to pass over bad records. In training, a stand-in of weight 0 takes the place of
+            each. Otherwise every record is tried when the dataset is made, and the bad ones are left out.
         max_pixels, max_record_bytes: A larger image or record is bad.
         cache: Bytes of memory for decoded images, or True for a quarter of the machine's.
         index_memory: Bytes of memory for the JPEG seek indexes that the source does not store.
@@ -164,19 +174,28 @@ def dataset(
         num_parallel_calls = check.integer("num_parallel_calls", num_parallel_calls, 1, 4096)
 
     table_options = {"image_column": image_column, "label_column": label_column, "root": root, "split": split}
-    catalog = open_catalog(source, classes, on_error, max_record_bytes, **table_options)
+    catalog = open_catalog(source, classes, on_error, max_record_bytes, text_encoding=text_encoding, **table_options)
     if not len(catalog):
         raise DataError(f"the source has no records: {source!r:.200}")
-    pool = splits.select(catalog, validation_split, fold, subset, group_by)
-    if pool is not None and subset:
-        label_checks.check_subset(catalog, pool, subset)
+    if outputs is None:
+        outputs = labelling.default_outputs(catalog, box_format, label_mode, class_weights)
+    split_options = {"validation_split": validation_split, "fold": fold, "group_by": group_by, "stratify": stratify}
+    pool = splits.select(catalog, subset, **split_options)
     pool, groups = weighting.arrange(catalog, pool, balance, source_weights)
+    trains = check.flag("repeat", repeat) or pipeline.random or len(groups) > 1
+    if shuffle is None:
+        may_train = (seed is not None or is_supervised(outputs)) and (subset == "training" or not catalog.held_out)
+        shuffle = subset != "validation" and (trains or may_train)
+
+    def make_outputs(pool: np.ndarray | None, groups: Groups, order: Order) -> Outputs:
+        options = {"label_mode": label_mode, "class_weights": class_weights, "objects": objects, "pixels": pixels}
+        return Outputs(outputs, catalog, pool, groups, pipeline, order, **options)
 
     # A dataset that is made inside a tf.function is still made only once, so its passes differ.
     with tf.init_scope():
         order = Order(
             batch_size=batch_size,
-            shuffle=subset != "validation" if shuffle is None else shuffle,
+            shuffle=shuffle,
             seed=seed,
             repeat=repeat,
             start_step=start_step,
@@ -184,23 +203,22 @@ def dataset(
             shard=shard,
             random=pipeline.random,
         )
-        named = Outputs(
-            outputs,
-            catalog,
-            pool,
-            groups,
-            pipeline,
-            order,
-            label_mode=label_mode,
-            class_weights=class_weights,
-            objects=objects,
-            pixels=pixels,
-        )
-        engine = pipeline.spec() | catalog.class_spec() | named.request.settings
-        engine |= {"on_error": on_error, "outputs": named.request.outputs}
+        graph = Graph(catalog, pipeline, on_error, budgets, num_parallel_calls)
+        # A metric cannot tell a stand-in from a record, so a pass that may be scored leaves the bad ones out.
+        if on_error == "skip" and not (trains or (subset == "training" and shuffle)):
+            pool = _good_records(
+                graph, np.arange(len(catalog)) if pool is None else pool, order.batch_size, make_outputs
+            )
+            groups = [[len(pool), len(pool)]]
+        named = make_outputs(pool, groups, order)
         paths = [database.path for database in catalog.databases]
-        appearance = Appearance(outputs, pipeline, objects.box_format, label_mode, pixels.fill, catalog.classes, paths)
-        batches = _batches(catalog, pool, groups, order, named, engine, budgets, num_parallel_calls)
+        appearance = Appearance(
+            outputs, pipeline, objects.box_format, label_mode, pixels.fill or 0, catalog.classes, paths
+        )
+        catalog.release()  # before the ops index the databases for themselves
+        batches = graph.batches(pool, groups, order, named.request, named.assemble)
+        if order.reshuffled:
+            batches = Reshuffled(batches)
     batches.class_names = appearance.classes
     batches._appearance = appearance
     return batches
@@ -215,41 +233,11 @@ def _cache_bytes(cache: Any) -> int:
     return int(cache)
 
 
-def _batches(
-    catalog: Catalog,
-    pool: np.ndarray | None,
-    groups: weighting.Groups,
-    order: Order,
-    named: Outputs,
-    engine: dict[str, Any],
-    budgets: dict[str, Any],
-    parallel_calls: int,
-) -> tf.data.Dataset:
-    ops = _ops.library()
-    source = source_spec(catalog.source_spec(), **budgets)
-    paths = tf.constant(np.array(catalog.paths if isinstance(catalog, FileCatalog) else [], object), tf.string)
-    catalog.release()  # before the ops index the databases for themselves
-    hold = ops.tfpicpac_hold(_ops.spec(**source))
-    positions_in_pool = tf.constant([] if pool is None else pool, tf.int64)
-    # Stand-ins and partners never come from a class or database of weight 0.
-    sizes, quotas = np.transpose(groups)
-    drawn = (
-        positions_in_pool if pool is None or quotas.all() else tf.constant(pool[np.repeat(quotas > 0, sizes)], tf.int64)
-    )
-    sample_spec, batch_spec = _ops.spec(**order.spec(), groups=groups), _ops.spec(**engine, source=source)
-
-    @tf.autograph.experimental.do_not_convert
-    def load(pass_key: tf.Tensor, step: tf.Tensor) -> Any:
-        positions, keys, counted = ops.tfpicpac_sample(order.seed, pass_key, step, positions_in_pool, spec=sample_spec)
-        types = named.request.types()
-        arrays = ops.tfpicpac_batch(positions, keys, drawn, paths, hold, types=types, spec=batch_spec)
-        element = named.assemble(Batch(arrays, tf.ensure_shape(counted, [named.request.batch_size])))
-        return element if order.batched else tf.nest.map_structure(lambda tensor: tensor[0], element)
-
-    options = tf.data.Options()
-    # Checkpoints then hold the step and no pixels.
-    options.experimental_symbolic_checkpoint = True
-    steps = order.steps(sum(size for size, _ in groups))
-    policies = tf.data.experimental.AutoShardPolicy
-    options.experimental_distribute.auto_shard_policy = policies.OFF if order.shards > 1 else policies.DATA
-    return steps.map(load, num_parallel_calls=parallel_calls, deterministic=True).prefetch(1).with_options(options)
+def _good_records(
+    graph: Graph, pool: np.ndarray, batch_size: int, make_outputs: Callable[[np.ndarray, Groups, Order], Outputs]
+) -> np.ndarray:
+    """Loads each record of the pool once, and returns the positions of those that needed no stand-in."""
+    order, groups = Order(batch_size=batch_size, seed=0), [[len(pool), len(pool)]]
+    named = make_outputs(pool, groups, order)
+    batches = graph.batches(pool, groups, order, named.request, named.bad_records())
+    return pool[~np.concatenate(list(with_progress(batches.as_numpy_iterator(), len(batches), "batches", True)))]

@@ -3,19 +3,30 @@
 import functools
 import os
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tfpicpac import _core
 from tfpicpac._columns import Column, keys_of
 from tfpicpac._database import Database
-from tfpicpac._errors import DataError, warn
+from tfpicpac._errors import DataError, located, warn
 from tfpicpac._labels import check_classes, some, unknown_class
+from tfpicpac._parallel import map_chunks
 from tfpicpac._source_spec import plain_files
 from tfpicpac._sources import Listing, resolve_source
 
 _AT_ONCE = 2**16  # labels, so that temporary arrays stay small
 _LOOKED_AT = 16
+_HELD_OUT = ("val", "test")
+
+
+class PeekedObjects(NamedTuple):
+    """Arrays with an item for each object."""
+
+    positions: np.ndarray  # of its record
+    labels: np.ndarray  # in the order of `classes`
+    crowds: np.ndarray
 
 
 class Catalog(ABC):
@@ -26,6 +37,7 @@ class Catalog(ABC):
     classes: list[str] | None
     columns: dict[str, Column]
     labelled: bool  # if not, every label is 0
+    held_out: bool  # whether it is the validation or test split of some set
 
     def __len__(self) -> int:
         return sum(self.counts)
@@ -43,6 +55,19 @@ class Catalog(ABC):
     @abstractmethod
     def keys(self, column: str) -> np.ndarray:
         """Values that are equal where the scalar column's are."""
+
+    @abstractmethod
+    def image_keys(self) -> np.ndarray:
+        """Values that are equal for identical images, and for those that were made from one."""
+
+    @property
+    def object_classes(self) -> set[int]:
+        """The labels that some object has, as far as the databases' summaries tell."""
+        return set()
+
+    def peek_objects(self, positions: np.ndarray) -> PeekedObjects:
+        """Reads the objects at these ascending positions, and none of their images."""
+        return PeekedObjects(positions[:0], np.zeros(0), np.zeros(0, bool))
 
     @abstractmethod
     def image(self, position: int) -> bytes: ...
@@ -78,9 +103,9 @@ def open_catalog(source: Any, classes: Any, on_error: str, max_record_bytes: int
     return DatabaseCatalog(found, classes)
 
 
-def spread(size: int) -> list[int]:
+def spread(size: int, count: int = _LOOKED_AT) -> list[int]:
     """The few positions that are looked at when a dataset is made."""
-    return np.linspace(0, size - 1, min(size, _LOOKED_AT)).astype(int).tolist()
+    return np.linspace(0, size - 1, min(size, count)).astype(int).tolist()
 
 
 def is_whole(values: np.ndarray) -> bool:
@@ -94,6 +119,7 @@ class FileCatalog(Catalog):
         self.listing, self._max_bytes = listing, max_bytes
         self.databases, self.counts, self.classes = [], [len(listing)], listing.classes
         self.labelled = listing.labels is not None
+        self.held_out = listing.split in _HELD_OUT
         self.columns = {
             name: Column("string" if values.dtype == object else values.dtype.name, values.shape[1:])
             for name, values in listing.columns.items()
@@ -106,6 +132,9 @@ class FileCatalog(Catalog):
 
     def keys(self, column: str) -> np.ndarray:
         return keys_of(self.listing.columns[column])
+
+    def image_keys(self) -> np.ndarray:
+        return map_chunks(_core.records.image_keys_of_files, self.paths)
 
     def image(self, position: int) -> bytes:
         with open(self.paths[position], "rb") as file:
@@ -132,6 +161,7 @@ class DatabaseCatalog(Catalog):
             classes = list(dict.fromkeys(name for database in named for name in database.classes or ()))
         self.classes = classes
         self.labelled = any(database._schema.labelled for database in databases)
+        self.held_out = all(database._schema.other.get("split") in _HELD_OUT for database in databases)
         self.columns = {
             name: column
             for name, column in databases[0].columns.items()
@@ -144,21 +174,26 @@ class DatabaseCatalog(Catalog):
         label_of = {name: label for label, name in enumerate(self.classes or ())}
         return [tuple(label_of.get(name, -1) for name in db.classes or label_of) for db in self.databases]
 
-    def _relabel(self, index: int, start: int, labels: np.ndarray) -> np.ndarray:
+    def _look_up(self, index: int, labels: np.ndarray) -> np.ndarray:
+        """Returns the dataset's label for each of one database's, or -1 where it has none."""
         if self.classes is None:
             return labels
-        database, table = self.databases[index], np.array([*self._tables[index], -1], np.int32)
+        table = np.array([*self._tables[index], -1], np.int32)
         valid = (labels >= 0) & (labels < len(table)) & (labels == np.floor(labels))
-        mapped = table[np.where(valid, labels, -1).astype(np.int32)]
-        for position in np.flatnonzero(mapped < 0)[:1]:
-            label, names = labels[position], database.classes or []
-            if valid[position] and label < len(names):
-                raise ValueError(f"{database.path}: {unknown_class(names[int(label)], self.classes)}")
-            raise ValueError(
-                f"{database.path} record {start + position} has the label {label:g}, but there are {len(self.classes)} "
-                f"classes ({some(self.classes)}), which count from 0"
-            )
-        return mapped
+        return table[np.where(valid, labels, -1).astype(np.int32)]
+
+    def _relabel(self, index: int, start: int, labels: np.ndarray) -> np.ndarray:
+        mapped = self._look_up(index, labels)
+        if self.classes is None or mapped.min(initial=0) >= 0:
+            return mapped
+        database, position = self.databases[index], int(mapped.argmin())
+        label, names = labels[position], database.classes or []
+        if label.is_integer() and 0 <= label < len(names):
+            raise ValueError(f"{database.path}: {unknown_class(names[int(label)], self.classes)}")
+        raise ValueError(
+            f"{database.path} record {start + position} has the label {label:g}, but there are {len(self.classes)} "
+            f"classes ({some(self.classes)}), which count from 0"
+        )
 
     def check_object_classes(self) -> None:
         """Refuses `classes` if it lacks a name that some object has."""
@@ -192,6 +227,24 @@ class DatabaseCatalog(Catalog):
 
     def keys(self, column: str) -> np.ndarray:
         return np.concatenate([database._keys(column) for database in self.databases])
+
+    def image_keys(self) -> np.ndarray:
+        return np.concatenate([database._image_keys() for database in self.databases])
+
+    @property
+    def object_classes(self) -> set[int]:
+        summarised = [(index, db) for index, db in enumerate(self.databases) if db._is_summarised()]
+        stored = ((index, np.array(list(db._tally.objects_per_class))) for index, db in summarised)
+        return {label for index, labels in stored for label in self._look_up(index, labels).tolist()}
+
+    def peek_objects(self, positions: np.ndarray) -> PeekedObjects:
+        starts = np.cumsum([0, *self.counts[:-1]])
+        parts = []
+        for index, own in enumerate(np.split(positions, np.searchsorted(positions, starts[1:]))):
+            with located(self.databases[index].path):
+                records, labels, crowds = self.databases[index]._file.peek_objects((own - starts[index]).tolist())
+            parts.append((records + starts[index], self._look_up(index, labels), crowds.astype(bool)))
+        return PeekedObjects(*map(np.concatenate, zip(*parts, strict=True)))
 
     def _locate(self, position: int) -> tuple[Database, int]:
         index = int(np.searchsorted(np.cumsum(self.counts), position, side="right"))

@@ -10,7 +10,6 @@ from tfpicpac._database import Database
 from tfpicpac._dataset import shapes
 from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog
 from tfpicpac._dataset.request import Getter, Request
-from tfpicpac._errors import warn
 from tfpicpac._pipeline import Pipeline, Size
 from tfpicpac._tally import LabelInfo
 from tfpicpac.transforms._base import walk
@@ -63,6 +62,11 @@ class Context:
         if isinstance(self.catalog, DatabaseCatalog):
             self.catalog.check_object_classes()
 
-    def warn_of_rectangles(self, output: str) -> None:
-        if not any(info.has_outlines for info in self.label_infos):
-            warn(f"the source's objects are only boxes, so its {output} are rectangles")
+    def require_outlines(self, output: str) -> None:
+        """PicPac's own files pass, since there a rectangle is a shape to draw."""
+        summarised = all(database._is_summarised() for database in self.databases)
+        if summarised and not any(info.has_outlines for info in self.label_infos):
+            raise ValueError(
+                f"{output} needs outlines or masks, but the source's objects are only boxes; import an export that has "
+                'them, or use the output "bounding_boxes"'
+            )

@@ -4,10 +4,12 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from tfpicpac import _arguments as check
 from tfpicpac._box_formats import FORMATS, check_format
+from tfpicpac._dataset.catalog import spread
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.request import Batch, Getter
 from tfpicpac._errors import warn
@@ -25,21 +27,25 @@ class ObjectOptions:
         self.box_format = None if box_format is None else check_format("box_format", box_format)
         self.max_boxes = None if max_boxes is None else check.integer("max_boxes", max_boxes, 1, 2**24)
         self.ragged = check.flag("ragged", ragged)
-        flags = ignore if check.is_list(ignore) else () if ignore is None else [ignore]
-        ignored = [check.choice("ignore", flag, ("crowd", "difficult")) for flag in flags]
+        self.ignored: list[str] | None = None
+        if ignore is not None:
+            flags = ignore if check.is_list(ignore) else [ignore]
+            self.ignored = [check.choice("ignore", flag, ("crowd", "difficult")) for flag in flags]
         self.rules: dict[str, Any] = {
             "min_visibility": check.number("min_visibility", min_visibility, 0, 1),
             "min_size": check.number("min_box_size", min_box_size, 0),
-            "ignore_crowds": "crowd" in ignored,
-            "ignore_difficult": "difficult" in ignored,
+            "ignore_difficult": "difficult" in (self.ignored or ()),
         }
 
 
 class ObjectOutputs:
-    def __init__(self, context: Context, options: ObjectOptions) -> None:
+    def __init__(self, context: Context, options: ObjectOptions, crowds_marked: bool) -> None:
+        """Unless the batch marks them, crowds are dropped by default, since each would pass for one object."""
         self._context, self._options = context, options
         self._request = context.request
-        self._request.settings["objects"] = dict(options.rules)
+        self._drops_crowds_unasked = options.ignored is None and not crowds_marked
+        ignore_crowds = self._drops_crowds_unasked or "crowd" in (options.ignored or ())
+        self._request.settings["objects"] = options.rules | {"ignore_crowds": ignore_crowds}
 
     def makers(self) -> dict[str, Callable[[], Getter]]:
         by_view: dict[str, Callable[[int], Getter]] = {
@@ -55,9 +61,23 @@ class ObjectOutputs:
     def make(self, name: str, make: Callable[[int], Getter]) -> Getter:
         self._context.require_objects(name)
         for step in walk(self._context.pipeline.steps):
-            if isinstance(step, MixUp) and step._arguments["alpha"] < 4:
-                warn(f"{step} often leaves an image too faint to see, with its objects labelled; use MixUp(32)")
+            if isinstance(step, MixUp) and step._arguments["alpha"] < 1:
+                raise ValueError(
+                    f"{step} mostly leaves one image too faint to see, while {name} would label its objects; "
+                    "use MixUp(32), as detectors do"
+                )
+        if self._drops_crowds_unasked and self._has_only_crowds:
+            raise ValueError(
+                f"the source marks its objects as crowds, which {name} would leave out; if they are single objects, "
+                'pass ignore=(), or else ignore="crowd"'
+            )
         return self._context.each_view(make)
+
+    @functools.cached_property
+    def _has_only_crowds(self) -> bool:
+        catalog = self._context.catalog
+        crowds = catalog.peek_objects(np.array(spread(len(catalog)))).crowds
+        return bool(len(crowds) and crowds.all())
 
     @functools.cached_property
     def _limit(self) -> int | None:
@@ -100,7 +120,7 @@ class ObjectOutputs:
         return lambda batch: {"boxes": boxes(batch), "labels": labels(batch)}
 
     def _instance_masks(self, view: int) -> Getter:
-        self._context.warn_of_rectangles("instance_masks")
+        self._context.require_outlines("instance_masks")
         height, width = self._context.size(view)
         size = self._context.batch_size * (self._limit or 0) * (height or 0) * (width or 0)
         if size > 2**30 and not self._options.ragged:
@@ -131,6 +151,11 @@ class ObjectOutputs:
                 )
         flips = any(isinstance(step, RandomFlip) for step in walk(context.pipeline.steps))
         if flips and info.keypoint_flip is None and info.keypoint_count > 1:
+            if all(name.isdigit() for name in first.keypoint_names or ()):
+                raise ValueError(
+                    f"the keypoints of {first.path} have no names, so RandomFlip cannot tell which swap left for "
+                    "right; leave it out, or give flip_idx in YOLO's data.yaml or keypoint_names to tp.Writer"
+                )
             warn(f"{first.path} names no left and right keypoints, so RandomFlip swaps none")
         self._request.settings["objects"]["keypoint_flip"] = info.keypoint_flip
         return info.keypoint_count

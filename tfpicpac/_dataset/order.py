@@ -1,6 +1,5 @@
 """The dataset of (pass key, step) pairs that batches are a function of."""
 
-import functools
 import json
 import os
 import secrets
@@ -9,10 +8,9 @@ from typing import Any
 import tensorflow as tf
 
 from tfpicpac import _arguments as check
+from tfpicpac._dataset.passes import pass_keys
 from tfpicpac._dataset.resume import Resume
 from tfpicpac._errors import warn
-
-_INT64 = tf.TensorSpec([], tf.int64)
 
 
 class Order:
@@ -22,13 +20,13 @@ class Order:
         self,
         *,
         batch_size: Any,
-        shuffle: Any,
         seed: Any,
-        repeat: Any,
-        start_step: Any,
-        drop_remainder: Any,
-        shard: Any,
-        random: bool,
+        shuffle: Any = False,
+        repeat: Any = False,
+        start_step: Any = 0,
+        drop_remainder: Any = False,
+        shard: Any = None,
+        random: bool = False,
     ) -> None:
         self.batched = batch_size is not None
         self.batch_size = check.integer("batch_size", batch_size, 1, 2**24) if self.batched else 1
@@ -36,7 +34,8 @@ class Order:
         self._drop_remainder = check.flag("drop_remainder", drop_remainder)
         self._resume = start_step if isinstance(start_step, Resume) else None
         self._start = 0 if self._resume else check.integer("start_step", start_step, 0, 2**61 // self.batch_size)
-        self._varies = self._shuffle or random
+        # Each iterator goes on to new batches, unless a seed names the one endless stream.
+        self._varies = (self._shuffle or random) and not (self._repeat and seed is not None)
         index, count = (0, 1) if shard is None else check.pair("shard", shard, "(index, count), such as (0, 4)")
         self.shards = check.integer("the number of shards", count, 1)
         self._shard = check.integer(f"the shard, of {count},", index, 0, self.shards - 1)
@@ -52,6 +51,7 @@ class Order:
                 f"TF_CONFIG names {workers} workers, and each would decode every record; pass repeat=True, a seed and "
                 f"shard=(this worker's index, {workers}), or shard=(0, 1) if that is meant"
             )
+        self.reshuffled = self._shuffle and not self._repeat
         self.seed = _draw_seed() if seed is None else check.integer("seed", seed, -(2**63), 2**63 - 1)
 
     def spec(self) -> dict[str, Any]:
@@ -63,57 +63,20 @@ class Order:
 
     def steps(self, size: int) -> tf.data.Dataset:
         """For epochs of `size` samples."""
-        no_key = tf.data.Dataset.from_tensors(tf.constant(0, tf.int64)).repeat()
+        keys = pass_keys() if self._varies else tf.data.Dataset.from_tensors(tf.constant(0, tf.int64)).repeat()
         if self._repeat:
 
             def count_from(start: Any) -> tf.data.Dataset:
                 return tf.data.Dataset.range(start + self._shard, 2**62, self.shards)
 
             steps = self._resume._first_step().flat_map(count_from) if self._resume else count_from(self._start)
-            return tf.data.Dataset.zip(no_key, steps.repeat())  # repeating makes the cardinality infinite
+            return tf.data.Dataset.zip(keys, steps.repeat())  # repeating makes the cardinality infinite
         round_size = self.batch_size * self.shards
         rounds = size // round_size if self._drop_remainder else -(-size // round_size)
         if not rounds:
             raise ValueError(f"drop_remainder=True leaves nothing of {size:,} records in batches of {round_size:,}")
         steps = tf.data.Dataset.range(self._shard, rounds * self.shards, self.shards)
-        return tf.data.Dataset.zip(pass_keys() if self._varies else no_key, steps)
-
-
-def pass_keys() -> tf.data.Dataset:
-    """One number, repeated, that is new for each iterator.
-
-    Of the ways to count iterators, only TensorFlow's own random dataset works in `tf.function`, under
-    `tf.distribute` and across checkpoints. The raw op is used because `Dataset.random` mixes in the global seed.
-    """
-    variant = tf.raw_ops.RandomDatasetV2(
-        seed=1,
-        seed2=1,
-        seed_generator=tf.raw_ops.DummySeedGenerator(),
-        rerandomize_each_iteration=True,
-        output_types=[tf.int64],
-        output_shapes=[[]],
-    )
-    variant = tf.raw_ops.ScanDataset(
-        input_dataset=variant,
-        initial_state=[tf.constant(-1, tf.int64)],
-        other_arguments=[],
-        f=_keep_first(),
-        preserve_cardinality=True,
-        output_types=[tf.int64],
-        output_shapes=[[]],
-    )
-    return tf.data.experimental.from_variant(variant, _INT64)
-
-
-@functools.cache
-def _keep_first() -> Any:
-    """Traced once. `Dataset.scan` would trace it for each dataset, and TensorFlow never frees those graphs."""
-
-    def keep_first(first: tf.Tensor, drawn: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
-        first = tf.where(first < 0, drawn, first)
-        return first, first
-
-    return tf.function(keep_first, autograph=False).get_concrete_function(_INT64, _INT64)
+        return tf.data.Dataset.zip(keys, steps)
 
 
 def _workers_in_cluster() -> int:

@@ -11,7 +11,7 @@ import tensorflow as tf
 
 from tfpicpac import _arguments as check
 from tfpicpac._columns import Column
-from tfpicpac._dataset import label_checks, weighting
+from tfpicpac._dataset import labelling, weighting
 from tfpicpac._dataset.catalog import Catalog, FileCatalog, is_whole
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.objects import ObjectOptions, ObjectOutputs
@@ -24,6 +24,21 @@ from tfpicpac._pipeline import Pipeline, map_names
 from tfpicpac.targets import Target
 from tfpicpac.transforms import RandomObjectCrop
 from tfpicpac.transforms._base import walk
+
+# They tell of a sample, and are nothing to learn.
+_DESCRIPTIVE = {"images", "ids", "filenames", "matrices", "original_sizes", "sample_weights"}
+
+
+def flat_names(outputs: Any) -> set[str | Target]:
+    names: set[str | Target] = set()
+    map_names(outputs, names.add)
+    return names
+
+
+def is_supervised(outputs: Any) -> bool:
+    """Whether they pair images with something to learn."""
+    names = flat_names(outputs)
+    return "images" in names and not names <= _DESCRIPTIVE
 
 
 class Outputs:
@@ -51,7 +66,7 @@ class Outputs:
             info.has_boxes or info.has_masks for info in context.label_infos
         ):
             raise ValueError(context.lacking("objects or masks", "RandomObjectCrop"))
-        self._objects = ObjectOutputs(context, objects)
+        self._objects = ObjectOutputs(context, objects, "crowd" in flat_names(names))
         self._makers: dict[str, Callable[[], Getter]] = {
             "images": self._images,
             "labels": self._labels,
@@ -61,7 +76,7 @@ class Outputs:
             "matrices": lambda: context.each_view(lambda v: self.request.add("matrices", "float32", (3, 3), view=v)),
             "original_sizes": lambda: self.request.add("original_sizes", "int32", (2,)),
             **self._objects.makers(),
-            **PixelOutputs(context, pixels).makers(),
+            **PixelOutputs(context, pixels, objects).makers(),
         }
         self._names = names
         self._getters: dict[str | Target, Getter] = {}
@@ -75,6 +90,10 @@ class Outputs:
     def assemble(self, batch: Batch) -> Any:
         tensors = {name: getter(batch) for name, getter in self._getters.items()}
         return map_names(self._names, tensors.__getitem__)
+
+    def bad_records(self) -> Getter:
+        """Whether each record fails. Its image counts whatever the outputs are, so that datasets' rows line up."""
+        return self.request.add("stand_ins", "bool", decode="images" not in self._getters)
 
     def _add(self, name: str | Target) -> None:
         if name in self._getters:
@@ -162,7 +181,7 @@ class Outputs:
 
     def _labels(self) -> Getter:
         catalog, labels = self._catalog, self._catalog.labels
-        label_checks.check_output(catalog)
+        labelling.require_labels(catalog, 'the output "labels"')
         whole = is_whole(labels)
         mode = self._label_mode or ("int" if whole else "float")
         if mode == "float":

@@ -8,8 +8,9 @@ import tensorflow as tf
 
 from tfpicpac import _arguments as check
 from tfpicpac._dataset.context import Context
+from tfpicpac._dataset.objects import ObjectOptions
 from tfpicpac._dataset.request import Getter
-from tfpicpac._labels import some
+from tfpicpac._labels import ignored_value, some
 from tfpicpac.transforms import MixUp
 from tfpicpac.transforms._base import walk
 
@@ -19,8 +20,9 @@ class PixelOptions:
 
     def __init__(self, *, mask_fill: Any, mask_dtype: Any, one_hot_masks: Any, target_channels: Any) -> None:
         self.dtype = check.choice("mask_dtype", check.dtype_name(mask_dtype), ("int32", "uint8"))
-        limits = np.iinfo(self.dtype)
-        self.fill = check.integer(f"mask_fill, for {self.dtype} masks,", mask_fill, limits.min, limits.max)
+        self.fill: int | None = None  # until it is given, or the masks are asked for
+        if mask_fill is not None:
+            self.set_fill(mask_fill)
         is_flag = isinstance(one_hot_masks, bool | np.bool_)
         self.classes = (
             None if is_flag else check.integer("one_hot_masks, unless it is a bool,", one_hot_masks, 1, 2**16)
@@ -28,10 +30,14 @@ class PixelOptions:
         self.one_hot = bool(one_hot_masks)
         self.channels = None if target_channels is None else check.integer("target_channels", target_channels, 1)
 
+    def set_fill(self, value: Any) -> None:
+        limits = np.iinfo(self.dtype)
+        self.fill = check.integer(f"mask_fill, for {self.dtype} masks,", value, limits.min, limits.max)
+
 
 class PixelOutputs:
-    def __init__(self, context: Context, options: PixelOptions) -> None:
-        self._context, self._options = context, options
+    def __init__(self, context: Context, options: PixelOptions, objects: ObjectOptions) -> None:
+        self._context, self._options, self._ignored = context, options, objects.ignored
 
     def makers(self) -> dict[str, Callable[[], Getter]]:
         return {"segmentation_masks": self._masks, "targets": self._targets}
@@ -43,12 +49,16 @@ class PixelOutputs:
             if not any(info.has_boxes for info in context.label_infos):
                 raise ValueError(context.lacking("masks or objects", "segmentation_masks"))
             context.check_object_classes()
-            context.warn_of_rectangles("segmentation_masks")
+            context.require_outlines("segmentation_masks")
         else:
             self._check_stored_masks()
         if not options.one_hot and any(isinstance(step, MixUp) for step in walk(context.pipeline.steps)):
             raise ValueError("MixUp gives a pixel two classes; pass one_hot_masks=True, or use CutMix")
         classes = (options.classes or self._class_count(from_objects)) if options.one_hot else None
+        # The pixels of a crowd of people are people, though LabelMe's __ignore__ shapes, crowds too, have no class.
+        draw_crowds = self._ignored is None and "__ignore__" not in (context.catalog.classes or ())
+        if options.fill is None:
+            options.set_fill(self._default_fill(from_objects, draw_crowds))
 
         def view(index: int) -> Getter:
             masks = context.request.add(
@@ -59,11 +69,26 @@ class PixelOutputs:
                 classes=classes,
                 fill=options.fill,
                 from_objects=from_objects,
+                draw_crowds=draw_crowds,
             )
             first = context.pipeline.data_format == "channels_first"
             return (lambda batch: tf.transpose(masks(batch), [0, 3, 1, 2])) if first else masks
 
         return context.each_view(view)
+
+    def _default_fill(self, from_objects: bool, draw_crowds: bool) -> int:
+        """Padding shows no object, so it is the background if masks have one and ignore nothing. Else it is ignored."""
+        databases = self._context.databases
+        if from_objects:
+            if draw_crowds or self._ignored == []:
+                return 0
+            labels = [label + 1 for label in self._context.catalog.object_classes]
+            return 255 if max([len(self._context.catalog.classes or ()), *labels]) < 255 else 65535
+        values = {value for database in databases for value in database._tally.images_per_mask_value}
+        names = next((database.mask_classes for database in databases if database.mask_classes), None)
+        has_background = names[0].strip("_").lower() == "background" if names else values == {0, 1}
+        ignored = 65535 if 65535 in values or max(values, default=0) > 255 else ignored_value(names)
+        return 0 if has_background and ignored not in values else ignored
 
     def _check_stored_masks(self) -> None:
         databases = [database for database in self._context.databases if len(database)]

@@ -1,50 +1,99 @@
-"""Stratified validation splits and folds.
+"""Validation splits and folds.
 
-Membership depends on the records alone, never on a seed or on shuffling. It must also stay the same from release to
-release, or a model would be validated on what it was trained on; so nothing here uses NumPy's generators.
+Records that must stay together form a unit: those with one image key, or with one value of `group_by`. A hash of that
+key gives the unit a place from 0 to 1, and each part of the split is an interval of places. So a record's side depends
+on no other record, on no seed and on no release. docs/format.md defines the key and the hash.
 """
 
-from collections.abc import Sequence
-from typing import Any
+import bisect
+from collections import Counter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tfpicpac import _arguments as check
+from tfpicpac._dataset import labelling
 from tfpicpac._dataset.catalog import Catalog, is_whole
 from tfpicpac._labels import some
 
+_FIRST_LOOK = 256  # records whose objects are read before asking whether that is enough
 
-def select(catalog: Catalog, validation_split: Any, fold: Any, subset: Any, group_by: Any) -> np.ndarray | None:
-    """The subset's positions in ascending order, or None for all records."""
+
+class _Members(NamedTuple):
+    """Each class with each unit that has it, sorted by class and then by unit. Classes count from 0 without gaps."""
+
+    classes: np.ndarray
+    units: np.ndarray
+
+    @classmethod
+    def of(cls, labels: np.ndarray, units: np.ndarray) -> "_Members":
+        count = int(units.max(initial=0)) + 1
+        pairs = np.searchsorted(np.unique(labels), labels) * count + units
+        pairs.sort()
+        return cls(*np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], count))
+
+
+def select(
+    catalog: Catalog, subset: Any, *, validation_split: Any, fold: Any, group_by: Any, stratify: Any
+) -> np.ndarray | None:
+    """Returns the subset's positions in ascending order, or None for all records."""
     if validation_split is None and fold is None:
-        for name, value in {"subset": subset, "group_by": group_by}.items():
+        given = {"subset": subset, "group_by": group_by, "stratify": check.flag("stratify", stratify) or None}
+        for name, value in given.items():
             if value is not None:
                 raise ValueError(f"{name}={value!r} needs a split; pass validation_split=0.2 or fold=(0, 5)")
         return None
+    check.choice("subset", subset, ("training", "validation"))
+    held = held_out(catalog, validation_split=validation_split, fold=fold, group_by=group_by, stratify=stratify)
+    return np.flatnonzero(held == (subset == "validation"))
+
+
+def held_out(
+    catalog: Catalog, *, validation_split: Any = None, fold: Any = None, group_by: Any = None, stratify: Any = False
+) -> np.ndarray:
+    """Returns whether each record is in the validation subset. Neither subset is empty."""
+    edges, held_part = _intervals(validation_split, fold, len(catalog))
+    stratify = check.flag("stratify", stratify)
+    keys = catalog.image_keys() if group_by is None else catalog.keys(_check_group_by(catalog, group_by))
+    hashes, unit_of, sizes = np.unique(_hash(keys), return_inverse=True, return_counts=True)
+    places = (hashes >> np.uint64(11)) * 2.0**-53
+    del keys, hashes
+
+    if labelling.repeats_objects(catalog):
+        members = _object_classes(catalog, unit_of, None if stratify else _parts(places, edges), len(edges) - 1)
+    else:
+        strata = catalog.strata
+        members = _Members.of(strata if is_whole(strata) else np.zeros(len(strata), np.int8), unit_of)
+    if stratify:
+        places = _rank_within_classes(members, sizes)
+    parts = _parts(places, edges)
+    _lend(parts, places, edges, members)
+    if len(np.unique(parts)) < len(edges) - 1:  # every class is too small for that part, so all units act as one
+        labels = np.append(members.classes, np.full(len(sizes), -1))
+        _lend(parts, places, edges, _Members.of(labels, np.append(members.units, np.arange(len(sizes)))))
+
+    held = (parts == held_part)[unit_of]
+    if held.all() or not held.any():
+        units = "different images" if group_by is None else f"values of {group_by!r}"
+        raise ValueError(
+            f"the {'training' if held.all() else 'validation'} subset is empty: the source has too few {units} "
+            f"({len(sizes):,}) for this split; add data, or take fewer folds"
+        )
+    return held
+
+
+def _intervals(validation_split: Any, fold: Any, record_count: int) -> tuple[np.ndarray, int]:
+    """Returns the edges of the parts, from 0 to 1, and the part that is held out."""
     if validation_split is not None and fold is not None:
         raise ValueError(f"pass validation_split or fold, not both; got {validation_split!r} and {fold!r}")
-    check.choice("subset", subset, ("training", "validation"))
     if fold is None:
         share = check.number("validation_split", validation_split, 0, 1)
         if share in (0, 1):
             check.refuse("validation_split", "between 0 and 1, such as 0.2", validation_split)
-        held, shares = 0, [share, 1 - share]
-    else:
-        held, count = check.pair("fold", fold, "(k, K) for fold k of K, such as (0, 5)")
-        count = check.integer("the number of folds", count, 2, max(len(catalog), 2))
-        held, shares = check.integer(f"the fold, of {count},", held, 0, count - 1), [1 / count] * count
-
-    strata = catalog.strata
-    strata = strata if is_whole(strata) else np.zeros(len(strata), np.int8)
-    if group_by is not None:
-        parts = _deal_groups(strata, catalog.keys(_check_group_by(catalog, group_by)), shares)
-    else:
-        parts = _deal_records(strata, shares, in_turn=fold is not None)
-    positions = np.flatnonzero((parts == held) == (subset == "validation"))
-    if not len(positions):
-        units = "records" if group_by is None else f"values of {group_by!r}"
-        raise ValueError(f"the {subset} subset is empty: there are too few {units} for this split")
-    return positions
+        return np.array([0, share, 1]), 0
+    held, count = check.pair("fold", fold, "(k, K) for fold k of K, such as (0, 5)")
+    count = check.integer("the number of folds", count, 2, max(record_count, 2))
+    return np.arange(count + 1) / count, check.integer(f"the fold, of {count},", held, 0, count - 1)
 
 
 def _check_group_by(catalog: Catalog, name: Any) -> str:
@@ -54,58 +103,103 @@ def _check_group_by(catalog: Catalog, name: Any) -> str:
     return name
 
 
-def _scramble(positions: np.ndarray) -> np.ndarray:
-    """A fixed shuffle's sort keys: SplitMix64."""
-    x = (positions.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+def _hash(keys: np.ndarray) -> np.ndarray:
+    """SplitMix64 (Steele, Lea and Flood, 2014). It must never change, or a model would be validated on what it saw."""
+    x = (keys.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         x ^= x >> np.uint64(shift)
         x *= np.uint64(factor)
     return x
 
 
-def _deal_records(strata: np.ndarray, shares: Sequence[float], in_turn: bool) -> np.ndarray:
-    """Deals the records out class after class, so each part has its share of each class to within one record."""
-    order = np.lexsort((_scramble(np.arange(len(strata))), _by_first_appearance(strata)))
-    parts = np.empty(len(strata), np.int32)
-    if in_turn:
-        parts[order] = np.arange(len(strata)) % len(shares)
-    else:
-        parts[order] = np.diff(np.floor(np.arange(len(strata) + 1) * shares[0] + 0.5)) == 0
-    return parts
+def _parts(places: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    return np.searchsorted(edges[1:-1], places, side="right")
 
 
-def _by_first_appearance(values: np.ndarray) -> np.ndarray:
-    """Each value as the position where it first occurs, which no renumbering of classes changes."""
-    distinct, first = np.unique(values, return_index=True)
-    return first[np.searchsorted(distinct, values)]
+def _object_classes(catalog: Catalog, unit_of: np.ndarray, parts: np.ndarray | None, part_count: int) -> _Members:
+    """Reads records' objects. Given the units' `parts`, it stops once each part is known to have every class."""
+    wanted = len(catalog.object_classes) * part_count
+    order = np.argsort(_hash(np.arange(len(catalog))))  # since the records may be sorted by class
+    labels, units, start = np.zeros(0), np.zeros(0, np.int64), 0
+    while start < len(order):
+        chunk = np.sort(order[start : 2 * start + _FIRST_LOOK])
+        start += len(chunk)
+        found = catalog.peek_objects(chunk)
+        labels, units = np.append(labels, found.labels), np.append(units, unit_of[found.positions])
+        if parts is not None and len(_Members.of(labels, parts[units]).units) >= wanted:
+            break
+    return _Members.of(labels, units)
 
 
-def _deal_groups(strata: np.ndarray, keys: np.ndarray, shares: Sequence[float]) -> np.ndarray:
-    """Gives whole groups, largest first, to the part that is furthest from its share of their classes."""
-    _, first, group_of, sizes = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-    _, class_of, class_sizes = np.unique(_by_first_appearance(strata), return_inverse=True, return_counts=True)
-    cells, counts = np.unique(group_of * len(class_sizes) + class_of, return_counts=True)
-    starts = np.searchsorted(cells // len(class_sizes), np.arange(len(sizes) + 1)).tolist()
-    contents = list(zip((cells % len(class_sizes)).tolist(), counts.tolist(), strict=True))
-    totals, group_sizes = class_sizes.tolist(), sizes.tolist()
+def _rank_within_classes(members: _Members, sizes: np.ndarray) -> np.ndarray:
+    """Returns new places, which spread each class's records evenly from 0 to 1, in the order of their hashes.
 
-    held: list[dict[int, int]] = [{} for _ in shares]  # each part's records by class
-    filled, part_of = [0] * len(shares), np.empty(len(sizes), np.int32)
-    for dealt, group in enumerate(np.lexsort((_scramble(first), -sizes)).tolist()):
-        members = contents[starts[group] : starts[group + 1]]
-        # When only as many groups are left as parts are empty, each of those gets one.
-        scarce = len(sizes) - dealt <= filled.count(0)
-        _, _, part = min(
-            (
-                sum(n * (held[part].get(label, 0) + n / 2) / totals[label] for label, n in members) / share,
-                (filled[part] + group_sizes[group] / 2) / share,
-                part,
-            )
-            for part, share in enumerate(shares)
-            if not (scarce and filled[part])
-        )
-        for label, n in members:
-            held[part][label] = held[part].get(label, 0) + n
-        filled[part] += group_sizes[group]
-        part_of[group] = part
-    return part_of[group_of]
+    A unit of several classes counts for its rarest, and the units of none count as one more class.
+    """
+    class_sizes = np.bincount(members.classes, sizes[members.units])
+    first_units = members.units[np.searchsorted(members.classes, np.arange(len(class_sizes)))]
+    rarity = np.argsort(np.lexsort((first_units, class_sizes)))
+    stratum_of = np.full(len(sizes), len(class_sizes))
+    np.minimum.at(stratum_of, members.units, rarity[members.classes])
+
+    order = np.argsort(stratum_of, kind="stable")
+    _, starts, stratum = np.unique(stratum_of[order], return_index=True, return_inverse=True)
+    ranked_sizes = sizes[order]
+    before = np.cumsum(ranked_sizes) - ranked_sizes
+    totals = np.add.reduceat(ranked_sizes, starts)
+    places = np.empty(len(sizes))
+    places[order] = (before - before[starts][stratum] + ranked_sizes * _offsets(totals)[stratum]) / totals[stratum]
+    return places
+
+
+def _offsets(totals: np.ndarray) -> np.ndarray:
+    """Returns how each class is rounded: to nearest, but those of one size in turn, so that the total is exact too."""
+    order = np.argsort(totals, kind="stable")
+    _, starts, size_of, counts = np.unique(totals[order], return_index=True, return_inverse=True, return_counts=True)
+    offsets = np.empty(len(totals))
+    offsets[order] = (np.arange(len(totals)) - starts[size_of] + 0.5) / counts[size_of]
+    return offsets
+
+
+def _lend(parts: np.ndarray, places: np.ndarray, edges: np.ndarray, members: _Members) -> None:
+    """Changes `parts`, so that a class that could be in a part but misses it lends that part its nearest unit.
+
+    No move leaves any class in fewer parts.
+    """
+    count = len(edges) - 1
+    cells, cell_sizes = np.unique(members.classes * count + parts[members.units], return_counts=True)
+    class_sizes = np.bincount(members.classes)
+    needy = np.flatnonzero(np.bincount(cells // count) < np.minimum(class_sizes, count))
+    if not len(needy):
+        return
+    held = Counter(dict(zip(cells.tolist(), cell_sizes.tolist(), strict=True)))
+    class_starts = np.cumsum(class_sizes) - class_sizes
+    by_unit = np.argsort(members.units, kind="stable")
+    unit_starts = np.searchsorted(members.units[by_unit], np.arange(len(parts) + 1))
+
+    def move(unit: int, part: int) -> bool:
+        own = (members.classes[by_unit[unit_starts[unit] : unit_starts[unit + 1]]] * count).tolist()
+        old = int(parts[unit])
+        if any(held[cell + old] == 1 and held[cell + part] for cell in own):
+            return False
+        for cell in own:
+            held[cell + old] -= 1
+            held[cell + part] += 1
+        parts[unit] = part
+        return True
+
+    # The smallest class has the least choice, so it goes first. No order here depends on the classes' numbers.
+    for label in needy[np.lexsort((members.units[class_starts[needy]], class_sizes[needy]))].tolist():
+        units = members.units[class_starts[label] : class_starts[label] + class_sizes[label]].tolist()
+        moved = True
+        while moved:
+            missed = [part for part in range(count) if not held[label * count + part]]
+            offers = []
+            for unit in units:
+                above = bisect.bisect(missed, parts[unit])
+                for part in missed[max(above - 1, 0) : above + 1]:
+                    offers.append((max(edges[part] - places[unit], places[unit] - edges[part + 1]), unit, part))
+            moved = False
+            for _, unit, part in sorted(offers):
+                if not held[label * count + part] and held[label * count + parts[unit]] > 1:
+                    moved |= move(unit, part)

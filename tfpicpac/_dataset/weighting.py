@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _arguments as check
-from tfpicpac._dataset import label_checks
+from tfpicpac._dataset import labelling
 from tfpicpac._dataset.catalog import Catalog, is_whole
 from tfpicpac._labels import some, unknown_class
 
@@ -61,7 +61,9 @@ def loss_weights(catalog: Catalog, pool: np.ndarray | None, groups: Groups, clas
 
 
 def _classes(name: str, catalog: Catalog, labels: np.ndarray) -> np.ndarray:
-    label_checks.check_weighing(catalog, labels, name)
+    labelling.require_labels(catalog, name)
+    if not (catalog.classes or labels.any()):
+        raise ValueError(f"{name} goes by each image's own label, but the source's are all 0; leave it out")
     if not is_whole(labels):
         raise ValueError(f"{name} needs classes, but the source's labels are not whole numbers")
     return labels.astype(np.int32)

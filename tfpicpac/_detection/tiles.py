@@ -50,7 +50,7 @@ def tiles(
                 f"tiles cannot cut {name!r}; to train a detector on windows, use tp.dataset with RandomCrop"
             )
     wanted = {name: name for name in sorted(names.difference(_OWN) | {"images"})}
-    count = None
+    count, fills = None, {}
     if tf.is_tensor(source) or (isinstance(source, np.ndarray) and source.ndim > 1):
         if len(source.shape) not in (2, 3):
             check.refuse("the image's shape", "(height, width, channels) or (height, width)", source.shape)
@@ -64,7 +64,7 @@ def tiles(
         # Each image in the making is held whole, so one at a time is the default.
         options = {"shuffle": False, "num_parallel_calls": 1} | options
         images = dataset(source, outputs=wanted, batch_size=None, **options)
-    fills = {"segmentation_masks": options.get("mask_fill", 0)}
+        fills["segmentation_masks"] = images._appearance.mask_fill
 
     @without_autograph
     def cut_up(whole: dict[str, Any]) -> tf.data.Dataset:

@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -62,12 +62,20 @@ def show(
     stated = None if box_format is None else check_format("box_format", box_format)
     if hasattr(data, "_appearance") and stated and data._appearance.box_format not in (None, stated):
         raise ValueError(f"the dataset was made with another box_format than {box_format!r}; leave it out here")
-    batches = data if hasattr(data, "element_spec") or isinstance(data, Iterator) else [data]
+    batches = _batches(data)
     samples = (sample for batch in batches for sample in _Batch(batch, appearance, names, stated).samples(layout.count))
     scenes = [scene for sample in itertools.islice(samples, layout.count) for scene in sample]
     if not scenes:
         raise ValueError("there is nothing to show: the dataset or batch is empty")
     return sheet(scenes, layout)
+
+
+def _batches(data: Any) -> Iterable[Any]:
+    if hasattr(data, "as_numpy_iterator"):  # a tf.data.Dataset, so TensorFlow is loaded already
+        from tfpicpac._dataset.passes import with_own_passes
+
+        return with_own_passes(data)
+    return data if hasattr(data, "element_spec") or isinstance(data, Iterator) else [data]
 
 
 class _Batch:

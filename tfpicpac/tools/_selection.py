@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
 
+import numpy as np
+
 from tfpicpac import _arguments as check
 from tfpicpac._database import Record
 from tfpicpac._dataset import splits
@@ -55,6 +57,7 @@ def filter(
     """
     if classes is None and positions is None and where is None:
         raise ValueError("give a condition, such as classes (--classes) or positions (--positions)")
+    invert = check.flag("invert", invert)
     opened = Source(source, progress)
     tests = [] if classes is None else [_has_class(opened, classes)]
     tests += [] if where is None else [where]
@@ -63,7 +66,7 @@ def filter(
     records = (
         record
         for position, record in enumerate(opened.records())
-        if ((listed is None or position in listed) and all(test(record) for test in tests)) != bool(invert)
+        if ((listed is None or position in listed) and all(test(record) for test in tests)) != invert
     )
     return save(opened, records, path, overwrite)
 
@@ -88,6 +91,7 @@ def split(
     validation_split: float | None = None,
     fold: tuple[int, int] | None = None,
     group_by: str | None = None,
+    stratify: bool = False,
     overwrite: bool = False,
     progress: bool = True,
 ) -> Report:
@@ -96,9 +100,10 @@ def split(
     >>> tp.tools.split("scans.db", "train.db", "val.db", validation_split=0.2, group_by="patient")
 
     Args:
-        validation_split: The share of each class to hold out.
+        validation_split: The share of the records to hold out.
         fold: Or (k, K), to hold out fold k of K.
         group_by: A column. Records with one value in it stay together.
+        stratify: Gives each side its exact share of each class.
     """
     if validation_split is None and fold is None:
         raise ValueError("pass validation_split=0.2 (--validation-split 0.2) or fold=(0, 5) (--fold 0 5)")
@@ -110,12 +115,11 @@ def split(
     if paths["training"] == paths["validation"]:
         raise ValueError(f"both subsets would go to {paths['training']}; name two files")
     catalog = DatabaseCatalog(opened.databases, opened.schema.classes)
-    chosen: dict[str, Any] = {
-        path: splits.select(catalog, validation_split, fold, n, group_by) for n, path in paths.items()
-    }
+    held = splits.held_out(catalog, validation_split=validation_split, fold=fold, group_by=group_by, stratify=stratify)
     written = {}
     with ExitStack() as drafts:  # neither appears until both are complete
-        for path, positions in chosen.items():
+        for name, path, chosen in ("train", paths["training"], ~held), ("val", paths["validation"], held):
             draft = drafts.enter_context(drafted(path, overwrite))
-            written[path] = write_records(draft, opened.records(positions), opened.schema, opened.by_label2)
+            schema = dataclasses.replace(opened.schema, other=opened.schema.other | {"split": name})
+            written[path] = write_records(draft, opened.records(np.flatnonzero(chosen)), schema, opened.by_label2)
     return Report(len(opened), written, opened.notes)
