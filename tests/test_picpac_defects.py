@@ -4,7 +4,6 @@ import gc
 import os
 import subprocess
 import sys
-import warnings
 
 import cv2
 import numpy as np
@@ -166,21 +165,15 @@ def test_the_cache_keeps_mixin_records_and_fields_apart(db, tmp_path):
         assert (first[:, 0, 0, 0].tolist(), second[:, 0, 0, 0].tolist()) == ([1, 3], [2, 4])
 
 
-def test_folds_that_can_leak_warn_and_stable_ones_do_not_leak(db):
-    path = db(*[[b"x"]] * 100, labels=[i % 3 for i in range(100)])
-    fold = {"split": 5, "split_fold": 1, "stratify": True}
-    with pytest.warns(match="folds depend on shuffle"):
-        validation = ids(path, split_negate=True, **fold)
-    with pytest.warns(match="leak into each other"):
-        training = ids(path, shuffle=True, **fold)
-    assert set(training) & set(validation)
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("error")
-        validation = ids(path, split_negate=True, stable_folds=True, **fold)
-        stable = ids(path, shuffle=True, seed=5, stable_folds=True, **fold)
-    assert sorted(stable + validation) == list(range(100))
-    assert set(stable) == set(training) and stable != sorted(stable)
+def test_folds_are_those_of_the_dataset_however_each_side_is_shuffled(db):
+    path = db(*[[np.full((2, 2), at // 2, np.uint8)] for at in range(100)], labels=[at % 3 for at in range(100)])
+    fold = {"split": 5, "split_fold": 1}
+    validation = ids(path, split_negate=True, shuffle=False, **fold)
+    training = ids(path, shuffle=True, seed=5, stratify=True, **fold)
+    assert sorted(training + validation) == list(range(100))
+    assert {at // 2 for at in training}.isdisjoint(at // 2 for at in validation)
+    held = tp.dataset(path, outputs="ids", fold=(1, 5), subset="validation", batch_size=None)
+    assert list(held.as_numpy_iterator()) == validation
 
 
 def test_an_impossible_fold_is_rejected():

@@ -14,7 +14,7 @@ ROOT = Path(__file__).parent / "golden" / "picpac"
 CASES = {case["name"]: case for case in json.loads((ROOT / "cases.json").read_text())}
 DATABASES = {database["name"]: database for database in json.loads((ROOT / "databases.json").read_text())}
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(leak into|form one group)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*form one group")
 
 
 @pytest.fixture(autouse=True)
@@ -140,7 +140,7 @@ def test_case(name):
             )
         return
 
-    stream = picpac.ImageStream(case["config"])
+    stream = picpac.ImageStream(case["config"] | {"stable_folds": False})
     assert stream.size() == case["size"]
     for i in range(case["batches"]):
         if f"b{i}.error" in expected:

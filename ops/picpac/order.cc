@@ -10,8 +10,6 @@ namespace {
 
 using Groups = std::vector<std::vector<uint32_t>>;
 
-// PicPac's default, so that the stable folds are those of a shuffled stream that sets no seed.
-constexpr uint64_t kStableSeed = 2016;
 constexpr int kMostGroups = 2000;
 
 Groups FormGroups(const Spec& spec, const Storage& storage) {
@@ -36,6 +34,16 @@ Groups FormGroups(const Spec& spec, const Storage& storage) {
   return groups;
 }
 
+// `held_out` has a character for each record: '1' if it is in the chosen fold, and otherwise '0'.
+void KeepSide(const Spec& spec, Groups& groups) {
+  const std::string& held_out = spec["held_out"].String();
+  const char unwanted = spec["split_negate"].Flag() ? '0' : '1';
+  const auto is_unwanted = [&](uint32_t position) { return held_out.at(position) == unwanted; };
+  for (auto& group : groups)
+    group.erase(std::remove_if(group.begin(), group.end(), is_unwanted), group.end());
+}
+
+// PicPac's own rule, which cuts the groups as they are now shuffled.
 void KeepFolds(const Spec& spec, Groups& groups) {
   const int64_t folds = spec["split"].Integer(1), fold = spec["split_fold"].Integer(0, folds - 1);
   if (folds == 1) return;
@@ -63,11 +71,8 @@ Order::Order(const Spec& spec, const Storage& storage, int draws)
     if (!spec["shuffle"].Flag()) return;
     for (Group& group : groups_) generator_.Shuffle(group);
   };
-  if (spec["stable_folds"].Flag()) {
-    Generator stable(kStableSeed);
-    for (Group& group : groups_) stable.Shuffle(group);
-    KeepFolds(spec, groups_);
-    for (Group& group : groups_) std::sort(group.begin(), group.end());
+  if (!spec["held_out"].null()) {
+    KeepSide(spec, groups_);
     shuffle();
   } else {
     shuffle();

@@ -8,6 +8,8 @@ import numpy as np
 from tfpicpac import _arguments as check
 from tfpicpac import _machine
 from tfpicpac._database import Database
+from tfpicpac._dataset.catalog import DatabaseCatalog
+from tfpicpac._dataset.splits import held_out
 from tfpicpac._errors import DataError, warn
 from tfpicpac._source_spec import source_spec
 from tfpicpac.loaders.picpac._options import Options
@@ -20,9 +22,6 @@ _STREAM_KEYS = (
     "db loop shuffle reshuffle stratify oversample split split_fold split_negate stable_folds mixin mixin_max "
     "mixin_group_reset mixin_group_delta images annotate raw batch cache threads preload on_error"
 )
-
-# For each (database, folds, side) opened so far, what decided its folds.
-_memberships: dict[tuple[str, int, bool], tuple[Any, ...]] = {}
 
 
 def loader_spec(config: Any) -> dict[str, Any]:
@@ -38,7 +37,7 @@ def stream_spec(config: Any) -> dict[str, Any]:
     for key, default in (("images", [0]), ("annotate", []), ("raw", [])):
         spec[key] = [check.integer(f"a field in {o.name(key)}", field, 0, 5) for field in o.items(key, default)]
     spec |= {key: o.flag(key, True) for key in ("loop", "shuffle", "reshuffle")}
-    spec |= {key: o.flag(key) for key in ("stratify", "oversample", "split_negate", "stable_folds")}
+    spec |= {key: o.flag(key) for key in ("stratify", "oversample", "split_negate")}
     spec["mixin_group_reset"] = o.number("mixin_group_reset", -1)
     spec["mixin_group_delta"] = o.number("mixin_group_delta", 0)
     spec["on_error"] = o.choice("on_error", "raise", ("raise", "skip"))
@@ -58,8 +57,8 @@ def stream_spec(config: Any) -> dict[str, Any]:
     spec["source"] = _source(databases, counts, o.flag("cache", True))
     if spec["stratify"]:
         _check_groups(o, spec, [db._file.groups()[:count] for db, count in zip(databases, counts, strict=True)])
-    if spec["split"] > 1:
-        _warn_of_leaks(o, spec)
+    if o.flag("stable_folds", True) and spec["split"] > 1:
+        spec["held_out"] = _held_out(databases, counts, spec["split_fold"], spec["split"])
     o.warn_of_unknown()
     return spec
 
@@ -114,28 +113,13 @@ def _check_groups(o: Options, spec: dict[str, Any], groups: list[np.ndarray]) ->
         f"but {os.fsdecode(o.get(key))} record {record} has {values[first]:g}"
     )
     if spec["split"] > 1:
-        o.refuse(f"{problem}, so the folds cannot be balanced; turn stratify off, which gives PicPac's folds")
+        o.refuse(f"{problem}; turn stratify off")
     warn(f"{problem}; all records form one group, as in PicPac")
     spec["stratify"] = False
 
 
-def _warn_of_leaks(o: Options, spec: dict[str, Any]) -> None:
-    """PicPac cuts folds after shuffling, so two streams agree on them only if they shuffle alike."""
-    seed = 2016 if spec["stable_folds"] else spec["seed"] if spec["shuffle"] else None
-    files = [(database["path"], database["count"]) for database in spec["source"]["databases"]]
-    mixed = (spec["mixin_group_reset"], spec["mixin_group_delta"]) if spec["stratify"] and len(files) > 1 else None
-    membership = (seed, spec["stratify"], files[1:], mixed)
-    place = (f"{files[0]}", spec["split"])
-    _memberships[(*place, spec["split_negate"])] = membership
-    other = _memberships.get((*place, not spec["split_negate"]))
-    if other is not None and other != membership:
-        warn(
-            f"training and validation records of {files[0][0]} leak into each other: this stream and the last one "
-            'opened for the other side of the split differ in shuffle, seed, stratify or mixin; set "stable_folds": '
-            "True in both, and give them the same stratify and mixin"
-        )
-    elif other is None and seed is None and o.get("stable_folds") is None:
-        warn(
-            "PicPac's folds depend on shuffle, so this unshuffled stream's records leak into the other side of the "
-            'split if that is shuffled; set "stable_folds": True in both, or False to keep these folds'
-        )
+def _held_out(databases: list[Database], counts: list[int], fold: int, folds: int) -> str:
+    """Returns "1" for each record of the fold and "0" for any other. They are the folds that `tp.dataset` makes."""
+    sides = (held_out(DatabaseCatalog([database], None), fold=(fold, folds)) for database in databases)
+    parts = [side[:count] for side, count in zip(sides, counts, strict=True)]
+    return np.where(np.concatenate(parts), b"1", b"0").tobytes().decode()

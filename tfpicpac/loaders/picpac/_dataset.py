@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from tfpicpac import _arguments as check
 from tfpicpac import _machine, _ops
-from tfpicpac._dataset.order import pass_keys
+from tfpicpac._dataset.passes import pass_keys
 from tfpicpac._errors import DataError
 from tfpicpac.loaders.picpac._stream import Meta
 from tfpicpac.loaders.picpac._transforms import fix_size
