@@ -44,7 +44,7 @@ def detector():
     images = keras.Input((640, 640, 3))
     raw = keras.layers.Reshape((1, 3))(keras.layers.GlobalAveragePooling2D()(images))
     boxes = raw[..., :1] * 0 + np.float32([100, 100, 300, 300])
-    return keras.Model(images, tp.DecodeDetections(box_format="yxyx")(boxes, raw))
+    return keras.Model(images, tp.DecodeDetections(box_format="yxyx", from_logits=True)(boxes, raw))
 
 
 # The variables that a page leaves to its reader.
@@ -165,6 +165,6 @@ def test_the_example_importer_imports(imported, monkeypatch):
     monkeypatch.setitem(_importers.FORMATS, "lines", module["read"])
     labels = {"train/a.boxes": "dog 1 2 50 9\ndog 1 x 3 4\n", "val/b.boxes": "cat 1 2 3 4"}
     pictures = dict.fromkeys(["train/a.png", "val/b.png"], encode(smooth(20, 40)))
-    result = imported(labels | pictures, format="lines", split="train")
+    result = imported(labels | pictures, format="lines", split="train", allow_losses=True)
     assert result.boxes == {"train/a.png": [("dog", 1, 2, 40, 9)]}
     assert result.db.classes == ["cat", "dog"] and len(result.report.label_problems) == 2
