@@ -1,4 +1,4 @@
-"""Time and memory to open ever larger databases, and the shuffled rate of reading them.
+"""Time and memory to open ever larger databases, the shuffled rate of reading them, and what a split costs.
 
 python benchmarks/scale.py [--records 1e5 1e6 1e7] [--folder SCRATCH]
 
@@ -15,13 +15,18 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from interleave import interleave
+from PIL import Image
 
 import tfpicpac as tp
 from tfpicpac import _core, _metadata
+from tfpicpac._dataset.catalog import open_catalog
+from tfpicpac._dataset.splits import held_out
 from tfpicpac._images import encode_raw
+from tfpicpac.loaders import picpac
 
 CLASSES, BATCH = 1000, 1024
 
@@ -72,6 +77,30 @@ def shuffled_rates(paths: list[Path]) -> list[float]:
     return [1000 / timing.cpu_ms for timing in timings]
 
 
+def measure_splits(folder: Path, count: int) -> None:
+    """Each source lists the same thousand JPEGs again and again, so that a million fit in the page cache."""
+    random, picpacs = np.random.default_rng(0), folder / "picpacs.db"
+    files: list[Any] = []
+    with picpac.Writer(picpacs, picpac.COMPACT) as writer:
+        for number in range(1000):
+            files.append((str(folder / f"{number}.jpg"), number % 10))
+            Image.fromarray(random.integers(0, 256, (375, 500, 3), np.uint8)).save(files[-1][0])
+            writer.append(number % 10, Path(files[-1][0]).read_bytes())
+    ours = tp.import_data(files, folder / "ours.db", progress=False).destination
+    print(
+        f"\n| A split of {count:,} JPEGs of {picpacs.stat().st_size / 1e6:.0f} kB | CPU | Read for each |\n|---|--:|--:|"
+    )
+    for name, source in {"Stored keys": [ours], "PicPac's file": [picpacs], "Plain files": files}.items():
+        catalog = open_catalog(source * (count // 1000), None, "raise", 2**30)
+        start, before = time.process_time(), bytes_read()
+        held_out(catalog, validation_split=0.2)
+        print(f"| {name} | {time.process_time() - start:.1f} s | {(bytes_read() - before) / count:,.0f} B |")
+
+
+def bytes_read() -> int:
+    return int(Path("/proc/self/io").read_text().split()[1])
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--records", nargs="+", type=float, default=[1e5, 1e6, 1e7])
@@ -94,6 +123,7 @@ def main() -> None:
             )
             size = path.stat().st_size / 1e9
             print(f"| {count:,} | {size:.2f} GB | {opened['seconds']:.2f} s | {held} | {peak} | {rate:,.0f} |")
+        measure_splits(Path(folder), min(counts[-1], 10**6))
 
 
 if __name__ == "__main__":

@@ -150,6 +150,24 @@ def test_unnamed_keypoints_are_not_flipped(tmp_path):
     assert flipped[0, 0, :, 0].tolist() == [2, 4]
 
 
+@pytest.mark.parametrize(
+    ("record", "names", "outputs"),
+    [
+        ({"label": 0}, "classes", "labels"),
+        (things(0), "classes", "box_counts"),
+        ({"mask": np.zeros((4, 4))}, "mask_classes", "segmentation_masks"),
+    ],
+)
+def test_classes_that_tell_left_from_right_are_not_flipped(tmp_path, record, names, outputs):
+    sided = written(tmp_path / "a.db", [record], **{names: ["LeftArm", "RightArm"]})
+    with pytest.raises(ValueError, match="turn 'LeftArm' into 'RightArm'"):
+        tp.dataset(sided, T.RandomApply(T.RandomFlip()), outputs=outputs)
+    tp.dataset(sided, T.RandomFlip(), outputs="images")
+    tp.dataset(
+        written(tmp_path / "b.db", [record], **{names: ["cleft", "right whale"]}), T.RandomFlip(), outputs=outputs
+    )
+
+
 # Order
 
 

@@ -13,6 +13,7 @@ import numpy as np
 import tfpicpac as tp
 from tfpicpac import _arguments as check
 from tfpicpac import transforms as T
+from tfpicpac._destination import check_destination, drafted
 
 _SIZE, _BATCH = 48, 32
 _CORNERS = {"circle": 60, "square": 4, "star": 10, "triangle": 3}
@@ -59,7 +60,8 @@ def _train(database: Path, steps: int, picture: str) -> None:
     training = tp.dataset(database, augment, subset="training", repeat=True, **options)
     validation = tp.dataset(database, centre, subset="validation", **options)
 
-    tp.show(training, count=_BATCH, columns=8, size=128).save(picture)
+    with drafted(check_destination(picture, True), True) as draft:
+        tp.show(training, count=_BATCH, columns=8, size=128).save(draft, "PNG")
     print(f"Picture of a batch: {picture}")
 
     start = time.perf_counter()

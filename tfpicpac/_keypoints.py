@@ -1,4 +1,4 @@
-"""What a database knows of its keypoints."""
+"""What a database knows of its keypoints, and which names tell left from right."""
 
 import re
 from collections import Counter
@@ -14,6 +14,15 @@ def describe_keypoints(
 ) -> dict[str, Any]:
     """The schema's entry. `flip` is found from the names unless it is given."""
     return {"names": list(names), "skeleton": list(map(list, skeleton)), "flip": flip or _mirror(names)}
+
+
+def sided_pair(names: Sequence[str]) -> tuple[str, str] | None:
+    """Returns two names that differ only in the words left and right, if there are any."""
+    name_of = {name.lower(): name for name in names}
+    for lowered, name in name_of.items():
+        if "left" in lowered and (other := name_of.get(lowered.replace("left", "right"))):
+            return name, other
+    return None
 
 
 def _mirror(names: Sequence[str]) -> list[int] | None:

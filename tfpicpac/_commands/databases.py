@@ -7,10 +7,11 @@ import tfpicpac as tp
 from tfpicpac import _info
 from tfpicpac._commands import declaring as shared
 from tfpicpac._commands.declaring import argument, class_list, command, flag, integer, print_report, print_result
-from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES, check_limits
+from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._importers import FORMATS
 from tfpicpac._importers.convert import ENCODINGS
 from tfpicpac._importers.orientation import ORIENTATIONS
+from tfpicpac._paths import absolute
 from tfpicpac._terminal import counted, printable
 
 
@@ -69,7 +70,6 @@ def info(database: str, as_json: bool) -> None:
 )
 def check(database: str, as_json: bool, **limits: Any) -> None:
     """Verify a database's structure, checksums and images. Exits with 1 if there is a fault."""
-    check_limits(**limits)
     report = tp.check(database, **limits)
     print_report(report, as_json)
     if report.faults:
@@ -98,4 +98,6 @@ def index(database: str, destination: str | None, as_json: bool, **options: Any)
         text = f"Added a seek index to {counted(added, 'record')} in {destination or database}"
     else:
         text = f"Left {database} as it is: every image that can have a seek index has one"
-    print_result({"destination": os.path.realpath(destination or database), "added": added}, printable(text), as_json)
+    print_result(
+        {"destination": os.path.realpath(absolute(destination or database)), "added": added}, printable(text), as_json
+    )

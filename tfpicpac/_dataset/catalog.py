@@ -1,6 +1,5 @@
 """What is known of a source's records without reading them, the same for databases and for plain files."""
 
-import functools
 import os
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
@@ -12,6 +11,7 @@ from tfpicpac._columns import Column, keys_of
 from tfpicpac._database import Database
 from tfpicpac._errors import DataError, located, warn
 from tfpicpac._labels import check_classes, some, unknown_class
+from tfpicpac._lazy import lazy_property
 from tfpicpac._parallel import map_chunks
 from tfpicpac._source_spec import plain_files
 from tfpicpac._sources import Listing, resolve_source
@@ -168,7 +168,7 @@ class DatabaseCatalog(Catalog):
             if all(database.columns.get(name) == column for database in databases)
         }
 
-    @functools.cached_property
+    @lazy_property
     def _tables(self) -> list[tuple[int, ...]]:
         """For each database, the dataset's label for each of its own, or -1."""
         label_of = {name: label for label, name in enumerate(self.classes or ())}
@@ -205,11 +205,11 @@ class DatabaseCatalog(Catalog):
                         "(tp.tools.relabel can drop its objects)"
                     )
 
-    @functools.cached_property
+    @lazy_property
     def _stored_labels(self) -> list[np.ndarray]:
         return [database._labels() for database in self.databases]
 
-    @functools.cached_property
+    @lazy_property
     def labels(self) -> np.ndarray:
         labels, at = np.empty(len(self), np.float32 if self.classes is None else np.int32), 0
         for index, stored in enumerate(self._stored_labels):

@@ -1,7 +1,6 @@
 """What the makers of outputs share: the source, the transforms, and the request that they add to."""
 
-import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +9,11 @@ from tfpicpac._database import Database
 from tfpicpac._dataset import shapes
 from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog
 from tfpicpac._dataset.request import Getter, Request
+from tfpicpac._keypoints import sided_pair
+from tfpicpac._lazy import lazy_property
 from tfpicpac._pipeline import Pipeline, Size
 from tfpicpac._tally import LabelInfo
+from tfpicpac.transforms import RandomFlip
 from tfpicpac.transforms._base import walk
 
 
@@ -27,11 +29,11 @@ class Context:
     def databases(self) -> list[Database]:
         return self.catalog.databases
 
-    @functools.cached_property
+    @lazy_property
     def label_infos(self) -> list[LabelInfo]:
         return [database._label_info() for database in self.databases]
 
-    @functools.cached_property
+    @lazy_property
     def image_shapes(self) -> tuple[list[Size | None], int | None]:
         return shapes.image_shapes(self.pipeline, self.catalog, self.pool, self.batch_size)
 
@@ -58,9 +60,20 @@ class Context:
                     'unlabelled; use border="constant" or "edge"'
                 )
 
+    def refuse_mirrored_classes(self, names: Sequence[str] | None) -> None:
+        """A mirror image of a left arm is a right arm, and would keep the wrong label."""
+        if any(isinstance(step, RandomFlip) for step in walk(self.pipeline.steps)) and (
+            pair := sided_pair(names or ())
+        ):
+            raise ValueError(
+                f"RandomFlip would turn {pair[0]!r} into {pair[1]!r} without changing its label; leave it out, or "
+                "rename those classes with tp.tools.relabel if they are not mirror images"
+            )
+
     def check_object_classes(self) -> None:
         if isinstance(self.catalog, DatabaseCatalog):
             self.catalog.check_object_classes()
+        self.refuse_mirrored_classes(self.catalog.classes)
 
     def require_outlines(self, output: str) -> None:
         """PicPac's own files pass, since there a rectangle is a shape to draw."""

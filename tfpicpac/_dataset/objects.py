@@ -14,6 +14,7 @@ from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.request import Batch, Getter
 from tfpicpac._errors import warn
 from tfpicpac._labels import some
+from tfpicpac._lazy import lazy_property
 from tfpicpac.transforms import MixUp, RandomFlip
 from tfpicpac.transforms._base import walk
 
@@ -73,13 +74,13 @@ class ObjectOutputs:
             )
         return self._context.each_view(make)
 
-    @functools.cached_property
+    @lazy_property
     def _has_only_crowds(self) -> bool:
         catalog = self._context.catalog
         crowds = catalog.peek_objects(np.array(spread(len(catalog)))).crowds
         return bool(len(crowds) and crowds.all())
 
-    @functools.cached_property
+    @lazy_property
     def _limit(self) -> int | None:
         """The number of rows that samples are cut to, and dense ones padded to."""
         most = max(info.max_objects for info in self._context.label_infos) * self._context.pipeline.most_images

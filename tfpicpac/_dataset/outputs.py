@@ -182,6 +182,7 @@ class Outputs:
     def _labels(self) -> Getter:
         catalog, labels = self._catalog, self._catalog.labels
         labelling.require_labels(catalog, 'the output "labels"')
+        self._context.refuse_mirrored_classes(catalog.classes)
         whole = is_whole(labels)
         mode = self._label_mode or ("int" if whole else "float")
         if mode == "float":

@@ -96,6 +96,7 @@ class PixelOutputs:
             if not database._label_info().has_masks:
                 raise ValueError(f"{database.path} has no masks, unlike the other databases; leave it out")
         named = [database for database in databases if database.mask_classes]
+        self._context.refuse_mirrored_classes(named[0].mask_classes if named else None)
         for other in named[1:]:
             if other.mask_classes != named[0].mask_classes:
                 raise ValueError(

@@ -5,13 +5,13 @@ A format has a function that reads it into a Collection, a line in `_importers.F
 """
 
 import dataclasses
-import functools
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from tfpicpac._importers.masks import MaskCoding
+from tfpicpac._lazy import lazy_property
 from tfpicpac._metadata import Schema
 from tfpicpac._paths import absolute, is_path
 from tfpicpac._shapes import Shape
@@ -36,7 +36,7 @@ class Request:
     max_pixels: int
     text_encoding: str
 
-    @functools.cached_property
+    @lazy_property
     def export(self) -> Export:
         if not is_path(self.source):
             raise ValueError(f"this format is read from a folder or a file, but the source is {self.source!r:.80}")
@@ -47,7 +47,7 @@ class Request:
             raise FileNotFoundError(f"root must be a folder, but {root} is not")
         return Export(source, self.text_encoding, root)
 
-    @functools.cached_property
+    @lazy_property
     def siblings(self) -> Siblings:
         """The splits that lie beside the source, if that is one split of an export."""
         return find_siblings(self.export.source)

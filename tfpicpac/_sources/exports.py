@@ -1,6 +1,5 @@
 """Recognising what a labelling tool exported, from the names of its files and the starts of a few."""
 
-import functools
 import os
 import re
 import shlex
@@ -9,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from posixpath import basename, dirname, splitext
 
 from tfpicpac._errors import DataError
+from tfpicpac._lazy import lazy_property
 from tfpicpac._sources import roles
 from tfpicpac._sources.box_columns import find_box_columns, parse_box_table
 from tfpicpac._sources.files import is_named_as_image
@@ -66,11 +66,11 @@ class Export:
         self.file = None if os.path.isdir(source) else os.path.relpath(source, self.folder)
         self.root = root or self.folder
 
-    @functools.cached_property
+    @lazy_property
     def _walked(self) -> tuple[list[str], list[str]]:
         return self._listed or _walk_names(self.folder)
 
-    @functools.cached_property
+    @lazy_property
     def images(self) -> list[str]:
         """By their paths from `root`."""
         return (self._walked if self.root == self.folder else _walk_names(self.root))[0]

@@ -1,6 +1,5 @@
 """Anchor boxes, their matching rules, and the offsets that lead from them to boxes."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ from tfpicpac import _core
 from tfpicpac._autograph import without_autograph
 from tfpicpac._box_formats import FORMATS, check_format
 from tfpicpac._detection.tensors import any_tensor, as_array, convert_boxes
+from tfpicpac._lazy import lazy_property
 from tfpicpac.targets._base import BoxTarget
 
 
@@ -81,7 +81,7 @@ class Anchors(BoxTarget):
         """The number of anchors."""
         return self._parts[0][2][0]
 
-    @functools.cached_property
+    @lazy_property
     def boxes(self) -> np.ndarray:
         """float64 [anchors, 4], in "yxyx" pixels and not clipped."""
         given = self._arguments

@@ -1,17 +1,18 @@
 """One or several databases read as one, with their classes, mask values and columns reconciled."""
 
 import dataclasses
-import functools
 import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
+from tfpicpac import _arguments as check
 from tfpicpac import _core
 from tfpicpac._database import MAX_STORED_BYTES, Database, Record
 from tfpicpac._errors import DataError
 from tfpicpac._labels import ignored_value, some
+from tfpicpac._lazy import lazy_property
 from tfpicpac._metadata import Schema
 from tfpicpac._paths import absolute, is_path
 from tfpicpac._sources import expand
@@ -30,7 +31,7 @@ class Source:
     """
 
     def __init__(self, source: Any, progress: bool) -> None:
-        self._progress = progress
+        self._progress = check.flag("progress", progress)
         opened = [db for item in (source if isinstance(source, list | tuple) else [source]) for db in _open(item)]
         self.paths = [db.path for db in opened]
         self.databases = [db for db in opened if len(db)]
@@ -55,7 +56,7 @@ class Source:
     def mask_classes(self) -> list[str] | None:
         return self.schema.other.get("mask_classes")
 
-    @functools.cached_property
+    @lazy_property
     def labels(self) -> np.ndarray:
         """As stored, so before any reconciling of class names."""
         return np.concatenate([db._labels() for db in self.databases])
@@ -65,14 +66,14 @@ class Source:
         """Whether the values in masks are the only classes that it has."""
         return self.has_masks and not (self.has_objects or self.schema.classes or self.labels.any())
 
-    @functools.cached_property
+    @lazy_property
     def by_label2(self) -> bool:
         """Whether PicPac indexed it by the second label, which only its plain format can record."""
         flags = [not (db._blocks or np.array_equal(db._groups(), db._labels(), True)) for db in self.databases]
         self._require_alike("an index by label2", self.databases, flags)
         return flags[0]
 
-    @functools.cached_property
+    @lazy_property
     def labels_follow_objects(self) -> bool:
         """Whether the records' labels only repeat their first objects', and so are 0 where there is none."""
         if not self.has_annotations:
