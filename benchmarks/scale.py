@@ -87,10 +87,10 @@ def measure_splits(folder: Path, count: int) -> None:
             Image.fromarray(random.integers(0, 256, (375, 500, 3), np.uint8)).save(files[-1][0])
             writer.append(number % 10, Path(files[-1][0]).read_bytes())
     ours = tp.import_data(files, folder / "ours.db", progress=False).destination
-    print(
-        f"\n| A split of {count:,} JPEGs of {picpacs.stat().st_size / 1e6:.0f} kB | CPU | Read for each |\n|---|--:|--:|"
-    )
-    for name, source in {"Stored keys": [ours], "PicPac's file": [picpacs], "Plain files": files}.items():
+    print(f"\n| A split of {count:,} JPEGs of {picpacs.stat().st_size / 1e6:.0f} kB | CPU | Read for each |")
+    print("|---|--:|--:|")
+    sources: dict[str, list[Any]] = {"Stored keys": [ours], "PicPac's file": [picpacs], "Plain files": files}
+    for name, source in sources.items():
         catalog = open_catalog(source * (count // 1000), None, "raise", 2**30)
         start, before = time.process_time(), bytes_read()
         held_out(catalog, validation_split=0.2)

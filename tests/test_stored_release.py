@@ -40,6 +40,16 @@ def test_its_databases_hold_what_they_held(name):
     assert len(list(images)) == len(tp.Database(FOLDER / name))
 
 
+@pytest.mark.parametrize("name", ["crops.db", "shrunk.db"])
+def test_its_databases_split_as_their_conversions_do_and_keep_crops_together(tmp_path, name):
+    tp.tools.convert(FOLDER / name, tmp_path / name, encoding="raw")
+    split = {"outputs": "ids", "fold": (0, 2), "subset": "validation", "batch_size": None}
+    held, converted = (set(tp.dataset(place / name, **split).as_numpy_iterator()) for place in (FOLDER, tmp_path))
+    assert held == converted
+    sides = {(r.columns.get("source_position", r.id), r.id in held) for r in tp.Database(FOLDER / name)}
+    assert len(sides) == len({photo for photo, _ in sides})
+
+
 @pytest.mark.parametrize("name", MAKER["STREAMS"])
 def test_its_iterator_checkpoints_go_on_with_the_same_batches(name):
     iterator = iter(MAKER["stream"](FOLDER, name))

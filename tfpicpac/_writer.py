@@ -92,7 +92,7 @@ class Writer:
         """Adds a record. One that is refused leaves the writer as it was.
 
         Args:
-            image: Encoded bytes, stored as they are once their header is checked; or an RGB(A), grey or many-channel
+            image: Encoded bytes, stored as they are once their header is checked; or a grey, RGB or many-band
                 array, [height, width] or [height, width, channels], stored uncompressed with its exact values.
             label: A number, which is stored as float32, or a class name. Give every record one, or none.
             objects: The things in the image. An empty list says that it has none.

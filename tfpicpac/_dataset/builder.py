@@ -188,8 +188,18 @@ def dataset(
         shuffle = subset != "validation" and (trains or may_train)
 
     def make_outputs(pool: np.ndarray | None, groups: Groups, order: Order) -> Outputs:
-        options = {"label_mode": label_mode, "class_weights": class_weights, "objects": objects, "pixels": pixels}
-        return Outputs(outputs, catalog, pool, groups, pipeline, order, **options)
+        return Outputs(
+            outputs,
+            catalog,
+            pool,
+            groups,
+            pipeline,
+            order,
+            label_mode=label_mode,
+            class_weights=class_weights,
+            objects=objects,
+            pixels=pixels,
+        )
 
     # A dataset that is made inside a tf.function is still made only once, so its passes differ.
     with tf.init_scope():
