@@ -5,6 +5,7 @@ import resource
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -59,6 +60,7 @@ def test_a_running_iterator_stops_when_its_database_is_copied_over(tmp_path):
     old, new = (numbered(tmp_path / name, ["a", "b"], list(name)) for name in ("ab", "ba"))
     batches = iter(tp.dataset(old, repeat=True, seed=0, num_parallel_calls=1))
     next(batches)
+    time.sleep(0.3)  # lets the prefetching end, which would meet the file while it is still empty
     shutil.copyfile(new, old)
     with pytest.raises(tf.errors.OpError, match="while in use"):
         for _ in range(100):
@@ -66,9 +68,9 @@ def test_a_running_iterator_stops_when_its_database_is_copied_over(tmp_path):
 
 
 HOLDER = """
-import fcntl, os, signal, sys
+import fcntl, os, signal, sys, time
 file = os.open(sys.argv[1], os.O_RDWR)
-signal.signal(signal.SIGIO, lambda *_: fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK))
+signal.signal(signal.SIGIO, lambda *_: (time.sleep(0.3), fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_UNLCK)))
 fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_WRLCK)
 print(flush=True)
 sys.stdin.read()
@@ -77,7 +79,7 @@ sys.stdin.read()
 
 @contextmanager
 def leased(path):
-    """Another process holds a lease, as a file server does, and gives it up when asked."""
+    """Another process holds a lease, as a file server does, and gives it up a moment after it is asked."""
     with subprocess.Popen(
         [sys.executable, "-c", HOLDER, path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
     ) as holder:
