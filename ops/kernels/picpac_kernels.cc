@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "ops/kernels/kernel.h"
-#include "ops/picpac/stream.h"
+#include "ops/loaders/picpac/stream.h"
 #include "ops/sampling/random.h"
 
 namespace tfpicpac::picpac {

@@ -1,7 +1,7 @@
 // The op behind tfpicpac.loaders.retinanet.dataset, for databases.
 
 #include "ops/kernels/kernel.h"
-#include "ops/retinanet/records.h"
+#include "ops/loaders/retinanet/records.h"
 
 namespace tfpicpac {
 namespace {

@@ -1,8 +1,8 @@
 // tfpicpac._core.loaders: the sampler, the batch op and exact resizing, for what runs without TensorFlow.
 
 #include "ops/engine/loader.h"
-#include "ops/exact/lanczos.h"
-#include "ops/exact/linear.h"
+#include "ops/loaders/exact/lanczos.h"
+#include "ops/loaders/exact/linear.h"
 #include "ops/python/arrays.h"
 
 namespace tfpicpac {

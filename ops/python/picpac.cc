@@ -1,7 +1,7 @@
 // tfpicpac._core.picpac: PicPac's streams without TensorFlow.
 
-#include "ops/picpac/plugin.h"
-#include "ops/picpac/stream.h"
+#include "ops/loaders/picpac/plugin.h"
+#include "ops/loaders/picpac/stream.h"
 #include "ops/python/arrays.h"
 
 namespace tfpicpac::picpac {

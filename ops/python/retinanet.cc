@@ -1,8 +1,8 @@
 // tfpicpac._core.retinanet. Sizes are (height, width), and rectangles (y0, x0, y1, x1).
 
-#include "ops/exact/nearest.h"
+#include "ops/loaders/exact/nearest.h"
+#include "ops/loaders/retinanet/records.h"
 #include "ops/python/arrays.h"
-#include "ops/retinanet/records.h"
 
 namespace tfpicpac {
 namespace {
