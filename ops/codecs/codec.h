@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "ops/common/arena.h"
 #include "ops/common/bytes.h"
+#include "ops/common/layer.h"
 #include "ops/common/pixels.h"
 
 namespace tfpicpac {
@@ -51,30 +51,6 @@ Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena);
 
 // A copy of an image that was stored with this EXIF orientation, or the image itself if it needs no turn.
 Pixels TurnUpright(const Pixels& stored, int orientation, Arena& arena);
-
-// What the resampler needs of an image. JPEG and arrays save work by it; other formats decode everything.
-struct DecodeRequest {
-  Rect region;        // in stored pixels: inside the image, and not empty
-  int shrink = 1;     // 1, 2, 4 or 8: the image may come back up to this much smaller
-  bool exact = true;  // the result must be one layer with Decode's values (then `shrink` is 1)
-  bool grey = false;  // only brightness is wanted, so a colour JPEG may give its luma, even if `exact`
-  Bytes seek_index;   // optional and untrusted; it changes speed, never pixels
-};
-
-// Some of an image's channels, on a grid of their own. The grid's sample (i, j) covers the stored pixels
-// [j * step_x, (j + 1) * step_x) x [i * step_y, (i + 1) * step_y), and `pixels` starts at its sample (top,
-// left). A layer holds every sample that touches the region, and one more on each side where the image has
-// one. A sample's value does not depend on the region that was asked for.
-struct Layer {
-  Pixels pixels;
-  int left = 0, top = 0;
-  int step_x = 1, step_y = 1;
-};
-
-struct Decoded {
-  std::vector<Layer> layers;  // one interleaved layer, or Y, Cb and Cr
-  bool ycbcr = false;         // JFIF's full-range YCbCr
-};
 
 Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
 

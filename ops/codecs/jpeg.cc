@@ -1,5 +1,5 @@
 // JPEG through libjpeg-turbo, with its accurate transform and smooth upsampling.
-#include "ops/jpeg/jpeg.h"
+#include "ops/codecs/jpeg/jpeg.h"
 
 #include <algorithm>
 #include <csetjmp>

@@ -3,8 +3,8 @@
 
 #include <functional>
 
+#include "ops/common/array.h"
 #include "ops/common/registry.h"
-#include "ops/engine/array.h"
 #include "ops/engine/job.h"
 
 namespace tfpicpac {

@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
+#include "ops/codecs/jpeg/jpeg.h"
 #include "ops/common/error.h"
-#include "ops/jpeg/jpeg.h"
 
 namespace tfpicpac {
 namespace {

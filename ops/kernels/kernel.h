@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "ops/common/array.h"
 #include "ops/common/error.h"
-#include "ops/engine/array.h"
 #include "ops/engine/source.h"
 #include "tensorflow/c/kernels.h"
 

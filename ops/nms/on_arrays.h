@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "ops/engine/array_view.h"
+#include "ops/common/array_view.h"
 #include "ops/nms/nms.h"
 
 namespace tfpicpac {

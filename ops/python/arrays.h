@@ -3,8 +3,8 @@
 
 #include <string>
 
+#include "ops/common/array_view.h"
 #include "ops/common/pixels.h"
-#include "ops/engine/array_view.h"
 #include "ops/python/bindings.h"
 
 namespace tfpicpac {

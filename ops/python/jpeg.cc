@@ -1,16 +1,16 @@
 // tfpicpac._core.jpeg: the seek index, rewriting as baseline, and what tests need in order to hold our
 // decoder against libjpeg.
-#include "ops/jpeg/jpeg.h"
+#include "ops/codecs/jpeg/jpeg.h"
 
 #include <array>
 #include <csetjmp>
 #include <cstdio>
 #include <utility>
 
+#include "ops/codecs/jpeg/scan.h"
+#include "ops/codecs/jpeg/seek_index.h"
 #include "ops/codecs/jpeg_baseline.h"
 #include "ops/common/error.h"
-#include "ops/jpeg/scan.h"
-#include "ops/jpeg/seek_index.h"
 #include "ops/python/bindings.h"
 
 // This needs <cstdio>.

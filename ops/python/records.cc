@@ -3,10 +3,10 @@
 #include <map>
 
 #include "ops/codecs/codec.h"
+#include "ops/common/crc32c.h"
 #include "ops/common/error.h"
 #include "ops/labels/fields.h"
 #include "ops/python/bindings.h"
-#include "ops/records/crc32c.h"
 #include "ops/records/image_key.h"
 #include "ops/records/record_file.h"
 #include "ops/records/record_writer.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bitset>
 
+#include "ops/common/crc32c.h"
 #include "ops/common/error.h"
-#include "ops/records/crc32c.h"
 #include "ops/records/input_file.h"
 #include "ops/records/record_parts.h"
 

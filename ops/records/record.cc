@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "ops/common/crc32c.h"
 #include "ops/common/error.h"
-#include "ops/records/crc32c.h"
 
 namespace tfpicpac {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "ops/common/crc32c.h"
 #include "ops/common/error.h"
-#include "ops/records/crc32c.h"
 #include "ops/records/fork_safe_mutex.h"
 #include "ops/records/salvage.h"
 #include "ops/records/segment.h"

@@ -2,8 +2,8 @@
 
 #include <cstring>
 
+#include "ops/common/crc32c.h"
 #include "ops/common/error.h"
-#include "ops/records/crc32c.h"
 #include "ops/records/record.h"
 
 namespace tfpicpac {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "ops/common/crc32c.h"
 #include "ops/common/error.h"
-#include "ops/records/crc32c.h"
 
 namespace tfpicpac {
 namespace {

@@ -2,7 +2,7 @@
 // it.
 #pragma once
 
-#include "ops/codecs/codec.h"
+#include "ops/common/layer.h"
 #include "ops/geometry/fold.h"
 #include "ops/resample/planes.h"
 #include "ops/resample/taps.h"

@@ -1,7 +1,7 @@
 // Resampling along rows and columns.
 #pragma once
 
-#include "ops/codecs/codec.h"
+#include "ops/common/layer.h"
 #include "ops/resample/planes.h"
 #include "ops/resample/rearrange.h"
 #include "ops/resample/taps.h"

@@ -2,11 +2,11 @@
 // the file. The points get the head and checksum that make them pass for this file's, as a forger's would.
 // With `unsealed` they are the whole index instead.
 //
-// Build: ops/jpeg/*.cc ops/common/arena.cc ops/common/simd.cc ops/records/crc32c.cc
+// Build: ops/codecs/jpeg/*.cc ops/common/arena.cc ops/common/simd.cc ops/common/crc32c.cc
 // Build: -fno-sanitize-coverage=trace-cmp
+#include "ops/codecs/jpeg/jpeg.h"
+#include "ops/codecs/jpeg/seek_index.h"
 #include "ops/common/simd.h"
-#include "ops/jpeg/jpeg.h"
-#include "ops/jpeg/seek_index.h"
 #include "tests/fuzz/jpeg_common.h"
 
 namespace tfpicpac::fuzz {

@@ -9,7 +9,7 @@
 
 #include <algorithm>
 
-#include "ops/records/crc32c.h"
+#include "ops/common/crc32c.h"
 #include "ops/records/segment.h"
 #include "ops/records/survey.h"
 #include "tests/fuzz/require.h"

@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "ops/engine/array.h"
+#include "ops/common/array.h"
 #include "ops/loaders/picpac/order.h"
 #include "ops/loaders/picpac/step.h"
 

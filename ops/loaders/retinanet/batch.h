@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "ops/engine/array.h"
+#include "ops/common/array.h"
 #include "ops/loaders/exact/delivery.h"
 #include "ops/targets/assigner.h"
 

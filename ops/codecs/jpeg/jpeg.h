@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "ops/codecs/codec.h"
+#include "ops/common/layer.h"
 
 namespace tfpicpac::jpeg {
 

@@ -1,9 +1,9 @@
-#include "ops/jpeg/scan.h"
+#include "ops/codecs/jpeg/scan.h"
 
 #include <algorithm>
 
-#include "ops/jpeg/seek_index.h"
-#include "ops/jpeg/stream.h"
+#include "ops/codecs/jpeg/seek_index.h"
+#include "ops/codecs/jpeg/stream.h"
 
 namespace tfpicpac::jpeg {
 namespace {

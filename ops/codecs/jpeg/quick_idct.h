@@ -2,7 +2,7 @@
 // the time of the exact one. Blocks are in Order::kByColumns.
 #pragma once
 
-#include "ops/jpeg/idct.h"
+#include "ops/codecs/jpeg/idct.h"
 
 namespace tfpicpac::jpeg {
 

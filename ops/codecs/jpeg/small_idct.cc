@@ -1,4 +1,4 @@
-#include "ops/jpeg/small_idct.h"
+#include "ops/codecs/jpeg/small_idct.h"
 
 #include <algorithm>
 

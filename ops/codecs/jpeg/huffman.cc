@@ -1,4 +1,4 @@
-#include "ops/jpeg/huffman.h"
+#include "ops/codecs/jpeg/huffman.h"
 
 #include <algorithm>
 

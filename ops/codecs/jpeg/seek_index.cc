@@ -1,10 +1,10 @@
-#include "ops/jpeg/seek_index.h"
+#include "ops/codecs/jpeg/seek_index.h"
 
 #include <algorithm>
 #include <memory>
 
-#include "ops/jpeg/jpeg.h"
-#include "ops/records/crc32c.h"
+#include "ops/codecs/jpeg/jpeg.h"
+#include "ops/common/crc32c.h"
 
 namespace tfpicpac::jpeg {
 namespace {

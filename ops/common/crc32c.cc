@@ -1,4 +1,4 @@
-#include "ops/records/crc32c.h"
+#include "ops/common/crc32c.h"
 
 #include "ops/common/simd.h"
 

@@ -1,4 +1,4 @@
-#include "ops/engine/buffer_pool.h"
+#include "ops/common/buffer_pool.h"
 
 #include <sys/mman.h>
 

@@ -1,7 +1,7 @@
 // The reduced inverse DCTs that large photos mostly need, two blocks at a time.
 #pragma once
 
-#include "ops/jpeg/idct.h"
+#include "ops/codecs/jpeg/idct.h"
 
 namespace tfpicpac::jpeg {
 

@@ -4,7 +4,7 @@
 //
 // Samples have five bits after the point, so no value overflows unless a sample is hundreds of levels out of
 // range. Then both paths wrap alike.
-#include "ops/jpeg/quick_idct.h"
+#include "ops/codecs/jpeg/quick_idct.h"
 
 #include <algorithm>
 #include <cstring>

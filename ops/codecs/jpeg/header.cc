@@ -1,4 +1,4 @@
-#include "ops/jpeg/header.h"
+#include "ops/codecs/jpeg/header.h"
 
 #include <numeric>
 

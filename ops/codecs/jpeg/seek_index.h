@@ -8,8 +8,8 @@
 #include <optional>
 #include <string>
 
-#include "ops/jpeg/header.h"
-#include "ops/jpeg/stream.h"
+#include "ops/codecs/jpeg/header.h"
+#include "ops/codecs/jpeg/stream.h"
 
 namespace tfpicpac::jpeg {
 

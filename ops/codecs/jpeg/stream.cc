@@ -1,4 +1,4 @@
-#include "ops/jpeg/stream.h"
+#include "ops/codecs/jpeg/stream.h"
 
 #include <algorithm>
 #include <climits>

@@ -1,4 +1,4 @@
-#include "ops/jpeg/color.h"
+#include "ops/codecs/jpeg/color.h"
 
 #include <algorithm>
 #include <array>

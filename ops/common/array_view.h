@@ -1,8 +1,8 @@
 // A NumPy array or a tensor as an argument, so that its shape is checked in one place for both front ends.
 #pragma once
 
+#include "ops/common/array.h"
 #include "ops/common/error.h"
-#include "ops/engine/array.h"
 
 namespace tfpicpac {
 

@@ -1,4 +1,4 @@
-#include "ops/engine/array.h"
+#include "ops/common/array.h"
 
 #include "ops/common/error.h"
 

@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "ops/jpeg/header.h"
-#include "ops/jpeg/lanes.h"
+#include "ops/codecs/jpeg/header.h"
+#include "ops/codecs/jpeg/lanes.h"
 
 namespace tfpicpac::jpeg {
 

@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "ops/codecs/jpeg/block.h"
+#include "ops/codecs/jpeg/header.h"
 #include "ops/common/simd.h"
-#include "ops/jpeg/block.h"
-#include "ops/jpeg/header.h"
 
 namespace tfpicpac::jpeg {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "ops/common/buffer_pool.h"
 #include "ops/common/dtype.h"
-#include "ops/engine/buffer_pool.h"
 
 namespace tfpicpac {
 

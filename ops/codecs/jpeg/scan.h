@@ -3,10 +3,10 @@
 
 #include <cstdint>
 
+#include "ops/codecs/jpeg/header.h"
+#include "ops/codecs/jpeg/lanes.h"
 #include "ops/common/arena.h"
 #include "ops/common/pixels.h"
-#include "ops/jpeg/header.h"
-#include "ops/jpeg/lanes.h"
 
 namespace tfpicpac::jpeg {
 

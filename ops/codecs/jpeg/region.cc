@@ -1,11 +1,11 @@
 // From a request to the MCUs that it needs, and from their blocks to layers.
 #include <algorithm>
 
-#include "ops/jpeg/color.h"
-#include "ops/jpeg/header.h"
-#include "ops/jpeg/idct.h"
-#include "ops/jpeg/jpeg.h"
-#include "ops/jpeg/scan.h"
+#include "ops/codecs/jpeg/color.h"
+#include "ops/codecs/jpeg/header.h"
+#include "ops/codecs/jpeg/idct.h"
+#include "ops/codecs/jpeg/jpeg.h"
+#include "ops/codecs/jpeg/scan.h"
 
 namespace tfpicpac::jpeg {
 namespace {

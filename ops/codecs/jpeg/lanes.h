@@ -11,9 +11,9 @@
 #include <cstdint>
 #include <optional>
 
-#include "ops/jpeg/block.h"
-#include "ops/jpeg/header.h"
-#include "ops/jpeg/huffman.h"
+#include "ops/codecs/jpeg/block.h"
+#include "ops/codecs/jpeg/header.h"
+#include "ops/codecs/jpeg/huffman.h"
 
 namespace tfpicpac::jpeg {
 

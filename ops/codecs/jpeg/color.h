@@ -2,7 +2,7 @@
 // conversion.
 #pragma once
 
-#include "ops/codecs/codec.h"
+#include "ops/common/layer.h"
 
 namespace tfpicpac::jpeg {
 

@@ -1,11 +1,11 @@
-#include "ops/jpeg/idct.h"
+#include "ops/codecs/jpeg/idct.h"
 
 #include <algorithm>
 #include <cstring>
 
+#include "ops/codecs/jpeg/quick_idct.h"
+#include "ops/codecs/jpeg/small_idct.h"
 #include "ops/common/simd.h"
-#include "ops/jpeg/quick_idct.h"
-#include "ops/jpeg/small_idct.h"
 
 namespace tfpicpac::jpeg {
 namespace {

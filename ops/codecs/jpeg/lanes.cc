@@ -1,4 +1,4 @@
-#include "ops/jpeg/lanes.h"
+#include "ops/codecs/jpeg/lanes.h"
 
 #include <algorithm>
 #include <cstring>
