@@ -57,7 +57,7 @@ Plan Job::DrawPartner(const std::vector<const Step*>& steps, uint64_t key) {
   Sample& partner = partners_.emplace_back();
   partner.position = position;
   partner.partner = position != sample_.position;
-  return partner.Blamed([&] {
+  return partner.WithErrorContext([&] {
     Sample read = source_.Read(position, arena_);
     read.partner = partner.partner;
     read.arena = &arena_;
@@ -88,7 +88,7 @@ Job& Job::target() {
 }
 
 Sample Job::TargetOf(const Sample& sample) const {
-  return sample.Blamed([&] {
+  return sample.WithErrorContext([&] {
     const std::optional<Bytes> image = FindLabelFields(sample.record).target;
     if (!image) Fail(ErrorKind::kBadData, "the record has none");
     Sample target;
@@ -116,7 +116,7 @@ Plan Job::Replay(const Plan& plan, const Sample& target) {
     }
     for (int i = 0; i < 2; ++i) warp.matrix.m[i][2] *= scale, warp.matrix.m[2][i] /= scale;
     const Size size{Side(double(warp.size.width) * scale), Side(double(warp.size.height) * scale)};
-    target.Blamed([&] { replay.Move(warp.matrix, size, *warp.sampling); });
+    target.WithErrorContext([&] { replay.Move(warp.matrix, size, *warp.sampling); });
   };
   move(plan.sample().FromUpright());
   for (size_t i = 1; i < plan.actions().size(); ++i) {

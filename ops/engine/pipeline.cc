@@ -4,9 +4,9 @@
 
 #include "ops/codecs/opacity.h"
 #include "ops/colour/channels.h"
+#include "ops/colour/overlay.h"
 #include "ops/colour/paint.h"
 #include "ops/colour/pointwise.h"
-#include "ops/joint/overlay.h"
 #include "ops/resample/resampling.h"
 
 namespace tfpicpac {
@@ -133,8 +133,10 @@ void Pipeline::RunActions(Canvas& canvas, ActionCursor next, ActionCursor end) c
       ++next;
     } else if (const Paste* paste = std::get_if<Paste>(&*next)) {
       const Plan& partner = *paste->partner;
-      partner.sample().Blamed(
-          [&] { Overlay(canvas, std::move(Render(&partner, 1, canvas.arena())[0]), *paste); });
+      partner.sample().WithErrorContext([&] {
+        Overlay(canvas, std::move(Render(&partner, 1, canvas.arena())[0]), paste->x, paste->y,
+                paste->opacity);
+      });
       ++next;
     } else {
       const Resampling resampling(FoldWarps(canvas.size(), next, end, fuse_));

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "ops/engine/sample.h"
-#include "ops/joint/objects.h"
+#include "ops/sample/sample.h"
+#include "ops/transforms/objects.h"
 #include "ops/transforms/step.h"
 
 namespace tfpicpac {

@@ -1,8 +1,8 @@
 // Outputs that tell of a sample and need none of its pixels.
 
 #include "ops/common/error.h"
-#include "ops/engine/class_tables.h"
 #include "ops/engine/output.h"
+#include "ops/sample/class_tables.h"
 
 namespace tfpicpac {
 namespace {
@@ -22,7 +22,7 @@ Output EachImage(const Spec& output, const Array& one, Write write) {
     auto* to = static_cast<uint8_t*>(stack.Slot(index, shape));
     for (size_t i = 0; i < size_t(shape[0]); ++i) {
       const Sample& sample = *placements[i < placements.size() ? i : 0].sample;
-      sample.Blamed([&] { write(sample, to + i * bytes); });
+      sample.WithErrorContext([&] { write(sample, to + i * bytes); });
     }
   };
 }

@@ -149,8 +149,8 @@ std::shared_ptr<Storage> Storage::Open(const Spec& spec) {
   if (storage->files.empty()) storage->starts.push_back(spec["file_count"].Integer(0, kMaxCount));
   storage->max_record_bytes = spec["max_record_bytes"].Integer(1, kMaxCount);
   storage->memory =
-      std::make_unique<SourceMemory>(storage->starts.back(), spec["index_budget"].Integer(0, kMaxCount),
-                                     spec["pixel_budget"].Integer(0, kMaxCount));
+      std::make_unique<DecodeCache>(storage->starts.back(), spec["index_budget"].Integer(0, kMaxCount),
+                                    spec["pixel_budget"].Integer(0, kMaxCount));
   return ShareStorage(key, std::move(storage), known);
 }
 

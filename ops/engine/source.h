@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "ops/common/spec.h"
-#include "ops/engine/source_memory.h"
+#include "ops/sample/decode_cache.h"
 
 namespace tfpicpac {
 
@@ -48,7 +48,7 @@ struct Storage {
   std::vector<std::shared_ptr<const RecordFile>> files;
   std::vector<int64_t> starts{0};  // of each file's records, then the end
   int64_t max_record_bytes = 0;
-  std::unique_ptr<SourceMemory> memory;
+  std::unique_ptr<DecodeCache> memory;
 };
 
 // Encoded images in memory.

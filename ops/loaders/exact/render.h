@@ -4,9 +4,9 @@
 #include <functional>
 #include <vector>
 
-#include "ops/engine/sample.h"
 #include "ops/geometry/warp.h"
 #include "ops/loaders/exact/linear.h"
+#include "ops/sample/sample.h"
 
 namespace tfpicpac::exact {
 

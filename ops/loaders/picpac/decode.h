@@ -1,8 +1,8 @@
 // A record's fields as OpenCV would decode them: in BGR order, and cast to a type without scaling.
 #pragma once
 
-#include "ops/engine/sample.h"
 #include "ops/loaders/picpac/image.h"
+#include "ops/sample/sample.h"
 
 namespace tfpicpac::picpac {
 

@@ -1,10 +1,10 @@
 // Databases in the place of a Python dataset.
 #pragma once
 
-#include "ops/engine/class_tables.h"
 #include "ops/engine/source.h"
 #include "ops/loaders/retinanet/batch.h"
 #include "ops/loaders/retinanet/example.h"
+#include "ops/sample/class_tables.h"
 
 namespace tfpicpac::retinanet {
 

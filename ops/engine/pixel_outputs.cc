@@ -1,7 +1,7 @@
 // Outputs that label each pixel of the image.
 
 #include "ops/engine/output.h"
-#include "ops/joint/masks.h"
+#include "ops/transforms/masks.h"
 
 namespace tfpicpac {
 namespace {

@@ -12,7 +12,7 @@
 
 namespace tfpicpac {
 
-class SourceMemory;
+class DecodeCache;
 
 // An error in a record that was being mixed into the one in hand.
 struct PartnerError : Error {
@@ -27,7 +27,7 @@ struct Sample {
   std::optional<Pixels> array;  // in place of field 0, when pixels were given
   ImageInfo info;
   uint64_t stamp = 0;  // changes when a plain file does
-  SourceMemory* memory = nullptr;
+  DecodeCache* memory = nullptr;
   Arena* arena = nullptr;    // for its mask
   int exif_orientation = 1;  // even if `info` has been told to ignore it
   bool partner = false;      // whether it is being mixed into another record
@@ -48,7 +48,7 @@ struct Sample {
 
   // Runs work on this sample's bytes, so that an error names the right record.
   template <typename Work>
-  auto Blamed(Work work) const {
+  auto WithErrorContext(Work work) const {
     try {
       return work();
     } catch (const PartnerError&) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/joint/masks.h"
 #include "ops/transforms/framing.h"
+#include "ops/transforms/masks.h"
 
 namespace tfpicpac {
 namespace {

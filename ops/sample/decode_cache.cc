@@ -1,4 +1,4 @@
-#include "ops/engine/source_memory.h"
+#include "ops/sample/decode_cache.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -22,7 +22,7 @@ constexpr size_t kSmallestIndexed = 4096;
 
 }  // namespace
 
-struct SourceMemory::Entry {
+struct DecodeCache::Entry {
   std::string bytes;
   Decoded decoded;  // views of `bytes`
   int kind = 0;
@@ -30,7 +30,7 @@ struct SourceMemory::Entry {
   Entry* next = nullptr;
 };
 
-SourceMemory::SourceMemory(int64_t count, int64_t index_budget, int64_t pixel_budget)
+DecodeCache::DecodeCache(int64_t count, int64_t index_budget, int64_t pixel_budget)
     : lists_(static_cast<std::atomic<Entry*>*>(std::calloc(count + 1, sizeof(Entry*))), std::free),
       count_(count),
       index_budget_(index_budget),
@@ -38,19 +38,19 @@ SourceMemory::SourceMemory(int64_t count, int64_t index_budget, int64_t pixel_bu
   if (!lists_) throw std::bad_alloc();
 }
 
-SourceMemory::~SourceMemory() {
+DecodeCache::~DecodeCache() {
   for (int64_t i = 0; i < count_; ++i) {
     for (Entry* entry = lists_[i]; entry;) delete std::exchange(entry, entry->next);
   }
 }
 
-const SourceMemory::Entry* SourceMemory::Find(const Sample& sample, int kind) const {
+const DecodeCache::Entry* DecodeCache::Find(const Sample& sample, int kind) const {
   const Entry* entry = lists_[sample.position].load(std::memory_order_acquire);
   while (entry && (entry->kind != kind || entry->stamp != sample.stamp)) entry = entry->next;
   return entry;
 }
 
-const SourceMemory::Entry* SourceMemory::Add(const Sample& sample, int kind, std::unique_ptr<Entry> entry) {
+const DecodeCache::Entry* DecodeCache::Add(const Sample& sample, int kind, std::unique_ptr<Entry> entry) {
   entry->kind = kind;
   entry->stamp = sample.stamp;
   while (!lists_[sample.position].compare_exchange_weak(entry->next, entry.get())) {
@@ -58,7 +58,7 @@ const SourceMemory::Entry* SourceMemory::Add(const Sample& sample, int kind, std
   return entry.release();
 }
 
-bool SourceMemory::Spend(std::atomic<int64_t>& budget, size_t bytes) {
+bool DecodeCache::Spend(std::atomic<int64_t>& budget, size_t bytes) {
   constexpr int64_t kOverhead = sizeof(Entry) + 192;  // with the layers and the allocator's headers
   const int64_t cost = bytes + kOverhead;
   for (int64_t left = budget.load(); left >= cost;) {
@@ -67,7 +67,7 @@ bool SourceMemory::Spend(std::atomic<int64_t>& budget, size_t bytes) {
   return false;
 }
 
-Bytes SourceMemory::SeekIndex(const Sample& sample) {
+Bytes DecodeCache::SeekIndex(const Sample& sample) {
   if (sample.info.format != Format::kJpeg || sample.image().size() < kSmallestIndexed) return {};
   if (const auto stored = sample.record.Find(Extra::kSeekIndex)) return *stored;
   if (const Entry* entry = Find(sample, kIndex)) return entry->bytes;
@@ -80,8 +80,8 @@ Bytes SourceMemory::SeekIndex(const Sample& sample) {
   return {};
 }
 
-std::optional<Decoded> SourceMemory::CachePixels(const Sample& sample, DecodeRequest request, int kind,
-                                                 Arena& arena) {
+std::optional<Decoded> DecodeCache::CachePixels(const Sample& sample, DecodeRequest request, int kind,
+                                                Arena& arena) {
   const ImageInfo& info = sample.info;
   const int shrink = info.format == Format::kJpeg ? request.shrink : 1;
   const int64_t most =
@@ -114,7 +114,7 @@ std::optional<Decoded> SourceMemory::CachePixels(const Sample& sample, DecodeReq
   return Add(sample, kind, std::move(entry))->decoded;
 }
 
-Decoded SourceMemory::Decode(const Sample& sample, DecodeRequest request, Arena& arena) {
+Decoded DecodeCache::Decode(const Sample& sample, DecodeRequest request, Arena& arena) {
   // Formats other than JPEG give the same pixels whatever is asked.
   const int kind = PixelKind(sample.info.format == Format::kJpeg ? request : DecodeRequest());
   if (const Entry* entry = Find(sample, kind)) return entry->decoded;

@@ -1,4 +1,4 @@
-#include "ops/joint/masks.h"
+#include "ops/transforms/masks.h"
 
 #include <algorithm>
 #include <cmath>
@@ -112,7 +112,8 @@ void Paint(const Margin& margin, const MaskOptions& options, const Pixels& mask,
 template <typename Use>
 void ForEachPart(const Layout& layout, Use use) {
   for (const Margin& margin : layout.margins) use(margin);
-  for (const Placement& placement : layout.placements) placement.sample->Blamed([&] { use(placement); });
+  for (const Placement& placement : layout.placements)
+    placement.sample->WithErrorContext([&] { use(placement); });
 }
 
 template <typename T>

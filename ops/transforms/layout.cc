@@ -1,4 +1,4 @@
-#include "ops/joint/layout.h"
+#include "ops/transforms/layout.h"
 
 namespace tfpicpac {
 namespace {

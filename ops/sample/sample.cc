@@ -1,11 +1,11 @@
-#include "ops/engine/sample.h"
+#include "ops/sample/sample.h"
 
 #include <algorithm>
 #include <cmath>
 
 #include "ops/common/stage_clock.h"
-#include "ops/engine/source_memory.h"
 #include "ops/resample/planes.h"
+#include "ops/sample/decode_cache.h"
 
 namespace tfpicpac {
 namespace {
@@ -56,7 +56,7 @@ Warp Sample::FromUpright() const {
 
 const std::vector<Object>& Sample::objects() const {
   if (objects_) return *objects_;
-  return objects_.emplace(Blamed([&] {
+  return objects_.emplace(WithErrorContext([&] {
     const std::optional<Bytes> annotation = FindLabelFields(record).annotation;
     // PicPac, which gives fields no type, takes a record without one for background.
     if (!annotation && record.field_types[0] != kUntypedField) {
@@ -68,7 +68,7 @@ const std::vector<Object>& Sample::objects() const {
 }
 
 const Pixels& Sample::mask() const {
-  return mask_ ? *mask_ : mask_.emplace(Blamed([&] { return ReadMask(); }));
+  return mask_ ? *mask_ : mask_.emplace(WithErrorContext([&] { return ReadMask(); }));
 }
 
 Pixels Sample::ReadMask() const {

@@ -8,14 +8,14 @@
 #include <atomic>
 #include <memory>
 
-#include "ops/engine/sample.h"
+#include "ops/sample/sample.h"
 
 namespace tfpicpac {
 
-class SourceMemory {
+class DecodeCache {
  public:
-  SourceMemory(int64_t count, int64_t index_budget, int64_t pixel_budget);
-  ~SourceMemory();
+  DecodeCache(int64_t count, int64_t index_budget, int64_t pixel_budget);
+  ~DecodeCache();
 
   Decoded Decode(const Sample& sample, DecodeRequest request, Arena& arena);
 

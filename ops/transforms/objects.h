@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "ops/engine/class_tables.h"
 #include "ops/geometry/raster.h"
-#include "ops/joint/layout.h"
+#include "ops/sample/class_tables.h"
+#include "ops/transforms/layout.h"
 
 namespace tfpicpac {
 

@@ -1,4 +1,4 @@
-#include "ops/joint/objects.h"
+#include "ops/transforms/objects.h"
 
 #include <algorithm>
 #include <cmath>
@@ -148,7 +148,7 @@ bool ObjectRules::Ignores(const Object& object) const {
 
 int32_t ObjectRules::Class(const Object& object, const Sample& sample) const {
   if (object.label == -1) return -1;
-  return sample.Blamed([&] {
+  return sample.WithErrorContext([&] {
     if (object.label != std::floor(object.label) || object.label < 0) {
       Fail(ErrorKind::kBadData, "a shape has the label ", object.label + 1, ", which is no class number");
     }
@@ -160,7 +160,7 @@ std::vector<Keypoint> ObjectRules::MoveKeypoints(const Object& object, const Pla
   std::vector<Keypoint> moved(object.keypoints.size());
   const bool swap = placement.mirrored() && !flip_.empty() && !moved.empty();
   if (swap && moved.size() != flip_.size()) {
-    placement.sample->Blamed([&] {
+    placement.sample->WithErrorContext([&] {
       Fail(ErrorKind::kBadData, "an object has ", moved.size(), " keypoints, but ", flip_.size(),
            " are named");
     });

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "ops/engine/sample.h"
 #include "ops/geometry/region.h"
+#include "ops/sample/sample.h"
 #include "ops/transforms/plan.h"
 
 namespace tfpicpac {

@@ -1,7 +1,7 @@
 // The class of each pixel of the output, by nearest sampling on its centre.
 #pragma once
 
-#include "ops/joint/objects.h"
+#include "ops/transforms/objects.h"
 
 namespace tfpicpac {
 
