@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <string>
 
-#include "ops/colour/adjust.h"
 #include "ops/common/error.h"
 #include "ops/common/stage_clock.h"
 #include "ops/engine/output.h"
+#include "ops/pixels/adjust.h"
 
 namespace tfpicpac {
 namespace {

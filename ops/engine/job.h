@@ -6,7 +6,7 @@
 
 #include "ops/engine/pipeline.h"
 #include "ops/engine/source.h"
-#include "ops/sampling/sampler.h"
+#include "ops/order/sampler.h"
 
 namespace tfpicpac {
 

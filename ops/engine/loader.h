@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ops/engine/output.h"
-#include "ops/sampling/sampler.h"
+#include "ops/order/sampler.h"
 
 namespace tfpicpac {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "ops/codecs/opacity.h"
-#include "ops/colour/channels.h"
-#include "ops/colour/overlay.h"
-#include "ops/colour/paint.h"
-#include "ops/colour/pointwise.h"
+#include "ops/pixels/channels.h"
+#include "ops/pixels/overlay.h"
+#include "ops/pixels/paint.h"
+#include "ops/pixels/pointwise.h"
 #include "ops/resample/resampling.h"
 
 namespace tfpicpac {

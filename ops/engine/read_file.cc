@@ -9,8 +9,8 @@
 
 #include "ops/common/error.h"
 #include "ops/common/prefetch.h"
+#include "ops/common/random.h"
 #include "ops/records/open_file.h"
-#include "ops/sampling/random.h"
 
 namespace tfpicpac {
 

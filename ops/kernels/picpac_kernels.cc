@@ -4,9 +4,9 @@
 #include <list>
 #include <mutex>
 
+#include "ops/common/random.h"
 #include "ops/kernels/kernel.h"
 #include "ops/loaders/picpac/stream.h"
-#include "ops/sampling/random.h"
 
 namespace tfpicpac::picpac {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "ops/colour/adjust.h"
-#include "ops/colour/filters.h"
-#include "ops/colour/paint.h"
+#include "ops/pixels/adjust.h"
+#include "ops/pixels/filters.h"
+#include "ops/pixels/paint.h"
 #include "ops/transforms/framing.h"
 
 namespace tfpicpac {

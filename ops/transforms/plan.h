@@ -6,9 +6,9 @@
 #include <variant>
 #include <vector>
 
-#include "ops/colour/canvas.h"
+#include "ops/common/random.h"
 #include "ops/geometry/warp.h"
-#include "ops/sampling/random.h"
+#include "ops/pixels/canvas.h"
 
 namespace tfpicpac {
 

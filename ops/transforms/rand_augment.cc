@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "ops/colour/adjust.h"
-#include "ops/colour/filters.h"
 #include "ops/common/error.h"
+#include "ops/pixels/adjust.h"
+#include "ops/pixels/filters.h"
 #include "ops/transforms/framing.h"
 
 namespace tfpicpac {

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "ops/common/random.h"
 #include "ops/common/registry.h"
-#include "ops/sampling/random.h"
 #include "ops/transforms/plan.h"
 
 namespace tfpicpac {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "ops/common/error.h"
+#include "ops/common/random.h"
 #include "ops/engine/skipped.h"
 #include "ops/labels/fields.h"
 #include "ops/loaders/picpac/decode.h"
-#include "ops/sampling/random.h"
 
 namespace tfpicpac::picpac {
 namespace {

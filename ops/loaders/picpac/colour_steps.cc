@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "ops/colour/pointwise.h"
-#include "ops/colour/spaces.h"
 #include "ops/common/error.h"
 #include "ops/loaders/picpac/step.h"
+#include "ops/pixels/pointwise.h"
+#include "ops/pixels/spaces.h"
 
 namespace tfpicpac::picpac {
 namespace {

@@ -6,9 +6,9 @@
 #include <tuple>
 #include <utility>
 
-#include "ops/colour/filters.h"
 #include "ops/common/error.h"
 #include "ops/geometry/fold.h"
+#include "ops/pixels/filters.h"
 #include "ops/resample/gather.h"
 #include "ops/resample/projective.h"
 #include "ops/resample/separable.h"

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "ops/codecs/codec.h"
-#include "ops/colour/canvas.h"
 #include "ops/loaders/picpac/values.h"
+#include "ops/pixels/canvas.h"
 #include "ops/resample/taps.h"
 
 namespace tfpicpac::picpac {

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "ops/common/error.h"
+#include "ops/common/random.h"
 #include "ops/common/simd.h"
 #include "ops/loaders/picpac/raster.h"
 #include "ops/loaders/picpac/step.h"
-#include "ops/sampling/random.h"
 
 namespace tfpicpac::picpac {
 namespace {

@@ -1,10 +1,10 @@
 // The generator's augmenters.
 #pragma once
 
+#include "ops/common/random.h"
 #include "ops/common/spec.h"
 #include "ops/geometry/warp.h"
 #include "ops/loaders/exact/patch.h"
-#include "ops/sampling/random.h"
 
 namespace tfpicpac::retinanet {
 

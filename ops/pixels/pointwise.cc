@@ -1,4 +1,4 @@
-#include "ops/colour/pointwise.h"
+#include "ops/pixels/pointwise.h"
 
 #include "ops/common/error.h"
 

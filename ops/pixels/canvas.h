@@ -7,8 +7,8 @@
 #include <functional>
 #include <vector>
 
-#include "ops/colour/rgb.h"
 #include "ops/common/dtype.h"
+#include "ops/pixels/rgb.h"
 #include "ops/resample/planes.h"
 
 namespace tfpicpac {

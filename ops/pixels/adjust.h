@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ops/colour/canvas.h"
+#include "ops/pixels/canvas.h"
 
 namespace tfpicpac {
 

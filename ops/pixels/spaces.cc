@@ -1,4 +1,4 @@
-#include "ops/colour/spaces.h"
+#include "ops/pixels/spaces.h"
 
 #include <algorithm>
 #include <array>

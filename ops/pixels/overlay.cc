@@ -1,4 +1,4 @@
-#include "ops/colour/overlay.h"
+#include "ops/pixels/overlay.h"
 
 #include <algorithm>
 

@@ -1,10 +1,10 @@
-#include "ops/colour/canvas.h"
+#include "ops/pixels/canvas.h"
 
 #include <algorithm>
 #include <utility>
 
-#include "ops/colour/convert.h"
 #include "ops/common/simd.h"
+#include "ops/pixels/convert.h"
 
 namespace tfpicpac {
 namespace {

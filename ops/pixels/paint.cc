@@ -1,11 +1,11 @@
-#include "ops/colour/paint.h"
+#include "ops/pixels/paint.h"
 
 #include <array>
 #include <cmath>
 #include <optional>
 
-#include "ops/colour/pointwise.h"
-#include "ops/sampling/random.h"
+#include "ops/common/random.h"
+#include "ops/pixels/pointwise.h"
 
 namespace tfpicpac {
 namespace {

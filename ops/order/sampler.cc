@@ -1,9 +1,9 @@
-#include "ops/sampling/sampler.h"
+#include "ops/order/sampler.h"
 
 #include <algorithm>
 
 #include "ops/common/error.h"
-#include "ops/sampling/random.h"
+#include "ops/common/random.h"
 
 namespace tfpicpac {
 namespace {

@@ -1,7 +1,7 @@
 // Changes that mix a pixel with its neighbours.
 #pragma once
 
-#include "ops/colour/canvas.h"
+#include "ops/pixels/canvas.h"
 
 namespace tfpicpac {
 

@@ -1,10 +1,10 @@
-#include "ops/colour/filters.h"
+#include "ops/pixels/filters.h"
 
 #include <cmath>
 #include <numeric>
 
-#include "ops/colour/pointwise.h"
 #include "ops/geometry/border.h"
+#include "ops/pixels/pointwise.h"
 
 namespace tfpicpac {
 namespace {

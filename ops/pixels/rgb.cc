@@ -1,4 +1,4 @@
-#include "ops/colour/rgb.h"
+#include "ops/pixels/rgb.h"
 
 #include <algorithm>
 

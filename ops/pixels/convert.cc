@@ -1,4 +1,4 @@
-#include "ops/colour/convert.h"
+#include "ops/pixels/convert.h"
 
 #include <algorithm>
 #include <cmath>

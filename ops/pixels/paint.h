@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "ops/colour/canvas.h"
 #include "ops/geometry/fold.h"
+#include "ops/pixels/canvas.h"
 
 namespace tfpicpac {
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ops/codecs/codec.h"
-#include "ops/colour/canvas.h"
+#include "ops/pixels/canvas.h"
 
 namespace tfpicpac {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "ops/colour/canvas.h"
 #include "ops/common/simd.h"
+#include "ops/pixels/canvas.h"
 
 namespace tfpicpac {
 

@@ -1,11 +1,11 @@
-#include "ops/colour/adjust.h"
+#include "ops/pixels/adjust.h"
 
 #include <array>
 #include <cmath>
 #include <numeric>
 
-#include "ops/colour/pointwise.h"
 #include "ops/common/error.h"
+#include "ops/pixels/pointwise.h"
 
 namespace tfpicpac {
 namespace {

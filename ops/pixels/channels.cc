@@ -1,8 +1,8 @@
-#include "ops/colour/channels.h"
+#include "ops/pixels/channels.h"
 
-#include "ops/colour/adjust.h"
-#include "ops/colour/pointwise.h"
 #include "ops/common/error.h"
+#include "ops/pixels/adjust.h"
+#include "ops/pixels/pointwise.h"
 
 namespace tfpicpac {
 namespace {

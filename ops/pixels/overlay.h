@@ -1,7 +1,7 @@
 // Laying one image over another.
 #pragma once
 
-#include "ops/colour/canvas.h"
+#include "ops/pixels/canvas.h"
 
 namespace tfpicpac {
 
