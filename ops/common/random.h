@@ -22,9 +22,9 @@ struct Range {
 };
 
 // The random numbers of one sample.
-class Draws {
+class RandomGenerator {
  public:
-  explicit Draws(uint64_t key) : key_(key) {}
+  explicit RandomGenerator(uint64_t key) : key_(key) {}
 
   uint64_t Bits() { return Derive(key_, count_++); }
   // In [0, 1).

@@ -64,8 +64,8 @@ Plan Job::DrawPartner(const std::vector<const Step*>& steps, uint64_t key) {
     partner = std::move(read);
     pipeline_.Inspect(partner);
     Plan plan = pipeline_.Begin(partner, this);
-    Draws draws(key);
-    for (const Step* step : steps) plan.Take(*step, draws);
+    RandomGenerator random(key);
+    for (const Step* step : steps) plan.Take(*step, random);
     return plan;
   });
 }
@@ -95,7 +95,7 @@ Sample Job::TargetOf(const Sample& sample) const {
     target.position = sample.position;
     target.partner = sample.partner;
     target.is_target = true;
-    target.memory = sample.memory;
+    target.decode_cache = sample.decode_cache;
     target.stamp = ~sample.stamp;  // which keeps its entries there apart from the image's
     target.record.field_count = 1;
     target.record.fields[0] = *image;

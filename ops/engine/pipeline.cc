@@ -68,13 +68,13 @@ Plan Pipeline::Begin(const Sample& sample, Partners* partners) const {
 }
 
 std::vector<Plan> Pipeline::Draw(const Sample& sample, uint64_t key, Partners* partners) const {
-  Draws draws(key);
+  RandomGenerator random(key);
   std::vector<Plan> plans;
   plans.reserve(views_.size());
   plans.push_back(Begin(sample, partners));
-  shared_.Draw(plans[0], draws);
+  shared_.Draw(plans[0], random);
   plans.resize(views_.size(), plans[0]);
-  for (size_t view = 0; view < views_.size(); ++view) views_[view].Draw(plans[view], draws);
+  for (size_t view = 0; view < views_.size(); ++view) views_[view].Draw(plans[view], random);
   return plans;
 }
 

@@ -34,7 +34,7 @@ class Databases : public Source {
     sample.record = storage_.files[sample.file]->Read(position - storage_.starts[sample.file],
                                                       storage_.max_record_bytes, arena);
     sample.stamp = sample.record.checksum;
-    sample.memory = storage_.memory.get();
+    sample.decode_cache = storage_.decode_cache.get();
     return sample;
   }
 
@@ -68,7 +68,7 @@ class Files : public Source {
     const FileContents file = ReadFile(std::string(paths_.at(position)), storage_.max_record_bytes, arena);
     Sample sample = WithImage(position, file.bytes);
     sample.stamp = file.stamp;
-    sample.memory = storage_.memory.get();
+    sample.decode_cache = storage_.decode_cache.get();
     return sample;
   }
 
@@ -148,7 +148,7 @@ std::shared_ptr<Storage> Storage::Open(const Spec& spec) {
   }
   if (storage->files.empty()) storage->starts.push_back(spec["file_count"].Integer(0, kMaxCount));
   storage->max_record_bytes = spec["max_record_bytes"].Integer(1, kMaxCount);
-  storage->memory =
+  storage->decode_cache =
       std::make_unique<DecodeCache>(storage->starts.back(), spec["index_budget"].Integer(0, kMaxCount),
                                     spec["pixel_budget"].Integer(0, kMaxCount));
   return ShareStorage(key, std::move(storage), known);

@@ -48,7 +48,7 @@ struct Storage {
   std::vector<std::shared_ptr<const RecordFile>> files;
   std::vector<int64_t> starts{0};  // of each file's records, then the end
   int64_t max_record_bytes = 0;
-  std::unique_ptr<DecodeCache> memory;
+  std::unique_ptr<DecodeCache> decode_cache;
 };
 
 // Encoded images in memory.

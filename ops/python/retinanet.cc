@@ -137,9 +137,9 @@ Image Augment(const std::string& spec, int64_t shared, const Image& image) {
   // Hashing the spec keeps the two flips apart.
   uint64_t key = shared;
   for (const char letter : spec) key = Derive(key, letter);
-  Draws draws(key);
+  RandomGenerator random(key);
   const Size size{whole.pixels.width, whole.pixels.height};
-  return ToArray(Augmenter(Spec::Parse(spec)).Draw(size, shared, draws).Apply(whole, arena).pixels);
+  return ToArray(Augmenter(Spec::Parse(spec)).Draw(size, shared, random).Apply(whole, arena).pixels);
 }
 
 const Submodule kRetinaNet("retinanet", [](py::module_& module) {

@@ -39,9 +39,9 @@ Pixels AsInt32(const Pixels& mask, Arena& arena) {
 
 Decoded Sample::Decode(const DecodeRequest& request, Arena& arena) const {
   const InStage stage(Stage::kDecode);
-  Decoded decoded = array    ? Decoded{{Layer{*array}}}
-                    : memory ? memory->Decode(*this, request, arena)
-                             : DecodeRegion(image(), info, request, arena);
+  Decoded decoded = array          ? Decoded{{Layer{*array}}}
+                    : decode_cache ? decode_cache->Decode(*this, request, arena)
+                                   : DecodeRegion(image(), info, request, arena);
   for (Layer& layer : decoded.layers) Trim(layer, request.region);
   return decoded;
 }

@@ -27,7 +27,7 @@ struct Sample {
   std::optional<Pixels> array;  // in place of field 0, when pixels were given
   ImageInfo info;
   uint64_t stamp = 0;  // changes when a plain file does
-  DecodeCache* memory = nullptr;
+  DecodeCache* decode_cache = nullptr;
   Arena* arena = nullptr;    // for its mask
   int exif_orientation = 1;  // even if `info` has been told to ignore it
   bool partner = false;      // whether it is being mixed into another record

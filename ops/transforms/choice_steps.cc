@@ -12,8 +12,8 @@ class RandomApply : public Step {
  public:
   explicit RandomApply(const Spec& spec) : steps_(spec["transforms"]), chance_(spec["p"].Number()) {}
 
-  void Draw(Plan& plan, Draws& draws) const override {
-    if (draws.Chance(chance_)) steps_.Draw(plan, draws);
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    if (random.Chance(chance_)) steps_.Draw(plan, random);
   }
 
   Size FixedSize(Size input) const override {
@@ -39,9 +39,9 @@ class OneOf : public Step {
     if (choices_.empty()) Fail(ErrorKind::kBadArgument, "OneOf has nothing to choose from");
   }
 
-  void Draw(Plan& plan, Draws& draws) const override {
-    const auto chosen = std::upper_bound(ends_.begin(), ends_.end() - 1, draws.Uniform() * ends_.back());
-    choices_[chosen - ends_.begin()].Draw(plan, draws);
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    const auto chosen = std::upper_bound(ends_.begin(), ends_.end() - 1, random.Uniform() * ends_.back());
+    choices_[chosen - ends_.begin()].Draw(plan, random);
   }
 
   Size FixedSize(Size input) const override {

@@ -23,13 +23,13 @@ class ColorJitter : public Step {
     add("hue", 0, AdjustHue);
   }
 
-  void Draw(Plan& plan, Draws& draws) const override {
+  void Draw(Plan& plan, RandomGenerator& random) const override {
     int order[] = {0, 1, 2, 3};
     for (size_t i = 0; i < parts_.size(); ++i) {
-      std::swap(order[i], order[i + draws.Below(parts_.size() - i)]);
+      std::swap(order[i], order[i + random.Below(parts_.size() - i)]);
       const Part& part = parts_[order[i]];
       plan.Recolour(
-          [&part, amount = draws.Uniform(part.range)](Canvas& canvas) { part.adjust(canvas, amount); });
+          [&part, amount = random.Uniform(part.range)](Canvas& canvas) { part.adjust(canvas, amount); });
     }
   }
 
@@ -46,8 +46,8 @@ class RandomGrayscale : public Step {
  public:
   explicit RandomGrayscale(const Spec& spec) : chance_(spec["p"].Number()) {}
 
-  void Draw(Plan& plan, Draws& draws) const override {
-    if (draws.Chance(chance_)) plan.Recolour([](Canvas& canvas) { AdjustSaturation(canvas, 0); });
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    if (random.Chance(chance_)) plan.Recolour([](Canvas& canvas) { AdjustSaturation(canvas, 0); });
   }
 
  private:
@@ -58,8 +58,8 @@ class Blur : public Step {
  public:
   explicit Blur(const Spec& spec) : sigma_(ParseRange(spec["sigma"])) {}
 
-  void Draw(Plan& plan, Draws& draws) const override {
-    plan.Recolour([sigma = draws.Uniform(sigma_)](Canvas& canvas) { GaussianBlur(canvas, sigma); });
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    plan.Recolour([sigma = random.Uniform(sigma_)](Canvas& canvas) { GaussianBlur(canvas, sigma); });
   }
 
  private:
@@ -70,10 +70,10 @@ class Noise : public Step {
  public:
   explicit Noise(const Spec& spec) : deviation_(ParseRange(spec["std"])) {}
 
-  void Draw(Plan& plan, Draws& draws) const override {
-    const double deviation = draws.Uniform(deviation_);
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    const double deviation = random.Uniform(deviation_);
     plan.Recolour(
-        [deviation, key = draws.Bits()](Canvas& canvas) { AddGaussianNoise(canvas, deviation, key); });
+        [deviation, key = random.Bits()](Canvas& canvas) { AddGaussianNoise(canvas, deviation, key); });
   }
 
  private:
@@ -90,16 +90,16 @@ class RandomErasing : public Step {
         noise_(spec["fill"].is_string()),
         fill_(noise_ ? std::vector<float>() : spec["fill"].Floats()) {}
 
-  void Draw(Plan& plan, Draws& draws) const override {
-    if (!draws.Chance(chance_)) return;
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    if (!random.Chance(chance_)) return;
     const Size image = plan.size();
     for (int attempt = 0; attempt < 10; ++attempt) {
-      const Size patch = DrawPatch(image, scale_, ratio_, draws);
+      const Size patch = DrawPatch(image, scale_, ratio_, random);
       if (patch.width > image.width || patch.height > image.height) continue;
-      const int x = draws.Below(image.width - patch.width + 1),
-                y = draws.Below(image.height - patch.height + 1);
+      const int x = random.Below(image.width - patch.width + 1),
+                y = random.Below(image.height - patch.height + 1);
       const Rect rect{x, y, x + patch.width, y + patch.height};
-      return plan.Recolour([this, rect, key = draws.Bits()](Canvas& canvas) {
+      return plan.Recolour([this, rect, key = random.Bits()](Canvas& canvas) {
         noise_ ? FillRectWithNoise(canvas, rect, key) : FillRect(canvas, rect, fill_);
       });
     }
@@ -119,7 +119,7 @@ class Normalization : public Step {
         deviation_(spec["std"].Floats()),
         shares_of_white_(spec["shares_of_white"].Flag()) {}
 
-  void Draw(Plan& plan, Draws&) const override {
+  void Draw(Plan& plan, RandomGenerator&) const override {
     plan.Recolour([this](Canvas& canvas) {
       // Only an unsigned type or a `value_range` says what white is. Other values are taken as they are.
       const bool has_white = canvas.tone.bounded || canvas.tone.white == 255;

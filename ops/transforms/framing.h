@@ -22,18 +22,18 @@ inline void Frame(Plan& plan, int x, int y, Size size, const Sampling& sampling)
 }
 
 // Places the window evenly: inside the image or, along an axis on which the image is smaller, around it.
-inline void FrameAtRandom(Plan& plan, Size size, Draws& draws, const Sampling& sampling) {
+inline void FrameAtRandom(Plan& plan, Size size, RandomGenerator& random, const Sampling& sampling) {
   const auto offset = [&](int spare) {
-    return static_cast<int>(draws.Below(std::abs(spare) + 1)) * (spare < 0 ? -1 : 1);
+    return static_cast<int>(random.Below(std::abs(spare) + 1)) * (spare < 0 ? -1 : 1);
   };
   const int x = offset(plan.size().width - size.width), y = offset(plan.size().height - size.height);
   Frame(plan, x, y, size, sampling);
 }
 
 // A rectangle with a share of the image's area in `scale`, and width over height in `ratio`. It may not fit.
-inline Size DrawPatch(Size image, Range scale, Range ratio, Draws& draws) {
-  const double area = draws.Uniform(scale) * image.width * image.height;
-  const double aspect = std::exp(draws.Uniform({std::log(ratio.low), std::log(ratio.high)}));
+inline Size DrawPatch(Size image, Range scale, Range ratio, RandomGenerator& random) {
+  const double area = random.Uniform(scale) * image.width * image.height;
+  const double aspect = std::exp(random.Uniform({std::log(ratio.low), std::log(ratio.high)}));
   return {Side(std::sqrt(area * aspect)), Side(std::sqrt(area / aspect))};
 }
 

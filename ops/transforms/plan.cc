@@ -30,17 +30,17 @@ void Plan::Blend(Plan partner, double opacity) {
   actions_.push_back(Paste{std::make_shared<Plan>(std::move(partner)), 0, 0, opacity});
 }
 
-void Plan::Take(const Step& step, Draws& draws) {
+void Plan::Take(const Step& step, RandomGenerator& random) {
   const size_t before = taken_.size();
-  step.Draw(*this, draws);
+  step.Draw(*this, random);
   taken_.resize(before);
   taken_.push_back(&step);
 }
 
-Plan Plan::DrawPartner(Draws& draws) const {
+Plan Plan::DrawPartner(RandomGenerator& random) const {
   if (!partners_)
     Fail(ErrorKind::kBadArgument, "a transform that mixes images needs a dataset to draw them from");
-  return partners_->DrawPartner(taken_, draws.Bits());
+  return partners_->DrawPartner(taken_, random.Bits());
 }
 
 }  // namespace tfpicpac

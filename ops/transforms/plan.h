@@ -64,9 +64,9 @@ class Plan {
   void Blend(Plan partner, double opacity);
 
   // Draws a step, and remembers it for partners.
-  void Take(const Step& step, Draws& draws);
+  void Take(const Step& step, RandomGenerator& random);
   // Another sample that has come through the same steps as this one, with draws of its own.
-  Plan DrawPartner(Draws& draws) const;
+  Plan DrawPartner(RandomGenerator& random) const;
 
  private:
   const Sample* sample_;

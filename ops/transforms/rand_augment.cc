@@ -41,11 +41,11 @@ class RandAugment : public Step {
     if (operations_.empty()) Fail(ErrorKind::kBadArgument, "RandAugment has no operations to choose from");
   }
 
-  void Draw(Plan& plan, Draws& draws) const override {
+  void Draw(Plan& plan, RandomGenerator& random) const override {
     for (int i = 0; i < count_; ++i) {
-      const Operation operation = operations_[draws.Below(operations_.size())];
-      const double strength = draws.Uniform(magnitude_) / 30;
-      Add(plan, operation, strength, draws.Chance(0.5) ? -strength : strength);
+      const Operation operation = operations_[random.Below(operations_.size())];
+      const double strength = random.Uniform(magnitude_) / 30;
+      Add(plan, operation, strength, random.Chance(0.5) ? -strength : strength);
     }
   }
 

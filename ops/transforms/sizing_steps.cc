@@ -27,7 +27,7 @@ class Resize : public Step {
         centred_(Centred(spec)),
         sampling_(ParseSampling(spec)) {}
 
-  void Draw(Plan& plan, Draws&) const override {
+  void Draw(Plan& plan, RandomGenerator&) const override {
     ResizeTo(plan, Scaled(plan.size()), sampling_);
     if (letterbox_) FrameAligned(plan, size_, centred_, sampling_);
   }
@@ -57,7 +57,7 @@ class Pad : public Step {
     for (int i = 0; i < 4 && !size_.width; ++i) padding_[i] = spec["padding"][i].Integer(0, kMaxSide);
   }
 
-  void Draw(Plan& plan, Draws&) const override {
+  void Draw(Plan& plan, RandomGenerator&) const override {
     if (size_.width) return FrameAligned(plan, FixedSize(plan.size()), centred_, sampling_);
     Frame(plan, -padding_[kLeft], -padding_[kTop], FixedSize(plan.size()), sampling_);
   }
@@ -81,7 +81,7 @@ class PadToMultiple : public Step {
   explicit PadToMultiple(const Spec& spec)
       : multiple_(spec["multiple"].Integer(1)), centred_(Centred(spec)), sampling_(ParseSampling(spec)) {}
 
-  void Draw(Plan& plan, Draws&) const override {
+  void Draw(Plan& plan, RandomGenerator&) const override {
     FrameAligned(plan, FixedSize(plan.size()), centred_, sampling_);
   }
 
@@ -100,14 +100,16 @@ class CenterCrop : public SizedStep {
  public:
   using SizedStep::SizedStep;
 
-  void Draw(Plan& plan, Draws&) const override { FrameAligned(plan, size_, true, sampling_); }
+  void Draw(Plan& plan, RandomGenerator&) const override { FrameAligned(plan, size_, true, sampling_); }
 };
 
 class RandomCrop : public SizedStep {
  public:
   using SizedStep::SizedStep;
 
-  void Draw(Plan& plan, Draws& draws) const override { FrameAtRandom(plan, size_, draws, sampling_); }
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    FrameAtRandom(plan, size_, random, sampling_);
+  }
 };
 
 // The crop of Szegedy et al., "Going Deeper with Convolutions" (2015), drawn as torchvision draws it.
@@ -116,18 +118,18 @@ class RandomResizedCrop : public SizedStep {
   explicit RandomResizedCrop(const Spec& spec)
       : SizedStep(spec), scale_(ParseRange(spec["scale"])), ratio_(ParseRange(spec["ratio"])) {}
 
-  void Draw(Plan& plan, Draws& draws) const override {
-    Crop(plan, draws);
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    Crop(plan, random);
     ResizeTo(plan, size_, sampling_);
   }
 
  private:
-  void Crop(Plan& plan, Draws& draws) const {
+  void Crop(Plan& plan, RandomGenerator& random) const {
     const Size image = plan.size();
     for (int attempt = 0; attempt < 10; ++attempt) {
-      const Size crop = DrawPatch(image, scale_, ratio_, draws);
+      const Size crop = DrawPatch(image, scale_, ratio_, random);
       if (crop.width <= image.width && crop.height <= image.height)
-        return FrameAtRandom(plan, crop, draws, sampling_);
+        return FrameAtRandom(plan, crop, random, sampling_);
     }
     const Size largest{std::min(image.width, Side(image.height * ratio_.high)),
                        std::min(image.height, Side(image.width / ratio_.low))};
@@ -142,11 +144,11 @@ class LargeScaleJitter : public SizedStep {
  public:
   explicit LargeScaleJitter(const Spec& spec) : SizedStep(spec), scale_(ParseRange(spec["scale"])) {}
 
-  void Draw(Plan& plan, Draws& draws) const override {
+  void Draw(Plan& plan, RandomGenerator& random) const override {
     const double width = plan.size().width, height = plan.size().height;
-    const double scale = draws.Uniform(scale_) * std::min(size_.width / width, size_.height / height);
+    const double scale = random.Uniform(scale_) * std::min(size_.width / width, size_.height / height);
     ResizeTo(plan, {Side(width * scale), Side(height * scale)}, sampling_);
-    const auto offset = [&](int spare) { return static_cast<int>(draws.Below(std::max(spare, 0) + 1)); };
+    const auto offset = [&](int spare) { return static_cast<int>(random.Below(std::max(spare, 0) + 1)); };
     const int x = offset(plan.size().width - size_.width), y = offset(plan.size().height - size_.height);
     Frame(plan, x, y, size_, sampling_);
   }

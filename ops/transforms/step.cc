@@ -10,8 +10,8 @@ Sequence::Sequence(const Spec& steps) {
   }
 }
 
-void Sequence::Draw(Plan& plan, Draws& draws) const {
-  for (const auto& step : steps_) plan.Take(*step, draws);
+void Sequence::Draw(Plan& plan, RandomGenerator& random) const {
+  for (const auto& step : steps_) plan.Take(*step, random);
 }
 
 Size Sequence::FixedSize(Size input) const {

@@ -17,7 +17,7 @@ class Step {
  public:
   virtual ~Step() = default;
 
-  virtual void Draw(Plan& plan, Draws& draws) const = 0;
+  virtual void Draw(Plan& plan, RandomGenerator& random) const = 0;
 
   // The size that every input of this size comes out with. 0x0, in or out, means that it varies.
   virtual Size FixedSize(Size input) const { return input; }
@@ -28,7 +28,7 @@ class Sequence : public Step {
  public:
   explicit Sequence(const Spec& steps);
 
-  void Draw(Plan& plan, Draws& draws) const override;
+  void Draw(Plan& plan, RandomGenerator& random) const override;
   Size FixedSize(Size input) const override;
 
  private:

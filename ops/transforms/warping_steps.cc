@@ -15,9 +15,9 @@ class RandomFlip : public Step {
       : mode_(spec["mode"].Choice<Mode>({"horizontal", "vertical", "horizontal_and_vertical"})),
         chance_(spec["p"].Number()) {}
 
-  void Draw(Plan& plan, Draws& draws) const override {
-    if (mode_ != kVertical && draws.Chance(chance_)) MoveAboutCentre(plan, Matrix::Scaling(-1, 1), kPlain);
-    if (mode_ != kHorizontal && draws.Chance(chance_)) MoveAboutCentre(plan, Matrix::Scaling(1, -1), kPlain);
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    if (mode_ != kVertical && random.Chance(chance_)) MoveAboutCentre(plan, Matrix::Scaling(-1, 1), kPlain);
+    if (mode_ != kHorizontal && random.Chance(chance_)) MoveAboutCentre(plan, Matrix::Scaling(1, -1), kPlain);
   }
 
  private:
@@ -32,9 +32,9 @@ class RandomRotate90 : public Step {
     if (turns_.empty()) Fail(ErrorKind::kBadArgument, "RandomRotate90 has no turns to choose from");
   }
 
-  void Draw(Plan& plan, Draws& draws) const override {
+  void Draw(Plan& plan, RandomGenerator& random) const override {
     constexpr int kOrientations[] = {1, 8, 3, 6};  // EXIF's names for anticlockwise quarter turns
-    const Warp turn = Upright(plan.size(), kOrientations[turns_[draws.Below(turns_.size())]]);
+    const Warp turn = Upright(plan.size(), kOrientations[turns_[random.Below(turns_.size())]]);
     plan.Move(turn.matrix, turn.size, kPlain);
   }
 
@@ -57,12 +57,12 @@ class RandomAffine : public Step {
         shear_(ParseRange(spec["shear"])),
         sampling_(ParseSampling(spec)) {}
 
-  void Draw(Plan& plan, Draws& draws) const override {
-    const double angle = draws.Uniform(rotation_), scale = draws.Uniform(scale_);
-    const double dx = draws.Uniform(translation_) * plan.size().width;
-    const double dy = draws.Uniform(translation_) * plan.size().height;
-    const double slant_x = std::tan(draws.Uniform(shear_) * M_PI / 180);
-    const double slant_y = std::tan(draws.Uniform(shear_) * M_PI / 180);
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    const double angle = random.Uniform(rotation_), scale = random.Uniform(scale_);
+    const double dx = random.Uniform(translation_) * plan.size().width;
+    const double dy = random.Uniform(translation_) * plan.size().height;
+    const double slant_x = std::tan(random.Uniform(shear_) * M_PI / 180);
+    const double slant_y = std::tan(random.Uniform(shear_) * M_PI / 180);
     // One shear after the other keeps the area, so no pair of angles can collapse the image.
     const Matrix shear = Matrix::Affine(1, 0, 0, slant_y, 1, 0) * Matrix::Affine(1, slant_x, 0, 0, 1, 0);
     MoveAboutCentre(
@@ -80,14 +80,14 @@ class RandomPerspective : public Step {
   explicit RandomPerspective(const Spec& spec)
       : distortion_(spec["distortion"].Number()), sampling_(ParseSampling(spec)) {}
 
-  void Draw(Plan& plan, Draws& draws) const override {
+  void Draw(Plan& plan, RandomGenerator& random) const override {
     const Size size = plan.size();
     // Above a distortion of a half, a corner can cross a diagonal; such a draw is made again.
     for (int attempt = 0; attempt < 20; ++attempt) {
       auto corners = size.corners();
       for (Point& corner : corners) {
-        corner.x += (size.centre().x - corner.x) * distortion_ * draws.Uniform();
-        corner.y += (size.centre().y - corner.y) * distortion_ * draws.Uniform();
+        corner.x += (size.centre().x - corner.x) * distortion_ * random.Uniform();
+        corner.y += (size.centre().y - corner.y) * distortion_ * random.Uniform();
       }
       if (IsConvex(corners)) return plan.Move(Matrix::Homography(size, corners), size, sampling_);
     }

@@ -12,7 +12,9 @@ class Rescaling : public Step {
  public:
   explicit Rescaling(const Spec& spec) : sampling_(ParseSampling(spec)) {}
 
-  void Draw(Plan& plan, Draws&) const override { ResizeTo(plan, FixedSize(plan.size()), sampling_); }
+  void Draw(Plan& plan, RandomGenerator&) const override {
+    ResizeTo(plan, FixedSize(plan.size()), sampling_);
+  }
   Size FixedSize(Size input) const override {
     return input.width ? Scaled(input.width, input.height) : input;
   }

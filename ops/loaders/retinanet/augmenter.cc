@@ -54,18 +54,18 @@ Augmenter::Augmenter(const Spec& spec)
   if (type_ == Type::kContrast) factors_ = {spec["lower"].Number(), spec["upper"].Number()};
 }
 
-Augmentation Augmenter::Draw(Size size, int64_t shared, Draws& draws) const {
+Augmentation Augmenter::Draw(Size size, int64_t shared, RandomGenerator& random) const {
   switch (type_) {
     case Type::kFlipLR:
-      return Move(Matrix::Scaling(draws.Chance(0.5) ? -1 : 1, 1), size, size);
+      return Move(Matrix::Scaling(random.Chance(0.5) ? -1 : 1, 1), size, size);
     case Type::kFlipUD:
-      return Move(Matrix::Scaling(1, draws.Chance(0.5) ? -1 : 1), size, size);
+      return Move(Matrix::Scaling(1, random.Chance(0.5) ? -1 : 1), size, size);
     case Type::kRotate:
       return Move(Matrix::Rotation(shared % 4 * 90), size, shared % 2 ? Size{size.height, size.width} : size);
     case Type::kRotate1:
       return Move(Matrix::Rotation(shared % 2 ? 0 : 0.9 * shared), size, size);
     case Type::kContrast:
-      return {Augmentation::Kind::kContrast, {}, static_cast<float>(draws.Uniform(factors_))};
+      return {Augmentation::Kind::kContrast, {}, static_cast<float>(random.Uniform(factors_))};
     default:
       return {Augmentation::Kind::kUsers};
   }

@@ -23,7 +23,7 @@ class Augmenter {
   explicit Augmenter(const Spec& spec);
 
   // `shared` is the number from 0 to 99 that all of an image's augmenters get.
-  Augmentation Draw(Size size, int64_t shared, Draws& draws) const;
+  Augmentation Draw(Size size, int64_t shared, RandomGenerator& random) const;
 
  private:
   enum class Type { kFlipLR, kFlipUD, kRotate, kRotate1, kContrast, kUsers } type_;

@@ -57,7 +57,7 @@ Preparer::Preparer(const Spec& spec)
   for (const Spec& augmenter : spec["augmenters"].Items()) augmenters_.emplace_back(augmenter);
 }
 
-Framing Preparer::Frame(Size size, Mode mode, Draws& draws) const {
+Framing Preparer::Frame(Size size, Mode mode, RandomGenerator& random) const {
   if (mode == Mode::kNone) return {1, size, exact::Whole(size), false};
   const double shorter = std::min(size.width, size.height), longer = std::max(size.width, size.height);
   double scale = std::max({1.0, shortest_side_ / shorter, upscale_factor_});
@@ -70,8 +70,8 @@ Framing Preparer::Frame(Size size, Mode mode, Draws& draws) const {
 
   Rect frame;
   if (mode == Mode::kCrop) {
-    const int x = origin_ ? origin_->first : draws.Below(scaled.width - shortest_side_ + 1);
-    const int y = origin_ ? origin_->second : draws.Below(scaled.height - shortest_side_ + 1);
+    const int x = origin_ ? origin_->first : random.Below(scaled.width - shortest_side_ + 1);
+    const int y = origin_ ? origin_->second : random.Below(scaled.height - shortest_side_ + 1);
     frame = {x, y, x + shortest_side_, y + shortest_side_};
   } else if (mode == Mode::kPadSquare) {
     frame = Centred(scaled, {longest_side_, longest_side_});
@@ -89,18 +89,18 @@ Framing Preparer::Frame(Size size, Mode mode, Draws& draws) const {
 }
 
 Example Preparer::Run(const Subject& subject, uint64_t key, const UsersAugmenter& users, Arena& arena) const {
-  Draws draws(key);
-  const Mode mode = mode_ != Mode::kEither ? mode_ : draws.Chance(0.5) ? Mode::kCrop : Mode::kPadSquare;
+  RandomGenerator random(key);
+  const Mode mode = mode_ != Mode::kEither ? mode_ : random.Chance(0.5) ? Mode::kCrop : Mode::kPadSquare;
   Example example{};
   std::vector<Augmentation> augmentations;
   int64_t shared = 0;
   for (int tries = subject.instances.empty() ? 1 : tries_; tries > 0 && example.instances.empty(); --tries) {
-    example.framing = Frame(subject.upright.size, mode, draws);
-    shared = draws.Below(100);
+    example.framing = Frame(subject.upright.size, mode, random);
+    shared = random.Below(100);
     augmentations.clear();
     Size size = example.framing.size();
     for (const Augmenter& augmenter : augmenters_) {
-      augmentations.push_back(augmenter.Draw(size, shared, draws));
+      augmentations.push_back(augmenter.Draw(size, shared, random));
       if (augmentations.back().kind == Augmentation::Kind::kMove) size = augmentations.back().move.size;
     }
     example.instances = MoveInstances(subject, example.framing, augmentations, arena);

@@ -46,7 +46,7 @@ class Preparer {
  private:
   enum class Mode { kPadSquare, kCrop, kPadFpn, kNone, kEither };
 
-  Framing Frame(Size size, Mode mode, Draws& draws) const;
+  Framing Frame(Size size, Mode mode, RandomGenerator& random) const;
 
   Mode mode_;
   int shortest_side_, longest_side_, tries_;
