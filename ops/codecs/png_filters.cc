@@ -12,7 +12,7 @@
 #include <cstring>
 #include <optional>
 
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <iomanip>
+#include <sstream>
 #include <string>
 
 #include "ops/codecs/array.h"

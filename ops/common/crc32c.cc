@@ -1,6 +1,6 @@
 #include "ops/common/crc32c.h"
 
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac {
 namespace {

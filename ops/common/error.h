@@ -2,9 +2,11 @@
 // exception.
 #pragma once
 
-#include <sstream>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
+#include <type_traits>
 
 namespace tfpicpac {
 
@@ -15,20 +17,33 @@ enum class ErrorKind {
   kIo,           // Reading or writing failed, and might not next time.
 };
 
-class Error : public std::runtime_error {
+// The core throws it and the front ends, which are other libraries, catch it.
+class __attribute__((visibility("default"))) Error : public std::runtime_error {
  public:
-  Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
+  Error(ErrorKind kind, const std::string& message);
   ErrorKind kind() const { return kind_; }
 
  private:
   ErrorKind kind_;
 };
 
+void Append(std::string& text, std::string_view part);
+void Append(std::string& text, char part);
+void Append(std::string& text, int64_t part);
+void Append(std::string& text, uint64_t part);
+void Append(std::string& text, double part);  // to six digits
+
+template <typename Integer, typename = std::enable_if_t<std::is_integral_v<Integer>>>
+void Append(std::string& text, Integer part) {
+  Append(text, int64_t{part});
+}
+
+// Joins strings, characters and numbers.
 template <typename... Parts>
 std::string Concat(const Parts&... parts) {
-  std::ostringstream text;
-  (text << ... << parts);
-  return text.str();
+  std::string text;
+  (Append(text, parts), ...);
+  return text;
 }
 
 // Messages say what is wrong and what to do next. Whoever knows the file and record puts them in front.

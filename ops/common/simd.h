@@ -1,8 +1,8 @@
 // Choosing SIMD at run time. Files are compiled for the baseline processor, and single functions for AVX2.
+// Code that names instructions includes intrinsics.h, which is slow to compile.
 #pragma once
 
 #if defined(__x86_64__)
-#include <immintrin.h>
 #define TFPICPAC_X86 1
 #define TFPICPAC_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,f16c,sse4.2,pclmul")))
 #endif

@@ -14,7 +14,7 @@
 #include <cstring>
 #include <vector>
 
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac {
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ops/common/bytes.h"
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac {
 namespace {

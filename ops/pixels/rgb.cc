@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac {
 namespace {

@@ -1,7 +1,7 @@
 #include "ops/resample/float_pairs.h"
 
 #include "ops/common/bytes.h"
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac {
 

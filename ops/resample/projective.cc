@@ -5,7 +5,7 @@
 #include <type_traits>
 
 #include "ops/common/bytes.h"
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac {
 namespace {

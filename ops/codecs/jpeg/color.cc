@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac::jpeg {
 namespace {

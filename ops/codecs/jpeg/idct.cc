@@ -5,7 +5,7 @@
 
 #include "ops/codecs/jpeg/quick_idct.h"
 #include "ops/codecs/jpeg/small_idct.h"
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac::jpeg {
 namespace {

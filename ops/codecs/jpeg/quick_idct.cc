@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac::jpeg {
 namespace {

@@ -4,7 +4,7 @@
 #include <climits>
 #include <cstring>
 
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac::jpeg {
 namespace {

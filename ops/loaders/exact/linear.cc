@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "ops/common/simd.h"
+#include "ops/common/intrinsics.h"
 
 namespace tfpicpac::exact {
 namespace {
