@@ -25,42 +25,23 @@ Stored ReadArray(Bytes bytes, const ImageInfo& info, Arena& arena) {
 
 struct Codec {
   const char* name;
-  ImageInfo (*probe)(Bytes) = nullptr;  // null if the build lacked the library
-  Stored (*read)(Bytes, const ImageInfo&, Arena&) = nullptr;
+  ImageInfo (*probe)(Bytes);
+  Stored (*read)(Bytes, const ImageInfo&, Arena&);
 };
 
 // In the order of Format.
 constexpr Codec kCodecs[] = {
     {"jpeg", ProbeJpeg, ReadJpeg},
     {"png", ProbePng, ReadPng},
-#ifdef TFPICPAC_HAVE_WEBP
     {"webp", ProbeWebp, ReadWebp},
-#else
-    {"webp"},
-#endif
-#ifdef TFPICPAC_HAVE_TIFF
     {"tiff", ProbeTiff, ReadTiff},
-#else
-    {"tiff"},
-#endif
     {"bmp", ProbeBmp, ReadBmp},
-#ifdef TFPICPAC_HAVE_GIF
     {"gif", ProbeGif, ReadGif},
-#else
-    {"gif"},
-#endif
     {"npy", ProbeArray<ParseNpy>, ReadArray<ParseNpy>},
     {"raw", ProbeArray<ParseRaw>, ReadArray<ParseRaw>},
 };
 
-const Codec& CodecFor(Format format) {
-  const Codec& codec = kCodecs[static_cast<int>(format)];
-  if (!codec.probe) {
-    Fail(ErrorKind::kBadData, "this build of tfpicpac cannot decode ", codec.name, " images; install lib",
-         codec.name, "-dev and reinstall tfpicpac, or use `tfpicpac import`, which converts them");
-  }
-  return codec;
-}
+const Codec& CodecFor(Format format) { return kCodecs[static_cast<int>(format)]; }
 
 void CheckSize(const ImageInfo& info, int64_t max_pixels) {
   if (info.width == 0 || info.height == 0 || info.channels == 0) {
@@ -101,9 +82,7 @@ void KeepFirstOfEqualChannels(const Pixels& from, int colours, const Pixels& to)
 
 }  // namespace
 
-const char* Name(Format format) { return kCodecs[static_cast<int>(format)].name; }
-
-bool IsAvailable(Format format) { return kCodecs[static_cast<int>(format)].probe != nullptr; }
+const char* Name(Format format) { return CodecFor(format).name; }
 
 int CheckedSide(int64_t side) {
   if (side < 0 || side > kMaxSide) FailDamaged("the header gives the image a side of ", side, " pixels");

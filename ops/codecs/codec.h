@@ -16,9 +16,6 @@ enum class Format : uint8_t { kJpeg, kPng, kWebp, kTiff, kBmp, kGif, kNpy, kRaw 
 // In lower case, such as "jpeg".
 const char* Name(Format format);
 
-// Whether this build decodes the format. WebP, TIFF and GIF need a library that it may have lacked.
-bool IsAvailable(Format format);
-
 constexpr int64_t kDefaultMaxPixels = int64_t{1} << 29;
 
 // What a file says of its last channel. Arrays and some TIFFs say nothing, so theirs may be infrared or

@@ -1,5 +1,4 @@
 // A GIF's first frame, through giflib. Nothing after that frame is read.
-#ifdef TFPICPAC_HAVE_GIF
 #include <gif_lib.h>
 
 #include <algorithm>
@@ -91,4 +90,3 @@ Stored ReadGif(Bytes bytes, const ImageInfo& info, Arena& arena) {
 }
 
 }  // namespace tfpicpac
-#endif

@@ -33,8 +33,7 @@ inline bool IsCrcIgnored(Bytes type) {
 // Reads any PNG, and says what is wrong with a damaged one.
 Pixels ReadRowsWithLibpng(const Png& png, Arena& arena);
 
-// Several times as fast. Gives nothing if the file is interlaced, damaged or at all odd, or if the build
-// lacked libdeflate.
+// Several times as fast. Gives nothing if the file is interlaced, damaged or at all odd.
 std::optional<Pixels> ReadRowsWithLibdeflate(const Png& png, Arena& arena);
 
 }  // namespace tfpicpac

@@ -1,12 +1,10 @@
 // The fast way to a PNG's rows: all of them are inflated in one call, then unfiltered together.
-#include "ops/codecs/png.h"
-
-#ifdef TFPICPAC_HAVE_DEFLATE
 #include <libdeflate.h>
 
 #include <memory>
 
 #include "ops/codecs/formats.h"
+#include "ops/codecs/png.h"
 #include "ops/codecs/png_filters.h"
 
 namespace tfpicpac {
@@ -75,6 +73,3 @@ std::optional<Pixels> ReadRowsWithLibdeflate(const Png& png, Arena& arena) {
 }
 
 }  // namespace tfpicpac
-#else
-std::optional<tfpicpac::Pixels> tfpicpac::ReadRowsWithLibdeflate(const Png&, Arena&) { return std::nullopt; }
-#endif

@@ -1,5 +1,4 @@
 // A TIFF's first page, through libtiff. Samples keep their type and their number of bands.
-#ifdef TFPICPAC_HAVE_TIFF
 #include <tiffio.h>
 
 #include <algorithm>
@@ -237,4 +236,3 @@ Stored ReadTiff(Bytes bytes, const ImageInfo& info, Arena& arena) {
 }
 
 }  // namespace tfpicpac
-#endif

@@ -1,5 +1,4 @@
 // WebP through libwebp. An animation gives its first frame, on a transparent black canvas.
-#ifdef TFPICPAC_HAVE_WEBP
 #include <webp/demux.h>
 
 #include <memory>
@@ -51,4 +50,3 @@ Stored ReadWebp(Bytes bytes, const ImageInfo& info, Arena& arena) {
 }
 
 }  // namespace tfpicpac
-#endif

@@ -89,7 +89,7 @@ py::tuple DecodeLayers(const py::buffer& data, std::array<int, 4> region, int sh
 std::set<std::string> Available() {
   std::set<std::string> names;
   for (int i = 0; i <= static_cast<int>(Format::kRaw); ++i) {
-    if (IsAvailable(static_cast<Format>(i))) names.insert(Name(static_cast<Format>(i)));
+    names.insert(Name(static_cast<Format>(i)));
   }
   return names;
 }
