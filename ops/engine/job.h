@@ -6,15 +6,9 @@
 
 #include "ops/engine/pipeline.h"
 #include "ops/engine/source.h"
-#include "ops/order/sampler.h"
+#include "ops/engine/stand_ins.h"
 
 namespace tfpicpac {
-
-// The records that may be mixed into a sample.
-struct Candidates {
-  Pool pool;
-  std::vector<int64_t> bad;  // positions that have failed as its partners
-};
 
 class Job : private Partners {
  public:

@@ -1,11 +1,8 @@
 #include "ops/engine/loader.h"
 
-#include <algorithm>
-
 #include "ops/common/error.h"
 #include "ops/common/stage_clock.h"
 #include "ops/engine/read_ahead.h"
-#include "ops/engine/skipped.h"
 
 namespace tfpicpac {
 namespace {
@@ -29,33 +26,12 @@ void Loader::LoadSample(const Source& source, const Pool& pool, int64_t position
   thread_local Arena arena;
   const InStage stage(Stage::kSample);
   Candidates partners{pool, {}};
-  for (int64_t tries = 0;;) {
-    if (position < 0 || position >= source.size()) {
-      Fail(ErrorKind::kBadArgument, "position ", position, " is outside the source's ", source.size(),
-           " records");
-    }
-    try {
-      arena.Reset();
-      Job job(pipeline_, source, position, key, tries > 0, arena, &partners);
-      for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i](job, stacks[i], index);
-      return;
-    } catch (const Error& error) {
-      const auto* partner = dynamic_cast<const PartnerError*>(&error);
-      const Origin origin = source.Locate(partner ? partner->position : position);
-      const bool skippable = error.kind() == ErrorKind::kBadData;
-      if (!skippable || on_error_ != OnError::kSkip) {
-        Fail(error.kind(), origin.Describe(), ": ", error.what(),
-             skippable && on_error_ == OnError::kRaise ? " (on_error=\"skip\" passes over bad records)" : "");
-      }
-      NoteSkipped(origin, error.what());
-      if (partner) partners.bad.push_back(partner->position);
-      if (partner ? partners.bad.size() > kMostStandIns : tries == std::min(pool.size, kMostStandIns)) {
-        Fail(ErrorKind::kBadData, "found no usable stand-in in ", tries + partners.bad.size(),
-             " tries, so most of the source is bad. ", origin.Describe(), ": ", error.what());
-      }
-      if (!partner) position = pool[Permute(tries++, pool.size, Derive(key, kStandInOrder))];
-    }
-  }
+  LoadOrReplace(source, position, on_error_, partners, Derive(key, kStandInOrder),
+                [&](int64_t chosen, bool stand_in) {
+                  arena.Reset();
+                  Job job(pipeline_, source, chosen, key, stand_in, arena, &partners);
+                  for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i](job, stacks[i], index);
+                });
 }
 
 std::vector<Array> Loader::Load(const Source& source, const Pool& pool, const int64_t* positions,

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ops/engine/output.h"
-#include "ops/order/sampler.h"
+#include "ops/engine/stand_ins.h"
 
 namespace tfpicpac {
 
@@ -23,7 +23,7 @@ class Loader {
                   std::vector<Stack>& stacks, int64_t index) const;
 
   Pipeline pipeline_;
-  enum class OnError { kRaise, kSkip, kRaisePlainly } on_error_;
+  OnError on_error_;
   std::vector<Output> outputs_;
   std::vector<DType> types_;
   std::shared_ptr<BufferPool> buffers_ = std::make_shared<BufferPool>();

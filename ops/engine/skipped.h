@@ -8,9 +8,6 @@
 
 namespace tfpicpac {
 
-// How many records are tried in a bad one's place before the source counts as bad.
-constexpr int64_t kMostStandIns = 100;
-
 struct Skipped {
   Origin origin;
   std::string reason;

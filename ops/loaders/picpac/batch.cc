@@ -4,7 +4,7 @@
 
 #include "ops/common/error.h"
 #include "ops/common/random.h"
-#include "ops/engine/skipped.h"
+#include "ops/engine/stand_ins.h"
 #include "ops/labels/fields.h"
 #include "ops/loaders/picpac/decode.h"
 
@@ -176,26 +176,13 @@ void BatchMaker::Add(const Source& source, int64_t position, uint64_t key, Build
 Batch BatchMaker::Make(const Source& source, const Picks& picks, const std::vector<int64_t>& stand_ins,
                        const std::atomic<bool>& abandoned) const {
   Builder builder(*this, picks.positions.size());
-  const int64_t most_tries = std::min<int64_t>(stand_ins.size(), kMostStandIns);
+  Candidates candidates{{stand_ins.data(), int64_t(stand_ins.size())}, {}};
+  const OnError on_error = stand_ins.empty() ? OnError::kRaisePlainly : OnError::kSkip;
   for (size_t i = 0; i < picks.positions.size(); ++i) {
     if (abandoned) Fail(ErrorKind::kIo, "the batch was abandoned");
-    for (int64_t position = picks.positions[i], tries = 0;; ++tries) {
-      if (position < 0 || position >= source.size())
-        Fail(ErrorKind::kBadArgument, "there is no record ", position);
-      try {
-        Add(source, position, picks.keys.at(i), builder);
-        break;
-      } catch (const Error& error) {
-        const Origin origin = source.Locate(position);
-        if (error.kind() != ErrorKind::kBadData || tries == most_tries) {
-          const bool exhausted = tries > 0 && error.kind() == ErrorKind::kBadData;
-          Fail(error.kind(), exhausted ? "found no usable stand-in, so most records are bad. " : "",
-               origin.Describe(), ": ", error.what());
-        }
-        NoteSkipped(origin, error.what());
-        position = stand_ins[Permute(tries, stand_ins.size(), Derive(picks.keys[i], picks.positions[i]))];
-      }
-    }
+    const uint64_t key = picks.keys.at(i);
+    LoadOrReplace(source, picks.positions[i], on_error, candidates, Derive(key, picks.positions[i]),
+                  [&](int64_t position, bool) { Add(source, position, key, builder); });
   }
   return std::move(builder).Finish();
 }
