@@ -118,19 +118,21 @@ Plan Job::Replay(const Plan& plan, const Sample& target) {
     const Size size{Side(double(warp.size.width) * scale), Side(double(warp.size.height) * scale)};
     target.WithErrorContext([&] { replay.Move(warp.matrix, size, *warp.sampling); });
   };
-  move(plan.sample().FromUpright());
-  for (size_t i = 1; i < plan.actions().size(); ++i) {
-    if (const Warp* warp = std::get_if<Warp>(&plan.actions()[i])) move(*warp);
-    const Paste* paste = std::get_if<Paste>(&plan.actions()[i]);
-    if (!paste) continue;
-    const Sample& other = partners_.emplace_back(TargetOf(paste->partner->sample()));
-    if (ScaleOf(other, paste->partner->sample()) != scale) {
+  const auto mix = [&](const Paste& paste) {
+    const Sample& other = partners_.emplace_back(TargetOf(paste.partner->sample()));
+    if (ScaleOf(other, paste.partner->sample()) != scale) {
       Fail(ErrorKind::kBadArgument, "targets of different scales cannot be mixed");
     }
-    Plan partner = Replay(*paste->partner, other);
-    paste->opacity == 1 ? replay.Cover(std::move(partner), paste->x * scale, paste->y * scale)
-                        : replay.Blend(std::move(partner), paste->opacity);
-  }
+    Plan partner = Replay(*paste.partner, other);
+    if (paste.opacity == 1) {
+      replay.Cover(std::move(partner), paste.x * scale, paste.y * scale);
+    } else {
+      replay.Blend(std::move(partner), paste.opacity);
+    }
+  };
+  move(plan.sample().FromUpright());
+  for (size_t i = 1; i < plan.actions().size(); ++i)
+    Visit(plan.actions()[i], move, mix, [](const Effect&) {});
   return replay;
 }
 

@@ -127,25 +127,25 @@ std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& are
 }
 
 void Pipeline::RunActions(Canvas& canvas, ActionCursor next, ActionCursor end) const {
-  while (next != end) {
-    if (const Effect* effect = std::get_if<Effect>(&*next)) {
-      (*effect)(canvas);
-      ++next;
-    } else if (const Paste* paste = std::get_if<Paste>(&*next)) {
-      const Plan& partner = *paste->partner;
-      partner.sample().WithErrorContext([&] {
-        Overlay(canvas, std::move(Render(&partner, 1, canvas.arena())[0]), paste->x, paste->y,
-                paste->opacity);
-      });
-      ++next;
-    } else {
-      const Resampling resampling(FoldWarps(canvas.size(), next, end, fuse_));
-      std::vector<Layer> layers;
-      for (const Pixels& plane : canvas.Settle()) layers.push_back({plane});
-      canvas.Replace(resampling.Run(layers, canvas.channels(), canvas.arena()));
-      FinishResampling(canvas, resampling);
-    }
-  }
+  const auto recolour = [&](const Effect& effect) {
+    effect(canvas);
+    ++next;
+  };
+  const auto mix = [&](const Paste& paste) {
+    const Plan& partner = *paste.partner;
+    partner.sample().WithErrorContext([&] {
+      Overlay(canvas, std::move(Render(&partner, 1, canvas.arena())[0]), paste.x, paste.y, paste.opacity);
+    });
+    ++next;
+  };
+  const auto resample = [&](const Warp&) {
+    const Resampling resampling(FoldWarps(canvas.size(), next, end, fuse_));
+    std::vector<Layer> layers;
+    for (const Pixels& plane : canvas.Settle()) layers.push_back({plane});
+    canvas.Replace(resampling.Run(layers, canvas.channels(), canvas.arena()));
+    FinishResampling(canvas, resampling);
+  };
+  while (next != end) Visit(*next, recolour, mix, resample);
 }
 
 }  // namespace tfpicpac

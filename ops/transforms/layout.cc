@@ -5,9 +5,13 @@ namespace {
 
 // Of the image that an action starts from. The first action only turns the stored image, and has none.
 Size SizeBefore(const Plan& plan, size_t action) {
-  while (!std::holds_alternative<Warp>(plan.actions()[--action])) {
+  std::optional<Size> size;
+  while (!size) {
+    Visit(
+        plan.actions()[--action], [&](const Warp& warp) { size = warp.size; }, [](const Effect&) {},
+        [](const Paste&) {});
   }
-  return std::get<Warp>(plan.actions()[action]).size;
+  return *size;
 }
 
 double TotalArea(const Pieces& pieces) {
@@ -23,28 +27,30 @@ void Walk(const Plan& plan, size_t end, Pieces pieces, Matrix to_here, double op
   layout.placements.emplace_back();
   double area = TotalArea(pieces);
   for (size_t action = end; --action > 0;) {
-    if (const Warp* warp = std::get_if<Warp>(&plan.actions()[action])) {
-      to_here = warp->matrix.Inverse() * to_here;
+    const auto undo_warp = [&](const Warp& warp) {
+      to_here = warp.matrix.Inverse() * to_here;
       const auto input = Preimage(to_here, SizeBefore(plan, action));
-      if (const Border border = warp->sampling->border; border != Border::kConstant) {
+      if (const Border border = warp.sampling->border; border != Border::kConstant) {
         Pieces margin = Outside(pieces, input);
         if (!margin.empty())
           layout.margins.push_back({&plan, action, std::move(margin), to_here, border, opacity});
       }
       pieces = Inside(std::move(pieces), input);
-    } else if (const Paste* paste = std::get_if<Paste>(&plan.actions()[action])) {
-      const Plan& partner = *paste->partner;
-      const Matrix to_partner = Matrix::Translation(-paste->x, -paste->y) * to_here;
+    };
+    const auto undo_paste = [&](const Paste& paste) {
+      const Plan& partner = *paste.partner;
+      const Matrix to_partner = Matrix::Translation(-paste.x, -paste.y) * to_here;
       const auto covered = Preimage(to_partner, partner.size());
-      Walk(partner, partner.actions().size(), Inside(pieces, covered), to_partner, opacity * paste->opacity,
+      Walk(partner, partner.actions().size(), Inside(pieces, covered), to_partner, opacity * paste.opacity,
            layout);
-      if (paste->opacity == 1) {
+      if (paste.opacity == 1) {
         pieces = Outside(pieces, covered);
       } else {
-        opacity *= 1 - paste->opacity;
+        opacity *= 1 - paste.opacity;
       }
       area = TotalArea(pieces);
-    }
+    };
+    Visit(plan.actions()[action], undo_warp, undo_paste, [](const Effect&) {});
   }
   const Matrix to_source = plan.sample().FromUpright().matrix.Inverse() * to_here;
   Placement placement{&plan.sample(), std::move(pieces), to_source, to_source.Inverse(),

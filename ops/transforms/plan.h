@@ -28,6 +28,18 @@ struct Paste {
 
 using Action = std::variant<Warp, Effect, Paste>;
 
+template <typename... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+
+// Calls the one of `cases` that takes this kind of action. Every kind needs a case, so a new kind does not
+// compile until pixels, labels and targets all handle it.
+template <typename... Cases>
+void Visit(const Action& action, Cases... cases) {
+  std::visit(Overloaded<Cases...>{cases...}, action);
+}
+
 // Where the steps that mix get their other images.
 class Partners {
  public:
