@@ -4,41 +4,34 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <memory>
-#include <system_error>
-
 #include "ops/common/error.h"
 #include "ops/common/prefetch.h"
 #include "ops/common/random.h"
 #include "ops/records/open_file.h"
 
 namespace tfpicpac {
+namespace {
+
+Descriptor OpenImage(const std::string& path) {
+  try {
+    return Descriptor(path);
+  } catch (const Error& error) {
+    Fail(error.kind(), error.what(), "; restore it, or make the dataset again without it");
+  }
+}
+
+}  // namespace
 
 FileContents ReadFile(const std::string& path, int64_t max_bytes, Arena& arena) {
-  const auto fail = [] {
-    const int code = errno;
-    Fail(code == ENOENT ? ErrorKind::kNotFound : ErrorKind::kIo,
-         "cannot read the file: ", std::generic_category().message(code),
-         "; restore it, or make the dataset again without it");
-  };
-  int descriptor = OpenFile(path, O_RDONLY);
-  if (descriptor < 0) fail();
-  const std::unique_ptr<int, void (*)(int*)> closer(&descriptor, [](int* open) { close(*open); });
-  struct stat status;
-  if (fstat(descriptor, &status) != 0) fail();
+  const Descriptor file = OpenImage(path);
+  const struct stat status = file.Status();
   if (!S_ISREG(status.st_mode)) Fail(ErrorKind::kBadData, "it is not a regular file");
   if (status.st_size > max_bytes) {
     Fail(ErrorKind::kBadData, "the file has ", status.st_size, " bytes, past the limit of ", max_bytes,
          "; raise max_record_bytes if it is really that large");
   }
   char* bytes = arena.Allocate<char>(status.st_size);
-  size_t size = 0;
-  while (size < size_t(status.st_size)) {
-    const ssize_t count = read(descriptor, bytes + size, status.st_size - size);
-    if (count == 0) break;
-    if (count < 0 && errno != EINTR) fail();
-    if (count > 0) size += count;
-  }
+  const size_t size = ReadUpTo(file.number(), 0, status.st_size, bytes);
   return {{bytes, size},
           Derive(Derive(Derive(status.st_ino, size), status.st_ctim.tv_sec), status.st_ctim.tv_nsec)};
 }

@@ -20,11 +20,11 @@ namespace {
 
 std::atomic<int64_t> held_descriptors{0};
 
-// The Python module and the op library each have a budget, and most descriptors are left to the program.
+// Most descriptors are left to the program.
 int64_t DescriptorBudget() {
   rlimit limit{};
   getrlimit(RLIMIT_NOFILE, &limit);
-  return std::min<rlim_t>(limit.rlim_cur / 8, 4096);
+  return std::min<rlim_t>(limit.rlim_cur / 4, 8192);
 }
 
 // The time of change is used since, unlike that of modification, no copying program can set it back. The size
@@ -35,52 +35,23 @@ uint64_t VersionOf(const struct stat& status) {
 }
 
 void ReadFully(int descriptor, uint64_t offset, size_t count, void* to) {
-  for (size_t done = 0; done < count;) {
-    const ssize_t got = pread(descriptor, static_cast<char*>(to) + done, count - done, offset + done);
-    if (got > 0) {
-      done += got;
-    } else if (got == 0) {
-      Fail(ErrorKind::kIo, "the file shrank to under ", offset + count, " bytes while in use; open it again");
-    } else if (errno != EINTR) {
-      Fail(ErrorKind::kIo, "reading at offset ", offset, " failed: ", std::generic_category().message(errno));
-    }
+  if (ReadUpTo(descriptor, offset, count, to) < count) {
+    Fail(ErrorKind::kIo, "the file shrank to under ", offset + count, " bytes while in use; open it again");
   }
 }
 
 }  // namespace
 
-class InputFile::Descriptor {
- public:
-  explicit Descriptor(const std::string& path) : number(OpenFile(path, O_RDONLY)) {
-    if (number >= 0) return;
-    const int cause = errno;
-    Fail(cause == ENOENT || cause == ENOTDIR ? ErrorKind::kNotFound : ErrorKind::kIo,
-         "cannot open the file: ", std::generic_category().message(cause));
-  }
-  ~Descriptor() {
-    if (number >= 0) close(number);
-  }
-
-  Identity Identify() const {
-    struct stat status;
-    if (fstat(number, &status) != 0) {
-      Fail(ErrorKind::kIo, "cannot examine the file: ", std::generic_category().message(errno));
-    }
-    if (!S_ISREG(status.st_mode)) {
-      Fail(ErrorKind::kBadArgument, "this is ", S_ISDIR(status.st_mode) ? "a folder" : "a pipe or device",
-           "; a regular file is needed");
-    }
-    return {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size), VersionOf(status)};
-  }
-
-  int number;
-};
-
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
   Descriptor opened(path_);
-  identity_ = opened.Identify();
+  const struct stat status = opened.Status();
+  if (!S_ISREG(status.st_mode)) {
+    Fail(ErrorKind::kBadArgument, "this is ", S_ISDIR(status.st_mode) ? "a folder" : "a pipe or device",
+         "; a regular file is needed");
+  }
+  identity_ = {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size), VersionOf(status)};
   if (held_descriptors.fetch_add(1) < DescriptorBudget()) {
-    descriptor_ = std::exchange(opened.number, -1);
+    descriptor_ = opened.Release();
   } else {
     --held_descriptors;
   }
@@ -113,17 +84,17 @@ bool InputFile::HasWriter() const {
   const Descriptor opened(path_);
   struct flock lock = {};
   lock.l_type = F_RDLCK;
-  return fcntl(opened.number, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+  return fcntl(opened.number(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 void InputFile::Read(uint64_t offset, size_t count, void* to) const {
   if (descriptor_ >= 0) return ReadFully(descriptor_, offset, count, to);
   const Descriptor opened(path_);
-  const Identity now = opened.Identify();
-  if (now.device != identity_.device || now.inode != identity_.inode) {
+  const struct stat now = opened.Status();
+  if (now.st_dev != identity_.device || now.st_ino != identity_.inode) {
     Fail(ErrorKind::kIo, "the file was replaced while in use; open it again");
   }
-  ReadFully(opened.number, offset, count, to);
+  ReadFully(opened.number(), offset, count, to);
 }
 
 }  // namespace tfpicpac

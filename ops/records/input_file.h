@@ -40,7 +40,6 @@ class InputFile {
   struct Identity {
     uint64_t device = 0, inode = 0, size = 0, version = 0;
   };
-  class Descriptor;
 
   std::string path_;
   Identity identity_;

@@ -1,22 +1,36 @@
-// Opening a file that should be a regular one.
+// Opening and reading a file that should be a regular one. Errors here do not name the file.
 #pragma once
 
-#include <fcntl.h>
+#include <sys/stat.h>
 
-#include <cerrno>
+#include <cstdint>
 #include <string>
+#include <utility>
 
 namespace tfpicpac {
 
 // Works as open(2), but never waits for the other end of a pipe. It does wait for the holder of a lease, such
 // as Samba or nfsd, which only a regular file can have.
-inline int OpenFile(const std::string& path, int flags) {
-  int descriptor = open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666);
-  if (descriptor >= 0 || errno != EWOULDBLOCK) return descriptor;
-  do {
-    descriptor = open(path.c_str(), flags | O_CLOEXEC, 0666);
-  } while (descriptor < 0 && errno == EINTR);
-  return descriptor;
-}
+int OpenFile(const std::string& path, int flags);
+
+// A file that is open for reading while this lives.
+class Descriptor {
+ public:
+  // Throws kNotFound or kIo.
+  explicit Descriptor(const std::string& path);
+  ~Descriptor();
+  Descriptor(const Descriptor&) = delete;
+
+  int number() const { return number_; }
+  struct stat Status() const;
+  // Returns the number, which the caller must then close.
+  int Release() { return std::exchange(number_, -1); }
+
+ private:
+  int number_;
+};
+
+// Returns how many bytes it read, which is less than `count` only at the end of the file. Throws kIo.
+size_t ReadUpTo(int descriptor, uint64_t offset, size_t count, void* to);
 
 }  // namespace tfpicpac

@@ -1,0 +1,55 @@
+#include "ops/records/open_file.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <system_error>
+
+#include "ops/common/error.h"
+
+namespace tfpicpac {
+
+int OpenFile(const std::string& path, int flags) {
+  int descriptor = open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, 0666);
+  if (descriptor >= 0 || errno != EWOULDBLOCK) return descriptor;
+  do {
+    descriptor = open(path.c_str(), flags | O_CLOEXEC, 0666);
+  } while (descriptor < 0 && errno == EINTR);
+  return descriptor;
+}
+
+Descriptor::Descriptor(const std::string& path) : number_(OpenFile(path, O_RDONLY)) {
+  if (number_ >= 0) return;
+  const int cause = errno;
+  Fail(cause == ENOENT || cause == ENOTDIR ? ErrorKind::kNotFound : ErrorKind::kIo,
+       "cannot open the file: ", std::generic_category().message(cause));
+}
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+struct stat Descriptor::Status() const {
+  struct stat status;
+  if (fstat(number_, &status) != 0) {
+    Fail(ErrorKind::kIo, "cannot examine the file: ", std::generic_category().message(errno));
+  }
+  return status;
+}
+
+size_t ReadUpTo(int descriptor, uint64_t offset, size_t count, void* to) {
+  size_t done = 0;
+  while (done < count) {
+    const ssize_t got = pread(descriptor, static_cast<char*>(to) + done, count - done, offset + done);
+    if (got == 0) break;
+    if (got > 0) {
+      done += got;
+    } else if (errno != EINTR) {
+      Fail(ErrorKind::kIo, "reading at offset ", offset, " failed: ", std::generic_category().message(errno));
+    }
+  }
+  return done;
+}
+
+}  // namespace tfpicpac
