@@ -24,7 +24,7 @@ def library() -> Any:
 
 
 def _why_not_loaded(installed: str, reason: str) -> str:
-    # setup.py puts TensorFlow's version in the library's soname.
+    # ops/package.cmake puts TensorFlow's version in the library's soname.
     found = _PATH.is_file() and re.search(rb"libtfpicpac_ops-tensorflow-([\w.+]+)\.so", _PATH.read_bytes())
     built = found[1].decode() if found else None
     origin = f"were built with TensorFlow {built}" if built else "are missing or damaged"
@@ -35,7 +35,8 @@ def _why_not_loaded(installed: str, reason: str) -> str:
     return (
         f"tfpicpac's ops {origin}, and do not load in the installed TensorFlow {installed}: {reason}\n{remedy}\n"
         "Or compile them for the installed one, in tfpicpac's source folder:\n"
-        "    pip install -U setuptools pybind11 && pip install --force-reinstall --no-deps --no-build-isolation ."
+        "    pip install -U setuptools cmake ninja pybind11\n"
+        "    pip install --force-reinstall --no-deps --no-build-isolation ."
     )
 
 

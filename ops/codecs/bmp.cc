@@ -7,7 +7,7 @@
 namespace tfpicpac {
 namespace {
 
-enum Compression { kNone, kRuns8, kRuns4, kMasks, kAlphaMasks = 6 };
+enum Compression { kUncompressed, kRuns8, kRuns4, kMasks, kAlphaMasks = 6 };
 
 struct Bmp {
   int width, height, bits;
@@ -31,11 +31,11 @@ Bmp Parse(Bytes bytes) {
   bmp.width = CheckedSide(old ? field(18) & 0xFFFF : field(18));
   bmp.height = CheckedSide(std::abs(height));
   bmp.top_down = height < 0;
-  const int bits = bmp.bits = field(old ? 22 : 26) >> 16, compression = old ? kNone : field(30);
+  const int bits = bmp.bits = field(old ? 22 : 26) >> 16, compression = old ? kUncompressed : field(30);
   bmp.runs = (compression == kRuns8 && bits == 8) || (compression == kRuns4 && bits == 4);
   const bool masked = (compression == kMasks || compression == kAlphaMasks) && bits >= 16;
   if (!(bits == 24 || (bits > 0 && bits <= 32 && !(bits & (bits - 1)))) ||
-      !(compression == kNone || bmp.runs || masked)) {
+      !(compression == kUncompressed || bmp.runs || masked)) {
     FailUnsupported("a BMP of ", bits, " bits with compression ", compression);
   }
   for (int c = 0; c < 3 && bits == 16; ++c) bmp.masks[c] = 0x7C00 >> 5 * c;

@@ -96,7 +96,7 @@ Output Counts(const Spec& output, const Spec&) {
   };
 }
 
-const OutputKind kKinds[] = {
+const OutputKind kObjectOutputs[] = {
     {"boxes", Boxes},
     {"object_classes", Classes},
     {"crowd_flags", Flags<&Object::crowd>},

@@ -43,7 +43,7 @@ Output Targets(const Spec& output, const Spec& all) {
   };
 }
 
-const OutputKind kKinds[] = {{"segmentation_masks", SegmentationMasks}, {"targets", Targets}};
+const OutputKind kPixelOutputs[] = {{"segmentation_masks", SegmentationMasks}, {"targets", Targets}};
 
 }  // namespace
 }  // namespace tfpicpac

@@ -129,7 +129,7 @@ Output Matrices(const Spec& output, const Spec&) {
   };
 }
 
-const OutputKind kKinds[] = {
+const OutputKind kRecordOutputs[] = {
     {"positions", Scalar<DType::kInt64, int64_t, Position>},
     {"ids", Scalar<DType::kInt64, int64_t, Id>},
     {"labels", Scalar<DType::kFloat32, float, Label>},

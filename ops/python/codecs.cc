@@ -94,7 +94,7 @@ std::set<std::string> Available() {
   return names;
 }
 
-void Bind(py::module_& module) {
+void BindCodecs(py::module_& module) {
   py::class_<ImageInfo>(module, "ImageInfo",
                         "What an image's header says. The size is as stored, before any turn.")
       .def_property_readonly("format", [](const ImageInfo& info) { return Name(info.format); })
@@ -127,7 +127,7 @@ void Bind(py::module_& module) {
              "seek_index"_a = py::bytes(), "max_pixels"_a = kDefaultMaxPixels);
 }
 
-const Submodule kSubmodule("codecs", Bind);
+const Submodule kCodecs("codecs", BindCodecs);
 
 }  // namespace
 }  // namespace tfpicpac

@@ -109,7 +109,7 @@ Coefficients LibjpegCoefficients(Bytes file) {
   return arrays;
 }
 
-void Bind(py::module_& module) {
+void BindJpeg(py::module_& module) {
   module.def("build_seek_index", BytesFrom<jpeg::BuildSeekIndex>,
              "Empty unless `data` is a JPEG that gains by one.", "data"_a);
   module.def("to_baseline", BytesFrom<ToBaselineJpeg>, "For a JPEG that decodes. Empty if it stays as it is.",
@@ -123,7 +123,7 @@ void Bind(py::module_& module) {
   module.def("libjpeg_coefficients", LibjpegCoefficients, "data"_a);
 }
 
-const Submodule kSubmodule("jpeg", Bind);
+const Submodule kJpeg("jpeg", BindJpeg);
 
 }  // namespace
 }  // namespace tfpicpac

@@ -51,7 +51,7 @@ py::tuple Find(const std::vector<Bytes>& fields, const std::vector<uint8_t>& typ
   return py::make_tuple(position(found.annotation), position(found.mask), position(found.target));
 }
 
-void Bind(py::module_& module) {
+void BindLabels(py::module_& module) {
   module.attr("MAX_OBJECTS") = kMaxObjects;
   module.attr("MAX_COORDINATE") = kMaxCoordinate;
   module.attr("POINT_RADIUS") = kPointRadius;
@@ -81,7 +81,7 @@ void Bind(py::module_& module) {
       WithoutGil());
 }
 
-const Submodule kLabels("labels", Bind);
+const Submodule kLabels("labels", BindLabels);
 
 }  // namespace
 }  // namespace tfpicpac

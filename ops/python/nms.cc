@@ -15,8 +15,9 @@ NmsArrays Gather(const Floats& boxes, const Floats& scores, const Labels& labels
 }
 
 // The arguments of this and the next are those of the graph ops.
-py::tuple Image(const Floats& boxes, const Floats& scores, const Labels& labels, float iou_threshold,
-                float score_threshold, int64_t max_kept, float sigma, int format, int decay) {
+py::tuple SuppressImageArrays(const Floats& boxes, const Floats& scores, const Labels& labels,
+                              float iou_threshold, float score_threshold, int64_t max_kept, float sigma,
+                              int format, int decay) {
   const NmsArrays arrays = Gather(boxes, scores, labels);
   const NmsOptions options{ShapeFormat(format), iou_threshold, score_threshold, max_kept,
                            Decay(decay),        sigma};
@@ -28,8 +29,9 @@ py::tuple Image(const Floats& boxes, const Floats& scores, const Labels& labels,
   return py::make_tuple(indices, final_scores);
 }
 
-py::list Batch(const Floats& boxes, const Floats& scores, const Labels& labels, float iou_threshold,
-               float score_threshold, int64_t max_kept, float sigma, int format, int decay, bool per_class) {
+py::list SuppressBatchArrays(const Floats& boxes, const Floats& scores, const Labels& labels,
+                             float iou_threshold, float score_threshold, int64_t max_kept, float sigma,
+                             int format, int decay, bool per_class) {
   const NmsArrays arrays = Gather(boxes, scores, labels);
   const NmsOptions options{ShapeFormat(format), iou_threshold, score_threshold, max_kept,
                            Decay(decay),        sigma};
@@ -56,8 +58,8 @@ py::tuple ProposeShapes(bool circles, const Floats& scores, const Floats& params
 }
 
 const Submodule kNms("nms", [](py::module_& module) {
-  module.def("image", Image);
-  module.def("batch", Batch);
+  module.def("image", SuppressImageArrays);
+  module.def("batch", SuppressBatchArrays);
   module.def("propose", ProposeShapes, "circles"_a, "scores"_a, "params"_a, "stride"_a, "min_score"_a,
              "max_overlap"_a);
 });

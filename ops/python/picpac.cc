@@ -72,7 +72,7 @@ class Loader {
   Generator generator_;
 };
 
-void Bind(py::module_& module) {
+void BindPicpac(py::module_& module) {
   // Callers keep two threads from using one stream at once.
   BindFromSpec<Stream>(module, "Stream")
       .def("size", [](const Stream& stream) { return stream.feed().start().Records().size(); })
@@ -85,7 +85,7 @@ void Bind(py::module_& module) {
   module.def("library_accepts", [](const std::string& step) { return LibraryAccepts(Spec::Parse(step)); });
 }
 
-const Submodule kPicpac("picpac", Bind);
+const Submodule kPicpac("picpac", BindPicpac);
 
 }  // namespace
 }  // namespace tfpicpac::picpac

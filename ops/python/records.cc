@@ -109,7 +109,7 @@ void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, cons
   writer.Append(record, group);
 }
 
-void Bind(py::module_& module) {
+void BindRecords(py::module_& module) {
   module.attr("MAX_RECORD_BYTES") = kDefaultMaxRecordBytes;
   module.attr("SEGMENT_RECORDS") = kSegmentRecords;
   module.attr("SEGMENT_BYTES") = kSegmentBytes;
@@ -196,7 +196,7 @@ void Bind(py::module_& module) {
       .def("close", &RecordWriter::Close, WithoutGil());
 }
 
-const Submodule kRecords("records", Bind);
+const Submodule kRecords("records", BindRecords);
 
 }  // namespace
 }  // namespace tfpicpac

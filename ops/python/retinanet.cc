@@ -8,7 +8,7 @@ namespace tfpicpac {
 namespace {
 
 using namespace retinanet;
-using Image = Contiguous<uint8_t>;
+using Uint8Array = Contiguous<uint8_t>;
 using Ids = Contiguous<int64_t>;
 
 void CopyRows(const Pixels& from, const Pixels& to) {
@@ -16,8 +16,8 @@ void CopyRows(const Pixels& from, const Pixels& to) {
     std::memcpy(to.Row(y), from.Row(y), size_t(from.width) * from.channels);
 }
 
-Image ToArray(const Pixels& pixels) {
-  const Image image({pixels.height, pixels.width, pixels.channels});
+Uint8Array ToArray(const Pixels& pixels) {
+  const Uint8Array image({pixels.height, pixels.width, pixels.channels});
   CopyRows(pixels, ViewPixels(image));
   return image;
 }
@@ -26,7 +26,7 @@ Image ToArray(const Pixels& pixels) {
 UsersAugmenter Wrap(const py::function& augment) {
   return [&augment](size_t index, int64_t shared, const Pixels& image) {
     const py::gil_scoped_acquire locked;
-    const Image changed = augment(index, shared, ToArray(image));
+    const Uint8Array changed = augment(index, shared, ToArray(image));
     const Pixels pixels = ViewPixels(changed);
     if (pixels.stride != image.stride || pixels.height != image.height)
       throw py::value_error("the shape changed");
@@ -43,7 +43,7 @@ py::tuple Finish(bool with_masks, Work work) {
   const py::ssize_t count = example.instances.size();
   py::array_t<int32_t> boxes({count, py::ssize_t{4}});
   Ids ids(count);
-  Image masks({py::ssize_t{image.height}, py::ssize_t{image.width}, with_masks ? count : 0});
+  Uint8Array masks({py::ssize_t{image.height}, py::ssize_t{image.width}, with_masks ? count : 0});
   uint8_t* stacked = masks.mutable_data();
   std::fill_n(stacked, masks.size(), 0);
   for (py::ssize_t m = 0; m < count; ++m) {
@@ -63,7 +63,7 @@ py::tuple Finish(bool with_masks, Work work) {
                         py::make_tuple(frame.y0, frame.x0, frame.y1, frame.x1), cropped);
 }
 
-py::tuple PrepareArrays(const Preparer& preparer, const Image& image, const py::array_t<uint8_t>& masks,
+py::tuple PrepareArrays(const Preparer& preparer, const Uint8Array& image, const py::array_t<uint8_t>& masks,
                         const std::vector<int64_t>& ids, int64_t key, const py::function& augment,
                         bool with_masks) {
   const Patch whole{ViewPixels(image)};
@@ -99,7 +99,7 @@ py::tuple PrepareRecord(const Preparer& preparer, const Records& records, int64_
 
 py::list RunBatcher(
     const Batcher& batcher,
-    const std::vector<std::tuple<std::string, Image, Contiguous<double>, std::vector<int64_t>>>& given) {
+    const std::vector<std::tuple<std::string, Uint8Array, Contiguous<double>, std::vector<int64_t>>>& given) {
   std::vector<Labelled> examples;
   for (const auto& [name, image, boxes, ids] : given) {
     RequireRows(boxes, "boxes", 4);
@@ -114,8 +114,8 @@ py::list RunBatcher(
   return ToNumpy(Unlocked([&] { return batcher.Run(examples); }));
 }
 
-py::list LoadRecords(const Records& records, const Preparer& preparer, const Batcher& batcher,
-                     const Ids& positions, const Ids& keys) {
+py::list LoadRetinaNetBatch(const Records& records, const Preparer& preparer, const Batcher& batcher,
+                            const Ids& positions, const Ids& keys) {
   if (keys.size() != positions.size()) throw py::value_error("each position needs a key");
   const auto* bits = reinterpret_cast<const uint64_t*>(keys.data());
   return ToNumpy(
@@ -123,7 +123,7 @@ py::list LoadRecords(const Records& records, const Preparer& preparer, const Bat
 }
 
 // The `frame` of masks resized to `scaled`. A pixel is any number of bytes.
-Image ResizeMasks(const Image& masks, std::array<int, 2> scaled, std::array<int, 4> frame) {
+Uint8Array ResizeMasks(const Uint8Array& masks, std::array<int, 2> scaled, std::array<int, 4> frame) {
   const Patch whole{ViewPixels(masks)};
   const Rect part{frame[1], frame[0], frame[3], frame[2]};
   Arena arena;
@@ -131,7 +131,7 @@ Image ResizeMasks(const Image& masks, std::array<int, 2> scaled, std::array<int,
   return ToArray(exact::WarpNearest(resize.Run(whole, part, arena), Matrix(), part, arena).pixels);
 }
 
-Image Augment(const std::string& spec, int64_t shared, const Image& image) {
+Uint8Array Augment(const std::string& spec, int64_t shared, const Uint8Array& image) {
   const Patch whole{ViewPixels(image)};
   Arena arena;
   // Hashing the spec keeps the two flips apart.
@@ -143,7 +143,7 @@ Image Augment(const std::string& spec, int64_t shared, const Image& image) {
 }
 
 const Submodule kRetinaNet("retinanet", [](py::module_& module) {
-  BindFromSpec<Records>(module, "Records").def("load", LoadRecords);
+  BindFromSpec<Records>(module, "Records").def("load", LoadRetinaNetBatch);
   BindFromSpec<Preparer>(module, "Preparer").def("arrays", PrepareArrays).def("record", PrepareRecord);
   BindFromSpec<Batcher>(module, "Batcher").def("run", RunBatcher);
   module.def("level_cells", LevelCells);

@@ -11,8 +11,8 @@
 namespace tfpicpac {
 namespace {
 
-constexpr uint64_t kWindowBytes = 256;
-constexpr uint64_t kPageBytes = 4096;  // reading less saves nothing
+constexpr uint64_t kKeyWindowBytes = 256;
+constexpr uint64_t kSmallImageBytes = 4096;  // reading less saves nothing
 constexpr uint64_t kChunkBytes = 1 << 20;
 constexpr size_t kVariedValues = 32;
 
@@ -31,25 +31,25 @@ uint32_t ChecksumOfWhole(uint64_t size, const Read& read) {
 
 template <typename Read>
 uint32_t ChecksumOfSample(uint64_t size, const Read& read) {
-  const std::string start(read(0, kWindowBytes));
-  const uint64_t windows = IsCompressed(start) ? 2 : 62, last = size - kWindowBytes;
-  if (size <= (windows + 2) * kWindowBytes) return ChecksumOfWhole(size, read);
+  const std::string start(read(0, kKeyWindowBytes));
+  const uint64_t windows = IsCompressed(start) ? 2 : 62, last = size - kKeyWindowBytes;
+  if (size <= (windows + 2) * kKeyWindowBytes) return ChecksumOfWhole(size, read);
   uint32_t crc = Crc32c(start);
   std::bitset<256> values;
   for (uint64_t k = 1; k <= windows; ++k) {
     // Steps of the golden ratio never fall in with the rows of an uncompressed image.
-    const std::string window(read((k * 40503 % 65536) * last / 65536, kWindowBytes));
+    const std::string window(read((k * 40503 % 65536) * last / 65536, kKeyWindowBytes));
     for (const char value : window) values.set(static_cast<uint8_t>(value));
     crc = Crc32c(window, crc);
   }
   // Windows that saw only a plain background would be the same in many images.
   if (values.count() < kVariedValues) return ChecksumOfWhole(size, read);
-  return Crc32c(read(last, kWindowBytes), crc);
+  return Crc32c(read(last, kKeyWindowBytes), crc);
 }
 
 template <typename Read>
 uint64_t Key(uint64_t size, const Read& read) {
-  return size << 32 | (size <= kPageBytes ? ChecksumOfWhole(size, read) : ChecksumOfSample(size, read));
+  return size << 32 | (size <= kSmallImageBytes ? ChecksumOfWhole(size, read) : ChecksumOfSample(size, read));
 }
 
 }  // namespace

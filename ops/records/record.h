@@ -10,6 +10,9 @@
 
 namespace tfpicpac {
 
+// The unit in which the system reads a file, and to which records are padded.
+constexpr uint64_t kPageBytes = 4096;
+
 constexpr int kMaxFields = 6;
 constexpr size_t kRecordHeaderBytes = 64;
 constexpr int64_t kDefaultMaxRecordBytes = int64_t{512} << 20;

@@ -3,11 +3,6 @@
 #include <algorithm>
 
 namespace tfpicpac {
-namespace {
-
-constexpr uint64_t kPageBytes = 4096;
-
-}  // namespace
 
 RecordParts::RecordParts(const RecordFile& file, int64_t position)
     : file_(file),

@@ -15,11 +15,7 @@
 #include "ops/records/open_file.h"
 
 namespace tfpicpac {
-namespace {
-
-constexpr uint64_t kPageBytes = 4096;
-
-}  // namespace
+namespace {}  // namespace
 
 RecordWriter::RecordWriter(std::string path, const WriterOptions& options)
     : path_(std::move(path)), options_(options), owner_(getpid()) {

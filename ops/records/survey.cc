@@ -9,7 +9,7 @@
 namespace tfpicpac {
 namespace {
 
-constexpr uint64_t kWindowBytes = 1 << 20, kPageBytes = 4096;
+constexpr uint64_t kWindowBytes = 1 << 20;
 constexpr int kMostExtras = 64;
 
 // The reason of a kBadData that `work` throws, without its advice; "" if it throws none.

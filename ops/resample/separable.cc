@@ -11,8 +11,6 @@
 namespace tfpicpac {
 namespace {
 
-constexpr int kRows = HorizontalPass::kRows;
-
 // The weights for one grid, which Cb and Cr share. The vertical pass goes first: it is the cheaper for each
 // value, and it leaves the horizontal one only as many rows as the output has.
 class Resampler {
@@ -44,12 +42,12 @@ class Resampler {
     if (!horizontal_) horizontal_.emplace(across_, arena_);
     if (!vertical_ && down_.taps > 1) vertical_.emplace(down_, arena_);
     const size_t spacing = columns_ + Arena::kSlack, blended_size = spacing * from.channels;
-    uint8_t* blended = arena_.Allocate<uint8_t>(kRows * blended_size);
-    uint8_t* spread = arena_.Allocate<uint8_t>(kRows * spacing * wanted);
-    for (int top = 0; top < y_.count; top += kRows) {
-      const uint8_t* rows[kRows];
-      int ys[kRows];
-      for (int r = 0; r < kRows; ++r) {
+    uint8_t* blended = arena_.Allocate<uint8_t>(HorizontalPass::kRows * blended_size);
+    uint8_t* spread = arena_.Allocate<uint8_t>(HorizontalPass::kRows * spacing * wanted);
+    for (int top = 0; top < y_.count; top += HorizontalPass::kRows) {
+      const uint8_t* rows[HorizontalPass::kRows];
+      int ys[HorizontalPass::kRows];
+      for (int r = 0; r < HorizontalPass::kRows; ++r) {
         ys[r] = std::min(top + r, y_.count - 1);  // the last row is repeated to fill the group
         rows[r] = from.Row(down_.start[ys[r]]);
         if (vertical_) {
@@ -63,9 +61,10 @@ class Resampler {
         }
       }
       for (int c = 0; c < wanted; ++c) {
-        const uint8_t* inputs[kRows];
-        uint8_t* outputs[kRows];
-        for (int r = 0; r < kRows; ++r) inputs[r] = rows[r] + c * spacing, outputs[r] = to[c].Row(ys[r]);
+        const uint8_t* inputs[HorizontalPass::kRows];
+        uint8_t* outputs[HorizontalPass::kRows];
+        for (int r = 0; r < HorizontalPass::kRows; ++r)
+          inputs[r] = rows[r] + c * spacing, outputs[r] = to[c].Row(ys[r]);
         horizontal_->Run(inputs, outputs);
       }
     }

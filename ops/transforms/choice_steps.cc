@@ -55,7 +55,7 @@ class OneOf : public Step {
   std::vector<double> ends_;  // the running sum of the weights
 };
 
-const StepType kTypes[] = {{"RandomApply", Make<RandomApply>}, {"OneOf", Make<OneOf>}};
+const StepType kChoiceSteps[] = {{"RandomApply", Make<RandomApply>}, {"OneOf", Make<OneOf>}};
 
 }  // namespace
 }  // namespace tfpicpac

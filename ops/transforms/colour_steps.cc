@@ -132,7 +132,7 @@ class Normalization : public Step {
   bool shares_of_white_;
 };
 
-const StepType kTypes[] = {
+const StepType kColourSteps[] = {
     {"ColorJitter", Make<ColorJitter>},     {"RandomGrayscale", Make<RandomGrayscale>},
     {"GaussianBlur", Make<Blur>},           {"GaussianNoise", Make<Noise>},
     {"RandomErasing", Make<RandomErasing>}, {"Normalize", Make<Normalization>},

@@ -116,7 +116,7 @@ class Mosaic : public SizedStep {
   bool resize_;
 };
 
-const StepType kTypes[] = {{"MixUp", Make<MixUp>}, {"CutMix", Make<CutMix>}, {"Mosaic", Make<Mosaic>}};
+const StepType kMixingSteps[] = {{"MixUp", Make<MixUp>}, {"CutMix", Make<CutMix>}, {"Mosaic", Make<Mosaic>}};
 
 }  // namespace
 }  // namespace tfpicpac

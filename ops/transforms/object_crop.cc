@@ -90,7 +90,7 @@ class RandomObjectCrop : public SizedStep {
   bool all_;
 };
 
-const StepType kType("RandomObjectCrop", Make<RandomObjectCrop>);
+const StepType kObjectCrop("RandomObjectCrop", Make<RandomObjectCrop>);
 
 }  // namespace
 }  // namespace tfpicpac

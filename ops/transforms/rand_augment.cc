@@ -95,7 +95,7 @@ class RandAugment : public Step {
   std::vector<Operation> operations_;
 };
 
-const StepType kType("RandAugment", Make<RandAugment>);
+const StepType kRandAugment("RandAugment", Make<RandAugment>);
 
 }  // namespace
 }  // namespace tfpicpac

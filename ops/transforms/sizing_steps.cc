@@ -157,7 +157,7 @@ class LargeScaleJitter : public SizedStep {
   Range scale_;
 };
 
-const StepType kTypes[] = {
+const StepType kSizingSteps[] = {
     {"LargeScaleJitter", Make<LargeScaleJitter>},
     {"Resize", Make<Resize>},
     {"Pad", Make<Pad>},

@@ -106,7 +106,7 @@ class RandomPerspective : public Step {
   Sampling sampling_;
 };
 
-const StepType kTypes[] = {
+const StepType kWarpingSteps[] = {
     {"RandomFlip", Make<RandomFlip>},
     {"RandomRotate90", Make<RandomRotate90>},
     {"RandomAffine", Make<RandomAffine>},

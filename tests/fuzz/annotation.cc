@@ -1,8 +1,5 @@
 // Any bytes as a record's JSON annotation: u8 width, u8 height, then the text. The text is also read as
 // an op's spec.
-//
-// Build: ops/labels/annotation.cc ops/labels/run_lengths.cc ops/common/json_reader.cc ops/common/arena.cc
-// Build: ops/geometry/polygon.cc ops/geometry/matrix.cc ops/common/spec.cc
 #include "ops/labels/annotation.h"
 
 #include <cmath>

@@ -1,9 +1,5 @@
 // Any bytes as an image, through every function of codec.h. A PNG is tried again with its CRCs put right, as
 // a forger's would be.
-//
-// Build: ops/codecs/*.cc ops/codecs/jpeg/*.cc ops/common/arena.cc ops/common/simd.cc ops/common/crc32c.cc
-// Build: -DTFPICPAC_HAVE_DEFLATE -DTFPICPAC_HAVE_WEBP -DTFPICPAC_HAVE_TIFF -DTFPICPAC_HAVE_GIF
-// Build: -ljpeg -lpng -ldeflate -lwebpdemux -lwebp -ltiff -lgif
 #include <libdeflate.h>
 
 #include <cstdlib>

@@ -1,8 +1,5 @@
 // Any bytes as a JPEG: Choices, then the file. Beyond what the sanitizers see, samples must depend on neither
 // the region, nor the index, nor the instruction set.
-//
-// Build: ops/codecs/jpeg/*.cc ops/codecs/*.cc ops/common/arena.cc ops/common/simd.cc ops/common/crc32c.cc
-// Build: -fno-sanitize-coverage=trace-cmp -ljpeg -lpng
 #include "ops/codecs/jpeg/jpeg.h"
 #include "ops/codecs/jpeg_baseline.h"
 #include "ops/common/error.h"

@@ -1,9 +1,6 @@
 // Any bytes as a seek index, for any JPEG: Choices, u16 spacing, u16 size, that many bytes of points, then
 // the file. The points get the head and checksum that make them pass for this file's, as a forger's would.
 // With `unsealed` they are the whole index instead.
-//
-// Build: ops/codecs/jpeg/*.cc ops/common/arena.cc ops/common/simd.cc ops/common/crc32c.cc
-// Build: -fno-sanitize-coverage=trace-cmp
 #include "ops/codecs/jpeg/jpeg.h"
 #include "ops/codecs/jpeg/seek_index.h"
 #include "ops/common/simd.h"

@@ -1,7 +1,5 @@
 // Any bytes as a database, through every function of record_file.h and survey.h. It is tried again with the
 // checksums of its extended segments and records put right, as a forger's would be.
-//
-// Build: ops/records/*.cc ops/common/arena.cc ops/common/simd.cc
 #include "ops/records/record_file.h"
 
 #include <sys/mman.h>

@@ -6,12 +6,12 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-ROOT = Path(__file__).resolve().parents[2]
-FOLDERS = "codecs colour common engine geometry joint jpeg labels records resample sampling transforms"
+sys.path.insert(1, str(Path(__file__).resolve().parents[1]))  # for the tests' helpers
+
+from sanitizers import ROOT, build
 
 
 def specs(folder):
-    sys.path.insert(0, str(ROOT / "tests"))
     from engine import encode, smooth
 
     import tfpicpac as tp
@@ -35,11 +35,6 @@ def specs(folder):
 
 
 with tempfile.TemporaryDirectory() as scratch:
-    sources = [path for folder in FOLDERS.split() for path in (ROOT / "ops" / folder).glob("*.cc")]
-    flags = ["-std=c++17", "-O1", "-gline-tables-only", "-fsanitize=thread", "-w", f"-I{ROOT}"]
-    program, runs = Path(scratch, "engine"), specs(Path(scratch))
-    subprocess.run(
-        ["clang++", *flags, ROOT / "tests/races/engine.cc", *sources, "-ljpeg", "-lpng", "-o", program], check=True
-    )
+    program, runs = build("races", "engine"), specs(Path(scratch))
     # This sanitizer cannot cope with every randomised address space.
     sys.exit(subprocess.run(["setarch", "--addr-no-randomize", program, *runs]).returncode)

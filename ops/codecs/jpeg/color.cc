@@ -10,7 +10,7 @@ namespace {
 
 // JFIF's matrix, times 2^16.
 constexpr int kCrToRed = 91881, kCbToGreen = -22554, kCrToGreen = -46802, kCbToBlue = 116130;
-constexpr int kOne = 1 << 16, kHalf = 1 << 15;
+constexpr int kFixedOne = 1 << 16, kFixedHalf = 1 << 15;
 
 // Each step of upsampling does this many rows before the next, which would stall on values only just stored.
 constexpr int kStripRows = 8;
@@ -86,9 +86,9 @@ class Upsampler {
 void ConvertRow(const uint8_t* y, const uint8_t* cb, const uint8_t* cr, int width, uint8_t* rgb) {
   for (int x = 0; x < width; ++x, rgb += 3) {
     const int blue = cb[x] - 128, red = cr[x] - 128;
-    rgb[0] = std::clamp(y[x] + ((kCrToRed * red + kHalf) >> 16), 0, 255);
-    rgb[1] = std::clamp(y[x] + ((kCbToGreen * blue + kCrToGreen * red + kHalf) >> 16), 0, 255);
-    rgb[2] = std::clamp(y[x] + ((kCbToBlue * blue + kHalf) >> 16), 0, 255);
+    rgb[0] = std::clamp(y[x] + ((kCrToRed * red + kFixedHalf) >> 16), 0, 255);
+    rgb[1] = std::clamp(y[x] + ((kCbToGreen * blue + kCrToGreen * red + kFixedHalf) >> 16), 0, 255);
+    rgb[2] = std::clamp(y[x] + ((kCbToBlue * blue + kFixedHalf) >> 16), 0, 255);
   }
 }
 
@@ -115,18 +115,18 @@ TFPICPAC_AVX2 inline void ConvertWords(__m256i y, __m256i cb, __m256i cr, __m256
   const __m256i blue = _mm256_sub_epi16(cb, _mm256_set1_epi16(128)),
                 red = _mm256_sub_epi16(cr, _mm256_set1_epi16(128));
   const __m256i twice_red_rest =
-      _mm256_mulhi_epi16(_mm256_add_epi16(red, red), _mm256_set1_epi16(kCrToRed - kOne));
+      _mm256_mulhi_epi16(_mm256_add_epi16(red, red), _mm256_set1_epi16(kCrToRed - kFixedOne));
   rgb[0] = _mm256_add_epi16(_mm256_add_epi16(y, red),
                             _mm256_mulhrs_epi16(twice_red_rest, _mm256_set1_epi16(1 << 14)));
 
-  const __m256i factors = _mm256_set1_epi32((kCrToGreen + kOne) << 16 | (kCbToGreen & 0xFFFF));
-  const __m256i half = _mm256_set1_epi32(kHalf);
+  const __m256i factors = _mm256_set1_epi32((kCrToGreen + kFixedOne) << 16 | (kCbToGreen & 0xFFFF));
+  const __m256i half = _mm256_set1_epi32(kFixedHalf);
   const __m256i low = _mm256_add_epi32(_mm256_madd_epi16(_mm256_unpacklo_epi16(blue, red), factors), half);
   const __m256i high = _mm256_add_epi32(_mm256_madd_epi16(_mm256_unpackhi_epi16(blue, red), factors), half);
   const __m256i green_rest = _mm256_packs_epi32(_mm256_srai_epi32(low, 16), _mm256_srai_epi32(high, 16));
   rgb[1] = _mm256_add_epi16(_mm256_sub_epi16(y, red), green_rest);
 
-  const __m256i blue_rest = _mm256_mulhrs_epi16(blue, _mm256_set1_epi16((kCbToBlue - 2 * kOne) / 2));
+  const __m256i blue_rest = _mm256_mulhrs_epi16(blue, _mm256_set1_epi16((kCbToBlue - 2 * kFixedOne) / 2));
   rgb[2] = _mm256_add_epi16(_mm256_add_epi16(y, _mm256_add_epi16(blue, blue)), blue_rest);
 }
 

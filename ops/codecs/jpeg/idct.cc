@@ -19,10 +19,6 @@ constexpr int kBasis[4][8] = {{8192, 11363, 10703, 9633, 8192, 6437, 4433, 2260}
                               {8192, 6437, -4433, -11362, -8192, 2261, 10704, 9633},
                               {8192, 2260, -10703, -6436, 8192, 9633, -4433, -11363}};
 
-// Columns go first and keep two extra bits. The second pass also moves the samples from signed to 0-255.
-constexpr int kFirstShift = 11, kFirstBias = 1 << 10;
-constexpr int kSecondShift = 18, kSecondBias = (1 << 17) + (128 << 18);
-
 // What `frequency` adds to output `i` of `size`. A smaller transform's cosines are among those of the full
 // one.
 constexpr int Weight(int size, int i, int frequency) {

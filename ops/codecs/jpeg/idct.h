@@ -10,6 +10,11 @@
 
 namespace tfpicpac::jpeg {
 
+// The transform has two passes. Columns go first and keep two extra bits. The second pass also moves the
+// samples from signed to 0-255.
+constexpr int kFirstShift = 11, kFirstBias = 1 << 10;
+constexpr int kSecondShift = 18, kSecondBias = (1 << 17) + (128 << 18);
+
 // Turns one component's blocks into `width` x `height` samples each. At 8 x 8 they equal those of libjpeg's
 // accurate integer method if `exact`, and are otherwise within a level or two.
 //

@@ -7,10 +7,8 @@
 namespace tfpicpac::jpeg {
 namespace {
 
-// The weights of the four-point transform, and its two passes, in the fixed point of idct.cc.
+// The weights of the four-point transform, in the fixed point of idct.cc.
 constexpr short kOne = 8192, kCosine = 10703, kSine = 4433;
-constexpr int kFirstShift = 11, kFirstBias = 1 << 10;
-constexpr int kSecondShift = 18, kSecondBias = (1 << 17) + (128 << 18);
 
 // The two-point transform only adds and subtracts, and two passes gain 8.
 constexpr int kTinyShift = 3, kTinyBias = 4 + (128 << 3);

@@ -87,7 +87,7 @@ Output Sizes(const Spec& output, const Spec&) {
   };
 }
 
-const OutputKind kKinds[] = {
+const OutputKind kOutputs[] = {
     {"exact_images", Images},
     {"exact_windows", Windows},
     {"window_boxes", WindowBoxes},

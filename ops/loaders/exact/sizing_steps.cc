@@ -77,7 +77,7 @@ class ResizeByRatio : public Rescaling {
   bool keep_ratio_;
 };
 
-const StepType kTypes[] = {
+const StepType kSizingSteps[] = {
     {"ResizeToCover", Make<ResizeToCover>},
     {"ResizeToMultiple", Make<ResizeToMultiple>},
     {"ResizeByRatio", Make<ResizeByRatio>},

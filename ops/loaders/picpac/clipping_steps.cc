@@ -157,7 +157,7 @@ class ClipSquare : public Step {
   Border border_;
 };
 
-const StepType kTypes[] = {
+const StepType kClippingSteps[] = {
     {"pad", Make<Pad>},
     {"random_square_clip", Make<RandomSquareClip>},
     {"clip", Make<Clip>},

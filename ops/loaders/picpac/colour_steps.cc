@@ -192,7 +192,7 @@ class RandomInvert : public Step {
   }
 };
 
-const StepType kTypes[] = {
+const StepType kColourSteps[] = {
     {"normalize", Make<Normalize>},
     {"colorspace", Make<ColourSpace>},
     {"augment.add", Make<RandomAdd>},

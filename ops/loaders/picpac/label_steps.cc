@@ -179,7 +179,7 @@ class BoxFeature : public Step {
   float least_area_;
 };
 
-const StepType kTypes[] = {
+const StepType kLabelSteps[] = {
     {"rasterize", Make<Rasterize>},  {"drop", Make<Drop>},
     {"featurize", Make<Featurize>},  {"mask", Make<Mask>},
     {"erode_mask", Make<ErodeMask>}, {"box_feature", Make<BoxFeature>},

@@ -7,7 +7,7 @@
 
 #include "ops/common/error.h"
 #include "ops/loaders/picpac/step.h"
-#include "tfpicpac/loaders/picpac/include/tfpicpac_transform.h"
+#include "tfpicpac_transform.h"
 
 namespace tfpicpac::picpac {
 namespace {

@@ -98,7 +98,7 @@ class Pyramid : public Step {
   float rate_;
 };
 
-const StepType kTypes[] = {
+const StepType kSizingSteps[] = {
     {"resize", Make<Resize>},
     {"scale", Make<Scale>},
     {"augment.scale", Make<RandomScale>},

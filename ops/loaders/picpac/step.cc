@@ -41,7 +41,7 @@ class SomeOf : public Step {
   Sequence steps_;
 };
 
-const StepType kTypes[] = {{"sometimes", Make<Sometimes>}, {"some_of", Make<SomeOf>}};
+const StepType kBasicSteps[] = {{"sometimes", Make<Sometimes>}, {"some_of", Make<SomeOf>}};
 
 }  // namespace
 

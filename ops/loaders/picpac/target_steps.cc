@@ -104,7 +104,7 @@ class Keypoints : public GridStep {
   float radius_;
 };
 
-const StepType kTypes[] = {{"anchors", Make<Anchors>}, {"keypoints.basic", Make<Keypoints>}};
+const StepType kTargetSteps[] = {{"anchors", Make<Anchors>}, {"keypoints.basic", Make<Keypoints>}};
 
 }  // namespace
 }  // namespace tfpicpac::picpac

@@ -86,7 +86,7 @@ class RandomAffine : public Step {
   Border border_;
 };
 
-const StepType kTypes[] = {
+const StepType kWarpingSteps[] = {
     {"augment.flip", Make<RandomFlip>},
     {"augment.rotate", Make<RandomRotate>},
     {"augment.affine", Make<RandomAffine>},

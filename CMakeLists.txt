@@ -1,0 +1,23 @@
+# Builds ops/ into the core library and its two front ends. setup.py runs this for the package, and
+# tests/sanitizers.py for the fuzzers and the race detector.
+cmake_minimum_required(VERSION 3.22)
+project(tfpicpac CXX)
+
+set(TFPICPAC_SANITIZER "" CACHE STRING "fuzz or races builds the programs in that folder of tests/, and no package")
+
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+add_compile_options(-O3 -fno-math-errno -fno-trapping-math -fno-semantic-interposition -Wall -Wextra -Wno-psabi)
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>) # GCC takes an included .cc file for a header
+# Without fused multiply-adds, the SIMD and portable paths round alike and a seed gives equal pixels on any machine.
+add_compile_options(-ffp-contract=off)
+
+if(TFPICPAC_SANITIZER)
+  add_subdirectory(tests/${TFPICPAC_SANITIZER})
+else()
+  add_subdirectory(ops)
+  include(ops/package.cmake)
+endif()

@@ -1,0 +1,71 @@
+# The folders of the core, from the bottom up, and what each may include.
+
+# add_layer(FOLDER USED...) makes an object library of ops/FOLDER.
+#
+# Its include path holds a link to its own folder, and those of the layers that it uses. Any other header is not found.
+#
+# Each directory is compiled as one unit (a unity build), which parses the standard library once. So the files of a
+# directory share their anonymous namespace. The unit includes the headers too, so that none escapes the check.
+function(add_layer folder)
+  set(root ${PROJECT_BINARY_DIR}/layers/${folder})
+  file(MAKE_DIRECTORY ${root}/ops)
+  file(CREATE_LINK ${PROJECT_SOURCE_DIR}/ops/${folder} ${root}/ops/${folder} SYMBOLIC)
+  add_library(${folder} OBJECT)
+  target_include_directories(${folder} PUBLIC ${root})
+  target_link_libraries(${folder} PUBLIC ${ARGN})
+
+  set(everything ${PROJECT_SOURCE_DIR}/ops/${folder}/*)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${everything}.h ${everything}.cc)
+  foreach(file IN LISTS files)
+    cmake_path(GET file PARENT_PATH directory)
+    list(APPEND directories ${directory})
+    string(APPEND includes_${directory} "#include <${file}>\n")
+  endforeach()
+  list(REMOVE_DUPLICATES directories)
+  foreach(directory IN LISTS directories)
+    set(unit ${PROJECT_BINARY_DIR}/units/${directory}.cc)
+    file(CONFIGURE OUTPUT ${unit} CONTENT "${includes_${directory}}")
+    target_sources(${folder} PRIVATE ${unit})
+  endforeach()
+endfunction()
+
+# require_library(NAME HEADER) gives libNAME to the codecs.
+function(require_library name header)
+  find_library(${name}_library ${name})
+  find_path(${name}_headers ${header})
+  if(NOT ${name}_library OR NOT ${name}_headers)
+    message(FATAL_ERROR "tfpicpac needs lib${name} and ${header}. On Debian or Ubuntu:\n"
+                        " apt-get install libjpeg-dev libpng-dev libdeflate-dev libwebp-dev libtiff-dev libgif-dev")
+  endif()
+  target_include_directories(codecs SYSTEM PRIVATE ${${name}_headers})
+  target_link_libraries(codecs PRIVATE ${${name}_library})
+endfunction()
+
+add_layer(common)
+add_layer(geometry common)
+add_layer(order common)
+add_layer(records common)
+add_layer(codecs common)
+add_layer(resample geometry order records codecs)
+add_layer(pixels resample)
+add_layer(labels resample)
+add_layer(sample pixels labels)
+add_layer(transforms sample)
+add_layer(engine transforms)
+add_layer(targets engine)
+add_layer(nms targets)
+add_layer(tiles nms)
+add_layer(loaders tiles)
+
+find_package(Threads REQUIRED)
+target_link_libraries(common PUBLIC Threads::Threads)
+require_library(jpeg jpeglib.h)
+require_library(png png.h)
+require_library(deflate libdeflate.h)
+require_library(webpdemux webp/demux.h)
+require_library(webp webp/decode.h)
+require_library(tiff tiffio.h)
+require_library(gif gif_lib.h)
+# PicPac's plug-ins are opened at run time, and their header is part of the package.
+target_link_libraries(loaders PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(loaders PRIVATE ${PROJECT_SOURCE_DIR}/tfpicpac/loaders/picpac/include)
