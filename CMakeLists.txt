@@ -1,5 +1,5 @@
 # Builds ops/ into the core library and its two front ends. setup.py runs this for the package, and
-# tests/sanitizers.py for the fuzzers and the race detector.
+# tests/helpers/sanitizers.py for the fuzzers and the race detector.
 cmake_minimum_required(VERSION 3.22)
 project(tfpicpac CXX)
 

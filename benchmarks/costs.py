@@ -24,7 +24,7 @@ from workload import Task
 
 import tfpicpac as tp
 from tfpicpac import transforms as T
-from tfpicpac._bench.measure import STAGES, start_stage_clock, stop_stage_clock
+from tfpicpac._commands.bench.measure import STAGES, start_stage_clock, stop_stage_clock
 
 WORKLOADS = ("train", "train-256", "val", "affine", "train-12mp", "tiny")
 CROP = T.RandomResizedCrop(SIDE)

@@ -20,7 +20,7 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac import transforms as T
-from tfpicpac._pipeline import Pipeline
+from tfpicpac._dataset.pipeline import Pipeline
 
 RESIZES = {
     "random crop to 224": [T.RandomResizedCrop(224)],

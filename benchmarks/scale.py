@@ -22,10 +22,11 @@ from interleave import interleave
 from PIL import Image
 
 import tfpicpac as tp
-from tfpicpac import _core, _metadata
+from tfpicpac import _core
 from tfpicpac._dataset.catalog import open_catalog
 from tfpicpac._dataset.splits import held_out
-from tfpicpac._images import encode_raw
+from tfpicpac._records import metadata
+from tfpicpac._records.images import encode_raw
 from tfpicpac.loaders import picpac
 
 CLASSES, BATCH = 1000, 1024
@@ -34,11 +35,11 @@ CLASSES, BATCH = 1000, 1024
 def write(path: Path, count: int) -> None:
     """Below `tp.Writer`, whose checks would take most of the time. Pixel 0 holds the record's number."""
     writer, head = _core.records.Writer(os.fsencode(path)), encode_raw(np.zeros((8, 8, 3), np.uint16))[:16]
-    writer.append_block(_metadata.SCHEMA, _metadata.Schema([str(label) for label in range(CLASSES)]).encode())
+    writer.append_block(metadata.SCHEMA, metadata.Schema([str(label) for label in range(CLASSES)]).encode())
     for number in range(count):
         image = head + struct.pack("<3H378x", 0, *divmod(number, 2**16))
         writer.append(number, number * CLASSES // count, 0, (image,))
-    writer.append_block(_metadata.SUMMARY, json.dumps({"records": count}).encode())
+    writer.append_block(metadata.SUMMARY, json.dumps({"records": count}).encode())
     writer.close()
 
 

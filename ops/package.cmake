@@ -55,6 +55,6 @@ foreach(flag IN LISTS tensorflow)
     target_compile_options(kernels PRIVATE ${flag})
   endif()
 endforeach()
-# If the library does not load, tfpicpac/_ops.py finds this name in its bytes and reports the version.
+# If the library does not load, tfpicpac/_base/custom_ops.py finds this name in its bytes and reports the version.
 target_link_options(tfpicpac_ops PRIVATE
                     LINKER:--no-undefined,-soname,libtfpicpac_ops-tensorflow-${tensorflow_version}.so)

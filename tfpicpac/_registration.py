@@ -17,7 +17,7 @@ from typing import Any
 def _register(framework: str) -> None:
     try:
         if framework == "tensorflow":
-            importlib.import_module("tfpicpac._ops").library()
+            importlib.import_module("tfpicpac._base.custom_ops").library()
         else:
             importlib.import_module("tfpicpac._serving")
     except ImportError as error:  # must not break the framework's own import

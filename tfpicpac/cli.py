@@ -5,7 +5,8 @@ import sys
 from collections.abc import Sequence
 
 import tfpicpac
-from tfpicpac._commands import databases, looking, running, tools, training
+from tfpicpac._base import command_line
+from tfpicpac._commands import databases, looking, tools, training
 
 __all__ = ["main"]
 
@@ -36,11 +37,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Runs a command, and returns its exit status."""
     words = sys.argv[1:] if argv is None else argv
     arguments = vars(_parser().parse_args(words or ["--help"]))
-    return running.run(arguments.pop("run"), arguments)
+    return command_line.run(arguments.pop("run"), arguments)
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = running.Parser(prog="tfpicpac", description="Make and inspect image databases for TensorFlow and Keras.")
+    parser = command_line.Parser(
+        prog="tfpicpac", description="Make and inspect image databases for TensorFlow and Keras."
+    )
     parser.add_argument("--version", action="version", version=f"tfpicpac {tfpicpac.__version__}")
     choices = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for command in _COMMANDS:

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac._box_formats import check_format
+from tfpicpac._base import arguments as check
+from tfpicpac._base.box_formats import check_format
 
 __all__ = ["boxes", "mask", "points"]
 

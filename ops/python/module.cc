@@ -15,7 +15,7 @@ auto& Submodules() {
 }
 
 py::object ExceptionType(ErrorKind kind) {
-  if (kind == ErrorKind::kBadData) return py::module_::import("tfpicpac._errors").attr("DataError");
+  if (kind == ErrorKind::kBadData) return py::module_::import("tfpicpac._base.errors").attr("DataError");
   return py::reinterpret_borrow<py::object>(kind == ErrorKind::kBadArgument ? PyExc_ValueError
                                             : kind == ErrorKind::kNotFound  ? PyExc_FileNotFoundError
                                                                             : PyExc_OSError);

@@ -14,7 +14,7 @@
 
 namespace tfpicpac {
 
-// Metadata that fills a run of empty segments. tfpicpac/_metadata.py gives the kinds their meaning.
+// Metadata that fills a run of empty segments. tfpicpac/_records/metadata.py gives the kinds their meaning.
 struct Block {
   uint16_t kind = 0;
   uint32_t size = 0;

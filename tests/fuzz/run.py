@@ -18,7 +18,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-sys.path.insert(1, str(HERE.parent))  # for the tests' helpers, which seeds use too
+sys.path.insert(1, str(HERE.parent / "helpers"))  # for the tests' helpers, which seeds use too
 
 from sanitizers import ROOT, build  # noqa: E402
 

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from unittest import mock
 
-sys.path.insert(1, str(Path(__file__).resolve().parents[1]))  # for the tests' helpers
+sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "helpers"))
 
 from sanitizers import ROOT, build
 

@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tfpicpac._columns import key_of
-from tfpicpac._database import Record
-from tfpicpac._errors import DataError, located
+from tfpicpac._base.errors import DataError, located
+from tfpicpac._base.terminal import some
+from tfpicpac._base.text_files import DEFAULT_ENCODING, MAX_TEXT_BYTES, check_text_encoding
 from tfpicpac._importers.documents import read_lines
-from tfpicpac._labels import some
-from tfpicpac._text import DEFAULT_ENCODING, MAX_TEXT_BYTES, check_text_encoding
+from tfpicpac._records.columns import key_of
+from tfpicpac._records.record import Record
 from tfpicpac.tools._editing import object_labels
 
 

@@ -4,15 +4,16 @@ import os
 from typing import Any
 
 import tfpicpac as tp
-from tfpicpac import _info
+from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES
+from tfpicpac._base.paths import absolute
+from tfpicpac._base.terminal import counted, printable
 from tfpicpac._commands import declaring as shared
 from tfpicpac._commands.declaring import argument, class_list, command, flag, integer, print_report, print_result
-from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._importers import FORMATS
 from tfpicpac._importers.convert import ENCODINGS
 from tfpicpac._importers.orientation import ORIENTATIONS
-from tfpicpac._paths import absolute
-from tfpicpac._terminal import counted, printable
+from tfpicpac._looking import overview
+from tfpicpac._records.store import RecordStore
 
 
 @command(
@@ -56,8 +57,8 @@ def import_(as_json: bool, **arguments: Any) -> None:
 @command("info", "photos.db", shared.DATABASE, shared.JSON)
 def info(database: str, as_json: bool) -> None:
     """Summarise a database: its classes, columns and images."""
-    summary = _info.summarize(tp.Database(database))
-    print_result(summary, _info.describe(summary), as_json)
+    summary = overview.summarize(RecordStore(database))
+    print_result(summary, overview.describe(summary), as_json)
 
 
 @command(

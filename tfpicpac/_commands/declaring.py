@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from tfpicpac._text import DEFAULT_ENCODING
+from tfpicpac._base.text_files import DEFAULT_ENCODING
 
 
 class Argument(NamedTuple):

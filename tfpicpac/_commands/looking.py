@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import tfpicpac as tp
+from tfpicpac._base.destination import check_destination, drafted
+from tfpicpac._base.terminal import counted, printable
 from tfpicpac._commands import declaring as shared
 from tfpicpac._commands.declaring import Argument, argument, command, flag, integer, print_result, transform_list
-from tfpicpac._destination import check_destination, drafted
 from tfpicpac._looking import OVERLAYS
-from tfpicpac._terminal import counted, printable
 from tfpicpac.transforms._parsing import parse_transforms
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def duplicates(
     database: str, other: str | None, similar: bool, picture: str | None, overwrite: bool, as_json: bool
 ) -> None:
     """List images that repeat within a database, or between two."""
-    from tfpicpac._looking.records import show_pairs
+    from tfpicpac._looking.records import show_pairs  # only now, since it loads OpenCV
 
     first = tp.Database(database)
     sides = first, first if other is None else tp.Database(other)
@@ -89,7 +89,7 @@ def duplicates(
     values = {"records": len(first), "duplicates": [{"record": record, "repeats": source} for record, source in rows]}
     print_result(values, "\n".join(map(printable, lines)), as_json)
     if path and pairs:
-        _save(show_pairs(sides, pairs[:_PAIRS_DRAWN]), path, overwrite)
+        _save(show_pairs([side._store for side in sides], pairs[:_PAIRS_DRAWN]), path, overwrite)
 
 
 @command(

@@ -3,10 +3,10 @@
 from typing import Any
 
 from tfpicpac import _machine
+from tfpicpac._base.command_line import ended_by_signals
 from tfpicpac._commands import declaring as shared
 from tfpicpac._commands.declaring import argument, command, flag, integer, print_result, transform_list
-from tfpicpac._commands.running import ended_by_signals
-from tfpicpac._service import serve
+from tfpicpac._commands.service import serve
 from tfpicpac.transforms._parsing import parse_transforms
 
 
@@ -20,7 +20,7 @@ from tfpicpac.transforms._parsing import parse_transforms
 )
 def demo(**arguments: Any) -> None:
     """Import images, train a small classifier briefly, and save a picture of a batch."""
-    from tfpicpac._demo import run
+    from tfpicpac._commands.demo import run
 
     run(**arguments)
 
@@ -42,7 +42,7 @@ def demo(**arguments: Any) -> None:
 def bench(source: str, transforms: str, as_json: bool, **options: Any) -> None:
     """Time your images and transforms beside plain tf.data, and see where the time goes and what would help."""
     steps = parse_transforms(transforms)  # a mistake is reported before TensorFlow loads
-    from tfpicpac._bench import measure, report
+    from tfpicpac._commands.bench import measure, report
 
     summary = report.summarize(measure.measure(source, steps, **options))
     print_result(summary, report.describe(summary), as_json)

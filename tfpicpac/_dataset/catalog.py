@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._columns import Column, keys_of
-from tfpicpac._database import Database
-from tfpicpac._errors import DataError, located, warn
-from tfpicpac._labels import check_classes, some, unknown_class
-from tfpicpac._lazy import lazy_property
-from tfpicpac._parallel import map_chunks
-from tfpicpac._source_spec import plain_files
+from tfpicpac._base.errors import DataError, located, warn
+from tfpicpac._base.lazy import lazy_property
+from tfpicpac._base.parallel import map_chunks
+from tfpicpac._base.terminal import some
+from tfpicpac._labels.names import check_classes, unknown_class
+from tfpicpac._records.columns import Column, keys_of
+from tfpicpac._records.source_spec import plain_files
+from tfpicpac._records.store import RecordStore
 from tfpicpac._sources import Listing, resolve_source
 
 _AT_ONCE = 2**16  # labels, so that temporary arrays stay small
@@ -32,7 +33,7 @@ class PeekedObjects(NamedTuple):
 class Catalog(ABC):
     """Records are numbered by position, through all of a source's databases."""
 
-    databases: list[Database]  # none for plain files
+    databases: list[RecordStore]  # none for plain files
     counts: list[int]  # of each database
     classes: list[str] | None
     columns: dict[str, Column]
@@ -94,12 +95,12 @@ def open_catalog(source: Any, classes: Any, on_error: str, max_record_bytes: int
             warn(note)
         return FileCatalog(found, max_record_bytes)
     for database in found:
-        if database._damage and on_error == "raise":
+        if database.damage and on_error == "raise":
             raise DataError(
-                f"{database.path}: {database._damage}; restore the file, "
+                f"{database.path}: {database.damage}; restore the file, "
                 'or pass on_error="skip" to use the records that are whole'
             )
-        database._max_record_bytes = max(database._max_record_bytes, max_record_bytes)
+        database.max_record_bytes = max(database.max_record_bytes, max_record_bytes)
     return DatabaseCatalog(found, classes)
 
 
@@ -148,31 +149,31 @@ class FileCatalog(Catalog):
 
 
 class DatabaseCatalog(Catalog):
-    def __init__(self, databases: list[Database], classes: list[str] | None) -> None:
+    def __init__(self, databases: list[RecordStore], classes: list[str] | None) -> None:
         self.databases = databases
         self.counts = [len(database) for database in databases]
-        named = [database for database in databases if database.classes is not None]
+        named = [database for database in databases if database.schema.classes is not None]
         if classes is None and named:
-            if unnamed := [db for db in databases if db.classes is None and len(db) and db._schema.labelled]:
+            if unnamed := [db for db in databases if db.schema.classes is None and len(db) and db.schema.labelled]:
                 raise ValueError(
                     f"{named[0].path} names its classes but {unnamed[0].path} has only numbers; "
                     "pass classes= with the names that those numbers stand for"
                 )
-            classes = list(dict.fromkeys(name for database in named for name in database.classes or ()))
+            classes = list(dict.fromkeys(name for database in named for name in database.schema.classes or ()))
         self.classes = classes
-        self.labelled = any(database._schema.labelled for database in databases)
-        self.held_out = all(database._schema.other.get("split") in _HELD_OUT for database in databases)
+        self.labelled = any(database.schema.labelled for database in databases)
+        self.held_out = all(database.schema.other.get("split") in _HELD_OUT for database in databases)
         self.columns = {
             name: column
-            for name, column in databases[0].columns.items()
-            if all(database.columns.get(name) == column for database in databases)
+            for name, column in databases[0].schema.columns.items()
+            if all(database.schema.columns.get(name) == column for database in databases)
         }
 
     @lazy_property
     def _tables(self) -> list[tuple[int, ...]]:
         """For each database, the dataset's label for each of its own, or -1."""
         label_of = {name: label for label, name in enumerate(self.classes or ())}
-        return [tuple(label_of.get(name, -1) for name in db.classes or label_of) for db in self.databases]
+        return [tuple(label_of.get(name, -1) for name in db.schema.classes or label_of) for db in self.databases]
 
     def _look_up(self, index: int, labels: np.ndarray) -> np.ndarray:
         """Returns the dataset's label for each of one database's, or -1 where it has none."""
@@ -187,7 +188,7 @@ class DatabaseCatalog(Catalog):
         if self.classes is None or mapped.min(initial=0) >= 0:
             return mapped
         database, position = self.databases[index], int(mapped.argmin())
-        label, names = labels[position], database.classes or []
+        label, names = labels[position], database.schema.classes or []
         if label.is_integer() and 0 <= label < len(names):
             raise ValueError(f"{database.path}: {unknown_class(names[int(label)], self.classes)}")
         raise ValueError(
@@ -198,8 +199,8 @@ class DatabaseCatalog(Catalog):
     def check_object_classes(self) -> None:
         """Refuses `classes` if it lacks a name that some object has."""
         for database, table in zip(self.databases, self._tables, strict=True):
-            for label, name in enumerate(database.classes or ()):
-                if table[label] < 0 and database._tally.objects_per_class[label]:
+            for label, name in enumerate(database.schema.classes or ()):
+                if table[label] < 0 and database.tally.objects_per_class[label]:
                     raise ValueError(
                         f"{database.path}: {unknown_class(name, self.classes or ())} "
                         "(tp.tools.relabel can drop its objects)"
@@ -207,7 +208,7 @@ class DatabaseCatalog(Catalog):
 
     @lazy_property
     def _stored_labels(self) -> list[np.ndarray]:
-        return [database._labels() for database in self.databases]
+        return [database.labels() for database in self.databases]
 
     @lazy_property
     def labels(self) -> np.ndarray:
@@ -221,20 +222,20 @@ class DatabaseCatalog(Catalog):
     @property
     def strata(self) -> np.ndarray:
         # A file that PicPac indexed by its second label keeps its classes there, beside a regression target.
-        groups = [database._groups() for database in self.databases]
+        groups = [database.groups() for database in self.databases]
         same = all(np.array_equal(a, b, equal_nan=True) for a, b in zip(groups, self._stored_labels, strict=True))
         return self.labels if same or is_whole(self.labels) else np.concatenate(groups)
 
     def keys(self, column: str) -> np.ndarray:
-        return np.concatenate([database._keys(column) for database in self.databases])
+        return np.concatenate([database.keys(column) for database in self.databases])
 
     def image_keys(self) -> np.ndarray:
-        return np.concatenate([database._image_keys() for database in self.databases])
+        return np.concatenate([database.image_keys() for database in self.databases])
 
     @property
     def object_classes(self) -> set[int]:
-        summarised = [(index, db) for index, db in enumerate(self.databases) if db._is_summarised()]
-        stored = ((index, np.array(list(db._tally.objects_per_class))) for index, db in summarised)
+        summarised = [(index, db) for index, db in enumerate(self.databases) if db.is_summarised()]
+        stored = ((index, np.array(list(db.tally.objects_per_class))) for index, db in summarised)
         return {label for index, labels in stored for label in self._look_up(index, labels).tolist()}
 
     def peek_objects(self, positions: np.ndarray) -> PeekedObjects:
@@ -242,11 +243,11 @@ class DatabaseCatalog(Catalog):
         parts = []
         for index, own in enumerate(np.split(positions, np.searchsorted(positions, starts[1:]))):
             with located(self.databases[index].path):
-                records, labels, crowds = self.databases[index]._file.peek_objects((own - starts[index]).tolist())
+                records, labels, crowds = self.databases[index].file.peek_objects((own - starts[index]).tolist())
             parts.append((records + starts[index], self._look_up(index, labels), crowds.astype(bool)))
         return PeekedObjects(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _locate(self, position: int) -> tuple[Database, int]:
+    def _locate(self, position: int) -> tuple[RecordStore, int]:
         index = int(np.searchsorted(np.cumsum(self.counts), position, side="right"))
         return self.databases[index], position - sum(self.counts[:index])
 
@@ -259,7 +260,7 @@ class DatabaseCatalog(Catalog):
         return f"{database.path} record {record}"
 
     def source_spec(self) -> dict[str, Any]:
-        return {"databases": [database._identity() for database in self.databases]}
+        return {"databases": [database.identity() for database in self.databases]}
 
     def class_spec(self) -> dict[str, Any]:
         if self.classes is None:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfpicpac._database import Database
+from tfpicpac._base.lazy import lazy_property
 from tfpicpac._dataset import shapes
 from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog
+from tfpicpac._dataset.pipeline import Pipeline, Size
 from tfpicpac._dataset.request import Getter, Request
-from tfpicpac._keypoints import sided_pair
-from tfpicpac._lazy import lazy_property
-from tfpicpac._pipeline import Pipeline, Size
-from tfpicpac._tally import LabelInfo
+from tfpicpac._labels.keypoints import sided_pair
+from tfpicpac._records.store import RecordStore
+from tfpicpac._records.tally import LabelInfo
 from tfpicpac.transforms import RandomFlip
 from tfpicpac.transforms._base import walk
 
@@ -26,12 +26,12 @@ class Context:
     request: Request
 
     @property
-    def databases(self) -> list[Database]:
+    def databases(self) -> list[RecordStore]:
         return self.catalog.databases
 
     @lazy_property
     def label_infos(self) -> list[LabelInfo]:
-        return [database._label_info() for database in self.databases]
+        return [database.label_info() for database in self.databases]
 
     @lazy_property
     def image_shapes(self) -> tuple[list[Size | None], int | None]:
@@ -77,7 +77,7 @@ class Context:
 
     def require_outlines(self, output: str) -> None:
         """PicPac's own files pass, since there a rectangle is a shape to draw."""
-        summarised = all(database._is_summarised() for database in self.databases)
+        summarised = all(database.is_summarised() for database in self.databases)
         if summarised and not any(info.has_outlines for info in self.label_infos):
             raise ValueError(
                 f"{output} needs outlines or masks, but the source's objects are only boxes; import an export that has "

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac._database import Database
 from tfpicpac._dataset.catalog import Catalog, spread
+from tfpicpac._records.store import RecordStore
 
 _LOOKED_AT = 256  # records
 
@@ -44,7 +44,7 @@ def require_labels(catalog: Catalog, user: str) -> None:
             advice = "use the classes of its masks, whose weights can be looked up for each pixel in dataset.map"
         raise ValueError(f"{user} needs a label for each image, but the source has none; leave it out, or {advice}")
     for database in catalog.databases:
-        if len(database) and not database._schema.labelled:
+        if len(database) and not database.schema.labelled:
             raise ValueError(
                 f"{database.path} has no labels, unlike the other databases, so all its images would be taken "
                 f"for class 0; import it with labels, or leave {user} out"
@@ -56,35 +56,35 @@ def repeats_objects(catalog: Catalog) -> bool:
     return any(map(_repeats_objects, catalog.databases))
 
 
-def _repeats_objects(database: Database) -> bool:
-    if not (database._is_summarised() and database._tally.max_objects) or database._schema.other.get("labelled"):
+def _repeats_objects(database: RecordStore) -> bool:
+    if not (database.is_summarised() and database.tally.max_objects) or database.schema.other.get("labelled"):
         return False
     looked_at = spread(len(database), _LOOKED_AT)
-    positions, classes, _ = database._file.peek_objects(looked_at)
+    positions, classes, _ = database.file.peek_objects(looked_at)
     having, first = np.unique(positions, return_index=True)
     implied = np.zeros(len(looked_at))
     implied[np.searchsorted(looked_at, having)] = classes[first]
-    return np.array_equal(database._labels()[looked_at], implied)
+    return np.array_equal(database.labels()[looked_at], implied)
 
 
 def _has_labels(catalog: Catalog) -> bool:
     """A file that does not say, such as PicPac's, is taken to have none if all are 0 and that class has no name."""
     if not catalog.labelled or _misstates_objects(catalog):
         return False
-    stated = (db.classes or db._schema.other.get("labelled") or db._labels().any() for db in catalog.databases)
+    stated = (db.schema.classes or db.schema.other.get("labelled") or db.labels().any() for db in catalog.databases)
     return not catalog.databases or any(stated)
 
 
 def _misstates_objects(catalog: Catalog) -> bool:
     """Whether the labels repeat the first object's class, though not every image has objects of exactly one class."""
     for database in filter(_repeats_objects, catalog.databases):
-        labels, counts = np.unique(database._labels(), return_counts=True)
-        if dict(zip(labels.tolist(), counts.tolist(), strict=True)) != database._tally.images_per_class:
+        labels, counts = np.unique(database.labels(), return_counts=True)
+        if dict(zip(labels.tolist(), counts.tolist(), strict=True)) != database.tally.images_per_class:
             return True
     return False
 
 
 def _holds(catalog: Catalog, *kinds: str) -> bool:
     """Asks the summaries alone, since a file that has none would be read whole. Its labels are its own."""
-    summarised = [database for database in catalog.databases if database._is_summarised()]
-    return any(getattr(database._tally, kind) for database in summarised for kind in kinds)
+    summarised = [database for database in catalog.databases if database.is_summarised()]
+    return any(getattr(database.tally, kind) for database in summarised for kind in kinds)

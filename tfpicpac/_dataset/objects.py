@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _arguments as check
-from tfpicpac._box_formats import FORMATS, check_format
+from tfpicpac._base import arguments as check
+from tfpicpac._base.box_formats import FORMATS, check_format
+from tfpicpac._base.errors import warn
+from tfpicpac._base.lazy import lazy_property
+from tfpicpac._base.terminal import some
 from tfpicpac._dataset.catalog import spread
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.request import Batch, Getter
-from tfpicpac._errors import warn
-from tfpicpac._labels import some
-from tfpicpac._lazy import lazy_property
 from tfpicpac.transforms import MixUp, RandomFlip
 from tfpicpac.transforms._base import walk
 
@@ -146,13 +146,13 @@ class ObjectOutputs:
         first, info = having[0]
         for other, its in having:
             alike = its.keypoint_count == info.keypoint_count and its.keypoint_flip == info.keypoint_flip
-            if not alike or other.keypoint_names != first.keypoint_names:
+            if not alike or other.schema.keypoint_names != first.schema.keypoint_names:
                 raise ValueError(
                     f"{first.path} and {other.path} have different keypoints, so they cannot be read as one"
                 )
         flips = any(isinstance(step, RandomFlip) for step in walk(context.pipeline.steps))
         if flips and info.keypoint_flip is None and info.keypoint_count > 1:
-            if all(name.isdigit() for name in first.keypoint_names or ()):
+            if all(name.isdigit() for name in first.schema.keypoint_names or ()):
                 raise ValueError(
                     f"the keypoints of {first.path} have no names, so RandomFlip cannot tell which swap left for "
                     "right; leave it out, or give flip_idx in YOLO's data.yaml or keypoint_names to tp.Writer"

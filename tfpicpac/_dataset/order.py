@@ -7,10 +7,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfpicpac import _arguments as check
-from tfpicpac._dataset.passes import pass_keys
-from tfpicpac._dataset.resume import Resume
-from tfpicpac._errors import warn
+from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import warn
+from tfpicpac._tf.passes import pass_keys
+from tfpicpac._tf.resume import Resume
 
 
 class Order:

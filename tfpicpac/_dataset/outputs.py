@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _arguments as check
-from tfpicpac._columns import Column
+from tfpicpac._base import arguments as check
+from tfpicpac._base.terminal import some
 from tfpicpac._dataset import labelling, weighting
 from tfpicpac._dataset.catalog import Catalog, FileCatalog, is_whole
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.objects import ObjectOptions, ObjectOutputs
 from tfpicpac._dataset.order import Order
+from tfpicpac._dataset.pipeline import Pipeline, map_names
 from tfpicpac._dataset.pixel_labels import PixelOptions, PixelOutputs
 from tfpicpac._dataset.request import Batch, Getter, Request
 from tfpicpac._dataset.targets import target_output
-from tfpicpac._labels import some
-from tfpicpac._pipeline import Pipeline, map_names
+from tfpicpac._records.columns import Column
 from tfpicpac.targets import Target
 from tfpicpac.transforms import RandomObjectCrop
 from tfpicpac.transforms._base import walk
@@ -168,7 +168,7 @@ class Outputs:
         catalog, column = self._catalog, self._catalog.columns[name]
         if isinstance(catalog, FileCatalog):
             return (self._lookup_text if column.dtype == "string" else self._lookup)(catalog.listing.columns[name])
-        numbers = [list(database.columns).index(name) for database in catalog.databases]
+        numbers = [list(database.schema.columns).index(name) for database in catalog.databases]
         return self._per_record("column", column.dtype, column.shape, numbers=numbers, shape=column.shape)
 
     def _stored_labels(self, dtype: str) -> Getter:

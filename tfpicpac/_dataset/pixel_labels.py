@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _arguments as check
+from tfpicpac._base import arguments as check
+from tfpicpac._base.terminal import some
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.objects import ObjectOptions
 from tfpicpac._dataset.request import Getter
-from tfpicpac._labels import ignored_value, some
+from tfpicpac._labels.names import ignored_value
 from tfpicpac.transforms import MixUp
 from tfpicpac.transforms._base import walk
 
@@ -84,8 +85,8 @@ class PixelOutputs:
                 return 0
             labels = [label + 1 for label in self._context.catalog.object_classes]
             return 255 if max([len(self._context.catalog.classes or ()), *labels]) < 255 else 65535
-        values = {value for database in databases for value in database._tally.images_per_mask_value}
-        names = next((database.mask_classes for database in databases if database.mask_classes), None)
+        values = {value for database in databases for value in database.tally.images_per_mask_value}
+        names = next((database.schema.mask_classes for database in databases if database.schema.mask_classes), None)
         has_background = names[0].strip("_").lower() == "background" if names else values == {0, 1}
         ignored = 65535 if 65535 in values or max(values, default=0) > 255 else ignored_value(names)
         return 0 if has_background and ignored not in values else ignored
@@ -93,22 +94,23 @@ class PixelOutputs:
     def _check_stored_masks(self) -> None:
         databases = [database for database in self._context.databases if len(database)]
         for database in databases:
-            if not database._label_info().has_masks:
+            if not database.label_info().has_masks:
                 raise ValueError(f"{database.path} has no masks, unlike the other databases; leave it out")
-        named = [database for database in databases if database.mask_classes]
-        self._context.refuse_mirrored_classes(named[0].mask_classes if named else None)
+        named = [database for database in databases if database.schema.mask_classes]
+        self._context.refuse_mirrored_classes(named[0].schema.mask_classes if named else None)
         for other in named[1:]:
-            if other.mask_classes != named[0].mask_classes:
+            if other.schema.mask_classes != named[0].schema.mask_classes:
                 raise ValueError(
                     f"the masks of {named[0].path} and {other.path} number their classes differently; "
                     "import both with the same classes, or join them with tp.tools.merge"
                 )
         classes = self._context.catalog.classes
-        only_masks = not any(database.classes or database._tally.max_objects for database in databases)
-        if named and only_masks and classes and classes != named[0].mask_classes:
+        only_masks = not any(database.schema.classes or database.tally.max_objects for database in databases)
+        if named and only_masks and classes and classes != named[0].schema.mask_classes:
             raise ValueError(
                 f"classes does not renumber stored masks, and those of {named[0].path} count "
-                f"{some(named[0].mask_classes or ())} from 0; leave it out, or reorder them with tp.tools.relabel"
+                f"{some(named[0].schema.mask_classes or ())} from 0; leave it out, or reorder them with "
+                "tp.tools.relabel"
             )
 
     def _class_count(self, from_objects: bool) -> int:
@@ -118,7 +120,7 @@ class PixelOutputs:
         elif context.catalog.classes:
             count = len(context.catalog.classes) + 1
         else:
-            count = max((label + 2 for db in context.databases for label in db._tally.objects_per_class), default=0)
+            count = max((label + 2 for db in context.databases for label in db.tally.objects_per_class), default=0)
         if not count:
             raise ValueError("the source does not say how many classes its masks have; pass one_hot_masks=that number")
         return count

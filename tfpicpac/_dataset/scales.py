@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfpicpac import _core
+from tfpicpac._base.errors import DataError
 from tfpicpac._dataset.catalog import Catalog, spread
-from tfpicpac._errors import DataError
-from tfpicpac._images import scale_group
-from tfpicpac._pipeline import BRIGHTEST_FLOAT, Pipeline
+from tfpicpac._dataset.pipeline import BRIGHTEST_FLOAT, Pipeline
+from tfpicpac._records.images import scale_group
 
 _MOST_DECODED = 3
 
@@ -47,7 +47,7 @@ def _group_of(dtype: str) -> tuple[str, ...]:
 
 def _target_headers(pipeline: Pipeline, catalog: Catalog) -> Iterator[Any]:
     for database in catalog.databases:
-        if not database._tally.targets:
+        if not database.tally.targets:
             continue
         for position in spread(len(database)):
             try:

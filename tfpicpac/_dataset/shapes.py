@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _core
+from tfpicpac._base.errors import DataError
 from tfpicpac._dataset.catalog import Catalog, spread
+from tfpicpac._dataset.pipeline import Pipeline, Size
 from tfpicpac._dataset.scales import Looked, hold_to_one_scale
-from tfpicpac._errors import DataError
-from tfpicpac._pipeline import Pipeline, Size
 
 
 def image_shapes(

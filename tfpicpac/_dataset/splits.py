@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfpicpac import _arguments as check
+from tfpicpac._base import arguments as check
+from tfpicpac._base.terminal import some
 from tfpicpac._dataset import labelling
 from tfpicpac._dataset.catalog import Catalog, is_whole
-from tfpicpac._labels import some
 
 _FIRST_LOOK = 256  # records whose objects are read before asking whether that is enough
 

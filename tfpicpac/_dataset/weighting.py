@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
+from tfpicpac._base import arguments as check
+from tfpicpac._base.terminal import some
 from tfpicpac._dataset import labelling
 from tfpicpac._dataset.catalog import Catalog, is_whole
-from tfpicpac._labels import some, unknown_class
+from tfpicpac._labels.names import unknown_class
 
 Groups = list[list[int]]  # each one's [size, places in an epoch]
 

@@ -4,11 +4,12 @@ import functools
 import math
 from typing import Any
 
-from tfpicpac import _arguments as check
-from tfpicpac import _core, _ops
-from tfpicpac._autograph import without_autograph
-from tfpicpac._box_formats import FORMATS
-from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side
+from tfpicpac import _core
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
+from tfpicpac._base.autograph import without_autograph
+from tfpicpac._base.box_formats import FORMATS
+from tfpicpac._base.tensors import any_tensor, as_array, as_input, side
 
 # The values of ShapeFormat and Decay in ops/nms.
 _FORMS = ("corners", "corner_and_size", "centre_and_size")
@@ -109,7 +110,7 @@ def batched_nms(
     kind = _shape(box_format), _HARD if sigma is None else _GAUSSIAN, check.flag("per_class", per_class)
     if any_tensor(boxes, scores, labels, *limits):
         boxes, scores, labels = _tensors(boxes, scores, labels)
-        results = _ops.library().tfpicpac_batched_nms(boxes, scores, labels, *_scalars(limits), spec=_spec(*kind))
+        results = custom_ops.library().tfpicpac_batched_nms(boxes, scores, labels, *_scalars(limits), spec=_spec(*kind))
         rows = [side(scores, 0), None if any_tensor(max_detections) else max_detections]
         for result, shape in zip(results, ([*rows, side(boxes, -1)], rows, rows, rows[:1]), strict=True):
             result.set_shape(shape)
@@ -128,7 +129,7 @@ def _suppress(boxes: Any, scores: Any, labels: Any, limits: tuple[Any, ...], sha
         # Dispatching an op takes longer than NMS on a few hundred boxes.
         indices, kept = _core.nms.image(*_arrays(boxes, scores, labels), *limits, shape, decay)
         return tf.constant(indices), None if decay == _HARD else tf.constant(kept)
-    indices, kept = _ops.library().tfpicpac_nms(
+    indices, kept = custom_ops.library().tfpicpac_nms(
         *_tensors(boxes, scores, labels), *_scalars(limits), spec=_spec(shape, decay, True)
     )
     indices.set_shape([None])
@@ -169,4 +170,4 @@ def _scalars(limits: tuple[Any, ...]) -> list[Any]:
 
 @functools.cache
 def _spec(shape: int, decay: int, per_class: bool) -> str:
-    return _ops.spec(format=shape, decay=decay, per_class=per_class)
+    return custom_ops.spec(format=shape, decay=decay, per_class=per_class)

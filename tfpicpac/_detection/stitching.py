@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac import _core, _ops
-from tfpicpac._autograph import without_autograph
-from tfpicpac._box_formats import check_format
-from tfpicpac._detection.tensors import any_tensor, as_array, as_input, side
+from tfpicpac import _core
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
+from tfpicpac._base.autograph import without_autograph
+from tfpicpac._base.box_formats import check_format
+from tfpicpac._base.tensors import any_tensor, as_array, as_input, side
 
 DETECTION_TYPES = {"boxes": "float32", "confidence": "float32", "labels": "int32"}
 # The weighted mean of the tiles so far, and the sum of their weights.
@@ -67,7 +68,7 @@ def merge_detections(
     values = [*detection_arrays(detections), positions, _size("image_size", image_size), _size("window", window)]
     types = [*DETECTION_TYPES.values(), "int32", "int32", "int32"]
     if any_tensor(*values):
-        results = _ops.library().tfpicpac_merge_detections(*map(as_input, values, types), spec=spec)
+        results = custom_ops.library().tfpicpac_merge_detections(*map(as_input, values, types), spec=spec)
         for result, shape in zip(results, ([None, 4], [None], [None]), strict=True):
             result.set_shape(shape)
     else:
@@ -80,7 +81,7 @@ def is_gaussian(weights: Any) -> bool:
 
 
 def merge_spec(box_format: Any, iou_threshold: Any, margin: Any) -> str:
-    return _ops.spec(
+    return custom_ops.spec(
         box_format=check_format("box_format", box_format)._asdict(),
         iou_threshold=check.number("iou_threshold", iou_threshold, 0, 1),
         margin=check.number("margin", margin, 0, check.MAX_SIDE),
@@ -101,7 +102,7 @@ def add_tiles(blend: Blend | None, tiles: Any, positions: Any, size: Any, window
     if not any_tensor(*values):
         return _core.tiles.stitch(*blend, *map(as_array, values, types), gaussian)
     tiles, *places = map(as_input, values, types)
-    mean, weight = _ops.library().tfpicpac_stitch(*blend, tiles, *places, spec=_ops.spec(gaussian=gaussian))
+    mean, weight = custom_ops.library().tfpicpac_stitch(*blend, tiles, *places, spec=custom_ops.spec(gaussian=gaussian))
     mean.set_shape([None, None, side(tiles, 3)])
     weight.set_shape([None, None])
     return mean, weight

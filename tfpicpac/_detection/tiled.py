@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
 from tfpicpac import _core
-from tfpicpac._autograph import without_autograph
+from tfpicpac._base import arguments as check
+from tfpicpac._base.autograph import without_autograph
+from tfpicpac._base.errors import located
+from tfpicpac._base.tensors import any_tensor, as_input
 from tfpicpac._detection import stitching
-from tfpicpac._detection.tensors import any_tensor, as_input
 from tfpicpac._detection.windows import Windows
-from tfpicpac._errors import located
-from tfpicpac._images import visible_pixels
+from tfpicpac._records.images import visible_pixels
 
 
 @without_autograph

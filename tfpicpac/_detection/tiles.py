@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _arguments as check
-from tfpicpac._autograph import without_autograph
-from tfpicpac._dataset.builder import dataset
+from tfpicpac._base import arguments as check
+from tfpicpac._base.autograph import without_autograph
+from tfpicpac._dataset.pipeline import map_names
 from tfpicpac._detection.windows import Windows
-from tfpicpac._pipeline import map_names
+from tfpicpac._tf.builder import dataset
 
 _CUT = ("images", "segmentation_masks", "targets")
 _OWN = ("positions", "image_sizes")

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac import _core, _ops
+from tfpicpac import _core
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
 
 
 class Windows:
@@ -27,7 +28,7 @@ class Windows:
         return tiles
 
     def graph_positions(self, image_size: Any) -> Any:
-        positions = _ops.library().tfpicpac_tile_grid(image_size, self.size, self.stride)
+        positions = custom_ops.library().tfpicpac_tile_grid(image_size, self.size, self.stride)
         positions.set_shape([None, 2])
         return positions
 

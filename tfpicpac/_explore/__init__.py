@@ -6,9 +6,10 @@ import socket
 from collections.abc import Sequence
 from contextlib import suppress
 
-from tfpicpac import _arguments as check
+from tfpicpac._base import arguments as check
+from tfpicpac._base.terminal import printable
 from tfpicpac._database import Database
-from tfpicpac._terminal import printable
+from tfpicpac._records.store import open_store
 from tfpicpac.transforms import Transform
 
 
@@ -27,14 +28,14 @@ def explore(
     from tfpicpac._explore.app import make_app, make_server
 
     port = check.integer("port", port, 0, 65535)
-    database = database if isinstance(database, Database) else Database(database)
+    store = open_store(database)
     token = secrets.token_hex(24)
-    app = make_app(database, token, transforms)
+    app = make_app(store, token, transforms)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise OSError(f"cannot listen on port {port}: {os.strerror(error.errno or 0)}; choose another") from None
     with listener, make_server(app, listener) as server, suppress(KeyboardInterrupt):
         address = f"http://127.0.0.1:{listener.getsockname()[1]}/?token={token}"
-        print(f"Exploring {printable(database.path)} at {address} (Ctrl-C stops)", flush=True)
+        print(f"Exploring {printable(store.path)} at {address} (Ctrl-C stops)", flush=True)
         server.serve_forever()

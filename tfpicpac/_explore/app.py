@@ -9,14 +9,14 @@ from typing import Any
 
 from PIL import Image
 
-from tfpicpac._database import Database
-from tfpicpac._errors import DataError
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.terminal import printable
 from tfpicpac._explore import details
 from tfpicpac._explore.search import Search
 from tfpicpac._looking import OVERLAYS, drawing
-from tfpicpac._looking.records import Viewer, has_own_labels
+from tfpicpac._looking.records import Viewer, has_own_labels, show_records
 from tfpicpac._looking.scene import Names
-from tfpicpac._terminal import printable
+from tfpicpac._records.store import RecordStore
 from tfpicpac.transforms._base import as_steps
 from tfpicpac.transforms._parsing import parse_transforms
 
@@ -71,11 +71,11 @@ class _Query:
 
 
 class _Pages:
-    def __init__(self, database: Database, transforms: Any) -> None:
+    def __init__(self, database: RecordStore, transforms: Any) -> None:
         self._database, self._names, self._labelled = database, Names.of(database), has_own_labels(database)
         self._search, self._thumbnails = Search(database), Viewer(database, (), _THUMBNAIL)
         self._transforms = ", ".join(map(repr, as_steps("transforms", transforms))) or _SUGGESTED
-        info = database._label_info()
+        info = database.label_info()
         present = info.max_objects, info.has_masks or info.has_outlines, info.keypoint_count, info.max_objects
         self._overlays = [name for name, there in zip(OVERLAYS, present, strict=True) if there]
 
@@ -113,8 +113,8 @@ class _Pages:
         values["picture"] = drawing.data_uri(drawing.sheet(scenes, drawing.Layout(1, 1, _LARGE, query.overlays)))
         try:
             steps = parse_transforms(values["transforms"], _LARGEST_NUMBER)
-            options = {"count": 10, "columns": 5, "size": _PREVIEW, "overlays": query.overlays, "seed": values["seed"]}
-            values["preview"] = drawing.data_uri(database.show(position, steps, **options))
+            layout = drawing.Layout(10, 5, _PREVIEW, query.overlays)
+            values["preview"] = drawing.data_uri(show_records(database, position, steps, values["seed"], layout))
         except (ValueError, MemoryError) as error:
             values["preview_problem"] = str(error) or "out of memory"
         return self._render("record.html", query, position=position, **values)
@@ -140,7 +140,7 @@ class _Pages:
         return flask.render_template(template, overlays=self._overlays, all_overlays=OVERLAYS, **shared, **values)
 
 
-def make_app(database: Database, token: str, transforms: Any = ()) -> flask.Flask:
+def make_app(database: RecordStore, token: str, transforms: Any = ()) -> flask.Flask:
     """Every request needs the token. Links carry it, since a cookie would also go to other users' local servers."""
     app, pages = flask.Flask(__name__), _Pages(database, transforms)
     app.jinja_env.finalize = _as_text

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._database import Database, Record
-from tfpicpac._errors import DataError
-from tfpicpac._images import ANY_SIZE, distinct_values, upright_size
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.terminal import counted
 from tfpicpac._looking.scene import Names
-from tfpicpac._terminal import counted
+from tfpicpac._records.images import ANY_SIZE, distinct_values, upright_size
+from tfpicpac._records.record import Record
+from tfpicpac._records.store import RecordStore
 
 MAX_OBJECTS, _MAX_TEXT = 500, 4000
 
 
-def properties(database: Database, record: Record, labelled: bool) -> list[tuple[str, str]]:
+def properties(database: RecordStore, record: Record, labelled: bool) -> list[tuple[str, str]]:
     names = Names.of(database)
     rows = [("file name", record.filename or ""), ("id", str(record.id))]
     if labelled:
@@ -32,7 +33,7 @@ def properties(database: Database, record: Record, labelled: bool) -> list[tuple
     return rows
 
 
-def objects(database: Database, record: Record) -> list[tuple[str, str, str]]:
+def objects(database: RecordStore, record: Record) -> list[tuple[str, str, str]]:
     """Each one's class, box and other facts."""
     names, rows = Names.of(database), []
     for found in record._parse_objects(*upright_size(record.fields[0])) if record.fields else ():

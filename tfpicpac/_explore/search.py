@@ -10,13 +10,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._columns import decode_text
-from tfpicpac._database import Database
-from tfpicpac._errors import DataError
-from tfpicpac._images import distinct_values
-from tfpicpac._lazy import lazy_property
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.lazy import lazy_property
 from tfpicpac._looking.scene import Names
 from tfpicpac._looking.statistics import count_by_label
+from tfpicpac._records.columns import decode_text
+from tfpicpac._records.images import distinct_values
+from tfpicpac._records.store import RecordStore
 
 _PATIENCE = 0.5  # seconds that a request waits for the index, before it answers with what there is
 
@@ -31,10 +31,10 @@ class Matches:
 class Search:
     """Threads may share one. Records' own labels need no reading; anything else starts an index."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: RecordStore) -> None:
         self._database, self._lock = database, threading.Lock()
         self._indexes: dict[str, _Index] = {}
-        names, tally = Names.of(database), database._tally
+        names, tally = Names.of(database), database.tally
         # What a record's classes are: those of its objects, those in its mask, or its label.
         self._kind = "objects" if tally.max_objects else "masks" if tally.images_per_mask_value else "labels"
         masks = self._kind == "masks"
@@ -61,7 +61,7 @@ class Search:
 
     @lazy_property
     def _labels(self) -> np.ndarray:
-        return self._database._labels()
+        return self._database.labels()
 
     def _index(self, kind: str) -> "_Index":
         with self._lock:
@@ -76,7 +76,7 @@ class Search:
 class _Index:
     """Reads all records once, on a thread of its own. Its lists only grow, so they can be read meanwhile."""
 
-    def __init__(self, database: Database, kind: str) -> None:
+    def __init__(self, database: RecordStore, kind: str) -> None:
         self.names: list[str] = []
         self.positions_of: dict[int, array[int]] = defaultdict(lambda: array("q"))
         self.problem, self.finished = "", threading.Event()
@@ -118,7 +118,7 @@ class _Index:
     def _read(self, position: int) -> tuple[str, Iterable[int]]:
         database = self._database
         if self._kind == "labels":  # making a Record would take several times as long
-            extras = database._file.read(position, 0, database._max_record_bytes)["extras"]
+            extras = database.file.read(position, 0, database.max_record_bytes)["extras"]
             return decode_text(extras.get(_core.records.FILENAME, b"")), ()
         record = database[position]
         if self._kind == "objects":

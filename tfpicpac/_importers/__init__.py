@@ -4,9 +4,12 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from tfpicpac import _arguments as check
-from tfpicpac._database import MAX_PIXELS, MAX_RECORD_BYTES
-from tfpicpac._destination import check_destination
+from tfpicpac._base import arguments as check
+from tfpicpac._base.destination import check_destination
+from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES
+from tfpicpac._base.parallel import check_workers
+from tfpicpac._base.paths import absolute, is_path
+from tfpicpac._base.text_files import DEFAULT_ENCODING, check_text_encoding
 from tfpicpac._importers import boxes, coco, labelme, listed, pairs, voc, yolo
 from tfpicpac._importers.archives import unpacked
 from tfpicpac._importers.convert import Converter
@@ -15,13 +18,10 @@ from tfpicpac._importers.orientation import ORIENTATIONS
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.run import Job
 from tfpicpac._importers.workspace import check_parts
-from tfpicpac._labels import check_classes
-from tfpicpac._parallel import check_workers
-from tfpicpac._paths import absolute, is_path
+from tfpicpac._labels.names import check_classes
 from tfpicpac._sources.exports import detect
 from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.splits import split_kind
-from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding
 
 FORMATS: dict[str, Callable[[Request], Collection]] = {
     "boxes": boxes.read,

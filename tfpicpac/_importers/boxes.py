@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfpicpac import _csv
-from tfpicpac._errors import DataError
+from tfpicpac._base import csv_files
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.paths import absolute, is_path
+from tfpicpac._base.terminal import some
+from tfpicpac._base.text_files import read_text
 from tfpicpac._importers import centres, documents
 from tfpicpac._importers.classes import MAX_CLASS_ID, Vocabulary, relabel
 from tfpicpac._importers.fitting import are_fractions
 from tfpicpac._importers.model import Collection, Drawing, Lost, Request, Sample
 from tfpicpac._importers.sidecars import no_images, unnamed_images
-from tfpicpac._labels import some
-from tfpicpac._metadata import Schema
-from tfpicpac._paths import absolute, is_path
-from tfpicpac._shapes import Shape
+from tfpicpac._labels.shapes import Shape
+from tfpicpac._records.metadata import Schema
 from tfpicpac._sources import Skipped, tables
 from tfpicpac._sources.box_columns import find_box_columns, parse_box_table
 from tfpicpac._sources.cells import as_column, is_missing, parse_values
@@ -27,7 +28,6 @@ from tfpicpac._sources.pairing import Wanted
 from tfpicpac._sources.split_columns import find_split_column, rows_of_split
 from tfpicpac._sources.splits import ALL, places_in_split
 from tfpicpac._sources.tables import Rows
-from tfpicpac._text import read_text
 
 _CLASS_NAMES = ("class", "classname", "label", "labelname", "category", "categoryname", "name", "object", "type")
 _CLASS_IDS = ("classid", "categoryid", "labelid", "labels", "classes", "target")
@@ -139,10 +139,11 @@ class _Table:
         delimiter = self.rows.delimiter
         if not self.rows.file:
             return [None if is_missing(value) else np.asarray(value).tolist() for value in values]
-        if column_of_numbers := _csv.parse_numbers(values, delimiter):
+        if column_of_numbers := csv_files.parse_numbers(values, delimiter):
             return column_of_numbers
         return [
-            found[1] if (found := _csv.parse_numbers(["0", cell], delimiter)) else _Unclear(cell) for cell in values
+            found[1] if (found := csv_files.parse_numbers(["0", cell], delimiter)) else _Unclear(cell)
+            for cell in values
         ]
 
     def _read_coordinates(self, names: list[str]) -> list[Any]:

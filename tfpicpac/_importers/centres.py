@@ -3,10 +3,10 @@
 import os
 from collections.abc import Sequence
 
-from tfpicpac._errors import DataError
-from tfpicpac._images import upright_size
+from tfpicpac._base.errors import DataError
 from tfpicpac._importers.model import Drawing
-from tfpicpac._shapes import Box
+from tfpicpac._labels.shapes import Box
+from tfpicpac._records.images import upright_size
 from tfpicpac._sources.losses import FEW
 
 _SAMPLE = 200  # images

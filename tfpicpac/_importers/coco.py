@@ -10,25 +10,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._errors import DataError, located
+from tfpicpac._base.errors import DataError, located
+from tfpicpac._base.terminal import counted, some
+from tfpicpac._base.text_files import MAX_TEXT_BYTES
 from tfpicpac._importers import documents
 from tfpicpac._importers.classes import distinct, relabel
 from tfpicpac._importers.documents import brief, class_name, number, numbers
 from tfpicpac._importers.fitting import refuse_fractions
 from tfpicpac._importers.model import Collection, Drawing, Request, Sample
 from tfpicpac._importers.sidecars import no_images, unnamed_images
-from tfpicpac._keypoints import describe_keypoints
-from tfpicpac._labels import some
-from tfpicpac._metadata import Schema
-from tfpicpac._shapes import MAX_ID, Box, Runs, Shape, bounds
+from tfpicpac._labels.keypoints import describe_keypoints
+from tfpicpac._labels.shapes import MAX_ID, Box, Runs, Shape, bounds
+from tfpicpac._records.metadata import Schema
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.class_names import ClassIndex, continue_classes
 from tfpicpac._sources.exports import Export, is_coco
 from tfpicpac._sources.pairing import Wanted
 from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.splits import places_in_split
-from tfpicpac._terminal import counted
-from tfpicpac._text import MAX_TEXT_BYTES
 
 Id = int | str
 _NOT_OBJECTS = re.compile(r"captions|panoptic|image_info|stuff|labels_")

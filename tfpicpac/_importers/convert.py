@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._errors import DataError
-from tfpicpac._images import as_pixels, encode_raw, swap_red_and_blue, target_scale
+from tfpicpac._base.errors import DataError
 from tfpicpac._importers.declared_size import declared_pixels
 from tfpicpac._importers.orientation import turn_upright
+from tfpicpac._records.images import as_pixels, encode_raw, swap_red_and_blue, target_scale
 from tfpicpac._sources.files import format_by_signature
 
 ENCODINGS = ("jpeg", "png", "raw", "original")

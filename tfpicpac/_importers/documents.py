@@ -11,9 +11,9 @@ from xml.etree.ElementTree import Element, ParseError
 
 import numpy as np
 
-from tfpicpac import _text
-from tfpicpac._errors import DataError
-from tfpicpac._shapes import MAX_COORDINATE, Box
+from tfpicpac._base import text_files
+from tfpicpac._base.errors import DataError
+from tfpicpac._labels.shapes import MAX_COORDINATE, Box
 from tfpicpac._sources.class_names import tidy
 
 MAX_FILE_BYTES = 2**28  # of a label file for one image
@@ -39,11 +39,11 @@ def _read_bytes(path: str, limit: int) -> bytes:
 
 def _for_parser(data: bytes, text_encoding: str) -> bytes | str:
     """JSON, XML and YAML have their own rules for encodings, which hold unless the user has named one."""
-    return data if text_encoding == _text.DEFAULT_ENCODING else _text.decode(data, text_encoding)
+    return data if text_encoding == text_files.DEFAULT_ENCODING else text_files.decode(data, text_encoding)
 
 
 def read_text(path: str, text_encoding: str, limit: int = MAX_FILE_BYTES) -> str:
-    return _text.decode(_read_bytes(path, limit), text_encoding)
+    return text_files.decode(_read_bytes(path, limit), text_encoding)
 
 
 def read_json(
@@ -52,7 +52,7 @@ def read_json(
     try:
         return json.loads(_for_parser(_read_bytes(path, limit), text_encoding), object_hook=hook)
     except UnicodeDecodeError as error:
-        raise _text.undecodable(error, text_encoding) from None
+        raise text_files.undecodable(error, text_encoding) from None
     except RecursionError:
         raise DataError(_TOO_DEEP) from None
     except DataError:  # the reader's or the hook's
@@ -69,13 +69,13 @@ def read_xml(path: str, text_encoding: str) -> Element:
     document = _for_parser(data, text_encoding).lstrip()
     # The parser itself knows few of the encodings that a file may declare: not GBK or Shift JIS, for example.
     if isinstance(document, bytes) and (declared := _XML_ENCODING.match(document)):
-        document = _text.decode(data, _declared_encoding(declared[1].decode())).lstrip()
+        document = text_files.decode(data, _declared_encoding(declared[1].decode())).lstrip()
     try:
         root = ElementTree.fromstring(document)
     except DefusedXmlException:
         raise DataError("it declares XML entities, which are never expanded; remove its DOCTYPE") from None
     except (ParseError, ValueError, LookupError) as error:  # the others are from a declaration that is untrue
-        advice = "" if data.isascii() else f". If it is in another encoding, {_text.ENCODING_ADVICE}"
+        advice = "" if data.isascii() else f". If it is in another encoding, {text_files.ENCODING_ADVICE}"
         raise DataError(f"it is not valid XML ({error}){advice}") from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2].lower()
@@ -84,9 +84,9 @@ def read_xml(path: str, text_encoding: str) -> Element:
 
 def _declared_encoding(name: str) -> str:
     try:
-        return _text.check_text_encoding(name)
+        return text_files.check_text_encoding(name)
     except ValueError:
-        raise DataError(f"it declares the unknown encoding {brief(name)}; {_text.ENCODING_ADVICE}") from None
+        raise DataError(f"it declares the unknown encoding {brief(name)}; {text_files.ENCODING_ADVICE}") from None
 
 
 def read_yaml(path: str, text_encoding: str) -> Any:
@@ -107,7 +107,7 @@ def read_yaml(path: str, text_encoding: str) -> Any:
         raise DataError(_TOO_DEEP) from None
     except (yaml.YAMLError, ValueError, OverflowError) as error:  # the others are from an escape that is no character
         if isinstance(error.__context__, UnicodeDecodeError):
-            raise _text.undecodable(error.__context__, text_encoding) from None
+            raise text_files.undecodable(error.__context__, text_encoding) from None
         raise DataError(f"it is not valid YAML ({' '.join(str(error).split())})") from None
 
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from tfpicpac._errors import DataError
+from tfpicpac._base.errors import DataError
 from tfpicpac._importers.convert import Converted
 from tfpicpac._importers.model import Drawing
 from tfpicpac._importers.orientation import mirrors, swaps_axes, turn_points, turn_upright
-from tfpicpac._shapes import Box, Runs, Shape, bounds, ellipse
+from tfpicpac._labels.shapes import Box, Runs, Shape, bounds, ellipse
 
 Size = tuple[int, int]
 _ROUNDING = 0.05  # pixels: tools round their numbers, and an overhang this small is not reported

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from posixpath import dirname, splitext
 
-from tfpicpac._errors import located
+from tfpicpac._base.errors import located
 from tfpicpac._importers.documents import read_lines
 from tfpicpac._importers.sidecars import Item, in_split
 from tfpicpac._sources.exports import Export

@@ -10,15 +10,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._errors import DataError
+from tfpicpac._base.errors import DataError
 from tfpicpac._importers import documents, sidecars
 from tfpicpac._importers.classes import Vocabulary, find_name_file, read_names, relabel
 from tfpicpac._importers.documents import brief, class_name
 from tfpicpac._importers.model import Collection, Drawing, Request, Sample
-from tfpicpac._keypoints import describe_keypoints
-from tfpicpac._labels import unknown_class
-from tfpicpac._metadata import Schema
-from tfpicpac._shapes import POINT_RADIUS, Runs, Shape, bounds, ellipse
+from tfpicpac._labels.keypoints import describe_keypoints
+from tfpicpac._labels.names import unknown_class
+from tfpicpac._labels.shapes import POINT_RADIUS, Runs, Shape, bounds, ellipse
+from tfpicpac._records.metadata import Schema
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.class_names import ClassIndex
 from tfpicpac._sources.exports import Export

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from posixpath import basename
 from typing import Any, NamedTuple
 
-from tfpicpac import _csv
-from tfpicpac._errors import DataError, located
+from tfpicpac._base import csv_files
+from tfpicpac._base.errors import DataError, located
 from tfpicpac._importers.documents import MAX_CONFIG_BYTES, brief, class_name, read_text
 
 Value = int | tuple[int, int, int]
@@ -64,8 +64,8 @@ def _entries(text: str) -> list[tuple[int, str, str | None]]:
         raise DataError(f"it is over the limit of {_MAX_LINES:,} lines of {_MAX_LINE} characters")
     if any(_CVAT_LINE.fullmatch(line) for _, line in lines):
         return _match_all(_CVAT_LINE, lines)
-    table = _csv.parse_table(text, "", _NAME_COLUMNS, lambda cells: bool(re.search(r"\b\d", " ".join(cells))))
-    columns = {_csv.fold(name): cells for name, cells in table.columns.items()}
+    table = csv_files.parse_table(text, "", _NAME_COLUMNS, lambda cells: bool(re.search(r"\b\d", " ".join(cells))))
+    columns = {csv_files.fold(name): cells for name, cells in table.columns.items()}
     names = next((columns[name] for name in _NAME_COLUMNS if name in columns), None)
     for group in [*_VALUE_COLUMNS, *([name] for name in _OTHER_VALUE_COLUMNS)]:
         if names and all(name in columns for name in group):

@@ -2,9 +2,9 @@
 
 import os
 
+from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._importers.model import Collection, Request, Sample
-from tfpicpac._metadata import Schema
-from tfpicpac._paths import absolute, is_path
+from tfpicpac._records.metadata import Schema
 from tfpicpac._sources import Listing, Skipped, resolve_source
 
 

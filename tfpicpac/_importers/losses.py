@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from tfpicpac._errors import DataError
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.terminal import counted
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.losses import FEW, is_too_much
-from tfpicpac._terminal import counted
 
 _CAUSES = 3  # that a message lists
 

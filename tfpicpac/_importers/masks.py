@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._errors import DataError
-from tfpicpac._images import distinct_values
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.terminal import some
 from tfpicpac._importers.legends import Legend, Value
-from tfpicpac._labels import ignored_value, some, unknown_class
+from tfpicpac._labels.names import ignored_value, unknown_class
+from tfpicpac._records.images import distinct_values
 
 VOC_CLASSES = ["background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"]
 VOC_CLASSES += ["diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train"]

@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tfpicpac._base.lazy import lazy_property
+from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._importers.masks import MaskCoding
-from tfpicpac._lazy import lazy_property
-from tfpicpac._metadata import Schema
-from tfpicpac._paths import absolute, is_path
-from tfpicpac._shapes import Shape
+from tfpicpac._labels.shapes import Shape
+from tfpicpac._records.metadata import Schema
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.siblings import Siblings, find_siblings

@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from posixpath import dirname
 from typing import Any
 
-from tfpicpac._errors import DataError
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._importers import image_sets, legends, masks
 from tfpicpac._importers.classes import find_name_file, read_names
 from tfpicpac._importers.model import Collection, Request, Sample
 from tfpicpac._importers.sidecars import Item
-from tfpicpac._metadata import Schema
-from tfpicpac._paths import absolute, is_path
+from tfpicpac._records.metadata import Schema
 from tfpicpac._sources import Skipped, expand, roles
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.siblings import find_siblings

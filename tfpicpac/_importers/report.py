@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from tfpicpac._labels import some
+from tfpicpac._base.terminal import class_table, counted, mask_table, printable, some
 from tfpicpac._sources import Skipped
-from tfpicpac._terminal import class_table, counted, mask_table, printable
 
 _PRINTED = 100
 

@@ -12,7 +12,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._errors import DataError, located
+from tfpicpac._base.errors import DataError, located
+from tfpicpac._base.parallel import map_in_order
+from tfpicpac._base.terminal import counted, with_progress
 from tfpicpac._importers import losses
 from tfpicpac._importers.convert import Converted, Converter
 from tfpicpac._importers.fitting import fit_drawing, fit_mask
@@ -20,11 +22,9 @@ from tfpicpac._importers.model import Collection, Lost, Sample
 from tfpicpac._importers.progress import Progress, stamp_of
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.workspace import Workspace
-from tfpicpac._parallel import map_in_order
+from tfpicpac._records.appender import Entry, make_entry
+from tfpicpac._records.tally import count_classes
 from tfpicpac._sources import Skipped
-from tfpicpac._store import Entry, make_entry
-from tfpicpac._tally import count_classes
-from tfpicpac._terminal import counted, with_progress
 
 _SKIPS_BETWEEN_CHECKS = 1000  # so that a long import that is bound to fail does so early
 _LASTING_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG)

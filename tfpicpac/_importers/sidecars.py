@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from posixpath import basename, dirname, splitext
 
-from tfpicpac._errors import DataError
+from tfpicpac._base.errors import DataError
 from tfpicpac._importers.model import Collection, Drawing, Sample
-from tfpicpac._metadata import Schema
+from tfpicpac._records.metadata import Schema
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_clutter, is_named_as_image

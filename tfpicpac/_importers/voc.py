@@ -4,15 +4,15 @@ import math
 from posixpath import basename, dirname
 from xml.etree.ElementTree import Element
 
-from tfpicpac._errors import DataError
+from tfpicpac._base.errors import DataError
 from tfpicpac._importers import documents, image_sets, masks, pairs, sidecars
 from tfpicpac._importers.classes import Vocabulary, find_name_file, read_names, relabel
 from tfpicpac._importers.documents import number
 from tfpicpac._importers.fitting import refuse_fractions
 from tfpicpac._importers.legends import read_legend
 from tfpicpac._importers.model import Collection, Drawing, Request
-from tfpicpac._metadata import Schema
-from tfpicpac._shapes import Shape, bounds
+from tfpicpac._labels.shapes import Shape, bounds
+from tfpicpac._records.metadata import Schema
 from tfpicpac._sources.class_names import ClassIndex
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.roles import Pairs

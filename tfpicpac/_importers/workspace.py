@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
-from tfpicpac._database import Database
-from tfpicpac._destination import claim_folder, copy_permissions, hidden_beside, publish, refuse_if_open
-from tfpicpac._errors import warn
+from tfpicpac._base.destination import claim_folder, copy_permissions, hidden_beside, publish, refuse_if_open
+from tfpicpac._base.errors import warn
 from tfpicpac._importers.progress import Progress, size_and_time
-from tfpicpac._metadata import Schema
-from tfpicpac._store import Entry, Store
-from tfpicpac._tally import Tally
+from tfpicpac._records.appender import Appender, Entry
+from tfpicpac._records.metadata import Schema
+from tfpicpac._records.store import RecordStore
+from tfpicpac._records.tally import Tally
 
 SAVE_SECONDS = 30.0
 _CLOSING_BYTES = 5 * 8192  # a segment's header, and the blocks that end a file
@@ -87,7 +87,7 @@ def check_parts(destination: str, overwrite: bool) -> list[str]:
 
 
 class Workspace:
-    """Takes entries as a `Store` does. `class_counts` and `tally` are complete once it is closed."""
+    """Takes entries as an `Appender` does. `class_counts` and `tally` are complete once it is closed."""
 
     def __init__(self, destination: str, schema: Schema, max_record_bytes: int, max_file_bytes: int | None) -> None:
         self.schema, self.count = schema, 0
@@ -98,7 +98,7 @@ class Workspace:
         self._journal = os.path.join(self._folder, _JOURNAL)
         self._parts, self._saved_at = 0, time.monotonic()
         self._resumed_at: int | None = None  # a count of records
-        self._store: Store | None = None
+        self._store: Appender | None = None
 
     def __enter__(self) -> "Workspace":
         with ExitStack() as stack:
@@ -135,7 +135,7 @@ class Workspace:
         if resume:
             os.truncate(self._part(self._parts - 1), sizes[-1])
             self.count = self._resumed_at = self._saved["records"]
-        self._store = Store(self._part(self._parts - 1), self.schema, self._max_record_bytes, reopen=resume)
+        self._store = Appender(self._part(self._parts - 1), self.schema, self._max_record_bytes, reopen=resume)
         self.schema = self._store.schema
 
     def append(self, entry: Entry) -> None:
@@ -143,7 +143,7 @@ class Workspace:
         size = sum(len(data) for _, data in entry.fields) + sum(map(len, entry.extras.values())) + _CLOSING_BYTES
         if self._max_file_bytes and self._store.count and self._store.size + size > self._max_file_bytes:
             self._store.close()
-            self._store = Store(self._part(self._parts), self.schema, self._max_record_bytes)
+            self._store = Appender(self._part(self._parts), self.schema, self._max_record_bytes)
             self._parts += 1
         entry.id = self.count
         self._store.append(entry)
@@ -161,9 +161,9 @@ class Workspace:
         else:
             self._store.close()
         self._final_progress = progress
-        for part in (Database(self._part(number)) for number in range(self._parts)):
-            self.class_counts.update(dict(enumerate(part._summary.get("class_counts", ()))))
-            self.tally.absorb(part._tally)
+        for part in (RecordStore(self._part(number)) for number in range(self._parts)):
+            self.class_counts.update(dict(enumerate(part.summary.get("class_counts", ()))))
+            self.tally.absorb(part.tally)
 
     def publish(self, overwrite: bool) -> tuple[str, list[str]]:
         """Returns the name or pattern of the files, and the files."""

@@ -5,22 +5,21 @@ from posixpath import basename, dirname
 
 import numpy as np
 
-from tfpicpac._errors import DataError
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.terminal import counted, some
 from tfpicpac._importers import documents, sidecars
 from tfpicpac._importers.classes import MAX_CLASS_ID, NAME_FILES, relabel
 from tfpicpac._importers.documents import brief
 from tfpicpac._importers.model import Collection, Drawing, Request
 from tfpicpac._importers.sidecars import Item
 from tfpicpac._importers.yolo_config import Config, read_config
-from tfpicpac._keypoints import describe_keypoints
-from tfpicpac._labels import some
-from tfpicpac._metadata import Schema
-from tfpicpac._shapes import Shape, bounds
+from tfpicpac._labels.keypoints import describe_keypoints
+from tfpicpac._labels.shapes import Shape, bounds
+from tfpicpac._records.metadata import Schema
 from tfpicpac._sources.class_names import continue_classes
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.pairing import MISSING, Wanted
 from tfpicpac._sources.splits import choose_split
-from tfpicpac._terminal import counted
 
 _MAX_FRACTION = 2  # a row with a larger coordinate is in pixels
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from posixpath import basename, dirname
 from typing import Any
 
-from tfpicpac._errors import DataError, located
+from tfpicpac._base.errors import DataError, located
+from tfpicpac._base.terminal import some
 from tfpicpac._importers import documents
 from tfpicpac._importers.classes import MAX_CLASS_ID, distinct, find_name_file, read_names
 from tfpicpac._importers.documents import brief, class_name
-from tfpicpac._labels import some
 from tfpicpac._sources.exports import Export, is_yolo_config
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.splits import SPLITS

@@ -9,16 +9,18 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from tfpicpac._box_formats import FORMATS, BoxFormat, check_format
-from tfpicpac._database import Database
-from tfpicpac._errors import warn
-from tfpicpac._labels import check_classes, some
+from tfpicpac._base.box_formats import FORMATS, BoxFormat, check_format
+from tfpicpac._base.errors import warn
+from tfpicpac._base.tensors import with_own_passes
+from tfpicpac._base.terminal import some
+from tfpicpac._dataset.appearance import Appearance
+from tfpicpac._labels.names import check_classes
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking import parts as find
-from tfpicpac._looking.appearance import Appearance
 from tfpicpac._looking.drawing import Layout, sheet
 from tfpicpac._looking.levels import to_rgb, undo_scaling
 from tfpicpac._looking.scene import Names, Scene, Thing
+from tfpicpac._records.store import HasStore, RecordStore
 
 
 def show(
@@ -51,12 +53,12 @@ def show(
         overlays: Which of "boxes", "masks", "keypoints" and "names" to draw.
     """
     layout = Layout(count, columns, size, overlays)
-    if isinstance(data, Database | str | os.PathLike):
+    if isinstance(data, HasStore | str | os.PathLike):
         raise ValueError("tp.show takes a dataset or a batch; for stored records, use tp.Database(path).show()")
     if like is not None and not hasattr(like, "_appearance"):
         raise ValueError("like must be what tp.dataset returned, before any map, take or other step")
     appearance: Appearance | None = getattr(data if like is None else like, "_appearance", None)
-    names = appearance.names() if appearance else Names()
+    names = _names_of(appearance) if appearance else Names()
     if listed := check_classes(classes):
         names = dataclasses.replace(names, classes=listed, mask_classes=names.mask_classes or listed)
     stated = None if box_format is None else check_format("box_format", box_format)
@@ -70,10 +72,15 @@ def show(
     return sheet(scenes, layout)
 
 
+def _names_of(appearance: Appearance) -> Names:
+    classes, stores = appearance.classes or (), [RecordStore(path) for path in appearance.databases]
+    masked = [store.schema for store in stores if store.tally.masks]
+    mask_classes = (masked[0].mask_classes or ()) if masked else ["background", *classes]
+    return Names(classes, mask_classes, next((store.schema.skeleton for store in stores if store.schema.skeleton), ()))
+
+
 def _batches(data: Any) -> Iterable[Any]:
     if hasattr(data, "as_numpy_iterator"):  # a tf.data.Dataset, so TensorFlow is loaded already
-        from tfpicpac._dataset.passes import with_own_passes
-
         return with_own_passes(data)
     return data if hasattr(data, "element_spec") or isinstance(data, Iterator) else [data]
 

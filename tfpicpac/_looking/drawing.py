@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from tfpicpac import _arguments as check
-from tfpicpac._images import distinct_values
+from tfpicpac._base import arguments as check
+from tfpicpac._base.terminal import printable
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking.scene import Names, Scene, Thing
-from tfpicpac._terminal import printable
+from tfpicpac._records.images import distinct_values
 
 MAX_COUNT = 1024
 Colour = tuple[int, int, int]

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac._database import Database
-from tfpicpac._errors import DataError, warn
+from tfpicpac._base.errors import DataError, warn
+from tfpicpac._base.terminal import counted, with_progress
+from tfpicpac._dataset.pipeline import Pipeline
 from tfpicpac._looking.records import load
-from tfpicpac._pipeline import Pipeline
-from tfpicpac._terminal import counted, with_progress
+from tfpicpac._records.store import RecordStore
 from tfpicpac.transforms import Resize
 
 # Two images are similar if their thumbnails differ by at most _PIXEL_LEVELS anywhere, and by at most _BLOCK_LEVELS in
@@ -19,7 +19,9 @@ _SIDE, _PIXEL_LEVELS, _BLOCKS, _BLOCK_LEVELS = 16, 20, 8, 3
 _CHUNK = 256
 
 
-def find_duplicates(database: Database, other: Database | None, similar: bool, progress: bool) -> list[tuple[int, int]]:
+def find_duplicates(
+    database: RecordStore, other: RecordStore | None, similar: bool, progress: bool
+) -> list[tuple[int, int]]:
     describe, width = (_thumbnailer, _SIDE * _SIDE * 3) if similar else (_hasher, 16)
     positions, rows = _describe_all(database, describe(database), width, progress)
     their_positions, start = positions, 0
@@ -31,7 +33,7 @@ def find_duplicates(database: Database, other: Database | None, similar: bool, p
     return list(zip(positions[matched].tolist(), their_positions[earliest[matched]].tolist(), strict=True))
 
 
-def _hasher(database: Database) -> Callable[[int], Any]:
+def _hasher(database: RecordStore) -> Callable[[int], Any]:
     def digest(position: int) -> np.ndarray:
         if not (image := database[position]._encoded):
             raise DataError(f"{database.path} record {position} has no image")
@@ -40,14 +42,14 @@ def _hasher(database: Database) -> Callable[[int], Any]:
     return digest
 
 
-def _thumbnailer(database: Database) -> Callable[[int], Any]:
-    pipeline = Pipeline(Resize((_SIDE, _SIDE)), dtype="uint8", value_range=(0, 255), max_pixels=database._max_pixels)
+def _thumbnailer(database: RecordStore) -> Callable[[int], Any]:
+    pipeline = Pipeline(Resize((_SIDE, _SIDE)), dtype="uint8", value_range=(0, 255), max_pixels=database.max_pixels)
     spec = pipeline.spec() | {"outputs": [pipeline.image_output()]}
     return lambda position: load(database, spec, position)[0].ravel()
 
 
 def _describe_all(
-    database: Database, describe: Callable[[int], Any], width: int, progress: bool
+    database: RecordStore, describe: Callable[[int], Any], width: int, progress: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The readable records' positions, and a row of bytes for each."""
     rows, first_error = np.empty((len(database), width), np.uint8), None

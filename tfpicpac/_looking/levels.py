@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tfpicpac._pipeline import Pipeline
+from tfpicpac._dataset.pipeline import Pipeline
 from tfpicpac.transforms import Normalize
 
 

@@ -5,21 +5,20 @@ from html import escape
 
 from PIL import Image
 
-from tfpicpac import _info
-from tfpicpac._database import Database
-from tfpicpac._looking import OVERLAYS
+from tfpicpac._base.terminal import printable
+from tfpicpac._looking import OVERLAYS, overview
 from tfpicpac._looking.drawing import data_uri, draw
 from tfpicpac._looking.records import Viewer
-from tfpicpac._terminal import printable
+from tfpicpac._records.store import RecordStore
 
 _THUMBNAILS, _SIZE = 8, 112
 _NO_MATHS = 'class="tex2jax_ignore mathjax_ignore"'  # or a notebook would typeset what lies between two dollar signs
 _SCROLL = "max-height:20em;overflow:auto"
 
 
-def database_html(database: Database) -> str:
+def database_html(database: RecordStore) -> str:
     viewer, figures = Viewer(database, (), _SIZE), []
-    for position in database._spread(_THUMBNAILS):
+    for position in database.spread(_THUMBNAILS):
         scene = viewer.scenes(position)[0]
         picture = Image.fromarray(draw(scene, _SIZE, set(OVERLAYS) - {"names"}))
         caption = _text(scene.captions[0])
@@ -27,7 +26,7 @@ def database_html(database: Database) -> str:
             f'<div style="display:inline-block;margin:2px;width:{_SIZE}px;overflow:hidden;white-space:nowrap">'
             f'<img src="{data_uri(picture)}" alt="{caption}" title="{caption}"><br>{caption}</div>'
         )
-    summary = escape(_info.describe(_info.summarize(database)))
+    summary = escape(overview.describe(overview.summarize(database)))
     return f'<div {_NO_MATHS}><pre style="{_SCROLL}">{summary}</pre>{"".join(figures)}</div>'
 
 

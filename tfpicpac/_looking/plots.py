@@ -1,6 +1,5 @@
 """Charts of a database's statistics."""
 
-import functools
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -8,8 +7,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from tfpicpac._looking.statistics import Statistics
-from tfpicpac._terminal import printable
+from tfpicpac._base.terminal import printable
 
 try:
     from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -20,15 +18,8 @@ except ImportError as error:
 _MAX_BARS = 30
 
 
-def plot(statistics: Statistics) -> Image.Image:
-    panels: list[tuple[str, Callable[[Any, Any], None], Any]] = [
-        ("Images per class", _bars, statistics.class_counts),
-        ("Objects per class", _bars, statistics.object_counts),
-        ("Share of the masks' pixels", _bars, statistics.mask_shares),
-        ("Image sizes", _sizes, statistics.image_sizes),
-        ("Box sizes", _sizes, statistics.box_sizes),
-        ("Channel mean and deviation", functools.partial(_channels, statistics.std), statistics.mean),
-    ]
+def plot(panels: list[tuple[str, Callable[[Any, Any], None], Any]]) -> Image.Image:
+    """Each panel is a title, a function of this file that paints on axes, and its values."""
     panels = [panel for panel in panels if len(panel[2])]
     if not panels:
         raise ValueError("there is nothing to plot: the database has no readable records")
@@ -49,7 +40,7 @@ def plot(statistics: Statistics) -> Image.Image:
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
-def _bars(axes: Any, amounts: Mapping[str, float]) -> None:
+def bars(axes: Any, amounts: Mapping[str, float]) -> None:
     if len(amounts) > _MAX_BARS:
         axes.stairs(sorted(amounts.values(), reverse=True), fill=True)
         axes.set_xlabel("classes, largest first")
@@ -60,7 +51,7 @@ def _bars(axes: Any, amounts: Mapping[str, float]) -> None:
     axes.invert_yaxis()
 
 
-def _sizes(axes: Any, sizes: np.ndarray) -> None:
+def sizes(axes: Any, sizes: np.ndarray) -> None:
     distinct, counts = np.unique(sizes.round(), axis=0, return_counts=True)
     opacity = float(np.clip(15 / np.sqrt(len(distinct)), 0.1, 0.8))
     axes.scatter(distinct[:, 1], distinct[:, 0], s=8 * np.sqrt(counts).clip(max=30), alpha=opacity, linewidths=0)
@@ -68,7 +59,7 @@ def _sizes(axes: Any, sizes: np.ndarray) -> None:
     axes.set(xlabel="width", ylabel="height", xlim=reach, ylim=reach)
 
 
-def _channels(std: tuple[float, ...], axes: Any, mean: tuple[float, ...]) -> None:
+def channels(std: tuple[float, ...], axes: Any, mean: tuple[float, ...]) -> None:
     colours = ["tab:red", "tab:green", "tab:blue"] if len(mean) == 3 else "tab:gray"
     axes.bar(range(len(mean)), mean, yerr=std, color=colours, capsize=4)
     axes.set_xlabel("channel")

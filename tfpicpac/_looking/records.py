@@ -8,23 +8,24 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from tfpicpac import _arguments as check
 from tfpicpac import _core
-from tfpicpac._database import Database, Record
-from tfpicpac._errors import DataError
-from tfpicpac._images import ANY_SIZE
+from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import DataError
+from tfpicpac._dataset.pipeline import Pipeline
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking.drawing import MAX_COUNT, Layout, sheet
 from tfpicpac._looking.levels import to_rgb, undo_scaling
 from tfpicpac._looking.scene import Names, Scene, Thing
-from tfpicpac._pipeline import Pipeline
+from tfpicpac._records.images import ANY_SIZE
+from tfpicpac._records.record import Record
+from tfpicpac._records.store import RecordStore
 from tfpicpac.transforms import Resize
 from tfpicpac.transforms._base import as_steps
 
 _MAX_INSTANCE_BYTES = 2**28
 
 
-def show_records(database: Database, records: Any, transforms: Any, seed: Any, layout: Layout) -> Image.Image:
+def show_records(database: RecordStore, records: Any, transforms: Any, seed: Any, layout: Layout) -> Image.Image:
     """See `Database.show`."""
     viewer, seed = Viewer(database, transforms, layout.size), check.integer("seed", seed, 0, 2**63)
     positions, scenes = _positions(database, records, layout.count), []
@@ -40,47 +41,47 @@ def show_records(database: Database, records: Any, transforms: Any, seed: Any, l
     return sheet(scenes, layout)
 
 
-def show_pairs(databases: Sequence[Database], pairs: Sequence[tuple[int, int]]) -> Image.Image:
+def show_pairs(databases: Sequence[RecordStore], pairs: Sequence[tuple[int, int]]) -> Image.Image:
     """Each pair is a position in the first database and one in the second, drawn side by side."""
     layout = Layout(len(pairs), 6, 160, OVERLAYS)
     viewers = [Viewer(database, (), layout.size) for database in databases]
     return sheet([viewer.scenes(at)[0] for pair in pairs for viewer, at in zip(viewers, pair, strict=True)], layout)
 
 
-def _positions(database: Database, records: Any, count: int) -> list[int]:
+def _positions(database: RecordStore, records: Any, count: int) -> list[int]:
     total = len(database)
     if not total:
         raise ValueError(f"{database.path} has no records to show")
     if records is None:
-        return database._spread(count)
+        return database.spread(count)
     listed = records if check.is_list(records) else [records]
     if not 0 < len(listed) <= MAX_COUNT:
         raise ValueError(f"records must list from 1 to {MAX_COUNT:,} positions, but lists {len(listed):,}")
     return [check.integer("a record's position", position, -total, total - 1) % total for position in listed]
 
 
-def load(database: Database, spec: dict[str, Any], position: int, key: int = 0) -> list[np.ndarray]:
+def load(database: RecordStore, spec: dict[str, Any], position: int, key: int = 0) -> list[np.ndarray]:
     """The engine's outputs for a batch of one record."""
-    limits = {"max_record_bytes": database._max_record_bytes, "index_budget": 0, "pixel_budget": 0}
-    source = {"databases": [database._identity()], "token": "", **limits}
+    limits = {"max_record_bytes": database.max_record_bytes, "index_budget": 0, "pixel_budget": 0}
+    source = {"databases": [database.identity()], "token": "", **limits}
     return _core.engine.load(json.dumps(spec | {"source": source}), [position], [key])
 
 
-def has_own_labels(database: Database) -> bool:
+def has_own_labels(database: RecordStore) -> bool:
     """Whether a record's label says anything: with objects it only repeats the first one's."""
-    tally = database._tally
-    if tally.max_objects or not database._schema.labelled:
+    tally = database.tally
+    if tally.max_objects or not database.schema.labelled:
         return False
-    return bool(database.classes) or not (tally.masks or tally.targets) or bool(database._labels().any())
+    return bool(database.schema.classes) or not (tally.masks or tally.targets) or bool(database.labels().any())
 
 
 class Viewer:
     """Makes scenes with a longer side of `size`. Threads may share one."""
 
-    def __init__(self, database: Database, transforms: Any, size: int) -> None:
+    def __init__(self, database: RecordStore, transforms: Any, size: int) -> None:
         self._database, self._size, self._names = database, size, Names.of(database)
         self._steps = [*as_steps("transforms", () if transforms is None else transforms), Resize(long_side=size)]
-        self._info, self._labelled = database._label_info(), has_own_labels(database)
+        self._info, self._labelled = database.label_info(), has_own_labels(database)
         self.random = Pipeline(self._steps, channels=None).random
 
     def scenes(self, position: int, key: int = 0, *, named: bool = True) -> list[Scene]:
@@ -111,7 +112,7 @@ class Viewer:
 
     def _pipeline(self, header: Any) -> Pipeline:
         """Gives a dataset's default channels, unless the steps are written for RGBA, or for RGB out of four bands."""
-        pipeline = Pipeline(self._steps, channels="auto", max_pixels=self._database._max_pixels)
+        pipeline = Pipeline(self._steps, channels="auto", max_pixels=self._database.max_pixels)
         try:
             pipeline.check_channel_count(pipeline.channels_for(header.channels, header.alpha))
         except ValueError:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from tfpicpac._database import Database
-from tfpicpac._tally import IGNORED
+from tfpicpac._records.store import RecordStore
+from tfpicpac._records.tally import IGNORED
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,8 @@ class Names:
     skeleton: Sequence[tuple[int, int]] = ()
 
     @classmethod
-    def of(cls, database: Database) -> "Names":
-        return cls(database.classes or (), database.mask_classes or (), database.skeleton)
+    def of(cls, database: RecordStore) -> "Names":
+        return cls(database.schema.classes or (), database.schema.mask_classes or (), database.schema.skeleton)
 
     def label(self, label: float) -> str:
         if not float(label).is_integer():

@@ -1,5 +1,6 @@
 """`Database.statistics`."""
 
+import functools
 from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -7,14 +8,15 @@ from typing import TYPE_CHECKING, Any
 import cv2
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac._database import Database, Record
-from tfpicpac._errors import DataError
-from tfpicpac._images import scale_group, visible_pixels
+from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.terminal import counted, printable, with_progress
 from tfpicpac._looking.markup import tables_html
 from tfpicpac._looking.records import has_own_labels
 from tfpicpac._looking.scene import Names
-from tfpicpac._terminal import counted, printable, with_progress
+from tfpicpac._records.images import scale_group, visible_pixels
+from tfpicpac._records.record import Record
+from tfpicpac._records.store import RecordStore
 from tfpicpac.transforms._colour import are_shares_of_white
 
 if TYPE_CHECKING:
@@ -53,9 +55,17 @@ class Statistics:
 
     def plot(self) -> "Image.Image":
         """Charts of the classes, sizes and channels. It needs matplotlib."""
-        from tfpicpac._looking.plots import plot
+        from tfpicpac._looking import plots  # only now, as matplotlib is an extra
 
-        return plot(self)
+        panels: list[Any] = [
+            ("Images per class", plots.bars, self.class_counts),
+            ("Objects per class", plots.bars, self.object_counts),
+            ("Share of the masks' pixels", plots.bars, self.mask_shares),
+            ("Image sizes", plots.sizes, self.image_sizes),
+            ("Box sizes", plots.sizes, self.box_sizes),
+            ("Channel mean and deviation", functools.partial(plots.channels, self.std), self.mean),
+        ]
+        return plots.plot(panels)
 
     def __repr__(self) -> str:
         lines = []
@@ -110,12 +120,12 @@ class Statistics:
         return note
 
 
-def measure(database: Database, sample: int | None, progress: bool) -> Statistics:
+def measure(database: RecordStore, sample: int | None, progress: bool) -> Statistics:
     """See `Database.statistics`."""
     total, names = len(database), Names.of(database)
     count = total if sample is None else min(check.integer("sample", sample, 1, 2**53), total)
     positions = np.sort(np.random.default_rng(0).choice(total, count, replace=False)).tolist()
-    measures, unreadable = _Measures(database._max_pixels), []
+    measures, unreadable = _Measures(database.max_pixels), []
     for position in with_progress(positions, count, "images", progress):
         try:
             measures.add(database[position])
@@ -140,9 +150,9 @@ def measure(database: Database, sample: int | None, progress: bool) -> Statistic
     )
 
 
-def count_by_label(database: Database, progress: bool = False) -> tuple[Counter[int], Counter[int]]:
+def count_by_label(database: RecordStore, progress: bool = False) -> tuple[Counter[int], Counter[int]]:
     """Images and objects by label. Labels that are amounts have no classes."""
-    tally = database._tally
+    tally = database.tally
     if tally.objects_per_class:
         return tally.images_per_class, tally.objects_per_class
     images: Counter[int] = Counter()
@@ -156,8 +166,10 @@ def count_by_label(database: Database, progress: bool = False) -> tuple[Counter[
             images.update(set(labels))
             objects.update(labels)
     elif has_own_labels(database):
-        values, counts = np.unique(database._labels(), return_counts=True)
-        if all(map(float.is_integer, values.tolist())) and (database.classes or len(values) <= _MAX_UNNAMED_CLASSES):
+        values, counts = np.unique(database.labels(), return_counts=True)
+        if all(map(float.is_integer, values.tolist())) and (
+            database.schema.classes or len(values) <= _MAX_UNNAMED_CLASSES
+        ):
             images.update(dict(zip(map(int, values), counts.tolist(), strict=True)))
     return images, objects
 

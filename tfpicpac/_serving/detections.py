@@ -9,11 +9,11 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _arguments as check
-from tfpicpac import _ops
-from tfpicpac._box_formats import FORMATS, check_format
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
+from tfpicpac._base.box_formats import FORMATS, check_format
+from tfpicpac._base.tensors import convert_boxes
 from tfpicpac._detection.nms import batched_nms
-from tfpicpac._detection.tensors import convert_boxes
 from tfpicpac.targets import Anchors
 
 
@@ -147,7 +147,7 @@ class DecodeDetections(keras.layers.Layer):
         if self._stock_ops:
             best, indices = tf.math.top_k(tf.where(tf.math.is_nan(scores), -np.inf, scores), count)
             return indices, best
-        found = tf.ensure_shape(_ops.library().tfpicpac_top_scores(scores, count), [scores.shape[0], None])
+        found = tf.ensure_shape(custom_ops.library().tfpicpac_top_scores(scores, count), [scores.shape[0], None])
         indices = tf.maximum(found, 0)
         return indices, tf.where(found >= 0, tf.gather(scores, indices, batch_dims=1), -np.inf)
 

@@ -9,10 +9,10 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _arguments as check
-from tfpicpac import _ops
-from tfpicpac._database import MAX_PIXELS
-from tfpicpac._pipeline import BRIGHTEST_FLOAT, VERSION, Pipeline, map_names
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
+from tfpicpac._base.limits import MAX_PIXELS
+from tfpicpac._dataset.pipeline import BRIGHTEST_FLOAT, VERSION, Pipeline, map_names
 from tfpicpac._serving import stock
 from tfpicpac._serving.stock_decoding import require
 from tfpicpac.transforms import Transform
@@ -123,10 +123,10 @@ class Preprocess(keras.layers.Layer):
         views = range(pipeline.view_count)
         outputs = [pipeline.image_output(view, channels=channels) for view in views]
         outputs += [{"kind": "matrices", "view": view, "dtype": "float32"} for view in views]
-        arrays = _ops.library().tfpicpac_preprocess(
+        arrays = custom_ops.library().tfpicpac_preprocess(
             images,
             types=[tf.as_dtype(output["dtype"]) for output in outputs],
-            spec=_ops.spec(**pipeline.spec(), outputs=outputs, one_depth=one_depth),
+            spec=custom_ops.spec(**pipeline.spec(), outputs=outputs, one_depth=one_depth),
         )
         return {"images": arrays[: len(views)], "matrices": arrays[len(views) :]}
 

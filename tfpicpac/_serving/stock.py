@@ -7,7 +7,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from tfpicpac._pipeline import Pipeline
+from tfpicpac._dataset.pipeline import Pipeline
 from tfpicpac._serving import stock_decoding
 from tfpicpac.transforms._base import walk
 

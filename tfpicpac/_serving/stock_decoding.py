@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import tensorflow as tf
 
-from tfpicpac._pipeline import Pipeline
+from tfpicpac._dataset.pipeline import Pipeline
 
 _LUMA = (0.299, 0.587, 0.114)
 _LONG = 4  # TIFF's type of a number of four bytes

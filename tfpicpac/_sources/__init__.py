@@ -6,14 +6,14 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from tfpicpac._database import Database
-from tfpicpac._errors import DataError
-from tfpicpac._labels import check_classes
-from tfpicpac._paths import absolute, is_path
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.paths import absolute, is_path
+from tfpicpac._base.text_files import DEFAULT_ENCODING, check_text_encoding
+from tfpicpac._labels.names import check_classes
+from tfpicpac._records.store import HasStore, RecordStore
 from tfpicpac._sources import exports, files, folders, shards, tables
 from tfpicpac._sources.listing import Listing, Skipped
 from tfpicpac._sources.options import Options
-from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding
 
 __all__ = ["Listing", "Skipped", "expand", "resolve_source"]
 
@@ -30,7 +30,7 @@ def resolve_source(
     split: str | None = None,
     text_encoding: str = DEFAULT_ENCODING,
     refuse_exports: bool = True,
-) -> list[Database] | Listing:
+) -> list[RecordStore] | Listing:
     """Opens the databases or lists the images. A Listing is never empty.
 
     `classes` orders a Listing's labels; for databases that is left to the caller. docs/importing.md has the rules.
@@ -69,9 +69,9 @@ def _refuse_export(path: str, listing: Listing, text_encoding: str) -> None:
         exports.refuse_export(exports.Export(path, text_encoding))  # a table with one box an image is of use as it is
 
 
-def _resolve(source: Any, options: Options) -> list[Database] | Listing:
-    if isinstance(source, Database):
-        return [source]
+def _resolve(source: Any, options: Options) -> list[RecordStore] | Listing:
+    if isinstance(source, HasStore):
+        return [source._store]
     if is_path(source):
         return _resolve_path(source, options)
     if tables.is_table(source):
@@ -85,18 +85,18 @@ def _resolve(source: Any, options: Options) -> list[Database] | Listing:
         return tables.list_items(items, options)
     databases = []
     for item in items:
-        if isinstance(item, Database):
-            databases.append(item)
+        if isinstance(item, HasStore):
+            databases.append(item._store)
         elif not is_path(item):
             raise ValueError(f"a list of databases holds paths and Database objects, but has {item!r:.80}")
         else:
-            databases += map(Database, _matches(absolute(item)))
+            databases += map(RecordStore, _matches(absolute(item)))
     return databases
 
 
 def _names_databases(item: Any) -> bool:
     if not is_path(item):
-        return isinstance(item, Database)
+        return isinstance(item, HasStore)
     path = _matches(absolute(item))[0]
     return files.is_database(path) or path.endswith(".db")
 
@@ -122,7 +122,7 @@ def expand(pattern: str) -> tuple[str, list[str]]:
     return folder, names
 
 
-def _resolve_path(source: Any, options: Options) -> list[Database] | Listing:
+def _resolve_path(source: Any, options: Options) -> list[RecordStore] | Listing:
     if not os.fsdecode(source) or re.match(r"\w+://", os.fsdecode(source)):
         raise ValueError(f"source must be a local path, but is {source!r}; copy or mount remote data first")
     path = absolute(source)
@@ -135,7 +135,7 @@ def _resolve_path(source: Any, options: Options) -> list[Database] | Listing:
         return _databases_among(path, names)
     if os.path.exists(path):
         if not os.path.isfile(path) or files.is_database(path) or path.endswith(".db"):
-            return [Database(path)]
+            return [RecordStore(path)]
         if files.starts_as_image(path) or files.is_named_as_image(path):
             return Listing([path], [os.path.basename(path)])
         return tables.list_text_file(path, options)
@@ -150,7 +150,7 @@ def _resolve_path(source: Any, options: Options) -> list[Database] | Listing:
     return folders.list_matches(folder, path[len(folder) :].lstrip("/"), images, options)
 
 
-def _databases_among(folder: str, names: list[str]) -> list[Database]:
+def _databases_among(folder: str, names: list[str]) -> list[RecordStore]:
     paths = [os.path.join(folder, name) for name in names]
     # Whatever shares a database's suffix is opened too: a damaged shard must fail, and not go missing.
     suffixes = {os.path.splitext(path)[1] for path in paths if files.is_database(path)}
@@ -158,4 +158,4 @@ def _databases_among(folder: str, names: list[str]) -> list[Database]:
         raise DataError(f"found no images or databases in {folder}")
     paths = [path for path in paths if files.is_database(path) or os.path.splitext(path)[1] in suffixes - {""}]
     shards.refuse_several_splits(folder, [os.path.relpath(path, folder) for path in paths])
-    return list(map(Database, paths))
+    return list(map(RecordStore, paths))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from tfpicpac import _csv
+from tfpicpac._base import csv_files
 from tfpicpac._sources.files import is_named_as_image
 
 _LEFT_TOP = [("xmin", "ymin"), ("minx", "miny"), ("left", "top"), ("x0", "y0"), ("x1", "y1"), ("xtl", "ytl")]
@@ -16,7 +16,7 @@ _LAYOUTS = [
     *(("xyxy", (*start, *end)) for start, end in reversed(list(zip(_LEFT_TOP, _RIGHT_BOTTOM, strict=True)))),
     *(("center_xywh", (*start, *size)) for start in _CENTRES for size in _SIZES),
     *(("xywh", (*start, *size)) for start in [*_LEFT_TOP, ("x", "y")] for size in _SIZES),
-    *((layout, (_csv.fold(layout),)) for layout in ("xyxy", "xywh", "center_xywh")),
+    *((layout, (csv_files.fold(layout),)) for layout in ("xyxy", "xywh", "center_xywh")),
     ("xywh", ("ltwh",)),
 ]
 HEADER_NAMES = frozenset({name for _, names in _LAYOUTS for name in names} | {"bboxx", "bbox"})
@@ -30,7 +30,7 @@ class BoxColumns(NamedTuple):
 
 def find_box_columns(names: Iterable[str]) -> BoxColumns | None:
     # With "bbox_width" in the table, "width" is the image's: longer names come later, and win.
-    by_word = {re.sub(r"^b?box(?=.)", "", _csv.fold(name)): name for name in sorted(names, key=len)}
+    by_word = {re.sub(r"^b?box(?=.)", "", csv_files.fold(name)): name for name in sorted(names, key=len)}
     if "x3" in by_word:  # corners or landmarks
         by_word = {word: name for word, name in by_word.items() if not re.fullmatch(r"[xy]\d+", word)}
     for layout, words in _LAYOUTS:
@@ -39,16 +39,16 @@ def find_box_columns(names: Iterable[str]) -> BoxColumns | None:
     return BoxColumns("", [by_word["bbox"]]) if "bbox" in by_word else None
 
 
-def parse_box_table(text: str, path: str) -> _csv.Table:
+def parse_box_table(text: str, path: str) -> csv_files.Table:
     """Six columns without a header are keras-retinanet's: path, x1, y1, x2, y2, class."""
 
     def is_data(cells: Sequence[Any]) -> bool:
         return any(map(is_named_as_image, cells))
 
-    table = _csv.parse_table(text, path, HEADER_NAMES, is_data)
+    table = csv_files.parse_table(text, path, HEADER_NAMES, is_data)
     values = list(table.columns.values())
     if not table.has_header and len(values) == 6 and is_data(values[0][:20]):
-        numeric = [_csv.parse_numbers(column[:20], table.delimiter) is not None for column in values]
+        numeric = [csv_files.parse_numbers(column[:20], table.delimiter) is not None for column in values]
         if numeric[1:] == [True, True, True, True, False]:
             table.columns = dict(zip(("path", "x1", "y1", "x2", "y2", "class"), values, strict=True))
     return table

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac._columns import cast_exactly, column_for
-from tfpicpac._csv import parse_numbers
-from tfpicpac._errors import DataError
+from tfpicpac._base.csv_files import parse_numbers
+from tfpicpac._base.errors import DataError
+from tfpicpac._records.columns import cast_exactly, column_for
 
 _ZERO_PADDED = re.compile(r"0\d")
 _NUMBER_LIKE = re.compile(r"[-+]?\d[\d.,' \xa0\u202f]*%?")

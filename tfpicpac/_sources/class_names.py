@@ -10,8 +10,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from tfpicpac._errors import DataError
-from tfpicpac._labels import some
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.terminal import some
 
 _JOINT = re.compile(r"(?<=[^\W\d_])[ _-]+(?=[^\W_])|(?<=\d)[ _-]+(?=[^\W\d_])")  # never between digits, as in "1-2"
 

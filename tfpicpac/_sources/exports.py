@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from posixpath import basename, dirname, splitext
 
-from tfpicpac._errors import DataError
-from tfpicpac._lazy import lazy_property
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.lazy import lazy_property
 from tfpicpac._sources import roles
 from tfpicpac._sources.box_columns import find_box_columns, parse_box_table
 from tfpicpac._sources.files import is_named_as_image

@@ -8,7 +8,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
-from tfpicpac._labels import some
+from tfpicpac._base.terminal import some
+from tfpicpac._base.text_files import read_text
 from tfpicpac._sources.class_names import ClassIndex, continue_classes, order_classes, tidy
 from tfpicpac._sources.files import is_clutter, is_named_as_image
 from tfpicpac._sources.listing import Listing, number_labels
@@ -16,7 +17,6 @@ from tfpicpac._sources.options import Options
 from tfpicpac._sources.siblings import Siblings, find_siblings
 from tfpicpac._sources.splits import ORDER, SPLITS, as_split, choose_split, same_split, split_kind
 from tfpicpac._sources.walking import subfolders, walk
-from tfpicpac._text import read_text
 
 CLASS_ORDER = "classes.txt"  # beside the class folders, it lists them in the order of their labels
 

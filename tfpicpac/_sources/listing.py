@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfpicpac._errors import DataError, warn
-from tfpicpac._labels import check_number, some, unknown_class
+from tfpicpac._base.errors import DataError, warn
+from tfpicpac._base.terminal import some
+from tfpicpac._labels.names import check_number, unknown_class
 from tfpicpac._sources.class_names import ClassIndex, order_classes
 from tfpicpac._sources.losses import is_too_much
 

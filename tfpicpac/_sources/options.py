@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tfpicpac._text import DEFAULT_ENCODING
+from tfpicpac._base.text_files import DEFAULT_ENCODING
 
 
 @dataclass

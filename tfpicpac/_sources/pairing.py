@@ -13,7 +13,7 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from tfpicpac._labels import some
+from tfpicpac._base.terminal import some
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.splits import first_split, split_in, split_kind
 

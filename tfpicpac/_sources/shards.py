@@ -5,8 +5,8 @@ import os
 import re
 from collections.abc import Sequence
 
-from tfpicpac._errors import DataError
-from tfpicpac._labels import some
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.terminal import some
 from tfpicpac._sources.files import is_database
 from tfpicpac._sources.splits import split_kind
 

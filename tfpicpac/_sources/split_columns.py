@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfpicpac import _csv
-from tfpicpac._labels import some
+from tfpicpac._base import csv_files
+from tfpicpac._base.terminal import some
 from tfpicpac._sources.cells import is_missing
 from tfpicpac._sources.splits import ALL, refuse_mixing, same_split, split_kind
 
@@ -25,12 +25,12 @@ class SplitColumn(NamedTuple):
 
 def find_split_column(columns: Mapping[str, Any]) -> SplitColumn | None:
     """By its name, or else by values that all name splits. `columns` are those with no other use."""
-    by_name = {_csv.fold(name): name for name in columns}
+    by_name = {csv_files.fold(name): name for name in columns}
     named = [SplitColumn(by_name[name], _texts(columns[by_name[name]])) for name in _NAMES if name in by_name]
     if found := next((column for column in named if any(map(split_kind, set(column.values)))), None):
         return found
     for name, cells in columns.items():
-        if splits := _FLAG_NAMES.get(_csv.fold(name)):
+        if splits := _FLAG_NAMES.get(csv_files.fold(name)):
             flags = [_FLAGS.get(text.lower()) for text in _texts(cells)]
             if None not in flags:
                 return SplitColumn(name, [splits[0] if flag else splits[1] for flag in flags])

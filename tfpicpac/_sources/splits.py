@@ -4,7 +4,7 @@ import functools
 import re
 from collections.abc import Collection, Iterable, Sequence
 
-from tfpicpac._labels import some
+from tfpicpac._base.terminal import some
 
 SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "trainval": "trainval"}
 SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev", "eval"), "val")

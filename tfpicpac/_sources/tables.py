@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _csv
-from tfpicpac._errors import DataError
-from tfpicpac._labels import some
+from tfpicpac._base import csv_files
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.terminal import some
+from tfpicpac._base.text_files import read_text
 from tfpicpac._sources.cells import as_column, as_list, is_missing, odd_number, parse_labels, parse_values
 from tfpicpac._sources.class_names import continue_classes, order_classes
 from tfpicpac._sources.files import is_named_as_image
@@ -20,7 +21,6 @@ from tfpicpac._sources.options import Options
 from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.split_columns import find_split_column, rows_of_split
 from tfpicpac._sources.splits import split_kind
-from tfpicpac._text import read_text
 
 # Folded names, the likeliest first.
 _IMAGE_NAMES = ["path", "filepath", "imagepath", "imgpath", "filename", "file", "image", "img", "imagename"]
@@ -88,8 +88,8 @@ def _read_rows(path: str, options: Options) -> Rows:
     text = read_text(path, options.text_encoding)
     if not path.lower().endswith((".csv", ".tsv")) and not _is_delimited(text):
         return _parse_list(text, path, options)
-    chosen = [_csv.fold(name) for name in (options.image_column, options.label_column) if name]
-    table = _csv.parse_table(text, path, {*_IMAGE_NAMES, *_LABEL_NAMES, *chosen}, _names_an_image)
+    chosen = [csv_files.fold(name) for name in (options.image_column, options.label_column) if name]
+    table = csv_files.parse_table(text, path, {*_IMAGE_NAMES, *_LABEL_NAMES, *chosen}, _names_an_image)
     columns = table.columns
     if not table.has_header and len(columns) == 2 and not chosen:
         first, second = columns.values()
@@ -104,7 +104,7 @@ def _names_an_image(cells: Sequence[Any]) -> bool:
 
 def _is_delimited(text: str) -> bool:
     """Whether a delimiter stands beside the paths, and not merely within them."""
-    delimiter = _csv.find_delimiter(text)
+    delimiter = csv_files.find_delimiter(text)
     if delimiter is None or delimiter == "\t":
         return delimiter is not None
     lines = text[: 1 << 16].split("\n")
@@ -126,7 +126,7 @@ def _parse_list(text: str, path: str, options: Options) -> Rows:
             cut = len(line if whole else line.rsplit(maxsplit=1)[0])
         names.append(line[:cut].strip('"'))
         labels.append(line[cut:].strip().strip('"'))
-    start = 1 if len(names) > 1 and _csv.fold(names[0]) in _IMAGE_NAMES and is_named_as_image(names[1]) else 0
+    start = 1 if len(names) > 1 and csv_files.fold(names[0]) in _IMAGE_NAMES and is_named_as_image(names[1]) else 0
     columns = {"path": names[start:], "label": labels[start:]} if any(labels[start:]) else {"path": names[start:]}
     return Rows(columns, path, f"{path} line", [number for number, _ in numbered[start:]], path)
 
@@ -194,7 +194,7 @@ def _classes_of(file: str, source: str, options: Options) -> list[str]:
         rows = _read_rows(file, options)
         columns = _find_label_columns(rows, options.label_column) if rows.lines else []
         cells = rows.columns[columns[0]] if columns else []
-        return [] if _csv.parse_numbers(cells, rows.delimiter) else order_classes(filter(None, cells), file)
+        return [] if csv_files.parse_numbers(cells, rows.delimiter) else order_classes(filter(None, cells), file)
     except ValueError as error:
         raise DataError(
             f"{source} numbers its classes as {file} does; mend that file, or pass classes (--classes). {error}"
@@ -202,13 +202,13 @@ def _classes_of(file: str, source: str, options: Options) -> list[str]:
 
 
 def columns_named(rows: Rows, folded_names: Sequence[str]) -> list[str]:
-    return [name for folded in folded_names for name in rows.columns if _csv.fold(name) == folded]
+    return [name for folded in folded_names for name in rows.columns if csv_files.fold(name) == folded]
 
 
 def find_column(rows: Rows, name: str | None, option: str) -> str | None:
     if name is None or name in rows.columns:
         return name
-    if matches := columns_named(rows, [_csv.fold(str(name))]):
+    if matches := columns_named(rows, [csv_files.fold(str(name))]):
         return matches[0]
     raise ValueError(f"{option} is {name!r}, but {rows.source} has the columns {some(rows.columns, 30)}")
 

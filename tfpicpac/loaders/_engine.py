@@ -9,11 +9,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac import _core, _ops
-from tfpicpac._database import MAX_PIXELS
+from tfpicpac import _core
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
+from tfpicpac._base.limits import MAX_PIXELS
 from tfpicpac._machine import cores
-from tfpicpac._source_spec import INDEX_MEMORY, plain_files, source_spec
+from tfpicpac._records.source_spec import INDEX_MEMORY, plain_files, source_spec
 
 Options = dict[str, Any]
 Result = TypeVar("Result")
@@ -32,7 +33,7 @@ class Order:
     def __init__(self, size: int, batch_size: int, shuffle: bool, seed: int, *, one_order: bool = False) -> None:
         self.batch_size = check.integer("batch_size", batch_size, 1, 2**24)
         self._seed = seed
-        self._spec = _ops.spec(
+        self._spec = custom_ops.spec(
             batch_size=self.batch_size,
             shards=1,
             shuffle=shuffle,
@@ -48,7 +49,9 @@ class Order:
     def picks_in_graph(self, step: Any, pass_key: Any = 0) -> tuple[Any, Any]:
         import tensorflow as tf
 
-        picks = _ops.library().tfpicpac_sample(self._seed, pass_key, step, tf.zeros([0], tf.int64), spec=self._spec)
+        picks = custom_ops.library().tfpicpac_sample(
+            self._seed, pass_key, step, tf.zeros([0], tf.int64), spec=self._spec
+        )
         return tf.ensure_shape(picks[0], [self.batch_size]), tf.ensure_shape(picks[1], [self.batch_size])
 
 
@@ -59,7 +62,7 @@ class Recipe:
         defaults = {"channels": None, "orientation": "upright", "max_pixels": MAX_PIXELS}
         self._options: Options = defaults | options | {"transforms": list(steps), "outputs": list(outputs)}
         source = source_spec({"file_count": 1}, index_budget=0)
-        self._native = _core.loaders.OneAtATime(_ops.spec(**self._options, source=source))
+        self._native = _core.loaders.OneAtATime(custom_ops.spec(**self._options, source=source))
 
     def of_file(self, path: Any, key: int = 0) -> list[np.ndarray]:
         return self._native.file(os.fsencode(os.path.abspath(path)), key)
@@ -72,13 +75,13 @@ class Recipe:
         import tensorflow as tf
 
         encoded = [os.fsencode(os.path.abspath(path)) for path in paths]
-        spec = _ops.spec(**self._options, source=source_spec(plain_files(encoded), index_budget=index_memory))
+        spec = custom_ops.spec(**self._options, source=source_spec(plain_files(encoded), index_budget=index_memory))
         types = [tf.as_dtype(output["dtype"]) for output in self._options["outputs"]]
         listed = tf.constant(np.array(encoded, object), tf.string)
 
         def load(positions: Any, keys: Any) -> list[Any]:
             pool = tf.zeros([0], tf.int64)
-            return _ops.library().tfpicpac_batch(positions, keys, pool, listed, 0, types=types, spec=spec)
+            return custom_ops.library().tfpicpac_batch(positions, keys, pool, listed, 0, types=types, spec=spec)
 
         return load
 

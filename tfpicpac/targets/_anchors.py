@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
 from tfpicpac import _core
-from tfpicpac._autograph import without_autograph
-from tfpicpac._box_formats import FORMATS, check_format
-from tfpicpac._detection.tensors import any_tensor, as_array, convert_boxes
-from tfpicpac._lazy import lazy_property
+from tfpicpac._base import arguments as check
+from tfpicpac._base.autograph import without_autograph
+from tfpicpac._base.box_formats import FORMATS, check_format
+from tfpicpac._base.lazy import lazy_property
+from tfpicpac._base.tensors import any_tensor, as_array, convert_boxes
 from tfpicpac.targets._base import BoxTarget
 
 

@@ -4,10 +4,11 @@ import functools
 import math
 from typing import Any, ClassVar
 
-from tfpicpac import _arguments as check
-from tfpicpac import _core, _ops
-from tfpicpac._box_formats import BoxFormat, check_format
-from tfpicpac._detection.tensors import any_tensor, as_array, as_input
+from tfpicpac import _core
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
+from tfpicpac._base.box_formats import BoxFormat, check_format
+from tfpicpac._base.tensors import any_tensor, as_array, as_input
 
 
 class Target:
@@ -28,7 +29,7 @@ class Target:
         self.image_size = check.size("image_size", image_size)
         self._arguments = {"image_size": self.image_size, **arguments}
         self._spec = {"type": self._type, **self._arguments}
-        self._json = _ops.spec(**self._spec)
+        self._json = custom_ops.spec(**self._spec)
         self._parts: list[tuple[str, str, list[int]]] = _native(self._json).parts  # name, dtype, shape
         for name, _, shape in self._parts:
             if math.prod(shape) > 2**30:
@@ -51,7 +52,7 @@ class Target:
             import tensorflow as tf
 
             geometry = as_input(geometry, "float64")
-            results = _ops.library().tfpicpac_target(
+            results = custom_ops.library().tfpicpac_target(
                 geometry,
                 0 if labels is None else as_input(labels, "int32"),
                 False if crowd is None else as_input(crowd, "bool"),
@@ -102,7 +103,7 @@ class KeypointTarget(Target):
 
 @functools.cache
 def _format_spec(box_format: BoxFormat) -> str:
-    return _ops.spec(**box_format._asdict())
+    return custom_ops.spec(**box_format._asdict())
 
 
 # Kept apart from the Python objects, so that those can be copied and pickled.

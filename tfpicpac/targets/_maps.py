@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tfpicpac import _arguments as check
+from tfpicpac._base import arguments as check
 from tfpicpac.targets._base import BoxTarget, KeypointTarget
 
 Size = int | Sequence[int]

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac._database import Record
-from tfpicpac._errors import DataError
-from tfpicpac._images import upright_size
+from tfpicpac._base.errors import DataError
 from tfpicpac._importers.classes import MAX_CLASS_ID
-from tfpicpac._objects import Object
-from tfpicpac._shapes import Runs
+from tfpicpac._labels.objects import Object
+from tfpicpac._labels.shapes import Runs
+from tfpicpac._records.images import upright_size
+from tfpicpac._records.record import Record
 from tfpicpac.tools._editing import implied_label, naming
 from tfpicpac.tools._files import Names, as_json, exported_records, image_file, write_file
 from tfpicpac.tools._source import Source
@@ -104,7 +104,7 @@ def _has_image_ids(source: Source) -> bool:
     column = source.schema.columns.get("image_id")
     if column is None or column.shape or column.dtype not in ("int64", "string"):
         return False
-    if len(np.unique(np.concatenate([db._keys("image_id") for db in source.databases]))) == len(source):
+    if len(np.unique(np.concatenate([db.keys("image_id") for db in source.databases]))) == len(source):
         return True
     source.notes.append("Numbered the images from 1, since some share an image_id.")
     return False

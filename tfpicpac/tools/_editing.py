@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._database import Record
-from tfpicpac._errors import DataError
-from tfpicpac._images import distinct_values, encode_mask
+from tfpicpac._base.errors import DataError
+from tfpicpac._records.images import distinct_values, encode_mask
+from tfpicpac._records.record import Record
 
 Renumbering = Callable[[float], float | None]  # None drops the class
 

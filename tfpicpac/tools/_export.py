@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from tfpicpac import _arguments as check
-from tfpicpac._destination import check_empty_folder, drafted, drafted_folder
+from tfpicpac._base import arguments as check
+from tfpicpac._base.destination import check_empty_folder, drafted, drafted_folder
 from tfpicpac.tools._coco import write_coco
 from tfpicpac.tools._folders import write_folders
 from tfpicpac.tools._output import Path, Report, check_file

@@ -13,10 +13,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._database import Record
+from tfpicpac._base.terminal import counted
 from tfpicpac._importers.convert import encode_pixels
+from tfpicpac._records.record import Record
 from tfpicpac._sources.files import is_clutter, is_named_as_image
-from tfpicpac._terminal import counted
 from tfpicpac.tools._editing import unknown_fields
 from tfpicpac.tools._source import Source
 

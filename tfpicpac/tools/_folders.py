@@ -3,10 +3,10 @@
 import json
 import os
 
-from tfpicpac._database import Record
+from tfpicpac._base.terminal import some
 from tfpicpac._dataset.catalog import is_whole
-from tfpicpac._images import encode_mask
-from tfpicpac._labels import some
+from tfpicpac._records.images import encode_mask
+from tfpicpac._records.record import Record
 from tfpicpac._sources.class_names import tidy
 from tfpicpac._sources.folders import CLASS_ORDER
 from tfpicpac.tools._editing import naming

@@ -5,11 +5,12 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from tfpicpac._database import MAX_STORED_BYTES, Record
-from tfpicpac._destination import check_destination, drafted
-from tfpicpac._metadata import Schema
-from tfpicpac._store import Store, entry_of, write_plain
-from tfpicpac._terminal import counted, printable
+from tfpicpac._base.destination import check_destination, drafted
+from tfpicpac._base.limits import MAX_STORED_BYTES
+from tfpicpac._base.terminal import counted, printable
+from tfpicpac._records.appender import Appender, entry_of, write_plain
+from tfpicpac._records.metadata import Schema
+from tfpicpac._records.record import Record
 from tfpicpac.tools._editing import naming
 from tfpicpac.tools._source import Source
 
@@ -56,7 +57,7 @@ def save(source: Source, records: Iterable[Record], path: str, overwrite: bool, 
 
 
 def _write_extended(path: str, records: Iterable[Record], schema: Schema) -> int:
-    store = Store(path, copy.deepcopy(schema), MAX_STORED_BYTES)
+    store = Appender(path, copy.deepcopy(schema), MAX_STORED_BYTES)
     try:
         for record in records:
             with naming(record):

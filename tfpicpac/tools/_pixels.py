@@ -8,19 +8,19 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from typing import Any, TypeVar
 
-from tfpicpac import _arguments as check
 from tfpicpac import _core
-from tfpicpac._columns import Column
-from tfpicpac._database import CROP_COLUMN, Record
-from tfpicpac._destination import drafted
-from tfpicpac._errors import DataError
-from tfpicpac._images import ANY_SIZE, encode_mask
+from tfpicpac._base import arguments as check
+from tfpicpac._base.destination import drafted
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.parallel import check_workers, map_in_order
+from tfpicpac._base.terminal import counted
 from tfpicpac._importers.convert import Converted, Converter, encode_pixels
 from tfpicpac._importers.fitting import fit_mask
-from tfpicpac._metadata import Schema
-from tfpicpac._parallel import check_workers, map_in_order
-from tfpicpac._store import IMAGE_FIELD, key_extra, make_entry
-from tfpicpac._terminal import counted
+from tfpicpac._records.appender import IMAGE_FIELD, key_extra, make_entry
+from tfpicpac._records.columns import Column
+from tfpicpac._records.images import ANY_SIZE, encode_mask
+from tfpicpac._records.metadata import Schema
+from tfpicpac._records.record import CROP_COLUMN, Record
 from tfpicpac.tools import _editing as editing
 from tfpicpac.tools._output import Path, Report, check_file, save, write_records
 from tfpicpac.tools._source import Source
@@ -54,9 +54,9 @@ def convert(
         raise ValueError("give short_side (--short-side), long_side (--long-side) or encoding (--encoding)")
     check.choice("encoding", encoding, (None, *ENCODINGS))
     opened = Source(source, progress)
-    converter = Converter(short_side, long_side, encoding or "original", quality, opened.databases[0]._max_pixels)
+    converter = Converter(short_side, long_side, encoding or "original", quality, opened.databases[0].max_pixels)
     path = check_file(opened, destination, overwrite)
-    picpacs = not all(db._blocks for db in opened.databases)
+    picpacs = not all(db.blocks for db in opened.databases)
     counts: Counter[str] = Counter()
 
     def records() -> Iterator[Record]:
@@ -130,7 +130,7 @@ def crop(
     margin = check.number("margin", margin, 0)
     check.choice("encoding", encoding, (None, *ENCODINGS))
     opened = Source(source, progress)
-    converter = Converter(None, None, encoding, quality, opened.databases[0]._max_pixels)
+    converter = Converter(None, None, encoding, quality, opened.databases[0].max_pixels)
     if not opened.has_objects:
         raise ValueError(f"{opened} has no objects to crop; import boxes or outlines")
     path = check_file(opened, destination, overwrite)

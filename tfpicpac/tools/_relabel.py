@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from tfpicpac import _arguments as check
-from tfpicpac._database import Record
-from tfpicpac._errors import DataError
-from tfpicpac._labels import MAX_INTEGER_LABEL, check_classes, ignored_value, some
+from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.terminal import some
+from tfpicpac._labels.names import MAX_INTEGER_LABEL, check_classes, ignored_value
+from tfpicpac._records.record import Record
 from tfpicpac.tools import _editing as editing
 from tfpicpac.tools._output import Path, Report, check_file, save
 from tfpicpac.tools._source import Source

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac._database import Record
+from tfpicpac._base import arguments as check
+from tfpicpac._base.destination import drafted
 from tfpicpac._dataset import splits
 from tfpicpac._dataset.catalog import DatabaseCatalog
-from tfpicpac._destination import drafted
-from tfpicpac._images import distinct_values
+from tfpicpac._records.images import distinct_values
+from tfpicpac._records.record import Record
 from tfpicpac.tools._editing import object_labels
 from tfpicpac.tools._output import Path, Report, check_file, save, write_records
 from tfpicpac.tools._relabel import find_class

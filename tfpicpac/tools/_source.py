@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
 from tfpicpac import _core
-from tfpicpac._database import MAX_STORED_BYTES, Database, Record
-from tfpicpac._errors import DataError
-from tfpicpac._labels import ignored_value, some
-from tfpicpac._lazy import lazy_property
-from tfpicpac._metadata import Schema
-from tfpicpac._paths import absolute, is_path
+from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.lazy import lazy_property
+from tfpicpac._base.limits import MAX_STORED_BYTES
+from tfpicpac._base.paths import absolute, is_path
+from tfpicpac._base.terminal import some, with_progress
+from tfpicpac._labels.names import ignored_value
+from tfpicpac._records.metadata import Schema
+from tfpicpac._records.record import Record
+from tfpicpac._records.store import HasStore, RecordStore
 from tfpicpac._sources import expand
-from tfpicpac._terminal import with_progress
 from tfpicpac.tools import _editing as editing
 
 _PARTS = {"annotations": "objects", "masks": "masks", "targets": "target images"}  # by their names in a Tally
@@ -39,11 +41,11 @@ class Source:
             raise DataError(f"{some(self.paths) or 'the source'} has no records")
         self.notes: list[str] = []
         for part, title in _PARTS.items():
-            self._require_alike(title, self.databases, [bool(getattr(db._tally, part)) for db in self.databases])
+            self._require_alike(title, self.databases, [bool(getattr(db.tally, part)) for db in self.databases])
         self.has_annotations, self.has_masks, self.has_targets = (
-            bool(getattr(self.databases[0]._tally, part)) for part in _PARTS
+            bool(getattr(self.databases[0].tally, part)) for part in _PARTS
         )
-        self.has_objects = any(db._tally.max_objects for db in self.databases)
+        self.has_objects = any(db.tally.max_objects for db in self.databases)
         self.schema = self._join_schemas()
 
     def __len__(self) -> int:
@@ -59,7 +61,7 @@ class Source:
     @lazy_property
     def labels(self) -> np.ndarray:
         """As stored, so before any reconciling of class names."""
-        return np.concatenate([db._labels() for db in self.databases])
+        return np.concatenate([db.labels() for db in self.databases])
 
     @property
     def has_only_masks(self) -> bool:
@@ -69,7 +71,7 @@ class Source:
     @lazy_property
     def by_label2(self) -> bool:
         """Whether PicPac indexed it by the second label, which only its plain format can record."""
-        flags = [not (db._blocks or np.array_equal(db._groups(), db._labels(), True)) for db in self.databases]
+        flags = [not (db.blocks or np.array_equal(db.groups(), db.labels(), True)) for db in self.databases]
         self._require_alike("an index by label2", self.databases, flags)
         return flags[0]
 
@@ -91,11 +93,11 @@ class Source:
         records = (record for db, part, start in parts for record in self._reconciled(db, part - start))
         return with_progress(records, len(chosen), "records", self._progress)
 
-    def _reconciled(self, db: Database, positions: Iterable[int]) -> Iterator[Record]:
-        classes = _renumbering(db.classes, self.schema.classes)
-        renamed = db.mask_classes and db.mask_classes != self.mask_classes
-        masks = editing.by_name(db.mask_classes or (), self.mask_classes or ()) if renamed else None
-        ignored = ignored_value(db.mask_classes), ignored_value(self.mask_classes)
+    def _reconciled(self, db: RecordStore, positions: Iterable[int]) -> Iterator[Record]:
+        classes = _renumbering(db.schema.classes, self.schema.classes)
+        renamed = db.schema.mask_classes and db.schema.mask_classes != self.mask_classes
+        masks = editing.by_name(db.schema.mask_classes or (), self.mask_classes or ()) if renamed else None
+        ignored = ignored_value(db.schema.mask_classes), ignored_value(self.mask_classes)
         follows = classes is not None and self.labels_follow_objects
         for record in map(db.__getitem__, positions):
             with editing.naming(record):
@@ -112,30 +114,30 @@ class Source:
             yield record
 
     def _join_schemas(self) -> Schema:
-        schemas = [db._schema for db in self.databases]
+        schemas = [db.schema for db in self.databases]
         other = {k: v for k, v in schemas[0].other.items() if all(schema.other.get(k) == v for schema in schemas)}
         self._require_alike("labels", self.databases, [schema.labelled for schema in schemas])
-        classed = [db for db in self.databases if db.classes or not _is_background(db)]
-        classes = self._join_names("class names", classed, [db.classes for db in classed], "--classes")
-        masked = [db for db in self.databases if self.has_masks or db.mask_classes]
+        classed = [db for db in self.databases if db.schema.classes or not _is_background(db)]
+        classes = self._join_names("class names", classed, [db.schema.classes for db in classed], "--classes")
+        masked = [db for db in self.databases if self.has_masks or db.schema.mask_classes]
         if names := self._join_names(
-            "mask class names", masked, [db.mask_classes for db in masked], "--masks --classes"
+            "mask class names", masked, [db.schema.mask_classes for db in masked], "--masks --classes"
         ):
             other["mask_classes"] = names
         if classes and (ids := self._join_category_ids(classes)):
             other["category_ids"] = ids
-        if posed := [db for db in self.databases if db.keypoint_names]:
-            layouts = [(db.keypoint_names, db._label_info().keypoint_flip) for db in posed]
+        if posed := [db for db in self.databases if db.schema.keypoint_names]:
+            layouts = [(db.schema.keypoint_names, db.label_info().keypoint_flip) for db in posed]
             for db in (db for db, layout in zip(posed, layouts, strict=True) if layout != layouts[0]):
                 raise ValueError(f"{posed[0].path} and {db.path} have different keypoints; keep them apart")
-            other["keypoints"] = posed[0]._schema.other["keypoints"]
+            other["keypoints"] = posed[0].schema.other["keypoints"]
         columns = {n: c for n, c in schemas[0].columns.items() if all(s.columns.get(n) == c for s in schemas)}
         if lost := sorted({name for schema in schemas for name in schema.columns} - columns.keys()):
             self.notes.append(f"Left out the columns {some(lost)}, which not every database has with one type.")
         return Schema(classes, columns, other)
 
     def _join_names(
-        self, what: str, databases: list[Database], lists: list[list[str] | None], flags: str
+        self, what: str, databases: list[RecordStore], lists: list[list[str] | None], flags: str
     ) -> list[str] | None:
         advice = f"name its numbers with `tfpicpac relabel {flags}`"
         self._require_alike(what, databases, [bool(names) for names in lists], advice)
@@ -145,7 +147,7 @@ class Source:
         pairs = {
             (name, id)
             for db in self.databases
-            for name, id in zip(db.classes or (), db.category_ids or (), strict=False)
+            for name, id in zip(db.schema.classes or (), db.schema.category_ids or (), strict=False)
             if id is not None
         }
         id_of = dict(pairs)
@@ -155,15 +157,17 @@ class Source:
         return [id_of.get(name) for name in classes] if pairs else None
 
     @staticmethod
-    def _require_alike(what: str, databases: list[Database], has: list[bool], advice: str = "keep them apart") -> None:
+    def _require_alike(
+        what: str, databases: list[RecordStore], has: list[bool], advice: str = "keep them apart"
+    ) -> None:
         if any(has) and not all(has):
             rich, poor = databases[has.index(True)], databases[has.index(False)]
             raise ValueError(f"{rich.path} has {what}, but {poor.path} does not; {advice}")
 
 
-def _is_background(db: Database) -> bool:
+def _is_background(db: RecordStore) -> bool:
     """Whether it only has images that are marked as having no objects. Those fit any classes."""
-    return bool(db._tally.annotations) and not (db._tally.max_objects or db._labels().any())
+    return bool(db.tally.annotations) and not (db.tally.max_objects or db.labels().any())
 
 
 def _renumbering(own: list[str] | None, joined: list[str] | None) -> editing.Renumbering | None:
@@ -171,9 +175,9 @@ def _renumbering(own: list[str] | None, joined: list[str] | None) -> editing.Ren
     return editing.by_name(own, joined) if own and joined and own != joined[: len(own)] else None
 
 
-def _open(item: Any) -> list[Database]:
-    if isinstance(item, Database):
-        databases = [item]
+def _open(item: Any) -> list[RecordStore]:
+    if isinstance(item, HasStore):
+        databases = [item._store]
     elif not is_path(item):
         raise ValueError(f"a source is a database, its path, a pattern or a list of these, but got {item!r:.80}")
     elif os.path.isdir(path := absolute(item)):
@@ -182,7 +186,7 @@ def _open(item: Any) -> list[Database]:
         folder, names = ("", [path]) if os.path.exists(path) else expand(path)
         if not names:
             raise FileNotFoundError(f"{path} does not exist")
-        databases = [Database(os.path.join(folder, name), max_record_bytes=MAX_STORED_BYTES) for name in names]
-    for db in (db for db in databases if db._damage):
-        raise DataError(f"{db.path}: {db._damage}; save what is intact with `tfpicpac repair` first")
+        databases = [RecordStore(os.path.join(folder, name), max_record_bytes=MAX_STORED_BYTES) for name in names]
+    for db in (db for db in databases if db.damage):
+        raise DataError(f"{db.path}: {db.damage}; save what is intact with `tfpicpac repair` first")
     return databases

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._columns import encode_text
-from tfpicpac._database import Record
+from tfpicpac._base.errors import DataError
 from tfpicpac._dataset.catalog import is_whole
-from tfpicpac._errors import DataError
-from tfpicpac._images import encode_mask, upright_size
+from tfpicpac._records.columns import encode_text
+from tfpicpac._records.images import encode_mask, upright_size
+from tfpicpac._records.record import Record
 from tfpicpac.tools._coco import segmentation
 from tfpicpac.tools._editing import naming
 from tfpicpac.tools._files import exported_records, image_file
@@ -27,7 +27,7 @@ def write_tfrecord(source: Source, path: str) -> None:
     classes = source.schema.classes
     labelled = source.schema.labelled and not source.labels_follow_objects
     labels = _integers if is_whole(source.labels) else _floats
-    keypoint_count = max(db._label_info().keypoint_count for db in source.databases)
+    keypoint_count = max(db.label_info().keypoint_count for db in source.databases)
     with open(path, "xb") as file:
         for record in exported_records(source):
             with naming(record):

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tfpicpac import _arguments as check
+from tfpicpac._base import arguments as check
 
 Size = int | Sequence[int]
 Range = float | Sequence[float]

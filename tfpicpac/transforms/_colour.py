@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tfpicpac import _arguments as check
+from tfpicpac._base import arguments as check
 from tfpicpac.transforms._base import Fill, Range, Transform, patch, warping
 
 _OPERATIONS = (

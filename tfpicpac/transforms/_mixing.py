@@ -5,7 +5,7 @@ Each partner is another record of the same subset, which has come through the ea
 
 from collections.abc import Sequence
 
-from tfpicpac import _arguments as check
+from tfpicpac._base import arguments as check
 from tfpicpac.transforms._base import Fill, Range, Size, Transform, resizing
 
 

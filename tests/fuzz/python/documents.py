@@ -17,8 +17,10 @@ from cases import as_bytes, import_and_read, importing, reading
 from exports import BLANK, coco, labelme, picture, voc
 
 import tfpicpac as tp
-from tfpicpac import _core, _info, _metadata
+from tfpicpac import _core
 from tfpicpac._importers.declared_size import declared_pixels
+from tfpicpac._looking import overview
+from tfpicpac._records import metadata
 
 shutil.disk_usage = lambda _: types.SimpleNamespace(free=1 << 20)  # an archive may fill the disk that it is given
 
@@ -112,7 +114,7 @@ SCHEMA |= {"keypoints": {"names": ["l", "r"], "skeleton": [[0, 1]], "flip": [1, 
 COUNTS = {"annotations": 1, "outlines": 1, "masks": 1, "targets": 1, "max_objects": 2, "max_keypoints": 2}
 COUNTS |= {name: [[1, 1]] for name in ("target_scales", "objects_per_class", "images_per_mask_value")}
 SUMMARY = {"records": 1, "schema": SCHEMA, "class_counts": [0, 1], "labels": COUNTS}
-PARTS = {"schema": as_bytes(SCHEMA), "summary": as_bytes(SUMMARY), "keys": _metadata.encode_keys(np.int64([[5, 6]]))}
+PARTS = {"schema": as_bytes(SCHEMA), "summary": as_bytes(SUMMARY), "keys": metadata.encode_keys(np.int64([[5, 6]]))}
 PARTS |= {"values": b"\1\0\0\0\0\0\0\0|farm|\0\0\0\0\0\0\0\0", "size": struct.pack("<II", 40, 80)}
 
 
@@ -125,11 +127,11 @@ def database_with(part):
             os.unlink("in.db")
         writer = _core.records.Writer(b"in.db")
         try:
-            writer.append_block(_metadata.SCHEMA, parts["schema"])
+            writer.append_block(metadata.SCHEMA, parts["schema"])
             extras = {_core.records.ORIGINAL_SIZE: parts["size"], _core.records.FILENAME: parts["size"]}
             writer.append(0, 1, 0, [BLANK], [1], extras, parts["values"].split(b"|"))
-            writer.append_block(_metadata.KEYS, parts["keys"])
-            writer.append_block(_metadata.SUMMARY, parts["summary"])
+            writer.append_block(metadata.KEYS, parts["keys"])
+            writer.append_block(metadata.SUMMARY, parts["summary"])
         finally:
             writer.close()
         with suppress(tp.DataError):
@@ -137,9 +139,14 @@ def database_with(part):
         with suppress(tp.DataError):
             str(tp.repair("in.db", "out.db", overwrite=True))
         database = tp.Database("in.db")
-        _ = database._label_info(), database.skeleton, database.category_ids, _info.describe(_info.summarize(database))
-        for name in database._schema.keyed_columns():
-            database._keys(name)
+        _ = (
+            database._store.label_info(),
+            database.skeleton,
+            database.category_ids,
+            overview.describe(overview.summarize(database)),
+        )
+        for name in database._store.schema.keyed_columns():
+            database._store.keys(name)
         columns = database[0].columns
         with tp.Writer("in.db", append=True, keypoint_names=database.keypoint_names) as appender:
             if not columns.keys() & {"self", *tp.Writer.append.__annotations__}:

@@ -92,7 +92,7 @@ def mutate_input(seeds, data, max_size, seed):
 
 
 def main(name, corpus, *arguments):
-    sys.path += [str(ROOT / "tests")]
+    sys.path += [str(ROOT / "tests" / "helpers")]
     with atheris.instrument_imports(include=FOLLOWED, exclude=WITHOUT_PARSERS):
         cases = importlib.import_module(name).CASES
     warnings.simplefilter("ignore", UserWarning)

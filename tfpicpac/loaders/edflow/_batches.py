@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
 from tfpicpac import _machine
+from tfpicpac._base import arguments as check
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.edflow._collation import collate, leaves, rebuild

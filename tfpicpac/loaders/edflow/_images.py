@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
 from tfpicpac import _core
+from tfpicpac._base import arguments as check
 from tfpicpac.loaders._engine import read_image
 from tfpicpac.transforms._base import Size
 

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from tfpicpac._commands import running
+from tfpicpac._base import command_line
 from tfpicpac.loaders.mmseg import preprocess
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    parser = running.Parser(
+    parser = command_line.Parser(
         prog="python -m tfpicpac.loaders.mmseg",
         description="Write the sliding windows of an mmsegmentation config's test images.",
         argument_default=argparse.SUPPRESS,
@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--stride", **sides, help="from one window to the next (default: 384 384)")
     add("--pad", action="store_true", help="pad images that are smaller than a window")
     add("--text-encoding", metavar="NAME", help="of the config and its split, if they are not UTF-8")
-    return running.run(preprocess, vars(parser.parse_args(argv)))
+    return command_line.run(preprocess, vars(parser.parse_args(argv)))
 
 
 if __name__ == "__main__":

@@ -9,9 +9,9 @@ import re
 import traceback
 from typing import Any
 
-from tfpicpac._errors import DataError
-from tfpicpac._paths import absolute
-from tfpicpac._text import DEFAULT_ENCODING, read_text
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.paths import absolute
+from tfpicpac._base.text_files import DEFAULT_ENCODING, read_text
 
 Config = dict[Any, Any]
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from tfpicpac import _arguments as check
-from tfpicpac._errors import DataError
-from tfpicpac._paths import absolute
+from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.paths import absolute
+from tfpicpac._base.text_files import read_text
 from tfpicpac._sources.files import is_clutter, is_named_as_image
-from tfpicpac._text import read_text
 from tfpicpac.loaders._engine import Options
 from tfpicpac.loaders.mmseg._names import stem_of
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._database import MAX_PIXELS
-from tfpicpac._errors import DataError
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.limits import MAX_PIXELS
 from tfpicpac.loaders._engine import map_on_threads
 from tfpicpac.loaders.mmseg._names import Window, parse_result
 

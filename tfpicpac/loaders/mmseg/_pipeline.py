@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfpicpac import _arguments as check
 from tfpicpac import transforms
+from tfpicpac._base import arguments as check
 from tfpicpac.loaders._engine import Options
 from tfpicpac.transforms._base import to_json
 

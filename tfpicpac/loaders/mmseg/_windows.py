@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
 from tfpicpac import _core, _machine
-from tfpicpac._destination import write_file
-from tfpicpac._paths import absolute
-from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding
+from tfpicpac._base import arguments as check
+from tfpicpac._base.destination import write_file
+from tfpicpac._base.paths import absolute
+from tfpicpac._base.text_files import DEFAULT_ENCODING, check_text_encoding
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders.mmseg._config import read_config
 from tfpicpac.loaders.mmseg._listing import list_images

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _arguments as check
 from tfpicpac import _machine
-from tfpicpac._errors import DataError
+from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import DataError
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.neuralgym._lists import as_entries, keep_present

@@ -5,10 +5,10 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
-from tfpicpac import _arguments as check
-from tfpicpac._errors import DataError
-from tfpicpac._paths import absolute
-from tfpicpac._text import DEFAULT_ENCODING, check_text_encoding, read_text
+from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.paths import absolute
+from tfpicpac._base.text_files import DEFAULT_ENCODING, check_text_encoding, read_text
 
 Entry = tuple[str, ...]
 

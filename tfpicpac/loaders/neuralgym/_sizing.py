@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
 from tfpicpac import transforms
+from tfpicpac._base import arguments as check
 from tfpicpac.loaders._engine import Options, Recipe
 from tfpicpac.transforms._base import to_json
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
 from tfpicpac import _machine
-from tfpicpac._database import Database
+from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import DataError, warn
 from tfpicpac._dataset.catalog import DatabaseCatalog
 from tfpicpac._dataset.splits import held_out
-from tfpicpac._errors import DataError, warn
-from tfpicpac._source_spec import source_spec
+from tfpicpac._records.source_spec import source_spec
+from tfpicpac._records.store import RecordStore
 from tfpicpac.loaders.picpac._options import Options
 from tfpicpac.loaders.picpac._transforms import read_transforms
 
@@ -56,7 +56,7 @@ def stream_spec(config: Any) -> dict[str, Any]:
         counts.append(min(len(databases[1]), most_mixed or 2**63))
     spec["source"] = _source(databases, counts, o.flag("cache", True))
     if spec["stratify"]:
-        _check_groups(o, spec, [db._file.groups()[:count] for db, count in zip(databases, counts, strict=True)])
+        _check_groups(o, spec, [db.file.groups()[:count] for db, count in zip(databases, counts, strict=True)])
     if o.flag("stable_folds", True) and spec["split"] > 1:
         spec["held_out"] = _held_out(databases, counts, spec["split_fold"], spec["split"])
     o.warn_of_unknown()
@@ -76,22 +76,22 @@ def _sample_spec(o: Options) -> dict[str, Any]:
     }
 
 
-def _open(o: Options, key: str) -> Database:
+def _open(o: Options, key: str) -> RecordStore:
     if not isinstance(path := o.get(key), str | bytes | os.PathLike):
         check.refuse(o.name(key), "the path of a database", path)
-    database = Database(os.fsdecode(path))
-    if database._damage and o.get("on_error") != "skip":
+    database = RecordStore(os.fsdecode(path))
+    if database.damage and o.get("on_error") != "skip":
         raise DataError(
-            f'{database.path}: {database._damage}; restore the file, or set "on_error": "skip" to use the records '
+            f'{database.path}: {database.damage}; restore the file, or set "on_error": "skip" to use the records '
             "that are whole"
         )
     return database
 
 
-def _source(databases: list[Database], counts: list[int], cache: bool) -> dict[str, Any]:
+def _source(databases: list[RecordStore], counts: list[int], cache: bool) -> dict[str, Any]:
     """Streams over the same databases, such as two folds, share one cache."""
     files = [
-        {"path": database.path, "count": count, "fingerprint": str(database._file.fingerprint(count))}
+        {"path": database.path, "count": count, "fingerprint": str(database.file.fingerprint(count))}
         for database, count in zip(databases, counts, strict=True)
     ]
     return source_spec({"databases": files}, pixel_budget=_machine.memory() // 2 if cache else 0, owner="picpac")
@@ -118,7 +118,7 @@ def _check_groups(o: Options, spec: dict[str, Any], groups: list[np.ndarray]) ->
     spec["stratify"] = False
 
 
-def _held_out(databases: list[Database], counts: list[int], fold: int, folds: int) -> str:
+def _held_out(databases: list[RecordStore], counts: list[int], fold: int, folds: int) -> str:
     """Returns "1" for each record of the fold and "0" for any other. They are the folds that `tp.dataset` makes."""
     sides = (held_out(DatabaseCatalog([database], None), fold=(fold, folds)) for database in databases)
     parts = [side[:count] for side, count in zip(sides, counts, strict=True)]

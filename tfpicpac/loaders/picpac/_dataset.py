@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _arguments as check
-from tfpicpac import _machine, _ops
-from tfpicpac._dataset.passes import pass_keys
-from tfpicpac._errors import DataError
-from tfpicpac.loaders.picpac._stream import Meta
+from tfpicpac import _machine
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
+from tfpicpac._base.errors import DataError
+from tfpicpac._tf.passes import pass_keys
+from tfpicpac.loaders.picpac._meta import Meta
 from tfpicpac.loaders.picpac._transforms import fix_size
 
 
@@ -30,12 +31,12 @@ def make_dataset(spec: dict[str, Any], native: Any, outputs: Any) -> tf.data.Dat
     facet_types = [examples[k].dtype.name for k in kept]
     types = ["int32", "float32", *["string"] * len(spec["raw"]), *facet_types]
     shapes = [[batch]] * (2 + len(spec["raw"])) + [_shape(spec, examples[k], kinds[k], batch) for k in kept]
-    op_spec = _ops.spec(**spec, facet_types=facet_types)
-    ops = _ops.library()
+    op_spec = custom_ops.spec(**spec, facet_types=facet_types)
+    ops = custom_ops.library()
 
     # A dataset that is made inside a tf.function is still made only once, so its passes differ.
     with tf.init_scope():
-        hold = ops.tfpicpac_hold(_ops.spec(**spec["source"]))
+        hold = ops.tfpicpac_hold(custom_ops.spec(**spec["source"]))
 
         @tf.autograph.experimental.do_not_convert
         def pick(pass_key: tf.Tensor, step: tf.Tensor) -> Any:

@@ -8,8 +8,8 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac._errors import warn
+from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import warn
 
 
 class Options:

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _core, _ops
+from tfpicpac import _core
+from tfpicpac._base import custom_ops
 
 _libraries: list[str] = []
 
@@ -44,6 +45,6 @@ def plugin_step(common: dict[str, Any], entry: Mapping[str, Any]) -> dict[str, A
             "json": json.dumps(dict(entry), default=lambda value: np.asarray(value).tolist()),
             "numbers": {k: float(v) for k, v in entry.items() if isinstance(v, numbers.Real) and math.isfinite(v)},
         }
-        if _core.picpac.library_accepts(_ops.spec(**step)):
+        if _core.picpac.library_accepts(custom_ops.spec(**step)):
             return step
     return None

@@ -4,8 +4,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from tfpicpac import _arguments as check
 from tfpicpac import _core
+from tfpicpac._base import arguments as check
 
 _OUTLINE = (255, 0, 0)
 _FAR = 2**20  # OpenCV takes whole pixels, and is slow or wrong for huge ones

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac import _core, _images
-from tfpicpac._database import Database
-from tfpicpac._destination import check_destination, write_file
-from tfpicpac._errors import located
-from tfpicpac._paths import absolute
-from tfpicpac._writing import Writing, no_crash_since_now
+from tfpicpac import _core
+from tfpicpac._base import arguments as check
+from tfpicpac._base.destination import check_destination, write_file
+from tfpicpac._base.errors import located
+from tfpicpac._base.paths import absolute
+from tfpicpac._records import images
+from tfpicpac._records.store import RecordStore
+from tfpicpac._records.writing import Writing, no_crash_since_now
 
 INDEX_LABEL2, COMPACT, OVERWRITE = 1, 2, 4
 
@@ -32,7 +33,7 @@ class Reader:
     """A database's records by position, each a named tuple `(id, label, label2, fields)`."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._database = Database(path)
+        self._database = RecordStore(path)
         self._position = 0
 
     def size(self) -> int:
@@ -47,7 +48,7 @@ class Reader:
         if not 0 <= operator.index(position) < len(self):
             raise IndexError(f"{self._database.path} has {len(self):,} records, so none at {position}")
         with located(f"{self._database.path} record {position}"):
-            stored = self._database._file.read(position)
+            stored = self._database.file.read(position)
         return Record(stored["id"], stored["label"], stored["label2"], stored["fields"])
 
     def next(self) -> Record:
@@ -149,9 +150,9 @@ def _field_bytes(field: Any) -> bytes:
 def encode_raw(array: np.ndarray) -> bytes:
     """A [height, width] or [height, width, channels] array, uncompressed. Colour is taken to be BGR or BGRA."""
     array = np.asarray(array)
-    if array.dtype.name not in _images._DEPTHS:
-        raise ValueError(f"a raw array holds {', '.join(_images._DEPTHS)}, not {array.dtype}; convert it with astype")
-    return _images.encode_raw(_images.swap_red_and_blue(_images.as_pixels(array)))
+    if array.dtype.name not in images._DEPTHS:
+        raise ValueError(f"a raw array holds {', '.join(images._DEPTHS)}, not {array.dtype}; convert it with astype")
+    return images.encode_raw(images.swap_red_and_blue(images.as_pixels(array)))
 
 
 def write_raw(path: str | os.PathLike[str], array: np.ndarray) -> None:

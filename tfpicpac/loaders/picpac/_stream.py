@@ -5,25 +5,19 @@ import threading
 import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tfpicpac import _core, _ops
-from tfpicpac._autograph import without_autograph
-from tfpicpac._images import swap_red_and_blue
+from tfpicpac import _core
+from tfpicpac._base import custom_ops
+from tfpicpac._base.autograph import without_autograph
+from tfpicpac._records.images import swap_red_and_blue
 from tfpicpac.loaders.picpac._config import loader_spec, stream_spec
+from tfpicpac.loaders.picpac._meta import Meta
 
 if TYPE_CHECKING:
     import tensorflow as tf
-
-
-class Meta(NamedTuple):
-    """A batch's int32 ids and float32 labels, and `raw[i][sample]`: the bytes of the i-th field in `raw`."""
-
-    ids: Any
-    labels: Any
-    raw: Any
 
 
 class ImageStream:
@@ -37,7 +31,7 @@ class ImageStream:
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         self._spec = stream_spec(config)
-        self._native = _core.picpac.Stream(_ops.spec(**self._spec))
+        self._native = _core.picpac.Stream(custom_ops.spec(**self._spec))
         self._lock = threading.Lock()
         self._dumper = _Dumper(self._spec)
         weakref.finalize(self, _stop, self._native, self._lock)
@@ -83,7 +77,7 @@ class ImageStream:
         from tfpicpac.loaders.picpac._dataset import make_dataset
 
         if self._spec["dump"]:
-            fresh, dumper = _core.picpac.Stream(_ops.spec(**self._spec)), _Dumper(self._spec)
+            fresh, dumper = _core.picpac.Stream(custom_ops.spec(**self._spec)), _Dumper(self._spec)
             while dumper.wanted() and (batch := fresh.next()):
                 dumper.add(*batch[3:])
         return make_dataset(self._spec, self._native, outputs)
@@ -94,7 +88,7 @@ class ImageLoader:
 
     def __init__(self, config: Mapping[str, Any]) -> None:
         spec = loader_spec(config)
-        self._native = _core.picpac.Loader(_ops.spec(**spec))
+        self._native = _core.picpac.Loader(custom_ops.spec(**spec))
         self._dumper = _Dumper(spec)
 
     def load_path(self, path: str | os.PathLike[str]) -> np.ndarray:

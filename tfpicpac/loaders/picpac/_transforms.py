@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from tfpicpac import _arguments as check
+from tfpicpac._base import arguments as check
 from tfpicpac.loaders.picpac._options import Options, suggestion
 from tfpicpac.loaders.picpac._plugins import plugin_step
 

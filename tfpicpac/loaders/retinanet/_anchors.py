@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
 from tfpicpac import _core
+from tfpicpac._base import arguments as check
 
 
 def octaves(denser: bool) -> list[float]:

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac import _core, _ops
+from tfpicpac import _core
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
 from tfpicpac.loaders._engine import Options, overrides
 
 
@@ -14,7 +15,7 @@ class _Augmenter:
         """A tensor of the changed [height, width, channels]. One seed moves an image and its masks alike."""
         import tensorflow as tf
 
-        image, spec = np.ascontiguousarray(image), _ops.spec(**self._spec())
+        image, spec = np.ascontiguousarray(image), custom_ops.spec(**self._spec())
         if image.ndim != 3 or (isinstance(self, Contrast) and image.dtype != np.uint8):
             raise ValueError(
                 f"an image is [height, width, channels], and uint8 for Contrast, not {image.dtype} {image.shape}"

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac import _core, _machine, _ops
+from tfpicpac import _core, _machine
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.retinanet._anchors import level_sizes
@@ -57,7 +58,7 @@ def dataset(
         picks = stream.order.picks_in_graph(step % stream.steps_per_epoch, step // stream.steps_per_epoch)
         if stream.stored:
             parts = {"records": stream.stored.options, "preparer": stream.preparer.options, "batcher": stream.options}
-            arrays = _ops.library().tfpicpac_retinanet_batch(*picks, spec=_ops.spec(**parts))
+            arrays = custom_ops.library().tfpicpac_retinanet_batch(*picks, spec=custom_ops.spec(**parts))
         else:
             arrays = call_python(stream.load, picks, [tf.float32, tf.int32, tf.int32, tf.float32])
         return dict(zip(_KEYS, map(tf.ensure_shape, arrays, stream.shapes()), strict=True))
@@ -71,7 +72,7 @@ class _Stream:
             raise ValueError(f"config is the class {config.__name__}; pass an instance, {config.__name__}()")
         self.preparer = make_preparer(config, check.choice("subset", subset, ("train", "val")) == "train")
         self.options, self._side = batcher_options(config), fixed_side(config)
-        self._batcher = _core.retinanet.Batcher(_ops.spec(**self.options))
+        self._batcher = _core.retinanet.Batcher(custom_ops.spec(**self.options))
         self._images = images = open_images(dataset)
         self.order = _engine.Order(
             len(images), batch_size(config), bool(shuffle), _engine.choose_seed(seed), one_order=True

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from tfpicpac import _arguments as check
+from tfpicpac._base import arguments as check
 from tfpicpac.loaders._engine import Options
 from tfpicpac.loaders.retinanet._anchors import level_sizes, octaves
 from tfpicpac.loaders.retinanet._resizing import Preparer

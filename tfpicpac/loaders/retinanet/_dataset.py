@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _core, _ops
-from tfpicpac._database import MAX_RECORD_BYTES
-from tfpicpac._errors import DataError
-from tfpicpac._source_spec import source_spec
+from tfpicpac import _core
+from tfpicpac._base import custom_ops
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.limits import MAX_RECORD_BYTES
+from tfpicpac._dataset.catalog import DatabaseCatalog, open_catalog
+from tfpicpac._records.source_spec import source_spec
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders.retinanet._resizing import Example, Preparer
 
@@ -145,14 +147,12 @@ class StoredImages:
     """Databases with objects, as the generator sees them."""
 
     def __init__(self, source: Any) -> None:
-        from tfpicpac._dataset.catalog import DatabaseCatalog, open_catalog
-
         catalog = open_catalog(source, None, "raise", MAX_RECORD_BYTES)
-        if not isinstance(catalog, DatabaseCatalog) or not all(db._label_info().has_boxes for db in catalog.databases):
+        if not isinstance(catalog, DatabaseCatalog) or not all(db.label_info().has_boxes for db in catalog.databases):
             raise ValueError(f"{source!r:.200} is no database of objects; make one with `tfpicpac import`")
         self._catalog = catalog
         self.options = catalog.class_spec() | {"source": source_spec(catalog.source_spec())}
-        self.records = _core.retinanet.Records(_ops.spec(**self.options))
+        self.records = _core.retinanet.Records(custom_ops.spec(**self.options))
 
     def __len__(self) -> int:
         return len(self._catalog)

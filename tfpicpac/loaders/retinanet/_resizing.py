@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tfpicpac import _arguments as check
-from tfpicpac import _core, _ops
-from tfpicpac._database import MAX_PIXELS
+from tfpicpac import _core
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
+from tfpicpac._base.limits import MAX_PIXELS
 from tfpicpac.loaders._engine import choose_seed
 from tfpicpac.loaders.retinanet._augmenters import describe
 
@@ -60,7 +61,7 @@ class Preparer:
             "max_num_crops": check.integer("max_num_crops", max_num_crops, 1, 1000),
         }
         self.calls_python = {"type": "users"} in self.options["augmenters"]
-        self.native = _core.retinanet.Preparer(_ops.spec(**self.options))
+        self.native = _core.retinanet.Preparer(custom_ops.spec(**self.options))
 
     def of_arrays(self, image: np.ndarray, masks: np.ndarray, ids: Any, key: int, with_masks: bool) -> Example:
         as_bytes = (masks if masks.dtype in (bool, np.uint8) else masks != 0).view(np.uint8)

@@ -1,0 +1,196 @@
+"""NMS, targets and tiles as graph ops, and the Keras layer over them."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import cv2
+import keras
+import numpy as np
+import pytest
+import tensorflow as tf
+
+import tfpicpac as tp
+from tfpicpac import targets
+
+ROOT = Path(__file__).parents[2]
+ANCHORS = targets.Anchors((48, 64), strides=(8, 16), sizes=(12, 24), offset_units=(0.1, 0.1, 0.2, 0.2))
+
+
+def brightest(tiles):
+    """A detector that works on arrays and on tensors."""
+    boxes = tiles[:, 0, :2, :2] * 8
+    boxes = (tf.concat if tf.is_tensor(tiles) else np.concatenate)([boxes, boxes + 9], -1)
+    return {"boxes": boxes, "confidence": tiles[:, 1, :2, 0], "labels": tiles[:, 2, :2, 0] * 2}
+
+
+def every_op(boxes, scores, images):
+    points, positions = boxes[:, :, None, :3], scores[:, 0, :2] * 20
+    found = tp.batched_nms(boxes, scores, iou_threshold=0.3, max_detections=7)
+    return {
+        "nms": tp.nms(boxes[0], scores[0, :, 0], iou_threshold=scores[0, 0, 0], labels=scores[0, :, 1] * 2),
+        "soft": tp.soft_nms(boxes[0], scores[0, :, 0], max_detections=9),
+        "circles": tp.nms(boxes[0, :, :3], scores[0, :, 0], iou_threshold=0.5, box_format="circle"),
+        "batched": found,
+        "anchors": ANCHORS(found["boxes"], found["labels"], box_format="xyxy"),
+        "dense": targets.DenseAnchors(64, stride=4)(boxes[0], box_format="yxyx"),
+        "centres": targets.CenterHeatmaps(64, 1)(boxes, box_format="xyxy", crowd=scores[..., 0] > 0.9),
+        "pose": targets.KeypointHeatmaps(64, 1)(points),
+        "maps": targets.KeypointMaps(64, 1, stride=8)(points),
+        "stitched": tp.stitch(images, positions, (50, 60), weights="gaussian"),
+        "merged": tp.merge_detections(found, positions, (90, 90), 64, box_format="xyxy"),
+        "tiled": tp.predict_tiled(lambda x: (x[:, ::2, ::2] * 2, x[..., 0]), images[0], 16, batch_size=3),
+        "detected": tp.predict_tiled(brightest, images[0], 16, stride=6, box_format="xyxy"),
+    }
+
+
+def test_every_op_runs_eagerly_in_a_function_and_from_a_saved_model(tmp_path, monkeypatch):
+    monkeypatch.setenv("AUTOGRAPH_STRICT_CONVERSION", "1")
+    module = tf.Module()
+    signature = [tf.TensorSpec(shape) for shape in ([None, None, 4], [None, None, 3], [None, None, None, 3])]
+    module.run = tf.function(every_op, input_signature=signature)
+    shapes = module.run.get_concrete_function().structured_outputs
+    assert shapes["batched"]["boxes"].shape.as_list() == [None, 7, 4]
+    assert shapes["anchors"]["offsets"].shape.as_list() == [None, len(ANCHORS), 4]
+    assert shapes["tiled"][0].shape.as_list() == [None, None, 3] and shapes["nms"].shape.rank == 1
+    tf.saved_model.save(module, str(tmp_path))
+    loaded = tf.saved_model.load(str(tmp_path))
+    for batch, size in [(1, (9, 14)), (3, (40, 53))]:
+        random = np.random.default_rng(batch)
+        corners = random.random((batch, 30, 2), "float32") * 40
+        boxes = np.concatenate([corners, corners + 20], -1)
+        arrays = boxes, random.random((batch, 30, 3), "float32"), random.random((batch, *size, 3), "float32")
+        wanted = every_op(*arrays)
+        assert all(isinstance(leaf, np.ndarray) and leaf.size for leaf in tf.nest.flatten(wanted))
+        for run in (every_op, module.run, loaded.run):
+            found = run(*map(tf.constant, arrays))
+            np.testing.assert_equal(tf.nest.map_structure(lambda tensor: tensor.numpy(), found), wanted)
+
+
+def test_graph_errors_give_both_shapes():
+    unknown = tf.function(lambda b, s: tp.nms(b, s, iou_threshold=0.5), input_signature=[tf.TensorSpec(None)] * 2)
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"\(5, 4\) and \(6,\)"):
+        unknown(tf.ones((5, 4)), tf.ones(6))
+    assert unknown(tf.ones((0, 4)), tf.ones(0)).shape == [0]
+
+
+def test_ragged_objects_are_taken_as_they_come():
+    boxes = tf.RaggedTensor.from_row_lengths([[4.0, 4, 30, 28], [30, 20, 50, 44]], [2, 0])
+    found = ANCHORS(boxes, tf.ragged.constant([[1, 2], []]), box_format="xyxy")["labels"].numpy()
+    np.testing.assert_array_equal(found[0], ANCHORS(boxes[0].numpy(), [1, 2], box_format="xyxy")["labels"])
+    assert (found[1] == -1).all()
+
+
+def test_gradients_pass_through_decoding_and_around_the_ops():
+    @tf.function
+    def loss(offsets):
+        boxes = ANCHORS.decode(offsets, box_format="xywh")
+        kept, scores = tp.soft_nms(boxes, boxes[:, 2], box_format="xywh", max_detections=1)
+        return (tf.gather(boxes, kept)[0, 2] + scores[0]) / 2  # equal, but only the first has a gradient
+
+    offsets = tf.Variable(tf.zeros((len(ANCHORS), 4)))
+    with tf.GradientTape() as tape:
+        width = loss(offsets)
+    np.testing.assert_allclose(tf.reduce_sum(tape.gradient(width, offsets), 0), [0, 0, 0, 0.1 * width], 1e-5)
+
+
+def raw_outputs(seed=0):
+    random = np.random.default_rng(seed)
+    return random.normal(size=(3, len(ANCHORS), 4)).astype("float32"), random.normal(
+        -2, 2, (3, len(ANCHORS), 4)
+    ).astype("float32")
+
+
+@pytest.mark.parametrize("per_class", [True, False])
+def test_the_layer_decodes_clips_and_suppresses(per_class):
+    offsets, logits = raw_outputs()
+    options = {"iou_threshold": 0.3, "score_threshold": 0.8, "max_detections": 60, "per_class": per_class}
+    boxes = ANCHORS.decode(offsets, box_format="xyxy").clip(0, [64, 48, 64, 48])
+    wanted = tp.batched_nms(boxes, 1 / (1 + np.exp(-logits)), **options)
+    assert 10 < wanted["num_detections"].min() < 60
+    from_offsets = tp.DecodeDetections(ANCHORS, box_format="xyxy", from_logits=True, **options)(offsets, logits)
+    from_boxes = tp.DecodeDetections(box_format="xyxy", from_logits=True, **options)(boxes, logits)
+    for key, values in wanted.items():
+        np.testing.assert_allclose(from_offsets[key], values, atol=1e-4)
+        np.testing.assert_allclose(from_boxes[key], values, atol=1e-4)
+    few = tp.DecodeDetections(ANCHORS, box_format="xyxy", from_logits=True, top_k=2, iou_threshold=1)(offsets, logits)
+    assert few["num_detections"].numpy().tolist() == [2, 2, 2]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"per_class": False, "top_k": 50, "box_format": "rel_center_xywh"},
+        {"from_logits": False, "score_threshold": -9, "top_k": 5000, "max_detections": 3000, "iou_threshold": 0.9},
+        {"anchors": None, "box_format": "center_xywh", "iou_threshold": 0},
+    ],
+)
+def test_stock_ops_give_the_very_same_detections(options):
+    offsets, logits = raw_outputs(1)
+    logits = logits.round()  # ties
+    logits[0, ::7, 0], logits[0, 5], logits[1] = np.nan, np.inf, -np.inf
+    offsets[2, ::3, 2], offsets[2, 1::9], offsets[2, 2::9, 0] = 1e4, np.nan, 900
+    options = {"anchors": ANCHORS, "box_format": "yxyx", "from_logits": True} | options
+    native, stock = (tp.DecodeDetections(**options, stock_ops=flag)(offsets, logits) for flag in (False, True))
+    assert [count > 0 for count in native["num_detections"].numpy()] == [True, False, True]
+    for key in native:
+        assert np.isfinite(native[key]).all() or key == "confidence"
+        np.testing.assert_array_equal(native[key], stock[key], strict=True)
+
+
+@pytest.mark.parametrize("stock_ops", [False, True])
+def test_a_model_with_the_layer_compiles_saves_and_exports(tmp_path, stock_ops):
+    raw = keras.Input((len(ANCHORS), 8))
+    layer = tp.DecodeDetections(ANCHORS, box_format="xywh", from_logits=True, max_detections=5, stock_ops=stock_ops)
+    model = keras.Model(raw, layer(raw[..., :4], raw[..., 4:]))
+    with pytest.warns(UserWarning, match="jit_compile"):
+        model.compile(jit_compile=True)
+    inputs = np.concatenate(raw_outputs(), -1)
+    wanted = {key: tensor.numpy() for key, tensor in layer(*raw_outputs()).items()}
+    np.testing.assert_equal(model.predict(inputs, verbose=0), wanted)
+    model.save(tmp_path / "model.keras")
+    np.testing.assert_equal(keras.saving.load_model(tmp_path / "model.keras").predict_on_batch(inputs), wanted)
+    model.export(tmp_path / "served", verbose=False)
+    served = tf.saved_model.load(str(tmp_path / "served")).serve(inputs)
+    np.testing.assert_equal({key: tensor.numpy() for key, tensor in served.items()}, wanted)
+    assert (b"Tfpicpac" in (tmp_path / "served/saved_model.pb").read_bytes()) != stock_ops
+
+
+def test_a_copy_of_the_layer_drops_boxes_at_the_threshold_or_without_an_area():
+    layer = tp.DecodeDetections(box_format="xyxy", score_threshold=0.25, from_logits=False)
+    boxes = np.float32([[[0, 0, 9, 9], [20, 0, 29, 9], [40, 0, 40, 9]]])
+    found = tp.DecodeDetections.from_config(layer.get_config())(boxes, np.float32([[[0.5], [0.25], [0.75]]]))
+    assert found["confidence"][0, :2].numpy().tolist() == [0.5, -1]
+
+
+def test_the_layer_must_be_told_whether_scores_are_logits():
+    with pytest.raises(TypeError, match="from_logits"):
+        tp.DecodeDetections(box_format="xyxy")
+    boxes, logits = np.float32([[[0, 0, 5, 5], [10, 10, 15, 15]]]), np.float32([[[-7], [2]]])
+    for from_logits, scores in (True, logits), (False, 1 / (1 + np.exp(-logits))):
+        found = tp.DecodeDetections(box_format="xyxy", from_logits=from_logits)(boxes, scores)
+        np.testing.assert_allclose(found["confidence"][0, :2], [0.8808, -1], atol=1e-4)
+
+
+def test_the_layer_names_shapes_that_do_not_fit_its_anchors():
+    with pytest.raises(ValueError, match=r"\(batch, 540, 4\).*\(None, 500, 4\) and \(None, 500, 3\)"):
+        tp.DecodeDetections(ANCHORS, box_format="xyxy", from_logits=True)(keras.Input((500, 4)), keras.Input((500, 3)))
+
+
+def test_the_example_learns_to_find_squares(tmp_path, monkeypatch, capsys):
+    for folder in ("Annotations", "JPEGImages", "ImageSets/Main"):
+        (tmp_path / folder).mkdir(parents=True)
+    for number, (x, y) in enumerate(np.random.default_rng(0).integers(10, 70, (16, 2)).tolist()):
+        image = cv2.rectangle(np.zeros((120, 160, 3), "uint8"), (x, y, 40, 40), (255, 255, 255), -1)
+        cv2.imwrite(str(tmp_path / f"JPEGImages/{number}.jpg"), image)
+        box = f"<xmin>{x + 1}</xmin><ymin>{y + 1}</ymin><xmax>{x + 40}</xmax><ymax>{y + 40}</ymax>"
+        thing = f"<object><name>square</name><bndbox>{box}</bndbox></object>"
+        (tmp_path / f"Annotations/{number}.xml").write_text(
+            f"<annotation><filename>{number}.jpg</filename>{thing}</annotation>"
+        )
+    for split in ("trainval", "test"):
+        (tmp_path / f"ImageSets/Main/{split}.txt").write_text("\n".join(map(str, range(16))))
+    monkeypatch.setattr(sys, "argv", ["", str(tmp_path), "--epochs", "20", "--picture", str(tmp_path / "found.png")])
+    runpy.run_path(str(ROOT / "examples/train_detector.py"), run_name="__main__")
+    assert float(capsys.readouterr().out.split("AP50 square:")[1]) > 0.7 and (tmp_path / "found.png").exists()

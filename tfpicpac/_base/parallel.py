@@ -1,0 +1,44 @@
+"""Working on many threads, with the results in order."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from tfpicpac import _machine
+from tfpicpac._base import arguments as check
+
+T = TypeVar("T")
+R = TypeVar("R")
+_CHUNK, _READERS = 512, 16
+
+
+def check_workers(workers: int | None) -> int:
+    if workers is None:
+        return min(_machine.cores(), 16)
+    return check.integer("workers", workers, 1, math.inf)
+
+
+def map_in_order(
+    work: Callable[[T], R], items: Iterable[T], workers: int
+) -> Generator[tuple[T, Future[R]], None, None]:
+    """Keeps only a few results ahead of the caller, which bounds memory."""
+    pool = ThreadPoolExecutor(workers, "tfpicpac")
+    ahead: deque[tuple[T, Future[R]]] = deque()
+    try:
+        for item in items:
+            ahead.append((item, pool.submit(work, item)))
+            if len(ahead) > 3 * workers:
+                yield ahead.popleft()
+        yield from ahead
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def map_chunks(read: Callable[[Any], np.ndarray], items: Any) -> np.ndarray:
+    """Joins what `read` gives for each slice of `items`. It waits on storage, so there are more threads than cores."""
+    chunks = (items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK))
+    return np.concatenate([result.result() for _, result in map_in_order(read, chunks, _READERS)])

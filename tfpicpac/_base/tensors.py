@@ -1,0 +1,83 @@
+"""Working on tensors and datasets, without loading TensorFlow until there is one."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tfpicpac._base.box_formats import BoxFormat
+
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+_KNOWN: dict[type, bool] = {}  # whether each type is a tensor's, which takes TensorFlow microseconds to tell
+_PADDING = {"float32": np.nan, "float64": np.nan, "int32": -1, "bool": False}
+
+
+def any_tensor(*values: Any) -> bool:
+    for value in values:
+        kind = type(value)
+        if kind not in _KNOWN:
+            tf = sys.modules.get("tensorflow")
+            _KNOWN[kind] = tf is not None and tf.is_tensor(value)
+        if _KNOWN[kind] or (kind in (tuple, list) and any_tensor(*value[:2])):
+            return True
+    return False
+
+
+def as_input(value: Any, dtype: str) -> Any:
+    """A tensor of this type for one of our ops. A ragged one is padded with what they pass over."""
+    import tensorflow as tf
+
+    if isinstance(value, tuple | list) or not any_tensor(value):
+        nested = any_tensor(value)
+        value = tf.stack([as_input(item, dtype) for item in value]) if nested else tf.constant(as_array(value, dtype))
+    if value.dtype.name != dtype:
+        value = tf.cast(value, dtype)
+    if isinstance(value, tf.RaggedTensor):
+        value = value.to_tensor(_PADDING[dtype])
+    return value
+
+
+def as_array(value: Any, dtype: str) -> np.ndarray:
+    try:
+        return np.asarray(value, dtype)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"expected an array of {np.dtype(dtype)}, but got {value!r:.100}: {error}") from None
+
+
+def side(tensor: Any, axis: int) -> int | None:
+    """If it is known while tracing. A wrong rank is left for the op to report."""
+    rank = tensor.shape.rank
+    return tensor.shape[axis] if rank is not None and -rank <= axis < rank else None
+
+
+def convert_boxes(boxes: Any, source: BoxFormat, target: BoxFormat, image_size: tuple[int, int]) -> Any:
+    """Arrays or tensors. Every conversion is linear, but a matrix product would lose precision on some GPUs."""
+    if source == target:
+        return boxes
+    pixels = np.tile(image_size[::-1], 2)
+    matrix = target.from_xyxy(source.to_xyxy(np.eye(4)) * pixels ** float(source.relative - target.relative))
+    terms = [boxes[..., i : i + 1] * row for i, row in enumerate(matrix.astype("float32"))]
+    return sum(terms[1:], terms[0])
+
+
+def with_own_passes(dataset: "tf.data.Dataset") -> "tf.data.Dataset":
+    """Returns a copy of a dataset that starts at the first pass. Iterating it uses up none of the original's."""
+    import tensorflow as tf
+
+    variant = tf.data.experimental.to_variant(dataset)
+    ignore_state = tf.data.experimental.ExternalStatePolicy.IGNORE.value
+    graph = tf.compat.v1.GraphDef.FromString(
+        tf.raw_ops.DatasetToGraphV2(input_dataset=variant, external_state_policy=ignore_state).numpy()
+    )
+    # These ops count iterators in a resource, their last input. Given a dummy, each makes one of its own.
+    counters = {node.input[-1] for node in graph.node if node.op in ("RandomDatasetV2", "ShuffleDatasetV3")}
+    if not counters:
+        return dataset
+    for node in graph.node:
+        if node.name in counters:
+            node.op = "DummySeedGenerator"
+            node.ClearField("attr")
+    variant = tf.raw_ops.DatasetFromGraph(graph_def=graph.SerializeToString())
+    return tf.data.experimental.from_variant(variant, dataset.element_spec)

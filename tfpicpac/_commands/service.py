@@ -1,0 +1,42 @@
+"""`tfpicpac service`: the servers of TensorFlow's tf.data service, in a process that has our ops."""
+
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
+
+
+def serve(
+    role: str,
+    port: int,
+    dispatcher: str | None,
+    address: str | None,
+    work_dir: str | None,
+    listen_on_all_interfaces: bool,
+) -> None:
+    """Runs until a signal ends the process."""
+    port = check.integer("--port", port, 0, 65535)
+    if (role == "worker") != bool(dispatcher):
+        raise ValueError("a worker, and only a worker, needs --dispatcher HOST:PORT")
+    if (address and role != "worker") or (work_dir and role != "dispatcher"):
+        raise ValueError("--address is for a worker, and --work-dir for the dispatcher")
+    if not listen_on_all_interfaces:
+        raise ValueError(
+            "TensorFlow's servers listen on every interface, and run the code of anyone who can reach them; "
+            "on a network that you trust, pass --listen-on-all-interfaces"
+        )
+
+    import tensorflow as tf
+
+    service = tf.data.experimental.service
+    custom_ops.library()
+    try:
+        if dispatcher:
+            config = service.WorkerConfig(dispatcher.removeprefix("grpc://"), worker_address=address, port=port)
+            server = service.WorkerServer(config)
+        else:
+            config = service.DispatcherConfig(port=port, work_dir=work_dir, fault_tolerant_mode=bool(work_dir))
+            server = service.DispatchServer(config)
+    except (tf.errors.OpError, RuntimeError) as error:
+        raise OSError(f"the {role} could not start on port {port}; is that port taken? {error}") from None
+    place = f"serves {dispatcher}" if dispatcher else f"is at {server.target}"
+    print(f"The {role} {place}. It listens on every interface, without authentication.", flush=True)
+    server.join()

@@ -1,0 +1,223 @@
+"""The transforms and the options that decide pixels, checked together and written as the engine's spec."""
+
+import json
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from tfpicpac import _core
+from tfpicpac._base import arguments as check
+from tfpicpac._base.limits import MAX_PIXELS
+from tfpicpac.targets import Target
+from tfpicpac.transforms import GaussianNoise, Normalize, Transform, Views
+from tfpicpac.transforms._base import as_steps, to_json, walk
+from tfpicpac.transforms._mixing import most_images
+
+Size = tuple[int, int]
+# Models that were saved with version 1 keep the pixels that they were trained on. It ignores opacity, takes
+# Normalize's constants as they are, and lets depths mix.
+VERSION = 2
+# A float's white is 1. Images whose mean is above this are on some other scale.
+BRIGHTEST_FLOAT = 2
+_MOST_MIXED = 64
+_LARGEST = {"uint8": 255, "uint16": 65535, "float16": None, "bfloat16": None, "float32": None}
+
+
+class Pipeline:
+    """The arguments are `tp.dataset`'s, but for `version`."""
+
+    def __init__(
+        self,
+        transforms: Any = (),
+        *,
+        dtype: Any = "float32",
+        channels: int | str | None = 3,
+        value_range: Sequence[float] | None = None,
+        orientation: str = "upright",
+        data_format: str = "channels_last",
+        max_pixels: int = MAX_PIXELS,
+        version: int = VERSION,
+    ) -> None:
+        self.version = check.integer("a saved model's version", version, 1, VERSION)
+        self.steps = as_steps("transforms", () if transforms is None else transforms)
+        self.dtype = check.choice("dtype", check.dtype_name(dtype), _LARGEST)
+        self.keep_bands = isinstance(channels, str) and channels == "auto"
+        self.channels = 3 if self.keep_bands else _check_channels(channels)
+        self.value_range = None if value_range is None else _check_value_range(value_range)
+        self.orientation = check.choice("orientation", orientation, ("upright", "stored"))
+        self.data_format = check.choice("data_format", data_format, ("channels_last", "channels_first"))
+        self.max_pixels = check.integer("max_pixels", max_pixels, 1, 2**40)
+        self._shared, self._views = _split_views(self.steps)
+        self.most_images = most_images(self.steps)  # that one sample is made of
+        if self.most_images > _MOST_MIXED:
+            raise ValueError(
+                f"the transforms mix {self.most_images:,} images into each, over the limit of {_MOST_MIXED}"
+            )
+        if self.most_images > 1 and self._views:
+            raise ValueError("Views show one record, so they cannot go with Mosaic, MixUp or CutMix")
+        self.normalizations = [step for step in walk(self.steps) if isinstance(step, Normalize)]
+        # The types that the engine lets images and targets have, or none for any. A dataset sets them from its source.
+        self.depths: tuple[str, ...] = ()
+        self.target_depths: tuple[str, ...] = ()
+        self._check_values()
+        if self.channels and not self.keep_bands:
+            self.check_channel_count(self.channels)
+
+    @property
+    def random(self) -> bool:
+        return any(step._random for step in walk(self.steps))
+
+    @property
+    def has_views(self) -> bool:
+        return bool(self._views)
+
+    @property
+    def view_count(self) -> int:
+        return len(self._views) or 1
+
+    @property
+    def needs_white(self) -> bool:
+        """Whether some result depends on which value is white."""
+        return bool(self.value_range) or any(map(self.takes_shares, self.normalizations))
+
+    @property
+    def has_one_white(self) -> bool:
+        """Whether images of every depth come out on one scale."""
+        return bool(self.value_range) or any(map(self.takes_shares, self._shared))
+
+    def takes_shares(self, step: Transform) -> bool:
+        """Whether it is a `Normalize` whose constants are shares of white."""
+        if self.version == 1 or not isinstance(step, Normalize):
+            return False
+        return step._is_in_shares() or (self.value_range == (0, 1) and step._is_within_one())
+
+    def channels_for(self, stored: int, alpha: bool = False) -> int:
+        """How many channels an image of `stored` channels comes out with."""
+        has_bands = stored - alpha not in (1, 3)
+        return stored if self.channels is None or (self.keep_bands and has_bands) else self.channels
+
+    def check_channel_count(self, channels: int) -> None:
+        """Refuses steps that list a value for each of another number of channels."""
+        for step in walk(self.steps):
+            for name in ("mean", "std") if isinstance(step, Normalize) else ("fill",):
+                values = step._arguments.get(name)
+                if isinstance(values, tuple) and len(values) not in (1, channels):
+                    wanted = f"one number, or one for each of the {channels} channels"
+                    if self.keep_bands and (len(values), channels) in ((3, 4), (4, 3)):
+                        wanted += f" (unless you pass channels={len(values)})"
+                    check.refuse(f"{step._type}'s {name}", wanted, values)
+
+    def spec(self) -> dict[str, Any]:
+        def settings(step: Transform) -> dict[str, Any]:
+            return {"shares_of_white": True} if self.takes_shares(step) else {}
+
+        return {
+            "transforms": to_json(self._shared, settings),
+            "views": to_json(self._views, settings),
+            "channels": self.channels,
+            "keep_bands": self.keep_bands,
+            "obey_opacity": self.version > 1,
+            "depths": self.depths,
+            "target_depths": self.target_depths,
+            "value_range": self.value_range,
+            "orientation": self.orientation,
+            "max_pixels": self.max_pixels,
+        }
+
+    def fixed_sizes(self, size: Size | None = None) -> list[Size | None]:
+        """Each view's (height, width) for every upright image of `size`, or of any size. None where it varies."""
+        sizes = _core.engine.fixed_sizes(json.dumps(self.spec()), *(size or (0, 0)))
+        return [size if size[0] else None for size in sizes]
+
+    def image_output(self, view: int = 0, size: Size | None = None, channels: int | None = None) -> dict[str, Any]:
+        """The engine's output for a view, which it holds to `size` and `channels` where they are given."""
+        first = self.data_format == "channels_first"
+        return {
+            "kind": "images",
+            "view": view,
+            "dtype": self.dtype,
+            "channels_first": first,
+            "size": size,
+            "channels": channels,
+        }
+
+    def image_shape(self, size: Size | None, channels: int | None) -> tuple[int | None, ...]:
+        sides = size or (None, None)
+        return (channels, *sides) if self.data_format == "channels_first" else (*sides, channels)
+
+    def _check_values(self) -> None:
+        largest = _LARGEST[self.dtype]
+        _check_order(self.steps, [], self._check_after)
+        if self.normalizations and largest:
+            raise ValueError(f'Normalize gives fractions, which dtype="{self.dtype}" cannot hold; use a float dtype')
+        for step in self.normalizations if self.value_range else ():
+            if self.value_range != (0, 255) and not (self.value_range == (0, 1) and self.takes_shares(step)):
+                raise ValueError(
+                    f"value_range={self.value_range} and {step} both set the scale; "
+                    "leave value_range out, or pass value_range=(0, 255)"
+                )
+            if self.version > 1 and max(step._arguments["mean"]) > 255:
+                raise ValueError(f"value_range makes white 255, which is below the mean of {step}; leave it out")
+        if largest and self.value_range and not (self.value_range[0] >= 0 and self.value_range[1] <= largest):
+            check.refuse("value_range", f'within (0, {largest}) for dtype="{self.dtype}"', self.value_range)
+
+    def _check_after(self, normalize: Transform, step: Transform) -> None:
+        """Checks a step that may follow `normalize`."""
+        if step._needs_levels:
+            raise ValueError(f"{step._type} works on values from 0 to 255, so it cannot follow Normalize; move it up")
+        amounts = step._arguments.get("std" if isinstance(step, GaussianNoise) else "fill")
+        if self.version == 1 or not isinstance(amounts, tuple):
+            return
+        # Many deviations, which span more than from black to white, can only have been meant as levels.
+        amount, white = max(map(abs, amounts)), 1 if self.takes_shares(normalize) else 255
+        if amount > 3 and amount * min(normalize._arguments["std"]) > white:
+            raise ValueError(
+                f"{step._type} follows Normalize, so its {amount:g} would count in deviations, not in levels; "
+                "move it before Normalize"
+            )
+
+
+def map_names(outputs: Any, function: Callable[[Any], Any]) -> Any:
+    """`outputs`, with each name replaced. Lists become tuples, since tf.data would stack them."""
+    if isinstance(outputs, str | Target):
+        return function(outputs)
+    if isinstance(outputs, Mapping) and outputs:
+        return {key: map_names(value, function) for key, value in outputs.items()}
+    if isinstance(outputs, list | tuple) and outputs:
+        return tuple(map_names(value, function) for value in outputs)
+    check.refuse("outputs", "a name, or a tuple or dict of names", outputs)
+
+
+def _check_channels(value: Any) -> int | None:
+    return None if value is None else check.integer('channels, unless it is "auto" or None,', value, 1)
+
+
+def _check_value_range(value: Any) -> tuple[float, float]:
+    low, high = check.interval("value_range", check.pair("value_range", value, "(low, high) or None"))
+    if low == high:
+        check.refuse("value_range", "(low, high) with low below high", value)
+    return low, high
+
+
+def _split_views(steps: Sequence[Transform]) -> tuple[Sequence[Transform], list[list[Transform]]]:
+    """The steps that all views share, and each view's own."""
+    found = [step for step in walk(steps) if isinstance(step, Views)]
+    if not found:
+        return steps, []
+    if len(found) > 1 or found[0] not in steps:
+        raise ValueError("Views may stand once in the list of transforms, and not inside another transform")
+    at = steps.index(found[0])
+    return steps[:at], [[*view, *steps[at + 1 :]] for view in found[0]._branches()]
+
+
+def _check_order(
+    steps: Sequence[Transform], before: list[Transform], check_after: Callable[[Transform, Transform], None]
+) -> list[Transform]:
+    """Checks each step against every Normalize that may have run before it, and returns those for a next step."""
+    for step in steps:
+        for normalize in before:
+            check_after(normalize, step)
+        inner = [found for branch in step._branches() for found in _check_order(branch, before, check_after)]
+        before = list(dict.fromkeys([*before, *inner]))
+        if isinstance(step, Normalize):
+            before.append(step)
+    return before

@@ -1,0 +1,1 @@
+"""Class names, objects and keypoints, and their form in an annotation."""

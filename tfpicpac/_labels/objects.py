@@ -1,0 +1,135 @@
+"""The objects in an image, as users read and write them."""
+
+import math
+import operator
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._base.errors import DataError
+from tfpicpac._labels.names import MAX_INTEGER_LABEL, check_number, unknown_class
+from tfpicpac._labels.shapes import MAX_COORDINATE, MAX_ID, Box, Runs, Shape, bounds
+
+
+@dataclass(eq=False)
+class Object:
+    """A labelled thing in an image. Coordinates are pixels of the upright image, from its top left corner.
+
+    >>> tp.Object("dog", xyxy=(10, 20, 110, 90))
+
+    Attributes:
+        label: Its class, from 0. A `Writer` that has classes takes a name too.
+        xyxy: Its box: left, top, right, bottom. A `Writer` finds it from the polygons, mask or keypoints if it is None.
+        polygons: Its outline: the union of these arrays of (x, y), [vertices, 2].
+        mask: Or its pixels: bool, [height, width]. It has polygons or a mask, not both.
+        keypoints: [keypoints, 3]: x, y, and 0 for not labelled, 1 for hidden or 2 for visible.
+        crowd: Whether it stands for many objects, as in COCO.
+        difficult: Pascal VOC's flag.
+        id: Its number in the source.
+        area: The area that the source gave it, in the source's pixels.
+    """
+
+    label: int | str
+    _: KW_ONLY
+    xyxy: Box | None = None
+    polygons: Sequence[np.ndarray] = field(default=(), repr=False)
+    mask: np.ndarray | None = field(default=None, repr=False)
+    keypoints: np.ndarray | None = field(default=None, repr=False)
+    crowd: bool = False
+    difficult: bool = False
+    id: int | None = None
+    area: float | None = None
+
+
+def read_objects(annotation: bytes, width: int, height: int, max_pixels: int) -> list[Object]:
+    """Rounding to a thousandth of a pixel undoes the storing as fractions."""
+    parsed = _core.labels.parse(annotation, width, height)
+    masks = sum(found["runs"] is not None for found in parsed)
+    if masks * width * height > 8 * max_pixels:
+        raise DataError(f"{masks} masks of {width}x{height} are over 8 times max_pixels; raise it")
+    return [
+        Object(
+            int(found["label"]) if found["label"].is_integer() else found["label"],
+            xyxy=tuple(round(side, 3) for side in found["box"]),
+            polygons=[ring.round(3) for ring in found["rings"]],
+            mask=found["runs"] and found["runs"].expand(width, height),
+            keypoints=np.round(found["keypoints"], 3) if found["keypoints"] else None,
+            **{name: found[name] for name in ("crowd", "difficult", "id", "area")},
+        )
+        for found in parsed
+    ]
+
+
+def as_shape(thing: Any, width: int, height: int, classes: list[str] | None, keypoint_count: int) -> Shape:
+    """Checks what a user gave for an image of this size."""
+    if not isinstance(thing, Object):
+        raise ValueError(f"expected tp.Object(label, xyxy=...), but got {thing!r:.80}")
+    rings = [_coordinates("a polygon", ring, (-1, 2)) for ring in thing.polygons]
+    if any(len(ring) < 3 for ring in rings):
+        raise ValueError("a polygon needs at least 3 vertices")
+    runs = keypoints = None
+    if thing.mask is not None:
+        if rings or np.shape(thing.mask) != (height, width):
+            raise ValueError(f"its mask must be [{height}, {width}], as the image is, and stand without polygons")
+        runs = Runs.from_mask(np.asarray(thing.mask))
+    if thing.keypoints is not None:
+        if not keypoint_count:
+            raise ValueError("it has keypoints, so the Writer needs keypoint_names")
+        keypoints = _coordinates("keypoints", thing.keypoints, (keypoint_count, 3))
+        if not np.isin(keypoints[:, 2], (0, 1, 2)).all():
+            raise ValueError("a keypoint's third number is 0 for not labelled, 1 for hidden or 2 for visible")
+    if thing.id is not None and abs(operator.index(thing.id)) > MAX_ID:
+        raise ValueError(f"its id is {thing.id}, over the limit of 2**53")
+    if thing.area is not None and not math.isfinite(thing.area):
+        raise ValueError(f"its area is {thing.area}")
+    return Shape(
+        _class_number(thing.label, classes),
+        _box(thing.xyxy, rings, runs, keypoints),
+        rings,
+        runs,
+        keypoints,
+        id=None if thing.id is None else int(thing.id),
+        area=None if thing.area is None else float(thing.area),
+        crowd=bool(thing.crowd),
+        difficult=bool(thing.difficult),
+    )
+
+
+def _box(xyxy: Any, rings: list[np.ndarray], runs: Runs | None, keypoints: np.ndarray | None) -> Box:
+    if xyxy is not None:
+        x0, y0, x1, y1 = _coordinates("xyxy", xyxy, (4,)).tolist()
+        if x1 < x0 or y1 < y0:
+            raise ValueError(f"xyxy is left, top, right, bottom, but got {(x0, y0, x1, y1)}")
+        return x0, y0, x1, y1
+    if rings:
+        return bounds(rings)
+    if runs and (box := runs.bounds()):
+        return box
+    if keypoints is not None and keypoints[:, 2].any():
+        return bounds([keypoints[keypoints[:, 2] > 0, :2]])
+    raise ValueError("it is nowhere; give it xyxy, polygons, keypoints or a mask that is not empty")
+
+
+def _class_number(label: Any, classes: list[str] | None) -> int:
+    if isinstance(label, str):
+        if classes is None:
+            raise ValueError(f"its label is the name {label!r}, so the Writer needs classes")
+        if label not in classes:
+            raise ValueError(unknown_class(label, classes))
+        return classes.index(label)
+    number = check_number(label, classes)
+    if not (number.is_integer() and 0 <= number < MAX_INTEGER_LABEL):
+        raise ValueError(f"its label must be a class number, from 0, but is {label}")
+    return int(number)
+
+
+def _coordinates(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
+    array = np.asarray(values, np.float64)
+    if array.ndim != len(shape) or any(want not in (-1, got) for want, got in zip(shape, array.shape, strict=True)):
+        raise ValueError(f"{name} must have shape {str(list(shape)).replace('-1', 'n')}, but has {list(array.shape)}")
+    if not (np.abs(array) < MAX_COORDINATE / 2).all():
+        raise ValueError(f"{name} must be finite numbers of pixels, but has {np.abs(array).max()}")
+    return array

@@ -1,0 +1,275 @@
+"""Writing records together with the metadata that describes them. `Writer` and import are built on this."""
+
+import json
+import os
+import struct
+from array import array
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._base.destination import sync_folder
+from tfpicpac._base.errors import DataError, located
+from tfpicpac._base.limits import MAX_STORED_BYTES
+from tfpicpac._base.terminal import some
+from tfpicpac._labels.names import check_number, unknown_class
+from tfpicpac._labels.shapes import Shape, encode_annotation
+from tfpicpac._records import metadata
+from tfpicpac._records.columns import column_for, decode_value, encode_text, encode_value, key_of
+from tfpicpac._records.images import distinct_values, encode_mask, target_scale, upright_size
+from tfpicpac._records.record import Record
+from tfpicpac._records.recovery import recover
+from tfpicpac._records.store import RecordStore
+from tfpicpac._records.tally import Tally
+
+IMAGE_FIELD, LABEL_IMAGE_FIELD, ANNOTATION_FIELD = 1, 2, 3  # PicPac's field types
+_KEYS_PER_BLOCK = 1 << 17
+_NAMES_STORED_AT_ONCE = 1000  # each takes a copy of the schema, so later ones wait for the segment to end
+
+
+@dataclass
+class Entry:
+    """What one record is made from."""
+
+    fields: list[tuple[int, bytes]]  # type and bytes; the image comes first
+    label: Any = 0
+    id: int | None = None  # the record's position if None
+    columns: Mapping[str, Any] = field(default_factory=dict)
+    extras: dict[int, bytes] = field(default_factory=dict)
+    label2: int = 0
+    # What the methods below have added, for the summary.
+    shapes: Sequence[Shape] | None = None
+    mask_values: list[int] | None = None
+    target_scale: int | None = None
+
+    def add_shapes(self, shapes: Sequence[Shape], width: int, height: int) -> None:
+        self.fields.append((ANNOTATION_FIELD, encode_annotation(shapes, width, height)))
+        self.shapes = shapes
+
+    def add_mask(self, mask: np.ndarray) -> None:
+        """[height, width] class numbers, upright and of the stored image's size."""
+        encoded, self.mask_values = encode_mask(mask)
+        self.fields.append((LABEL_IMAGE_FIELD, encoded))
+
+    def add_target(self, image: bytes, scale: int) -> None:
+        self.fields.append((IMAGE_FIELD, image))
+        self.target_scale = scale
+
+
+def key_extra(image_key: int) -> dict[int, bytes]:
+    return {_core.records.IMAGE_KEY: struct.pack("<q", image_key)}
+
+
+def write_plain(path: str, records: Iterable[Record], by_label2: bool, *, keyed: bool) -> int:
+    """Copies records into a file without metadata, which PicPac's streams group as before. Returns how many.
+
+    Unless it is `keyed`, the file is in PicPac's own format, which has no checksums or image keys.
+    """
+    writer, count = _core.records.Writer(os.fsencode(path), extensions=keyed, max_record_bytes=MAX_STORED_BYTES), 0
+    for record in records:
+        extras = key_extra(record._image_key) if keyed else {}
+        group = record.label2 if by_label2 else record.label
+        writer.append(record.id, record.label, record.label2, record.fields, record._field_types, extras, group=group)
+        count += 1
+    writer.close()
+    return count
+
+
+def entry_of(record: Record) -> Entry:
+    """What stores a record again, byte for byte. Labels that cannot be read are copied, but not counted."""
+    extras = {tag: value for tag, value in record._extras.items() if tag != _core.records.COLUMNS or not record.columns}
+    extras |= key_extra(record._image_key)
+    fields = list(zip(record._field_types, record.fields, strict=True))
+    entry = Entry(fields, record.label, record.id, record.columns, extras, record.label2)
+    annotation, mask, target = record._label_fields()
+    with suppress(DataError):
+        if annotation is not None:
+            entry.shapes = [
+                Shape(int(found["label"]), found["box"], found["rings"], found["runs"], found["keypoints"] or None)
+                for found in record._parse_objects()
+            ]
+        if mask is not None:
+            entry.mask_values = distinct_values(_core.codecs.decode_mask(mask, max_pixels=record._max_pixels)).tolist()
+        if target is not None:
+            entry.target_scale = target_scale(upright_size(record.fields[0]), upright_size(target))
+    return entry
+
+
+def make_entry(
+    image: bytes,
+    *,
+    filename: str | None = None,
+    original_size: tuple[int, int] | None = None,
+    image_key: int | None = None,
+    **rest: Any,
+) -> Entry:
+    """The one place where a record's extras are made. Import calls it on many threads at once.
+
+    An image that was made from another is given that one's `image_key`, so that it stays on its side of a split.
+    """
+    extras = key_extra(_core.records.image_key(image) if image_key is None else image_key)
+    if filename is not None:
+        extras[_core.records.FILENAME] = encode_text(filename)
+    if original_size is not None:
+        extras[_core.records.ORIGINAL_SIZE] = struct.pack("<II", *original_size)
+    if seek_index := _core.jpeg.build_seek_index(image):
+        extras[_core.records.SEEK_INDEX] = seek_index
+    return Entry([(IMAGE_FIELD, image)], extras=extras, **rest)
+
+
+class Appender:
+    """For one thread at a time. A refused entry changes nothing.
+
+    If the schema has no classes, string labels make them in order of first appearance, which the schema marks as
+    provisional. If it has no columns, the first entry fixes them.
+    """
+
+    def __init__(self, path: str, schema: metadata.Schema, max_record_bytes: int, reopen: bool = False) -> None:
+        """`reopen` goes on from what the file has. `schema` may then be empty, or add classes to the stored one."""
+        self.schema = schema
+        self.count = 0
+        self.class_counts: Counter[int] = Counter()
+        self.tally = Tally()
+        self._stored_schema = b""
+        self._summarised = False
+        self._in_segment = 0  # records
+        self._keys = array("q")
+        self._unsettled: Callable[[], None] | None = None  # see `append`
+        self._unsynced_folder: str | None = os.path.dirname(path)
+        self._file = _core.records.Writer(os.fsencode(path), max_record_bytes=max_record_bytes, reopen=reopen)
+        try:
+            if reopen:
+                self._continue(recover(path, self._file))
+        except BaseException:
+            self.abandon()
+            raise
+        self._columns_given = bool(self.schema.columns)
+        self._classes_grow = self.schema.classes is None or (reopen and self.schema.provisional)
+        self._label_of = {name: label for label, name in enumerate(self.schema.classes or ())}
+
+    @property
+    def size(self) -> int:
+        """The bytes so far, with the keys that are yet to be stored."""
+        return self._file.end() + self._keys.itemsize * len(self._keys)
+
+    def append(self, entry: Entry) -> None:
+        self._settle()
+        label = self._number_for(entry.label)
+        columns = self.schema.columns
+        if not (self.count or self._columns_given):
+            columns = {name: column_for(name, value) for name, value in entry.columns.items()}
+        if entry.columns.keys() != columns.keys():
+            raise ValueError(
+                f"every record needs the columns of the first ({some(columns) or 'none'}), "
+                f"but got {some(entry.columns) or 'none'}; a missing value is float('nan') or ''"
+            )
+        values = [encode_value(name, column, entry.columns[name]) for name, column in columns.items()]
+        keys = [key_of(decode_value(c, v)) for c, v in zip(columns.values(), values, strict=True) if not c.shape]
+        keys += struct.unpack("<q", entry.extras[_core.records.IMAGE_KEY])
+        types, fields = [kind for kind, _ in entry.fields], [data for _, data in entry.fields]
+        self.schema.columns, classes = columns, self.schema.classes
+        if isinstance(entry.label, str) and entry.label not in self._label_of:
+            self.schema.classes, self._label_of[entry.label] = [*(classes or ()), str(entry.label)], int(label)
+            self.schema.other["provisional_classes"] = True
+            if label < _NAMES_STORED_AT_ONCE:  # so that a kill leaves no record without the name of its class
+                self._store_schema()
+        if self._in_segment % _core.records.SEGMENT_RECORDS == 0:  # between segments, a block wastes no header
+            self._store_schema()
+            if len(self._keys) >= _KEYS_PER_BLOCK:
+                self._store_keys()
+        end, count, in_segment, key_count = self._file.end(), self.count, self._in_segment, len(self._keys)
+
+        def settle() -> None:
+            """Counts the record if it was stored. Run twice, it can only overstate the summary's counts by one."""
+            if self._file.end() != end:
+                self._summarised, self._in_segment, self.count = False, in_segment + 1, count + 1
+                self._keys[key_count:] = array("q", keys)
+                self._count_labels(entry, label)
+            elif self.schema.classes is not classes:
+                self.schema.classes = classes
+                self._label_of.pop(entry.label, None)
+
+        # Ctrl-C, or a signal handler that closes the file, can come between storing a record and counting it.
+        self._unsettled = settle
+        try:
+            id = count if entry.id is None else entry.id
+            self._file.append(id, label, entry.label2, fields, types, entry.extras, values)
+        finally:
+            self._settle()
+
+    def flush(self) -> None:
+        """Makes the file a complete database, and waits until that is on the disk."""
+        self._settle()
+        if not self._summarised:
+            self._store_schema()  # first, since the records count once a block follows them
+            self._store_keys()
+            # The copy of the schema is for repair, should the first be ruined.
+            summary: dict[str, Any] = {"records": self.count, "schema": json.loads(self._stored_schema)}
+            if self.tally:
+                summary["labels"] = self.tally.encode()
+            if self.schema.classes is not None:
+                summary["class_counts"] = [self.class_counts[label] for label in range(len(self.schema.classes))]
+            self._file.append_block(metadata.SUMMARY, json.dumps(summary).encode())
+            self._summarised, self._in_segment = True, 0
+        self._file.sync()
+        if self._unsynced_folder:
+            sync_folder(self._unsynced_folder)
+            self._unsynced_folder = None
+
+    def close(self) -> None:
+        self.flush()
+        self._file.close()
+
+    def abandon(self) -> None:
+        """Lets go of the file without a summary, which marks it as unfinished."""
+        with suppress(OSError):
+            self._file.close()
+
+    def _settle(self) -> None:
+        if settle := self._unsettled:
+            settle()
+            self._unsettled = None
+
+    def _continue(self, stored: RecordStore) -> None:
+        """A stopped writer may have left whole segments that no summary counts."""
+        if stored.blocks or len(stored):
+            self._stored_schema = stored.last_block(metadata.SCHEMA) or b""
+            with located(stored.path):
+                self.schema = stored.schema.extended_by(self.schema, len(stored) > 0)
+        self.count = stored.summary.get("records", 0)
+        self.class_counts.update(dict(enumerate(stored.summary.get("class_counts", ()))))
+        self.tally = Tally.decode(stored.summary.get("labels", {}))
+        for position in range(self.count, len(stored)):
+            self._count_labels(entry := entry_of(stored[position]), entry.label)
+        self.count = len(stored)
+
+    def _count_labels(self, entry: Entry, label: float) -> None:
+        self.tally.add(entry.shapes, entry.mask_values, entry.target_scale)
+        if self.schema.classes:
+            self.class_counts[int(label)] += 1
+
+    def _number_for(self, label: Any) -> float:
+        named = isinstance(label, str)
+        if self._classes_grow and self.count and named != bool(self._label_of):
+            raise ValueError(f"label {label!r:.80} mixes class names and numbers; use one kind, or pass classes=")
+        if not named:
+            return check_number(label, None if self._classes_grow else self.schema.classes)
+        if label not in self._label_of and not self._classes_grow:
+            raise ValueError(unknown_class(label, list(self._label_of)))
+        return self._label_of.get(label, len(self._label_of))
+
+    def _store_schema(self) -> None:
+        if (block := self.schema.encode()) != self._stored_schema:
+            self._file.append_block(metadata.SCHEMA, block)
+            self._stored_schema, self._in_segment = block, 0
+
+    def _store_keys(self) -> None:
+        if self._keys:
+            keys = np.array(self._keys, np.int64).reshape(-1, len(self.schema.keyed_columns()) + 1)
+            self._file.append_block(metadata.KEYS, metadata.encode_keys(keys))
+            self._keys = array("q")

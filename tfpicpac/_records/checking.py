@@ -1,0 +1,216 @@
+"""Finding the faults in a database, and saving what is intact."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tfpicpac import _core
+from tfpicpac._base.arguments import flag
+from tfpicpac._base.destination import check_destination, drafted
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, MAX_STORED_BYTES, check_limits
+from tfpicpac._base.paths import absolute
+from tfpicpac._base.terminal import counted, printable, with_progress
+from tfpicpac._records import metadata
+from tfpicpac._records.appender import Appender, entry_of, write_plain
+from tfpicpac._records.record import Record
+
+_MAX_UNNAMED_CLASSES = 100_000
+
+
+class Fault(NamedTuple):
+    record: int | None  # its position, unless the fault is not in a record or a lost header hides the count
+    offset: int
+    reason: str
+
+    def __str__(self) -> str:
+        return ("" if self.record is None else f"record {self.record}, ") + f"offset {self.offset}: {self.reason}"
+
+
+@dataclass(repr=False)
+class CheckReport:
+    """The result of `check` or `repair`. Print it for a summary.
+
+    Attributes:
+        path: The database that was examined.
+        intact: How many records are sound, or were saved.
+        faults: The `record`, `offset` and `reason` of each fault.
+        destination: Where `repair` saved the records.
+        notes: What else to know.
+    """
+
+    path: str
+    intact: int = 0
+    faults: list[Fault] = field(default_factory=list)
+    destination: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def __repr__(self) -> str:
+        lines = [f"{self.path}: {counted(self.intact, 'intact record')}, {counted(len(self.faults), 'fault')}"]
+        lines += [f"  {fault}" for fault in self.faults] + self.notes
+        if self.destination:
+            lines.append(f"Saved {counted(self.intact, 'record')} to {self.destination}")
+        elif self.faults:
+            lines.append("tfpicpac repair saves what is intact to a new file.")
+        return "\n".join(map(printable, lines))
+
+
+def check(
+    path: str | os.PathLike[str],
+    *,
+    progress: bool = True,
+    max_pixels: int = MAX_PIXELS,
+    max_record_bytes: int = MAX_RECORD_BYTES,
+) -> CheckReport:
+    """Verifies a database's structure and checksums, and decodes every image, mask and annotation.
+
+    >>> assert not tp.check("photos.db").faults
+    """
+    max_record_bytes, max_pixels = check_limits(max_record_bytes, max_pixels)
+    progress = flag("progress", progress)
+    report = CheckReport(absolute(path))
+    survey = _survey(report.path, max_record_bytes)
+    for finding in _intact(survey, report, progress):
+        try:
+            _decode(_read(survey, finding, metadata.Schema(), max_pixels))
+            report.intact += 1
+        except DataError as error:
+            report.faults.append(_fault(finding, str(error)))
+    size = os.path.getsize(report.path)
+    if not survey.checksummed():
+        report.notes.append("It has no checksums, so changes that still decode cannot be found.")
+    elif not report.faults and not _is_finished(survey, report.intact):
+        report.faults.append(Fault(None, size, "the file is cut short, or its writer has not closed it"))
+    if not size:
+        report.faults.append(Fault(None, 0, "the file is empty"))
+    return report
+
+
+def _is_finished(survey: Any, count: int) -> bool:
+    """A file of PicPac's that has gained seek indexes has checksums, but neither schema nor summary."""
+    return not survey.block(metadata.SCHEMA) or _summary(survey).get("records") == count
+
+
+def _summary(survey: Any) -> dict[str, Any]:
+    return metadata.decode_summary(survey.block(metadata.SUMMARY))
+
+
+def repair(
+    path: str | os.PathLike[str],
+    destination: str | os.PathLike[str],
+    *,
+    overwrite: bool = False,
+    progress: bool = True,
+) -> CheckReport:
+    """Copies every intact record, with its id, to a new database. The damaged one is only read.
+
+    >>> print(tp.repair("damaged.db", "saved.db"))
+
+    Raises:
+        DataError: There is no record to save.
+    """
+    progress = flag("progress", progress)
+    report = CheckReport(absolute(path))
+    whole = _survey(report.path, MAX_STORED_BYTES)
+    report.destination = check_destination(destination, overwrite, inputs=[report.path])
+    # The last schema may come after the records, so a first pass looks for it.
+    for _ in _findings(whole, progress):
+        pass
+    with drafted(report.destination, overwrite) as draft:
+        if whole.checksummed() and not whole.by_label2():
+            _save_extended(draft, _surviving_schema(whole, report), report, progress)
+        else:
+            records = _plain_records(report, progress)
+            report.intact = write_plain(draft, records, whole.by_label2(), keyed=whole.checksummed())
+        if not whole.checksummed():
+            report.notes.append("It has no checksums, so changes that still decode were copied.")
+        if not report.intact:
+            raise DataError(f"{report.path} has no intact record to save; restore it from a copy")
+    return report
+
+
+def _save_extended(path: str, schema: metadata.Schema, report: CheckReport, progress: bool) -> None:
+    survey, store = _survey(report.path, MAX_STORED_BYTES), Appender(path, schema, MAX_STORED_BYTES)
+    named = len(schema.classes or ())
+    for finding in _intact(survey, report, progress):
+        try:
+            record = _read(survey, finding, schema, MAX_PIXELS)
+            if not finding.extended and (reason := _broken_image(record)):
+                raise DataError(reason)
+            while schema.classes and len(schema.classes) <= record.label < named + _MAX_UNNAMED_CLASSES:
+                schema.classes.append(f"unknown class {len(schema.classes)}")
+            store.append(entry_of(record))
+        except ValueError as error:
+            report.faults.append(_fault(finding, str(error)))
+    store.close()
+    report.intact = store.count
+    if lost := len(schema.classes or ()) - named:
+        report.notes.append(f"The names of the last {counted(lost, 'class')} were lost.")
+
+
+def _plain_records(report: CheckReport, progress: bool) -> Iterator[Record]:
+    survey = _survey(report.path, MAX_STORED_BYTES)
+    for finding in _intact(survey, report, progress):
+        record = _read(survey, finding, metadata.Schema(), MAX_PIXELS)
+        if reason := _broken_image(record):
+            report.faults.append(_fault(finding, reason))
+        else:
+            yield record
+
+
+def _broken_image(record: Record) -> str | None:
+    """Without checksums, the only sign of damage. A field that is no image at all may be the user's own data."""
+    with suppress(DataError, IndexError):
+        _core.codecs.probe(record.fields[0], max_pixels=MAX_PIXELS)
+        try:
+            _core.codecs.decode(record.fields[0], max_pixels=MAX_PIXELS)
+        except DataError as error:
+            return str(error)
+    return None
+
+
+def _surviving_schema(survey: Any, report: CheckReport) -> metadata.Schema:
+    """Classes are only ever added, so of the last schema and the summary's copy, the later has no fewer."""
+    copy = _summary(survey).get("schema")
+    blocks = [block for block in (copy and json.dumps(copy).encode(), survey.block(metadata.SCHEMA)) if block]
+    if not blocks:
+        report.notes.append("Any class names and column types were lost, so labels are numbers and columns unreadable.")
+        return metadata.Schema()
+    return max(map(metadata.Schema.decode, blocks), key=lambda schema: len(schema.classes or ()))
+
+
+def _survey(path: str, max_record_bytes: int) -> Any:
+    try:
+        return _core.records.Survey(os.fsencode(path), max_record_bytes)
+    except (ValueError, OSError) as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def _findings(survey: Any, progress: bool) -> Iterable[Any]:
+    return with_progress((finding for found in iter(survey.next, []) for finding in found), None, "records", progress)
+
+
+def _intact(survey: Any, report: CheckReport, progress: bool) -> Iterator[Any]:
+    """The findings that are records. The others go to the report."""
+    for finding in _findings(survey, progress):
+        if finding.fault:
+            report.faults.append(_fault(finding, finding.fault))
+        else:
+            yield finding
+
+
+def _read(survey: Any, finding: Any, schema: metadata.Schema, max_pixels: int) -> Record:
+    stored = survey.read(finding, len(schema.columns), MAX_STORED_BYTES)
+    return Record._from_stored(stored, schema.columns, None, max_pixels)
+
+
+def _decode(record: Record) -> None:
+    for part in ("image", "objects", "mask", "target"):
+        getattr(record, part)
+
+
+def _fault(finding: Any, reason: str) -> Fault:
+    return Fault(None if finding.position < 0 else finding.position, finding.offset, reason)

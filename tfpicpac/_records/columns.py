@@ -1,0 +1,115 @@
+"""Named columns: their types, their stored form, and the keys that `group_by` compares."""
+
+import hashlib
+import math
+import struct
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tfpicpac._base.errors import DataError
+
+_TYPE_OF_KIND = {"b": "bool", "i": "int64", "u": "int64", "f": "float64"}
+_NAN_KEY = 0x7FF8 << 48
+
+
+@dataclass(frozen=True)
+class Column:
+    """The type that a column has in every record."""
+
+    dtype: str  # "int64", "float32", "float64", "bool" or "string"
+    shape: tuple[int, ...] = ()
+
+    def __str__(self) -> str:
+        return self.dtype + (str(list(self.shape)) if self.shape else "")
+
+
+def column_for(name: str, value: Any) -> Column:
+    """The type of a column whose first value this is."""
+    if isinstance(value, str):
+        return Column("string")
+    array = _as_numbers(name, value)
+    narrow = array.dtype.kind == "f" and array.dtype.itemsize <= 4
+    return Column("float32" if narrow else _TYPE_OF_KIND[array.dtype.kind], array.shape)
+
+
+def encode_value(name: str, column: Column, value: Any) -> bytes:
+    """Refuses a value that the column's type would change."""
+    if value is None and not column.dtype.startswith("float"):
+        raise ValueError(f"column {name!r} holds {column}, but got None; only a float can be missing")
+    if (column.dtype == "string") != isinstance(value, str):
+        raise ValueError(f"column {name!r} holds {column}, but got {value!r:.80}; give every record the same type")
+    if isinstance(value, str):
+        return encode_text(value)
+    array = np.full(column.shape, np.nan) if value is None else _as_numbers(name, value)
+    if array.shape != column.shape:
+        raise ValueError(f"column {name!r} has shape {column.shape}, but got {array.shape}; pad values to one shape")
+    stored = cast_exactly(array, column.dtype)
+    if stored is None:
+        raise ValueError(
+            f"column {name!r} is {column.dtype}, as its first value was, and cannot hold {value!r:.80} exactly; "
+            "give every value one type, such as float(value)"
+        )
+    return stored.tobytes()
+
+
+def decode_value(column: Column, stored: bytes) -> Any:
+    """A Python scalar, or an array."""
+    if column.dtype == "string":
+        return decode_text(stored)
+    try:
+        array = np.frombuffer(stored, column.dtype).reshape(column.shape)
+    except ValueError:
+        raise DataError(
+            f"a value of {len(stored):,} bytes does not fit its column of {column}; repair the file"
+        ) from None
+    return array.copy() if column.shape else array.item()
+
+
+def encode_text(text: str) -> bytes:
+    """UTF-8, except that a file name that never was keeps its bytes."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def decode_text(stored: bytes) -> str:
+    return stored.decode("utf-8", "surrogateescape")
+
+
+def cast_exactly(array: np.ndarray, dtype: Any) -> np.ndarray | None:
+    """None if any value would change."""
+    if array.dtype == dtype:
+        return array
+    with np.errstate(invalid="ignore", over="ignore"):
+        cast = array.astype(dtype)
+        same = np.array_equal(cast.astype(array.dtype), array, equal_nan=True) and np.array_equal(cast < 0, array < 0)
+    return cast if same else None
+
+
+def key_of(value: str | float) -> int:
+    """An int64 that equal values share, whatever their type. It is stored in files, so it can never change."""
+    if isinstance(value, str):
+        return struct.unpack("<q", hashlib.blake2b(encode_text(value), digest_size=8).digest())[0]
+    if math.isnan(value):
+        return _NAN_KEY
+    if -(2**63) <= value < 2**63 and value == int(value):
+        return int(value)
+    return struct.unpack("<q", struct.pack("<d", value))[0]
+
+
+def keys_of(values: np.ndarray) -> np.ndarray:
+    """The keys that a database would store for a scalar column."""
+    return np.fromiter(map(key_of, values.tolist()), np.int64, len(values))
+
+
+def _as_numbers(name: str, value: Any) -> np.ndarray:
+    try:
+        array = np.asarray(value)
+    except ValueError:  # rows of unequal length
+        array = np.empty(0, object)
+    if array.dtype.kind not in _TYPE_OF_KIND:
+        raise ValueError(
+            f"column {name!r} got {value!r:.80}; a value is a string, a number of up to 64 bits, a bool or an array "
+            "of numbers, and a missing one is float('nan') or ''"
+        )
+    return array

@@ -1,0 +1,111 @@
+"""Between arrays and the bytes that a record stores. Arrays are RGB(A), [height, width, channels]."""
+
+import struct
+import zlib
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._base.errors import DataError
+from tfpicpac._records.columns import cast_exactly
+
+# In the order of a raw array's type numbers.
+_DEPTHS = ("uint8", "int8", "uint16", "int16", "int32", "float32", "float64")
+_SCALE_GROUPS = (("uint8",), ("uint16", "int8", "int16", "int32"), ("float32", "float64"))
+_MAX_CHANNELS = 512
+ANY_SIZE = 2**62  # as `max_pixels`, where only a header is read
+
+
+def as_pixels(image: Any) -> np.ndarray:
+    """An array of a depth that can be stored, with the same values."""
+    array = np.asarray(image)
+    if array.dtype.kind not in "buif":
+        raise ValueError(
+            f"an image is encoded bytes or an array of numbers, but got {image!r:.80}; "
+            "for a file, pass Path(name).read_bytes()"
+        )
+    if array.ndim == 2:
+        array = array[..., None]
+    if array.ndim != 3 or array.size == 0 or array.shape[2] > _MAX_CHANNELS:
+        raise ValueError(
+            f"an image is [height, width] or [height, width, 1 to {_MAX_CHANNELS} channels], but got {np.shape(image)}"
+        )
+    if array.dtype.name in _DEPTHS:
+        return array.astype(array.dtype.name, copy=False)  # in this machine's byte order
+    for depth in {"b": ["uint8"], "f": ["float32", "float64"]}.get(array.dtype.kind, ["int32", "float64"]):
+        if (cast := cast_exactly(array, depth)) is not None:
+            return cast
+    raise ValueError(f"these {array.dtype} pixels fit none of {', '.join(_DEPTHS)}; convert them first")
+
+
+def scale_group(dtype: str) -> tuple[str, ...]:
+    """The types whose stored values may stand beside this one's: 8-bit levels, other integers, or floats."""
+    return next(group for group in _SCALE_GROUPS if dtype in group)
+
+
+def swap_red_and_blue(pixels: np.ndarray) -> np.ndarray:
+    """RGB(A) to the BGR(A) of raw arrays and OpenCV, or back. Other channel counts have no colour order."""
+    channels = pixels.shape[2]
+    return pixels.take([2, 1, 0, 3][:channels], axis=2) if channels in (3, 4) else pixels
+
+
+def upright_size(image: bytes, max_pixels: int = ANY_SIZE) -> tuple[int, int]:
+    """(width, height), from the header."""
+    info = _core.codecs.probe(image, max_pixels=max_pixels)
+    return (info.height, info.width) if info.orientation > 4 else (info.width, info.height)
+
+
+def visible_pixels(image: bytes, max_pixels: int) -> np.ndarray:
+    """Decodes an image upright, as a dataset sees it: if it has opacity, it is laid on white and loses that channel."""
+    pixels = _core.codecs.decode(image, max_pixels=max_pixels, upright=True, on_white=True)
+    return pixels[..., :-1] if _core.codecs.probe(image, max_pixels=max_pixels).alpha else pixels
+
+
+def target_scale(image: tuple[int, int], target: tuple[int, int]) -> int:
+    """How many times the image's (width, height) its target's is."""
+    scale = target[0] // image[0]
+    if target != (scale * image[0], scale * image[1]):
+        raise DataError(
+            "the target is {}x{}, which is no whole multiple of the image's {}x{}; crop it to one".format(
+                *target, *image
+            )
+        )
+    return scale
+
+
+def encode_mask(mask: np.ndarray) -> tuple[bytes, list[int]]:
+    """A grey PNG of class numbers, and which of them occur."""
+    stored = cast_exactly(mask, np.uint8)
+    stored = cast_exactly(mask, np.uint16) if stored is None else stored
+    if stored is None:
+        raise DataError(
+            f"a mask holds whole numbers from 0 to 65535, but has {mask.min()} to {mask.max()}; 255 is ignored"
+        )
+    return _unfiltered_png(stored), distinct_values(stored).tolist()
+
+
+def _unfiltered_png(grey: np.ndarray) -> bytes:
+    """Without filters, a mask's rows become long copies of the rows above: a third of the time to decode OpenCV's."""
+    height, width = grey.shape[:2]
+    rows = np.zeros((height, 1 + width * grey.itemsize), np.uint8)  # each starts with the number of its filter
+    rows[:, 1:] = np.ascontiguousarray(grey, grey.dtype.newbyteorder(">")).reshape(height, width).view(np.uint8)
+    chunks = [
+        b"IHDR" + struct.pack(">2IB4x", width, height, 8 * grey.itemsize),
+        b"IDAT" + zlib.compress(rows.data, 3),  # the level that decodes fastest
+        b"IEND",
+    ]
+    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib.crc32(chunk)) for chunk in chunks)
+    return b"".join([b"\x89PNG\r\n\x1a\n", *framed])
+
+
+def distinct_values(mask: np.ndarray) -> np.ndarray:
+    """Sorted. Masks are mostly long runs, so only the ends of runs are looked at."""
+    flat = mask.ravel()
+    return np.unique(np.append(flat[:-1][flat[:-1] != flat[1:]], flat[-1]))
+
+
+def encode_raw(pixels: np.ndarray) -> bytes:
+    height, width, channels = pixels.shape
+    kind = _DEPTHS.index(pixels.dtype.name) + 8 * (channels - 1)
+    return struct.pack("<4i", kind, height, width, channels * pixels.itemsize) + swap_red_and_blue(pixels).tobytes()

@@ -1,0 +1,72 @@
+"""What `Writer` adds to an `Appender`: it records whether there are labels, and sorts the classes that it met."""
+
+from tfpicpac._base.destination import drafted
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.limits import MAX_STORED_BYTES
+from tfpicpac._records.appender import Appender, Entry, entry_of
+from tfpicpac._records.metadata import Schema
+from tfpicpac._records.store import RecordStore
+
+
+class LabelAppender(Appender):
+    """An entry's label is None if the user gave none."""
+
+    def __init__(self, path: str, schema: Schema, max_record_bytes: int, reopen: bool) -> None:
+        super().__init__(path, schema, max_record_bytes, reopen)
+        self._path = path
+        self._labelled = self._has_labels() if self.count else None  # None while either kind of record may come
+
+    def append(self, entry: Entry) -> None:
+        labelled = entry.label is not None
+        if self._labelled not in (None, labelled):
+            this, others = ("a label", "none") if labelled else ("no label", "labels")
+            raise DataError(
+                f"it has {this}, but the records before it have {others}, and a missing label would pass for class 0; "
+                "give every record a label, or write those without one to another file"
+            )
+        if not labelled:
+            entry.label = entry.shapes[0].label if entry.shapes else 0
+        if not self.count:
+            self.schema.other["labelled"] = labelled
+            if not labelled and len(entry.fields) > 1:  # its objects, mask or target imply a label
+                del self.schema.other["labelled"]
+        super().append(entry)
+        if self.count == 1:
+            self._labelled = labelled
+        if entry.shapes and not self.schema.labelled:
+            del self.schema.other["labelled"]
+
+    def finish(self, complete: bool) -> None:
+        self._settle()
+        names = self.schema.classes if complete and self.schema.provisional else None
+        if names and names == sorted(names):
+            del self.schema.other["provisional_classes"]
+            self._summarised = False
+        self.close()
+        if names and names != sorted(names):
+            _sort_classes(self._path)
+
+    def _has_labels(self) -> bool | None:
+        """Returns whether the stored records were given labels, or None if the file does not tell."""
+        if "labelled" in self.schema.other:
+            return self.schema.labelled
+        if not self.tally and RecordStore(self._path).labels().any():
+            return True
+        return None
+
+
+def _sort_classes(path: str) -> None:
+    """Writes the file again with its classes in the order of their names, as import numbers them."""
+    stored = RecordStore(path, max_record_bytes=MAX_STORED_BYTES)
+    names = stored.schema.classes or []
+    other = {key: value for key, value in stored.schema.other.items() if key != "provisional_classes"}
+    with drafted(path, overwrite=True) as draft:
+        store = Appender(draft, Schema(sorted(names), stored.schema.columns, other), MAX_STORED_BYTES)
+        try:
+            for record in stored:
+                entry = entry_of(record)
+                entry.label = names[int(record.label)]
+                store.append(entry)
+            store.close()
+        finally:
+            store.abandon()

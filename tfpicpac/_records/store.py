@@ -1,0 +1,164 @@
+"""Reading a database. The public `Database` stands on this, and the packages below it use this directly."""
+
+import operator
+import os
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tfpicpac import _core
+from tfpicpac._base.errors import located, warn
+from tfpicpac._base.lazy import lazy_property
+from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, check_limits
+from tfpicpac._base.parallel import map_chunks
+from tfpicpac._base.paths import absolute
+from tfpicpac._base.terminal import some
+from tfpicpac._records import metadata
+from tfpicpac._records.columns import Column, key_of
+from tfpicpac._records.record import CROP_COLUMN, Record
+from tfpicpac._records.tally import IGNORED, LabelInfo, Tally
+from tfpicpac._records.writing import flush_own_records
+
+
+class RecordStore:
+    """An open database: its records, and what its metadata says of them. The arguments are `Database`'s."""
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, max_record_bytes: int = MAX_RECORD_BYTES, max_pixels: int = MAX_PIXELS
+    ) -> None:
+        self.path = absolute(path)
+        self.max_record_bytes, self.max_pixels = check_limits(max_record_bytes, max_pixels)
+        flush_own_records(self.path)
+        self.file = _core.records.File(os.fsencode(self.path))
+        self.blocks = self.file.blocks()
+        schema, summary = self.last_block(metadata.SCHEMA), self.last_block(metadata.SUMMARY)
+        with located(self.path):
+            self.schema = metadata.Schema.decode(schema) if schema else metadata.Schema()
+            self.summary = metadata.decode_summary(summary)
+        # Why records may be missing from the end, or "".
+        self.damage: str = self.file.damage()
+        if schema and not (self.damage or self.is_summarised() or self.file.growing()):
+            self.damage = "the file is cut short, or its writer has not closed it"
+        if self.damage:
+            warn(
+                f"{self.path}: {self.damage}; any records past the first {len(self):,} are missing, "
+                "and tfpicpac repair saves those that are intact"
+            )
+
+    def __len__(self) -> int:
+        return len(self.file)
+
+    def __getitem__(self, position: int) -> Record:
+        position = operator.index(position)
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"{self.path} has {len(self):,} records, so no record {position}")
+        position %= len(self)
+        place, columns = f"{self.path} record {position}", self.schema.columns
+        with located(place):
+            stored = self.file.read(position, len(columns), self.max_record_bytes)
+            return Record._from_stored(stored, columns, place, self.max_pixels)
+
+    def __iter__(self) -> Iterator[Record]:
+        return (self[position] for position in range(len(self)))
+
+    def spread(self, count: int) -> list[int]:
+        """Up to so many positions in even steps, so that sorted classes all appear."""
+        return np.linspace(0, len(self) - 1, min(len(self), count)).round().astype(int).tolist()
+
+    def is_summarised(self) -> bool:
+        return self.summary.get("records") == len(self)
+
+    def groups(self) -> np.ndarray:
+        """float32, from the index: the labels, or label2 in a file that PicPac indexed by it."""
+        return self.file.groups()
+
+    def labels(self) -> np.ndarray:
+        """float32, without reading the records."""
+        with located(self.path):
+            return self.file.labels()
+
+    def keys(self, column: str) -> np.ndarray:
+        """An int64 for each record, equal where a scalar column's values are, in this file or any other."""
+        keyed = self.schema.keyed_columns()
+        if column not in keyed:
+            raise ValueError(f"{self.path} has no scalar column {column!r}; it has {some(keyed) or 'none'}")
+        keys, missing = self._stored_keys(keyed.index(column))
+        for position in missing.tolist():  # the writer stopped before it stored these
+            keys[position] = key_of(self[position].columns[column])
+        return keys
+
+    def image_keys(self) -> np.ndarray:
+        """Each record's `_image_key`."""
+        keys, missing = self._stored_keys(len(self.schema.keyed_columns()))
+        if len(missing) and self.schema.columns.get(CROP_COLUMN) == Column("int64"):
+            keys[missing] = self.keys(CROP_COLUMN)[missing]
+        elif len(missing):
+            with located(self.path):
+                keys[missing] = map_chunks(lambda chunk: self.file.image_keys(chunk.tolist()), missing)
+        return keys
+
+    def _stored_keys(self, index: int) -> tuple[np.ndarray, np.ndarray]:
+        """Returns each record's `index`-th key, and the positions of the records for which no block has one."""
+        keys, known = np.zeros(len(self), np.int64), np.zeros(len(self), bool)
+        with located(self.path):
+            for block in self.blocks:
+                if block.kind == metadata.KEYS:
+                    part = metadata.read_keys(self.file, block, index)
+                    covered = slice(block.records_before - len(part), block.records_before)
+                    keys[covered], known[covered] = part, True
+        return keys, np.flatnonzero(~known)
+
+    def label_info(self) -> LabelInfo:
+        """From the summary. A file without one, such as PicPac's own, is read through once."""
+        tally, keypoints = self.tally, self.schema.other.get("keypoints", {})
+        values = tally.images_per_mask_value.keys() - IGNORED
+        return LabelInfo(
+            max_objects=tally.max_objects,
+            has_boxes=bool(tally.annotations),
+            has_outlines=bool(tally.outlines),
+            has_masks=bool(tally.masks),
+            has_targets=bool(tally.targets),
+            target_scale=next(iter(tally.target_scales)) if len(tally.target_scales) == 1 else None,
+            keypoint_count=len(keypoints.get("names", ())) or tally.max_keypoints,
+            keypoint_flip=tuple(keypoints.get("flip") or ()) or None,
+            mask_class_count=len(self.schema.mask_classes or ()) or max(values, default=-1) + 1 or None,
+        )
+
+    @lazy_property
+    def tally(self) -> Tally:
+        if self.is_summarised():
+            return Tally.decode(self.summary.get("labels", {}))
+        with located(self.path):
+            found = _core.labels.scan(os.fsencode(self.path), self.max_record_bytes)
+        tally = Tally(
+            found.annotations, found.outlines, found.masks, found.targets, found.max_objects, found.max_keypoints
+        )
+        tally.target_scales.update([found.target_scale] if found.target_scale else [])
+        return tally
+
+    def fingerprint(self) -> int:
+        """An unsigned 64-bit number: RecordFile::Fingerprint of all the records."""
+        return self.file.fingerprint(len(self))
+
+    def identity(self) -> dict[str, Any]:
+        """How the engine's spec names this file, so that it can tell if the file is replaced."""
+        return {"path": self.path, "count": len(self), "fingerprint": str(self.fingerprint())}
+
+    def last_block(self, kind: int) -> bytes | None:
+        block = next((block for block in reversed(self.blocks) if block.kind == kind), None)
+        with located(self.path):
+            return block and self.file.read_block(block, 0, block.size)
+
+
+class HasStore:
+    """The base of `Database`, by which the packages below it recognise one."""
+
+    _store: RecordStore
+
+
+def open_store(database: HasStore | str | os.PathLike[str], max_record_bytes: int = MAX_RECORD_BYTES) -> RecordStore:
+    """Returns a `Database`'s own store, which keeps its limits, or opens a path."""
+    return (
+        database._store if isinstance(database, HasStore) else RecordStore(database, max_record_bytes=max_record_bytes)
+    )

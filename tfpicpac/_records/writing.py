@@ -1,0 +1,152 @@
+"""The life of a file that a user's writer holds open: who may write to it, how it ends, and what it replaces."""
+
+import os
+import sys
+import threading
+import weakref
+from collections.abc import Callable
+from multiprocessing.util import Finalize
+from typing import Any, Generic, Protocol, TypeVar
+
+from tfpicpac._base.destination import Draft, publish
+from tfpicpac._base.errors import warn
+
+
+class File(Protocol):
+    def finish(self, complete: bool) -> None:
+        """Closes it. A signal handler may call this at any point. `complete` is false if the writing broke off."""
+
+    def flush(self) -> None:
+        """Makes its records visible to readers."""
+
+    def abandon(self) -> None:
+        """Lets go of it without writing any more."""
+
+
+F = TypeVar("F", bound=File)
+_WRITINGS: "weakref.WeakValueDictionary[str, Writing[Any]]" = weakref.WeakValueDictionary()  # by path, without drafts
+
+
+class Writing(Generic[F]):
+    """Threads and signal handlers may share one. An existing file stays as it is until `close` replaces it.
+
+    Args:
+        owner: The writer. Once it is dropped, or the process exits, the file is closed.
+        open_file: Takes the path to write to.
+        replace: Whether to write a draft, which takes the destination's place.
+        is_complete: Says whether a file that the user never closed has all its records.
+    """
+
+    def __init__(
+        self,
+        owner: object,
+        destination: str,
+        open_file: Callable[[str], F],
+        replace: bool,
+        is_complete: Callable[[], bool],
+    ) -> None:
+        self._destination, self._is_complete = destination, is_complete
+        self._draft = Draft(destination) if replace else None
+        try:
+            self.file = open_file(self._draft.path if self._draft else destination)
+        except BaseException:
+            self._discard_draft()
+            raise
+        # A signal handler runs in the thread that it interrupts, which may hold the lock. Only a `with` statement on
+        # the lock itself is sure to release it after Ctrl-C; a context manager written in Python is not.
+        self._lock = threading.RLock()
+        self._process, self._open, self._busy = os.getpid(), True, False
+        self._queued: list[Callable[[F], object]] = []
+        # Unlike weakref.finalize, this also runs when a worker of multiprocessing exits.
+        self._at_end = Finalize(owner, self._close_unclosed, exitpriority=0)
+        self._last_thread: int | None = None  # that wrote
+        if not replace:
+            _WRITINGS[destination] = self
+
+    def write(self, action: Callable[[F], object]) -> None:
+        """Calls it with the file. If a signal handler asks during another action, it is called after that one."""
+        if os.getpid() != self._process:
+            raise ValueError(
+                f"the writer of {self._destination} belongs to the process that opened it; "
+                "send it the records, or write a file for each process"
+            )
+        with self._lock:
+            if not self._open:
+                raise ValueError(f"the writer of {self._destination} is closed")
+            if self._busy:
+                self._queued.append(action)
+                return
+            try:
+                self._busy, self._last_thread = True, threading.get_ident()
+                action(self.file)
+            except OSError:
+                self._abandon()
+                raise
+            finally:
+                self._busy = False
+            while self._queued and self._open:
+                self.write(self._queued.pop(0))
+
+    def flush_if_mine(self) -> None:
+        if self._open and (os.getpid(), threading.get_ident()) == (self._process, self._last_thread):
+            self.write(lambda file: file.flush())
+
+    def close(self, complete: bool = True) -> None:
+        """If the writing broke off, a new file keeps its records, and an old one is not replaced."""
+        if os.getpid() != self._process:  # a forked child must not finish its parent's file
+            return
+        with self._lock:
+            if not self._open:
+                return
+            self._open = False
+            try:
+                if complete or not self._draft:
+                    self.file.finish(complete)
+                if complete and self._draft:
+                    self._publish(self._draft)
+            finally:
+                self._abandon()
+
+    def _close_unclosed(self) -> None:
+        if self._is_complete():
+            self.close()
+        elif draft := self._draft:
+            draft.leave()
+            self._draft = None
+            self.close(complete=False)
+            warn(f"{self._destination} was not replaced, as its writer was never closed. {_whereabouts(draft)}")
+        else:
+            self.close(complete=False)
+
+    def _publish(self, draft: Draft) -> None:
+        try:
+            publish(draft.path, self._destination, overwrite=True)
+        except OSError as error:
+            draft.leave()
+            raise type(error)(f"{error}. {_whereabouts(draft)}") from None
+
+    def _abandon(self) -> None:
+        self._open = False
+        self._at_end.cancel()
+        self.file.abandon()
+        self._discard_draft()
+
+    def _discard_draft(self) -> None:
+        if self._draft:
+            self._draft.discard()
+
+
+def flush_own_records(path: str) -> None:
+    """Lets a thread read all that it has appended to a file, though it has not closed the writer."""
+    if _WRITINGS and (writing := _WRITINGS.get(os.path.realpath(path))):
+        writing.flush_if_mine()
+
+
+def _whereabouts(draft: Draft) -> str:
+    return f"Until it is next written, the new records are in {draft.path}"
+
+
+def no_crash_since_now() -> Callable[[], bool]:
+    """Returns a function that says whether no exception has gone uncaught since, and none is being handled."""
+    before = getattr(sys, "last_value", None)
+    return lambda: getattr(sys, "last_value", None) is before and sys.exc_info()[0] is None

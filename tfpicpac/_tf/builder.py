@@ -1,0 +1,253 @@
+"""Checks `tp.dataset`'s arguments and joins its parts into a graph."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tfpicpac import _machine
+from tfpicpac._base import arguments as check
+from tfpicpac._base.autograph import without_autograph
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES
+from tfpicpac._base.terminal import with_progress
+from tfpicpac._base.text_files import DEFAULT_ENCODING
+from tfpicpac._dataset import labelling, splits, weighting
+from tfpicpac._dataset.appearance import Appearance
+from tfpicpac._dataset.catalog import open_catalog
+from tfpicpac._dataset.objects import ObjectOptions
+from tfpicpac._dataset.order import Order
+from tfpicpac._dataset.outputs import Outputs, is_supervised
+from tfpicpac._dataset.pipeline import Pipeline
+from tfpicpac._dataset.pixel_labels import PixelOptions
+from tfpicpac._dataset.weighting import Groups
+from tfpicpac._records.source_spec import INDEX_MEMORY
+from tfpicpac._tf.graph import Graph
+from tfpicpac._tf.passes import Reshuffled
+from tfpicpac._tf.resume import Resume
+from tfpicpac.transforms import Transform
+
+ByClass = Mapping[Any, float] | Sequence[float]
+
+
+@without_autograph
+def dataset(
+    source: Any,
+    transforms: Transform | Sequence[Transform] = (),
+    *,
+    outputs: Any = None,
+    batch_size: int | None = 32,
+    shuffle: bool | None = None,
+    seed: int | None = None,
+    repeat: bool = False,
+    start_step: int | Resume = 0,
+    drop_remainder: bool = False,
+    shard: tuple[int, int] | None = None,
+    validation_split: float | None = None,
+    fold: tuple[int, int] | None = None,
+    subset: str | None = None,
+    group_by: str | None = None,
+    stratify: bool = False,
+    balance: bool | ByClass = False,
+    source_weights: Sequence[float] | None = None,
+    class_weights: str | ByClass | None = None,
+    classes: Sequence[str] | None = None,
+    label_mode: str | None = None,
+    box_format: str | None = None,
+    max_boxes: int | None = None,
+    ragged: bool = False,
+    min_visibility: float = 0,
+    min_box_size: float = 1,
+    ignore: str | Sequence[str] | None = None,
+    mask_fill: int | None = None,
+    mask_dtype: Any = "int32",
+    one_hot_masks: bool | int = False,
+    target_channels: int | None = None,
+    dtype: Any = "float32",
+    channels: int | str | None = "auto",
+    value_range: tuple[float, float] | None = None,
+    orientation: str = "upright",
+    data_format: str = "channels_last",
+    image_column: str | None = None,
+    label_column: str | None = None,
+    root: str | os.PathLike[str] | None = None,
+    split: str | None = None,
+    text_encoding: str = DEFAULT_ENCODING,
+    on_error: str = "raise",
+    max_pixels: int = MAX_PIXELS,
+    max_record_bytes: int = MAX_RECORD_BYTES,
+    cache: bool | float = False,
+    index_memory: float = INDEX_MEMORY,
+    num_parallel_calls: int | None = None,
+) -> tf.data.Dataset:
+    """Makes a prefetched `tf.data.Dataset` of decoded, transformed batches. Its `class_names` are by label, or None.
+
+        train = tp.dataset("photos.db", [T.RandomResizedCrop(224), T.RandomFlip()], batch_size=64, seed=0)
+        model.fit(train, epochs=10)
+
+    Args:
+        source: A database, several, a glob, a folder of class folders, a list of image paths, a CSV or a table.
+        transforms: Steps from `tfpicpac.transforms`.
+        outputs: A name, or a tuple or dict of names, which gives each element its structure: "images", "labels",
+            "ids", "filenames", "sample_weights", "matrices", "original_sizes", or a column of the source. From
+            objects: "bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult" and "box_counts". For each
+            pixel: "segmentation_masks" and "targets". An object from `tfpicpac.targets` also serves as a name. By
+            default the images with the source's labels, boxes, masks or targets, or alone if it has none.
+        batch_size: None gives single samples.
+        shuffle: A new order of all records for each epoch. By default on for training, and off for a validation or
+            test split and for outputs with nothing to learn, so that predictions line up with their files.
+        seed: Fixes the order and the random draws. By default it is drawn from TensorFlow's global seed.
+        repeat: One endless stream of full batches, in place of one pass for each iteration.
+        start_step: The stream's first batch, or a `Resume` that finds it. Needs `repeat` and `seed`.
+        drop_remainder: Leaves out a pass's last, smaller batch.
+        shard: (i, n) takes every n-th batch from the i-th. If shuffled, needs `repeat` and `seed`.
+        validation_split: The share of the records that is held out. A record's side follows from a hash of its image.
+        fold: (k, K) holds out the k-th of K folds, which are found in the same way.
+        subset: "training" or "validation".
+        group_by: A column whose equal values stay on one side of the split.
+        stratify: Gives each side its exact share of each class. Records may then change sides when the source changes.
+        balance: True draws all classes equally often. A list by label, or a dict by name or label, gives their ratios.
+        source_weights: How often each database is drawn from, whatever its size.
+        class_weights: Factors on "sample_weights": a list or dict as for `balance`, or "balanced" to give each class
+            an equal total in an epoch.
+        classes: Class names in label order.
+        label_mode: "int", "categorical" (one-hot), "binary" or "float". By default "int" if all labels are whole.
+        box_format: Keras's name for the form of boxes, such as "xyxy", "yxyx" or "rel_xywh". It has no default.
+        max_boxes: The rows that each image's objects are padded to, with the label -1. By default enough for all.
+        ragged: Gives objects as ragged tensors, without padding.
+        min_visibility: An object with less than this share of its area in view is dropped.
+        min_box_size: So is one whose box is narrower or lower than this, in pixels of the output.
+        ignore: "crowd", "difficult", both, or () for neither: such objects are dropped, and drawn as `mask_fill` in
+            masks. By default crowds are left out of the objects, unless "crowd" is among the outputs.
+        mask_fill: A mask's value where the image is padded. By default 255, for the loss to ignore, or 0 if that is
+            the background of masks that ignore nothing.
+        mask_dtype: "int32" or "uint8".
+        one_hot_masks: True, or the number of classes, gives float32 masks with a channel for each class.
+        target_channels: The targets' number of channels, if it is not `channels`.
+        dtype: "float32", "float16", "bfloat16", "uint8" or "uint16".
+        channels: "auto" gives RGB, with transparent parts laid on white, and all the bands of an image that has 2, 4
+            or more. Or 1, 3 or 4, or None for those stored.
+        value_range: The values that black and white get. By default values are kept as stored, so the images
+            must be of one depth.
+        orientation: "upright" turns images as their EXIF tag says; "stored" does not.
+        data_format: "channels_last" or "channels_first".
+        image_column, label_column, root, split, text_encoding: How a table, list or folder is read, as in
+            `import_data`.
+        on_error: "raise", or "skip" to pass over bad records. In training, a stand-in of weight 0 takes the place of
+            each. Otherwise every record is tried when the dataset is made, and the bad ones are left out.
+        max_pixels, max_record_bytes: A larger image or record is bad.
+        cache: Bytes of memory for decoded images, or True for a quarter of the machine's.
+        index_memory: Bytes of memory for the JPEG seek indexes that the source does not store.
+        num_parallel_calls: How many batches are made at once. By default, one for each core.
+    """
+    pipeline = Pipeline(
+        transforms,
+        dtype=dtype,
+        channels=channels,
+        value_range=value_range,
+        orientation=orientation,
+        data_format=data_format,
+        max_pixels=max_pixels,
+    )
+    objects = ObjectOptions(
+        box_format=box_format,
+        max_boxes=max_boxes,
+        ragged=ragged,
+        min_visibility=min_visibility,
+        min_box_size=min_box_size,
+        ignore=ignore,
+    )
+    pixels = PixelOptions(
+        mask_fill=mask_fill, mask_dtype=mask_dtype, one_hot_masks=one_hot_masks, target_channels=target_channels
+    )
+    on_error = check.choice("on_error", on_error, ("raise", "skip"))
+    budgets = {
+        "max_record_bytes": check.integer("max_record_bytes", max_record_bytes, 1, 2**50),
+        "pixel_budget": _cache_bytes(cache),
+        "index_budget": int(check.number("index_memory", index_memory, 0, 2**50)),
+    }
+    if num_parallel_calls is None:
+        num_parallel_calls = _machine.cores()
+    elif num_parallel_calls != tf.data.AUTOTUNE:
+        num_parallel_calls = check.integer("num_parallel_calls", num_parallel_calls, 1, 4096)
+
+    table_options = {"image_column": image_column, "label_column": label_column, "root": root, "split": split}
+    catalog = open_catalog(source, classes, on_error, max_record_bytes, text_encoding=text_encoding, **table_options)
+    if not len(catalog):
+        raise DataError(f"the source has no records: {source!r:.200}")
+    if outputs is None:
+        outputs = labelling.default_outputs(catalog, box_format, label_mode, class_weights)
+    split_options = {"validation_split": validation_split, "fold": fold, "group_by": group_by, "stratify": stratify}
+    pool = splits.select(catalog, subset, **split_options)
+    pool, groups = weighting.arrange(catalog, pool, balance, source_weights)
+    trains = check.flag("repeat", repeat) or pipeline.random or len(groups) > 1
+    if shuffle is None:
+        may_train = (seed is not None or is_supervised(outputs)) and (subset == "training" or not catalog.held_out)
+        shuffle = subset != "validation" and (trains or may_train)
+
+    def make_outputs(pool: np.ndarray | None, groups: Groups, order: Order) -> Outputs:
+        return Outputs(
+            outputs,
+            catalog,
+            pool,
+            groups,
+            pipeline,
+            order,
+            label_mode=label_mode,
+            class_weights=class_weights,
+            objects=objects,
+            pixels=pixels,
+        )
+
+    # A dataset that is made inside a tf.function is still made only once, so its passes differ.
+    with tf.init_scope():
+        order = Order(
+            batch_size=batch_size,
+            shuffle=shuffle,
+            seed=seed,
+            repeat=repeat,
+            start_step=start_step,
+            drop_remainder=drop_remainder,
+            shard=shard,
+            random=pipeline.random,
+        )
+        graph = Graph(catalog, pipeline, on_error, budgets, num_parallel_calls)
+        # A metric cannot tell a stand-in from a record, so a pass that may be scored leaves the bad ones out.
+        if on_error == "skip" and not (trains or (subset == "training" and shuffle)):
+            pool = _good_records(
+                graph, np.arange(len(catalog)) if pool is None else pool, order.batch_size, make_outputs
+            )
+            groups = [[len(pool), len(pool)]]
+        named = make_outputs(pool, groups, order)
+        paths = [database.path for database in catalog.databases]
+        appearance = Appearance(
+            outputs, pipeline, objects.box_format, label_mode, pixels.fill or 0, catalog.classes, paths
+        )
+        catalog.release()  # before the ops index the databases for themselves
+        batches = graph.batches(pool, groups, order, named.request, named.assemble)
+        if order.reshuffled:
+            batches = Reshuffled(batches)
+    batches.class_names = appearance.classes
+    batches._appearance = appearance
+    return batches
+
+
+def _cache_bytes(cache: Any) -> int:
+    if isinstance(cache, bool | None):
+        return _machine.memory() // 4 if cache else 0
+    # So few bytes hold no image: a share of the memory, or gigabytes, must have been meant.
+    if isinstance(cache, str) or 0 < check.number("cache", cache, 0, 2**50) < 1024:
+        check.refuse("cache", "True, False or a number of bytes, such as 8e9", cache)
+    return int(cache)
+
+
+def _good_records(
+    graph: Graph, pool: np.ndarray, batch_size: int, make_outputs: Callable[[np.ndarray, Groups, Order], Outputs]
+) -> np.ndarray:
+    """Loads each record of the pool once, and returns the positions of those that needed no stand-in."""
+    order, groups = Order(batch_size=batch_size, seed=0), [[len(pool), len(pool)]]
+    named = make_outputs(pool, groups, order)
+    batches = graph.batches(pool, groups, order, named.request, named.bad_records())
+    return pool[~np.concatenate(list(with_progress(batches.as_numpy_iterator(), len(batches), "batches", True)))]

@@ -1,0 +1,23 @@
+"""The records that `on_error="skip"` has passed over."""
+
+import os
+from typing import NamedTuple
+
+from tfpicpac._base import custom_ops
+
+
+class SkippedRecord(NamedTuple):
+    """A bad record: its file, its position in that database or None for a plain file, and what was wrong."""
+
+    path: str
+    position: int | None
+    reason: str
+
+
+def skipped_records() -> list[SkippedRecord]:
+    """Every bad record that this process's datasets have met and skipped, once each, as (path, position, reason)."""
+    paths, positions, reasons = (tensor.numpy().tolist() for tensor in custom_ops.library().tfpicpac_skipped())
+    return [
+        SkippedRecord(os.fsdecode(path), None if position < 0 else position, os.fsdecode(reason))
+        for path, position, reason in zip(paths, positions, reasons, strict=True)
+    ]
