@@ -1,7 +1,9 @@
 """Writers that meet signals, forks, exits and deleted files."""
 
+import contextlib
 import itertools
 import os
+import resource
 import subprocess
 import sys
 import threading
@@ -127,3 +129,52 @@ def test_a_script_that_forgets_to_close_still_reads_every_record(tmp_path):
             theirs.append(0, b"field")
             assert len(tp.Database(tmp_path / "a.db")) == count
             assert len(picpac.Reader(tmp_path / "b.db")) == count
+
+
+@pytest.fixture(params=["ours", "picpac"])
+def replace(request, tmp_path):
+    """Returns a function that opens a writer over a file of three records, and one that appends to that writer."""
+    with tp.Writer(tmp_path / "a.db") as writer:
+        for _ in range(3):
+            writer.append(PIXEL)
+    if request.param == "ours":
+        return lambda: tp.Writer(tmp_path / "a.db", overwrite=True), lambda writer: writer.append(PIXEL)
+    return lambda: picpac.Writer(tmp_path / "a.db", picpac.OVERWRITE), lambda writer: writer.append(0, b"field")
+
+
+@pytest.mark.parametrize(
+    ("enter", "raised"),
+    [(contextlib.closing, ZeroDivisionError), (contextlib.closing, KeyboardInterrupt), (lambda it: it, SystemExit)],
+)
+def test_closing_during_an_exception_keeps_the_old_file_and_names_the_draft(tmp_path, replace, enter, raised):
+    make, append = replace
+    expected = pytest.warns(UserWarning, match=f"was not replaced.*{raised.__name__}")
+    with expected as warned, pytest.raises(raised), enter(make()) as writer:
+        append(writer)
+        raise raised
+    assert len(tp.Database(tmp_path / "a.db")) == 3
+    assert len(tp.Database(str(warned[0].message).rpartition(" are in ")[2])) == 1
+
+
+def test_a_writer_that_lives_within_an_except_block_replaces_the_file(tmp_path, replace):
+    make, append = replace
+    try:
+        raise KeyError
+    except KeyError:
+        append(writer := make())
+        writer.close()
+    assert len(tp.Database(tmp_path / "a.db")) == 1
+
+
+def test_a_failed_write_that_was_swallowed_is_raised_again_on_closing(tmp_path, replace):
+    make, append = replace
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"was not replaced, as an earlier write failed.*too large"), make() as writer:
+            for _ in range(5000):
+                with contextlib.suppress(Exception):
+                    append(writer)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert len(tp.Database(tmp_path / "a.db")) == 3

@@ -133,7 +133,8 @@ class Writer:
     def close(self) -> None:
         """Finishes the file, as leaving the `with` block does. A signal handler may call it.
 
-        Dropping the writer or exiting also finishes it, but never replaces an existing file.
+        An existing file is not replaced if this is called during an exception, as from a `finally` block, nor by
+        dropping the writer or exiting. If a write has failed, this raises its `OSError` again.
         """
         self._writing.close()
 
@@ -141,7 +142,7 @@ class Writer:
         return self
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
-        self._writing.close(complete=raised is None)
+        self._writing.leave_block(raised)
 
     def _add_objects(self, entry: Entry, objects: Iterable[Object], width: int, height: int) -> None:
         shapes = []

@@ -56,6 +56,8 @@ class Writing(Generic[F]):
         # the lock itself is sure to release it after Ctrl-C; a context manager written in Python is not.
         self._lock = threading.RLock()
         self._process, self._open, self._busy = os.getpid(), True, False
+        self._handled_at_start = sys.exc_info()[1]  # a writer may be made and closed within an `except` block
+        self._failure: OSError | None = None  # that stopped the writing, until closing has reported it
         self._queued: list[Callable[[F], object]] = []
         # Unlike weakref.finalize, this also runs when a worker of multiprocessing exits.
         self._at_end = Finalize(owner, self._close_unclosed, exitpriority=0)
@@ -71,6 +73,8 @@ class Writing(Generic[F]):
                 "send it the records, or write a file for each process"
             )
         with self._lock:
+            if self._failure:
+                raise self._stopped_by(self._failure)
             if not self._open:
                 raise ValueError(f"the writer of {self._destination} is closed")
             if self._busy:
@@ -79,7 +83,8 @@ class Writing(Generic[F]):
             try:
                 self._busy, self._last_thread = True, threading.get_ident()
                 action(self.file)
-            except OSError:
+            except OSError as error:
+                self._failure = error
                 self._abandon()
                 raise
             finally:
@@ -91,11 +96,29 @@ class Writing(Generic[F]):
         if self._open and (os.getpid(), threading.get_ident()) == (self._process, self._last_thread):
             self.write(lambda file: file.flush())
 
-    def close(self, complete: bool = True) -> None:
+    def close(self) -> None:
+        """Finishes the file. During an exception, as in a `finally` block, the writing counts as broken off."""
+        raised = sys.exc_info()[1]
+        if raised is None or raised is self._handled_at_start:
+            self._end(complete=True)
+        else:
+            self._break_off(f"was closed during {type(raised).__name__}")
+
+    def leave_block(self, raised: type[BaseException] | None) -> None:
+        """Ends a `with` block. An error explains itself, but `sys.exit` would lose the draft without a word."""
+        if raised is None or issubclass(raised, Exception | KeyboardInterrupt):
+            self._end(complete=raised is None)
+        else:
+            self._break_off(f"was ended by {raised.__name__}")
+
+    def _end(self, complete: bool) -> None:
         """If the writing broke off, a new file keeps its records, and an old one is not replaced."""
         if os.getpid() != self._process:  # a forked child must not finish its parent's file
             return
         with self._lock:
+            failure, self._failure = self._failure, None
+            if failure and complete:  # the caller has swallowed it, and believes that all was written
+                raise self._stopped_by(failure)
             if not self._open:
                 return
             self._open = False
@@ -107,16 +130,28 @@ class Writing(Generic[F]):
             finally:
                 self._abandon()
 
+    def _break_off(self, how: str) -> None:
+        """Ends the writing as incomplete. A draft is kept, and a warning says where."""
+        if os.getpid() != self._process:
+            return
+        with self._lock:
+            draft = self._draft if self._open else None
+            if draft:
+                draft.leave()
+                self._draft = None
+            self._end(complete=False)
+        if draft:
+            warn(f"{self._destination} was not replaced, as its writer {how}. {_whereabouts(draft)}")
+
     def _close_unclosed(self) -> None:
         if self._is_complete():
-            self.close()
-        elif draft := self._draft:
-            draft.leave()
-            self._draft = None
-            self.close(complete=False)
-            warn(f"{self._destination} was not replaced, as its writer was never closed. {_whereabouts(draft)}")
+            self._end(complete=True)
         else:
-            self.close(complete=False)
+            self._break_off("was never closed")
+
+    def _stopped_by(self, failure: OSError) -> OSError:
+        outcome = "was not replaced" if self._draft else "is incomplete"
+        return type(failure)(f"{self._destination} {outcome}, as an earlier write failed: {failure}")
 
     def _publish(self, draft: Draft) -> None:
         try:

@@ -112,7 +112,7 @@ class Writer:
         return self
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
-        self._writing.close(complete=raised is None)
+        self._writing.leave_block(raised)
 
 
 class _PlainFile:
