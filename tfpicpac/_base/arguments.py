@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Sequence
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -13,12 +13,16 @@ Choice = TypeVar("Choice")
 MAX_SIDE = 2**20
 
 
-def refuse(name: str, wanted: str, value: Any) -> NoReturn:
+def refuse(name: str, wanted: str, value: object) -> NoReturn:
     raise ValueError(f"{name} must be {wanted}, but is {value!r:.200}")
 
 
-def is_list(value: Any) -> bool:
+def is_list(value: object) -> TypeGuard[Sequence[object]]:
     return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim == 1)
+
+
+def _is_real(value: object) -> TypeGuard[float]:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
 
 
 def _limits(low: float, high: float) -> str:
@@ -27,56 +31,56 @@ def _limits(low: float, high: float) -> str:
     return f" of at least {low:,}" if low > -math.inf else ""
 
 
-def integer(name: str, value: Any, low: float = 0, high: float = 2**31 - 1) -> int:
+def integer(name: str, value: object, low: float = 0, high: float = 2**31 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
         refuse(name, f"an integer{_limits(low, high)}", value)
     return int(value)
 
 
-def number(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
-    real = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if not real or not abs(value) < 1e38 or not low <= value <= high:
+def number(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
+    if not _is_real(value) or not abs(value) < 1e38 or not low <= value <= high:
         refuse(name, f"a finite number{_limits(low, high)}", value)
     return float(value)
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool | np.bool_):
         refuse(name, "True or False", value)
     return bool(value)
 
 
-def choice(name: str, value: Any, choices: Iterable[Choice]) -> Choice:
+def choice(name: str, value: object, choices: Iterable[Choice]) -> Choice:
     listed = list(choices)
     if not isinstance(value, str | numbers.Integral | None) or value not in listed:
         refuse(name, f"one of {some(listed, 20)}", value)
     return listed[listed.index(value)]  # type: ignore[arg-type]
 
 
-def dtype_name(value: Any) -> Any:
+def dtype_name(value: object) -> object:
     """A TensorFlow or NumPy dtype has a name, and a NumPy scalar type a __name__."""
     return getattr(value, "name", getattr(value, "__name__", value))
 
 
-def pair(name: str, value: Any, form: str) -> Sequence[Any]:
+def pair(name: str, value: object, form: str) -> Sequence[Any]:
     if not is_list(value) or len(value) != 2:
         refuse(name, form, value)
     return value
 
 
-def size(name: str, value: Any) -> tuple[int, int]:
+def size(name: str, value: object) -> tuple[int, int]:
     """(height, width), from that or from the side of a square."""
     sides = pair(name, value, "an integer or (height, width)") if is_list(value) else (value, value)
     return integer(name, sides[0], 1, MAX_SIDE), integer(name, sides[1], 1, MAX_SIDE)
 
 
 def interval(
-    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, around: float | None = None
+    name: str, value: object, low: float = -math.inf, high: float = math.inf, *, around: float | None = None
 ) -> tuple[float, float]:
     """(low, high). One number is that far to each side of `around` or, without that, a fixed value."""
     if not is_list(value):
         if around is None:
-            return number(name, value, low, high), float(value)
+            fixed = number(name, value, low, high)
+            return fixed, fixed
         reach = number(name, value, 0, high - around)
         return max(around - reach, low), around + reach
     first, last = (number(name, end, low, high) for end in pair(name, value, "a number or (low, high)"))
@@ -85,14 +89,14 @@ def interval(
     return first, last
 
 
-def per_channel(name: str, value: Any) -> tuple[float, ...]:
+def per_channel(name: str, value: object) -> tuple[float, ...]:
     """One number for all channels, or one for each."""
     if is_list(value) and len(value) == 0:
         refuse(name, "a number, or one for each channel", value)
     return tuple(number(name, item) for item in (value if is_list(value) else [value]))
 
 
-def weights(name: str, value: Any, count: int, of: str) -> tuple[float, ...]:
+def weights(name: str, value: object, count: int, of: str) -> tuple[float, ...]:
     if not is_list(value) or len(value) != count:
         refuse(name, f"a list with a number for each of the {count:,} {of}", value)
     checked = tuple(number(name, weight, 0) for weight in value)

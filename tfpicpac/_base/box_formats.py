@@ -1,6 +1,6 @@
 """Keras's box formats."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,5 +39,5 @@ FORMATS = {
 }
 
 
-def check_format(name: str, value: Any) -> BoxFormat:
+def check_format(name: str, value: object) -> BoxFormat:
     return FORMATS[check.choice(name, value.lower() if isinstance(value, str) else value, FORMATS)]

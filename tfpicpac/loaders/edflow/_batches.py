@@ -34,7 +34,8 @@ class DatasetMixin:
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             index = range(len(self))[index]
-        return [self.get_example(i) for i in index] if check.is_list(index) else self.get_example(index)
+        several = isinstance(index, list | tuple | range) or np.ndim(index) == 1
+        return [self.get_example(i) for i in index] if several else self.get_example(index)
 
     def __iter__(self) -> collections.abc.Iterator[dict[Any, Any]]:
         return (self[index] for index in range(len(self)))

@@ -270,8 +270,9 @@ def _check_shapes(shapes: Any, members: int, crop: bool) -> list[list[int]]:
     for shape in _for_each_member("shapes", shapes if several else [shapes] * members, members):
         if not check.is_list(shape) or len(shape) != 3 or shape[2] != 3:
             check.refuse("a shape", "[height, width, 3], since images always have 3 channels", shape)
-        checked.append([*check.size("a shape", shape[:2]), 3])
-        if crop and (shape[0] > checked[0][0] or shape[1] > checked[0][1]):
+        height, width = check.size("a shape", shape[:2])
+        checked.append([height, width, 3])
+        if crop and (height > checked[0][0] or width > checked[0][1]):
             check.refuse("with random_crop, a later shape", f"no larger than the first, {checked[0]}", shape)
     return checked
 
