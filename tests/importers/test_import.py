@@ -167,7 +167,7 @@ def test_encodings(import_one):
         ({"encoding": "gif"}, "jpeg, png"),
         ({"quality": 50}, "encoding='jpeg'"),
         ({"classes": "cat,dog"}, "list of names"),
-        ({"label_column": "x"}, "lists and tables"),
+        ({"label_column": "x"}, "label_column is for format 'boxes' or 'table'"),
         ({"max_pixels": 100}, "max_pixels"),
         ({"max_record_bytes": 100}, "max_record_bytes"),
     ],

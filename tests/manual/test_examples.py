@@ -14,7 +14,8 @@ from exports import write
 from pages import PAGES, ROOT, blocks, commands
 
 import tfpicpac as tp
-from tfpicpac import _importers, cli
+from tfpicpac import cli
+from tfpicpac._sources import formats
 
 sea = runpy.run_path(str(ROOT / "notebooks/sea.py"))
 ONLY_PARSED = ("demo", "explore", "service")  # they train or serve, and have tests of their own
@@ -159,12 +160,14 @@ def test_command(words, databases, workplace):
     assert cli.main([*words, "--seconds", "0.2"] if words[0] == "bench" else words) == 0
 
 
-def test_the_example_importer_imports(imported, monkeypatch):
-    module = {}
-    exec(dict(blocks("docs/architecture.md"))["python"], module)
-    monkeypatch.setitem(_importers.FORMATS, "lines", module["read"])
+def test_the_example_importer_needs_only_its_module(imported, monkeypatch, tmp_path):
+    (tmp_path / "lines.py").write_text(next(block for _, block in blocks("docs/architecture.md") if "FORMAT" in block))
+    monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(tmp_path)])
     labels = {"train/a.boxes": "dog 1 2 50 9\ndog 1 x 3 4\n", "val/b.boxes": "cat 1 2 3 4"}
     pictures = dict.fromkeys(["train/a.png", "val/b.png"], encode(smooth(20, 40)))
-    result = imported(labels | pictures, format="lines", split="train", allow_losses=True)
+    result = imported(labels | pictures, split="train", allow_losses=True)
+    with pytest.raises(ValueError, match="holds boxes in lines, which must be imported"):
+        tp.dataset(next(tmp_path.glob("export*")) / "train")
+    assert result.report.format == "lines"
     assert result.boxes == {"train/a.png": [("dog", 1, 2, 40, 9)]}
     assert result.db.classes == ["cat", "dog"] and len(result.report.label_problems) == 2

@@ -8,9 +8,9 @@ import numpy as np
 from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.terminal import some
 from tfpicpac._base.text_files import DEFAULT_ENCODING, MAX_TEXT_BYTES, check_text_encoding
-from tfpicpac._importers.documents import read_lines
 from tfpicpac._records.columns import key_of
 from tfpicpac._records.record import Record
+from tfpicpac._sources.reading.documents import read_lines
 from tfpicpac.tools._editing import object_labels
 
 

@@ -9,11 +9,11 @@ from tfpicpac._base.paths import absolute
 from tfpicpac._base.terminal import counted, printable
 from tfpicpac._commands import declaring as shared
 from tfpicpac._commands.declaring import argument, class_list, command, flag, integer, print_report, print_result
-from tfpicpac._importers import FORMATS
 from tfpicpac._importers.convert import ENCODINGS
 from tfpicpac._importers.orientation import ORIENTATIONS
 from tfpicpac._looking import overview
 from tfpicpac._records.store import RecordStore
+from tfpicpac._sources.formats import all_formats
 
 
 @command(
@@ -24,7 +24,7 @@ from tfpicpac._records.store import RecordStore
         help="a labelling tool's export, a folder of class folders, a zip or tar, a quoted pattern, a list or a CSV",
     ),
     shared.DESTINATION,
-    argument("--format", help="detected by default", choices=sorted(FORMATS)),
+    argument("--format", help="detected by default", choices=sorted(all_formats())),
     shared.SPLIT,
     class_list("class names in label order (default: sorted)"),
     argument("--image-column", "NAME", "the column of paths"),

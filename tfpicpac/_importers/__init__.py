@@ -1,7 +1,7 @@
 """Importing: a format's module lists the samples, and one loop checks and stores them."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from tfpicpac._base import arguments as check
@@ -10,38 +10,19 @@ from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._base.parallel import check_workers
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._base.text_files import DEFAULT_ENCODING, check_text_encoding
-from tfpicpac._importers import boxes, coco, labelme, listed, pairs, voc, yolo
 from tfpicpac._importers.archives import unpacked
 from tfpicpac._importers.convert import Converter
-from tfpicpac._importers.model import Collection, Request
 from tfpicpac._importers.orientation import ORIENTATIONS
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.run import Job
 from tfpicpac._importers.workspace import check_parts
 from tfpicpac._labels.names import check_classes
-from tfpicpac._sources.exports import detect
+from tfpicpac._sources.formats import all_formats, detect
+from tfpicpac._sources.reading import listed
+from tfpicpac._sources.reading.model import Format, Request
+from tfpicpac._sources.resolving import existing_path
 from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.splits import split_kind
-
-FORMATS: dict[str, Callable[[Request], Collection]] = {
-    "boxes": boxes.read,
-    "coco": coco.read,
-    "folders": listed.read_folder,
-    "labelme": labelme.read,
-    "masks": pairs.read_masks,
-    "table": listed.read_table,
-    "targets": pairs.read_targets,
-    "voc": voc.read,
-    "yolo": yolo.read,
-}
-# The options that only some formats take.
-_TAKEN_BY = {
-    "image_column": ("boxes", "table", "folders"),
-    "label_column": ("boxes", "table", "folders"),
-    "masks": ("masks",),
-    "targets": ("targets",),
-    "mask_values": ("masks", "voc"),
-}
 
 
 def import_data(
@@ -120,8 +101,9 @@ def import_data(
         DataError: More than a few stray images or labels would be lost, or `strict` met one. Nothing is written.
         FileExistsError: The destination exists and `overwrite` is false.
     """
-    if format is not None and format not in FORMATS:
-        raise ValueError(f"format must be one of {', '.join(sorted(FORMATS))}, but is {format!r}")
+    formats = all_formats()
+    if format is not None and format not in formats:
+        raise ValueError(f"format must be one of {', '.join(sorted(formats))}, but is {format!r}")
     if orientation not in (None, *ORIENTATIONS):
         raise ValueError(f"orientation must be 'upright' or 'stored', but is {orientation!r}")
     workers = check_workers(workers)
@@ -135,26 +117,14 @@ def import_data(
     if max_file_bytes is not None:
         max_file_bytes = int(check.number("max_file_bytes", max_file_bytes, 100_000, 2**62))
         check_parts(path, overwrite)
-    request = Request(
-        source,
-        split,
-        check_classes(classes),
-        image_column,
-        label_column,
-        root,
-        masks,
-        targets,
-        mask_values,
-        max_pixels,
-        check_text_encoding(text_encoding),
-    )
+    root, masks, targets = (None if folder is None else absolute(folder) for folder in (root, masks, targets))
+    options = check_classes(classes), image_column, label_column, root, split, check_text_encoding(text_encoding)
+    request = Request(*options, source, masks, targets, mask_values, max_pixels)
     own_split = _split_of(source, split)
     with unpacked(request, path, progress) as (request, left_out):
-        format = format or _detect(request)
-        for name, formats in _TAKEN_BY.items():
-            if getattr(request, name) is not None and format not in formats:
-                raise ValueError(f"{name} is for format {formats[0]!r}, but the source is read as {format!r}")
-        collection = FORMATS[format](request)
+        chosen = formats[format] if format else _detect(request, formats)
+        _refuse_other_options(request, chosen, formats)
+        collection = chosen.read(request)
         collection.skipped += left_out
         if (kind := collection.split or own_split) in ("val", "test"):
             collection.schema.other["split"] = kind
@@ -171,7 +141,7 @@ def import_data(
             orientation,
             max_file_bytes,
         )
-        return job.run(format)
+        return job.run(chosen.name)
 
 
 def _split_of(source: Any, split: str | None) -> str:
@@ -181,10 +151,15 @@ def _split_of(source: Any, split: str | None) -> str:
     return find_siblings(absolute(source)).split if is_path(source) else ""
 
 
-def _detect(request: Request) -> str:
-    if request.masks is not None or request.targets is not None:
-        return "targets" if request.masks is None else "masks"
-    if not is_path(request.source):
-        return "boxes" if boxes.is_in_memory(request.source) else "table"
-    exists = os.fsdecode(request.source) and os.path.exists(absolute(request.source))
-    return (exists and detect(request.export)) or ("table" if listed.is_table(request) else "folders")
+def _detect(request: Request, formats: Mapping[str, Format]) -> Format:
+    found = next((format for format in formats.values() if format.is_implied(request)), None)
+    if found is None and existing_path(request.source):
+        found = detect(request.export)
+    return found or formats["table" if listed.is_table(request) else "folders"]
+
+
+def _refuse_other_options(request: Request, chosen: Format, formats: Mapping[str, Format]) -> None:
+    for name in sorted({name for format in formats.values() for name in format.options} - set(chosen.options)):
+        if getattr(request, name) is not None:
+            takers = " or ".join(repr(format.name) for format in formats.values() if name in format.options)
+            raise ValueError(f"{name} is for format {takers}, but the source is read as {chosen.name!r}")

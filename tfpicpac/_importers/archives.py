@@ -22,9 +22,9 @@ from typing import IO, Any, NamedTuple
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._base.terminal import with_progress
-from tfpicpac._importers.model import Request
 from tfpicpac._importers.workspace import locked_folder
 from tfpicpac._sources import Skipped
+from tfpicpac._sources.reading.model import Request
 
 _SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 _OPTIONS = ("source", "root", "masks", "targets")

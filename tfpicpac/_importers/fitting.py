@@ -1,35 +1,16 @@
 """Laying labels on their image, once its size and orientation are known. Sizes here are (width, height)."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._importers.convert import Converted
-from tfpicpac._importers.model import Drawing
 from tfpicpac._importers.orientation import mirrors, swaps_axes, turn_points, turn_upright
 from tfpicpac._labels.shapes import Box, Runs, Shape, bounds, ellipse
+from tfpicpac._sources.reading.model import Drawing
 
 Size = tuple[int, int]
 _ROUNDING = 0.05  # pixels: tools round their numbers, and an overhang this small is not reported
 _CHOOSE = "say what the labels were drawn on, with orientation='stored' or 'upright' (--orientation)"
-
-
-def are_fractions(drawings: Iterable[Drawing]) -> bool:
-    """Whether the boxes, taken as pixels, would all lie in the top left one."""
-    fractional = False
-    for shape in (shape for drawing in drawings for shape in drawing.shapes):
-        if max(shape.box) >= 1.5:
-            return False
-        fractional = fractional or any(side % 1 for side in shape.box)
-    return fractional
-
-
-def refuse_fractions(drawings: Iterable[Drawing], source: str) -> None:
-    if are_fractions(drawings):
-        raise DataError(
-            f"{source}: the boxes are fractions of the image's size, but this format has pixels; scale them"
-        )
 
 
 def fit_drawing(drawing: Drawing, image: Converted, orientation: str | None, flip: list[int] | None) -> list[Shape]:

@@ -7,8 +7,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from tfpicpac._importers.model import Sample
 from tfpicpac._sources import Skipped
+from tfpicpac._sources.reading.model import Sample
 
 
 @dataclass

@@ -18,13 +18,13 @@ from tfpicpac._base.terminal import counted, with_progress
 from tfpicpac._importers import losses
 from tfpicpac._importers.convert import Converted, Converter
 from tfpicpac._importers.fitting import fit_drawing, fit_mask
-from tfpicpac._importers.model import Collection, Lost, Sample
 from tfpicpac._importers.progress import Progress, stamp_of
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.workspace import Workspace
 from tfpicpac._records.appender import Entry, make_entry
 from tfpicpac._records.tally import count_classes
 from tfpicpac._sources import Skipped
+from tfpicpac._sources.reading.model import Collection, Lost, Sample
 
 _SKIPS_BETWEEN_CHECKS = 1000  # so that a long import that is bound to fail does so early
 _LASTING_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG)

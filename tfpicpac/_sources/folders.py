@@ -12,8 +12,7 @@ from tfpicpac._base.terminal import some
 from tfpicpac._base.text_files import read_text
 from tfpicpac._sources.class_names import ClassIndex, continue_classes, order_classes, tidy
 from tfpicpac._sources.files import is_clutter, is_named_as_image
-from tfpicpac._sources.listing import Listing, number_labels
-from tfpicpac._sources.options import Options
+from tfpicpac._sources.listing import Listing, Options, number_labels
 from tfpicpac._sources.siblings import Siblings, find_siblings
 from tfpicpac._sources.splits import ORDER, SPLITS, as_split, choose_split, same_split, split_kind
 from tfpicpac._sources.walking import subfolders, walk

@@ -1,4 +1,4 @@
-"""Image files with their labels, found but not opened."""
+"""Image files with their labels, found but not opened, and the options that say how to find them."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -12,6 +12,20 @@ from tfpicpac._base.terminal import some
 from tfpicpac._labels.names import check_number, unknown_class
 from tfpicpac._sources.class_names import ClassIndex, order_classes
 from tfpicpac._sources.losses import is_too_much
+
+
+@dataclass(frozen=True)
+class Options:
+    classes: list[str] | None
+    image_column: str | None
+    label_column: str | None
+    root: str | None  # absolute
+    split: str | None
+    text_encoding: str
+
+    def require_root(self) -> None:
+        if self.root is not None and not os.path.isdir(self.root):
+            raise FileNotFoundError(f"root must be a folder, but {self.root} is not")
 
 
 class Skipped(NamedTuple):

@@ -16,12 +16,12 @@ from tfpicpac._base.text_files import read_text
 from tfpicpac._sources.cells import as_column, as_list, is_missing, odd_number, parse_labels, parse_values
 from tfpicpac._sources.class_names import continue_classes, order_classes
 from tfpicpac._sources.files import is_named_as_image
-from tfpicpac._sources.listing import Listing, Skipped, number_labels
-from tfpicpac._sources.options import Options
+from tfpicpac._sources.listing import Listing, Options, Skipped, number_labels
 from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.split_columns import find_split_column, rows_of_split
 from tfpicpac._sources.splits import split_kind
 
+OPTIONS = ("image_column", "label_column")  # the arguments that only tables take
 # Folded names, the likeliest first.
 _IMAGE_NAMES = ["path", "filepath", "imagepath", "imgpath", "filename", "file", "image", "img", "imagename"]
 _IMAGE_NAMES += ["imagefile", "fname", "paths", "filenames", "files", "images", "imageid", "id", "name"]

@@ -3,38 +3,19 @@
 import os
 from collections.abc import Callable, Mapping, Sequence
 from posixpath import dirname
-from typing import Any
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.paths import absolute, is_path
-from tfpicpac._importers import image_sets, legends, masks
-from tfpicpac._importers.classes import find_name_file, read_names
-from tfpicpac._importers.model import Collection, Request, Sample
-from tfpicpac._importers.sidecars import Item
 from tfpicpac._records.metadata import Schema
-from tfpicpac._sources import Skipped, expand, roles
+from tfpicpac._sources import roles
 from tfpicpac._sources.files import is_named_as_image
-from tfpicpac._sources.siblings import find_siblings
+from tfpicpac._sources.listing import Skipped
+from tfpicpac._sources.reading import image_sets, legends
+from tfpicpac._sources.reading.mask_coding import coding_for, infer_coding
+from tfpicpac._sources.reading.model import Collection, Request, Sample
+from tfpicpac._sources.reading.sidecars import Item
+from tfpicpac._sources.resolving import expand
 from tfpicpac._sources.walking import walk
-
-
-def read_masks(request: Request) -> Collection:
-    collection, paths = _read(request, "mask", request.masks, roles.find_masks)
-    export = request.export
-    names = None if request.classes else find_name_file(export.others(".txt", ".names"))
-    listed = read_names(export.path(names), export.text_encoding) if names else []
-    known = [name for name in listed if name != "__ignore__"] or None
-    # What `tp.tools.export` writes are class numbers, even if they are only 0 and the 255 of ignored pixels.
-    is_ours = '"imported_as":' in export.peek("metadata.jsonl")
-    paths = sorted([*paths, *_masks_of_siblings(request)])
-    add_coding(collection, request, paths, request.classes or known, classes=request.classes, may_be_shades=not is_ours)
-    return collection
-
-
-def read_targets(request: Request) -> Collection:
-    if request.classes:
-        raise ValueError("classes is given, but images with targets have none")
-    return _read(request, "target", request.targets, roles.find_targets)[0]
 
 
 def add_coding(
@@ -49,18 +30,16 @@ def add_coding(
     """`paths` are all the masks. `classes` orders a legend's names, and `names` are for masks without a legend."""
     given, export = request.mask_values, request.export
     if isinstance(given, Mapping):
-        coding = masks.coding_for(legends.as_legend(given), classes, request.max_pixels)
+        coding = coding_for(legends.as_legend(given), classes, request.max_pixels)
     elif is_path(given):
         collection.inputs.append(absolute(given))
-        coding = masks.coding_for(
-            legends.read_legend(absolute(given), export.text_encoding), classes, request.max_pixels
-        )
+        coding = coding_for(legends.read_legend(absolute(given), export.text_encoding), classes, request.max_pixels)
     elif given is not None:
         raise ValueError(f"mask_values must be a dict or a file, but is {given!r:.80}")
     else:
         file = legends.find_legend(export.others(".txt", ".csv"))
         legend = legends.read_legend(export.path(file), export.text_encoding) if file else None
-        coding = masks.infer_coding(paths, legend, classes if legend else names, may_be_shades, request.max_pixels)
+        coding = infer_coding(paths, legend, classes if legend else names, may_be_shades, request.max_pixels)
         collection.inputs += [export.path(file)] if file else []
         collection.notes += [f"The masks' classes are from {file}."] if file else []
     collection.mask_coding = coding
@@ -69,22 +48,8 @@ def add_coding(
         collection.schema.other["mask_classes"] = coding.names
 
 
-def _masks_of_siblings(request: Request) -> list[str]:
-    """The paths of the masks in the splits beside the source, which must all be numbered alike."""
-    if request.masks is not None:
-        given = absolute(request.masks)
-        folder = given if os.path.isdir(given) else expand(given)[0]
-        pattern = given[len(folder) :].lstrip("/") or "**"
-        found = [expand(os.path.join(other, pattern)) for other in find_siblings(folder).paths.values()]
-        return [os.path.join(other, name) for other, names in found for name in names if is_named_as_image(name)]
-    exports = [other.export for other in request.all_splits() if other is not request]
-    return [
-        os.path.join(export.root, name) for export in exports for _, name in roles.find_masks(export.images).found()
-    ]
-
-
-def _read(
-    request: Request, role: str, given: Any, find: Callable[[Sequence[str]], roles.Pairs]
+def read_pairs(
+    request: Request, role: str, given: str | None, find: Callable[[Sequence[str]], roles.Pairs]
 ) -> tuple[Collection, list[str]]:
     """The collection, and the paths of the masks or targets of all splits."""
     export = request.export
@@ -93,7 +58,7 @@ def _read(
     if given is None:
         folder, pairs = export.root, find(export.images)
     else:
-        folder, partners = _list(absolute(given))
+        folder, partners = _list(given)
         taken = {os.path.join(folder, name) for name in partners}
         pairs = roles.Pairs([name for name in export.images if os.path.join(export.root, name) not in taken], partners)
     items = [

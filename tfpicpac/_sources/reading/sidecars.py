@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from posixpath import basename, dirname, splitext
 
 from tfpicpac._base.errors import DataError
-from tfpicpac._importers.model import Collection, Drawing, Sample
 from tfpicpac._records.metadata import Schema
-from tfpicpac._sources import Skipped
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_clutter, is_named_as_image
+from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import MISSING, Match, Wanted
+from tfpicpac._sources.reading.model import Collection, Drawing, Sample
 from tfpicpac._sources.roles import is_photo
 from tfpicpac._sources.splits import places_in_split
 

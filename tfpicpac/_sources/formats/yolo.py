@@ -1,27 +1,39 @@
 """YOLO's text files, a row for each box, polygon or pose, in Ultralytics's and Darknet's layouts."""
 
 import re
-from posixpath import basename, dirname
+from posixpath import basename, dirname, splitext
 
 import numpy as np
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import counted, some
-from tfpicpac._importers import documents, sidecars
-from tfpicpac._importers.classes import MAX_CLASS_ID, NAME_FILES, relabel
-from tfpicpac._importers.documents import brief
-from tfpicpac._importers.model import Collection, Drawing, Request
-from tfpicpac._importers.sidecars import Item
-from tfpicpac._importers.yolo_config import Config, read_config
 from tfpicpac._labels.keypoints import describe_keypoints
 from tfpicpac._labels.shapes import Shape, bounds
 from tfpicpac._records.metadata import Schema
 from tfpicpac._sources.class_names import continue_classes
 from tfpicpac._sources.exports import Export
-from tfpicpac._sources.pairing import MISSING, Wanted
+from tfpicpac._sources.formats._yolo_config import CONFIG_MARK, Config, read_config
+from tfpicpac._sources.pairing import MISSING, Wanted, folded, stem_of
+from tfpicpac._sources.reading import documents, sidecars
+from tfpicpac._sources.reading.classes import MAX_CLASS_ID, NAME_FILES, relabel
+from tfpicpac._sources.reading.documents import brief
+from tfpicpac._sources.reading.model import Collection, Drawing, Format, Request
+from tfpicpac._sources.reading.sidecars import Item
 from tfpicpac._sources.splits import choose_split
 
 _MAX_FRACTION = 2  # a row with a larger coordinate is in pixels
+_ROW = re.compile(r"^[ \t]*\d+(\.0*)?([ \t,;]+-?(\d+(\.\d+)?|\.\d+)([eE][-+]?\d+)?){4}", re.MULTILINE)
+
+
+def _recognise(export: Export) -> bool:
+    if export.sniff(export.labels(".data"), CONFIG_MARK.search):
+        return True
+    configs = export.sniff(export.labels(".yaml", ".yml"), CONFIG_MARK.search)
+    if export.file or not (texts := export.labels(".txt")):
+        return bool(export.file and configs)
+    stems = {folded(stem_of(image)) for image in export.images}
+    beside = [name for name in texts if folded(splitext(basename(name))[0]) in stems or "labels/" in name.lower()]
+    return bool(beside if configs else export.sniff(beside, _ROW.search))
 
 
 def read(request: Request) -> Collection:
@@ -188,3 +200,6 @@ def _keypoints(values: list[float], count: int, columns: int) -> np.ndarray:
     if not np.isin(points[:, 2], (0, 1, 2)).all():
         raise DataError("a keypoint's visibility is not 0, 1 or 2")
     return points
+
+
+FORMAT = Format("yolo", "YOLO labels", read, _recognise, rank=1)

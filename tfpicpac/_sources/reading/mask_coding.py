@@ -11,9 +11,9 @@ import numpy as np
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
-from tfpicpac._importers.legends import Legend, Value
 from tfpicpac._labels.names import ignored_value, unknown_class
 from tfpicpac._records.images import distinct_values
+from tfpicpac._sources.reading.legends import Legend, Value
 
 VOC_CLASSES = ["background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"]
 VOC_CLASSES += ["diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train"]

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from tfpicpac._base import csv_files
+from tfpicpac._base.errors import DataError
 from tfpicpac._sources.files import is_named_as_image
 
 _LEFT_TOP = [("xmin", "ymin"), ("minx", "miny"), ("left", "top"), ("x0", "y0"), ("x1", "y1"), ("xtl", "ytl")]
@@ -52,3 +54,11 @@ def parse_box_table(text: str, path: str) -> csv_files.Table:
         if numeric[1:] == [True, True, True, True, False]:
             table.columns = dict(zip(("path", "x1", "y1", "x2", "y2", "class"), values, strict=True))
     return table
+
+
+def is_box_table(text: str) -> bool:
+    lines = text.split("\n", 50)[:50]
+    for end in (len(lines), 5, 2):  # the cut may fall inside a quoted cell
+        with suppress(DataError):
+            return find_box_columns(parse_box_table("\n".join(lines[:end]), "").columns) is not None
+    return False

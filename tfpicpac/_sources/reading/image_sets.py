@@ -5,10 +5,10 @@ from collections import defaultdict
 from posixpath import dirname, splitext
 
 from tfpicpac._base.errors import located
-from tfpicpac._importers.documents import read_lines
-from tfpicpac._importers.sidecars import Item, in_split
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.pairing import folded, stem_of
+from tfpicpac._sources.reading.documents import read_lines
+from tfpicpac._sources.reading.sidecars import Item, in_split
 from tfpicpac._sources.splits import ALL, SPLITS, choose_split, first_split, refuse_mixing
 
 _LIST = re.compile(r"(?P<top>(?:.*/)?)imagesets/(?:(?P<task>[^/]+)/)?(?P<split>[^/]+)\.txt", re.IGNORECASE)

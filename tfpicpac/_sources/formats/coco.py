@@ -13,19 +13,18 @@ from tfpicpac import _core
 from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.terminal import counted, some
 from tfpicpac._base.text_files import MAX_TEXT_BYTES
-from tfpicpac._importers import documents
-from tfpicpac._importers.classes import distinct, relabel
-from tfpicpac._importers.documents import brief, class_name, number, numbers
-from tfpicpac._importers.fitting import refuse_fractions
-from tfpicpac._importers.model import Collection, Drawing, Request, Sample
-from tfpicpac._importers.sidecars import no_images, unnamed_images
 from tfpicpac._labels.keypoints import describe_keypoints
 from tfpicpac._labels.shapes import MAX_ID, Box, Runs, Shape, bounds
 from tfpicpac._records.metadata import Schema
-from tfpicpac._sources import Skipped
 from tfpicpac._sources.class_names import ClassIndex, continue_classes
-from tfpicpac._sources.exports import Export, is_coco
+from tfpicpac._sources.exports import Export
+from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import Wanted
+from tfpicpac._sources.reading import documents
+from tfpicpac._sources.reading.classes import distinct, relabel
+from tfpicpac._sources.reading.documents import brief, class_name, number, numbers
+from tfpicpac._sources.reading.model import Collection, Drawing, Format, Request, Sample, refuse_fractions
+from tfpicpac._sources.reading.sidecars import no_images, unnamed_images
 from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.splits import places_in_split
 
@@ -40,6 +39,17 @@ class _Annotation(NamedTuple):
     shape: Shape | None
     mended: tuple[str, ...]  # the problems that cost nothing
     lost: tuple[str, ...]
+
+
+def _is_coco(text: str) -> bool:
+    lists = re.search(r'"(images|annotations)"\s*:\s*\[', text)
+    # A list at the top is another tool's. A comment before the object is left for the reader to refuse.
+    is_list = text.lstrip().startswith("[")
+    return bool(lists and not is_list and re.search(r'"(file_name|image_id|coco_url)"\s*:', text))
+
+
+def _find_files(export: Export) -> list[str]:
+    return export.sniff(export.labels(".json"), _is_coco)
 
 
 def read(request: Request) -> Collection:
@@ -86,7 +96,7 @@ def read(request: Request) -> Collection:
 
 
 def _choose_file(export: Export, split: str | None) -> tuple[str, list[str]]:
-    files = [export.file] if export.file else export.sniff(export.labels(".json"), is_coco)
+    files = [export.file] if export.file else _find_files(export)
     if not files:
         raise DataError(f"found no COCO file in {export.source}")
     in_split = sorted(places_in_split(files, split, export.source))
@@ -102,7 +112,7 @@ def _earlier_categories(export: Export, file: str, own: list[Any]) -> list[dict[
     """The ids, by name, in each split whose labels this one must keep. Some tools list only the categories in use."""
     found = []
     for path in find_siblings(export.path(file)).earlier:
-        if is_coco(ends := export.peek(path)) and not _shows_categories(ends, own):
+        if _is_coco(ends := export.peek(path)) and not _shows_categories(ends, own):
             with located(f"{file} numbers its classes as the split before it does, unless classes is given; {path}"):
                 found.append(_read_categories(path, export.text_encoding))
     return found
@@ -358,3 +368,6 @@ def _add_keypoints(shape: Shape, values: Any) -> None:
         if not ((points[:, 2] == 0) | (points[:, 2] == 1) | (points[:, 2] == 2)).all():
             raise DataError("a keypoint's visibility is not 0, 1 or 2")
         shape.keypoints = points
+
+
+FORMAT = Format("coco", "COCO labels", read, _find_files)

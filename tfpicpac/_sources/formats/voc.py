@@ -1,20 +1,21 @@
 """Pascal VOC's XML, as its development kit, labelImg, CVAT, Roboflow and Label Studio write it."""
 
 import math
+import re
 from posixpath import basename, dirname
 from xml.etree.ElementTree import Element
 
 from tfpicpac._base.errors import DataError
-from tfpicpac._importers import documents, image_sets, masks, pairs, sidecars
-from tfpicpac._importers.classes import Vocabulary, find_name_file, read_names, relabel
-from tfpicpac._importers.documents import number
-from tfpicpac._importers.fitting import refuse_fractions
-from tfpicpac._importers.legends import read_legend
-from tfpicpac._importers.model import Collection, Drawing, Request
 from tfpicpac._labels.shapes import Shape, bounds
 from tfpicpac._records.metadata import Schema
 from tfpicpac._sources.class_names import ClassIndex
 from tfpicpac._sources.exports import Export
+from tfpicpac._sources.formats import masks
+from tfpicpac._sources.reading import documents, image_sets, mask_coding, pairs, sidecars
+from tfpicpac._sources.reading.classes import Vocabulary, find_name_file, read_names, relabel
+from tfpicpac._sources.reading.documents import number
+from tfpicpac._sources.reading.legends import read_legend
+from tfpicpac._sources.reading.model import Collection, Drawing, Format, Request, refuse_fractions
 from tfpicpac._sources.roles import Pairs
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
@@ -70,7 +71,7 @@ class _Parser:
 def read(request: Request) -> Collection:
     export = request.export
     if not export.labels(".xml") and any("segmentationclass" in name.lower() for name in export.images):
-        return pairs.read_masks(request)
+        return masks.read(request)
     parser = _Parser(export, Vocabulary())
     # Every split is read, so that all agree on the classes and on where pixels count from.
     items = sidecars.read_all(export, export.labels(".xml"), parser.parse)
@@ -135,6 +136,13 @@ def _add_masks(collection: Collection, request: Request, names: list[str]) -> No
         for sample in samples:
             if sample.filename in mask_of:
                 sample.mask = f"{export.root}/{mask_of[sample.filename]}"
-        known = masks.VOC_CLASSES if sorted(names) == masks.VOC_CLASSES[1:] else None
+        known = mask_coding.VOC_CLASSES if sorted(names) == mask_coding.VOC_CLASSES[1:] else None
         paths = [f"{export.root}/{name}" for name in files]
         pairs.add_coding(collection, request, paths, known, may_be_shades=False)
+
+
+def _recognise(export: Export) -> list[str]:
+    return export.sniff(export.labels(".xml"), re.compile(r"<annotation[\s>]", re.IGNORECASE).search)
+
+
+FORMAT = Format("voc", "Pascal VOC labels", read, _recognise, options=("mask_values",))

@@ -8,13 +8,15 @@ from typing import Any
 
 from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.terminal import some
-from tfpicpac._importers import documents
-from tfpicpac._importers.classes import MAX_CLASS_ID, distinct, find_name_file, read_names
-from tfpicpac._importers.documents import brief, class_name
-from tfpicpac._sources.exports import Export, is_yolo_config
+from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_named_as_image
+from tfpicpac._sources.reading import documents
+from tfpicpac._sources.reading.classes import MAX_CLASS_ID, distinct, find_name_file, read_names
+from tfpicpac._sources.reading.documents import brief, class_name
 from tfpicpac._sources.splits import SPLITS
 
+# Ultralytics's YAML and Darknet's .data both have this.
+CONFIG_MARK = re.compile(r"""^[ \t]*["']?(names|nc|kpt_shape)["']?\s*[:=]""", re.MULTILINE)
 _CONFIGS = (".yaml", ".yml", ".data")
 _MAX_KEYPOINTS = 10_000
 
@@ -85,7 +87,7 @@ def _find_config(export: Export) -> str | None:
             )
         return export.source
     for group in _around(export):
-        found = export.sniff([path for path in group if path.lower().endswith(_CONFIGS)], is_yolo_config)
+        found = export.sniff([path for path in group if path.lower().endswith(_CONFIGS)], CONFIG_MARK.search)
         found = [path for path in found if re.search(r"\b(names|train)\b", export.peek(path))]
         found = [path for path in found if basename(path).lower() in ("data.yaml", "dataset.yaml")] or found
         found = [path for path in found if path.count("/") == min(other.count("/") for other in found)]

@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 
 from tfpicpac._base.errors import DataError
-from tfpicpac._importers.model import Drawing
 from tfpicpac._labels.shapes import Box
 from tfpicpac._records.images import upright_size
 from tfpicpac._sources.losses import FEW
+from tfpicpac._sources.reading.model import Drawing
 
 _SAMPLE = 200  # images
 _SLACK = 0.01  # of an image's side: a box that overhangs by less still fits

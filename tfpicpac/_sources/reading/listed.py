@@ -1,11 +1,12 @@
-"""The formats that `tp.dataset` also reads directly: "folders" and "table"."""
+"""Reading for import what `tp.dataset` lists directly."""
 
 import os
 
 from tfpicpac._base.paths import absolute, is_path
-from tfpicpac._importers.model import Collection, Request, Sample
 from tfpicpac._records.metadata import Schema
-from tfpicpac._sources import Listing, Skipped, resolve_source
+from tfpicpac._sources.listing import Listing, Skipped
+from tfpicpac._sources.reading.model import Collection, Request, Sample
+from tfpicpac._sources.resolving import resolve
 
 
 def is_table(request: Request) -> bool:
@@ -13,22 +14,8 @@ def is_table(request: Request) -> bool:
     return not is_path(request.source) or os.path.isfile(absolute(request.source))
 
 
-def read_folder(request: Request) -> Collection:
-    if is_table(request):
-        raise ValueError("format 'folders' needs a folder or a pattern; for a list or CSV, use 'table'")
-    return _read(request)
-
-
-def read_table(request: Request) -> Collection:
-    if not is_table(request):
-        raise ValueError(f"format 'table' needs a list, CSV or DataFrame, but {request.source} is not a file")
-    return _read(request)
-
-
-def _read(request: Request) -> Collection:
-    names = ("classes", "image_column", "label_column", "root", "split", "text_encoding")
-    options = {name: getattr(request, name) for name in names}
-    listing = resolve_source(request.source, refuse_exports=False, **options)
+def read(request: Request) -> Collection:
+    listing = resolve(request.source, request)
     if not isinstance(listing, Listing):
         raise ValueError(f"{listing[0].path} is a database already; give it to tp.dataset as it is")
     samples = (

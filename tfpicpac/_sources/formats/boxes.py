@@ -13,18 +13,19 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._base.terminal import some
 from tfpicpac._base.text_files import read_text
-from tfpicpac._importers import centres, documents
-from tfpicpac._importers.classes import MAX_CLASS_ID, Vocabulary, relabel
-from tfpicpac._importers.fitting import are_fractions
-from tfpicpac._importers.model import Collection, Drawing, Lost, Request, Sample
-from tfpicpac._importers.sidecars import no_images, unnamed_images
 from tfpicpac._labels.shapes import Shape
 from tfpicpac._records.metadata import Schema
-from tfpicpac._sources import Skipped, tables
-from tfpicpac._sources.box_columns import find_box_columns, parse_box_table
+from tfpicpac._sources import tables
 from tfpicpac._sources.cells import as_column, is_missing, parse_values
-from tfpicpac._sources.exports import Export, is_box_table
+from tfpicpac._sources.exports import Export
+from tfpicpac._sources.formats._box_columns import find_box_columns, is_box_table, parse_box_table
+from tfpicpac._sources.formats._centres import are_centres, centred
+from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import Wanted
+from tfpicpac._sources.reading import documents
+from tfpicpac._sources.reading.classes import MAX_CLASS_ID, Vocabulary, relabel
+from tfpicpac._sources.reading.model import Collection, Drawing, Format, Lost, Request, Sample, are_fractions
+from tfpicpac._sources.reading.sidecars import no_images, unnamed_images
 from tfpicpac._sources.split_columns import find_split_column, rows_of_split
 from tfpicpac._sources.splits import ALL, places_in_split
 from tfpicpac._sources.tables import Rows
@@ -90,11 +91,11 @@ class _Table:
             if len(names) == 4
             else "ltwh for the corner, or to center_xywh for the centre"
         )
-        if centres.are_centres([(path, image.drawing) for path, image in images], self.rows.source, advice):
+        if are_centres([(path, image.drawing) for path, image in images], self.rows.source, advice):
             self.notes.append("x and y were taken as each box's centre, since the boxes then lie in their images.")
             for _, image in images:
                 for shape in image.drawing.shapes:
-                    shape.box = centres.centred(shape.box)
+                    shape.box = centred(shape.box)
 
     def other_columns(self, images: Sequence[_Image]) -> dict[str, np.ndarray]:
         """Those with one value for each image."""
@@ -201,8 +202,9 @@ class _Table:
         return [shape]
 
 
-def is_in_memory(source: Any) -> bool:
-    """Whether it is a DataFrame or a dict, with columns of boxes."""
+def _is_in_memory(request: Request) -> bool:
+    """Whether the source is a DataFrame or a dict, with columns of boxes."""
+    source = request.source
     return tables.is_table(source) and find_box_columns(map(str, tables.column_names(source))) is not None
 
 
@@ -275,3 +277,6 @@ def _read_table(export: Export, file: str, request: Request, vocabulary: Vocabul
     parsed = parse_box_table(read_text(path, request.text_encoding), path)
     rows = Rows(parsed.columns, path, f"{path} line", parsed.lines, path, parsed.delimiter)
     return _Table(rows, file, request, vocabulary)
+
+
+FORMAT = Format("boxes", "a table of boxes", read, _find_tables, _is_in_memory, tables.OPTIONS, rank=2)

@@ -4,6 +4,7 @@ import base64
 import functools
 import itertools
 import math
+import re
 from posixpath import splitext
 from typing import Any, NamedTuple
 
@@ -11,18 +12,18 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
-from tfpicpac._importers import documents, sidecars
-from tfpicpac._importers.classes import Vocabulary, find_name_file, read_names, relabel
-from tfpicpac._importers.documents import brief, class_name
-from tfpicpac._importers.model import Collection, Drawing, Request, Sample
 from tfpicpac._labels.keypoints import describe_keypoints
 from tfpicpac._labels.names import unknown_class
 from tfpicpac._labels.shapes import POINT_RADIUS, Runs, Shape, bounds, ellipse
 from tfpicpac._records.metadata import Schema
-from tfpicpac._sources import Skipped
 from tfpicpac._sources.class_names import ClassIndex
 from tfpicpac._sources.exports import Export
+from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import MISSING
+from tfpicpac._sources.reading import documents, sidecars
+from tfpicpac._sources.reading.classes import Vocabulary, find_name_file, read_names, relabel
+from tfpicpac._sources.reading.documents import brief, class_name
+from tfpicpac._sources.reading.model import Collection, Drawing, Format, Request, Sample
 
 _IGNORE, _BACKGROUND = "__ignore__", "_background_"
 _LINE_WIDTH = 10  # pixels, as LabelMe draws a line into a mask
@@ -261,3 +262,10 @@ def _from_base64(text: Any, name: str) -> bytes:
 
 def _embedded_image(path: str, text_encoding: str) -> bytes:
     return _from_base64(documents.read_json(path, text_encoding).get("imageData"), "imageData")
+
+
+def _is_labelme(text: str) -> bool:
+    return bool(re.search(r'"shapes"\s*:', text) and re.search(r'"(imagePath|imageData|shape_type)"\s*:', text))
+
+
+FORMAT = Format("labelme", "LabelMe labels", read, lambda export: export.sniff(export.labels(".json"), _is_labelme))

@@ -1,8 +1,4 @@
-"""What every format's module takes and gives.
-
-A format has a function that reads it into a Collection, a line in `_importers.FORMATS`, and a test in
-`_sources.exports.detect`.
-"""
+"""What a format's module declares, takes and gives."""
 
 import dataclasses
 import os
@@ -10,42 +6,35 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from tfpicpac._base.errors import DataError
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.paths import absolute, is_path
-from tfpicpac._importers.masks import MaskCoding
 from tfpicpac._labels.shapes import Shape
 from tfpicpac._records.metadata import Schema
-from tfpicpac._sources import Skipped
 from tfpicpac._sources.exports import Export
+from tfpicpac._sources.listing import Options, Skipped
+from tfpicpac._sources.reading.mask_coding import MaskCoding
 from tfpicpac._sources.siblings import Siblings, find_siblings
 
 
 @dataclass(frozen=True)
-class Request:
+class Request(Options):
     """The arguments of `import_data` that say what to read."""
 
-    source: Any
-    split: str | None
-    classes: list[str] | None
-    image_column: str | None
-    label_column: str | None
-    root: Any
-    masks: Any
-    targets: Any
-    mask_values: Any
+    source: object
+    masks: str | None  # these two are absolute
+    targets: str | None
+    mask_values: object
     max_pixels: int
-    text_encoding: str
 
     @lazy_property
     def export(self) -> Export:
         if not is_path(self.source):
             raise ValueError(f"this format is read from a folder or a file, but the source is {self.source!r:.80}")
-        source, root = absolute(self.source), self.root and absolute(self.root)
-        if not os.path.exists(source):
+        if not os.path.exists(source := absolute(self.source)):
             raise FileNotFoundError(f"{source} does not exist")
-        if root and not os.path.isdir(root):
-            raise FileNotFoundError(f"root must be a folder, but {root} is not")
-        return Export(source, self.text_encoding, root)
+        self.require_root()
+        return Export(source, self.text_encoding, self.root)
 
     @lazy_property
     def siblings(self) -> Siblings:
@@ -80,6 +69,23 @@ class Drawing:
         self.problems.append(Lost(f"{self.file} {where}".rstrip(), str(problem)))
 
 
+def are_fractions(drawings: Iterable[Drawing]) -> bool:
+    """Whether the boxes, taken as pixels, would all lie in the top left one."""
+    fractional = False
+    for shape in (shape for drawing in drawings for shape in drawing.shapes):
+        if max(shape.box) >= 1.5:
+            return False
+        fractional = fractional or any(side % 1 for side in shape.box)
+    return fractional
+
+
+def refuse_fractions(drawings: Iterable[Drawing], source: str) -> None:
+    if are_fractions(drawings):
+        raise DataError(
+            f"{source}: the boxes are fractions of the image's size, but this format has pixels; scale them"
+        )
+
+
 @dataclass(slots=True)
 class Sample:
     """An image file and what is known of it."""
@@ -108,3 +114,26 @@ class Collection:
     backgrounds: list[Skipped] = field(default_factory=list)  # images that lack labels, and are kept without objects
     mask_coding: MaskCoding | None = None  # with one, a sample that has no mask gets one that is all ignored
     split: str = ""  # as a Listing has it
+
+
+@dataclass(frozen=True)
+class Format:
+    """A way to store images with labels.
+
+    Attributes:
+        name: What `format=` takes.
+        description: It ends the sentence "This folder holds ...".
+        read: Lists the images and their labels.
+        recognise: Whether an export is in this format. It should peek at few files, since `tp.dataset` asks too.
+        is_implied: Whether the arguments alone call for this format.
+        options: Those that it takes among the arguments of `import_data` that other formats refuse.
+        rank: Formats are tried from rank 0 up. One whose signs may show in another format's export ranks after it.
+    """
+
+    name: str
+    description: str
+    read: Callable[[Request], Collection]
+    recognise: Callable[[Export], object] = lambda export: False
+    is_implied: Callable[[Request], bool] = lambda request: False
+    options: tuple[str, ...] = ()
+    rank: int = 0

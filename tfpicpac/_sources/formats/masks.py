@@ -1,0 +1,46 @@
+"""Images that each have a mask, with a class for each pixel."""
+
+import os
+
+from tfpicpac._sources import roles
+from tfpicpac._sources.exports import Export
+from tfpicpac._sources.files import is_named_as_image
+from tfpicpac._sources.reading.classes import find_name_file, read_names
+from tfpicpac._sources.reading.model import Collection, Format, Request
+from tfpicpac._sources.reading.pairs import add_coding, read_pairs
+from tfpicpac._sources.resolving import expand
+from tfpicpac._sources.siblings import find_siblings
+
+
+def read(request: Request) -> Collection:
+    collection, paths = read_pairs(request, "mask", request.masks, roles.find_masks)
+    export = request.export
+    names = None if request.classes else find_name_file(export.others(".txt", ".names"))
+    listed = read_names(export.path(names), export.text_encoding) if names else []
+    known = [name for name in listed if name != "__ignore__"] or None
+    # What `tp.tools.export` writes are class numbers, even if they are only 0 and the 255 of ignored pixels.
+    is_ours = '"imported_as":' in export.peek("metadata.jsonl")
+    paths = sorted([*paths, *_masks_of_siblings(request)])
+    add_coding(collection, request, paths, request.classes or known, classes=request.classes, may_be_shades=not is_ours)
+    return collection
+
+
+def _masks_of_siblings(request: Request) -> list[str]:
+    """The paths of the masks in the splits beside the source, which must all be numbered alike."""
+    if (given := request.masks) is not None:
+        folder = given if os.path.isdir(given) else expand(given)[0]
+        pattern = given[len(folder) :].lstrip("/") or "**"
+        found = [expand(os.path.join(other, pattern)) for other in find_siblings(folder).paths.values()]
+        return [os.path.join(other, name) for other, names in found for name in names if is_named_as_image(name)]
+    exports = [other.export for other in request.all_splits() if other is not request]
+    return [
+        os.path.join(export.root, name) for export in exports for _, name in roles.find_masks(export.images).found()
+    ]
+
+
+def _recognise(export: Export) -> bool:
+    return export.is_whole and roles.has_masks(export.images)
+
+
+_OPTIONS = ("masks", "mask_values")
+FORMAT = Format("masks", "images with masks", read, _recognise, lambda request: bool(request.masks), _OPTIONS, rank=4)

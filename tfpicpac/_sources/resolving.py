@@ -1,0 +1,127 @@
+"""Opening the databases, or listing the images, that a path, pattern, list or table names."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.paths import absolute, is_path
+from tfpicpac._records.store import HasStore, RecordStore
+from tfpicpac._sources import files, folders, shards, tables
+from tfpicpac._sources.listing import Listing, Options
+
+_WILDCARD = re.compile(r"[*?[]")
+
+
+def resolve(source: object, options: Options) -> list[RecordStore] | Listing:
+    """As `resolve_source`, but it takes an export for plain images."""
+    options.require_root()
+    found = _resolve(source, options)
+    if isinstance(found, list) or not found.origin:
+        for name in ("image_column", "label_column", "root"):
+            if getattr(options, name) is not None:
+                raise ValueError(f"{name} is for lists and tables, but the source is a folder, pattern or database")
+    if isinstance(found, list) and options.split is not None:
+        raise ValueError(
+            f"split is {options.split!r}, but a database has no named splits; import each to a file of its own"
+        )
+    return found
+
+
+def existing_path(source: object) -> str | None:
+    """Returns the source's absolute path, if it is a file or a folder."""
+    path = absolute(source) if is_path(source) and source else ""
+    return path if os.path.exists(path) else None
+
+
+def _resolve(source: object, options: Options) -> list[RecordStore] | Listing:
+    if isinstance(source, HasStore):
+        return [source._store]
+    if isinstance(source, str | bytes | os.PathLike):
+        return _resolve_path(os.fsdecode(source), options)
+    if tables.is_table(source):
+        return tables.list_table(source, options)
+    if not isinstance(source, Iterable):
+        raise ValueError(f"source must be a database, folder, pattern, list or table, but is {source!r:.80}")
+    items = sorted(source) if isinstance(source, set | frozenset) else list(source)
+    if not items:
+        raise DataError("the source is an empty list")
+    if not _names_databases(items[0]):
+        return tables.list_items(items, options)
+    databases = []
+    for item in items:
+        if isinstance(item, HasStore):
+            databases.append(item._store)
+        elif not is_path(item):
+            raise ValueError(f"a list of databases holds paths and Database objects, but has {item!r:.80}")
+        else:
+            databases += map(RecordStore, _matches(absolute(item)))
+    return databases
+
+
+def _names_databases(item: object) -> bool:
+    if not is_path(item):
+        return isinstance(item, HasStore)
+    path = _matches(absolute(item))[0]
+    return files.is_database(path) or path.endswith(".db")
+
+
+def _matches(path: str) -> list[str]:
+    """What a pattern matches, or else the path itself."""
+    if os.path.lexists(path) or not _WILDCARD.search(path):
+        return [path]
+    folder, names = expand(path)
+    return [os.path.join(folder, name) for name in names] or [path]
+
+
+def expand(pattern: str) -> tuple[str, list[str]]:
+    """The folder where a pattern starts, and the files in it that match. Refuses a set of shards with a gap."""
+    folder = os.path.dirname(pattern)
+    while _WILDCARD.search(folder) and not os.path.isdir(folder):
+        folder = os.path.dirname(folder)
+    rest = pattern[len(folder) :].lstrip("/")
+    names = [name for name in glob.glob(rest, root_dir=folder, recursive=True) if name]
+    names = [name for name in names if not any(map(files.is_clutter, name.rstrip("/").split("/")))]
+    names = sorted(name for name in set(names) if not os.path.isdir(os.path.join(folder, name)))
+    shards.require_all_shards(folder, names, rest)
+    return folder, names
+
+
+def _resolve_path(source: str, options: Options) -> list[RecordStore] | Listing:
+    if not source or re.match(r"\w+://", source):
+        raise ValueError(f"source must be a local path, but is {source!r}; copy or mount remote data first")
+    path = absolute(source)
+    if os.path.isdir(path):
+        listing = folders.list_folder(path, options)
+        if listing.paths:
+            return listing
+        names = [file.name for file in listing.passed_over]
+        shards.require_all_shards(path, names)
+        return _databases_among(path, names)
+    if os.path.exists(path):
+        if not os.path.isfile(path) or files.is_database(path) or path.endswith(".db"):
+            return [RecordStore(path)]
+        if files.starts_as_image(path) or files.is_named_as_image(path):
+            return Listing([path], [os.path.basename(path)])
+        return tables.list_text_file(path, options)
+    if not _WILDCARD.search(path):
+        raise FileNotFoundError(f"{path} does not exist")
+    folder, names = expand(path)
+    if not names:
+        raise FileNotFoundError(f"no file matches {path}")
+    images = [n for n in names if files.is_named_as_image(n) or files.starts_as_image(os.path.join(folder, n))]
+    if not images:
+        return _databases_among(folder, names)
+    return folders.list_matches(folder, path[len(folder) :].lstrip("/"), images, options)
+
+
+def _databases_among(folder: str, names: list[str]) -> list[RecordStore]:
+    paths = [os.path.join(folder, name) for name in names]
+    # Whatever shares a database's suffix is opened too: a damaged shard must fail, and not go missing.
+    suffixes = {os.path.splitext(path)[1] for path in paths if files.is_database(path)}
+    if not suffixes:
+        raise DataError(f"found no images or databases in {folder}")
+    paths = [path for path in paths if files.is_database(path) or os.path.splitext(path)[1] in suffixes - {""}]
+    shards.refuse_several_splits(folder, [os.path.relpath(path, folder) for path in paths])
+    return list(map(RecordStore, paths))
