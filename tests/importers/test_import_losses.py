@@ -134,3 +134,22 @@ def test_a_set_of_shards_with_a_gap_is_refused(shards, tmp_path):
 def test_some_shards_can_be_asked_for(shards, tmp_path):
     assert len(resolve_source(shards)) == 3
     assert len(resolve_source(tmp_path / "p-0000[01]-of-*.db")) == 2
+
+
+@pytest.mark.parametrize("link", ["cow", "dog/2020"])
+def test_a_link_to_a_folder_that_is_gone_is_refused(tmp_path, link):
+    write(tmp_path / "train", PHOTOS)
+    (tmp_path / "train/README.md").symlink_to(tmp_path / "unmounted")
+    assert len(resolve_source(tmp_path / "train")) == 20
+    (tmp_path / "train" / link).symlink_to(tmp_path / "unmounted")
+    with pytest.raises(tp.DataError, match=f"train/{link} is a link to .*unmounted, which does not exist"):
+        tp.import_data(tmp_path / "train", tmp_path / "a.db")
+    val = resolve_source(write(tmp_path / "val", {"dog/0.png": BLANK}))
+    assert val.labels.tolist() == [2 if link == "cow" else 1]
+
+
+def test_a_class_with_a_number_for_a_name_is_not_lost_in_silence(imported):
+    rows = "".join(f"{number}.png,{number % 2}\n" for number in range(20))
+    with pytest.raises(tp.DataError, match=r"class '2' would lose 2 of its 2 images.*x\.png"):
+        imported(IMAGES | {"t.csv": rows + "x.png,2\ny.png,2"}, "t.csv")
+    assert len(imported(IMAGES | {"t.csv": rows + "x.png,93"}, "t.csv").skipped) == 1

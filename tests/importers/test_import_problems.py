@@ -10,8 +10,7 @@ from pycocotools import mask as coco_mask
 
 import tfpicpac as tp
 from tfpicpac._importers.declared_size import declared_pixels
-from tfpicpac._sources import resolve_source
-from tfpicpac._sources.reading import documents
+from tfpicpac._sources import documents, resolve_source
 from tfpicpac.cli import main
 
 BOX, ROW = {"bbox": [10, 5, 20, 10]}, "0 0.5 0.5 0.5 0.5"

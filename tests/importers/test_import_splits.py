@@ -1,5 +1,7 @@
 """Splits are never mixed unasked, and all the splits of a set give a class one label."""
 
+import shutil
+
 import numpy as np
 import pytest
 from exports import BLANK, coco, labelme, picture, voc, write
@@ -143,6 +145,52 @@ def test_only_validation_and_test_sets_are_marked_as_such(imported):
     assert "split" not in imported(class_folders("@", {"val": ["cat", "dog"]}), "val").db._store.schema.other
 
 
+def test_a_folder_that_is_only_named_somewhat_alike_is_a_split_if_it_shares_a_class(tmp_path):
+    write(tmp_path, class_folders("@", {"train": ["cat", "dog"], "test_flowers": ["rose"], "val_clean": ["dog"]}))
+    flowers = resolve_source(tmp_path / "test_flowers")
+    assert (flowers.classes, flowers.split) == (["rose"], "")
+    assert label_of_each_class(resolve_source(tmp_path / "val_clean")) == {"dog": 1}
+    write(tmp_path, {"train.csv": "a.png,cat", "test_flowers.csv": "a.png,rose"})
+    assert resolve_source(tmp_path / "test_flowers.csv").classes == ["rose"]
+
+
+@pytest.mark.parametrize("export", ["voc", "labelme", "boxes in folders", "yolo"])
+def test_an_unrelated_export_lends_no_classes(imported, export):
+    files = {
+        name.replace("@", folder): content
+        for folder, names in {"train": ["cat", "dog"], "test_flowers": ["rose", "tulip"]}.items()
+        for name, content in (EXPORTS[export][0](names) | {"@/a.png": BLANK}).items()
+    }
+    assert imported(files, "test_flowers").db.classes == ["rose", "tulip"]
+    assert imported(files, "train").db.classes == ["cat", "dog"]
+
+
+def test_an_unrelated_coco_file_lends_no_classes(imported):
+    files = {"train.json": coco([BOX]), "test_flowers.json": coco([BOX], categories=["rose"]), "a.png": BLANK}
+    assert imported(files, "test_flowers.json").db.classes == ["rose"]
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+@pytest.mark.parametrize("export", ["folders", "wrapped folders", "voc", "coco in folders", "yolo"])
+def test_a_split_s_archive_keeps_the_labels_of_the_one_beside_it(tmp_path, export, kind):
+    if export in EXPORTS:
+        write(tmp_path / "set", each_split(lambda names: EXPORTS[export][0](names) | {"@/a.png": BLANK}))
+    else:
+        write(tmp_path / "set", class_folders("@" if export == "folders" else "@/@"))
+    _, archive = (shutil.make_archive(tmp_path / split, kind, tmp_path / "set" / split) for split in CLASSES)
+    tp.import_data(archive, tmp_path / "val.db", split="val" if export == "wrapped folders" else None)
+    store = tp.Database(tmp_path / "val.db")._store
+    assert (store.schema.classes, store.schema.other["split"]) == (CLASSES["train"], "val")
+
+
+def test_a_training_archive_that_cannot_be_read_is_not_passed_over(tmp_path):
+    write(tmp_path, class_folders("@") | {"train.zip": "<html>"})
+    archive = shutil.make_archive(tmp_path / "val", "zip", tmp_path / "val")
+    with pytest.raises(tp.DataError, match=r"val\.zip numbers its classes.*classes.*train\.zip is damaged"):
+        tp.import_data(archive, tmp_path / "val.db")
+    assert tp.import_data(archive, tmp_path / "val.db", classes=CLASSES["train"]).imported == 2
+
+
 def test_namesakes_in_unrelated_folders_are_no_splits(tmp_path):
     write(tmp_path, class_folders("@/photos", {"dev": ["cat", "dog"], "test": ["ant", "dog"]}))
     listing = resolve_source(tmp_path / "test/photos")
@@ -168,6 +216,13 @@ MARKED = {
     "a split column": (TWO_IMAGES | table("split", "train", "test"), "t.csv"),
     "a split of any name": (TWO_IMAGES | table("Set", "train", "holdout"), "t.csv"),
     "a column of any name": (TWO_IMAGES | table("Usage", "Training", "PublicTest"), "t.csv"),
+    "a column with a split of no known name": (
+        {"a.png": BLANK, "b.png": BLANK, "t.csv": "path,use\na.png,train\nb.png,test\n,extra"},
+        "t.csv",
+    ),
+    "a partition": (TWO_IMAGES | table("partition", "train", "holdout"), "t.csv"),
+    "lists beside images": (TWO_IMAGES | {"train.txt": "a.png", "test.txt": "b.png"}, ""),
+    "lists beside class folders": ({"x/a.png": BLANK, "y/b.png": BLANK, "train.txt": "x/a", "test.txt": "y/b"}, ""),
     "a flag": (TWO_IMAGES | table("is_valid", "False", "True"), "t.csv"),
     "boxes": (TWO_IMAGES | table("split", "train", "test", ("x1,y1,x2,y2", "1,1,5,5")), ""),
     "ImageSets": (VOC | {"ImageSets/Main/train.txt": "a", "ImageSets/Main/test.txt": "b"}, ""),
@@ -212,3 +267,41 @@ def test_databases_of_several_splits_are_joined_only_by_name(tmp_path):
         with pytest.raises(ValueError, match=r"several splits, such as 'test\.db', 'train\.db'"):
             resolve_source(source)
     assert len(resolve_source(paths)) == 2
+
+
+@pytest.mark.parametrize("names", [("fit", "held"), ("train_a", "train_b")])
+def test_databases_are_of_the_split_that_they_say(tmp_path, names):
+    tp.import_data(write(tmp_path / "set", {f"{n}.png": picture((n, n)) for n in range(1, 20)}), tmp_path / "photos.db")
+    paths = [tmp_path / "parts" / f"{name}.db" for name in names]
+    tp.tools.split(tmp_path / "photos.db", *paths, validation_split=0.5)
+    for source in (tmp_path / "parts", tmp_path / "parts/*.db", [tmp_path / "parts/*.db"]):
+        with pytest.raises(ValueError, match="several splits"):
+            resolve_source(source)
+    assert len(resolve_source(paths)) == 2
+
+
+def test_a_database_of_no_split_is_joined_only_with_training_data(tmp_path):
+    for name in ("photos", "train", "test"):
+        tp.Writer(tmp_path / f"{name}.db").close()
+    assert len(resolve_source(tmp_path / "*[sn].db")) == 2
+    with pytest.raises(ValueError, match=r"several splits, such as 'photos\.db', 'test\.db'"):
+        resolve_source(tmp_path / "*[st].db")
+
+
+@pytest.mark.parametrize(("top", "listed"), [("", ""), ("", "/home/me/pets/"), ("images/", "images/"), ("images/", "")])
+def test_lists_beside_class_folders_tell_namesakes_apart(tmp_path, top, listed):
+    images = dict.fromkeys((f"{top}{name}/{number}.png" for name in ("cat", "train") for number in (0, 1)), BLANK)
+    lists = {"train.txt": ["cat/0", "cat/1", "train/0"], "test.txt": ["train/1", "train/2"]}
+    write(tmp_path, images | {file: "".join(f"{listed}{n}.png 7\n" for n in names) for file, names in lists.items()})
+    with pytest.raises(ValueError, match="holds the splits 'test', 'train'"):
+        resolve_source(tmp_path)
+    test = resolve_source(tmp_path, split="test")
+    assert (test.filenames, test.labels.tolist(), test.split) == ([f"{top}train/1.png"], [1], "test")
+    assert [row.name for row in test.rejected] == ["test.txt line 2"]
+    assert len(resolve_source(tmp_path, split="train")) == 3
+
+
+def test_a_list_that_does_not_tell_namesakes_apart_is_refused(tmp_path):
+    write(tmp_path, {"cat/0.png": BLANK, "dog/0.png": BLANK, "train.txt": "0.png 0", "test.txt": "0.png 1"})
+    with pytest.raises(tp.DataError, match=r"train\.txt line 1: '0\.png' could be any of"):
+        resolve_source(tmp_path, split="train")

@@ -10,7 +10,7 @@ from tfpicpac._base.terminal import some
 from tfpicpac._base.text_files import DEFAULT_ENCODING, MAX_TEXT_BYTES, check_text_encoding
 from tfpicpac._records.columns import key_of
 from tfpicpac._records.record import Record
-from tfpicpac._sources.reading.documents import read_lines
+from tfpicpac._sources.documents import read_lines
 from tfpicpac.tools._editing import object_labels
 
 

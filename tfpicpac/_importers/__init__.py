@@ -19,9 +19,8 @@ from tfpicpac._importers.workspace import check_parts
 from tfpicpac._labels.names import check_classes
 from tfpicpac._sources.formats import all_formats, detect
 from tfpicpac._sources.reading import listed
-from tfpicpac._sources.reading.model import Format, Request
+from tfpicpac._sources.reading.model import Collection, Format, Request
 from tfpicpac._sources.resolving import existing_path
-from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.splits import split_kind
 
 
@@ -120,13 +119,12 @@ def import_data(
     root, masks, targets = (None if folder is None else absolute(folder) for folder in (root, masks, targets))
     options = check_classes(classes), image_column, label_column, root, split, check_text_encoding(text_encoding)
     request = Request(*options, source, masks, targets, mask_values, max_pixels)
-    own_split = _split_of(source, split)
     with unpacked(request, path, progress) as (request, left_out):
         chosen = formats[format] if format else _detect(request, formats)
         _refuse_other_options(request, chosen, formats)
         collection = chosen.read(request)
         collection.skipped += left_out
-        if (kind := collection.split or own_split) in ("val", "test"):
+        if (kind := _split_of(request, collection)) in ("val", "test"):
             collection.schema.other["split"] = kind
         job = Job(
             collection,
@@ -144,11 +142,13 @@ def import_data(
         return job.run(chosen.name)
 
 
-def _split_of(source: Any, split: str | None) -> str:
+def _split_of(request: Request, collection: Collection) -> str:
     """The split that was chosen, or else the one that the source is among the files or folders beside it."""
-    if split is not None:
-        return split_kind(split.rpartition("/")[2])
-    return find_siblings(absolute(source)).split if is_path(source) else ""
+    if collection.split is not None:
+        return collection.split
+    if request.split is not None:
+        return split_kind(request.split.rpartition("/")[2])
+    return request.siblings.split if is_path(request.source) else ""
 
 
 def _detect(request: Request, formats: Mapping[str, Format]) -> Format:

@@ -17,14 +17,17 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from tfpicpac._base.errors import DataError
+from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._base.terminal import with_progress
 from tfpicpac._importers.workspace import locked_folder
 from tfpicpac._sources import Skipped
+from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.reading.model import Request
+from tfpicpac._sources.siblings import find_siblings
 
 _SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 _OPTIONS = ("source", "root", "masks", "targets")
@@ -61,18 +64,40 @@ def unpacked(request: Request, destination: str, progress: bool) -> Iterator[Unp
     with _scratch(destination) as scratch:
         folders = {option: os.path.join(scratch, option) for option in archives}
         skipped: list[Skipped] = []
-        for option, path in archives.items():
-            with open(path, "rb") as file:
-                _Unpacker(skipped, os.fstat(file.fileno()).st_mtime_ns, progress).unpack(file, path, folders[option])
+        siblings = _siblings(archives["source"]) if "source" in archives else []
+        if siblings:  # under their own names, they are then found as splits in folders are
+            folders["source"] = os.path.join(scratch, "source", _stem(archives["source"]))
+        origins = {folders[option]: path for option, path in archives.items()}
+        for folder, path in origins.items():
+            _Unpacker(skipped, path, progress).unpack_all(folder)
+        for path in siblings:
+            os.makedirs(folder := os.path.join(scratch, "source", _stem(path)))
+            origins[folder] = path
+            if not request.classes:
+                reason = "numbers its classes as the splits beside it do, unless classes (--classes) is given"
+                with located(f"{archives['source']} {reason}"):
+                    _Unpacker([], path, progress, labels_only=True).unpack_all(folder)
         try:
             yield Unpacked(dataclasses.replace(request, **folders), skipped)  # type: ignore[arg-type]
         except ValueError as error:  # it should name what the user gave
-            message = functools.reduce(lambda text, o: text.replace(folders[o], archives[o]), archives, str(error))
+            message = str(error)
+            for folder, path in origins.items():
+                message = message.replace(folder, path)
             raise (DataError if isinstance(error, DataError) else ValueError)(message) from None
 
 
 def _is_archive(value: Any) -> bool:
     return is_path(value) and os.fsdecode(value).lower().endswith(_SUFFIXES) and os.path.isfile(absolute(value))
+
+
+def _siblings(archive: str) -> list[str]:
+    return [
+        path for path in find_siblings(archive).paths.values() if _is_archive(path) and _stem(path) != _stem(archive)
+    ]
+
+
+def _stem(archive: str) -> str:
+    return os.path.splitext(os.path.basename(archive))[0].removesuffix(".tar")
 
 
 @contextmanager
@@ -90,8 +115,14 @@ def _scratch(destination: str) -> Iterator[str]:
 @dataclasses.dataclass
 class _Unpacker:
     skipped: list[Skipped]
-    time: int  # every file gets the archive's, by which a resumed import knows it
+    archive: str
     progress: bool
+    labels_only: bool = False  # an empty file then stands for all the images in a folder
+
+    def unpack_all(self, folder: str) -> None:
+        with open(self.archive, "rb") as file:
+            self._time = os.fstat(file.fileno()).st_mtime_ns  # every file gets it, by which a resumed import knows it
+            self.unpack(file, self.archive, folder)
 
     def unpack(self, file: IO[bytes], place: str, folder: str, inner: bool = False) -> None:
         os.makedirs(folder, exist_ok=True)
@@ -131,13 +162,16 @@ class _Unpacker:
             os.makedirs(os.path.dirname(path) if member.open else path, exist_ok=True)
             if member.open is None:
                 return
+            if self.labels_only and is_named_as_image(path):
+                Path(path).with_name("image.png").touch()
+                return
             with member.open() as content:
                 if path.lower().endswith(".tar") and not inner:  # as ImageNet has one for each class
                     self.unpack(content, name, os.path.splitext(path)[0], inner=True)
                     return
                 with open(path, "wb") as copy:
                     shutil.copyfileobj(content, copy)
-            os.utime(path, ns=(self.time, self.time))
+            os.utime(path, ns=(self._time, self._time))
         except OSError as error:
             if error.errno not in _BAD_NAME:
                 raise

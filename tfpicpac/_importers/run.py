@@ -75,6 +75,7 @@ class Job:
             for sample, future in with_progress(results, left, "images", self.progress):
                 stamp, prepared = future.result()
                 done.advance(stamp)
+                name = self._class_of(sample)
                 try:
                     if isinstance(prepared, DataError):
                         raise prepared
@@ -82,13 +83,17 @@ class Job:
                     space.append(entry)
                 except DataError as error:
                     done.skipped.append(Skipped(sample.place, str(error)))
-                    self._note_class(sample, done)
+                    if name is not None:
+                        done.counts[f"skipped {name}"] += 1
+                        self._skipped_by_class[name].append(done.skipped[-1])
                     self._refuse_skips(done.skipped)
                     if len(done.skipped) % _SKIPS_BETWEEN_CHECKS == 0:
                         self._refuse_lost_images(done.skipped, is_final=False)
                     continue
                 self._refuse_problems(problems)
                 done.problems += problems
+                if name is not None:
+                    done.counts[f"stored {name}"] += 1
                 lost = [problem.name for problem in problems if isinstance(problem, Lost)]
                 done.counts.update(
                     turned=converted.orientation != 1,
@@ -226,15 +231,17 @@ class Job:
         # The journal of an interrupted import does not tell its problems apart.
         examples = [problem for problem in report.label_problems if isinstance(problem, Lost)] or report.label_problems
         losses.check_labels(lost, kept, examples)
-        for name, kept in report.class_counts.items():
-            losses.check_class(name, done.counts[f"skipped {name}"], kept, self._skipped_by_class[name] or done.skipped)
+        for name in [key.removeprefix("skipped ") for key in done.counts if key.startswith("skipped ")]:
+            lost, kept = done.counts[f"skipped {name}"], done.counts[f"stored {name}"]
+            if self.collection.schema.classes or lost > 1:  # a number that only one image has may be a measurement
+                losses.check_class(name, lost, kept, self._skipped_by_class[name] or done.skipped)
 
-    def _note_class(self, sample: Sample, done: Progress) -> None:
-        """Counts the sample that was just skipped against its class, if it has one of its own."""
-        if (classes := self.collection.schema.classes) and not sample.drawing:
-            name = classes[int(sample.label)]
-            done.counts[f"skipped {name}"] += 1
-            self._skipped_by_class[name].append(done.skipped[-1])
+    def _class_of(self, sample: Sample) -> str | None:
+        """The name of the image's own class, if it has one. A whole number serves as a name."""
+        if sample.drawing or not isinstance(sample.label, int):
+            return None
+        classes = self.collection.schema.classes
+        return classes[sample.label] if classes else str(sample.label)
 
     def _refuse_skips(self, skipped: list[Skipped]) -> None:
         if self.strict and skipped:

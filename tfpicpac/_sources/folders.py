@@ -1,5 +1,6 @@
 """Listing a folder, or the matches of a glob. The folders at the top are the classes."""
 
+import errno
 import fnmatch
 import glob
 import os
@@ -8,32 +9,74 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from pathlib import Path
 
+from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
 from tfpicpac._base.text_files import read_text
-from tfpicpac._sources.class_names import ClassIndex, continue_classes, order_classes, tidy
+from tfpicpac._sources.class_names import ClassIndex, order_classes, tidy
+from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_clutter, is_named_as_image
-from tfpicpac._sources.listing import Listing, Options, number_labels
+from tfpicpac._sources.listing import Listing, Options, Skipped, number_labels
 from tfpicpac._sources.siblings import Siblings, find_siblings
-from tfpicpac._sources.splits import ORDER, SPLITS, as_split, choose_split, same_split, split_kind
+from tfpicpac._sources.split_lists import choose_lists, find_lists, read_lists
+from tfpicpac._sources.splits import ALL, ORDER, SPLITS, as_split, choose_split, same_split, split_kind
 from tfpicpac._sources.walking import subfolders, walk
 
 CLASS_ORDER = "classes.txt"  # beside the class folders, it lists them in the order of their labels
+_FILE_SUFFIX = re.compile(r"\.[A-Za-z]\w*$")
 
 
 def list_folder(folder: str, options: Options) -> Listing:
     prefix, siblings = _find_classes(folder, options, options.split)
     names, passed_over = walk(folder, prefix)
+    others = [file.name for file in passed_over]
+    if names and (link := next((name for name in others if _is_lost_folder(folder, name)), None)):
+        link = os.path.join(folder, link)
+        raise DataError(
+            f"{link} is a link to {os.readlink(link)}, which does not exist; restore that, or remove the link"
+        )
     # An empty folder keeps its label.
-    filled = {name[len(prefix) :].partition("/")[0] for name in [*names, *(file.name for file in passed_over)]}
+    filled = {name[len(prefix) :].partition("/")[0] for name in names + others}
     empty = set(subfolders(os.path.join(folder, prefix))) - filled
 
     def classes_of(split: str) -> list[str]:
         top = os.path.join(split, _find_classes(split, options, None)[0])
-        return _in_order(top, [name for name in subfolders(top) if _is_class(top, name)], options)
+        lost = [name for name in os.listdir(top) if _is_lost_folder(top, name)]
+        return _in_order(top, [name for name in subfolders(top) if _is_class(top, name)] + lost, options)
 
-    listing = _classify(folder, prefix, names, empty, options, siblings, classes_of)
-    listing.passed_over = passed_over
+    export = Export(folder, options.text_encoding, listed=(names, others + (os.listdir(folder) if prefix else [])))
+    chosen, missing = _in_listed_split(export, prefix, options.split)
+    listing = _classify(folder, prefix, names, chosen, empty, options, siblings, classes_of)
+    listing.passed_over, listing.rejected = passed_over, missing
     return listing
+
+
+def _is_lost_folder(folder: str, name: str) -> bool:
+    """Whether it is a link to what is gone, such as a disk that is not mounted, and is not named as a file is."""
+    try:
+        os.stat(os.path.join(folder, name))
+    except OSError as error:
+        return error.errno == errno.ENOENT and not is_clutter(name) and not _FILE_SUFFIX.search(name)
+    return False
+
+
+def _in_listed_split(export: Export, prefix: str, split: str | None) -> tuple[set[str] | None, list[Skipped]]:
+    """Returns the images that the split's list names, or None if no list chooses; and its lines that name none."""
+    names = export.images
+    lists = [] if _is_split_folder(prefix, split) else find_lists(export, names, plain=True)
+    if not lists or any(_inner_split(name, prefix) for name in names):
+        return None, []
+    if not (chosen := choose_lists(lists, split, "", export.source)):
+        return set(names) if split == ALL else None, []
+    lines = read_lists(export, chosen, [(name, None) for name in names])
+    for line in lines:
+        if len({os.path.dirname(names[position]) for position in line.positions}) > 1:
+            raise DataError(
+                f"{export.path(line.place)}: {line.entry!r} could be any of "
+                f"{some((names[position] for position in line.positions), 3)}; list each image with its folder"
+            )
+    if not (found := {names[position] for line in lines for position in line.positions}):
+        raise DataError(f"{export.path(chosen[0][0])} lists none of the images in {export.folder}; correct its paths")
+    return found, [Skipped(line.place, f"{line.entry!r} is missing") for line in lines if not line.positions]
 
 
 def list_matches(folder: str, pattern: str, names: list[str], options: Options) -> Listing:
@@ -51,7 +94,7 @@ def list_matches(folder: str, pattern: str, names: list[str], options: Options) 
         return _in_order(split, [name for name in candidates if has_match(os.path.join(split, name))], options)
 
     names = [name for name in names if name.startswith(prefix)]
-    return _classify(folder, prefix, names, (), options, siblings, classes_of)
+    return _classify(folder, prefix, names, None, (), options, siblings, classes_of)
 
 
 def _take_part(pattern: str) -> tuple[str, str]:
@@ -66,12 +109,21 @@ def _find_classes(folder: str, options: Options, split: str | None) -> tuple[str
     while True:
         here = os.path.join(folder, prefix).rstrip("/") or "/"
         tops, classes = subfolders(here), options.classes or _declared(here, options)
-        if chosen := _choose_split(here, tops, classes, split):
+        is_class = split is not None and _is_listed_class(folder, here, tops)
+        if chosen := _choose_split(here, tops, classes, None if is_class else split):
             prefix, siblings, split = f"{prefix}{chosen}/", _among(here, tops, chosen), None
         elif len(tops) == 1 and tops[0] not in classes and _only_wraps(here, tops[0], siblings):
             prefix += f"{tops[0]}/"
         else:
             return prefix, siblings
+
+
+def _is_listed_class(source: str, folder: str, tops: list[str]) -> bool:
+    """Whether the only folder that is named as a split is a class, as "train" is beside "bus" and train.txt."""
+    named = list(filter(split_kind, tops))
+    lists = (name for place in {source, folder} for name in os.listdir(place) if name.lower().endswith(".txt"))
+    is_alone = len(named) == 1 < len(tops)
+    return is_alone and any(map(split_kind, lists)) and not _holds_only_folders(os.path.join(folder, named[0]))
 
 
 def _among(folder: str, tops: list[str], chosen: str) -> Siblings:
@@ -150,45 +202,53 @@ def _in_order(folder: str, found: Collection[str], options: Options) -> list[str
     return order_classes(found, folder, declared if is_about_them else ())
 
 
-def _in_inner_split(
-    by_class: dict[str, list[str]], prefix: str, split: str | None, source: str
-) -> dict[str, list[str]]:
-    """For splits inside the class folders, as in cat/train and cat/test: each class's images of the chosen one."""
+def _is_split_folder(prefix: str, split: str | None) -> bool:
+    return split is not None and any(same_split(part, split) for part in prefix.split("/") if part)
 
-    def split_of(name: str) -> str:
-        inside = name[len(prefix) :].split("/", 2)
-        return SPLITS.get(inside[1].lower(), "") if len(inside) > 2 else ""
 
-    splits = {split_of(name) for names in by_class.values() for name in names} - {""}
+def _inner_split(name: str, prefix: str) -> str:
+    """The split that an image lies in inside its class folder, as in cat/train. It is empty if there is none."""
+    inside = name[len(prefix) :].split("/", 2)
+    return SPLITS.get(inside[1].lower(), "") if len(inside) > 2 else ""
+
+
+def _in_inner_split(names: list[str], prefix: str, split: str | None, source: str) -> set[str] | None:
+    """Returns the images in the chosen one of the splits inside the class folders, or None for all."""
+    splits = {_inner_split(name, prefix) for name in names} - {""}
     if split is not None and not splits:
-        raise ValueError(f"{source} has no folder for split {split!r}; it has {some(by_class) or 'no folders'}")
+        raise ValueError(
+            f"{source} has no folder for split {split!r}; it has {some(subfolders(source)) or 'no folders'}"
+        )
     if (chosen := choose_split(splits, split, source)) is None:
-        return by_class
-    return {top: [name for name in names if split_of(name) == chosen] for top, names in by_class.items()}
+        return None
+    return {name for name in names if _inner_split(name, prefix) == chosen or "/" not in name[len(prefix) :]}
 
 
 def _classify(
     folder: str,
     prefix: str,
     names: list[str],
+    chosen: set[str] | None,
     empty: Iterable[str],
     options: Options,
     siblings: Siblings,
     classes_of: Callable[[str], Sequence[str]],
 ) -> Listing:
-    """`classes_of` gives the classes that the folder of another split has by itself."""
+    """`chosen` are those of `names` that a list picked. `classes_of` gives another split's classes, by its folder."""
+    base = os.path.join(folder, "")
+    source = (base + prefix).rstrip("/") or "/"
+    if chosen is None and not _is_split_folder(prefix, options.split):
+        chosen = _in_inner_split(names, prefix, options.split, source)
     by_class: dict[str, list[str]] = {}
     for name in names:
         top, slash, _ = name[len(prefix) :].partition("/")
-        by_class.setdefault(top if slash else "", []).append(name)
+        members = by_class.setdefault(top if slash else "", [])  # a class keeps its label in a split that lacks it
+        if chosen is None or name in chosen:
+            members.append(name)
     loose = sorted(by_class.pop("", []))
-    base = os.path.join(folder, "")
-    source = (base + prefix).rstrip("/")
-    split = split_kind(options.split or "") or siblings.split
-    if not any(part == options.split or same_split(part, options.split or "/") for part in prefix.split("/")):
-        by_class = _in_inner_split(by_class, prefix, options.split, source)
+    asked, split = split_kind(options.split or ""), siblings.split
     if not by_class:
-        return Listing([base + name for name in loose], loose, split=split)
+        return Listing([base + name for name in loose], loose, split=asked or split)
     found = sorted(by_class)
     if len(loose) > len(names) - len(loose):
         raise ValueError(
@@ -197,7 +257,7 @@ def _classify(
         )
     classes = options.classes
     if not classes:
-        classes = continue_classes(_in_order(source, [*found, *empty], options), map(classes_of, siblings.earlier))
+        classes, split = siblings.keep_labels(_in_order(source, [*found, *empty], options), classes_of)
     labels, classes = number_labels(found, classes, source, lambda index: base + prefix + found[index])
     names = [name for top in found for name in sorted(by_class[top])]
     return Listing(
@@ -207,5 +267,5 @@ def _classify(
         classes,
         loose=[base + name for name in loose],
         notes=[f"Every image is in {found[0]!r}, which was taken as its class."] if len(classes or ()) == 1 else [],
-        split=split,
+        split=asked or split,
     )

@@ -56,23 +56,23 @@ def _resolve(source: object, options: Options) -> list[RecordStore] | Listing:
         elif not is_path(item):
             raise ValueError(f"a list of databases holds paths and Database objects, but has {item!r:.80}")
         else:
-            databases += map(RecordStore, _matches(absolute(item)))
+            databases += shards.open_one_split(*_matches(absolute(item)))
     return databases
 
 
 def _names_databases(item: object) -> bool:
     if not is_path(item):
         return isinstance(item, HasStore)
-    path = _matches(absolute(item))[0]
+    folder, names = _matches(absolute(item))
+    path = os.path.join(folder, names[0])
     return files.is_database(path) or path.endswith(".db")
 
 
-def _matches(path: str) -> list[str]:
-    """What a pattern matches, or else the path itself."""
-    if os.path.lexists(path) or not _WILDCARD.search(path):
-        return [path]
-    folder, names = expand(path)
-    return [os.path.join(folder, name) for name in names] or [path]
+def _matches(path: str) -> tuple[str, list[str]]:
+    """What a pattern matches, or else the path itself, as a folder and names in it."""
+    if not os.path.lexists(path) and _WILDCARD.search(path) and (found := expand(path))[1]:
+        return found
+    return os.path.dirname(path), [os.path.basename(path)]
 
 
 def expand(pattern: str) -> tuple[str, list[str]]:
@@ -117,11 +117,9 @@ def _resolve_path(source: str, options: Options) -> list[RecordStore] | Listing:
 
 
 def _databases_among(folder: str, names: list[str]) -> list[RecordStore]:
-    paths = [os.path.join(folder, name) for name in names]
-    # Whatever shares a database's suffix is opened too: a damaged shard must fail, and not go missing.
-    suffixes = {os.path.splitext(path)[1] for path in paths if files.is_database(path)}
-    if not suffixes:
+    databases = {name for name in names if files.is_database(os.path.join(folder, name))}
+    if not databases:
         raise DataError(f"found no images or databases in {folder}")
-    paths = [path for path in paths if files.is_database(path) or os.path.splitext(path)[1] in suffixes - {""}]
-    shards.refuse_several_splits(folder, [os.path.relpath(path, folder) for path in paths])
-    return list(map(RecordStore, paths))
+    # Whatever shares a database's suffix is opened too: a damaged shard must fail, and not go missing.
+    suffixes = {os.path.splitext(name)[1] for name in databases} - {""}
+    return shards.open_one_split(folder, [n for n in names if n in databases or os.path.splitext(n)[1] in suffixes])

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
+from tfpicpac._records.store import RecordStore
 from tfpicpac._sources.files import is_database
 from tfpicpac._sources.splits import split_kind
 
@@ -28,12 +29,16 @@ def require_all_shards(folder: str, names: Sequence[str], pattern: str = "*") ->
             )
 
 
-def refuse_several_splits(folder: str, names: Sequence[str]) -> None:
-    """Raises for databases such as train.db and test.db, which must not be joined by accident."""
-    splits = {split_kind(name): name for name in names}
-    splits.pop("", None)
-    if len(splits) > 1:
-        raise ValueError(
-            f"{folder} holds databases of several splits, such as {some(sorted(splits.values()))}; name the one that "
-            "you want, or give a list of their paths to join them"
-        )
+def open_one_split(folder: str, names: Sequence[str]) -> list[RecordStore]:
+    """Opens the databases. Raises for such as photos.db and test.db, which must not be joined by accident."""
+    stores = [RecordStore(os.path.join(folder, name)) for name in names]
+    marks = [(split_kind(name), store.schema.other.get("split")) for name, store in zip(names, stores, strict=True)]
+    # A name and a schema may disagree, so each must show one split. What has neither mark is for training.
+    for splits in ([named or stated for named, stated in marks], [stated or named for named, stated in marks]):
+        examples = {str(split or "train"): name for split, name in zip(splits, names, strict=True)}
+        if len(examples) > 1:
+            raise ValueError(
+                f"{folder} holds databases of several splits, such as {some(sorted(examples.values()))}; name the one "
+                "that you want, or give a list of their paths to join them"
+            )
+    return stores

@@ -1,8 +1,10 @@
 """Finding the other splits of a set from the path of one, such as set/train from set/val, or train.csv from val.csv."""
 
 import os
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
+from tfpicpac._sources.class_names import ClassIndex, continue_classes
 from tfpicpac._sources.files import is_clutter
 from tfpicpac._sources.splits import ORDER, split_in, split_kind
 
@@ -12,12 +14,26 @@ _DEPTH = 3  # the last parts of a path, any of which may name its split, as in "
 class Siblings(NamedTuple):
     split: str  # the path's own, by its name in ORDER; "" unless other splits lie beside it
     paths: dict[str, str]  # of the other splits, in the order of ORDER
+    doubtful: Collection[str] = ()  # the paths that are named only somewhat alike, as "test_flowers" and "train" are
 
     @property
     def earlier(self) -> list[str]:
         """The paths of the splits whose labels this one must keep."""
         before = ORDER[: ORDER.index(self.split)] if self.split else ORDER
         return [path for split, path in self.paths.items() if split in before]
+
+    def belongs(self, path: str, own: Sequence[str], theirs: Collection[str]) -> bool:
+        """Whether a sibling with the classes `theirs` is of this set. A doubtful one must share a class."""
+        if path not in self.doubtful or not own or not theirs:
+            return True
+        index = ClassIndex(own)
+        return any(index.find(name) is not None for name in theirs)
+
+    def keep_labels(self, own: Sequence[str], classes_of: Callable[[str], Sequence[str]]) -> tuple[list[str], str]:
+        """Returns the classes in an order that keeps the earlier splits' labels, and the split if it still is one."""
+        found = {path: classes_of(path) for path in self.earlier}
+        earlier = [classes for path, classes in found.items() if self.belongs(path, own, classes)]
+        return continue_classes(own, earlier), "" if found and not earlier else self.split
 
 
 def find_siblings(path: str) -> Siblings:
@@ -30,7 +46,8 @@ def find_siblings(path: str) -> Siblings:
             paths = {split: sibling for split, sibling in found.items() if sibling}
             # Without a training split, dev/photos and test/photos may be anyone's folders.
             if paths and (start == len(parts) - 1 or {own, *paths} & {"train", "trainval"}):
-                return Siblings(own, paths)
+                rest = _without_split(parts[-1]) if start == len(parts) - 1 else None
+                return Siblings(own, paths, [p for p in paths.values() if rest not in (None, _without_split(p))])
     return Siblings("", {})
 
 
@@ -60,5 +77,6 @@ def _counterpart(folder: str, name: str, split: str, loosely: bool) -> str | Non
     return plain[0] if loosely and len(plain) == 1 else None
 
 
-def _without_split(name: str) -> str:
+def _without_split(path: str) -> str:
+    name = os.path.basename(path)
     return name.lower().replace(split_in(name).rstrip("0123456789"), "", 1)

@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from tfpicpac._base import csv_files
 from tfpicpac._base.terminal import some
 from tfpicpac._sources.cells import is_missing
 from tfpicpac._sources.splits import ALL, refuse_mixing, same_split, split_kind
 
-_NAMES = ("split", "subset", "set")
+_NAMES = ("split", "subset", "set", "partition", "phase")
 # Columns of flags, such as fastai's is_valid: the split of the rows that are true, and that of the others.
 _FLAG_NAMES = dict.fromkeys(("istrain", "istraining", "istrainingimage"), ("train", "test"))
 _FLAG_NAMES |= dict.fromkeys(("isval", "isvalid", "isvalidation"), ("val", "train")) | {"istest": ("test", "train")}
@@ -24,7 +22,7 @@ class SplitColumn(NamedTuple):
 
 
 def find_split_column(columns: Mapping[str, Any]) -> SplitColumn | None:
-    """By its name, or else by values that all name splits. `columns` are those with no other use."""
+    """By its name, or else by values of which two name different splits. `columns` are those with no other use."""
     by_name = {csv_files.fold(name): name for name in columns}
     named = [SplitColumn(by_name[name], _texts(columns[by_name[name]])) for name in _NAMES if name in by_name]
     if found := next((column for column in named if any(map(split_kind, set(column.values)))), None):
@@ -61,13 +59,11 @@ def _texts(cells: Any) -> list[str]:
 
 
 def _names_splits(cells: Any) -> bool:
-    """Whether the cells are such as "Training" and "PublicTest". A column of paths or notes has too many values."""
-    if isinstance(cells, np.ndarray):
-        return False
-    values = set()
+    """Whether they are such as "Training", "PublicTest" and "extra". A column of paths or notes has too many values."""
+    values: set[str] = set()
     for cell in cells:
         if not is_missing(cell):
-            if not (isinstance(cell, str) and split_kind(cell)) or "." in cell:
+            if not isinstance(cell, str) or "." in cell or len(values) > _MAX_SPLITS:
                 return False
             values.add(cell)
-    return len(values) <= _MAX_SPLITS and len(set(map(split_kind, values))) > 1
+    return len(values) <= _MAX_SPLITS and len(set(map(split_kind, values)) - {""}) > 1

@@ -14,10 +14,10 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
 from tfpicpac._base.text_files import read_text
 from tfpicpac._sources.cells import as_column, as_list, is_missing, odd_number, parse_labels, parse_values
-from tfpicpac._sources.class_names import continue_classes, order_classes
+from tfpicpac._sources.class_names import order_classes
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Listing, Options, Skipped, number_labels
-from tfpicpac._sources.siblings import find_siblings
+from tfpicpac._sources.siblings import Siblings, find_siblings
 from tfpicpac._sources.split_columns import find_split_column, rows_of_split
 from tfpicpac._sources.splits import split_kind
 
@@ -76,11 +76,7 @@ def list_items(items: list[Any], options: Options) -> Listing:
 
 
 def list_text_file(path: str, options: Options) -> Listing:
-    siblings = find_siblings(path)
-    listing = _list_rows(_read_rows(path, options), options, siblings.earlier)
-    if options.split is None:
-        listing.split = siblings.split
-    return listing
+    return _list_rows(_read_rows(path, options), options)
 
 
 def _read_rows(path: str, options: Options) -> Rows:
@@ -131,8 +127,7 @@ def _parse_list(text: str, path: str, options: Options) -> Rows:
     return Rows(columns, path, f"{path} line", [number for number, _ in numbered[start:]], path)
 
 
-def _list_rows(rows: Rows, options: Options, earlier: Sequence[str] = ()) -> Listing:
-    """`earlier` are the files of the splits whose labels this one must keep."""
+def _list_rows(rows: Rows, options: Options) -> Listing:
     if not rows.lines:
         raise DataError(f"{rows.source} lists no images")
     image_column = find_image_column(rows, options.image_column)
@@ -161,15 +156,17 @@ def _list_rows(rows: Rows, options: Options, earlier: Sequence[str] = ()) -> Lis
     listing = Listing(_locate(filenames, rows.file, options.root), filenames, origin=rows.origin)
     listing.lines, listing.rejected = [rows.lines[row] for row in kept], list(rejected.values())
     listing.inputs = [rows.file] if rows.file else []
-    listing.split = split_kind(options.split or "")
+    siblings = find_siblings(rows.file) if rows.file else Siblings("", {})
+    split = siblings.split
     if labels is not None:
         classes = options.classes
         if classes is None and all(isinstance(label, str | None) for label in labels):
             own = order_classes(filter(None, labels), rows.source)  # of all its splits, so that they agree
-            classes = continue_classes(own, [_classes_of(file, rows.source, options) for file in earlier])
+            classes, split = siblings.keep_labels(own, lambda file: _classes_of(file, rows.source, options))
         listing.labels, listing.classes = number_labels(
             [labels[row] for row in kept], classes, rows.source, lambda index: place(kept[index])
         )
+    listing.split = split if options.split is None else split_kind(options.split)
     for name, values in others.items():
         typed = parse_values(values, rows.delimiter) if rows.file else values
         listing.columns[name] = as_column(name, typed, place)[kept]

@@ -8,11 +8,11 @@ from typing import Any
 
 from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.terminal import some
+from tfpicpac._sources import documents
+from tfpicpac._sources.documents import brief, class_name
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_named_as_image
-from tfpicpac._sources.reading import documents
 from tfpicpac._sources.reading.classes import MAX_CLASS_ID, distinct, find_name_file, read_names
-from tfpicpac._sources.reading.documents import brief, class_name
 from tfpicpac._sources.splits import SPLITS
 
 # Ultralytics's YAML and Darknet's .data both have this.

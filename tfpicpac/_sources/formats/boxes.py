@@ -15,14 +15,13 @@ from tfpicpac._base.terminal import some
 from tfpicpac._base.text_files import read_text
 from tfpicpac._labels.shapes import Shape
 from tfpicpac._records.metadata import Schema
-from tfpicpac._sources import tables
+from tfpicpac._sources import documents, tables
 from tfpicpac._sources.cells import as_column, is_missing, parse_values
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats._box_columns import find_box_columns, is_box_table, parse_box_table
 from tfpicpac._sources.formats._centres import are_centres, centred
 from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import Wanted
-from tfpicpac._sources.reading import documents
 from tfpicpac._sources.reading.classes import MAX_CLASS_ID, Vocabulary, relabel
 from tfpicpac._sources.reading.model import Collection, Drawing, Format, Lost, Request, Sample, are_fractions
 from tfpicpac._sources.reading.sidecars import no_images, unnamed_images
@@ -256,7 +255,7 @@ def _read_tables(request: Request, vocabulary: Vocabulary) -> tuple[Export, _Tab
     if not files:
         raise DataError(f"found no CSV with boxes in {export.source}")
     found = {file: _read_table(export, file, request, vocabulary) for file in files}
-    for other in request.all_splits():
+    for other in request.all_splits(_class_names):
         if other is not request:
             for file in _find_tables(other.export):
                 _read_table(other.export, file, request, vocabulary)
@@ -266,6 +265,13 @@ def _read_tables(request: Request, vocabulary: Vocabulary) -> tuple[Export, _Tab
     if len(chosen) > 1:
         raise ValueError(f"{export.source} has several tables of boxes, {some(chosen)}; give one as the source")
     return export, found[chosen[0]], ALL if request.split and found[chosen[0]].split_column else None
+
+
+def _class_names(request: Request) -> list[str]:
+    vocabulary = Vocabulary()
+    for file in _find_tables(request.export):
+        _read_table(request.export, file, request, vocabulary)
+    return vocabulary.names
 
 
 def _find_tables(export: Export) -> list[str]:

@@ -16,13 +16,13 @@ from tfpicpac._base.text_files import MAX_TEXT_BYTES
 from tfpicpac._labels.keypoints import describe_keypoints
 from tfpicpac._labels.shapes import MAX_ID, Box, Runs, Shape, bounds
 from tfpicpac._records.metadata import Schema
+from tfpicpac._sources import documents
 from tfpicpac._sources.class_names import ClassIndex, continue_classes
+from tfpicpac._sources.documents import brief, class_name, number, numbers
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import Wanted
-from tfpicpac._sources.reading import documents
 from tfpicpac._sources.reading.classes import distinct, relabel
-from tfpicpac._sources.reading.documents import brief, class_name, number, numbers
 from tfpicpac._sources.reading.model import Collection, Drawing, Format, Request, Sample, refuse_fractions
 from tfpicpac._sources.reading.sidecars import no_images, unnamed_images
 from tfpicpac._sources.siblings import find_siblings
@@ -70,7 +70,7 @@ def read(request: Request) -> Collection:
     problems = _distribute(annotations, drawings, by_id, positions, len(keypoint_names), file)
     refuse_fractions(drawings.values(), export.path(file))
 
-    earlier = [] if request.classes else _earlier_categories(export, file, categories)
+    earlier = [] if request.classes else _earlier_categories(export, file, categories, names)
     classes = request.classes or continue_classes(names, map(list, earlier))
     relabel(drawings.values(), names, classes)
     schema = Schema(classes, other={"category_ids": _category_ids(classes, [ids, *earlier])})
@@ -108,14 +108,14 @@ def _choose_file(export: Export, split: str | None) -> tuple[str, list[str]]:
     return instances[0], [f"Read {instances[0]}. For keypoints, give {file} as the source." for file in others]
 
 
-def _earlier_categories(export: Export, file: str, own: list[Any]) -> list[dict[str, Id]]:
+def _earlier_categories(export: Export, file: str, own: list[Any], names: list[str]) -> list[dict[str, Id]]:
     """The ids, by name, in each split whose labels this one must keep. Some tools list only the categories in use."""
-    found = []
-    for path in find_siblings(export.path(file)).earlier:
+    found, siblings = {}, find_siblings(export.path(file))
+    for path in siblings.earlier:
         if _is_coco(ends := export.peek(path)) and not _shows_categories(ends, own):
             with located(f"{file} numbers its classes as the split before it does, unless classes is given; {path}"):
-                found.append(_read_categories(path, export.text_encoding))
-    return found
+                found[path] = _read_categories(path, export.text_encoding)
+    return [ids for path, ids in found.items() if siblings.belongs(path, names, ids)]
 
 
 def _shows_categories(ends: str, categories: list[Any]) -> bool:

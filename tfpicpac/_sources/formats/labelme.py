@@ -16,13 +16,14 @@ from tfpicpac._labels.keypoints import describe_keypoints
 from tfpicpac._labels.names import unknown_class
 from tfpicpac._labels.shapes import POINT_RADIUS, Runs, Shape, bounds, ellipse
 from tfpicpac._records.metadata import Schema
+from tfpicpac._sources import documents
 from tfpicpac._sources.class_names import ClassIndex
+from tfpicpac._sources.documents import brief, class_name
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import MISSING
-from tfpicpac._sources.reading import documents, sidecars
+from tfpicpac._sources.reading import sidecars
 from tfpicpac._sources.reading.classes import Vocabulary, find_name_file, read_names, relabel
-from tfpicpac._sources.reading.documents import brief, class_name
 from tfpicpac._sources.reading.model import Collection, Drawing, Format, Request, Sample
 
 _IGNORE, _BACKGROUND = "__ignore__", "_background_"
@@ -170,7 +171,8 @@ def read(request: Request) -> Collection:
     export = request.export
     names = _Names(Vocabulary(), Vocabulary(), Vocabulary())
     parser = _Parser(export, request.max_pixels, names)
-    for other in request.all_splits():  # in one order, since keypoints and flags are numbered as they are met
+    # The splits are read in one order, since keypoints and flags are numbered as they are met.
+    for other in request.all_splits(_class_names):
         if other is request:
             items = sidecars.read_all(export, export.labels(".json"), parser.parse)
         else:
@@ -193,6 +195,12 @@ def read(request: Request) -> Collection:
         sample.columns = {name: parser.flags.get(drawing.file, {}).get(name, False) for name in flag_names}
     _label_by_shapes(collection, [drawing for _, drawing in samples], parser, request)
     return collection
+
+
+def _class_names(request: Request) -> list[str]:
+    parser = _Parser(request.export, request.max_pixels, _Names(Vocabulary(), Vocabulary(), Vocabulary()))
+    sidecars.read_sibling(request.export, ".json", parser.parse)
+    return parser.vocabulary.names or parser.flag_names.names
 
 
 def _label_by_flags(

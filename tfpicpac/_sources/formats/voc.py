@@ -8,12 +8,13 @@ from xml.etree.ElementTree import Element
 from tfpicpac._base.errors import DataError
 from tfpicpac._labels.shapes import Shape, bounds
 from tfpicpac._records.metadata import Schema
+from tfpicpac._sources import documents
 from tfpicpac._sources.class_names import ClassIndex
+from tfpicpac._sources.documents import number
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats import masks
-from tfpicpac._sources.reading import documents, image_sets, mask_coding, pairs, sidecars
+from tfpicpac._sources.reading import mask_coding, pairs, sidecars
 from tfpicpac._sources.reading.classes import Vocabulary, find_name_file, read_names, relabel
-from tfpicpac._sources.reading.documents import number
 from tfpicpac._sources.reading.legends import read_legend
 from tfpicpac._sources.reading.model import Collection, Drawing, Format, Request, refuse_fractions
 from tfpicpac._sources.roles import Pairs
@@ -75,14 +76,14 @@ def read(request: Request) -> Collection:
     parser = _Parser(export, Vocabulary())
     # Every split is read, so that all agree on the classes and on where pixels count from.
     items = sidecars.read_all(export, export.labels(".xml"), parser.parse)
-    for other in request.all_splits():
+    for other in request.all_splits(_class_names):
         if other is not request:
             sibling = _Parser(other.export, parser.vocabulary)
             sidecars.read_sibling(other.export, ".xml", sibling.parse)
             parser.counts_from_one &= sibling.counts_from_one
     items = sidecars.add_images(export, items, parser.image_names)
     notes = []
-    items = image_sets.select(export, items, request.split, "Main")
+    items = sidecars.in_listed_split(export, items, request.split, "Main")
     drawings = [item.drawing for item in items if item.drawing]
     refuse_fractions(drawings, export.source)
     if parser.counts_from_one:
@@ -98,6 +99,12 @@ def read(request: Request) -> Collection:
     collection.notes += notes
     _add_masks(collection, request, parser.vocabulary.names)
     return collection
+
+
+def _class_names(request: Request) -> list[str]:
+    parser = _Parser(request.export, Vocabulary())
+    sidecars.read_sibling(request.export, ".xml", parser.parse)
+    return parser.vocabulary.names
 
 
 def _text(element: Element, path: str) -> str:

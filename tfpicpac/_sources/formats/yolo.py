@@ -10,13 +10,13 @@ from tfpicpac._base.terminal import counted, some
 from tfpicpac._labels.keypoints import describe_keypoints
 from tfpicpac._labels.shapes import Shape, bounds
 from tfpicpac._records.metadata import Schema
-from tfpicpac._sources.class_names import continue_classes
+from tfpicpac._sources import documents
+from tfpicpac._sources.documents import brief
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats._yolo_config import CONFIG_MARK, Config, read_config
 from tfpicpac._sources.pairing import MISSING, Wanted, folded, stem_of
-from tfpicpac._sources.reading import documents, sidecars
+from tfpicpac._sources.reading import sidecars
 from tfpicpac._sources.reading.classes import MAX_CLASS_ID, NAME_FILES, relabel
-from tfpicpac._sources.reading.documents import brief
 from tfpicpac._sources.reading.model import Collection, Drawing, Format, Request
 from tfpicpac._sources.reading.sidecars import Item
 from tfpicpac._sources.splits import choose_split
@@ -54,7 +54,11 @@ def read(request: Request) -> Collection:
         raise DataError(f"found no YOLO label files in {export.source}")
     names, notes = _names([item.drawing for item in items if item.drawing], config, request.classes)
     items = _select(export, config, items, request.split)
-    classes = request.classes or (continue_classes(names, _earlier_names(request)) if config.names else names)
+    classes = request.classes or names
+    if config.names and not request.classes:  # labelImg gives each split a classes.txt of its own
+        classes, _ = request.siblings.keep_labels(
+            names, lambda path: read_config(Export(path, export.text_encoding))[1].names
+        )
     relabel([item.drawing for item in items if item.drawing], names, classes)
     if not any(item.file and item.image for item in items) and (orphans := [i.file for i in items if i.file]):
         raise sidecars.no_images(export, orphans[0])
@@ -75,11 +79,6 @@ def read(request: Request) -> Collection:
     collection.notes += notes
     collection.backgrounds = backgrounds
     return collection
-
-
-def _earlier_names(request: Request) -> list[list[str]]:
-    """The names in the splits before the source's own, each of which labelImg gives a classes.txt of its own."""
-    return [read_config(Export(path, request.text_encoding))[1].names for path in request.siblings.earlier]
 
 
 def _may_be_labels(file: str, folders: set[str]) -> bool:

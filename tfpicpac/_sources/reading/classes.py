@@ -6,7 +6,7 @@ from posixpath import basename
 from tfpicpac._base.errors import located
 from tfpicpac._labels.names import unknown_class
 from tfpicpac._sources.class_names import ClassIndex, order_classes
-from tfpicpac._sources.reading.documents import MAX_CONFIG_BYTES, class_name, read_lines
+from tfpicpac._sources.documents import MAX_CONFIG_BYTES, class_name, read_lines
 from tfpicpac._sources.reading.model import Drawing
 
 MAX_CLASS_ID = 100_000

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from tfpicpac._base import csv_files
 from tfpicpac._base.errors import DataError, located
-from tfpicpac._sources.reading.documents import MAX_CONFIG_BYTES, brief, class_name, read_text
+from tfpicpac._sources.documents import MAX_CONFIG_BYTES, brief, class_name, read_text
 
 Value = int | tuple[int, int, int]
 _FILES = ("labelmap.txt", "_classes.csv", "class_dict.csv", "label_colors.txt", "class_dict_seg.csv")

@@ -41,9 +41,15 @@ class Request(Options):
         """The splits that lie beside the source, if that is one split of an export."""
         return find_siblings(self.export.source)
 
-    def all_splits(self) -> list["Request"]:
-        """Returns this request and one for each sibling, in one order whichever of them asks."""
+    def all_splits(self, classes_of: Callable[["Request"], list[str]] = lambda request: []) -> list["Request"]:
+        """Returns this request and one for each sibling, in one order whichever of them asks.
+
+        `classes_of` gives the classes that a split has by itself, which tell whether a doubtful sibling is one.
+        """
         requests = {path: dataclasses.replace(self, source=path) for path in self.siblings.paths.values()}
+        for path in self.siblings.doubtful:
+            if not self.siblings.belongs(path, classes_of(self), classes_of(requests[path])):
+                del requests[path]
         requests[self.export.source] = self
         return [requests[path] for path in sorted(requests)]
 
@@ -113,7 +119,7 @@ class Collection:
     problems: list[Skipped] = field(default_factory=list)  # of labels that belong to no sample
     backgrounds: list[Skipped] = field(default_factory=list)  # images that lack labels, and are kept without objects
     mask_coding: MaskCoding | None = None  # with one, a sample that has no mask gets one that is all ignored
-    split: str = ""  # as a Listing has it
+    split: str | None = None  # as a Listing has it, or None if the source's path tells
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from tfpicpac._records.metadata import Schema
 from tfpicpac._sources import roles
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Skipped
-from tfpicpac._sources.reading import image_sets, legends
+from tfpicpac._sources.reading import legends, sidecars
 from tfpicpac._sources.reading.mask_coding import coding_for, infer_coding
 from tfpicpac._sources.reading.model import Collection, Request, Sample
 from tfpicpac._sources.reading.sidecars import Item
@@ -72,7 +72,7 @@ def read_pairs(
         )
     items += [Item(image, fault=f"it has no {role}") for image in pairs.images if image not in paired]
     notes = []
-    items = image_sets.select(export, items, request.split, "Segmentation")
+    items = sidecars.in_listed_split(export, items, request.split, "Segmentation")
     samples, skipped = [], []
     for item in sorted(items, key=lambda item: item.name):
         if item.image and item.file:

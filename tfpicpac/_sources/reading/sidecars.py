@@ -14,7 +14,8 @@ from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import MISSING, Match, Wanted
 from tfpicpac._sources.reading.model import Collection, Drawing, Sample
 from tfpicpac._sources.roles import is_photo
-from tfpicpac._sources.splits import places_in_split
+from tfpicpac._sources.split_lists import choose_lists, find_lists, read_lists
+from tfpicpac._sources.splits import ALL, first_split, places_in_split
 
 NO_LABELS = "it has no label file"
 
@@ -87,6 +88,17 @@ def in_split(items: Sequence[Item], split: str | None, source: str) -> list[Item
     """By the folders of the images, or of the label files that lack one."""
     folders = places_in_split({dirname(item.name) for item in items}, split, source)
     return [item for item in items if dirname(item.name) in folders]
+
+
+def in_listed_split(export: Export, items: list[Item], split: str | None, task: str) -> list[Item]:
+    """By the export's lists, or else by its folders. `task` is the usual folder in ImageSets."""
+    has_split_folders = any(first_split(folder.split("/")) for folder in {dirname(item.name) for item in items})
+    lists = find_lists(export, (item.name for item in items), plain=not has_split_folders)
+    if not (chosen := choose_lists(lists, split, task, export.source)):
+        return items if lists and split == ALL else in_split(items, split, export.source)
+    lines = read_lists(export, chosen, [(item.image, item.file) for item in items])
+    missing = [Item(None, line.place, fault=f"{line.entry!r} is missing") for line in lines if not line.positions]
+    return [items[position] for position in sorted({p for line in lines for p in line.positions})] + missing
 
 
 def collect(export: Export, items: Iterable[Item], schema: Schema) -> Collection:
