@@ -2,6 +2,7 @@
 # budget of descriptors and one SIMD switch.
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH $ORIGIN)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
 
 # Every object is linked in, so steps that only register themselves are kept. With -Bsymbolic, calls inside the core are
 # direct.
@@ -55,6 +56,10 @@ foreach(flag IN LISTS tensorflow)
     target_compile_options(kernels PRIVATE ${flag})
   endif()
 endforeach()
+# The default linker needs a quarter of a minute to read TensorFlow's symbols.
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=gold HAVE_GOLD)
+target_link_options(tfpicpac_ops PRIVATE $<$<BOOL:${HAVE_GOLD}>:-fuse-ld=gold>)
 # If the library does not load, tfpicpac/_base/custom_ops.py finds this name in its bytes and reports the version.
 target_link_options(tfpicpac_ops PRIVATE
                     LINKER:--no-undefined,-soname,libtfpicpac_ops-tensorflow-${tensorflow_version}.so)
