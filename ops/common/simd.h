@@ -4,7 +4,7 @@
 
 #if defined(__x86_64__)
 #define TFPICPAC_X86 1
-#define TFPICPAC_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,f16c,sse4.2,pclmul")))
+#define TFPICPAC_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,f16c")))
 #endif
 
 namespace tfpicpac {
