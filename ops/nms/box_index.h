@@ -28,8 +28,8 @@ class BoxIndex {
   // `boxes` promises that every shape fills its hull.
   BoxIndex(float iou_threshold, bool boxes);
 
-  // Ids must rise.
-  void Add(const Hull& hull, int32_t label, int32_t id);
+  // Ids must rise. Flattening this into the AVX2 search would only make that slow to compile.
+  [[gnu::noinline]] void Add(const Hull& hull, int32_t label, int32_t id);
 
   // Calls accept(id) until it returns true, for at least every shape of this label, with an id of `first_id`
   // or more, whose IoU with the given one is over the threshold. A shape may come up several times.

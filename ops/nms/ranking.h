@@ -47,7 +47,7 @@ class Ranking {
   }
 
  private:
-  bool Refill();
+  [[gnu::noinline]] bool Refill();  // or the AVX2 search would flatten a whole sort into itself
 
   const float* scores_;
   int64_t count_;
