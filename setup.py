@@ -31,6 +31,12 @@ def find_installation(package: str) -> tuple[str, float]:
     return spec.origin, os.path.getmtime(spec.origin)
 
 
+def run(command: list[str]) -> None:
+    """The tool has already said what went wrong, so a failure needs no traceback."""
+    if status := subprocess.run(command).returncode:
+        raise SystemExit(status)
+
+
 def configure() -> None:
     """CMake remembers the compiler, the flags and the headers that it found, so it starts afresh when they change."""
     command = [find_tool("cmake"), "-S", os.getcwd(), "-B", str(BUILD), "-G", "Ninja", "--log-level=WARNING"]
@@ -42,7 +48,7 @@ def configure() -> None:
         return
     stamp.unlink(missing_ok=True)
     (BUILD / "CMakeCache.txt").unlink(missing_ok=True)
-    subprocess.run(command, check=True)
+    run(command)
     stamp.write_text(settings)
 
 
@@ -55,7 +61,7 @@ class BuildWithCMake(build_ext):
 
     def build_extensions(self) -> None:
         configure()
-        subprocess.run([find_tool("cmake"), "--build", BUILD], check=True)
+        run([find_tool("cmake"), "--build", str(BUILD)])
         for extension in self.extensions:
             target = Path(self.get_ext_fullpath(extension.name))
             target.parent.mkdir(parents=True, exist_ok=True)

@@ -26,19 +26,26 @@ endfunction()
 
 find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
 
-# ask_python(VARIABLE PROGRAM) sets the variable to the list of the lines that the program prints.
+# ask_python(VARIABLE PROGRAM) sets the variable to the list of the lines that the program prints. The answer is
+# cached, since importing TensorFlow takes seconds.
 function(ask_python variable program)
+  if(DEFINED CACHE{${variable}})
+    return()
+  endif()
   execute_process(COMMAND ${Python_EXECUTABLE} -c "${program}" OUTPUT_VARIABLE lines OUTPUT_STRIP_TRAILING_WHITESPACE
                   ERROR_VARIABLE errors RESULT_VARIABLE failed)
   if(failed)
     message(FATAL_ERROR "tfpicpac compiles against pybind11 and TensorFlow, but importing one failed:\n${errors}")
   endif()
   string(REPLACE "\n" ";" lines "${lines}")
-  set(${variable} "${lines}" PARENT_SCOPE)
+  set(${variable} "${lines}" CACHE INTERNAL "")
 endfunction()
 
 add_front_end(_core python)
 set_target_properties(_core PROPERTIES PREFIX "" SUFFIX .${Python_SOABI}.so)
+# A binding gives tests libjpeg's coefficients, to hold our decoder against.
+target_include_directories(python SYSTEM PRIVATE ${jpeg_headers})
+target_link_libraries(_core PRIVATE ${jpeg_library})
 ask_python(pybind11_headers "import pybind11; print(pybind11.get_include())")
 target_include_directories(python SYSTEM PRIVATE ${pybind11_headers} ${Python_INCLUDE_DIRS})
 
