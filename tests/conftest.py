@@ -3,8 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-
-from tfpicpac import _core
+from simd import simd_path
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -20,13 +19,11 @@ def real_data():
     return folder
 
 
-@pytest.fixture(params=["simd", "portable"])
+@pytest.fixture(params=["avx2", "portable"])
 def each_simd_path(request):
-    """Runs a test of tfpicpac._core once on each path."""
-    before = _core.use_avx2()
-    _core.allow_avx2(request.param == "simd")
-    yield
-    _core.allow_avx2(before)
+    """Runs a test once on each path."""
+    with simd_path(request.param):
+        yield
 
 
 @pytest.fixture

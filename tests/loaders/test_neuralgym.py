@@ -7,8 +7,9 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 from loader_cases import assert_same, assert_trains, each_case, first_in_function, noise
+from simd import simd_path
 
-from tfpicpac import DataError, _core
+from tfpicpac import DataError
 from tfpicpac.loaders._engine import Recipe
 from tfpicpac.loaders.neuralgym import DataFromFNames, np_random_crop, read_flist
 from tfpicpac.loaders.neuralgym._sizing import ArraySizer, steps_for
@@ -117,14 +118,12 @@ def test_recorded_crops(case):
         np_random_crop(case.inputs["image"], case.args["shape"], height + 1, 0, case.args["align"])
 
 
-@given(st.lists(st.integers(1, 70), min_size=4, max_size=4), st.sampled_from([1, 3]), st.booleans())
-def test_resizing_equals_opencv(sides, channels, simd):
-    image, before = noise(*sides[:2], channels), _core.use_avx2()
-    _core.allow_avx2(simd)
-    try:
+@pytest.mark.parametrize("path", ["avx2", "portable"])
+@given(st.lists(st.integers(1, 70), min_size=4, max_size=4), st.sampled_from([1, 3]))
+def test_resizing_equals_opencv(path, sides, channels):
+    image = noise(*sides[:2], channels)
+    with simd_path(path):
         got = ArraySizer(steps_for(sides[2:], False))(image)
-    finally:
-        _core.allow_avx2(before)
     assert_same(got, np.atleast_3d(cv2.resize(image, sides[:1:-1])))
 
 

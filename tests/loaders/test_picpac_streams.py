@@ -16,9 +16,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from picpac_streams import GOLDEN, facets, ids, noise, png, shape, step, stream, write
+from simd import on_both_paths
 
 import tfpicpac as tp
-from tfpicpac import _core
 from tfpicpac.loaders import picpac
 from tfpicpac.loaders.picpac import _plugins
 
@@ -96,8 +96,7 @@ def test_warping_only_what_is_kept_changes_no_pixels(photo, border, dtype):
 
 
 def test_both_simd_paths_give_equal_floats(photo):
-    def run(avx2):
-        _core.allow_avx2(avx2)
+    def run():
         steps = [
             step("resize", size=99),
             step("clip", size=99),
@@ -106,11 +105,8 @@ def test_both_simd_paths_give_equal_floats(photo):
         ]
         return [facets(photo[0], *steps[k:], perturb=True, dtype="float32")[0].tobytes() for k in (0, 1)]
 
-    before = _core.use_avx2()
-    try:
-        assert run(True) == run(False)
-    finally:
-        _core.allow_avx2(before)
+    fast, portable = on_both_paths(run)
+    assert fast == portable
 
 
 @pytest.mark.parametrize("border", BORDERS)

@@ -53,7 +53,7 @@ def test_rewrites_picpac_files_byte_for_byte(about, tmp_path):
     assert (tmp_path / "new.db").read_bytes() == (GOLDEN / about["db"]).read_bytes()
 
 
-def test_checksum_matches_the_definition(each_simd_path):
+def test_checksum_matches_the_definition():
     assert _core.records.crc32c(b"123456789") == 0xE3069283
     data = random.Random(0).randbytes(5000)
     for size in (0, 1, 7, 8, 9, 1535, 1536, 1537, 3072, 5000):

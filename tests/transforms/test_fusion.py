@@ -9,8 +9,8 @@ from engine import difference, encode, noise, render, render_with_matrix, smooth
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from simd import on_both_paths
 
-from tfpicpac import _core
 from tfpicpac import transforms as T
 
 sides = st.integers(24, 120)
@@ -93,13 +93,8 @@ def test_one_resize_among_crops_and_flips_equals_its_steps(before, resize, after
 )
 def test_simd_and_portable_paths_give_the_same_bits(steps, key, dtype, kind):
     image = {"array": noise(61, 83), "jpeg": encode(noise(121, 143), "JPEG"), "large": noise(40, 700)}[kind]
-    before = _core.use_avx2()
-    results = []
-    for allowed in (True, False):
-        _core.allow_avx2(allowed)
-        results.append(render(image, steps, key, dtype=dtype))
-    _core.allow_avx2(before)
-    assert results[0].tobytes() == results[1].tobytes()
+    fast, portable = on_both_paths(lambda: render(image, steps, key, dtype=dtype))
+    assert fast.tobytes() == portable.tobytes()
 
 
 @pytest.mark.parametrize("subsampling", [0, 1, 2])
