@@ -77,16 +77,22 @@ constexpr Stranger kOtherFiles[] = {
 
 }  // namespace
 
-Format Recognise(Bytes bytes) {
+std::optional<Format> FindSignature(Bytes bytes) {
   if (StartsWith(bytes, "\xFF\xD8\xFF")) return Format::kJpeg;
   if (StartsWith(bytes, "\x89PNG\r\n\x1A\n")) return Format::kPng;
   if (StartsWith(bytes, "RIFF") && Has(bytes, 8, "WEBP")) return Format::kWebp;
   for (Bytes signature : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
     if (StartsWith(bytes, signature)) return Format::kTiff;
   }
-  if (StartsWith(bytes, "BM")) return Format::kBmp;
+  // Text may start with "BM" too, but lacks the zeros that end the size of a BMP's header.
+  if (StartsWith(bytes, "BM") && Has(bytes, 16, "\0\0"sv)) return Format::kBmp;
   if (StartsWith(bytes, "GIF87a") || StartsWith(bytes, "GIF89a")) return Format::kGif;
   if (StartsWith(bytes, "\x93NUMPY")) return Format::kNpy;
+  return std::nullopt;
+}
+
+Format Recognise(Bytes bytes) {
+  if (const std::optional<Format> format = FindSignature(bytes)) return *format;
   if (HasRawHeader(bytes)) return Format::kRaw;
   FailUnknown(bytes);
 }

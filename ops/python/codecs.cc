@@ -1,10 +1,10 @@
 // tfpicpac._core.codecs: probing and decoding one image.
 #include <array>
-#include <set>
 #include <string>
 
 #include "ops/codecs/codec.h"
 #include "ops/codecs/opacity.h"
+#include "ops/codecs/signature.h"
 #include "ops/common/error.h"
 #include "ops/python/bindings.h"
 
@@ -86,14 +86,6 @@ py::tuple DecodeLayers(const py::buffer& data, std::array<int, 4> region, int sh
   return py::make_tuple(layers, decoded.ycbcr);
 }
 
-std::set<std::string> Available() {
-  std::set<std::string> names;
-  for (int i = 0; i <= static_cast<int>(Format::kRaw); ++i) {
-    names.insert(Name(static_cast<Format>(i)));
-  }
-  return names;
-}
-
 void BindCodecs(py::module_& module) {
   py::class_<ImageInfo>(module, "ImageInfo",
                         "What an image's header says. The size is as stored, before any turn.")
@@ -107,7 +99,9 @@ void BindCodecs(py::module_& module) {
       .def_property_readonly("dtype", [](const ImageInfo& info) { return Name(info.depth); })
       .def_readonly("orientation", &ImageInfo::orientation);
   module.attr("DEFAULT_MAX_PIXELS") = kDefaultMaxPixels;
-  module.def("available", Available, "The names of the formats that this build decodes.");
+  module.def(
+      "has_signature", [](Bytes start) { return FindSignature(start).has_value(); },
+      "Whether the first 18 bytes are those of a format that we decode.", "start"_a);
   module.def(
       "probe",
       [](const py::buffer& data, int64_t max_pixels) {

@@ -24,8 +24,6 @@ KINDS += [("tiff", "RGB", {"compression": c}) for c in ("jpeg", "tiff_lzw")] + [
 
 
 def encode(name, mode="RGB", **options):
-    if name not in codecs.available():
-        pytest.skip(f"built without {name}")
     Image.fromarray(NOISE).convert(mode).save(file := io.BytesIO(), name, **options)
     return file.getvalue()
 
@@ -68,7 +66,7 @@ def test_intact_files_match_and_damaged_ones_fail_silently(name, mode, options, 
 
 
 def test_every_format_decodes_beside_tensorflows_own_copies_of_the_codecs(tmp_path):
-    names = sorted(codecs.available() - {"npy", "raw"})
+    names = ["bmp", "gif", "jpeg", "png", "tiff", "webp"]
     paths = [tmp_path / f"{name}.jpg" for name in names]  # the name of a file does not matter
     for name, path in zip(names, paths, strict=True):
         path.write_bytes(encode(name))
@@ -80,8 +78,7 @@ def test_real_files_match(real_data):
     paths = [*real_data.glob("formats/*/*"), *real_data.glob("photos/*")]
     assert len(paths) > 500
     for path in paths:
-        if path.parent.name in codecs.available() or path.parent.name not in ("webp", "tiff", "gif"):
-            assert_matches_reference(path.read_bytes())
+        assert_matches_reference(path.read_bytes())
 
 
 @pytest.mark.parametrize("shrink", [1, 2, 4, 8])
@@ -179,7 +176,7 @@ def claims(side):
     np.lib.format.write_array_header_1_0(
         npy := io.BytesIO(), {"descr": "|u1", "fortran_order": False, "shape": (side, side)}
     )
-    files = {
+    return {
         "jpeg": jpeg,
         "png": png_from(side, side, 8, RGB, zlib.compress(bytes(100))),
         "bmp": bmp_from(side, side, 24, bytes(100)),
@@ -187,7 +184,6 @@ def claims(side):
         "npy": npy.getvalue(),
         "raw": struct.pack("<4i", 0, side, side, 1),
     }
-    return {name: data for name, data in files.items() if name in codecs.available()}
 
 
 @pytest.mark.skipif(not Path("/proc/self/statm").exists(), reason="needs Linux")

@@ -15,10 +15,6 @@ from tfpicpac._core import codecs
 
 COLOURS = np.random.default_rng(0).integers(0, 256, (256, 3), np.uint8)
 BANDS = np.random.default_rng(1).integers(0, 256, (37, 45, 7), np.uint8)
-needs_tiff, needs_webp, needs_gif = (
-    pytest.mark.skipif(name not in codecs.available(), reason=f"built without {name}")
-    for name in ("tiff", "webp", "gif")
-)
 
 
 def numbers(bits, *channels):
@@ -98,7 +94,6 @@ LAYOUTS = {
 }
 
 
-@needs_tiff
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "i4", "u4", "f2", "f4", "f8"])
 def test_tiff_keeps_values_and_bands(dtype, layout):
@@ -113,7 +108,6 @@ def test_tiff_keeps_values_and_bands(dtype, layout):
         assert np.array_equal(ours, array)
 
 
-@needs_tiff
 @pytest.mark.parametrize("byteorder", "<>")
 @pytest.mark.parametrize("bits", [2, 4, 10, 12, 14])
 def test_tiff_of_packed_bits(bits, byteorder):
@@ -128,7 +122,6 @@ def test_tiff_of_packed_bits(bits, byteorder):
             assert np.array_equal(Image.open(io.BytesIO(data)), values)
 
 
-@needs_tiff
 @pytest.mark.parametrize(
     ("mode", "compression", "shown"),
     [
@@ -151,7 +144,6 @@ def test_tiff_colour_modes(mode, compression, shown):
         assert np.array_equal(codecs.decode_mask(data), image.getchannel(0))
 
 
-@needs_tiff
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])
 def test_tiff_from_opencv_has_a_fourth_band_of_no_stated_kind(dtype):
     bgra = BANDS[..., :4].astype(dtype)
@@ -160,7 +152,6 @@ def test_tiff_from_opencv_has_a_fourth_band_of_no_stated_kind(dtype):
     assert not codecs.probe(data).alpha
 
 
-@needs_tiff
 @pytest.mark.parametrize("orientation", range(1, 9))
 @pytest.mark.parametrize("tile", [None, (16, 16)])
 def test_cmyk_tiff_is_turned_once(tile, orientation):
@@ -171,13 +162,11 @@ def test_cmyk_tiff_is_turned_once(tile, orientation):
     assert np.array_equal(codecs.decode(data, upright=True), codecs.decode(rgb, upright=True))
 
 
-@needs_tiff
 def test_tiff_gives_its_first_page():
     pages = BANDS.transpose(2, 0, 1)
     assert np.array_equal(codecs.decode(tiff(pages, photometric="minisblack")), BANDS[..., :1])
 
 
-@needs_tiff
 def test_tiffs_that_cannot_be_read_say_why():
     grey = BANDS[..., 0]
     for data, message in [
@@ -191,7 +180,6 @@ def test_tiffs_that_cannot_be_read_say_why():
             codecs.decode(data)
 
 
-@needs_webp
 @pytest.mark.parametrize("frames", [1, 2])
 @pytest.mark.parametrize("lossless", [False, True])
 @pytest.mark.parametrize("channels", [3, 4])
@@ -207,7 +195,6 @@ def test_webp(channels, lossless, frames):
         assert np.array_equal(ours, first)
 
 
-@needs_gif
 @pytest.mark.parametrize("options", [{}, {"transparency": 5}])
 @pytest.mark.parametrize("interlace", [False, True])
 @pytest.mark.parametrize("offset", [(0, 0), (4, 9)])

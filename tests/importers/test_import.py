@@ -107,20 +107,6 @@ def test_other_formats_become_png_without_loss(import_one, format):
     np.testing.assert_array_equal(record.image[..., :3], Image.open(io.BytesIO(data)).convert("RGB"))
 
 
-def test_opencv_stands_in_for_a_missing_codec(import_one, monkeypatch):
-    def probe(data, **options):
-        if data.startswith(b"RIFF"):
-            raise tp.DataError("no WebP")
-        return real_probe(data, **options)
-
-    real_probe = _core.codecs.probe
-    monkeypatch.setattr(_core.codecs, "probe", probe)
-    monkeypatch.setattr(_core.codecs, "available", lambda: {"jpeg", "png", "raw"})
-    rgba = np.dstack([NOISE, NOISE[::-1, :, 0] | 1])
-    record, _ = import_one(encoded(rgba, "WEBP", 6, lossless=True))
-    np.testing.assert_array_equal(record.image, np.rot90(rgba, -1))
-
-
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_shrinking_turns_upright_once(import_one, orientation):
     data = encoded(cv2.resize(NOISE[:4, :6], (120, 80)), "JPEG", orientation)

@@ -11,7 +11,6 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._importers.declared_size import declared_pixels
 from tfpicpac._importers.orientation import turn_upright
 from tfpicpac._records.images import as_pixels, encode_raw, swap_red_and_blue, target_scale
-from tfpicpac._sources.files import format_by_signature
 
 ENCODINGS = ("jpeg", "png", "raw", "original")
 _ALWAYS_READABLE = ("jpeg", "png", "raw")  # by every build, and by PicPac
@@ -87,11 +86,7 @@ class Converter:
             info = _core.codecs.probe(data, max_pixels=self.max_pixels)
         except DataError:
             # OpenCV passes over damage, so it gets no second try at what we can read.
-            found = (
-                None
-                if format_by_signature(data) in _core.codecs.available()
-                else _decode_with_opencv(data, self.max_pixels)
-            )
+            found = None if _core.codecs.has_signature(data) else _decode_with_opencv(data, self.max_pixels)
             if found is None:
                 raise
             pixels, orientation = found

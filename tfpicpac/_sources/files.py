@@ -1,7 +1,6 @@
 """Telling images, databases and clutter apart, opening as few files as possible."""
 
 import os
-import re
 
 from tfpicpac import _core
 
@@ -9,11 +8,6 @@ from tfpicpac import _core
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".jpe", ".jfif", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".npy"),
     *(".ppm", ".pgm", ".pbm", ".pnm", ".pfm", ".jp2", ".avif", ".heic", ".heif", ".jxl", ".exr", ".hdr"),
-)
-_IMAGE_START = re.compile(
-    rb"(?P<jpeg>\xff\xd8\xff)|(?P<png>\x89PNG)|(?P<gif>GIF8[79]a)|(?P<webp>RIFF....WEBP)|"
-    rb"(?P<tiff>II[*+]\0|MM\0[*+])|(?P<bmp>BM....\0\0\0\0)|(?P<npy>\x93NUMPY)",
-    re.DOTALL,
 )
 _CLUTTER = frozenset(
     {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "__pycache__", "@eadir", "$recycle.bin"}
@@ -30,14 +24,8 @@ def is_named_as_image(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES)
 
 
-def format_by_signature(data: bytes) -> str | None:
-    """Works for the formats that this build cannot decode, too."""
-    match = _IMAGE_START.match(data)
-    return match.lastgroup if match else None
-
-
 def starts_as_image(path: str) -> bool:
-    return format_by_signature(_start(path)) is not None
+    return _core.codecs.has_signature(_start(path))
 
 
 def is_database(path: str) -> bool:
@@ -49,6 +37,6 @@ def _start(path: str) -> bytes:
         return b""
     try:
         with open(path, "rb", buffering=0) as file:
-            return file.read(16)
+            return file.read(32)
     except OSError:
         return b""
