@@ -12,7 +12,38 @@ Spec Spec::Parse(Bytes json) {
   Spec spec;
   spec.Read(reader);
   reader.Finish();
+  if (spec.Version() > kSpecVersion) {
+    Fail(ErrorKind::kBadArgument,
+         "this model or dataset was saved by a newer tfpicpac: its spec has version ", spec.Version(),
+         ", and this release reads up to ", kSpecVersion, "; upgrade tfpicpac");
+  }
   return spec;
+}
+
+int64_t Spec::Version() const {
+  const Spec& version = (*this)["version"];
+  return version.null() ? 1 : version.Integer(1);
+}
+
+void Spec::Ignore(std::initializer_list<Bytes> keys) const {
+  for (const Spec& item : items_) {
+    if (std::find(keys.begin(), keys.end(), item.key_) != keys.end()) item.MarkAllRead();
+  }
+}
+
+void Spec::MarkAllRead() const {
+  read_ = true;
+  for (const Spec& item : items_) item.MarkAllRead();
+}
+
+void Spec::RefuseUnreadKeys() const {
+  for (const Spec& item : items_) {
+    if (kind_ == Kind::kObject && !item.read_ && !item.null()) {
+      Fail(ErrorKind::kBadArgument, "nothing reads the option '", item.key_, "'",
+           key_.empty() ? "" : Concat(" in '", key_, "'"), "; correct its name or leave it out");
+    }
+    item.RefuseUnreadKeys();
+  }
 }
 
 void Spec::Read(JsonReader& reader) {
@@ -48,7 +79,9 @@ const Spec& Spec::operator[](Bytes key) const {
   if (null()) return absent;
   Require(Kind::kObject, "an object");
   const auto found = std::find_if(items_.begin(), items_.end(), [&](const Spec& s) { return s.key_ == key; });
-  return found == items_.end() ? absent : *found;
+  if (found == items_.end()) return absent;
+  found->read_ = true;
+  return *found;
 }
 
 const Spec& Spec::operator[](int index) const {

@@ -1,5 +1,5 @@
 // Options that Python has validated and written as JSON. A missing key or a wrong type throws
-// Error(kBadArgument).
+// Error(kBadArgument), and so does a key that nobody reads. Reading marks a key, so a spec is for one thread.
 #pragma once
 
 #include <cstdint>
@@ -11,9 +11,26 @@
 
 namespace tfpicpac {
 
+// Specs live in saved models. Raise this when one may hold something that earlier releases would misread.
+// Version 1 has no key "version", and may have keys that nobody reads.
+constexpr int kSpecVersion = 2;
+
 class Spec {
  public:
+  // Refuses a spec from a newer release.
   static Spec Parse(Bytes json);
+
+  // Returns `make(spec)`, which must read or ignore every key whose value is not null.
+  template <typename Make>
+  static auto Build(Bytes json, Make make) {
+    const Spec spec = Parse(json);
+    auto made = make(spec);
+    if (spec.Version() > 1) spec.RefuseUnreadKeys();
+    return made;
+  }
+
+  // Accepts these keys, with all that they hold, where only some uses of the spec read them.
+  void Ignore(std::initializer_list<Bytes> keys) const;
 
   // An absent key reads as null, so that options can be added without breaking saved models.
   const Spec& operator[](Bytes key) const;
@@ -40,10 +57,14 @@ class Spec {
   using Kind = JsonReader::Kind;
 
   void Read(JsonReader& reader);
+  int64_t Version() const;
+  void MarkAllRead() const;
+  void RefuseUnreadKeys() const;
   void Require(Kind kind, const char* description) const;
   int IndexIn(std::initializer_list<Bytes> names) const;
 
   Kind kind_ = Kind::kNull;
+  mutable bool read_ = false;
   double number_ = 0;
   std::string key_, string_;
   std::vector<Spec> items_;

@@ -15,6 +15,8 @@ Loader::Loader(const Spec& spec)
     : pipeline_(spec),
       on_error_(spec["on_error"].null() ? OnError::kRaisePlainly
                                         : spec["on_error"].Choice<OnError>({"raise", "skip"})) {
+  spec.Ignore(
+      {"class_tables", "class_table_of_file", "depths", "target_depths"});  // only some outputs read these
   for (const Spec& output : spec["outputs"].Items()) {
     outputs_.push_back(MakeOutput(output, spec));
     types_.push_back(ParseDType(output["dtype"]));

@@ -13,7 +13,7 @@ Output SegmentationMasks(const Spec& output, const Spec& all) {
   if (!bytes) RequireType(output, classes ? DType::kFloat32 : DType::kInt32);
   const int32_t fill = bytes ? output["fill"].Integer(0, 255) : output["fill"].Integer(INT32_MIN);
   const auto rules = output["from_objects"].Flag() ? std::make_shared<ObjectRules>(all) : nullptr;
-  if (rules && output["draw_crowds"].Flag()) rules->KeepCrowds();
+  if (output["draw_crowds"].Flag() && rules) rules->KeepCrowds();
   return [=, view = int(output["view"].Integer())](Job& job, Stack& stack, int64_t index) {
     const Layout& layout = job.layout(view);
     const auto [width, height] = layout.size;

@@ -130,6 +130,8 @@ std::shared_ptr<Storage> Storage::Open(const Spec& spec) {
     key += Concat('\0', database["path"].String(), '\0', database["count"].Integer(0, kMaxCount), ' ',
                   database["fingerprint"].String());
   }
+  // The token is a hash of these, so a storage that is shared already has them.
+  spec.Ignore({"file_count", "paths", "max_record_bytes", "index_budget", "pixel_budget"});
   const std::shared_ptr<Storage> known = FindStorage(key);
   const auto is_still_there = [](const auto& file) { return file->IsStillThere(); };
   if (known && std::all_of(known->files.begin(), known->files.end(), is_still_there)) return known;

@@ -85,7 +85,7 @@ class HoldKernel : public Kernel {
     };
     const Strings source = call.input(0).strings();
     if (source.count != 1) Fail(ErrorKind::kBadArgument, "source must be one string, not ", source.count);
-    const auto holder = std::make_shared<Holder>(Holder{0, Storage::Open(Spec::Parse(source.at(0)))});
+    const auto holder = std::make_shared<Holder>(Holder{0, Spec::Build(source.at(0), Storage::Open)});
     call.SetOutput(0, {DType::kInt64, {}, {holder, &holder->zero}, {}});
   }
 };

@@ -118,7 +118,8 @@ void* internal::Construct(TF_OpKernelConstruction* construction, Kernel* (*make)
     std::string text(size, 0);
     TF_OpKernelConstruction_GetAttrString(construction, "spec", text.data(), size, status.get());
     status.Check();
-    kernel = make(Spec::Parse(text));
+    kernel =
+        Spec::Build(text, [&](const Spec& spec) { return std::unique_ptr<Kernel>(make(spec)); }).release();
   });
   return kernel;
 }

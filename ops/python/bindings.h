@@ -8,6 +8,12 @@
 
 #include "ops/common/spec.h"
 
+// Makes the stubs call this type bytes, where pybind11 would call it str.
+template <>
+struct pybind11::detail::type_caster<tfpicpac::Bytes> : string_caster<tfpicpac::Bytes, true> {
+  static constexpr auto name = const_name("bytes");
+};
+
 namespace tfpicpac {
 
 namespace py = pybind11;
@@ -48,11 +54,16 @@ auto Unlocked(Work work) {
 // The same for the whole of a bound function.
 using WithoutGil = py::call_guard<GilReleased>;
 
+template <typename T>
+std::unique_ptr<T> FromSpec(const std::string& json) {
+  return Spec::Build(json, [](const Spec& spec) { return std::make_unique<T>(spec); });
+}
+
 // Binds a class whose constructor takes a Spec. Python gives that as JSON.
 template <typename T>
 py::class_<T> BindFromSpec(py::module_& module, const char* name) {
   return py::class_<T>(module, name).def(py::init([](const std::string& spec) {
-    return Unlocked([&] { return std::make_unique<T>(Spec::Parse(spec)); });
+    return Unlocked([&] { return FromSpec<T>(spec); });
   }));
 }
 

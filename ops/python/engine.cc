@@ -20,14 +20,13 @@ std::vector<std::pair<int, int>> FixedSizes(const std::string& spec, int height,
 }
 
 // The spec's outputs for a batch of encoded images.
-py::list Run(const std::string& spec, const std::vector<std::string>& images,
-             const std::vector<uint64_t>& keys) {
+py::list Run(const std::string& spec, const std::vector<Bytes>& images, const std::vector<uint64_t>& keys) {
   if (keys.size() != images.size()) throw py::value_error("there must be a key for each image");
   return ToNumpy(Unlocked([&] {
     std::vector<int64_t> positions(images.size());
     std::iota(positions.begin(), positions.end(), 0);
-    const auto source = EncodedSource({int64_t(images.size()), [&](int64_t i) { return Bytes(images[i]); }});
-    return Loader(Spec::Parse(spec)).Load(*source, {}, positions.data(), keys.data(), positions.size());
+    const auto source = EncodedSource({int64_t(images.size()), [&](int64_t i) { return images[i]; }});
+    return FromSpec<Loader>(spec)->Load(*source, {}, positions.data(), keys.data(), positions.size());
   }));
 }
 

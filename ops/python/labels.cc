@@ -56,7 +56,8 @@ void BindLabels(py::module_& module) {
   module.attr("MAX_COORDINATE") = kMaxCoordinate;
   module.attr("POINT_RADIUS") = kPointRadius;
   py::class_<RunLengths>(module, "RunLengths")
-      .def(py::init([](Bytes text, int width, int height) { return ParseRuns(text, {width, height}); }))
+      .def(py::init(
+          [](const std::string& text, int width, int height) { return ParseRuns(text, {width, height}); }))
       .def_property_readonly("counts",
                              [](const RunLengths& runs) {
                                return py::array_t<uint32_t>(runs.counts.size(), runs.counts.data());
@@ -75,8 +76,8 @@ void BindLabels(py::module_& module) {
   module.def("find_fields", Find, "fields"_a, "types"_a);
   module.def(
       "scan",
-      [](const std::string& path, int64_t max_record_bytes) {
-        return ScanLabels(*RecordFile::Open(path), max_record_bytes);
+      [](Bytes path, int64_t max_record_bytes) {
+        return ScanLabels(*RecordFile::Open(std::string(path)), max_record_bytes);
       },
       WithoutGil());
 }

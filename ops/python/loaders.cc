@@ -23,8 +23,8 @@ class OneAtATime {
  public:
   explicit OneAtATime(const Spec& spec) : loader_(spec), storage_(Storage::Open(spec["source"])) {}
 
-  py::list File(const std::string& path, int64_t key) const {
-    return Load(*storage_->MakeSource({1, [&](int64_t) { return Bytes(path); }}), key);
+  py::list File(Bytes path, int64_t key) const {
+    return Load(*storage_->MakeSource({1, [&](int64_t) { return path; }}), key);
   }
 
   template <typename T>

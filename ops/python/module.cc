@@ -37,6 +37,7 @@ Submodule::Submodule(const char* name, void (*bind)(py::module_&)) { Submodules(
 
 PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(Translate);
+  module.attr("SPEC_VERSION") = kSpecVersion;
   module.def("use_avx2", UseAvx2);
   module.def("allow_avx2", AllowAvx2);
   for (const auto& [name, bind] : Submodules()) {

@@ -40,7 +40,7 @@ py::object Peek(const Stream& stream) {
 
 class OneImage : public Source {
  public:
-  OneImage(Bytes image, std::string name) : image_(image), name_(std::move(name)) {}
+  OneImage(Bytes image, Bytes name) : image_(image), name_(name) {}
 
   int64_t size() const override { return 1; }
   Origin Locate(int64_t) const override { return {name_}; }
@@ -61,7 +61,7 @@ class Loader {
  public:
   explicit Loader(const Spec& spec) : maker_(spec), generator_(spec["seed"].Integer()) {}
 
-  py::object Load(Bytes image, const std::string& name) {
+  py::object Load(Bytes image, Bytes name) {
     const Picks picks{{0}, {generator_.state()}};
     generator_.Skip(maker_.draws());  // the interpreter's lock guards it
     return ToPython(Unlocked([&] { return maker_.Make(OneImage(image, name), picks, {}); }));
@@ -81,7 +81,7 @@ void BindPicpac(py::module_& module) {
       .def("rewind", &Stream::Rewind, WithoutGil())
       .def("stop", &Stream::Stop, WithoutGil());
   BindFromSpec<Loader>(module, "Loader").def("load", &Loader::Load);
-  module.def("check_library", CheckLibrary);
+  module.def("check_library", [](Bytes path) { CheckLibrary(std::string(path)); });
   module.def("library_accepts", [](const std::string& step) { return LibraryAccepts(Spec::Parse(step)); });
 }
 

@@ -120,10 +120,12 @@ void BindRecords(py::module_& module) {
   module.attr("SEEK_INDEX") = static_cast<int>(Extra::kSeekIndex);
   module.attr("IMAGE_KEY") = static_cast<int>(Extra::kImageKey);
   module.def("image_key", [](Bytes image) { return static_cast<int64_t>(ImageKey(image)); });
-  module.def("image_keys_of_files",
-             [](const std::vector<std::string>& paths) { return ImageKeys(paths, ImageKeyOfFile); });
-  module.def("unfinished_bytes", UnfinishedBytes);
-  module.def("has_writer", [](const std::string& path) { return InputFile(path).HasWriter(); });
+  module.def("image_keys_of_files", [](const std::vector<Bytes>& paths) {
+    return ImageKeys(paths, [](Bytes path) { return ImageKeyOfFile(std::string(path)); });
+  });
+  module.def("unfinished_bytes",
+             [](Bytes path, uint64_t end) { return UnfinishedBytes(std::string(path), end); });
+  module.def("has_writer", [](Bytes path) { return InputFile(std::string(path)).HasWriter(); });
   module.def("crc32c", Crc32c, "data"_a, "crc"_a = 0, WithoutGil());
 
   py::class_<Block>(module, "Block")
@@ -134,7 +136,7 @@ void BindRecords(py::module_& module) {
 
   py::class_<File>(module, "File")
       .def(py::init(
-          [](const std::string& path) { return File{Unlocked([&] { return RecordFile::Open(path); })}; }))
+          [](Bytes path) { return File{Unlocked([&] { return RecordFile::Open(std::string(path)); })}; }))
       .def("__len__", [](const File& file) { return file.index->size(); })
       .def("damage", [](const File& file) { return file.index->damage(); })
       .def("growing", [](const File& file) { return file.index->growing(); })
@@ -166,9 +168,9 @@ void BindRecords(py::module_& module) {
       .def_readonly("fault", &Finding::fault);
 
   py::class_<Survey>(module, "Survey")
-      .def(py::init([](const std::string& path, int64_t max_record_bytes, uint64_t start) {
+      .def(py::init([](Bytes path, int64_t max_record_bytes, uint64_t start) {
              const auto probe = [](Bytes image) { Probe(image, int64_t{1} << 40); };
-             return std::make_unique<Survey>(path, max_record_bytes, probe, start);
+             return std::make_unique<Survey>(std::string(path), max_record_bytes, probe, start);
            }),
            "path"_a, "max_record_bytes"_a, "start"_a = 0)
       .def("checksummed", &Survey::checksummed)
@@ -179,10 +181,11 @@ void BindRecords(py::module_& module) {
 
   // Callers keep two threads from using one writer at once.
   py::class_<RecordWriter>(module, "Writer")
-      .def(py::init([](const std::string& path, bool extensions, bool index_label2, bool compact,
-                       int64_t max_record_bytes, bool reopen) {
+      .def(py::init([](Bytes path, bool extensions, bool index_label2, bool compact, int64_t max_record_bytes,
+                       bool reopen) {
              return std::make_unique<RecordWriter>(
-                 path, WriterOptions{extensions, index_label2, compact, max_record_bytes, reopen});
+                 std::string(path),
+                 WriterOptions{extensions, index_label2, compact, max_record_bytes, reopen});
            }),
            "path"_a, py::kw_only(), "extensions"_a = true, "index_label2"_a = false, "compact"_a = true,
            "max_record_bytes"_a = kDefaultMaxRecordBytes, "reopen"_a = false)

@@ -139,13 +139,14 @@ Uint8Array Augment(const std::string& spec, int64_t shared, const Uint8Array& im
   for (const char letter : spec) key = Derive(key, letter);
   RandomGenerator random(key);
   const Size size{whole.pixels.width, whole.pixels.height};
-  return ToArray(Augmenter(Spec::Parse(spec)).Draw(size, shared, random).Apply(whole, arena).pixels);
+  return ToArray(FromSpec<Augmenter>(spec)->Draw(size, shared, random).Apply(whole, arena).pixels);
 }
 
 const Submodule kRetinaNet("retinanet", [](py::module_& module) {
-  BindFromSpec<Records>(module, "Records").def("load", LoadRetinaNetBatch);
+  auto records = BindFromSpec<Records>(module, "Records");  // a signature can name only a class that is bound
   BindFromSpec<Preparer>(module, "Preparer").def("arrays", PrepareArrays).def("record", PrepareRecord);
   BindFromSpec<Batcher>(module, "Batcher").def("run", RunBatcher);
+  records.def("load", LoadRetinaNetBatch);
   module.def("level_cells", LevelCells);
   module.def("resize_masks", ResizeMasks);
   module.def("augment", Augment);

@@ -82,7 +82,7 @@ py::tuple Assign(const Assigner& assigner, const Doubles& rows) {
 py::list EncodeArrays(const Target& target, const Doubles& geometry, const Contiguous<int32_t>& labels,
                       const Contiguous<bool>& crowd, const std::string& box_format) {
   const TruthArrays arrays{ViewOf(geometry), ViewOf(labels), ViewOf(crowd)};
-  return ToNumpy(Unlocked([&] { return target.Encode(arrays, BoxFormat(Spec::Parse(box_format))); }));
+  return ToNumpy(Unlocked([&] { return target.Encode(arrays, *FromSpec<BoxFormat>(box_format)); }));
 }
 
 // The name, type and shape of each part.
@@ -101,7 +101,7 @@ const Submodule kTargets("targets", [](py::module_& module) {
   module.def("encode", Encode, "anchors"_a, "boxes"_a);
   module.def("decode", Decode, "anchors"_a, "offsets"_a);
   py::class_<Target>(module, "Target")
-      .def(py::init([](const std::string& spec) { return MakeTarget(Spec::Parse(spec)); }))
+      .def(py::init([](const std::string& spec) { return Spec::Build(spec, MakeTarget); }))
       .def_property_readonly("parts", Parts)
       .def("encode", EncodeArrays);
   // With RetinaNet's rules.

@@ -63,7 +63,7 @@ py::list Merge(const Contiguous<float>& boxes, const Contiguous<float>& scores, 
                const std::string& spec) {
   const TileDetections detections{ViewOf(boxes), ViewOf(scores), ViewOf(labels),
                                   Places(positions, size, window)};
-  return ToNumpy(Unlocked([&] { return MergeDetections(detections, MergeOptions(Spec::Parse(spec))); }));
+  return ToNumpy(Unlocked([&] { return MergeDetections(detections, *FromSpec<MergeOptions>(spec)); }));
 }
 
 const Submodule kTiles("tiles", [](py::module_& module) {

@@ -27,6 +27,7 @@ Truth TruthOf(Job& job, int view, const std::optional<ObjectRules>& ignoring) {
 // A target fills all its parts at once, so they are asked for in a row. Each finds its place in the batch,
 // and the last, which alone has the option `target`, then has them all written.
 Output TargetPart(const Spec& output, const Spec& all) {
+  output.Ignore({"first"});  // Python tells the parts of two targets apart by it
   const size_t part = output["part"].Integer(0, 15);
   const int view = output["view"].Integer();
   Target::Part own{"", ParseDType(output["dtype"]), {}};

@@ -32,8 +32,9 @@ class OneOf : public Step {
     double total = 0;
     for (size_t i = 0; i < spec["choices"].Items().size(); ++i) {
       const double weight = spec["weights"][i].Number();
+      Sequence choice(spec["choices"][i]);
       if (weight <= 0) continue;
-      choices_.emplace_back(spec["choices"][i]);
+      choices_.push_back(std::move(choice));
       ends_.push_back(total += weight);
     }
     if (choices_.empty()) Fail(ErrorKind::kBadArgument, "OneOf has nothing to choose from");

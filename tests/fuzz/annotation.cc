@@ -48,7 +48,11 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   const Size image{1 + Load<uint8_t>(data), 1 + Load<uint8_t>(data + 1)};
   std::vector<Object> objects;
   AllowingBadData([&] { objects = ParseAnnotation(Bytes(data, size).substr(2), image); });
-  AllowingBadData([&] { Spec::Parse(Bytes(data, size).substr(2)); });
+  try {
+    Spec::Parse(Bytes(data, size).substr(2));
+  } catch (const Error&) {
+    // Besides malformed JSON, it refuses a wrong version as a bad argument.
+  }
   for (const Object& object : objects) Check(object, image);
   return 0;
 }

@@ -1,13 +1,13 @@
 """Runs the native engine without TensorFlow, and makes images to run it on."""
 
 import io
-import json
 
 import cv2
 import numpy as np
 from PIL import Image
 
 from tfpicpac import _core
+from tfpicpac._base import custom_ops
 from tfpicpac._dataset.pipeline import Pipeline
 
 
@@ -42,7 +42,7 @@ def render_with_matrix(image, transforms=(), key=0, unfused=False, **options):
     views = range(pipeline.view_count)
     outputs = [pipeline.image_output(view) for view in views]
     outputs += [{"kind": "matrices", "view": view, "dtype": "float32"} for view in views]
-    spec = json.dumps(pipeline.spec() | {"outputs": outputs, "unfused": unfused})
+    spec = custom_ops.spec(**pipeline.spec(), outputs=outputs, unfused=unfused)
     results = [batch[0] for batch in _core.engine.run(spec, [image if isinstance(image, bytes) else npy(image)], [key])]
     return (results[: len(views)], results[len(views) :]) if pipeline.has_views else results
 

@@ -10,7 +10,8 @@ namespace {
 
 constexpr int kThreads = 4, kSteps = 12, kBatch = 4;
 
-void MakeBatches(const Spec& spec, const Loader& shared) {
+void MakeBatches(Bytes json, const Loader& shared) {
+  const Spec spec = Spec::Parse(json);
   const Loader own(spec);  // as another iterator has
   const auto storage = Storage::Open(spec["source"]);
   const auto source = storage->MakeSource({});
@@ -29,10 +30,9 @@ void MakeBatches(const Spec& spec, const Loader& shared) {
 int main(int count, char** arguments) {
   using namespace tfpicpac;
   for (int i = 1; i < count; ++i) {
-    const Spec spec = Spec::Parse(arguments[i]);
-    const Loader loader(spec);
+    const Loader loader(Spec::Parse(arguments[i]));
     std::vector<std::thread> threads;
-    for (int t = 0; t < kThreads; ++t) threads.emplace_back([&] { MakeBatches(spec, loader); });
+    for (int t = 0; t < kThreads; ++t) threads.emplace_back([&] { MakeBatches(arguments[i], loader); });
     for (std::thread& thread : threads) thread.join();
   }
   std::printf("made %d batches\n", (count - 1) * kThreads * kSteps);

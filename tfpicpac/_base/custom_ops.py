@@ -6,6 +6,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from tfpicpac import _core
+
 _PATH = Path(__file__).parents[1] / "libtfpicpac_ops.so"
 
 
@@ -41,5 +43,5 @@ def _why_not_loaded(installed: str, reason: str) -> str:
 
 
 def spec(**options: Any) -> str:
-    """The `spec` attribute that every op takes its options from."""
-    return json.dumps(options, separators=(",", ":"), allow_nan=False)
+    """The `spec` attribute that every op takes its options from. A key that the op does not read is an error."""
+    return json.dumps({"version": _core.SPEC_VERSION} | options, separators=(",", ":"), allow_nan=False)

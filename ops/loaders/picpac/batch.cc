@@ -134,7 +134,9 @@ BatchMaker::BatchMaker(const Spec& spec)
       depth_(ParseDepth(spec["dtype"])),
       channels_first_(spec["order"].Choice<bool>({"NHWC", "NCHW"})),
       rgb_(spec["colorspace"].Choice<bool>({"BGR", "RGB"})),
-      steps_(spec["transforms"]) {}
+      steps_(spec["transforms"]) {
+  spec.Ignore({"dump", "perturb"});  // Python reads these
+}
 
 std::vector<Facet> BatchMaker::Open(const Sample& sample, Arena& arena) const {
   std::vector<Facet> facets;

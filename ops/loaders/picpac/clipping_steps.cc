@@ -138,8 +138,9 @@ class Clip : public Step {
 
 class ClipSquare : public Step {
  public:
-  explicit ClipSquare(const Spec& spec)
-      : shift_(spec["perturb"].Flag() ? spec["shift"].Integer() : 0), border_(ParseBorder(spec)) {}
+  explicit ClipSquare(const Spec& spec) : shift_(spec["shift"].Integer()), border_(ParseBorder(spec)) {
+    if (!spec["perturb"].Flag()) shift_ = 0;
+  }
 
   int draws() const override { return shift_ ? 2 : 0; }
 

@@ -119,7 +119,9 @@ class Mask : public Step {
 class ErodeMask : public Step {
  public:
   explicit ErodeMask(const Spec& spec)
-      : index_(spec["index"].Integer(-1)), radius_(spec["radius"].Integer() * spec["iterations"].Integer()) {}
+      : index_(spec["index"].Integer(-1)), radius_(spec["radius"].Integer() * spec["iterations"].Integer()) {
+    spec.Ignore({"border_type"});
+  }
 
   void Apply(Work& work, Generator) const override {
     Image& image = work.PixelsAt(index_);

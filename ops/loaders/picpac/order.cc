@@ -67,6 +67,7 @@ Order::Order(const Spec& spec, const Storage& storage, int draws)
       draws_(draws),
       loop_(spec["loop"].Flag()),
       reshuffle_(spec["reshuffle"].Flag()) {
+  spec.Ignore({"split", "split_fold", "split_negate"});  // each rule for folds reads only some
   const auto shuffle = [&] {
     if (!spec["shuffle"].Flag()) return;
     for (Group& group : groups_) generator_.Shuffle(group);

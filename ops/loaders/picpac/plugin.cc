@@ -133,6 +133,7 @@ class Plugin : public Step {
       const Spec& found = (*static_cast<const Config*>(config)->numbers)[Bytes(key)];
       return found.null() ? otherwise : found.Number();
     };
+    spec.Ignore({"numbers"});  // the plug-in reads those that it knows
     const std::string& type = spec["type"].String();
     const Config config{{type.c_str(), spec["json"].String().c_str(), number}, &spec["numbers"]};
     if (const char* refusal = FindFactory(spec["library"].String())(&config, &transform_)) {

@@ -73,6 +73,7 @@ Size Work::SizeAt(int index) {
 
 Sequence::Sequence(const Spec& steps) {
   for (const Spec& step : steps.Items()) {
+    step.Ignore({"perturb"});  // every step is told, and few care
     const auto make = StepType::Find("transform", step["step"].String());
     draws_ += steps_.emplace_back(step["type"].String(), make(step)).second->draws();
   }

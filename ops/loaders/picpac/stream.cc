@@ -15,6 +15,7 @@ Feed::Feed(const Spec& spec)
       source_(storage_->MakeSource({})),
       maker_(spec),
       start_(spec, *storage_, maker_.draws()) {
+  spec.Ignore({"threads", "batches_ahead", "facet_types"});  // a stream or the batch op reads these
   if (spec["on_error"].Choice<bool>({"raise", "skip"})) stand_ins_ = start_.Records();
 }
 
