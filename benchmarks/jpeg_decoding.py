@@ -82,7 +82,7 @@ def report_times(files: dict[str, bytes]) -> None:
     for data in files.values():
         index = _core.jpeg.build_seek_index(data)
         decode = partial(_core.codecs.decode_region, data, *draw_crop(data, draw), exact=False)
-        ways = {
+        ways: dict[str, tuple[bool, Callable[[], object]]] = {
             "with the index": (True, partial(decode, seek_index=index)),
             "without": (True, decode),
             "portable, with the index": (False, partial(decode, seek_index=index)),

@@ -16,6 +16,7 @@ _FORMS = ("corners", "corner_and_size", "centre_and_size")
 _SHAPES = {name: _FORMS.index(each.form) for name, each in FORMATS.items()} | {"circle": 3, "rotated": 4}
 _HARD, _LINEAR, _GAUSSIAN = range(3)
 _NO_CAP = 2**31 - 1
+_Limits = tuple[Any, Any, Any, Any]  # the IoU and score thresholds, the most to keep, and sigma
 
 
 @without_autograph
@@ -119,7 +120,7 @@ def batched_nms(
     return dict(zip(("boxes", "confidence", "labels", "num_detections"), results, strict=True))
 
 
-def _suppress(boxes: Any, scores: Any, labels: Any, limits: tuple[Any, ...], shape: int, decay: int) -> tuple[Any, Any]:
+def _suppress(boxes: Any, scores: Any, labels: Any, limits: _Limits, shape: int, decay: int) -> tuple[Any, Any]:
     tensor_limits = any_tensor(*limits)
     if not tensor_limits and not any_tensor(boxes, scores, labels):
         return _core.nms.image(*_arrays(boxes, scores, labels), *limits, shape, decay)
@@ -137,7 +138,7 @@ def _suppress(boxes: Any, scores: Any, labels: Any, limits: tuple[Any, ...], sha
     return indices, kept
 
 
-def _limits(iou: Any, score: Any, cap: Any, sigma: Any) -> tuple[Any, Any, Any, Any]:
+def _limits(iou: Any, score: Any, cap: Any, sigma: Any) -> _Limits:
     """Each may be a tensor. The core checks their ranges, so the usual types pass straight through."""
     return (
         iou if type(iou) is float or any_tensor(iou) else check.number("iou_threshold", iou),

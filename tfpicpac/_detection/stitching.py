@@ -72,7 +72,8 @@ def merge_detections(
         for result, shape in zip(results, ([None, 4], [None], [None]), strict=True):
             result.set_shape(shape)
     else:
-        results = _core.tiles.merge(*map(as_array, values, types), spec)
+        boxes, scores, labels, positions, sides, window_sides = map(as_array, values, types)
+        results = _core.tiles.merge(boxes, scores, labels, positions, sides, window_sides, spec)
     return dict(zip(DETECTION_TYPES, results, strict=True))
 
 
@@ -100,7 +101,8 @@ def add_tiles(blend: Blend | None, tiles: Any, positions: Any, size: Any, window
     blend = blend or (np.empty(0, "float32"), np.empty(0, "float32"))
     values, types = (tiles, positions, size, window), ("float32", "int32", "int32", "int32")
     if not any_tensor(*values):
-        return _core.tiles.stitch(*blend, *map(as_array, values, types), gaussian)
+        tiles, positions, size, window = map(as_array, values, types)
+        return _core.tiles.stitch(blend[0], blend[1], tiles, positions, size, window, gaussian)
     tiles, *places = map(as_input, values, types)
     mean, weight = custom_ops.library().tfpicpac_stitch(*blend, tiles, *places, spec=custom_ops.spec(gaussian=gaussian))
     mean.set_shape([None, None, side(tiles, 3)])

@@ -74,7 +74,8 @@ def write_plain(path: str, records: Iterable[Record], by_label2: bool, *, keyed:
     for record in records:
         extras = key_extra(record._image_key) if keyed else {}
         group = record.label2 if by_label2 else record.label
-        writer.append(record.id, record.label, record.label2, record.fields, record._field_types, extras, group=group)
+        head = record.id, record.label, record.label2
+        writer.append(*head, record.fields, record._field_types, extras, group=group)  # type: ignore[arg-type]
         count += 1
     writer.close()
     return count
@@ -198,7 +199,7 @@ class Appender:
         self._unsettled = settle
         try:
             id = count if entry.id is None else entry.id
-            self._file.append(id, label, entry.label2, fields, types, entry.extras, values)
+            self._file.append(id, label, entry.label2, fields, types, entry.extras, values)  # type: ignore[arg-type]
         finally:
             self._settle()
 

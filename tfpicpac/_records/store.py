@@ -148,7 +148,7 @@ class RecordStore:
     def last_block(self, kind: int) -> bytes | None:
         block = next((block for block in reversed(self.blocks) if block.kind == kind), None)
         with located(self.path):
-            return block and self.file.read_block(block, 0, block.size)
+            return None if block is None else self.file.read_block(block, 0, block.size)
 
 
 class HasStore:

@@ -90,7 +90,12 @@ class Anchors(BoxTarget):
         else:
             levels = zip(given["grids"], given["strides"], given["sizes"], strict=True)
             shapes = given["ratios"], given["scales"], given["shift"]
-            boxes = np.concatenate([_core.targets.level_anchors(*grid, *level, *shapes) for grid, *level in levels])
+            boxes = np.concatenate(
+                [
+                    _core.targets.level_anchors(rows, columns, stride, size, *shapes)
+                    for (rows, columns), stride, size in levels
+                ]
+            )
         boxes.flags.writeable = False
         return boxes
 

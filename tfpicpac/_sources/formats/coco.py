@@ -352,8 +352,8 @@ def _add_outline(shape: Shape, outline: Any, problems: list[str]) -> None:
 def _runs(outline: dict[str, Any]) -> Runs:
     size, counts = numbers(outline.get("size"), "a mask's size", 2), outline.get("counts")
     try:
-        text = counts if isinstance(counts, str) else _core.labels.format_runs(counts)
-        if len(size) != 1 or not text.isascii():
+        text = _core.labels.format_runs(counts) if isinstance(counts, list) else counts
+        if len(size) != 1 or not isinstance(text, str) or not text.isascii():
             raise TypeError
     except TypeError:
         raise DataError(f"{brief(outline)} is not a run-length mask") from None

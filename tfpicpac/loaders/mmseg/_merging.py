@@ -75,13 +75,14 @@ def _resized_means(results: Results, classes: int, align_corners: bool) -> Itera
         for path, window in results:
             height, width = _shape(window)
             plane = np.fromfile(path, "<f4", height * width, offset=4 * index * height * width)
-            _core.tiles.add(mean, weight, plane.reshape(height, width, 1), *window.box[:2])
+            _core.tiles.add(mean, weight, plane.reshape(height, width, 1), window.box[0], window.box[1])
         if index == 0 and not weight.all():
             y, x = np.argwhere(weight == 0)[0]
             raise DataError(
                 f"no window of {first.stem!r} covers row {y}, column {x}; a file is missing, or the stride too long"
             )
-        yield _core.loaders.resize_scores(mean, *first.original, align_corners)[..., 0]
+        height, width = first.original
+        yield _core.loaders.resize_scores(mean, height, width, align_corners)[..., 0]
 
 
 def _best_class(planes: Iterator[Any]) -> np.ndarray:
