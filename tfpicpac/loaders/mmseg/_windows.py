@@ -10,6 +10,7 @@ from tfpicpac import _core, _machine
 from tfpicpac._base import arguments as check
 from tfpicpac._base.destination import write_file
 from tfpicpac._base.paths import absolute
+from tfpicpac._base.terminal import with_progress
 from tfpicpac._base.text_files import DEFAULT_ENCODING, check_text_encoding
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders.mmseg._config import read_config
@@ -35,8 +36,6 @@ def preprocess(config_path: Path | None, save_dir: Path, **settings: Any) -> int
             with 0 where the image is smaller; `text_encoding`, if the config and split are not UTF-8; and, in place of
             the config's, `img_dir`, `img_suffix`, `split`, `img_scale`, `mean`, `std` and `to_rgb`.
     """
-    from tqdm import tqdm
-
     cutter = _Cutter(config_path, **settings)
     os.makedirs(folder := absolute(save_dir), exist_ok=True)
 
@@ -47,7 +46,7 @@ def preprocess(config_path: Path | None, save_dir: Path, **settings: Any) -> int
         return len(windows)
 
     written = _engine.map_on_threads(write, cutter.paths)
-    count = sum(tqdm(written, total=len(cutter.paths), unit="image", leave=False, disable=None))
+    count = sum(with_progress(written, len(cutter.paths), "images", True))
     print(f"Wrote {count} binary files to {save_dir}.")
     return count
 
