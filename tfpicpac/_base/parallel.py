@@ -4,6 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,19 +24,26 @@ def check_workers(workers: int | None) -> int:
 
 
 def map_in_order(
-    work: Callable[[T], R], items: Iterable[T], workers: int
+    work: Callable[[T], R], items: Iterable[T], workers: int, lead: int = 3
 ) -> Generator[tuple[T, Future[R]], None, None]:
-    """Keeps only a few results ahead of the caller, which bounds memory."""
+    """Stays only `lead` items a worker ahead of the caller, which bounds memory. Closing it stops the threads."""
     pool = ThreadPoolExecutor(workers, "tfpicpac")
     ahead: deque[tuple[T, Future[R]]] = deque()
     try:
         for item in items:
             ahead.append((item, pool.submit(work, item)))
-            if len(ahead) > 3 * workers:
+            if len(ahead) > lead * workers:
                 yield ahead.popleft()
         yield from ahead
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_on_threads(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
+    """Yields the results themselves, made on every core."""
+    with closing(map_in_order(work, items, _machine.cores(), lead=2)) as results:
+        for _, result in results:
+            yield result.result()
 
 
 def map_chunks(read: Callable[[Any], np.ndarray], items: Any) -> np.ndarray:

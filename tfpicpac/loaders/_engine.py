@@ -2,10 +2,8 @@
 
 import functools
 import os
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +15,6 @@ from tfpicpac._machine import cores
 from tfpicpac._records.source_spec import INDEX_MEMORY, plain_files, source_spec
 
 Options = dict[str, Any]
-Result = TypeVar("Result")
 
 
 def choose_seed(seed: int | None) -> int:
@@ -113,20 +110,6 @@ def map_steps(
         options.threading.private_threadpool_size = parallel_calls + cores()
     load = tf.autograph.experimental.do_not_convert(load)
     return steps.map(load, num_parallel_calls=parallel_calls, deterministic=True).with_options(options)
-
-
-def map_on_threads(function: Callable[[Any], Result], items: Iterable[Any]) -> Generator[Result, None, None]:
-    """In order, and only a little ahead of the consumer. Closing the generator stops the threads."""
-    pool, pending = ThreadPoolExecutor(cores(), "tfpicpac"), deque[Future[Result]]()
-    try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * cores():
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def overrides(instance: Any, method: Callable[..., Any]) -> bool:

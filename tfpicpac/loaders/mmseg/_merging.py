@@ -9,7 +9,7 @@ import numpy as np
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.limits import MAX_PIXELS
-from tfpicpac.loaders._engine import map_on_threads
+from tfpicpac._base.parallel import map_on_threads
 from tfpicpac.loaders.mmseg._names import Window, parse_result
 
 Results = list[tuple[str, Window]]  # of one image, by path

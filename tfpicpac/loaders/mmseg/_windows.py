@@ -9,6 +9,7 @@ import numpy as np
 from tfpicpac import _core, _machine
 from tfpicpac._base import arguments as check
 from tfpicpac._base.destination import write_file
+from tfpicpac._base.parallel import map_on_threads
 from tfpicpac._base.paths import absolute
 from tfpicpac._base.terminal import with_progress
 from tfpicpac._base.text_files import DEFAULT_ENCODING, check_text_encoding
@@ -45,7 +46,7 @@ def preprocess(config_path: Path | None, save_dir: Path, **settings: Any) -> int
             _save(values, folder, Window(stem_of(path), box, *sizes.tolist()))
         return len(windows)
 
-    written = _engine.map_on_threads(write, cutter.paths)
+    written = map_on_threads(write, cutter.paths)
     count = sum(with_progress(written, len(cutter.paths), "images", True))
     print(f"Wrote {count} binary files to {save_dir}.")
     return count

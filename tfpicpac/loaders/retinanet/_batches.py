@@ -10,6 +10,7 @@ import numpy as np
 from tfpicpac import _core, _machine
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
+from tfpicpac._base.parallel import map_on_threads
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.retinanet._anchors import level_sizes
@@ -40,7 +41,7 @@ def data_generator(
         epoch, step = divmod(step, stream.steps_per_epoch)
         return dict(zip(_KEYS, stream.load(*stream.order.picks(step, epoch)), strict=True))
 
-    return _engine.map_on_threads(make, itertools.count())
+    return map_on_threads(make, itertools.count())
 
 
 def dataset(

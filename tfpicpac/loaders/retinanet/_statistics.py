@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tfpicpac._base.parallel import map_on_threads
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders.retinanet._anchors import anchors_from_fpn, anchors_targets, level_sizes
 from tfpicpac.loaders.retinanet._config import Config, make_preparer
@@ -46,5 +47,5 @@ def get_ds_info(dataset: Any, config: Config, *, seed: int | None = None) -> tup
             offsets[indicators == 1],
         )
 
-    meta, *stats = map(list, zip(*_engine.map_on_threads(measure, range(len(images))), strict=True))
+    meta, *stats = map(list, zip(*map_on_threads(measure, range(len(images))), strict=True))
     return meta, stats
