@@ -6,7 +6,7 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
-from tfpicpac._base.terminal import counted
+from tfpicpac._base.terminal import counted, printable
 from tfpicpac._looking.scene import Names
 from tfpicpac._records.images import ANY_SIZE, distinct_values, upright_size
 from tfpicpac._records.record import Record
@@ -56,10 +56,8 @@ def _describe_field(field: bytes) -> str:
     try:
         info = _core.codecs.probe(field, max_pixels=ANY_SIZE)
     except DataError:
-        try:
-            return f"{size}: {_cut(field.decode(), 300)}" if field else size
-        except UnicodeDecodeError:
-            return size
+        text = field[:_MAX_TEXT].decode(errors="backslashreplace")
+        return f"{size}: {printable(_cut(text, 300))}" if field else size
     turned = f", EXIF orientation {info.orientation}" if info.orientation > 1 else ""
     return f"{size}: {info.format}, {info.width} x {info.height} x {info.channels} {info.dtype}{turned}"
 
