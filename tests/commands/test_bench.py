@@ -57,10 +57,10 @@ HUGE = Survey(10**9, True, [b"x" * 10**5], Counter(jpeg=1), [400], decoded_bytes
     [
         ("resample", {}, None),
         ("decode", {}, None),
-        ("read", {}, "100 TB of memory"),
+        ("read", {}, "100TB of memory"),
         ("read", {"database": False}, "Import the files"),
         ("colour", {}, 'dtype="uint8"'),
-        ("decode", {"total": 100}, "cache=True. It needs about 50 MB"),
+        ("decode", {"total": 100}, "cache=True. It needs about 50.0MB"),
         ("decode", {"missing_index_bytes": 3000}, "`tfpicpac index`, or pass index_memory="),
         ("decode", {"left_to_libjpeg": 1}, "--baseline-jpeg"),
         ("decode", {"short_sides": [3000]}, "--short-side 448"),

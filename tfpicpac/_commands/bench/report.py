@@ -8,6 +8,8 @@ import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from tqdm import tqdm
+
 from tfpicpac import _machine
 from tfpicpac._base.terminal import counted
 
@@ -121,5 +123,4 @@ def _for_decoding(result: Result, share: float) -> Iterator[str]:
 
 
 def _size(count: float) -> str:
-    power = min(int(math.log10(max(count, 1))) // 3, 4)
-    return f"{count / 1000**power:.3g} {('bytes', 'kB', 'MB', 'GB', 'TB')[power]}"
+    return tqdm.format_sizeof(count, "B")
