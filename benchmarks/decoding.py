@@ -1,12 +1,8 @@
-"""The figures of docs/jpeg.md: the seek index's size, the time to decode a crop, and the error of fused resizing.
-
-    python benchmarks/jpeg_decoding.py FOLDER [--time]
-
-It takes every JPEG under the folder, and needs no TensorFlow.
-"""
+"""Measures our decoders on the files under a folder. docs/jpeg.md and docs/decoding.md have the results."""
 
 import argparse
 import io
+import itertools
 import json
 import math
 import random
@@ -16,7 +12,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
+from PIL import Image
 
 from tfpicpac import _core
 from tfpicpac import transforms as T
@@ -27,7 +25,7 @@ RESIZES = {
     "short side 256, centre 224": [T.Resize(short_side=256), T.CenterCrop(224)],
     "whole image to 64": [T.Resize((64, 64))],
 }
-PASSES = 5
+PASSES = 9
 
 
 def report_indexes(files: dict[str, bytes]) -> None:
@@ -70,44 +68,65 @@ def draw_crop(data: bytes, draw: random.Random) -> tuple[tuple[int, int, int, in
             return (x, y, x + width, y + height), shrink
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    start = time.thread_time()
-    work()
-    return 1000 * (time.thread_time() - start)
+def print_times(rows: list[dict[str, Callable[[], object]]]) -> None:
+    """Takes the ways to do the work for each file. They take turns, and the median processor time counts."""
+    passes: dict[str, list[float]] = {name: [0.0] * PASSES for name in rows[0]}
+    for ways in rows:
+        for number, (name, work) in itertools.product(range(PASSES), ways.items()):
+            _core.allow_avx2("portable" not in name)
+            start = time.process_time()
+            work()
+            passes[name][number] += time.process_time() - start
+    for name, seconds in passes.items():
+        print(f"{name}: {1000 * statistics.median(seconds) / len(rows):.3f} ms an image")
 
 
-def report_times(files: dict[str, bytes]) -> None:
-    """Processor time. The ways take turns on each crop, and the median of the passes counts."""
-    draw, rows = random.Random(0), []
-    for data in files.values():
-        index = _core.jpeg.build_seek_index(data)
+def time_crops(files: dict[str, bytes]) -> None:
+    draw = random.Random(0)
+
+    def ways(data: bytes) -> dict[str, Callable[[], object]]:
         decode = partial(_core.codecs.decode_region, data, *draw_crop(data, draw), exact=False)
-        ways: dict[str, tuple[bool, Callable[[], object]]] = {
-            "with the index": (True, partial(decode, seek_index=index)),
-            "without": (True, decode),
-            "portable, with the index": (False, partial(decode, seek_index=index)),
-            "building the index": (True, partial(_core.jpeg.build_seek_index, data)),
+        indexed = partial(decode, seek_index=_core.jpeg.build_seek_index(data))
+        build = partial(_core.jpeg.build_seek_index, data)
+        return {"with the index": indexed, "without": decode, "portable, with it": indexed, "building it": build}
+
+    print_times([ways(data) for data in files.values()])
+
+
+def time_pngs(files: dict[str, bytes], masks: bool) -> None:
+    import tensorflow as tf
+
+    def ways(data: bytes) -> dict[str, Callable[[], object]]:
+        return {
+            "tfpicpac": partial(_core.codecs.decode_mask if masks else _core.codecs.decode, data),
+            "TensorFlow": lambda: tf.io.decode_png(data, channels=1 if masks else 0),
+            "OpenCV": lambda: cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED),
+            "Pillow": lambda: Image.open(io.BytesIO(data)).load(),
         }
-        passes: dict[str, list[float]] = {name: [] for name in ways}
-        for name, (avx2, work) in [*ways.items()] * PASSES:
-            _core.allow_avx2(avx2)
-            passes[name].append(milliseconds(work))
-        rows.append({name: statistics.median(times) for name, times in passes.items()})
-    for name in rows[0]:
-        print(f"{name}: {statistics.mean(row[name] for row in rows):.3f} ms an image")
+
+    print_times([ways(data) for data in files.values()])
+
+
+REPORTS: dict[str, Callable[[dict[str, bytes]], None]] = {
+    "jpeg-index": report_indexes,
+    "jpeg-error": report_errors,
+    "jpeg-time": time_crops,
+    "png-time": partial(time_pngs, masks=False),
+    "png-mask-time": partial(time_pngs, masks=True),
+}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("report", choices=REPORTS)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--time", action="store_true", help="measure speed instead of size and error")
     arguments = parser.parse_args()
-    paths = sorted(path for path in arguments.folder.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
-    files = {str(path): data for path in paths if (data := path.read_bytes()).startswith(b"\xff\xd8")}
+    signature = b"\xff\xd8" if arguments.report.startswith("jpeg") else b"\x89PNG"
+    paths = sorted(path for path in arguments.folder.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg", ".png"))
+    files = {str(path): data for path in paths if (data := path.read_bytes()).startswith(signature)}
     if not files:
-        parser.error(f"{arguments.folder} holds no JPEG")
-    for report in [report_times] if arguments.time else [report_indexes, report_errors]:
-        report(files)
+        parser.error(f"{arguments.folder} holds no image for {arguments.report}")
+    REPORTS[arguments.report](files)
 
 
 if __name__ == "__main__":
