@@ -3,7 +3,6 @@
 import functools
 import importlib
 import inspect
-import pkgutil
 import re
 import sys
 import textwrap
@@ -13,7 +12,6 @@ from types import ModuleType
 from typing import Any
 
 import tfpicpac
-import tfpicpac.loaders
 
 HERE = Path(__file__).resolve().parent
 WIDTH = 120
@@ -21,10 +19,8 @@ PROPERTIES = (property, functools.cached_property)
 
 
 def modules() -> dict[str, ModuleType]:
-    """The public modules, by the name of their page."""
+    """The public modules, by the name of their page. The older loaders have guides, and `help()`."""
     inner = [value for name in tfpicpac.__all__ if inspect.ismodule(value := getattr(tfpicpac, name))]
-    loaders = pkgutil.iter_modules(tfpicpac.loaders.__path__, "tfpicpac.loaders.")
-    inner += [importlib.import_module(loader.name) for loader in loaders if "._" not in loader.name]
     return {module.__name__.rpartition(".")[2]: module for module in (tfpicpac, *inner)}
 
 
@@ -108,15 +104,12 @@ def markdown(text: str) -> str:
     return re.sub(r"\bdocs/([\w/-]+\.md)", r"[\1](../\1)", joined)
 
 
-def entries(module: ModuleType) -> Iterator[tuple[str, str, str | None]]:
-    """A heading, a signature and a docstring for each public name. A constant has no docstring."""
+def entries(module: ModuleType) -> Iterator[tuple[str, str, str]]:
+    """A heading, a signature and a docstring for each public name."""
     exported = {name: getattr(module, name) for name in sorted(module.__all__, key=str.lower)}
     first_seen: dict[Any, str] = {}
     for name, thing in (exported | {cls.__name__: cls for cls in returned_classes(module)}).items():
         if inspect.ismodule(thing):
-            continue
-        if not callable(thing):
-            yield f"## {name}", f"{name} = {thing!r}", None
             continue
         yield f"## {name}", signature(name, thing) if name in exported else "", docstring(thing)
         for key, member in members(thing).items() if inspect.isclass(thing) else ():
@@ -138,7 +131,7 @@ def pages() -> dict[str, str]:
             links = ", ".join(f"[{name}]({name}.md)" for name in modules() if name != page)
             parts.append(f"The other modules are {links}.")
         for heading, call, text in entries(module):
-            parts += [heading.replace("__", r"\_\_"), call and f"```text\n{call}\n```", markdown(text or "")]
+            parts += [heading.replace("__", r"\_\_"), call and f"```text\n{call}\n```", markdown(text)]
         found[f"{page}.md"] = "\n\n".join(filter(None, parts)) + "\n"
     return found
 

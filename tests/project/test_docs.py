@@ -1,5 +1,6 @@
 """The manual's links lead somewhere, its commands parse, and its reference is current. See also tests/manual."""
 
+import importlib
 import re
 import runpy
 import shlex
@@ -56,6 +57,14 @@ def reference():
 
 def test_every_public_name_has_a_docstring(reference):
     assert reference["undocumented"]() == []
+
+
+@pytest.mark.parametrize("loader", ["edflow", "mmseg", "neuralgym", "picpac", "retinanet"])
+def test_help_describes_every_name_of_an_older_loader(reference, loader):
+    module = importlib.import_module(f"tfpicpac.loaders.{loader}")
+    things = [thing for name in module.__all__ if callable(thing := getattr(module, name))]
+    things += [member for thing in things if isinstance(thing, type) for member in reference["members"](thing).values()]
+    assert [thing for thing in things if not reference["docstring"](thing)] == []
 
 
 def test_the_reference_is_current(reference):
