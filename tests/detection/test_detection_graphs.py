@@ -1,19 +1,15 @@
 """NMS, targets and tiles as graph ops, and the Keras layer over them."""
 
-import runpy
-import sys
-from pathlib import Path
-
 import cv2
 import keras
 import numpy as np
 import pytest
 import tensorflow as tf
+from pages import blocks
 
 import tfpicpac as tp
 from tfpicpac import targets
 
-ROOT = Path(__file__).parents[2]
 ANCHORS = targets.Anchors((48, 64), strides=(8, 16), sizes=(12, 24), offset_units=(0.1, 0.1, 0.2, 0.2))
 
 
@@ -178,19 +174,17 @@ def test_the_layer_names_shapes_that_do_not_fit_its_anchors():
         tp.DecodeDetections(ANCHORS, box_format="xyxy", from_logits=True)(keras.Input((500, 4)), keras.Input((500, 3)))
 
 
-def test_the_example_learns_to_find_squares(tmp_path, monkeypatch, capsys):
-    for folder in ("Annotations", "JPEGImages", "ImageSets/Main"):
-        (tmp_path / folder).mkdir(parents=True)
-    for number, (x, y) in enumerate(np.random.default_rng(0).integers(10, 70, (16, 2)).tolist()):
-        image = cv2.rectangle(np.zeros((120, 160, 3), "uint8"), (x, y, 40, 40), (255, 255, 255), -1)
-        cv2.imwrite(str(tmp_path / f"JPEGImages/{number}.jpg"), image)
-        box = f"<xmin>{x + 1}</xmin><ymin>{y + 1}</ymin><xmax>{x + 40}</xmax><ymax>{y + 40}</ymax>"
-        thing = f"<object><name>square</name><bndbox>{box}</bndbox></object>"
-        (tmp_path / f"Annotations/{number}.xml").write_text(
-            f"<annotation><filename>{number}.jpg</filename>{thing}</annotation>"
-        )
-    for split in ("trainval", "test"):
-        (tmp_path / f"ImageSets/Main/{split}.txt").write_text("\n".join(map(str, range(16))))
-    monkeypatch.setattr(sys, "argv", ["", str(tmp_path), "--epochs", "20", "--picture", str(tmp_path / "found.png")])
-    runpy.run_path(str(ROOT / "examples/train_detector.py"), run_name="__main__")
-    assert float(capsys.readouterr().out.split("AP50 square:")[1]) > 0.7 and (tmp_path / "found.png").exists()
+def test_the_recipe_learns_to_find_squares(tmp_path, monkeypatch):
+    def square_at(x, y):
+        return cv2.rectangle(np.zeros((120, 160, 3), "uint8"), (x, y, 48, 48), (255, 255, 255), -1)
+
+    monkeypatch.chdir(tmp_path)
+    with tp.Writer("train.db", classes=["square"]) as writer:
+        for x, y in np.random.default_rng(0).integers(5, 70, (128, 2)).tolist():
+            writer.append(square_at(x, y), objects=[tp.Object(0, xyxy=(x, y, x + 48, y + 48))])
+    cv2.imwrite("photo.jpg", square_at(60, 25))
+    keras.utils.set_random_seed(0)
+    train, predict, _export = (code for language, code in blocks("docs/tasks/detection.md") if language == "python")
+    exec(train + predict, variables := {})
+    assert variables["found"]["num_detections"].tolist() == [1]
+    assert variables["found"]["boxes"][0, 0] == pytest.approx([60, 25, 108, 73], abs=6)
