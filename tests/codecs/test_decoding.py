@@ -44,6 +44,19 @@ def assert_matches_reference(data):
     assert np.array_equal(ours, theirs) or np.abs(ours.astype(int) - theirs).max() <= bound
 
 
+def damage(data, rng, reach):
+    """Alters two of the first `reach` bytes."""
+    damaged = np.frombuffer(data, np.uint8).copy()
+    damaged[rng.integers(0, reach, 2)] = rng.integers(0, 256, 2)
+    return damaged.tobytes()
+
+
+def damage_png_rows(data, rng):
+    start = data.index(b"IDAT")
+    rows = zlib.decompressobj().decompress(data[start + 4 :])
+    return data[: start - 4] + chunk(b"IDAT", zlib.compress(damage(rows, rng, len(rows)))) + chunk(b"IEND", b"")
+
+
 @pytest.mark.parametrize(("name", "mode", "options"), KINDS)
 def test_intact_files_match_and_damaged_ones_fail_silently(name, mode, options, capfd):
     data = encode(name, mode, **options)
@@ -52,16 +65,19 @@ def test_intact_files_match_and_damaged_ones_fail_silently(name, mode, options, 
         codecs.decode(data[: len(data) // 2])
     with pytest.raises(DataError, match="max_pixels"):
         codecs.probe(data, max_pixels=61 * 83 - 1)
-    rng = np.random.default_rng(1)
-    for reach in [128, len(data)] * 50:
-        damaged = np.frombuffer(data, np.uint8).copy()
-        damaged[rng.integers(0, reach, 2)] = rng.integers(0, 256, 2)
+    rng, survivors = np.random.default_rng(1), 0
+    copies = [damage(data, rng, reach) for reach in [128, len(data)] * 50]
+    if name == "png":  # whose checksums catch all of those
+        copies += [damage_png_rows(data, rng) for _ in range(50)]
+    for damaged in copies:
         try:
             pixels = codecs.decode(damaged, max_pixels=1 << 20)
         except DataError:
             continue
         info = codecs.probe(damaged)
         assert pixels.shape == (info.height, info.width, info.channels)
+        survivors += 1
+    assert survivors >= 25
     assert capfd.readouterr() == ("", "")
 
 
