@@ -61,6 +61,12 @@ def test_chains_that_move_whole_pixels_equal_their_steps(steps, key):
     assert np.array_equal(render(image, steps, key), render(image, steps, key, unfused=True))
 
 
+def extremes(image):
+    """Returns the lowest and highest value within two pixels of each."""
+    window = np.ones((5, 5), np.uint8)
+    return cv2.erode(image, window), cv2.dilate(image, window)
+
+
 @settings(max_examples=300)
 @given(st.lists(exact_steps | resampling_steps, min_size=2, max_size=5), keys)
 def test_fused_chains_agree_with_their_steps(steps, key):
@@ -68,12 +74,17 @@ def test_fused_chains_agree_with_their_steps(steps, key):
     fused, matrix = render_with_matrix(image, steps, key)
     stepwise, same_matrix = render_with_matrix(image, steps, key, unfused=True)
     assert np.array_equal(matrix, same_matrix)
-    # Each further resampling softens the edge between the image and a fill. So a fused value must lie within what
-    # the steps give within two pixels of it, and away from edges it must be nearly the same.
-    window = np.ones((5, 5), np.uint8)
-    low, high = cv2.erode(stepwise, window), cv2.dilate(stepwise, window)
-    assert np.mean((fused < low - 8) | (fused > high + 8)) < 0.04
     assert np.median(difference(fused, stepwise)) <= 1
+    # Each further resampling softens the edge between the image and a fill. Plain images show where those edges are.
+    # Away from them, every value must be nearly the same.
+    plain = [extremes(render(np.full_like(image, level), steps, key, unfused=True)) for level in (60, 190)]
+    away = np.all([(high - low).max(-1) <= 1 for low, high in plain], axis=0)
+    assert difference(fused, stepwise)[away].max(initial=0) <= 20
+    # On them, a value may leave the range of its neighbours by half a step from black to white, and few do by much.
+    low, high = extremes(stepwise)
+    excess = np.maximum(low - fused, fused - high)
+    assert excess.max() <= 128
+    assert np.mean(excess > 8) < 0.04
 
 
 @given(st.lists(exact_steps, max_size=2), st.builds(T.Resize, sizes), st.lists(exact_steps, max_size=2), keys)
