@@ -1,7 +1,6 @@
 """Combinators, and transforms as arguments."""
 
 import json
-import pickle
 from collections import Counter
 
 import numpy as np
@@ -52,13 +51,10 @@ def test_sizes_are_known_ahead_where_they_are_fixed(steps, any_input, from_20x30
     assert Pipeline(steps).fixed_sizes((20, 30)) == [from_20x30]
 
 
-def test_transforms_survive_json_and_pickle():
-    steps = [T.Resize(short_side=np.int64(9)), T.Pad((1, 2)), T.PadToMultiple(8), T.CenterCrop(4), T.RandomCrop(4)]
-    steps += [T.RandomResizedCrop(4), T.RandomFlip(), T.RandomRotate90(), T.RandomAffine(rotation=3, scale=0.1)]
-    steps += [T.RandomPerspective(), T.ColorJitter(0.1), T.RandomGrayscale(), T.GaussianBlur(), T.GaussianNoise()]
-    steps += [T.RandomErasing(), T.RandAugment(), T.Normalize(np.float32([1, 2, 3]), 2)]
-    steps += [T.Views([T.OneOf([T.RandomApply(steps[0]), []])])]
-    assert from_json(json.loads(json.dumps(to_json(steps)))) == steps == pickle.loads(pickle.dumps(steps))
+def test_numpy_arguments_and_nested_steps_survive_json():
+    steps = [T.Normalize(np.float32([1, 2, 3]), 2)]
+    steps += [T.Views([T.OneOf([T.RandomApply(T.Resize(short_side=np.int64(9))), []])])]
+    assert from_json(json.loads(json.dumps(to_json(steps)))) == steps
 
 
 @pytest.mark.parametrize(

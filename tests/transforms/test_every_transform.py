@@ -1,0 +1,83 @@
+"""What must hold for every transform that the package exports."""
+
+import hashlib
+import json
+import pickle
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tensorflow as tf
+from engine import noise
+from transform_examples import EXAMPLES, NAMES
+
+import tfpicpac as tp
+from tfpicpac.transforms._base import from_json, to_json
+from tfpicpac.transforms._parsing import parse_transforms
+
+pytestmark = pytest.mark.parametrize("name", NAMES)
+
+# What release c8beaac gives. If one changes, so does every seeded run that uses the step.
+DIGESTS = {
+    "CenterCrop": "a89a66b23a79",
+    "ColorJitter": "babad12aed84",
+    "CutMix": "fc2378ef2fd1",
+    "GaussianBlur": "2914f27256e1",
+    "GaussianNoise": "58e3d90d0a80",
+    "LargeScaleJitter": "1f720e8fd9fa",
+    "MixUp": "399d9ff9cf47",
+    "Mosaic": "7209e4ccf373",
+    "Normalize": "e4b179a45d65",
+    "OneOf": "9d2b5fadd7fb",
+    "Pad": "2958be7f9096",
+    "PadToMultiple": "5b9f8cd1c0f6",
+    "RandAugment": "f6e05623baa8",
+    "RandomAffine": "89501d5b958c",
+    "RandomApply": "33fdfeda3dfc",
+    "RandomCrop": "26020ce3a1a0",
+    "RandomErasing": "3fecf7317a08",
+    "RandomFlip": "64b773833b7d",
+    "RandomGrayscale": "237d043da9a9",
+    "RandomObjectCrop": "7389201598c6",
+    "RandomPerspective": "d87d91d46ecf",
+    "RandomResizedCrop": "e55e78a0121f",
+    "RandomRotate90": "851401b805e5",
+    "Resize": "fee74474fd64",
+    "Views": "cd6c605a6792",
+}
+
+
+@pytest.fixture(scope="module")
+def database(tmp_path_factory):
+    with tp.Writer(path := tmp_path_factory.mktemp("steps") / "a.db", classes=["a", "b"]) as writer:
+        for number in range(4):
+            things = [tp.Object(0, xyxy=(2, 3 + number, 12, 15)), tp.Object(1, xyxy=(22, 14, 37 - number, 28))]
+            writer.append(noise(30, 40, seed=number), objects=things)
+    return path
+
+
+def digest(database, step):
+    """Hashes the first 24 images and their boxes."""
+    options = {"outputs": ("images", "bounding_boxes"), "box_format": "xyxy", "batch_size": 1}
+    batches = tp.dataset(database, step, repeat=True, seed=7, **options).take(24)
+    arrays = tf.nest.flatten(list(batches.as_numpy_iterator()))
+    return hashlib.sha256(b"".join(np.ascontiguousarray(array).tobytes() for array in arrays)).hexdigest()[:12]
+
+
+def test_it_survives_json_pickle_and_its_own_repr(name):
+    steps = [EXAMPLES[name]]
+    assert from_json(json.loads(json.dumps(to_json(steps)))) == steps
+    assert pickle.loads(pickle.dumps(steps)) == steps
+    assert parse_transforms(repr(steps)) == steps
+
+
+def test_its_draws_are_pinned(name, database, each_simd_path):
+    assert digest(database, EXAMPLES[name]) == DIGESTS[name]
+
+
+def test_the_random_chains_draw_it(name):
+    """Those of test_fusion.py check the fast paths, and those of test_joint.py that labels follow the pixels."""
+    tested_apart = {"MixUp", "Normalize", "OneOf", "RandomApply", "Views"}
+    chains = "".join(Path(__file__).with_name(file).read_text() for file in ("test_fusion.py", "test_joint.py"))
+    assert name in tested_apart or re.search(rf"\bT\.{name}\b", chains)
