@@ -108,6 +108,13 @@ def test_other_formats_become_png_without_loss(import_one, format):
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))
+def test_an_avif_is_turned_upright(import_one, orientation):
+    data = encoded(cv2.resize(NOISE[:4, :6], (120, 80)), "AVIF", orientation, quality=100, subsampling="4:4:4")
+    upright = np.asarray(ImageOps.exif_transpose(Image.open(io.BytesIO(data))), int)
+    assert np.abs(import_one(data)[0].image - upright).max() <= 2
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
 def test_shrinking_turns_upright_once(import_one, orientation):
     data = encoded(cv2.resize(NOISE[:4, :6], (120, 80)), "JPEG", orientation)
     upright = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))

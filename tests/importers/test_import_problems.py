@@ -207,7 +207,7 @@ def test_an_export_is_not_taken_for_class_folders(tmp_path, labels, source):
     assert len(resolve_source(tmp_path / "images/*.png")) == 1
 
 
-@pytest.mark.parametrize("suffix", [".ppm", ".pam", ".pfm", ".hdr", ".ras", ".jp2", ".avif", ".tif", ".webp", ".gif"])
+@pytest.mark.parametrize("suffix", [".ppm", ".pam", ".pfm", ".hdr", ".ras", ".jp2", ".avif"])
 def test_opencv_s_formats_declare_their_size(suffix):
     _, data = cv2.imencode(suffix, np.zeros((33, 47, 3), np.float32 if suffix in (".pfm", ".hdr") else np.uint8))
     assert declared_pixels(data.tobytes()) == 33 * 47

@@ -115,6 +115,14 @@ def parse_numbers(cells: Sequence[str], delimiter: str) -> list[int | float | No
     return numbers if any(number is not None for number in numbers) else None
 
 
+def parse_number(text: str) -> float | None:
+    """One number by itself, read as a cell between tabs is. Returns None unless it is plainly one."""
+    if _DECIMAL.fullmatch(text):  # nearly all are, and label files hold millions
+        return float(text)
+    (number,) = parse_numbers([text.strip()], "\t") or [None]
+    return None if number is None else float(number)
+
+
 def _without_thousands_marks(cells: Sequence[str]) -> Sequence[str]:
     cells = [cell if cell.isascii() else cell.translate(_PLAIN) for cell in cells]
     both = next((cell for cell in cells if "," in cell and "." in cell), None)

@@ -2,7 +2,6 @@
 
 import codecs
 import os
-from typing import Any
 
 from tfpicpac._base.errors import DataError
 
@@ -14,7 +13,7 @@ ENCODING_ADVICE = (
 )
 
 
-def check_text_encoding(name: Any) -> str:
+def check_text_encoding(name: str) -> str:
     """Returns Python's own name for the encoding. Every name of UTF-8 stands for the default."""
     try:
         "".encode(name)  # unlike a look-up, this refuses codecs such as "hex"

@@ -1,20 +1,22 @@
 """Checking an image, and shrinking or re-encoding it. OpenCV is loaded only if one needs it."""
 
-import numbers
+import io
+import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from tfpicpac import _core
+from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import DataError
 from tfpicpac._importers.declared_size import declared_pixels
 from tfpicpac._importers.orientation import turn_upright
 from tfpicpac._records.images import as_pixels, encode_raw, swap_red_and_blue, target_scale
 
 ENCODINGS = ("jpeg", "png", "raw", "original")
-_ALWAYS_READABLE = ("jpeg", "png", "raw")  # by every build, and by PicPac
+_KEPT = ("jpeg", "png", "raw")  # by PicPac too
 _DEFAULT_QUALITY = 90
+_EXIF_ORIENTATION = 0x0112
 _MAX_JPEG_SIDE, _MAX_PNG_SIDE = 65500, 1_000_000
 
 
@@ -39,16 +41,13 @@ class Converter:
 
     def __post_init__(self) -> None:
         for name in ("short_side", "long_side", "quality", "max_pixels"):
-            value = getattr(self, name)
-            if value is not None and not (isinstance(value, numbers.Integral) and int(value) > 0):
-                raise ValueError(f"{name} must be a positive whole number, but is {value!r}")
+            if (value := getattr(self, name)) is not None:
+                check.integer(name, value, 1, 100 if name == "quality" else math.inf)
         if self.encoding not in (None, *ENCODINGS):
             raise ValueError(f"encoding must be one of {', '.join(ENCODINGS)}, but is {self.encoding!r}")
-        if self.quality is not None:
-            if self.quality > 100:
-                raise ValueError(f"quality must be from 1 to 100, but is {self.quality}")
-            if self.encoding != "jpeg" and (self.encoding in ("png", "raw") or not (self.short_side or self.long_side)):
-                raise ValueError("quality applies to new JPEGs; pass encoding='jpeg' or a size to shrink to")
+        may_shrink_jpegs = (self.short_side or self.long_side) and self.encoding not in ("png", "raw")
+        if self.quality is not None and self.encoding != "jpeg" and not may_shrink_jpegs:
+            raise ValueError("quality applies to new JPEGs; pass encoding='jpeg' or a size to shrink to")
 
     def convert(self, data: bytes, leader: Converted | None = None, turn: bool = False) -> Converted:
         """Raises DataError unless the whole image decodes.
@@ -68,7 +67,7 @@ class Converter:
         if wanted:
             keep = wanted == source and self.quality is None
         else:
-            keep = source is not None and (source in _ALWAYS_READABLE or self.encoding == "original")
+            keep = source is not None and (source in _KEPT or self.encoding == "original")
         if keep and size is None and not turn:
             baseline = _core.jpeg.to_baseline(data) if self.baseline_jpeg and source == "jpeg" else b""
             return Converted(baseline or data, None, whole, orientation, bool(baseline), False)
@@ -85,9 +84,7 @@ class Converter:
         try:
             info = _core.codecs.probe(data, max_pixels=self.max_pixels)
         except DataError:
-            # OpenCV passes over damage, so it gets no second try at what we can read.
-            found = None if _core.codecs.has_signature(data) else _decode_with_opencv(data, self.max_pixels)
-            if found is None:
+            if (found := _decode_with_opencv(data, self.max_pixels)) is None:
                 raise
             pixels, orientation = found
             return pixels, None, pixels.shape[2] == 4, orientation
@@ -106,6 +103,7 @@ def _following(leader: Converted, size: tuple[int, int]) -> tuple[int, int] | No
 
 
 def _decode_with_opencv(data: bytes, max_pixels: int) -> tuple[np.ndarray, int] | None:
+    """Returns upright pixels and their orientation. OpenCV passes over damage, so it gets only what we cannot read."""
     if (count := declared_pixels(data)) is None:
         return None
     if count > max_pixels:
@@ -114,21 +112,23 @@ def _decode_with_opencv(data: bytes, max_pixels: int) -> tuple[np.ndarray, int] 
 
     # Silent, since the report has the failures. OpenCV 4.10 keeps this function at its top level.
     getattr(cv2.utils, "logging", cv2).setLogLevel(0)
-    buffer = np.frombuffer(data, np.uint8)
     try:
-        stored = cv2.imdecode(buffer, cv2.IMREAD_UNCHANGED)
-        upright = cv2.imdecode(buffer, cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH)
+        stored = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     except cv2.error:
         return None
     if stored is None:
         return None
-    # OpenCV either keeps alpha or applies EXIF. The turn that makes the colours agree gives us both.
-    pixels = as_pixels(stored)
-    views = [turn_upright(pixels, orientation) for orientation in range(1, 9)]
-    colours = None if upright is None else as_pixels(upright)
-    matches = (i for i, view in enumerate(views) if colours is not None and np.array_equal(view[..., :3], colours))
-    index = next(matches, 0)
-    return swap_red_and_blue(views[index]), index + 1
+    orientation = _avif_orientation(data) if data[4:8] == b"ftyp" else 1  # the other formats have none
+    return swap_red_and_blue(turn_upright(as_pixels(stored), orientation)), orientation
+
+
+def _avif_orientation(data: bytes) -> int:
+    from PIL.AvifImagePlugin import AvifImageFile  # unlike Image.open, it sets no limit of its own on the size
+
+    try:
+        return AvifImageFile(io.BytesIO(data)).getexif().get(_EXIF_ORIENTATION, 1)
+    except (SyntaxError, OSError, RuntimeError, ValueError) as error:
+        raise DataError(f"its AVIF header is damaged ({error})") from None
 
 
 def _shrink(pixels: np.ndarray, size: tuple[int, int], alpha: bool) -> np.ndarray:
@@ -177,7 +177,7 @@ def encode_pixels(pixels: np.ndarray, wanted: str, alpha: bool, quality: int | N
 def _encode_with_opencv(suffix: str, pixels: np.ndarray, quality: int | None) -> bytes:
     import cv2
 
-    options: list[Any] = [] if quality is None else [cv2.IMWRITE_JPEG_QUALITY, int(quality)]
+    options = [] if quality is None else [cv2.IMWRITE_JPEG_QUALITY, int(quality)]
     done, encoded = cv2.imencode(suffix, np.ascontiguousarray(swap_red_and_blue(pixels)), options)
     if not done:
         raise DataError(f"OpenCV could not encode the image as {suffix}; use encoding='raw'")

@@ -1,5 +1,4 @@
-"""The size that a header declares, for the formats that only OpenCV may decode: it has no way to ask before it
-allocates."""
+"""The size that a header declares, for the formats that only OpenCV decodes. It cannot be asked before it allocates."""
 
 import re
 import struct
@@ -16,7 +15,7 @@ def declared_pixels(data: bytes) -> int | None:
     """None if the format is not known, or its header is cut short."""
     try:
         size = _size(data)
-    except (struct.error, ValueError, KeyError, OverflowError):
+    except (struct.error, ValueError):
         return None
     return None if size is None else abs(size[0] * size[1])
 
@@ -25,12 +24,6 @@ def _size(data: bytes) -> tuple[int, ...] | None:
     for header in _TEXT_HEADERS:
         if match := header.match(data[:4096]):
             return int(match[1]), int(match[2])
-    if data.startswith(b"GIF8"):
-        return struct.unpack_from("<HH", data, 6)
-    if data.startswith(b"RIFF"):
-        return _webp_size(data)
-    if data.startswith((b"II", b"MM")):
-        return _tiff_size(data)
     if data.startswith(b"\x59\xa6\x6a\x95"):  # Sun raster
         return struct.unpack_from(">II", data, 4)
     if data.startswith((b"\0\0\0\x0cjP", b"\xff\x4f\xff\x51")):  # JPEG 2000: the SIZ segment
@@ -42,29 +35,3 @@ def _size(data: bytes) -> tuple[int, ...] | None:
         sizes = [struct.unpack_from(">II", data, match.end()) for match in re.finditer(rb"\x14ispe\0{4}", data)]
         return max(sizes, key=lambda size: size[0] * size[1])
     return None
-
-
-def _webp_size(data: bytes) -> tuple[int, int]:
-    if data[12:16] == b"VP8X":
-        return int.from_bytes(data[24:27], "little") + 1, int.from_bytes(data[27:30], "little") + 1
-    if data[12:16] == b"VP8L":
-        (bits,) = struct.unpack_from("<I", data, 21)
-        return (bits & 0x3FFF) + 1, (bits >> 14 & 0x3FFF) + 1
-    width, height = struct.unpack_from("<HH", data, 26)
-    return width & 0x3FFF, height & 0x3FFF
-
-
-def _tiff_size(data: bytes) -> tuple[int, int]:
-    order = "<" if data.startswith(b"II") else ">"
-    big = b"+" in data[2:4]
-    offset, count = (order + "Q", order + "Q") if big else (order + "I", order + "H")
-    step = struct.calcsize(offset)
-    (start,) = struct.unpack_from(offset, data, step)
-    sides: dict[int, int] = {}
-    for entry in range(struct.unpack_from(count, data, start)[0]):
-        at = start + struct.calcsize(count) + entry * (4 + 2 * step)
-        tag, kind = struct.unpack_from(order + "HH", data, at)
-        if tag in (256, 257):
-            (side,) = struct.unpack_from(order + {3: "H", 4: "I", 16: "Q"}[kind], data, at + 4 + step)
-            sides[tag] = max(side, sides.get(tag, 0))
-    return sides[256], sides[257]

@@ -1,9 +1,7 @@
 """Turning a Collection into a database: images are checked on many threads, and written in order on one."""
 
-import errno
 import itertools
 import os
-import stat
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import closing
@@ -22,12 +20,13 @@ from tfpicpac._importers.progress import Progress, stamp_of
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.workspace import Workspace
 from tfpicpac._records.appender import Entry, make_entry
+from tfpicpac._records.images import ANY_SIZE
 from tfpicpac._records.tally import count_classes
 from tfpicpac._sources import Skipped
+from tfpicpac._sources.files import read_bytes
 from tfpicpac._sources.reading.model import Collection, Lost, Sample
 
 _SKIPS_BETWEEN_CHECKS = 1000  # so that a long import that is bound to fail does so early
-_LASTING_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ELOOP, errno.ENAMETOOLONG)
 
 
 @dataclass
@@ -48,9 +47,9 @@ class Job:
         self._replaced = os.stat(self.destination) if os.path.exists(self.destination) else None
         self._skipped_by_class: dict[str, list[Skipped]] = defaultdict(list)
         for path in self.collection.inputs:
-            self._refuse_destination(os.stat(path))
-        self._refuse_skips(self.collection.skipped)
-        self._refuse_problems(self.collection.problems)
+            self._refuse_destination(path)
+        self._refuse_if_strict(self.collection.skipped, "it would be skipped")
+        self._refuse_if_strict(self.collection.problems, "the import would go on")
         if self.collection.schema.classes == []:  # no image has an object
             self.collection.schema.classes = None
         if self.collection.count:
@@ -86,11 +85,11 @@ class Job:
                     if name is not None:
                         done.counts[f"skipped {name}"] += 1
                         self._skipped_by_class[name].append(done.skipped[-1])
-                    self._refuse_skips(done.skipped)
+                    self._refuse_if_strict(done.skipped, "it would be skipped")
                     if len(done.skipped) % _SKIPS_BETWEEN_CHECKS == 0:
                         self._refuse_lost_images(done.skipped, is_final=False)
                     continue
-                self._refuse_problems(problems)
+                self._refuse_if_strict(problems, "the import would go on")
                 done.problems += problems
                 if name is not None:
                     done.counts[f"stored {name}"] += 1
@@ -179,7 +178,9 @@ class Job:
             with located(sample.mask):
                 data = self._read(sample.mask)
                 mask, problem, is_lost = self.collection.mask_coding.decode(data)
-                entry.add_mask(fit_mask(mask, _core.codecs.probe(data, 2**62).orientation, converted, self.orientation))
+                entry.add_mask(
+                    fit_mask(mask, _core.codecs.probe(data, ANY_SIZE).orientation, converted, self.orientation)
+                )
             if problem:
                 problems.append((Lost if is_lost else Skipped)(sample.mask, problem))
         elif self.collection.mask_coding:
@@ -191,28 +192,11 @@ class Job:
         return entry, converted, problems
 
     def _read(self, path: str) -> bytes:
-        """A file that is missing or forbidden is bad data. A failing disk is not, and ends the import."""
-        try:
-            status = os.stat(path)
-        except OSError as error:
-            if error.errno not in _LASTING_ERRORS:
-                raise
-            raise DataError(error.strerror) from None
-        self._refuse_destination(status)
-        if not stat.S_ISREG(status.st_mode):
-            raise DataError("not a regular file")
-        if status.st_size > self.max_record_bytes:
-            raise DataError(
-                f"{status.st_size} bytes are over the limit of {self.max_record_bytes}; raise max_record_bytes"
-            )
-        try:
-            with open(path, "rb", buffering=0) as file:
-                return file.read()
-        except PermissionError as error:
-            raise DataError(error.strerror) from None
+        self._refuse_destination(path)
+        return read_bytes(path, self.max_record_bytes, "max_record_bytes")
 
-    def _refuse_destination(self, status: os.stat_result) -> None:
-        if self._replaced and os.path.samestat(status, self._replaced):
+    def _refuse_destination(self, path: str) -> None:
+        if self._replaced and os.path.exists(path) and os.path.samestat(os.stat(path), self._replaced):
             raise ValueError(f"{self.destination} is an input of this import; choose another destination")
 
     def _refuse_lost_images(self, skipped: list[Skipped], is_final: bool) -> None:
@@ -243,10 +227,6 @@ class Job:
         classes = self.collection.schema.classes
         return classes[sample.label] if classes else str(sample.label)
 
-    def _refuse_skips(self, skipped: list[Skipped]) -> None:
-        if self.strict and skipped:
-            raise DataError(f"{skipped[0].name}: {skipped[0].reason} (without strict, it would be skipped)")
-
-    def _refuse_problems(self, problems: list[Skipped]) -> None:
-        if self.strict and problems:
-            raise DataError(f"{problems[0].name}: {problems[0].reason} (without strict, the import would go on)")
+    def _refuse_if_strict(self, found: list[Skipped], otherwise: str) -> None:
+        if self.strict and found:
+            raise DataError(f"{found[0].name}: {found[0].reason} (without strict, {otherwise})")

@@ -3,7 +3,6 @@
 import difflib
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,7 @@ MAX_INTEGER_LABEL = 2**24  # a float32 holds every integer up to this
 _MAX_FLOAT_LABEL = float(np.finfo(np.float32).max)
 
 
-def check_classes(classes: Iterable[Any] | None, option: str = "classes") -> list[str] | None:
+def check_classes(classes: Iterable[object] | None, option: str = "classes") -> list[str] | None:
     if classes is None:
         return None
     if isinstance(classes, str | bytes | set | frozenset | dict):
@@ -31,7 +30,7 @@ def unknown_class(name: str, classes: Sequence[str]) -> str:
     return f"class {name!r} is not in classes ({some(classes)}); {advice}"
 
 
-def check_number(label: Any, classes: Sequence[str] | None) -> float:
+def check_number(label: object, classes: Sequence[str] | None) -> float:
     """A numeric label, which the file will hold as float32."""
     if not isinstance(label, int | float) and getattr(label, "shape", None) == ():
         label = np.asarray(label).item()

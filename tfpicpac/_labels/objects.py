@@ -4,14 +4,13 @@ import math
 import operator
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any
 
 import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._labels.names import MAX_INTEGER_LABEL, check_number, unknown_class
-from tfpicpac._labels.shapes import MAX_COORDINATE, MAX_ID, Box, Runs, Shape, bounds
+from tfpicpac._labels.shapes import MAX_COORDINATE, MAX_ID, Box, Runs, Shape
 
 
 @dataclass(eq=False)
@@ -63,7 +62,7 @@ def read_objects(annotation: bytes, width: int, height: int, max_pixels: int) ->
     ]
 
 
-def as_shape(thing: Any, width: int, height: int, classes: list[str] | None, keypoint_count: int) -> Shape:
+def as_shape(thing: object, width: int, height: int, classes: list[str] | None, keypoint_count: int) -> Shape:
     """Checks what a user gave for an image of this size."""
     if not isinstance(thing, Object):
         raise ValueError(f"expected tp.Object(label, xyxy=...), but got {thing!r:.80}")
@@ -85,35 +84,23 @@ def as_shape(thing: Any, width: int, height: int, classes: list[str] | None, key
         raise ValueError(f"its id is {thing.id}, over the limit of 2**53")
     if thing.area is not None and not math.isfinite(thing.area):
         raise ValueError(f"its area is {thing.area}")
-    return Shape(
-        _class_number(thing.label, classes),
-        _box(thing.xyxy, rings, runs, keypoints),
-        rings,
-        runs,
-        keypoints,
-        id=None if thing.id is None else int(thing.id),
-        area=None if thing.area is None else float(thing.area),
-        crowd=bool(thing.crowd),
-        difficult=bool(thing.difficult),
-    )
+    shape = Shape(_class_number(thing.label, classes), (0, 0, 0, 0), rings, runs, keypoints)
+    if (box := shape.extent() if thing.xyxy is None else _checked_box(thing.xyxy)) is None:
+        raise ValueError("it is nowhere; give it xyxy, polygons, keypoints or a mask that is not empty")
+    shape.box, shape.crowd, shape.difficult = box, bool(thing.crowd), bool(thing.difficult)
+    shape.id = None if thing.id is None else int(thing.id)
+    shape.area = None if thing.area is None else float(thing.area)
+    return shape
 
 
-def _box(xyxy: Any, rings: list[np.ndarray], runs: Runs | None, keypoints: np.ndarray | None) -> Box:
-    if xyxy is not None:
-        x0, y0, x1, y1 = _coordinates("xyxy", xyxy, (4,)).tolist()
-        if x1 < x0 or y1 < y0:
-            raise ValueError(f"xyxy is left, top, right, bottom, but got {(x0, y0, x1, y1)}")
-        return x0, y0, x1, y1
-    if rings:
-        return bounds(rings)
-    if runs and (box := runs.bounds()):
-        return box
-    if keypoints is not None and keypoints[:, 2].any():
-        return bounds([keypoints[keypoints[:, 2] > 0, :2]])
-    raise ValueError("it is nowhere; give it xyxy, polygons, keypoints or a mask that is not empty")
+def _checked_box(xyxy: object) -> Box:
+    x0, y0, x1, y1 = _coordinates("xyxy", xyxy, (4,)).tolist()
+    if x1 < x0 or y1 < y0:
+        raise ValueError(f"xyxy is left, top, right, bottom, but got {(x0, y0, x1, y1)}")
+    return x0, y0, x1, y1
 
 
-def _class_number(label: Any, classes: list[str] | None) -> int:
+def _class_number(label: object, classes: list[str] | None) -> int:
     if isinstance(label, str):
         if classes is None:
             raise ValueError(f"its label is the name {label!r}, so the Writer needs classes")
@@ -126,7 +113,7 @@ def _class_number(label: Any, classes: list[str] | None) -> int:
     return int(number)
 
 
-def _coordinates(name: str, values: Any, shape: tuple[int, ...]) -> np.ndarray:
+def _coordinates(name: str, values: object, shape: tuple[int, ...]) -> np.ndarray:
     array = np.asarray(values, np.float64)
     if array.ndim != len(shape) or any(want not in (-1, got) for want, got in zip(shape, array.shape, strict=True)):
         raise ValueError(f"{name} must have shape {str(list(shape)).replace('-1', 'n')}, but has {list(array.shape)}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -65,6 +65,16 @@ class Shape:
     def has_outline(self) -> bool:
         return bool(self.rings) or self.runs is not None or self.kind != "rect"
 
+    def extent(self) -> Box | None:
+        """Returns the box around its outline, or else around its labelled keypoints. It may have neither."""
+        if self.rings:
+            return bounds(self.rings)
+        if self.runs and (box := self.runs.bounds()):
+            return box
+        if self.keypoints is not None and self.keypoints[:, 2].any():
+            return bounds([self.keypoints[self.keypoints[:, 2] > 0, :2]])
+        return None
+
 
 def bounds(rings: Sequence[np.ndarray]) -> Box:
     points = rings[0] if len(rings) == 1 else np.concatenate(rings)
@@ -90,7 +100,7 @@ def encode_annotation(shapes: Sequence[Shape], width: int, height: int) -> bytes
 
 def _encode_shape(shape: Shape, width: int, height: int, number: str) -> str:
     # One format operation for all of a ring's numbers is several times faster than the json module.
-    def repeated(template: str, rows: Any) -> str:
+    def repeated(template: str, rows: np.ndarray) -> str:
         return "[" + ",".join([template] * len(rows)) % tuple(rows.ravel().tolist()) + "]"
 
     x0, y0, x1, y1 = shape.box[0] / width, shape.box[1] / height, shape.box[2] / width, shape.box[3] / height

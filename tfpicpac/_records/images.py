@@ -2,7 +2,6 @@
 
 import struct
 import zlib
-from typing import Any
 
 import numpy as np
 
@@ -17,7 +16,7 @@ _MAX_CHANNELS = 512
 ANY_SIZE = 2**62  # as `max_pixels`, where only a header is read
 
 
-def as_pixels(image: Any) -> np.ndarray:
+def as_pixels(image: object) -> np.ndarray:
     """An array of a depth that can be stored, with the same values."""
     array = np.asarray(image)
     if array.dtype.kind not in "buif":
@@ -25,11 +24,11 @@ def as_pixels(image: Any) -> np.ndarray:
             f"an image is encoded bytes or an array of numbers, but got {image!r:.80}; "
             "for a file, pass Path(name).read_bytes()"
         )
-    if array.ndim == 2:
+    if len(shape := array.shape) == 2:
         array = array[..., None]
     if array.ndim != 3 or array.size == 0 or array.shape[2] > _MAX_CHANNELS:
         raise ValueError(
-            f"an image is [height, width] or [height, width, 1 to {_MAX_CHANNELS} channels], but got {np.shape(image)}"
+            f"an image is [height, width] or [height, width, 1 to {_MAX_CHANNELS} channels], but got {shape}"
         )
     if array.dtype.name in _DEPTHS:
         return array.astype(array.dtype.name, copy=False)  # in this machine's byte order
@@ -86,7 +85,10 @@ def encode_mask(mask: np.ndarray) -> tuple[bytes, list[int]]:
 
 
 def _unfiltered_png(grey: np.ndarray) -> bytes:
-    """Without filters, a mask's rows become long copies of the rows above: a third of the time to decode OpenCV's."""
+    """Without filters, a mask's rows become long copies of the rows above: a third of the time to decode.
+
+    Neither Pillow nor OpenCV 4.10 can turn the filters off.
+    """
     height, width = grey.shape[:2]
     rows = np.zeros((height, 1 + width * grey.itemsize), np.uint8)  # each starts with the number of its filter
     rows[:, 1:] = np.ascontiguousarray(grey, grey.dtype.newbyteorder(">")).reshape(height, width).view(np.uint8)

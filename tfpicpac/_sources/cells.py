@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,7 @@ def as_list(name: str, values: Any) -> Any:
     return list(values)
 
 
-def is_missing(value: Any) -> bool:
+def is_missing(value: object) -> bool:
     if isinstance(value, str):
         return not value
     if isinstance(value, float | np.floating):
@@ -96,7 +96,7 @@ def as_column(name: str, values: Any, place: Callable[[int], str]) -> np.ndarray
     return typed
 
 
-def _as_text(values: Any) -> np.ndarray:
+def _as_text(values: Iterable[object]) -> np.ndarray:
     texts = ["" if is_missing(v) else os.fsdecode(v) if isinstance(v, bytes) else str(v) for v in values]
     return np.array(texts, object)
 

@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import re
 import reprlib
 from collections.abc import Callable
@@ -12,9 +11,11 @@ from xml.etree.ElementTree import Element, ParseError
 import numpy as np
 
 from tfpicpac._base import text_files
+from tfpicpac._base.csv_files import parse_number
 from tfpicpac._base.errors import DataError
 from tfpicpac._labels.shapes import MAX_COORDINATE, Box
 from tfpicpac._sources.class_names import tidy
+from tfpicpac._sources.files import read_bytes
 
 MAX_FILE_BYTES = 2**28  # of a label file for one image
 MAX_CONFIG_BYTES = 2**20
@@ -25,32 +26,20 @@ _XML_ENCODING = re.compile(rb"""<\?xml[^>]*\sencoding\s*=\s*["']([\w.-]+)""")
 brief = reprlib.repr
 
 
-def _read_bytes(path: str, limit: int) -> bytes:
-    if not os.path.isfile(path):
-        raise DataError("it is not a regular file")
-    if os.path.getsize(path) > limit:
-        raise DataError(f"it is over the limit of {limit / 2**20:,.0f} MiB for such a file")
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except PermissionError as error:
-        raise DataError(error.strerror) from None
-
-
 def _for_parser(data: bytes, text_encoding: str) -> bytes | str:
     """JSON, XML and YAML have their own rules for encodings, which hold unless the user has named one."""
     return data if text_encoding == text_files.DEFAULT_ENCODING else text_files.decode(data, text_encoding)
 
 
 def read_text(path: str, text_encoding: str, limit: int = MAX_FILE_BYTES) -> str:
-    return text_files.decode(_read_bytes(path, limit), text_encoding)
+    return text_files.decode(read_bytes(path, limit), text_encoding)
 
 
 def read_json(
     path: str, text_encoding: str, limit: int = MAX_FILE_BYTES, hook: Callable[[dict[str, Any]], Any] | None = None
 ) -> Any:
     try:
-        return json.loads(_for_parser(_read_bytes(path, limit), text_encoding), object_hook=hook)
+        return json.loads(_for_parser(read_bytes(path, limit), text_encoding), object_hook=hook)
     except UnicodeDecodeError as error:
         raise text_files.undecodable(error, text_encoding) from None
     except RecursionError:
@@ -65,7 +54,7 @@ def read_xml(path: str, text_encoding: str) -> Element:
     """Tags come back in lower case, without namespaces."""
     from defusedxml import DefusedXmlException, ElementTree
 
-    data = _read_bytes(path, MAX_FILE_BYTES // 16)
+    data = read_bytes(path, MAX_FILE_BYTES // 16)
     document = _for_parser(data, text_encoding).lstrip()
     # The parser itself knows few of the encodings that a file may declare: not GBK or Shift JIS, for example.
     if isinstance(document, bytes) and (declared := _XML_ENCODING.match(document)):
@@ -100,7 +89,7 @@ def read_yaml(path: str, text_encoding: str) -> Any:
                 raise RecursionError
             super().fetch_flow_collection_start(TokenClass)
 
-    document = _for_parser(_read_bytes(path, MAX_CONFIG_BYTES), text_encoding)
+    document = _for_parser(read_bytes(path, MAX_CONFIG_BYTES), text_encoding)
     try:
         return yaml.load(document, Loader)
     except RecursionError:
@@ -117,24 +106,20 @@ def read_lines(path: str, text_encoding: str, limit: int = MAX_FILE_BYTES) -> li
     return [(number, line) for number, line in enumerate(lines, 1) if line]
 
 
-def number(value: Any, name: str) -> float:
+def number(value: object, name: str) -> float:
     """From a number, or from text with a decimal point or comma."""
-    if type(value) in (float, int) and abs(value) < _MAX_NUMBER:
+    if (type(value) is float or type(value) is int) and abs(value) < _MAX_NUMBER:
         return value
-    try:
-        if isinstance(value, str) and "_" not in value:
-            if re.fullmatch(r"\s*-?[1-9]\d{0,2},\d{3}\s*", value):
-                raise DataError(f"{name} is {value!r}, whose comma could mark decimals or thousands")
-            if abs(parsed := float(value.replace(",", ".").replace("\N{MINUS SIGN}", "-"))) < _MAX_NUMBER:
-                return parsed
-    except DataError:
-        raise
-    except ValueError:
-        pass
+    if isinstance(value, str):
+        parsed = parse_number(value)
+        if parsed is not None and abs(parsed) < _MAX_NUMBER:
+            return parsed
+        if re.fullmatch(r"\s*-?\d+,\d{3}\s*", value) and parsed is None:
+            raise DataError(f"{name} is {value!r}, whose comma could mark decimals or thousands")
     raise DataError(f"{name} is {'missing' if value in (None, '') else brief(value) + ', which is no coordinate'}")
 
 
-def numbers(values: Any, name: str, columns: int) -> np.ndarray:
+def numbers(values: object, name: str, columns: int) -> np.ndarray:
     """[n, columns], from a flat or nested list."""
     try:
         array = np.array(values, np.float64).reshape(-1, columns)
@@ -154,14 +139,14 @@ def class_name(value: object) -> str:
     return name
 
 
-def flag(value: Any, name: str) -> bool:
+def flag(value: object, name: str) -> bool:
     found = _FLAGS.get(value.strip().lower()) if isinstance(value, str) else bool(value)
     if found is None:
         raise DataError(f"{name} must be 0 or 1, but is {brief(value)}")
     return found
 
 
-def stated_size(width: Any, height: Any) -> tuple[int, int] | None:
+def stated_size(width: object, height: object) -> tuple[int, int] | None:
     """Tools write 0, null or nothing for a size that they do not know."""
     try:
         size = round(number(width, "width")), round(number(height, "height"))

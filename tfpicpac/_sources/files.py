@@ -1,8 +1,11 @@
-"""Telling images, databases and clutter apart, opening as few files as possible."""
+"""Telling images, databases and clutter apart, opening as few files as possible; and reading a source's files."""
 
+import errno
 import os
+import stat
 
 from tfpicpac import _core
+from tfpicpac._base.errors import DataError
 
 # Formats that we cannot decode are here too, so that such an image is reported and not passed over.
 IMAGE_SUFFIXES = (
@@ -13,6 +16,7 @@ _CLUTTER = frozenset(
     {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "__pycache__", "@eadir", "$recycle.bin"}
     | {"system volume information", "lost+found"}
 )
+_LASTING_ERRORS = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.EPERM, errno.ELOOP, errno.ENAMETOOLONG)
 
 
 def is_clutter(name: str) -> bool:
@@ -30,6 +34,24 @@ def starts_as_image(path: str) -> bool:
 
 def is_database(path: str) -> bool:
     return _start(path).startswith(_core.records.MAGIC)
+
+
+def read_bytes(path: str, limit: int, option: str | None = None) -> bytes:
+    """A file that is missing, forbidden or too large is bad data. A failing disk is not. `option` sets the limit."""
+    try:
+        status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise DataError("it is not a regular file")
+        if status.st_size > limit and option:
+            raise DataError(f"{status.st_size} bytes are over the limit of {limit}; raise {option}")
+        if status.st_size > limit:
+            raise DataError(f"it is over the limit of {limit / 2**20:,.0f} MiB for such a file")
+        with open(path, "rb", buffering=0) as file:
+            return file.read()
+    except OSError as error:
+        if error.errno not in _LASTING_ERRORS:
+            raise
+        raise DataError(error.strerror) from None
 
 
 def _start(path: str) -> bytes:

@@ -18,7 +18,7 @@ from tfpicpac._sources.files import is_clutter, is_named_as_image
 from tfpicpac._sources.listing import Listing, Options, Skipped, number_labels
 from tfpicpac._sources.siblings import Siblings, find_siblings
 from tfpicpac._sources.split_lists import choose_lists, find_lists, read_lists
-from tfpicpac._sources.splits import ALL, ORDER, SPLITS, as_split, choose_split, same_split, split_kind
+from tfpicpac._sources.splits import ALL, ORDER, SPLITS, choose_split, same_split, split_kind, without_split
 from tfpicpac._sources.walking import subfolders, walk
 
 CLASS_ORDER = "classes.txt"  # beside the class folders, it lists them in the order of their labels
@@ -142,8 +142,7 @@ def _choose_split(folder: str, tops: list[str], classes: Collection[str], split:
             raise ValueError(f"split {split!r} could be any of {some(matches)} in {folder}; give the whole name")
         return matches[0] if matches else None
     # Splits are named alike, unlike "bullet train" and "test tube". A lone "train" may hold pictures of trains.
-    rests = {name: rest for name, (word, rest) in zip(tops, map(as_split, tops), strict=True) if word}
-    rests = {name: re.sub(r"[\W\d_]|images?|data|set", "", rest) for name, rest in rests.items()}
+    rests = {name: re.sub(r"[\W\d_]|images?|data|set", "", without_split(name)) for name in tops if split_kind(name)}
     alike = Counter(rests.values())
     splits = [
         name

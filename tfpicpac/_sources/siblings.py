@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfpicpac._sources.class_names import ClassIndex, continue_classes
 from tfpicpac._sources.files import is_clutter
-from tfpicpac._sources.splits import ORDER, split_in, split_kind
+from tfpicpac._sources.splits import ORDER, split_kind, without_split
 
 _DEPTH = 3  # the last parts of a path, any of which may name its split, as in "valid/labels/a.json"
 
@@ -46,8 +46,8 @@ def find_siblings(path: str) -> Siblings:
             paths = {split: sibling for split, sibling in found.items() if sibling}
             # Without a training split, dev/photos and test/photos may be anyone's folders.
             if paths and (start == len(parts) - 1 or {own, *paths} & {"train", "trainval"}):
-                rest = _without_split(parts[-1]) if start == len(parts) - 1 else None
-                return Siblings(own, paths, [p for p in paths.values() if rest not in (None, _without_split(p))])
+                rest = without_split(parts[-1]) if start == len(parts) - 1 else None
+                return Siblings(own, paths, [p for p in paths.values() if rest not in (None, without_split(p))])
     return Siblings("", {})
 
 
@@ -67,16 +67,11 @@ def _counterpart(folder: str, name: str, split: str, loosely: bool) -> str | Non
     if not (os.path.isdir(folder) and os.access(folder, os.R_OK)):
         return None
     entries = sorted(entry for entry in os.listdir(folder) if not is_clutter(entry) and split_kind(entry) == split)
-    rest = _without_split(name)
-    if alike := [entry for entry in entries if _without_split(entry) == rest]:
+    rest = without_split(name)
+    if alike := [entry for entry in entries if without_split(entry) == rest]:
         return alike[0]
     # "val_clean.csv" goes with "train.csv", and "val.csv" with "train_v2.csv" if there is no other.
     suffix = os.path.splitext(name)[1].lower()
     entries = [entry for entry in entries if os.path.splitext(entry)[1].lower() == suffix]
-    plain = [entry for entry in entries if suffix in (rest, _without_split(entry))]
+    plain = [entry for entry in entries if suffix in (rest, without_split(entry))]
     return plain[0] if loosely and len(plain) == 1 else None
-
-
-def _without_split(path: str) -> str:
-    name = os.path.basename(path)
-    return name.lower().replace(split_in(name).rstrip("0123456789"), "", 1)

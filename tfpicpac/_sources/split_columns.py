@@ -1,7 +1,7 @@
 """Choosing the rows of a table that has a column for their splits."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from tfpicpac._base import csv_files
 from tfpicpac._base.terminal import some
@@ -21,7 +21,7 @@ class SplitColumn(NamedTuple):
     values: list[str]  # each row's split, or "" if it has none
 
 
-def find_split_column(columns: Mapping[str, Any]) -> SplitColumn | None:
+def find_split_column(columns: Mapping[str, Iterable[object]]) -> SplitColumn | None:
     """By its name, or else by values of which two name different splits. `columns` are those with no other use."""
     by_name = {csv_files.fold(name): name for name in columns}
     named = [SplitColumn(by_name[name], _texts(columns[by_name[name]])) for name in _NAMES if name in by_name]
@@ -54,11 +54,11 @@ def rows_of_split(column: SplitColumn | None, count: int, split: str | None, sou
     return [row for row, value in enumerate(column.values) if value in wanted]
 
 
-def _texts(cells: Any) -> list[str]:
+def _texts(cells: Iterable[object]) -> list[str]:
     return ["" if is_missing(cell) else str(cell).strip() for cell in cells]
 
 
-def _names_splits(cells: Any) -> bool:
+def _names_splits(cells: Iterable[object]) -> bool:
     """Whether they are such as "Training", "PublicTest" and "extra". A column of paths or notes has too many values."""
     values: set[str] = set()
     for cell in cells:

@@ -14,14 +14,7 @@ _SPLIT_WORD = re.compile(rf"(?<![a-z])({'|'.join(SPLITS)})(?:annot)?(\d*)(?![a-z
 
 
 def same_split(first: str, second: str) -> bool:
-    return first.lower() == second.lower() or as_split(first)[0] == as_split(second)[0] != ""
-
-
-def as_split(name: str) -> tuple[str, str]:
-    """The split that a name such as "valid", "train2017" or "seg_test" stands for, or "", and the rest of the name."""
-    parts = re.split(r"([a-z]+)", name.lower())
-    word = next((part for part in parts if part in SPLITS), "")
-    return SPLITS.get(word, ""), "".join(part for part in parts if part != word)
+    return first.lower() == second.lower() or split_kind(first) == split_kind(second) != ""
 
 
 @functools.lru_cache(4096)
@@ -34,6 +27,12 @@ def split_in(name: str) -> str:
 def split_kind(name: str) -> str:
     """Returns the split in a name as ORDER has it, such as "val" for "valid_2017.csv", or "" if there is none."""
     return SPLITS.get(split_in(name).rstrip("0123456789"), "")
+
+
+def without_split(path: str) -> str:
+    """Returns the last name in a path, in lower case and without the word for its split."""
+    name = path.rpartition("/")[2]
+    return name.lower().replace(split_in(name).rstrip("0123456789"), "", 1)
 
 
 def first_split(names: Iterable[str]) -> str:

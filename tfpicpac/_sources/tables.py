@@ -42,7 +42,7 @@ def list_table(table: Any, options: Options) -> Listing:
     return _list_rows(as_rows(table), options)
 
 
-def is_table(source: Any) -> bool:
+def is_table(source: object) -> bool:
     """A dict of columns, or anything with `columns` that is indexed by them, as a DataFrame is."""
     return isinstance(source, Mapping) or hasattr(source, "columns")
 
@@ -94,7 +94,7 @@ def _read_rows(path: str, options: Options) -> Rows:
     return Rows(columns, path, f"{path} line", table.lines, path, table.delimiter)
 
 
-def _names_an_image(cells: Sequence[Any]) -> bool:
+def _names_an_image(cells: Sequence[object]) -> bool:
     return any(isinstance(cell, os.PathLike) or (isinstance(cell, str) and is_named_as_image(cell)) for cell in cells)
 
 
@@ -222,7 +222,7 @@ def find_image_column(rows: Rows, chosen: str | None) -> str:
     )
 
 
-def as_filename(value: Any, place: Callable[[int], str], row: int) -> str:
+def as_filename(value: object, place: Callable[[int], str], row: int) -> str:
     if isinstance(value, int | np.integer):
         return str(value)
     if not isinstance(value, str | bytes | os.PathLike) or "\0" in (name := os.fsdecode(value)):

@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -86,7 +86,7 @@ def write_file(folder: str, name: str, data: bytes) -> None:
         file.write(data)
 
 
-def as_json(value: Any) -> Any:
+def as_json(value: object) -> object:
     """A column's value. JSON has no NaN or infinity, so those become null."""
     if isinstance(value, np.ndarray | list):
         return [as_json(item) for item in (value if isinstance(value, list) else value.tolist())]

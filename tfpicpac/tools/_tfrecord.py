@@ -5,7 +5,7 @@ TensorFlow takes seconds to load and holds the only compiled copy of that messag
 
 import json
 import struct
-from typing import Any
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -81,17 +81,17 @@ def _object_features(record: Record, classes: list[str] | None, keypoint_count: 
     return features
 
 
-def _strings(values: Any) -> bytes:
+def _strings(values: Iterable[str | bytes]) -> bytes:
     """This and the next two make a Feature."""
     return _field(1, b"".join(_field(1, encode_text(v) if isinstance(v, str) else v) for v in values))
 
 
-def _floats(values: Any) -> bytes:
+def _floats(values: object) -> bytes:
     return _field(2, _packed(np.asarray(values, "<f4").tobytes()))
 
 
-def _integers(values: Any) -> bytes:
-    return _field(3, _packed(b"".join(_varint(int(value) % 2**64) for value in np.ravel(values).tolist())))
+def _integers(values: object) -> bytes:
+    return _field(3, _packed(b"".join(_varint(int(value) % 2**64) for value in np.asarray(values).ravel().tolist())))
 
 
 def _packed(numbers: bytes) -> bytes:

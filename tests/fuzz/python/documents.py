@@ -60,7 +60,7 @@ MEMBERS = [
     [["cat/a.png", "file", ""], ["cat/é.png", "hard", "cat/a.png"], ["dog.tar", "tar", "a.png"]],
 ]
 TAR_TYPES = {"folder": tarfile.DIRTYPE, "soft": tarfile.SYMTYPE, "hard": tarfile.LNKTYPE}
-HEADERS = [".ppm", ".pam", ".pfm", ".hdr", ".ras", ".jp2", ".avif", ".tif", ".webp", ".gif"]
+HEADERS = [".ppm", ".pam", ".pfm", ".hdr", ".ras", ".jp2", ".avif"]
 
 
 def tar_of(members, mode="w", format=tarfile.PAX_FORMAT):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tfpicpac._base import csv_files
 from tfpicpac._base.errors import DataError
@@ -44,7 +44,7 @@ def find_box_columns(names: Iterable[str]) -> BoxColumns | None:
 def parse_box_table(text: str, path: str) -> csv_files.Table:
     """Six columns without a header are keras-retinanet's: path, x1, y1, x2, y2, class."""
 
-    def is_data(cells: Sequence[Any]) -> bool:
+    def is_data(cells: Sequence[str]) -> bool:
         return any(map(is_named_as_image, cells))
 
     table = csv_files.parse_table(text, path, HEADER_NAMES, is_data)

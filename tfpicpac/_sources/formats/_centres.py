@@ -1,17 +1,17 @@
 """Telling whether the x and y of a table's boxes are top left corners, as in COCO, or centres, as in YOLO."""
 
-import os
 from collections.abc import Sequence
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._labels.shapes import Box
 from tfpicpac._records.images import upright_size
+from tfpicpac._sources.documents import MAX_FILE_BYTES
+from tfpicpac._sources.files import read_bytes
 from tfpicpac._sources.losses import FEW
 from tfpicpac._sources.reading.model import Drawing
 
 _SAMPLE = 200  # images
 _SLACK = 0.01  # of an image's side: a box that overhangs by less still fits
-_MAX_FILE_BYTES = 2**28
 
 
 def are_centres(images: Sequence[tuple[str, Drawing]], source: str, advice: str) -> bool:
@@ -50,10 +50,7 @@ def _fits(box: Box, width: int, height: int) -> bool:
 
 def _size_of(path: str) -> tuple[int, int] | None:
     """None for a file that cannot be read, which the import will report."""
-    if not (os.path.isfile(path) and os.access(path, os.R_OK) and os.path.getsize(path) < _MAX_FILE_BYTES):
+    try:
+        return upright_size(read_bytes(path, MAX_FILE_BYTES))
+    except DataError:
         return None
-    with open(path, "rb") as file:
-        try:
-            return upright_size(file.read())
-        except DataError:
-            return None

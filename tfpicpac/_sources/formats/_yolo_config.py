@@ -126,14 +126,14 @@ def _read_entries(file: str, text_encoding: str) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in entries.items()}
 
 
-def _read_names(names: Any, folder: str, text_encoding: str) -> tuple[list[str], str]:
+def _read_names(names: object, folder: str, text_encoding: str) -> tuple[list[str], str]:
     """From a list, a map of ids, or a file, whose path comes back too."""
     if isinstance(names, dict):
         by_id = {_whole(id, "a class id", MAX_CLASS_ID): class_name(name) for id, name in names.items()}
         return [by_id.get(id, str(id)) for id in range(max(by_id, default=-1) + 1)], ""
     if isinstance(names, list):
         return list(map(class_name, names)), ""
-    if names and (file := _locate(names, [folder])) and os.path.isfile(file):
+    if isinstance(names, str) and names and (file := _locate(names, [folder])) and os.path.isfile(file):
         return read_names(file, text_encoding), file
     return [], ""
 
@@ -173,13 +173,13 @@ def _read_lists(export: Export, config: Config) -> None:
     config.splits = {split: paths for split, paths in config.splits.items() if config.lists.get(paths[0], True)}
 
 
-def _whole(text: Any, name: str, limit: int) -> int:
+def _whole(text: object, name: str, limit: int) -> int:
     if not (isinstance(text, str) and re.fullmatch(r"[0-9]{1,9}", text) and int(text) < limit):
         raise DataError(f"{name} must be a whole number below {limit:,}, but is {brief(text)}")
     return int(text)
 
 
-def _strings(value: Any) -> list[str]:
+def _strings(value: object) -> list[str]:
     return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str) and item]
 
 

@@ -14,7 +14,7 @@ from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.terminal import counted, some
 from tfpicpac._base.text_files import MAX_TEXT_BYTES
 from tfpicpac._labels.keypoints import describe_keypoints
-from tfpicpac._labels.shapes import MAX_ID, Box, Runs, Shape, bounds
+from tfpicpac._labels.shapes import MAX_ID, Runs, Shape, bounds
 from tfpicpac._records.metadata import Schema
 from tfpicpac._sources import documents
 from tfpicpac._sources.class_names import ClassIndex, continue_classes
@@ -29,6 +29,7 @@ from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.splits import places_in_split
 
 Id = int | str
+_Entry = dict[str, Any]  # an object in the JSON
 _NOT_OBJECTS = re.compile(r"captions|panoptic|image_info|stuff|labels_")
 
 
@@ -108,7 +109,7 @@ def _choose_file(export: Export, split: str | None) -> tuple[str, list[str]]:
     return instances[0], [f"Read {instances[0]}. For keypoints, give {file} as the source." for file in others]
 
 
-def _earlier_categories(export: Export, file: str, own: list[Any], names: list[str]) -> list[dict[str, Id]]:
+def _earlier_categories(export: Export, file: str, own: list[object], names: list[str]) -> list[dict[str, Id]]:
     """The ids, by name, in each split whose labels this one must keep. Some tools list only the categories in use."""
     found, siblings = {}, find_siblings(export.path(file))
     for path in siblings.earlier:
@@ -118,7 +119,7 @@ def _earlier_categories(export: Export, file: str, own: list[Any], names: list[s
     return [ids for path, ids in found.items() if siblings.belongs(path, names, ids)]
 
 
-def _shows_categories(ends: str, categories: list[Any]) -> bool:
+def _shows_categories(ends: str, categories: list[object]) -> bool:
     """Whether a file's first or last lines have these categories, which spares parsing all of it."""
     start = re.search(r'"categories"\s*:\s*', ends)
     try:
@@ -130,7 +131,7 @@ def _shows_categories(ends: str, categories: list[Any]) -> bool:
 def _read_categories(path: str, text_encoding: str) -> dict[str, Id]:
     used = set()
 
-    def forget_annotation(entry: dict[str, Any]) -> dict[str, Any] | None:
+    def forget_annotation(entry: _Entry) -> _Entry | None:
         if "category_id" not in entry:
             return entry
         used.add(_id(entry["category_id"]))
@@ -140,7 +141,7 @@ def _read_categories(path: str, text_encoding: str) -> dict[str, Id]:
     return _ids_by_name(_categories(_list(document, "categories"), used))
 
 
-def _ids_by_name(categories: dict[Id, dict[str, Any]]) -> dict[str, Id]:
+def _ids_by_name(categories: dict[Id, _Entry]) -> dict[str, Id]:
     names = [class_name(category.get("name", id)) for id, category in categories.items()]
     return dict(zip(distinct(names, list(categories)), categories, strict=True))
 
@@ -156,26 +157,26 @@ def _category_ids(classes: list[str], splits: list[dict[str, Id]]) -> list[Id | 
     return ids
 
 
-def _list(document: Any, key: str) -> list[Any]:
+def _list(document: object, key: str) -> list[Any]:
     values = (document.get(key) or []) if isinstance(document, dict) else []
     if not isinstance(values, list):
         raise DataError(f'"{key}" must be a list, but is {brief(values)}')
     return values
 
 
-def _id(value: Any) -> Id | None:
+def _id(value: object) -> Id | None:
     """7, 7.0 and "7" are one id. "007" is text."""
     if isinstance(value, str):
         return int(value) if re.fullmatch(r"0|[1-9][0-9]{0,17}", value) else value.encode(errors="replace").decode()
     return int(value) if type(value) is int or (isinstance(value, float) and value.is_integer()) else None
 
 
-def _file_name(image: dict[str, Any]) -> str:
+def _file_name(image: _Entry) -> str:
     names = (image.get(key) for key in ("file_name", "filename", "coco_url"))
     return next((name for name in names if isinstance(name, str) and name), str(image["id"]))
 
 
-def _drawings(images: list[Any], file: str) -> dict[Id, Drawing]:
+def _drawings(images: list[object], file: str) -> dict[Id, Drawing]:
     drawings: dict[Id, Drawing] = {}
     for position, image in enumerate(images):
         if not isinstance(image, dict) or (id := _id(image.get("id"))) is None:
@@ -186,9 +187,9 @@ def _drawings(images: list[Any], file: str) -> dict[Id, Drawing]:
     return drawings
 
 
-def _categories(categories: list[Any], used: set[Id | None]) -> dict[Id, dict[str, Any]]:
+def _categories(categories: list[object], used: set[Id | None]) -> dict[Id, _Entry]:
     """In the order of their ids."""
-    by_id: dict[Id, dict[str, Any]] = {}
+    by_id: dict[Id, _Entry] = {}
     for category in categories:
         if not isinstance(category, dict) or (id := _id(category.get("id"))) is None:
             raise DataError(f"category {brief(category)} has no id")
@@ -205,7 +206,7 @@ def _categories(categories: list[Any], used: set[Id | None]) -> dict[Id, dict[st
 
 
 def _keypoints(
-    categories: dict[Id, dict[str, Any]], annotations: list[Any]
+    categories: dict[Id, _Entry], annotations: list[object]
 ) -> tuple[list[str], list[tuple[int, int]], dict[Id, list[int]]]:
     """One list of names for all categories, its skeleton, and where each category's keypoints lie in it."""
     counts = {
@@ -225,9 +226,9 @@ def _keypoints(
 
 
 def _distribute(
-    annotations: list[Any],
+    annotations: list[object],
     drawings: dict[Id, Drawing],
-    categories: dict[Id, Any],
+    categories: dict[Id, _Entry],
     positions: dict[Id, list[int]],
     keypoint_count: int,
     file: str,
@@ -263,7 +264,7 @@ def _distribute(
     return homeless.problems
 
 
-def _shrink(entry: dict[str, Any]) -> Any:
+def _shrink(entry: _Entry) -> _Entry | _Annotation:
     if "image_id" in entry and "bbox" not in entry and ("segments_info" in entry or "caption" in entry):
         raise DataError("it has captions or panoptic segments, which are not read; give a file of instances")
     if "image_id" not in entry or ("file_name" in entry and "category_id" not in entry):
@@ -279,7 +280,7 @@ def _shrink(entry: dict[str, Any]) -> Any:
     return _Annotation(id, _id(entry["image_id"]), _id(entry.get("category_id")), shape, tuple(mended), tuple(lost))
 
 
-def _shape(entry: dict[str, Any], mended: list[str], lost: list[str]) -> Shape:
+def _shape(entry: _Entry, mended: list[str], lost: list[str]) -> Shape:
     shape = Shape(0, (0, 0, 0, 0), crowd=documents.flag(entry.get("iscrowd"), "iscrowd"))
     shape.difficult = entry.get("difficult") == 1
     if type(area := entry.get("area")) in (int, float) and 0 <= area < 1e30:  # type: ignore[operator]
@@ -302,7 +303,7 @@ def _shape(entry: dict[str, Any], mended: list[str], lost: list[str]) -> Shape:
             raise
         mended.append(f"{error}; took its outline's box")
     if not any(shape.box):
-        extent = _extent(shape)
+        extent = shape.extent()
         if not (extent or box):
             problems = lost or mended
             raise DataError(problems[0].partition(";")[0] if problems else "it has no bbox, outline or keypoints")
@@ -310,7 +311,7 @@ def _shape(entry: dict[str, Any], mended: list[str], lost: list[str]) -> Shape:
     return shape
 
 
-def _add_box(shape: Shape, box: Any, attributes: Any, problems: list[str]) -> None:
+def _add_box(shape: Shape, box: object, attributes: object, problems: list[str]) -> None:
     if not box:
         return
     if not isinstance(box, list) or len(box) != 4:
@@ -322,17 +323,7 @@ def _add_box(shape: Shape, box: Any, attributes: Any, problems: list[str]) -> No
         shape.box = bounds(shape.rings)
 
 
-def _extent(shape: Shape) -> Box | None:
-    if shape.rings:
-        return bounds(shape.rings)
-    if shape.runs:
-        return shape.runs.bounds()
-    if shape.keypoints is not None and shape.keypoints[:, 2].any():
-        return bounds([shape.keypoints[shape.keypoints[:, 2] > 0, :2]])
-    return None
-
-
-def _add_outline(shape: Shape, outline: Any, problems: list[str]) -> None:
+def _add_outline(shape: Shape, outline: object, problems: list[str]) -> None:
     if isinstance(outline, list) and len(outline) == 1 and isinstance(outline[0], dict):
         outline = outline[0]
     if not outline:
@@ -349,7 +340,7 @@ def _add_outline(shape: Shape, outline: Any, problems: list[str]) -> None:
         raise DataError(f"segmentation is {brief(outline)}, neither polygons nor run lengths")
 
 
-def _runs(outline: dict[str, Any]) -> Runs:
+def _runs(outline: _Entry) -> Runs:
     size, counts = numbers(outline.get("size"), "a mask's size", 2), outline.get("counts")
     try:
         text = _core.labels.format_runs(counts) if isinstance(counts, list) else counts
@@ -362,7 +353,7 @@ def _runs(outline: dict[str, Any]) -> Runs:
     return runs
 
 
-def _add_keypoints(shape: Shape, values: Any) -> None:
+def _add_keypoints(shape: Shape, values: object) -> None:
     if values:
         points = numbers(values, "keypoints", 3)
         if not ((points[:, 2] == 0) | (points[:, 2] == 1) | (points[:, 2] == 2)).all():

@@ -5,8 +5,9 @@ import functools
 import itertools
 import math
 import re
+from contextlib import suppress
 from posixpath import splitext
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -77,7 +78,7 @@ class _Parser:
             drawing.shapes += self._objects(group, drawing)
         return drawing
 
-    def _shape(self, entry: Any, drawing: Drawing, where: str) -> tuple[str, Shape]:
+    def _shape(self, entry: object, drawing: Drawing, where: str) -> tuple[str, Shape]:
         if not isinstance(entry, dict):
             raise DataError(f"it is {brief(entry)}, not a shape")
         name, kind = class_name(entry.get("label")), entry.get("shape_type") or "polygon"
@@ -152,7 +153,7 @@ class _Parser:
             cv2.fillPoly(canvas, [np.rint((ring - 0.5) * 16).astype(np.int32)], 1, shift=4)
         return canvas.view(bool)
 
-    def _place_mask(self, text: Any, shape: Shape, drawing: Drawing) -> np.ndarray:
+    def _place_mask(self, text: object, shape: Shape, drawing: Drawing) -> np.ndarray:
         """A mask is a small PNG that starts at the shape's first corner."""
         patch = _core.codecs.decode_mask(_from_base64(text, "mask"), max_pixels=self._max_pixels) > 0
         canvas, left, top = self._canvas(drawing), int(shape.box[0]), int(shape.box[1])
@@ -261,11 +262,11 @@ def _thicken(points: np.ndarray, joined: bool) -> list[np.ndarray]:
     return rings or [ellipse((x - radius, y - radius, x + radius, y + radius)) for x, y in points.tolist()]
 
 
-def _from_base64(text: Any, name: str) -> bytes:
-    try:
-        return base64.b64decode(text.rpartition(",")[2])
-    except (ValueError, AttributeError):
-        raise DataError(f"its {name} is not base64") from None
+def _from_base64(text: object, name: str) -> bytes:
+    if isinstance(text, str):
+        with suppress(ValueError):
+            return base64.b64decode(text.rpartition(",")[2])
+    raise DataError(f"its {name} is not base64")
 
 
 def _embedded_image(path: str, text_encoding: str) -> bytes:

@@ -1,8 +1,8 @@
 """Turning mask files into class numbers. One coding serves a whole set, every split included, so that all agree."""
 
 import itertools
-import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
 from tfpicpac._labels.names import ignored_value, unknown_class
 from tfpicpac._records.images import distinct_values
+from tfpicpac._sources.files import read_bytes
 from tfpicpac._sources.reading.legends import Legend, Value
 
 VOC_CLASSES = ["background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"]
@@ -129,37 +130,26 @@ def _are_shades(values: Sequence[int]) -> bool:
     return bool(np.abs(np.linspace(0, 255, len(values)) - values).max() <= 1)
 
 
-def _files(paths: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-    """Those that cannot be read are left for the import to report."""
-    for path in paths:
-        if os.path.isfile(path) and os.access(path, os.R_OK) and os.path.getsize(path) < _MAX_FILE_BYTES:
-            with open(path, "rb") as file:
-                yield path, file.read()
-
-
 def _looks(paths: Sequence[str], max_pixels: int) -> Iterator[_Look]:
     step = max(1, len(paths) // _SAMPLE)
-    for _, data in _files([path for start in range(step) for path in paths[start::step]]):
-        try:
-            mask = _read_values(data, max_pixels)
-        except DataError:
+    for path in (path for start in range(step) for path in paths[start::step]):
+        with suppress(DataError):  # the import will report a mask that cannot be read
+            data = read_bytes(path, _MAX_FILE_BYTES)
             try:
-                _read_colours(data, max_pixels)
+                mask = _read_values(data, max_pixels)
             except DataError:
+                _read_colours(data, max_pixels)
+                yield _Look(None, False)
                 continue
-            yield _Look(None, False)
-            continue
-        if (values := set(distinct_values(mask).tolist())) != {0}:
-            yield _Look(values, _is_soft(mask, _is_jpeg(data)))
+            if (values := set(distinct_values(mask).tolist())) != {0}:
+                yield _Look(values, _is_soft(mask, _is_jpeg(data)))
 
 
 def _number_colours(paths: Sequence[str], classes: list[str] | None, max_pixels: int) -> MaskCoding:
     colours: set[int] = set()
-    for path, data in _files(paths):
-        try:
-            colours.update(distinct_values(_read_colours(data, max_pixels)).tolist())
-        except DataError:
-            continue
+    for path in paths:
+        with suppress(DataError):
+            colours.update(distinct_values(_read_colours(read_bytes(path, _MAX_FILE_BYTES), max_pixels)).tolist())
         if len(colours) > MAX_COLOURS:
             raise DataError(
                 f"with {path}, the masks have over {MAX_COLOURS} colours. If they are pictures, import with "

@@ -4,7 +4,6 @@ import dataclasses
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.lazy import lazy_property
@@ -100,7 +99,7 @@ class Sample:
     filename: str
     place: str  # names it in the report
     label: float = 0
-    columns: Mapping[str, Any] = field(default_factory=dict)
+    columns: Mapping[str, object] = field(default_factory=dict)
     drawing: Drawing | None = None
     mask: str | None = None  # these two are paths
     target: str | None = None
