@@ -4,7 +4,7 @@ import copy
 import functools
 import os
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -141,6 +141,6 @@ class Database(HasStore):
 
         return database_html(self._store)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         limits = {"max_record_bytes": self._store.max_record_bytes, "max_pixels": self._store.max_pixels}
         return functools.partial(Database, self.path, **limits), ()

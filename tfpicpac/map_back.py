@@ -8,9 +8,9 @@ image's predictions with one matrix.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac._base import arguments as check
 from tfpicpac._base.box_formats import check_format
@@ -18,7 +18,7 @@ from tfpicpac._base.box_formats import check_format
 __all__ = ["boxes", "mask", "points"]
 
 
-def points(points: Any, matrices: Any) -> np.ndarray:
+def points(points: ArrayLike, matrices: ArrayLike) -> np.ndarray:
     """Maps (x, y) on the last axis of `points` back through `matrices`. Further numbers, such as a score, stay."""
     given = np.asarray(points, np.float64)
     if given.ndim < 1 or given.shape[-1] < 2:
@@ -28,13 +28,13 @@ def points(points: Any, matrices: Any) -> np.ndarray:
 
 
 def boxes(
-    boxes: Any,
-    matrices: Any,
+    boxes: ArrayLike,
+    matrices: ArrayLike,
     box_format: str,
     *,
     to_format: str | None = None,
     size: int | Sequence[int] | None = None,
-    original_sizes: Any = None,
+    original_sizes: ArrayLike | None = None,
 ) -> np.ndarray:
     """Maps boxes, [..., 4], back through `matrices`. After a rotation, each becomes the box around its four corners.
 
@@ -62,7 +62,7 @@ def boxes(
     return result.from_xyxy(xyxy).astype(np.float32)
 
 
-def mask(mask: Any, matrix: Any, original_size: Any, *, fill: float = 0) -> np.ndarray:
+def mask(mask: ArrayLike, matrix: ArrayLike, original_size: ArrayLike, *, fill: float = 0) -> np.ndarray:
     """Maps one image's mask or scores, [height, width] or [height, width, channels], back through its `matrix`.
 
     The mask has the transformed image's size, and its nearest values are taken. The result has `original_size`, with
@@ -85,7 +85,7 @@ def mask(mask: Any, matrix: Any, original_size: Any, *, fill: float = 0) -> np.n
     return result
 
 
-def _as_matrices(matrices: Any) -> np.ndarray:
+def _as_matrices(matrices: ArrayLike) -> np.ndarray:
     array = np.asarray(matrices, np.float64)
     if array.ndim > 3 or array.shape[-2:] != (3, 3):
         raise ValueError(f"matrices must have the shape [batch, 3, 3] or [3, 3], but have {array.shape}")

@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
@@ -23,7 +23,7 @@ class Parser(argparse.ArgumentParser):
         super().error(printable(message))
 
 
-def run(function: Callable[..., object], arguments: dict[str, Any]) -> int:
+def run(function: Callable[..., object], arguments: Mapping[str, object]) -> int:
     """Calls it, and turns what it raises into one line and an exit status.
 
     SIGTERM, and the SIGHUP of a closed terminal, unwind as Ctrl-C does, so that unfinished files are removed.
@@ -61,7 +61,7 @@ def _exit(number: int, _frame: object) -> NoReturn:
 
 
 @contextmanager
-def _handling(number: int, handler: Any) -> Iterator[None]:
+def _handling(number: int, handler: Callable[[int, object], object] | signal.Handlers) -> Iterator[None]:
     """A signal that is ignored stays so, as Ctrl-C is in a script's background jobs."""
     before = signal.getsignal(number)
     if before in (None, signal.SIG_IGN) or threading.current_thread() is not threading.main_thread():

@@ -1,14 +1,18 @@
 """Working on tensors and datasets, without loading TensorFlow until there is one."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac._base.box_formats import BoxFormat
 
 if TYPE_CHECKING:
     import tensorflow as tf
+
+TensorLike: TypeAlias = "ArrayLike | tf.Tensor"  # what a caller may give
+Array: TypeAlias = "np.ndarray | tf.Tensor"  # a tensor if the caller gave one
 
 _KNOWN: dict[type, bool] = {}  # whether each type is a tensor's, which takes TensorFlow microseconds to tell
 _PADDING = {"float32": np.nan, "float64": np.nan, "int32": -1, "bool": False}
@@ -25,7 +29,7 @@ def any_tensor(*values: Any) -> bool:
     return False
 
 
-def as_input(value: Any, dtype: str) -> Any:
+def as_input(value: Any, dtype: str) -> "tf.Tensor":
     """A tensor of this type for one of our ops. A ragged one is padded with what they pass over."""
     import tensorflow as tf
 
@@ -39,20 +43,20 @@ def as_input(value: Any, dtype: str) -> Any:
     return value
 
 
-def as_array(value: Any, dtype: str) -> np.ndarray:
+def as_array(value: object, dtype: str) -> np.ndarray:
     try:
         return np.asarray(value, dtype)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"expected an array of {np.dtype(dtype)}, but got {value!r:.100}: {error}") from None
 
 
-def side(tensor: Any, axis: int) -> int | None:
+def side(tensor: "tf.Tensor", axis: int) -> int | None:
     """If it is known while tracing. A wrong rank is left for the op to report."""
     rank = tensor.shape.rank
     return tensor.shape[axis] if rank is not None and -rank <= axis < rank else None
 
 
-def convert_boxes(boxes: Any, source: BoxFormat, target: BoxFormat, image_size: tuple[int, int]) -> Any:
+def convert_boxes(boxes: Array, source: BoxFormat, target: BoxFormat, image_size: tuple[int, int]) -> Array:
     """Arrays or tensors. Every conversion is linear, but a matrix product would lose precision on some GPUs."""
     if source == target:
         return boxes

@@ -4,14 +4,15 @@ import argparse
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.text_files import DEFAULT_ENCODING
 
 
 class Argument(NamedTuple):
     name: str
-    options: dict[str, Any]  # for argparse's `add_argument`
+    options: Json  # for argparse's `add_argument`
 
 
 @dataclass(frozen=True)
@@ -28,17 +29,17 @@ def command(name: str, example: str, *arguments: Argument) -> Callable[[Callable
 
 
 def argument(
-    name: str, metavar: str | tuple[str, ...] | None = None, help: str | None = None, **options: Any
+    name: str, metavar: str | tuple[str, ...] | None = None, help: str | None = None, **options: object
 ) -> Argument:
     return Argument(name, {"metavar": metavar, "help": help, **options})
 
 
-def integer(name: str, help: str, default: int | None = None, **options: Any) -> Argument:
+def integer(name: str, help: str, default: int | None = None, **options: object) -> Argument:
     help += "" if default is None else " (default: %(default)s)"
     return argument(name, "N", help, type=_integer, default=default, **options)
 
 
-def flag(name: str, help: str, **options: Any) -> Argument:
+def flag(name: str, help: str, **options: object) -> Argument:
     return Argument(name, {"action": "store_true", "help": help, **options})
 
 
@@ -81,12 +82,12 @@ LONG_SIDE = integer("--long-side", "shrink, so that the longer side is at most N
 QUALITY = integer("--quality", "1 to 100, for new JPEGs (default: 90)")
 
 
-def print_result(values: dict[str, Any], text: object, as_json: bool) -> None:
+def print_result(values: Json, text: object, as_json: bool) -> None:
     """The JSON is always an object, so that it can gain keys."""
     print(json.dumps(values, indent=2) if as_json else text)
 
 
-def print_report(report: Any, as_json: bool) -> None:
+def print_report(report: object, as_json: bool) -> None:
     """As JSON it has its public attributes, and a named tuple in a list is an object."""
     values = {name: value for name, value in vars(report).items() if not name.startswith("_")}
     for name, value in values.items():

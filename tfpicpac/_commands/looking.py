@@ -32,7 +32,13 @@ _PAIRS_DRAWN = 24
     shared.OVERWRITE,
 )
 def show(
-    database: str, picture: str, records: Any, transforms: str, hide: Sequence[str], overwrite: bool, **options: Any
+    database: str,
+    picture: str,
+    records: list[int] | None,
+    transforms: str,
+    hide: Sequence[str],
+    overwrite: bool,
+    **options: Any,
 ) -> None:
     """Draw records with their labels, as stored or augmented."""
     opened, steps = tp.Database(database), parse_transforms(transforms)

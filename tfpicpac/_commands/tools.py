@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from tfpicpac import tools
+from tfpicpac._base.json_types import Json
 from tfpicpac._commands import conditions
 from tfpicpac._commands import declaring as shared
 from tfpicpac._commands.declaring import argument, class_list, command, flag, print_report
@@ -13,7 +14,7 @@ from tfpicpac.tools._pixels import ENCODINGS
 _SOURCE_HELP = "a database, or a quoted pattern of several; it is only read"
 _SOURCE = argument("source", help=_SOURCE_HELP)
 _LAST = shared.OVERWRITE, shared.JSON
-_MANY: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
+_MANY: Json = {"nargs": "+", "action": "extend", "default": []}
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -1,15 +1,22 @@
 """`tp.nms`, `tp.soft_nms` and `tp.batched_nms`."""
 
+from __future__ import annotations
+
 import functools
 import math
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
 from tfpicpac._base.autograph import without_autograph
 from tfpicpac._base.box_formats import FORMATS
-from tfpicpac._base.tensors import any_tensor, as_array, as_input, side
+from tfpicpac._base.tensors import Array, TensorLike, any_tensor, as_array, as_input, side
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 # The values of ShapeFormat and Decay in ops/nms.
 _FORMS = ("corners", "corner_and_size", "centre_and_size")
@@ -21,15 +28,15 @@ _Limits = tuple[Any, Any, Any, Any]  # the IoU and score thresholds, the most to
 
 @without_autograph
 def nms(
-    boxes: Any,
-    scores: Any,
+    boxes: TensorLike,
+    scores: TensorLike,
     *,
     iou_threshold: float,
     score_threshold: float | None = None,
     max_detections: int | None = None,
-    labels: Any = None,
+    labels: TensorLike | None = None,
     box_format: str = "xyxy",
-) -> Any:
+) -> Array:
     """The int32 indices of the boxes that non-maximum suppression keeps: best first, ties by lowest index.
 
         kept = tp.nms(boxes, scores, iou_threshold=0.5)
@@ -53,16 +60,16 @@ def nms(
 
 @without_autograph
 def soft_nms(
-    boxes: Any,
-    scores: Any,
+    boxes: TensorLike,
+    scores: TensorLike,
     *,
     sigma: float | None = 0.5,
     iou_threshold: float = 0.0,
     score_threshold: float = 0.001,
     max_detections: int | None = None,
-    labels: Any = None,
+    labels: TensorLike | None = None,
     box_format: str = "xyxy",
-) -> tuple[Any, Any]:
+) -> tuple[Array, Array]:
     """Soft-NMS, in which a kept box lowers its neighbours' scores. Gives the kept indices and their new scores.
 
     Args:
@@ -78,17 +85,17 @@ def soft_nms(
 
 @without_autograph
 def batched_nms(
-    boxes: Any,
-    scores: Any,
+    boxes: TensorLike,
+    scores: TensorLike,
     *,
     iou_threshold: float,
     score_threshold: float | None = None,
     max_detections: int = 100,
-    labels: Any = None,
+    labels: TensorLike | None = None,
     per_class: bool = True,
     sigma: float | None = None,
     box_format: str = "xyxy",
-) -> dict[str, Any]:
+) -> dict[str, Array]:
     """NMS on each image of a batch, with results in the layout of KerasHub's detectors.
 
     Gives "boxes" [batch, max_detections, 4], "confidence" and "labels" [batch, max_detections], best first and padded
@@ -120,7 +127,9 @@ def batched_nms(
     return dict(zip(("boxes", "confidence", "labels", "num_detections"), results, strict=True))
 
 
-def _suppress(boxes: Any, scores: Any, labels: Any, limits: _Limits, shape: int, decay: int) -> tuple[Any, Any]:
+def _suppress(
+    boxes: TensorLike, scores: TensorLike, labels: TensorLike, limits: _Limits, shape: int, decay: int
+) -> tuple[Array, Array]:
     tensor_limits = any_tensor(*limits)
     if not tensor_limits and not any_tensor(boxes, scores, labels):
         return _core.nms.image(*_arrays(boxes, scores, labels), *limits, shape, decay)
@@ -150,21 +159,23 @@ def _limits(iou: Any, score: Any, cap: Any, sigma: Any) -> _Limits:
     )
 
 
-def _shape(box_format: Any) -> int:
+def _shape(box_format: object) -> int:
     name = box_format.lower() if isinstance(box_format, str) else None
     return _SHAPES[name if name in _SHAPES else check.choice("box_format", box_format, _SHAPES)]
 
 
-def _arrays(boxes: Any, scores: Any, labels: Any) -> tuple[Any, Any, Any]:
+def _arrays(
+    boxes: TensorLike, scores: TensorLike, labels: TensorLike
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     return as_array(boxes, "f"), as_array(scores, "f"), None if labels is None else as_array(labels, "i")
 
 
-def _tensors(boxes: Any, scores: Any, labels: Any) -> tuple[Any, Any, list[Any]]:
+def _tensors(boxes: TensorLike, scores: TensorLike, labels: TensorLike) -> tuple[tf.Tensor, tf.Tensor, list[tf.Tensor]]:
     listed = [] if labels is None else [as_input(labels, "int32")]
     return as_input(boxes, "float32"), as_input(scores, "float32"), listed
 
 
-def _scalars(limits: tuple[Any, ...]) -> list[Any]:
+def _scalars(limits: tuple[Any, ...]) -> list[float | tf.Tensor]:
     types = ("float32", "float32", "int32", "float32")
     return [x if type(x) in (int, float) else as_input(x, dtype) for x, dtype in zip(limits, types, strict=True)]
 

@@ -1,5 +1,7 @@
 """`tp.stitch` and `tp.merge_detections`: from results for windows to one for their image."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,15 +12,22 @@ from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
 from tfpicpac._base.autograph import without_autograph
 from tfpicpac._base.box_formats import check_format
-from tfpicpac._base.tensors import any_tensor, as_array, as_input, side
+from tfpicpac._base.tensors import Array, TensorLike, any_tensor, as_array, as_input, side
 
 DETECTION_TYPES = {"boxes": "float32", "confidence": "float32", "labels": "int32"}
 # The weighted mean of the tiles so far, and the sum of their weights.
-Blend = tuple[Any, Any]
+Blend = tuple[Array, Array]
 
 
 @without_autograph
-def stitch(tiles: Any, positions: Any, image_size: Any, *, weights: str = "mean", window: Any = None) -> Any:
+def stitch(
+    tiles: TensorLike,
+    positions: TensorLike,
+    image_size: TensorLike,
+    *,
+    weights: str = "mean",
+    window: TensorLike | None = None,
+) -> Array:
     """Joins overlapping tiles into one float32 image, [height, width, channels]. A pixel in no tile is 0.
 
     Args:
@@ -42,15 +51,15 @@ def stitch(tiles: Any, positions: Any, image_size: Any, *, weights: str = "mean"
 
 @without_autograph
 def merge_detections(
-    detections: Mapping[str, Any],
-    positions: Any,
-    image_size: Any,
-    window: Any,
+    detections: Mapping[str, TensorLike],
+    positions: TensorLike,
+    image_size: TensorLike,
+    window: TensorLike,
     *,
     box_format: str,
     iou_threshold: float = 0.5,
     margin: float = 4,
-) -> dict[str, Any]:
+) -> dict[str, Array]:
     """Joins the detections in an image's windows, so that each object is there once and whole.
 
     Gives "boxes" [k, 4] in the image, "confidence" [k] and "labels" [k], best first.
@@ -77,11 +86,11 @@ def merge_detections(
     return dict(zip(DETECTION_TYPES, results, strict=True))
 
 
-def is_gaussian(weights: Any) -> bool:
+def is_gaussian(weights: object) -> bool:
     return check.choice("weights", weights, ("mean", "gaussian")) == "gaussian"
 
 
-def merge_spec(box_format: Any, iou_threshold: Any, margin: Any) -> str:
+def merge_spec(box_format: object, iou_threshold: object, margin: object) -> str:
     return custom_ops.spec(
         box_format=check_format("box_format", box_format)._asdict(),
         iou_threshold=check.number("iou_threshold", iou_threshold, 0, 1),
@@ -89,14 +98,16 @@ def merge_spec(box_format: Any, iou_threshold: Any, margin: Any) -> str:
     )
 
 
-def detection_arrays(detections: Any) -> list[Any]:
+def detection_arrays(detections: object) -> list[TensorLike]:
     if not isinstance(detections, Mapping) or not DETECTION_TYPES.keys() <= detections.keys():
         found = list(detections) if isinstance(detections, Mapping) else type(detections)
         check.refuse("detections", f"a dict with the keys {list(DETECTION_TYPES)}", found)
     return [detections[key] for key in DETECTION_TYPES]
 
 
-def add_tiles(blend: Blend | None, tiles: Any, positions: Any, size: Any, window: Any, gaussian: bool) -> Blend:
+def add_tiles(
+    blend: Blend | None, tiles: TensorLike, positions: TensorLike, size: TensorLike, window: TensorLike, gaussian: bool
+) -> Blend:
     """Arrays are changed in place, and so are tensors that nothing else holds."""
     blend = blend or (np.empty(0, "float32"), np.empty(0, "float32"))
     values, types = (tiles, positions, size, window), ("float32", "int32", "int32", "int32")
@@ -110,7 +121,7 @@ def add_tiles(blend: Blend | None, tiles: Any, positions: Any, size: Any, window
     return mean, weight
 
 
-def _size(name: str, value: Any) -> Any:
+def _size(name: str, value: Any) -> TensorLike:
     if any_tensor(value):
         return value
     return check.size(name, value.as_list() if hasattr(value, "as_list") else value)

@@ -1,10 +1,12 @@
 """`tp.predict_tiled`."""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,15 +14,22 @@ from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.autograph import without_autograph
 from tfpicpac._base.errors import located
-from tfpicpac._base.tensors import any_tensor, as_input
+from tfpicpac._base.json_types import Json
+from tfpicpac._base.tensors import Array, TensorLike, any_tensor, as_input
 from tfpicpac._detection import stitching
 from tfpicpac._detection.windows import Windows
 from tfpicpac._records.images import visible_pixels
 
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+Nest = Any  # an array or a tensor, or lists and dicts of them
+Model = Callable[[Array], Nest]
+
 
 @without_autograph
 def predict_tiled(
-    model: Callable[[Any], Any],
+    model: Model,
     image: Any,
     window: int | tuple[int, int],
     *,
@@ -30,7 +39,7 @@ def predict_tiled(
     box_format: str | None = None,
     iou_threshold: float = 0.5,
     margin: float = 4,
-) -> Any:
+) -> Nest:
     """Runs a model on overlapping windows of a large image, and joins the results. It holds one batch at a time.
 
         logits = tp.predict_tiled(segmenter, image, 512, weights="gaussian")
@@ -68,7 +77,7 @@ def predict_tiled(
     if getattr(image.shape, "rank", 0) is None or len(image.shape) not in (2, 3):
         check.refuse("the image's shape", "(height, width, channels) or (height, width)", image.shape)
 
-    def joiner(outputs: Any, size: Any) -> _Joiner:
+    def joiner(outputs: Nest, size: TensorLike) -> _Joiner:
         if isinstance(outputs, Mapping) and "boxes" in outputs:
             return _Merger(size, windows.size, merging)
         return _Stitcher(outputs, size, windows.size, gaussian)
@@ -87,18 +96,18 @@ def _read(file: str | os.PathLike[str] | bytes) -> np.ndarray:
 class _Stitcher:
     """Its state is a blend for each of the model's outputs."""
 
-    def __init__(self, outputs: Any, size: Any, window: tuple[int, int], gaussian: bool) -> None:
+    def __init__(self, outputs: Nest, size: TensorLike, window: tuple[int, int], gaussian: bool) -> None:
         self._options = size, window, gaussian
         self._flat = _map(lambda leaf: len(leaf.shape) == 3, outputs)  # which outputs have no channels
 
-    def add(self, blends: Any, outputs: Any, positions: Any) -> Any:
+    def add(self, blends: Nest, outputs: Nest, positions: Array) -> list[stitching.Blend]:
         leaves = _leaves(outputs)
         return [
             stitching.add_tiles(blend, leaf[..., None] if flat else leaf, positions, *self._options)
             for blend, leaf, flat in zip(blends or [None] * len(leaves), leaves, _leaves(self._flat), strict=True)
         ]
 
-    def finish(self, blends: Any, positions: Any) -> Any:
+    def finish(self, blends: Nest, positions: Array) -> Nest:
         means = (mean for mean, _ in blends)
         return _map(lambda flat: _drop_channel(next(means)) if flat else next(means), self._flat)
 
@@ -106,11 +115,11 @@ class _Stitcher:
 class _Merger:
     """Its state is every window's padded detections."""
 
-    def __init__(self, size: Any, window: tuple[int, int], options: dict[str, Any]) -> None:
+    def __init__(self, size: TensorLike, window: tuple[int, int], options: Json) -> None:
         self._size, self._window, self._options = size, window, options
         stitching.merge_spec(**options)
 
-    def add(self, found: Any, outputs: Any, positions: Any) -> Any:
+    def add(self, found: Nest, outputs: Nest, positions: Array) -> Nest:
         arrays = stitching.detection_arrays(outputs)
         if not any_tensor(positions):
             return [*(found or []), arrays]
@@ -119,17 +128,19 @@ class _Merger:
         arrays = list(map(as_input, arrays, stitching.DETECTION_TYPES.values()))
         return [tf.concat(pair, 0) for pair in zip(found, arrays, strict=True)] if found else arrays
 
-    def finish(self, found: Any, positions: Any) -> Any:
+    def finish(self, found: Nest, positions: Array) -> dict[str, Array]:
         arrays = found if any_tensor(positions) else map(np.concatenate, zip(*found, strict=True))
         detections = dict(zip(stitching.DETECTION_TYPES, arrays, strict=True))
         return stitching.merge_detections(detections, positions, self._size, self._window, **self._options)
 
 
 _Joiner = _Stitcher | _Merger
-_MakeJoiner = Callable[[Any, Any], _Joiner]
+_MakeJoiner = Callable[[Nest, TensorLike], _Joiner]
 
 
-def _run_on_arrays(model: Any, image: Any, windows: Windows, batch_size: int, make_joiner: _MakeJoiner) -> Any:
+def _run_on_arrays(
+    model: Model, image: np.ndarray, windows: Windows, batch_size: int, make_joiner: _MakeJoiner
+) -> Nest:
     size = tuple(image.shape[:2])
     positions, state = windows.positions(size), None
     for first in range(0, len(positions), batch_size):
@@ -141,14 +152,14 @@ def _run_on_arrays(model: Any, image: Any, windows: Windows, batch_size: int, ma
     return joiner.finish(state, positions)
 
 
-def _run_in_graph(model: Any, image: Any, windows: Windows, batch_size: int, make_joiner: _MakeJoiner) -> Any:
+def _run_in_graph(model: Model, image: tf.Tensor, windows: Windows, batch_size: int, make_joiner: _MakeJoiner) -> Nest:
     import tensorflow as tf
 
     size = tf.shape(image)[:2]
     positions = windows.graph_positions(size)
     cut = without_autograph(lambda place: windows.graph_cut(image, place))
 
-    def predict(first: Any) -> tuple[Any, Any]:
+    def predict(first: int | tf.Tensor) -> tuple[Nest, tf.Tensor]:
         places = positions[first : first + batch_size]
         tiles = tf.map_fn(cut, places, fn_output_signature=image.dtype)
         return model(tiles), places
@@ -168,16 +179,16 @@ def _run_in_graph(model: Any, image: Any, windows: Windows, batch_size: int, mak
     return joiner.finish(state, positions)
 
 
-def _call(model: Any, tiles: Any) -> Any:
+def _call(model: Model, tiles: Array) -> Nest:
     # A Keras model's compiled path is several times faster than calling it eagerly.
     return getattr(model, "predict_on_batch", model)(tiles)
 
 
-def _drop_channel(mean: Any) -> Any:
+def _drop_channel(mean: Array) -> Array:
     return sys.modules["tensorflow"].squeeze(mean, -1) if any_tensor(mean) else mean[..., 0]
 
 
-def _map(function: Callable[[Any], Any], nest: Any) -> Any:
+def _map(function: Callable[[Array], object], nest: Nest) -> Nest:
     if isinstance(nest, Mapping):
         return {key: _map(function, value) for key, value in nest.items()}
     if isinstance(nest, list | tuple):
@@ -185,7 +196,7 @@ def _map(function: Callable[[Any], Any], nest: Any) -> Any:
     return function(nest)
 
 
-def _leaves(nest: Any) -> list[Any]:
-    leaves: list[Any] = []
+def _leaves(nest: Nest) -> list[Array]:
+    leaves: list[Array] = []
     _map(leaves.append, nest)
     return leaves

@@ -10,6 +10,7 @@ from typing import Any
 from PIL import Image
 
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import printable
 from tfpicpac._explore import details
 from tfpicpac._explore.search import Search
@@ -18,6 +19,7 @@ from tfpicpac._looking.records import Viewer, has_own_labels, show_records
 from tfpicpac._looking.scene import Names
 from tfpicpac._records.store import RecordStore
 from tfpicpac.transforms._base import as_steps
+from tfpicpac.transforms._combinators import Steps
 from tfpicpac.transforms._parsing import parse_transforms
 
 try:
@@ -71,7 +73,7 @@ class _Query:
 
 
 class _Pages:
-    def __init__(self, database: RecordStore, transforms: Any) -> None:
+    def __init__(self, database: RecordStore, transforms: Steps) -> None:
         self._database, self._names, self._labelled = database, Names.of(database), has_own_labels(database)
         self._search, self._thumbnails = Search(database), Viewer(database, (), _THUMBNAIL)
         self._transforms = ", ".join(map(repr, as_steps("transforms", transforms))) or _SUGGESTED
@@ -93,7 +95,7 @@ class _Pages:
         query, database = _Query.of_request(), self._database
         positions = self._search.find(query.label, query.name).positions
         before, after = bisect.bisect_left(positions, position), bisect.bisect_right(positions, position)
-        values: dict[str, Any] = {
+        values: Json = {
             "previous": int(positions[before - 1]) if before else None,
             "next": int(positions[after]) if after < len(positions) else None,
             "page": before // PAGE + 1,
@@ -135,12 +137,12 @@ class _Pages:
             return position, "(unreadable)", ""
         return position, self._names.label(record.label) if self._labelled else "", record.filename or ""
 
-    def _render(self, template: str, query: _Query, **values: Any) -> str:
+    def _render(self, template: str, query: _Query, **values: object) -> str:
         shared = {"title": os.path.basename(self._database.path), "total": len(self._database), "query": query}
         return flask.render_template(template, overlays=self._overlays, all_overlays=OVERLAYS, **shared, **values)
 
 
-def make_app(database: RecordStore, token: str, transforms: Any = ()) -> flask.Flask:
+def make_app(database: RecordStore, token: str, transforms: Steps = ()) -> flask.Flask:
     """Every request needs the token. Links carry it, since a cookie would also go to other users' local servers."""
     app, pages = flask.Flask(__name__), _Pages(database, transforms)
     app.jinja_env.finalize = _as_text
@@ -157,7 +159,7 @@ def make_app(database: RecordStore, token: str, transforms: Any = ()) -> flask.F
 
 def make_server(app: flask.Flask, listener: socket.socket) -> serving.BaseWSGIServer:
     class Quiet(serving.WSGIRequestHandler):
-        def log_request(self, *_: Any) -> None:
+        def log_request(self, *_: object) -> None:
             pass
 
     host, port = listener.getsockname()

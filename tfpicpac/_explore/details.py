@@ -1,7 +1,5 @@
 """A record's fields as text."""
 
-from typing import Any
-
 import numpy as np
 
 from tfpicpac import _core
@@ -62,7 +60,7 @@ def _describe_field(field: bytes) -> str:
     return f"{size}: {info.format}, {info.width} x {info.height} x {info.channels} {info.dtype}{turned}"
 
 
-def _as_text(value: Any) -> str:
+def _as_text(value: object) -> str:
     return np.array2string(value, separator=", ", max_line_width=10**6) if isinstance(value, np.ndarray) else str(value)
 
 

@@ -31,7 +31,7 @@ _MAX_LEGEND = 60
 class Layout:
     """The arguments that every `show` shares."""
 
-    def __init__(self, count: Any, columns: Any, size: Any, overlays: Any) -> None:
+    def __init__(self, count: object, columns: object, size: object, overlays: Any) -> None:
         self.count = check.integer("count", count, 1, MAX_COUNT)
         self.size = check.integer("size", size, 16, 4096)
         self.columns = max(1000 // self.size, 1) if columns is None else check.integer("columns", columns, 1)

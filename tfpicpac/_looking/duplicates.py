@@ -2,9 +2,9 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac._base.errors import DataError, warn
 from tfpicpac._base.terminal import counted, with_progress
@@ -33,7 +33,7 @@ def find_duplicates(
     return list(zip(positions[matched].tolist(), their_positions[earliest[matched]].tolist(), strict=True))
 
 
-def _hasher(database: RecordStore) -> Callable[[int], Any]:
+def _hasher(database: RecordStore) -> Callable[[int], ArrayLike]:
     def digest(position: int) -> np.ndarray:
         if not (image := database[position]._encoded):
             raise DataError(f"{database.path} record {position} has no image")
@@ -42,14 +42,14 @@ def _hasher(database: RecordStore) -> Callable[[int], Any]:
     return digest
 
 
-def _thumbnailer(database: RecordStore) -> Callable[[int], Any]:
+def _thumbnailer(database: RecordStore) -> Callable[[int], ArrayLike]:
     pipeline = Pipeline(Resize((_SIDE, _SIDE)), dtype="uint8", value_range=(0, 255), max_pixels=database.max_pixels)
     spec = pipeline.spec() | {"outputs": [pipeline.image_output()]}
     return lambda position: load(database, spec, position)[0].ravel()
 
 
 def _describe_all(
-    database: RecordStore, describe: Callable[[int], Any], width: int, progress: bool
+    database: RecordStore, describe: Callable[[int], ArrayLike], width: int, progress: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """The readable records' positions, and a row of bytes for each."""
     rows, first_error = np.empty((len(database), width), np.uint8), None

@@ -2,12 +2,12 @@
 
 import os
 from collections import Counter
-from typing import Any
 
 import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import class_table, counted, mask_table, printable
 from tfpicpac._records.columns import Column
 from tfpicpac._records.images import ANY_SIZE, upright_size
@@ -18,7 +18,7 @@ _SAMPLE = 100
 _MAX_LISTED_LABELS = 30
 
 
-def summarize(database: RecordStore) -> dict[str, Any]:
+def summarize(database: RecordStore) -> Json:
     """As JSON values, named as in an import's report. `images` describes an even sample of the records."""
     labels = database.labels()
     values, counts = np.unique(labels[np.isfinite(labels)], return_counts=True)
@@ -48,7 +48,7 @@ def summarize(database: RecordStore) -> dict[str, Any]:
     }
 
 
-def _sample_images(database: RecordStore) -> dict[str, Any]:
+def _sample_images(database: RecordStore) -> Json:
     kinds: Counter[str] = Counter()
     sizes = []
     for position in database.spread(_SAMPLE):
@@ -64,7 +64,7 @@ def _sample_images(database: RecordStore) -> dict[str, Any]:
     return {"sampled": kinds.total(), "kinds": dict(kinds.most_common()), "heights": heights, "widths": widths}
 
 
-def describe(summary: dict[str, Any]) -> str:
+def describe(summary: Json) -> str:
     lines = [f"{summary['path']}: {counted(summary['records'], 'record')}, {summary['bytes'] / 1e6:,.2f} MB"]
     if classes := summary["class_counts"]:
         lines += [counted(len(classes), "class") + ":", *class_table(classes, summary["object_counts"])]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
 from PIL import Image
 
 from tfpicpac._base.terminal import printable
@@ -40,7 +41,7 @@ def plot(panels: list[tuple[str, Callable[[Any, Any], None], Any]]) -> Image.Ima
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
-def bars(axes: Any, amounts: Mapping[str, float]) -> None:
+def bars(axes: Axes, amounts: Mapping[str, float]) -> None:
     if len(amounts) > _MAX_BARS:
         axes.stairs(sorted(amounts.values(), reverse=True), fill=True)
         axes.set_xlabel("classes, largest first")
@@ -51,7 +52,7 @@ def bars(axes: Any, amounts: Mapping[str, float]) -> None:
     axes.invert_yaxis()
 
 
-def sizes(axes: Any, sizes: np.ndarray) -> None:
+def sizes(axes: Axes, sizes: np.ndarray) -> None:
     distinct, counts = np.unique(sizes.round(), axis=0, return_counts=True)
     opacity = float(np.clip(15 / np.sqrt(len(distinct)), 0.1, 0.8))
     axes.scatter(distinct[:, 1], distinct[:, 0], s=8 * np.sqrt(counts).clip(max=30), alpha=opacity, linewidths=0)
@@ -59,8 +60,8 @@ def sizes(axes: Any, sizes: np.ndarray) -> None:
     axes.set(xlabel="width", ylabel="height", xlim=reach, ylim=reach)
 
 
-def channels(std: tuple[float, ...], axes: Any, mean: tuple[float, ...]) -> None:
+def channels(std: tuple[float, ...], axes: Axes, mean: tuple[float, ...]) -> None:
     colours = ["tab:red", "tab:green", "tab:blue"] if len(mean) == 3 else "tab:gray"
     axes.bar(range(len(mean)), mean, yerr=std, color=colours, capsize=4)
     axes.set_xlabel("channel")
-    axes.xaxis.get_major_locator().set_params(integer=True, min_n_ticks=1)
+    axes.locator_params("x", integer=True, min_n_ticks=1)

@@ -10,6 +10,7 @@ import numpy as np
 
 from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import counted, printable, with_progress
 from tfpicpac._looking.markup import tables_html
 from tfpicpac._looking.records import has_own_labels
@@ -79,7 +80,7 @@ class Statistics:
     def _repr_html_(self) -> str:
         return tables_html(self._tables(), self._note())
 
-    def _json(self) -> dict[str, Any]:
+    def _json(self) -> Json:
         channels = {name: [x if np.isfinite(x) else None for x in getattr(self, name)] for name in ("mean", "std")}
         return vars(self) | channels | {f"{kind}_sizes": sides for kind, sides in self._spreads().items()}
 

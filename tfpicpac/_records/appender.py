@@ -15,6 +15,7 @@ import numpy as np
 from tfpicpac import _core
 from tfpicpac._base.destination import sync_folder
 from tfpicpac._base.errors import DataError, located
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_STORED_BYTES
 from tfpicpac._base.terminal import some
 from tfpicpac._labels.names import check_number, unknown_class
@@ -39,7 +40,7 @@ class Entry:
     fields: list[tuple[int, bytes]]  # type and bytes; the image comes first
     label: Any = 0
     id: int | None = None  # the record's position if None
-    columns: Mapping[str, Any] = field(default_factory=dict)
+    columns: Mapping[str, object] = field(default_factory=dict)
     extras: dict[int, bytes] = field(default_factory=dict)
     label2: int = 0
     # What the methods below have added, for the summary.
@@ -210,7 +211,7 @@ class Appender:
             self._store_schema()  # first, since the records count once a block follows them
             self._store_keys()
             # The copy of the schema is for repair, should the first be ruined.
-            summary: dict[str, Any] = {"records": self.count, "schema": json.loads(self._stored_schema)}
+            summary: Json = {"records": self.count, "schema": json.loads(self._stored_schema)}
             if self.tally:
                 summary["labels"] = self.tally.encode()
             if self.schema.classes is not None:

@@ -5,12 +5,13 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from tfpicpac import _core
 from tfpicpac._base.arguments import flag
 from tfpicpac._base.destination import check_destination, drafted
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, MAX_STORED_BYTES, check_limits
 from tfpicpac._base.paths import absolute
 from tfpicpac._base.terminal import counted, printable, with_progress
@@ -89,12 +90,12 @@ def check(
     return report
 
 
-def _is_finished(survey: Any, count: int) -> bool:
+def _is_finished(survey: _core.records.Survey, count: int) -> bool:
     """A file of PicPac's that has gained seek indexes has checksums, but neither schema nor summary."""
     return not survey.block(metadata.SCHEMA) or _summary(survey).get("records") == count
 
 
-def _summary(survey: Any) -> dict[str, Any]:
+def _summary(survey: _core.records.Survey) -> Json:
     return metadata.decode_summary(survey.block(metadata.SUMMARY))
 
 
@@ -172,7 +173,7 @@ def _broken_image(record: Record) -> str | None:
     return None
 
 
-def _surviving_schema(survey: Any, report: CheckReport) -> metadata.Schema:
+def _surviving_schema(survey: _core.records.Survey, report: CheckReport) -> metadata.Schema:
     """Classes are only ever added, so of the last schema and the summary's copy, the later has no fewer."""
     copy = _summary(survey).get("schema")
     blocks = [block for block in (copy and json.dumps(copy).encode(), survey.block(metadata.SCHEMA)) if block]
@@ -182,18 +183,18 @@ def _surviving_schema(survey: Any, report: CheckReport) -> metadata.Schema:
     return max(map(metadata.Schema.decode, blocks), key=lambda schema: len(schema.classes or ()))
 
 
-def _survey(path: str, max_record_bytes: int) -> Any:
+def _survey(path: str, max_record_bytes: int) -> _core.records.Survey:
     try:
         return _core.records.Survey(os.fsencode(path), max_record_bytes)
     except (ValueError, OSError) as error:
         raise type(error)(f"{path}: {error}") from None
 
 
-def _findings(survey: Any, progress: bool) -> Iterable[Any]:
+def _findings(survey: _core.records.Survey, progress: bool) -> Iterable[_core.records.Finding]:
     return with_progress((finding for found in iter(survey.next, []) for finding in found), None, "records", progress)
 
 
-def _intact(survey: Any, report: CheckReport, progress: bool) -> Iterator[Any]:
+def _intact(survey: _core.records.Survey, report: CheckReport, progress: bool) -> Iterator[_core.records.Finding]:
     """The findings that are records. The others go to the report."""
     for finding in _findings(survey, progress):
         if finding.fault:
@@ -202,7 +203,9 @@ def _intact(survey: Any, report: CheckReport, progress: bool) -> Iterator[Any]:
             yield finding
 
 
-def _read(survey: Any, finding: Any, schema: metadata.Schema, max_pixels: int) -> Record:
+def _read(
+    survey: _core.records.Survey, finding: _core.records.Finding, schema: metadata.Schema, max_pixels: int
+) -> Record:
     stored = survey.read(finding, len(schema.columns), MAX_STORED_BYTES)
     return Record._from_stored(stored, schema.columns, None, max_pixels)
 
@@ -212,5 +215,5 @@ def _decode(record: Record) -> None:
         getattr(record, part)
 
 
-def _fault(finding: Any, reason: str) -> Fault:
+def _fault(finding: _core.records.Finding, reason: str) -> Fault:
     return Fault(None if finding.position < 0 else finding.position, finding.offset, reason)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from tfpicpac._base.errors import DataError
 
@@ -25,7 +26,7 @@ class Column:
         return self.dtype + (str(list(self.shape)) if self.shape else "")
 
 
-def column_for(name: str, value: Any) -> Column:
+def column_for(name: str, value: object) -> Column:
     """The type of a column whose first value this is."""
     if isinstance(value, str):
         return Column("string")
@@ -34,7 +35,7 @@ def column_for(name: str, value: Any) -> Column:
     return Column("float32" if narrow else _TYPE_OF_KIND[array.dtype.kind], array.shape)
 
 
-def encode_value(name: str, column: Column, value: Any) -> bytes:
+def encode_value(name: str, column: Column, value: object) -> bytes:
     """Refuses a value that the column's type would change."""
     if value is None and not column.dtype.startswith("float"):
         raise ValueError(f"column {name!r} holds {column}, but got None; only a float can be missing")
@@ -76,7 +77,7 @@ def decode_text(stored: bytes) -> str:
     return stored.decode("utf-8", "surrogateescape")
 
 
-def cast_exactly(array: np.ndarray, dtype: Any) -> np.ndarray | None:
+def cast_exactly(array: np.ndarray, dtype: DTypeLike) -> np.ndarray | None:
     """None if any value would change."""
     if array.dtype == dtype:
         return array
@@ -102,7 +103,7 @@ def keys_of(values: np.ndarray) -> np.ndarray:
     return np.fromiter(map(key_of, values.tolist()), np.int64, len(values))
 
 
-def _as_numbers(name: str, value: Any) -> np.ndarray:
+def _as_numbers(name: str, value: object) -> np.ndarray:
     try:
         array = np.asarray(value)
     except ValueError:  # rows of unequal length

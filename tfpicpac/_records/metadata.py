@@ -10,7 +10,9 @@ from typing import Any, get_args
 
 import numpy as np
 
+from tfpicpac import _core
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import some
 from tfpicpac._records.columns import Column
 
@@ -20,7 +22,7 @@ _KEYS_HEADER = struct.Struct("<II")  # records, columns
 # The forms of the entries that are known, for `_fit`. A checksum only shows that a block is as it was written.
 _COUNT = range(2**63)
 _COLUMN = {"name": str, "dtype": ("int64", "float32", "float64", "bool", "string"), "shape": [_COUNT]}
-_SCHEMA: dict[str, Any] = {"classes": (None, [str]), "columns": [_COLUMN], "mask_classes?": (None, [str])}
+_SCHEMA: Json = {"classes": (None, [str]), "columns": [_COLUMN], "mask_classes?": (None, [str])}
 _SCHEMA |= {
     "labelled?": bool,
     "split?": str,
@@ -28,7 +30,7 @@ _SCHEMA |= {
     "keypoints?": {"names": [str]},
 }
 _SCHEMA |= {"provisional_classes?": bool}
-_LABELS: dict[str, Any] = {
+_LABELS: Json = {
     **dict.fromkeys(("annotations?", "outlines?", "masks?", "targets?", "max_objects?", "max_keypoints?"), _COUNT),
     **{key: [[int, _COUNT]] for key in ("objects_per_class?", "images_per_class?")},
     **{key: [[_COUNT, _COUNT]] for key in ("images_per_mask_value?", "target_scales?")},
@@ -42,7 +44,7 @@ class Schema:
 
     classes: list[str] | None = None
     columns: dict[str, Column] = field(default_factory=dict)
-    other: dict[str, Any] = field(default_factory=dict)  # further entries, as JSON values
+    other: Json = field(default_factory=dict)  # further entries, as JSON values
 
     @property
     def labelled(self) -> bool:
@@ -87,11 +89,11 @@ class Schema:
         if wanted.classes is not None and has_records and self.classes != wanted.classes[: len(self.classes or ())]:
             known = f"start with its own ({some(self.classes)})" if self.classes else "be left out, as it has none"
             raise DataError(f"classes must {known}, but are {some(wanted.classes)}")
+        other = wanted.other | self.other
         for name, value in wanted.other.items():
-            stated = self.other.get(name, value)
+            stated = other[name]
             if (stated["names"] != value["names"]) if name == "keypoints" else (stated != value):
                 raise DataError(f"its {name} differ from those given; leave them out to keep its own")
-        other = wanted.other | self.other
         if wanted.classes:
             other.pop("provisional_classes", None)
         return Schema(wanted.classes or self.classes, self.columns, other)
@@ -100,11 +102,11 @@ class Schema:
         return [name for name, column in self.columns.items() if not column.shape]
 
 
-def decode_summary(block: bytes | None) -> dict[str, Any]:
+def decode_summary(block: bytes | None) -> Json:
     return _parse(block, _SUMMARY, "summary") if block else {}
 
 
-def _parse(block: bytes, form: dict[str, Any], name: str) -> dict[str, Any]:
+def _parse(block: bytes, form: Json, name: str) -> Json:
     try:
         entries = json.loads(block)
     except (ValueError, RecursionError):
@@ -113,7 +115,7 @@ def _parse(block: bytes, form: dict[str, Any], name: str) -> dict[str, Any]:
     return entries
 
 
-def _require(entries: Any, form: dict[str, Any], name: str) -> None:
+def _require(entries: Any, form: Json, name: str) -> None:
     for key, wanted in form.items():
         if not _fit([entries], {key: wanted}):
             raise DataError(f"its {name} has no valid {key.rstrip('?')!r}; write the file again with tfpicpac")
@@ -141,7 +143,7 @@ def _fit(values: Sequence[Any], form: Any) -> bool:
     return not isinstance(form, str) or set(values) <= {form}
 
 
-def _fit_entry(dicts: Sequence[dict[str, Any]], key: str, form: Any) -> bool:
+def _fit_entry(dicts: Sequence[Json], key: str, form: Any) -> bool:
     name = key.rstrip("?")
     values = [entries[name] for entries in dicts if name in entries]
     return (key != name or len(values) == len(dicts)) and _fit(values, form)
@@ -152,7 +154,7 @@ def encode_keys(keys: np.ndarray) -> bytes:
     return _KEYS_HEADER.pack(*keys.shape) + keys.T.tobytes()
 
 
-def read_keys(file: Any, block: Any, index: int) -> np.ndarray:
+def read_keys(file: _core.records.File, block: _core.records.Block, index: int) -> np.ndarray:
     """Reads only the `index`-th key of each record from a block. The result is empty if the block has fewer."""
     count, each = _KEYS_HEADER.unpack(file.read_block(block, 0, _KEYS_HEADER.size))
     if index >= each:

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from struct import unpack
-from typing import Any
 
 import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError, located
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._labels.objects import Object, read_objects
 from tfpicpac._records.columns import Column, decode_text, decode_value, key_of
@@ -36,16 +36,14 @@ class Record:
     filename: str | None
     original_size: tuple[int, int] | None
     fields: tuple[bytes, ...]
-    columns: dict[str, Any]
+    columns: Json
     _field_types: tuple[int, ...]
     _extras: dict[int, bytes]
     _place: str | None  # what its errors start with
     _max_pixels: int
 
     @classmethod
-    def _from_stored(
-        cls, stored: dict[str, Any], columns: dict[str, Column], place: str | None, max_pixels: int
-    ) -> "Record":
+    def _from_stored(cls, stored: Json, columns: dict[str, Column], place: str | None, max_pixels: int) -> "Record":
         filename = stored["extras"].get(_core.records.FILENAME)
         original_size = stored["extras"].get(_core.records.ORIGINAL_SIZE)
         if original_size is not None and len(original_size) != 8:
@@ -112,7 +110,7 @@ class Record:
             return key_of(self.columns[CROP_COLUMN])
         return _core.records.image_key(self._encoded)
 
-    def _parse_objects(self, width: int = 1, height: int = 1) -> list[dict[str, Any]]:
+    def _parse_objects(self, width: int = 1, height: int = 1) -> list[Json]:
         """The native parser's view, in a frame of this size. Unlike `objects`, it expands no mask."""
         annotation, _, _ = self._label_fields()
         return _core.labels.parse(annotation, width, height) if annotation else []

@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, field
-from typing import Any
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
@@ -20,7 +19,7 @@ class _Segment:
     labels: list[float] = field(default_factory=list)
 
 
-def recover(path: str, file: Any) -> RecordStore:
+def recover(path: str, file: _core.records.Writer) -> RecordStore:
     """Finishes the file's unfinished segment, if it has one, and returns all that it then holds.
 
     `file` is the native writer, which is left ready to append. Only bytes without an intact record are dropped. If a

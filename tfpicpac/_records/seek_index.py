@@ -3,12 +3,12 @@
 import os
 from collections import deque
 from contextlib import closing
-from typing import Any
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.destination import check_destination, drafted
 from tfpicpac._base.errors import DataError, located
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_STORED_BYTES
 from tfpicpac._base.parallel import check_workers, map_in_order
 from tfpicpac._base.terminal import with_progress
@@ -74,7 +74,7 @@ def _identity(path: str) -> tuple[int, ...]:
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
 
 
-def _read_and_index(source: RecordStore, position: int) -> tuple[dict[str, Any], bool]:
+def _read_and_index(source: RecordStore, position: int) -> tuple[Json, bool]:
     """The record as `append` takes it, and whether it has just gained an index."""
     with located(f"{source.path} record {position}"):
         record = source.file.read(position, max_bytes=MAX_STORED_BYTES)

@@ -3,12 +3,12 @@
 import operator
 import os
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import located, warn
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, check_limits
 from tfpicpac._base.parallel import map_chunks
@@ -141,7 +141,7 @@ class RecordStore:
         """An unsigned 64-bit number: RecordFile::Fingerprint of all the records."""
         return self.file.fingerprint(len(self))
 
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> Json:
         """How the engine's spec names this file, so that it can tell if the file is replaced."""
         return {"path": self.path, "count": len(self), "fingerprint": str(self.fingerprint())}
 

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from tfpicpac._base.json_types import Json
 from tfpicpac._labels.shapes import Shape
 from tfpicpac._records.metadata import Schema
 
@@ -52,13 +52,13 @@ class Tally:
     def __bool__(self) -> bool:
         return bool(self.annotations or self.masks or self.targets)
 
-    def encode(self) -> dict[str, Any]:
+    def encode(self) -> Json:
         return {name: sorted(v.items()) if isinstance(v, Counter) else v for name, v in vars(self).items()}
 
     @classmethod
-    def decode(cls, entries: dict[str, Any]) -> "Tally":
+    def decode(cls, entries: Json) -> "Tally":
         known = {name: value for name, value in entries.items() if name in cls.__dataclass_fields__}
-        values: dict[str, Any] = {name: Counter(dict(v)) if isinstance(v, list) else v for name, v in known.items()}
+        values: Json = {name: Counter(dict(v)) if isinstance(v, list) else v for name, v in known.items()}
         return cls(**values)
 
 

@@ -3,9 +3,9 @@
 import operator
 import os
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
@@ -79,15 +79,15 @@ class Writer:
 
     def append(
         self,
-        image: Any,
+        image: bytes | ArrayLike,
         label: float | str | None = None,
         *,
         objects: Iterable[Object] | None = None,
-        mask: Any = None,
-        target: Any = None,
+        mask: bytes | ArrayLike | None = None,
+        target: bytes | ArrayLike | None = None,
         filename: str | os.PathLike[str] | None = None,
         id: int | None = None,
-        **columns: Any,
+        **columns: ArrayLike,
     ) -> None:
         """Adds a record. One that is refused leaves the writer as it was.
 
@@ -154,13 +154,14 @@ class Writer:
         entry.add_shapes(shapes, width, height)
 
 
-def _as_stored(image: Any) -> bytes:
+def _as_stored(image: bytes | ArrayLike) -> bytes:
     return bytes(image) if isinstance(image, bytes | bytearray | memoryview) else encode_raw(as_pixels(image))
 
 
-def _as_mask(mask: Any, width: int, height: int) -> np.ndarray:
-    encoded = isinstance(mask, bytes | bytearray | memoryview)
-    array = _core.codecs.decode_mask(mask, upright=True) if encoded else np.asarray(mask)
+def _as_mask(mask: bytes | ArrayLike, width: int, height: int) -> np.ndarray:
+    if isinstance(mask, bytes | bytearray | memoryview):
+        mask = _core.codecs.decode_mask(mask, upright=True)
+    array = np.asarray(mask)
     if array.dtype.kind not in "buif" or array.shape not in ((height, width), (height, width, 1)):
         raise ValueError(
             f"mask must be class numbers of shape [{height}, {width}], as the image is, "

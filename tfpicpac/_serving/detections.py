@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Any
 
 import keras
 import numpy as np
@@ -12,6 +11,7 @@ import tensorflow as tf
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
 from tfpicpac._base.box_formats import FORMATS, check_format
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.tensors import convert_boxes
 from tfpicpac._detection.nms import batched_nms
 from tfpicpac.targets import Anchors
@@ -51,7 +51,7 @@ class DecodeDetections(keras.layers.Layer):
         max_detections: int = 100,
         per_class: bool = True,
         stock_ops: bool = False,
-        **layer_options: Any,
+        **layer_options: object,
     ) -> None:
         super().__init__(dtype="float32", **layer_options)
         self.supports_jit = False  # XLA compiles neither our ops nor TensorFlow's NMS
@@ -70,7 +70,7 @@ class DecodeDetections(keras.layers.Layer):
         self.built = True
 
     # Only `_best` and `_suppress` differ with `stock_ops`, and neither does arithmetic that could round another way.
-    def call(self, offsets: Any, scores: Any) -> dict[str, Any]:
+    def call(self, offsets: tf.Tensor, scores: tf.Tensor) -> dict[str, tf.Tensor]:
         """The detections of a batch."""
         self._check_shapes(offsets.shape, scores.shape)
         offsets, scores = (tf.stop_gradient(tf.cast(x, tf.float32)) for x in (offsets, scores))
@@ -94,7 +94,9 @@ class DecodeDetections(keras.layers.Layer):
             "num_detections": tf.reduce_sum(tf.cast(found, tf.int32), 1),
         }
 
-    def compute_output_spec(self, offsets: Any, scores: Any) -> dict[str, Any]:
+    def compute_output_spec(
+        self, offsets: keras.KerasTensor, scores: keras.KerasTensor
+    ) -> dict[str, keras.KerasTensor]:
         """For Keras: the shapes and types of the detections."""
         self._check_shapes(offsets.shape, scores.shape)
         rows = (scores.shape[0], self._max_detections)
@@ -105,20 +107,20 @@ class DecodeDetections(keras.layers.Layer):
             "num_detections": keras.KerasTensor(rows[:1], "int32"),
         }
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Json:
         """For Keras: the arguments, as plain data."""
         kept = ("box_format", "iou_threshold", "score_threshold", "top_k", "max_detections", "per_class")
         config = {option: getattr(self, f"_{option}") for option in (*kept, "from_logits", "stock_ops")}
         return config | {"name": self.name, "anchors": None if self._anchors is None else self._anchors._arguments}
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> DecodeDetections:
+    def from_config(cls, config: Json) -> DecodeDetections:
         """For Keras: the layer that `get_config` describes."""
         options = dict(config)
         anchors = options.pop("anchors")
         return cls(anchors and Anchors(**anchors), **options)
 
-    def _check_shapes(self, offsets: Any, scores: Any) -> None:
+    def _check_shapes(self, offsets: tf.Tensor | keras.KerasTensor, scores: tf.Tensor | keras.KerasTensor) -> None:
         offsets, scores = tf.TensorShape(offsets), tf.TensorShape(scores)
         count = None if self._anchors is None else len(self._anchors)
         if not (

@@ -11,12 +11,15 @@ import tensorflow as tf
 
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_PIXELS
 from tfpicpac._dataset.pipeline import BRIGHTEST_FLOAT, VERSION, Pipeline, map_names
 from tfpicpac._serving import stock
 from tfpicpac._serving.stock_decoding import require
 from tfpicpac.transforms import Transform
 from tfpicpac.transforms._base import from_json, to_json, walk
+
+Results = dict[str, list["tf.Tensor"]]  # by output, for each view
 
 
 @keras.saving.register_keras_serializable("tfpicpac")
@@ -41,9 +44,9 @@ class Preprocess(keras.layers.Layer):
         self,
         transforms: Transform | Sequence[Transform] = (),
         *,
-        outputs: Any = "images",
+        outputs: str | Sequence[str] = "images",
         stock_ops: bool = False,
-        dtype: Any = "float32",
+        dtype: object = "float32",
         channels: int | str | None = "auto",
         value_range: tuple[float, float] | None = None,
         orientation: str = "upright",
@@ -77,7 +80,7 @@ class Preprocess(keras.layers.Layer):
             stock.check_supported(self._pipeline)
         self.built = True
 
-    def call(self, images: Any) -> Any:
+    def call(self, images: tf.Tensor) -> Any:
         """A batch's `outputs`."""
         images = _as_batch(images)
         shapes = self._image_shapes(images.shape, images.dtype == tf.string)
@@ -90,7 +93,7 @@ class Preprocess(keras.layers.Layer):
             [tf.ensure_shape(array, [images.shape[0], 3, 3]) for array in arrays["matrices"]],
         )
 
-    def compute_output_spec(self, images: Any) -> Any:
+    def compute_output_spec(self, images: keras.KerasTensor) -> Any:
         """For Keras: the shapes and types of `outputs`."""
         shapes = self._image_shapes(images.shape, images.dtype == "string")
         return self._pack(
@@ -98,7 +101,7 @@ class Preprocess(keras.layers.Layer):
             [keras.KerasTensor((images.shape[0], 3, 3), "float32") for _ in shapes],
         )
 
-    def get_config(self) -> dict[str, Any]:
+    def get_config(self) -> Json:
         """For Keras: the arguments, as plain data."""
         kept = ("dtype", "value_range", "orientation", "data_format", "max_pixels", "version")
         return {
@@ -111,7 +114,7 @@ class Preprocess(keras.layers.Layer):
         }
 
     @classmethod
-    def from_config(cls, config: dict[str, Any]) -> Preprocess:
+    def from_config(cls, config: Json) -> Preprocess:
         """For Keras: the layer that `get_config` describes."""
         return cls(**config | {"transforms": from_json(config["transforms"]), "version": config.get("version", 1)})
 
@@ -141,15 +144,15 @@ class Preprocess(keras.layers.Layer):
         sizes = self._pipeline.fixed_sizes((height, width) if height and width else None)
         return [(shape[0], *self._pipeline.image_shape(size, channels)) for size in sizes]
 
-    def _pack(self, images: list[Any], matrices: list[Any]) -> Any:
+    def _pack(self, images: list[tf.Tensor], matrices: list[tf.Tensor]) -> Any:
         by_name = {"images": images, "matrices": matrices}
         return self._structure(lambda name: tuple(by_name[name]) if self._pipeline.has_views else by_name[name][0])
 
 
-def _on_their_scale(images: tf.Tensor, run: Callable[[tf.Tensor], Any]) -> Any:
+def _on_their_scale(images: tf.Tensor, run: Callable[[tf.Tensor], Results]) -> Results:
     """Runs float32 arrays as the 8-bit images that they were cast from, or else as floats, whose white is 1."""
 
-    def as_floats() -> Any:
+    def as_floats() -> Results:
         message = (
             "Preprocess got arrays that are neither whole numbers up to 255 nor in the range 0 to 1, so their white is "
             'unknown; pass them in the type that the dataset stored, as with keras.Input(..., dtype="uint8")'

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 import tensorflow as tf
 
+from tfpicpac._base.json_types import Json
 from tfpicpac._dataset.pipeline import Pipeline
 from tfpicpac._serving import stock_decoding
 from tfpicpac.transforms._base import walk
-
-Arguments = dict[str, Any]
 
 
 def check_supported(pipeline: Pipeline) -> None:
@@ -61,7 +59,7 @@ class _Frame:
     def size(self) -> tf.Tensor:
         return tf.shape(self.image)[:2]
 
-    def resize(self, size: tf.Tensor, arguments: Arguments) -> None:
+    def resize(self, size: tf.Tensor, arguments: Json) -> None:
         scale = tf.cast(size, tf.float64) / tf.cast(self.size, tf.float64)
         self.matrix = tf.linalg.diag([scale[1], scale[0], 1]) @ self.matrix
         method = arguments["interpolation"]
@@ -69,7 +67,7 @@ class _Frame:
         if self.bounded and method in ("bicubic", "lanczos3"):
             self.image = tf.clip_by_value(self.image, 0.0, self.white)
 
-    def show(self, start: tf.Tensor, size: tf.Tensor, arguments: Arguments) -> None:
+    def show(self, start: tf.Tensor, size: tf.Tensor, arguments: Json) -> None:
         """The window of `size` at `start`, which may reach outside."""
         shift = tf.cast(-start, tf.float64)
         self.matrix = tf.convert_to_tensor([[1, 0, shift[1]], [0, 1, shift[0]], [0, 0, 1]], tf.float64) @ self.matrix
@@ -79,12 +77,12 @@ class _Frame:
         covered = tf.pad(tf.ones_like(inside[..., :1], tf.bool), margins)
         self.image = tf.where(covered, tf.pad(inside, margins), arguments["fill"])
 
-    def align(self, size: tf.Tensor, arguments: Arguments) -> None:
+    def align(self, size: tf.Tensor, arguments: Json) -> None:
         centred = arguments.get("align", "center") == "center"
         self.show(tf.truncatediv(self.size - size, 2) * int(centred), size, arguments)
 
 
-def _resize(frame: _Frame, arguments: Arguments) -> None:
+def _resize(frame: _Frame, arguments: Json) -> None:
     box = arguments["size"] and tf.constant(arguments["size"])
     if arguments["size"] and not arguments["letterbox"]:
         return frame.resize(box, arguments)
@@ -99,20 +97,20 @@ def _resize(frame: _Frame, arguments: Arguments) -> None:
         frame.align(box, arguments)
 
 
-def _pad(frame: _Frame, arguments: Arguments) -> None:
+def _pad(frame: _Frame, arguments: Json) -> None:
     if arguments["size"]:
         return frame.align(tf.maximum(frame.size, arguments["size"]), arguments)
     top, bottom, left, right = arguments["padding"]
     frame.show(tf.constant([-top, -left]), frame.size + tf.constant([top + bottom, left + right]), arguments)
 
 
-def _normalize(frame: _Frame, arguments: Arguments) -> None:
+def _normalize(frame: _Frame, arguments: Json) -> None:
     image = frame.image / frame.white if arguments["shares_of_white"] else frame.image
     frame.image = (image - arguments["mean"]) / arguments["std"]
     frame.bounded = False
 
 
-_STEPS: dict[str, Callable[[_Frame, Arguments], None]] = {
+_STEPS: dict[str, Callable[[_Frame, Json], None]] = {
     "Resize": _resize,
     "CenterCrop": lambda frame, arguments: frame.align(tf.constant(arguments["size"]), arguments),
     "Pad": _pad,

@@ -4,11 +4,18 @@ TensorFlow's threads go on filling their buffers while the interpreter shuts dow
 interpreter's lock aborts the process. So at exit every call fails at once, and we wait until no more come.
 """
 
+from __future__ import annotations
+
 import atexit
 import time
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 _QUIET_SECONDS = 0.1
 _MOST_SECONDS = 10
@@ -21,11 +28,13 @@ _last_call: float | None = None
 _exiting = False
 
 
-def call_python(function: Callable[..., Any], inputs: Sequence[Any], types: Sequence[Any]) -> list[Any]:
+def call_python(
+    function: Callable[..., object], inputs: Sequence[tf.Tensor], types: Sequence[tf.DType]
+) -> list[tf.Tensor]:
     """As `tf.numpy_function`."""
     import tensorflow as tf
 
-    def guarded(*arrays: Any) -> Any:
+    def guarded(*arrays: np.ndarray) -> object:
         global _last_call
         _running.add(call := object())
         try:

@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.autograph import without_autograph
 from tfpicpac._base.box_formats import FORMATS, check_format
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
-from tfpicpac._base.tensors import any_tensor, as_array, convert_boxes
+from tfpicpac._base.tensors import Array, TensorLike, any_tensor, as_array, convert_boxes
 from tfpicpac.targets._base import BoxTarget
 
 
@@ -50,7 +52,7 @@ class Anchors(BoxTarget):
         scales: Sequence[float] = (1, 2 ** (1 / 3), 2 ** (2 / 3)),
         grids: Sequence[Sequence[int]] | None = None,
         shift: float = 0.5,
-        boxes: Any = None,
+        boxes: ArrayLike | None = None,
         positive_iou: float = 0.5,
         negative_iou: float = 0.4,
         force: str | None = "ties",
@@ -100,7 +102,7 @@ class Anchors(BoxTarget):
         return boxes
 
     @without_autograph
-    def decode(self, offsets: Any, *, box_format: str) -> Any:
+    def decode(self, offsets: TensorLike, *, box_format: str) -> Array:
         """The float32 boxes that offsets [..., anchors, 4] stand for. Gradients pass through, for IoU losses."""
         target = check_format("box_format", box_format)
         if any_tensor(offsets):
@@ -121,7 +123,7 @@ class Anchors(BoxTarget):
     def _centred(self) -> np.ndarray:
         return FORMATS["center_xywh"].from_xyxy(self.boxes).astype("float32")  # y stays first
 
-    def _decode(self, offsets: Any, centred: Any) -> Any:
+    def _decode(self, offsets: Array, centred: Array) -> Array:
         """Boxes in "yxyx", from the rows of `_centred` that the offsets belong to."""
         exp, join = np.exp, np.concatenate
         if any_tensor(offsets):
@@ -134,13 +136,13 @@ class Anchors(BoxTarget):
         return join([centre - reach, centre + reach], -1)
 
 
-def _positive(name: str, values: Any, count: int | None = None) -> list[float]:
+def _positive(name: str, values: object, count: int | None = None) -> list[float]:
     if not check.is_list(values) or len(values) == 0 or len(values) != (count or len(values)):
         check.refuse(name, f"a list of {count or 'some'} numbers", values)
     return [check.number(f"each of {name}", value, 1e-6, 1e6) for value in values]
 
 
-def _pyramid(image_size: tuple[int, int], strides: Any, sizes: Any, grids: Any) -> dict[str, Any]:
+def _pyramid(image_size: tuple[int, int], strides: object, sizes: object, grids: object) -> Json:
     strides = _positive("strides", strides)
     if grids is None:
         grids = [[int(-(-side // stride)) for side in image_size] for stride in strides]

@@ -1,5 +1,7 @@
 """What all targets share: being plain data that the dataset, the graph op and the native core all read."""
 
+from __future__ import annotations
+
 import functools
 import math
 from typing import Any, ClassVar
@@ -8,7 +10,7 @@ from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
 from tfpicpac._base.box_formats import BoxFormat, check_format
-from tfpicpac._base.tensors import any_tensor, as_array, as_input
+from tfpicpac._base.tensors import Array, TensorLike, any_tensor, as_array, as_input
 
 
 class Target:
@@ -22,7 +24,7 @@ class Target:
     _type: ClassVar[str]
     _object_rank: ClassVar[int]  # how many sides one object's array has
 
-    def __init__(self, image_size: Any, **arguments: Any) -> None:
+    def __init__(self, image_size: object, **arguments: Any) -> None:
         """`arguments` are checked, and in a form that the subclass accepts again."""
         if not hasattr(self, "_type"):
             raise TypeError("targets are made natively and cannot be written in Python; use dataset.map for your own")
@@ -39,7 +41,9 @@ class Target:
         listed = ", ".join(f"{name}={value!r:.200}" for name, value in self._arguments.items() if value is not None)
         return f"{self._type}({listed})"
 
-    def _encode(self, geometry: Any, labels: Any, crowd: Any, box_format: Any) -> dict[str, Any]:
+    def _encode(
+        self, geometry: TensorLike, labels: TensorLike, crowd: TensorLike, box_format: object
+    ) -> dict[str, Array]:
         box_format = _format_spec(check_format("box_format", box_format))
         if not any_tensor(geometry, labels, crowd):
             geometry = as_array(geometry, "float64")
@@ -68,7 +72,9 @@ class Target:
 class BoxTarget(Target):
     _object_rank = 1
 
-    def __call__(self, boxes: Any, labels: Any = None, *, box_format: str, crowd: Any = None) -> dict[str, Any]:
+    def __call__(
+        self, boxes: TensorLike, labels: TensorLike | None = None, *, box_format: str, crowd: TensorLike | None = None
+    ) -> dict[str, Array]:
         """The target for one image or a batch. Tensors give tensors, and arrays give arrays.
 
         Args:
@@ -83,7 +89,7 @@ class BoxTarget(Target):
 class KeypointTarget(Target):
     _object_rank = 2
 
-    def __init__(self, image_size: Any, num_keypoints: Any, num_classes: Any, **arguments: Any) -> None:
+    def __init__(self, image_size: object, num_keypoints: object, num_classes: object, **arguments: Any) -> None:
         super().__init__(
             image_size,
             num_keypoints=check.integer("num_keypoints", num_keypoints, 1, 2**14),
@@ -91,7 +97,7 @@ class KeypointTarget(Target):
             **arguments,
         )
 
-    def __call__(self, keypoints: Any, labels: Any = None) -> dict[str, Any]:
+    def __call__(self, keypoints: TensorLike, labels: TensorLike | None = None) -> dict[str, Array]:
         """The target for one image or a batch. Tensors give tensors, and arrays give arrays.
 
         Args:
@@ -108,5 +114,5 @@ def _format_spec(box_format: BoxFormat) -> str:
 
 # Kept apart from the Python objects, so that those can be copied and pickled.
 @functools.lru_cache(maxsize=8)
-def _native(spec: str) -> Any:
+def _native(spec: str) -> _core.targets.Target:
     return _core.targets.Target(spec)

@@ -4,12 +4,12 @@ import dataclasses
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.json_types import Json
 from tfpicpac._records.images import distinct_values, encode_mask
 from tfpicpac._records.record import Record
 
@@ -51,7 +51,7 @@ def implied_label(record: Record) -> float:
     return next(iter(object_labels(record)), 0)
 
 
-def edit_shapes(record: Record, edit: Callable[[dict[str, Any]], dict[str, Any] | None]) -> Record:
+def edit_shapes(record: Record, edit: Callable[[Json], Json | None]) -> Record:
     """`edit` returns a new shape, the one that it got, or None to drop it."""
     position, _, _ = label_positions(record)
     if position is None or not object_labels(record):
@@ -64,7 +64,7 @@ def edit_shapes(record: Record, edit: Callable[[dict[str, Any]], dict[str, Any] 
 
 
 def renumber_objects(record: Record, renumber: Renumbering) -> Record:
-    def edit(shape: dict[str, Any]) -> dict[str, Any] | None:
+    def edit(shape: Json) -> Json | None:
         stored = 1 if shape.get("label") is None else shape["label"]  # the class + 1
         if isinstance(stored, list):
             raise DataError("a shape has a label for each channel, which is no class and cannot be changed")

@@ -12,6 +12,7 @@ from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.destination import drafted
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.parallel import check_workers, map_in_order
 from tfpicpac._base.terminal import counted
 from tfpicpac._importers.convert import Converted, Converter, encode_pixels
@@ -96,7 +97,7 @@ def _convert(record: Record, converter: Converter, picpacs: bool) -> tuple[Recor
     return dataclasses.replace(editing.with_fields(record, fields), _extras=extras), image
 
 
-def _shrink_shape(shape: dict[str, Any], across: float, down: float) -> dict[str, Any]:
+def _shrink_shape(shape: Json, across: float, down: float) -> Json:
     """PicPac's turned rectangle is in pixels. Every other shape is in fractions, and stays as it is."""
     if shape["type"] != "arect":
         return shape
@@ -173,7 +174,7 @@ def _crops(record: Record, position: int, margin: float, converter: Converter) -
             crops.append(None)
             continue
         data, _ = encode_pixels(pixels, encoding, header.alpha, converter.quality)
-        parts: dict[str, Any] = {"label": thing.label, "label2": 0, "fields": (data,), "_field_types": (IMAGE_FIELD,)}
+        parts: Json = {"label": thing.label, "label2": 0, "fields": (data,), "_field_types": (IMAGE_FIELD,)}
         extras = make_entry(data, filename=f"{stem}_{index}", image_key=record._image_key).extras
         crops.append(dataclasses.replace(record, columns=columns, _extras=extras, **parts))
     return crops

@@ -8,6 +8,7 @@ from typing import Any
 
 from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import some
 from tfpicpac._labels.names import MAX_INTEGER_LABEL, check_classes, ignored_value
 from tfpicpac._records.record import Record
@@ -72,7 +73,7 @@ def relabel(
     return save(opened, records, path, overwrite, schema)
 
 
-def find_class(name: Any, names: list[str] | None) -> int:
+def find_class(name: object, names: list[str] | None) -> int:
     """The label that a user means. A number may be text, as it is on a command line."""
     if names is None:
         if isinstance(name, str) and re.fullmatch(r"-?[0-9]{1,9}", name):
@@ -103,7 +104,7 @@ def _ordered(renamed: list[str | None], order: list[str] | None) -> list[str]:
 
 def _category_ids(ids: list[Any], before: list[str], renamed: list[str | None], after: list[str]) -> list[Any]:
     """A renamed class keeps its id. Joined classes have the id of the one that kept its name, if any did."""
-    members: dict[str | None, dict[str, Any]] = {name: {} for name in [*after, None]}
+    members: dict[str | None, Json] = {name: {} for name in [*after, None]}
     for id, old, new in zip(ids, before, renamed, strict=False):
         members[new][old] = id
     return [

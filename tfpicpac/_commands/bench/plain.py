@@ -5,14 +5,13 @@ leading random crop, and transforms that tf.image lacks are left out.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import tensorflow as tf
 
+from tfpicpac._base.json_types import Json
 from tfpicpac._commands.bench.survey import Survey
 from tfpicpac.transforms import Transform
 
-Arguments = dict[str, Any]
 FORMATS = {"jpeg", "png", "bmp", "gif", "webp"}
 
 
@@ -45,7 +44,7 @@ def plain_dataset(
     return order.map(load, num_parallel_calls=threads).batch(batch_size).prefetch(1)
 
 
-def _draw_window(shape: tf.Tensor, arguments: Arguments) -> tuple[tf.Tensor, tf.Tensor]:
+def _draw_window(shape: tf.Tensor, arguments: Json) -> tuple[tf.Tensor, tf.Tensor]:
     return tf.image.sample_distorted_bounding_box(
         shape,
         tf.zeros([1, 0, 4]),
@@ -57,7 +56,7 @@ def _draw_window(shape: tf.Tensor, arguments: Arguments) -> tuple[tf.Tensor, tf.
     )[:2]
 
 
-def _resize(image: tf.Tensor, arguments: Arguments) -> tf.Tensor:
+def _resize(image: tf.Tensor, arguments: Json) -> tf.Tensor:
     if arguments["letterbox"]:
         return tf.image.resize_with_pad(image, *arguments["size"])
     if arguments["size"]:
@@ -72,18 +71,18 @@ def _at_least(image: tf.Tensor, size: Sequence[int]) -> tf.Tensor:
     return tf.image.resize_with_crop_or_pad(image, *tf.unstack(tf.maximum(tf.shape(image)[:2], size)))
 
 
-def _pad(image: tf.Tensor, arguments: Arguments) -> tf.Tensor:
+def _pad(image: tf.Tensor, arguments: Json) -> tf.Tensor:
     if arguments["size"]:
         return _at_least(image, arguments["size"])
     return tf.pad(image, [arguments["padding"][:2], arguments["padding"][2:], (0, 0)])
 
 
-def _flip(image: tf.Tensor, arguments: Arguments) -> tf.Tensor:
+def _flip(image: tf.Tensor, arguments: Json) -> tf.Tensor:
     image = tf.image.random_flip_left_right(image) if "horizontal" in arguments["mode"] else image
     return tf.image.random_flip_up_down(image) if "vertical" in arguments["mode"] else image
 
 
-def _jitter(image: tf.Tensor, arguments: Arguments) -> tf.Tensor:
+def _jitter(image: tf.Tensor, arguments: Json) -> tf.Tensor:
     changes = {
         "brightness": tf.multiply,
         "contrast": tf.image.adjust_contrast,
@@ -97,7 +96,7 @@ def _jitter(image: tf.Tensor, arguments: Arguments) -> tf.Tensor:
     return image
 
 
-_STEPS: dict[str, Callable[[tf.Tensor, Arguments], tf.Tensor]] = {
+_STEPS: dict[str, Callable[[tf.Tensor, Json], tf.Tensor]] = {
     "Resize": _resize,
     "Pad": _pad,
     "CenterCrop": lambda image, a: tf.image.resize_with_crop_or_pad(image, *a["size"]),

@@ -6,11 +6,12 @@ import math
 import statistics
 import textwrap
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 from tfpicpac import _machine
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import counted
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ _PAGE_CACHE_BYTES_PER_MS = 1.5e6  # reading this fast is only copying
 _NOTES = {"colour": "and writing the batch", "other": "headers and random draws"}
 
 
-def summarize(result: Result) -> dict[str, Any]:
+def summarize(result: Result) -> Json:
     survey = result.survey
     return {
         "records": survey.total,
@@ -41,7 +42,7 @@ def summarize(result: Result) -> dict[str, Any]:
     }
 
 
-def describe(summary: dict[str, Any]) -> str:
+def describe(summary: Json) -> str:
     sampled, rate, plain_rate = summary["sampled"], summary["images_per_second"], summary["tf_data_images_per_second"]
     lines = [
         f"{counted(summary['records'], 'image')}: {', '.join(sampled['formats'])}, about "

@@ -1,12 +1,14 @@
 """The endless stream of batches. Each is a function of the seed and its step."""
 
+from __future__ import annotations
+
 import collections.abc
 import math
 import threading
 import warnings
 from collections import deque
 from concurrent import futures
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,8 +19,12 @@ from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.edflow._collation import collate, leaves, rebuild
 from tfpicpac.loaders.edflow._workers import Workers
 
-Batch = dict[Any, Any]
-Parts = list[futures.Future[list[Any]]]
+if TYPE_CHECKING:
+    import tensorflow as tf
+
+Example = dict[Any, Any]
+Batch = Example  # with each leaf stacked
+Parts = list[futures.Future[list[Example]]]
 
 
 class DatasetMixin:
@@ -27,7 +33,7 @@ class DatasetMixin:
     def __len__(self) -> int:
         raise NotImplementedError(f"{type(self).__name__} must define __len__")
 
-    def get_example(self, i: int) -> dict[Any, Any]:
+    def get_example(self, i: int) -> Example:
         """The i-th example, as a dict. A subclass defines this and `__len__`."""
         raise NotImplementedError(f"{type(self).__name__} must define get_example(self, i), which returns a dict")
 
@@ -37,7 +43,7 @@ class DatasetMixin:
         several = isinstance(index, list | tuple | range) or np.ndim(index) == 1
         return [self.get_example(i) for i in index] if several else self.get_example(index)
 
-    def __iter__(self) -> collections.abc.Iterator[dict[Any, Any]]:
+    def __iter__(self) -> collections.abc.Iterator[Example]:
         return (self[index] for index in range(len(self)))
 
 
@@ -100,7 +106,7 @@ class Iterator:
         """Whether the last batch finished an epoch."""
         return self._step > 0 and self.epoch > (self._step - 1) * self.batch_size // self.n
 
-    def __iter__(self) -> "Iterator":
+    def __iter__(self) -> Iterator:
         return self
 
     def __next__(self) -> Batch:
@@ -127,13 +133,13 @@ class Iterator:
                 self._workers.stop()
             self._workers = None
 
-    def __enter__(self) -> "Iterator":
+    def __enter__(self) -> Iterator:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.finalize()
 
-    def dataset(self) -> Any:
+    def dataset(self) -> tf.data.Dataset:
         """The stream from its start, as a `tf.data.Dataset` of dicts. Lists become tuples.
 
         The first batch is made now, and settles the structure, types and shapes.
@@ -155,7 +161,7 @@ class Iterator:
                 raise ValueError(f"only one of batch 0 and batch {step} has {path}; give all examples one structure")
             return [_conform(path, arrays[path], *form, step) for path, form in wanted.items()]
 
-        def load(step: Any) -> Any:
+        def load(step: tf.Tensor) -> Batch:
             types = [tf.string if dtype.kind == "O" else tf.as_dtype(dtype) for dtype, _ in wanted.values()]
             tensors = dict(zip(wanted, call_python(flatten, [step], types), strict=True))
             return tf.nest.map_structure(lambda path: tf.ensure_shape(tensors[path], wanted[path][1]), structure)
@@ -240,14 +246,14 @@ def make_batches(
     )
 
 
-def _tensor_type(path: str, array: np.ndarray) -> np.dtype[Any]:
+def _tensor_type(path: str, array: np.ndarray) -> np.dtype:
     """Objects stand for strings."""
     if array.dtype.kind not in "biufcUS":
         raise TypeError(f"the examples hold {array.flat[0]!r:.80} at {path}, but a tensor holds numbers or strings")
     return np.dtype(object) if array.dtype.kind in "US" else array.dtype
 
 
-def _conform(path: str, array: np.ndarray, dtype: np.dtype[Any], shape: tuple[int, ...], step: Any) -> np.ndarray:
+def _conform(path: str, array: np.ndarray, dtype: np.dtype, shape: tuple[int, ...], step: np.int64) -> np.ndarray:
     text = _tensor_type(path, array).kind == "O"
     if array.shape != shape or text != (dtype.kind == "O") or not np.can_cast(array.dtype, dtype):
         raise ValueError(

@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
@@ -17,7 +18,7 @@ def load_image(path: str | os.PathLike[str]) -> np.ndarray:
     return read_image(path, upright=False, signed=True)
 
 
-def save_image(image: Any, path: str | os.PathLike[str], *, rounding: bool = False) -> None:
+def save_image(image: ArrayLike, path: str | os.PathLike[str], *, rounding: bool = False) -> None:
     """Writes grey, grey and alpha, RGB or RGBA in the format that the extension names.
 
     Values are cut down to a whole level, as edflow does. With `rounding`, a loaded image is saved unchanged.
@@ -32,7 +33,7 @@ def save_image(image: Any, path: str | os.PathLike[str], *, rounding: bool = Fal
     Image.fromarray(levels[..., 0] if levels.shape[2:] == (1,) else levels).save(path)
 
 
-def tile(X: Any, rows: int, cols: int) -> np.ndarray:
+def tile(X: ArrayLike, rows: int, cols: int) -> np.ndarray:
     """[N, H, W, C] to [rows * H, cols * W, C], row by row. Spare cells hold 1, and surplus images are dropped."""
     X, rows, cols = np.asarray(X), check.integer("rows", rows), check.integer("cols", cols)
     if X.ndim != 4:
@@ -45,7 +46,7 @@ def tile(X: Any, rows: int, cols: int) -> np.ndarray:
     )
 
 
-def batch_to_canvas(X: Any, cols: int | None = None) -> np.ndarray:
+def batch_to_canvas(X: ArrayLike, cols: int | None = None) -> np.ndarray:
     """Tiles [N, H, W, C], or [N, H, W, T, C], into one image for `save_image`: a square, unless `cols` is set."""
     X = np.asarray(X)
     if X.ndim not in (4, 5) or not X.size:
@@ -60,7 +61,9 @@ def batch_to_canvas(X: Any, cols: int | None = None) -> np.ndarray:
     return tile(X, math.ceil(len(X) / max(cols, 1)), max(cols, 1))
 
 
-def plot_batch(X: Any, out_path: str | os.PathLike[str], cols: int | None = None, *, rounding: bool = False) -> None:
+def plot_batch(
+    X: ArrayLike, out_path: str | os.PathLike[str], cols: int | None = None, *, rounding: bool = False
+) -> None:
     """Saves `batch_to_canvas(X, cols)`."""
     save_image(batch_to_canvas(X, cols), out_path, rounding=rounding)
 

@@ -3,9 +3,9 @@
 import argparse
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 from tfpicpac._base import command_line
+from tfpicpac._base.json_types import Json
 from tfpicpac.loaders.mmseg import preprocess
 
 
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         argument_default=argparse.SUPPRESS,
     )
     add = parser.add_argument
-    sides: dict[str, Any] = {"nargs": 2, "type": int, "metavar": ("HEIGHT", "WIDTH")}
+    sides: Json = {"nargs": 2, "type": int, "metavar": ("HEIGHT", "WIDTH")}
     add("--config", dest="config_path", metavar="FILE", required=True, help="a 0.x config; it is Python, and gets run")
     add("--save-dir", metavar="FOLDER", required=True, help="where the windows go")
     add("--img-dir", metavar="FOLDER", help="the images (default: the config's)")

@@ -49,7 +49,7 @@ def list_images(test_set: Options, text_encoding: str) -> list[str]:
     return paths
 
 
-def _suffix_of(kind: Any) -> str:
+def _suffix_of(kind: object) -> str:
     for suffix, kinds in _SUFFIXES.items():
         if str(kind).replace("Dataset", "") in kinds:
             return suffix

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -85,7 +84,7 @@ def _resized_means(results: Results, classes: int, align_corners: bool) -> Itera
         yield _core.loaders.resize_scores(mean, height, width, align_corners)[..., 0]
 
 
-def _best_class(planes: Iterator[Any]) -> np.ndarray:
+def _best_class(planes: Iterator[np.ndarray]) -> np.ndarray:
     """A softmax would change no order."""
     best = next(planes)
     labels = np.zeros(best.shape, np.int64)

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from tfpicpac._base.paths import AnyPath
+
 _RESULT = re.compile(r"(.*)-(\d+),(\d+),(\d+),(\d+)-(\d+),(\d+),\d+-1,(\d+),(\d+)_0\.bin", re.DOTALL | re.ASCII)
 
 
@@ -24,7 +26,7 @@ class Window(NamedTuple):
         return [self.stem, "-", *corners, "-", height0, ",", width0, ",3-1,", height, ",", width, ".bin"]
 
 
-def stem_of(path: Any) -> str:
+def stem_of(path: AnyPath) -> str:
     return PurePath(os.fsdecode(path)).stem
 
 

@@ -1,10 +1,13 @@
 """Cutting images into windows, for files or for a model."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac import _core, _machine
 from tfpicpac._base import arguments as check
@@ -18,6 +21,9 @@ from tfpicpac.loaders.mmseg._config import read_config
 from tfpicpac.loaders.mmseg._listing import list_images
 from tfpicpac.loaders.mmseg._names import Window, stem_of
 from tfpicpac.loaders.mmseg._pipeline import STOCK_PIPELINE, Pipeline
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 Path = str | os.PathLike[str]
 Size = int | Sequence[int]
@@ -54,7 +60,7 @@ def preprocess(config_path: Path | None, save_dir: Path, **settings: Any) -> int
 
 def dataset(
     config_path: Path | None = None, batch_size: int = 1, *, return_names: bool = False, **settings: Any
-) -> Any:
+) -> tf.data.Dataset:
     """One pass over the windows that `preprocess` would write, as a prefetched `tf.data.Dataset`.
 
     An element is float32 [batch, 3, height, width], or with `return_names` that and the files' names. Windows of
@@ -68,7 +74,7 @@ def dataset(
     cut = cutter.recipe.as_op(cutter.paths, index_memory=0)
     stems = tf.constant([os.fsencode(stem_of(path)) for path in cutter.paths])
 
-    def load(position: Any) -> Any:
+    def load(position: tf.Tensor) -> Any:
         windows, boxes, sizes = (array[0] for array in cut([position], [position]))
         if batch_size > 1:
             full = tf.reduce_all(tf.equal(tf.shape(windows)[2:], cutter.crop_size))
@@ -87,7 +93,7 @@ def dataset(
     return _engine.map_steps(load, _machine.cores(), len(cutter.paths)).rebatch(batch_size).prefetch(1)
 
 
-def slide_crop(img: Any, img_meta: Sequence[Mapping[str, Any]], model_cfg: Any, save_dir: Path) -> int:
+def slide_crop(img: ArrayLike, img_meta: Sequence[Mapping[str, Any]], model_cfg: object, save_dir: Path) -> int:
     """Writes the windows of an image that is already resized and normalised, and returns how many there are.
 
     Args:
@@ -163,7 +169,7 @@ def _test_set(config_path: Path, text_encoding: str) -> _engine.Options:
     raise ValueError(f"{config_path} must set data.test to one dict, with img_dir and pipeline{newer}")
 
 
-def _setting(holder: Any, name: str) -> Any:
+def _setting(holder: object, name: str) -> Any:
     return holder.get(name) if isinstance(holder, Mapping) else getattr(holder, name, None)
 
 

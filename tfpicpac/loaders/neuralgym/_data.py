@@ -12,6 +12,7 @@ import tensorflow as tf
 from tfpicpac import _machine
 from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.tensors import Array
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.neuralgym._lists import as_entries, keep_present
@@ -50,7 +51,7 @@ class DataFromFNames:
         random: bool = False,
         random_crop: bool = False,
         fn_preprocess: Callable[[np.ndarray], np.ndarray] | None = None,
-        dtypes: Any = tf.float32,
+        dtypes: object = tf.float32,
         enqueue_size: int = 32,
         queue_size: int = 256,
         nthreads: int = 16,
@@ -86,7 +87,7 @@ class DataFromFNames:
         self._places = itertools.count()
         self._iterators: dict[tuple[Any, int], Any] = {}
 
-    def read_img(self, filename: str) -> tuple[Any, bool]:
+    def read_img(self, filename: str) -> tuple[np.ndarray | None, bool]:
         """(BGR image after `fn_preprocess`, False), or (None, True) if the file is unreadable. May be overridden."""
         try:
             image = _engine.read_image(filename, upright=True, bgr=True)
@@ -94,9 +95,9 @@ class DataFromFNames:
             return None, True
         return self.fn_preprocess(image) if self.fn_preprocess else image, False
 
-    def next_batch(self) -> list[tuple[Any, ...]]:
+    def next_batch(self) -> list[tuple[np.ndarray, ...]]:
         """The next `enqueue_size` examples, as a tuple of arrays for each member."""
-        order, examples, misses = self._order(1), list[list[Any]](), 0
+        order, examples, misses = self._order(1), list[list[np.ndarray]](), 0
         while len(examples) < self.enqueue_size:
             (position,), (key,) = self._picks(*order.picks(next(self._places)))
             images, entry = self._read_entry(position, key), self.fnamelists_[position]
@@ -134,7 +135,7 @@ class DataFromFNames:
     def _order(self, batch_size: int) -> _engine.Order:
         return _engine.Order(self.file_length, batch_size, False, self._seed)
 
-    def _picks(self, positions: Any, keys: Any) -> tuple[Any, Any]:
+    def _picks(self, positions: Array, keys: Array) -> tuple[Array, Array]:
         return keys % self.file_length if self.random else positions, keys
 
     def _read_entry(self, position: int, key: int) -> list[np.ndarray]:
@@ -264,7 +265,7 @@ def _for_each_member(name: str, values: Sequence[Any], members: int) -> Sequence
     return values
 
 
-def _check_shapes(shapes: Any, members: int, crop: bool) -> list[list[int]]:
+def _check_shapes(shapes: Sequence[Any], members: int, crop: bool) -> list[list[int]]:
     several = isinstance(shapes, list | tuple) and shapes and check.is_list(shapes[0])
     checked = []
     for shape in _for_each_member("shapes", shapes if several else [shapes] * members, members):
@@ -277,7 +278,7 @@ def _check_shapes(shapes: Any, members: int, crop: bool) -> list[list[int]]:
     return checked
 
 
-def _check_dtypes(dtypes: Any, members: int) -> list[tf.DType]:
+def _check_dtypes(dtypes: object, members: int) -> list[tf.DType]:
     listed = _for_each_member("dtypes", dtypes if isinstance(dtypes, list | tuple) else [dtypes] * members, members)
     checked = [tf.as_dtype(dtype) for dtype in listed]
     if not all((dtype.is_floating or dtype.is_integer) and dtype.max >= 255 for dtype in checked):

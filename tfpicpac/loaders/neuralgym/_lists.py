@@ -37,7 +37,7 @@ def read_flist(
     return entries if guided else [line for (line,) in entries]
 
 
-def as_entries(fnamelists: Any) -> list[Entry]:
+def as_entries(fnamelists: object) -> list[Entry]:
     if not isinstance(fnamelists, list) or not fnamelists:
         check.refuse("fnamelists", "a list of paths, or of tuples of paths, that is not empty", fnamelists)
     entries = [item if isinstance(item, tuple) else (item,) for item in fnamelists]

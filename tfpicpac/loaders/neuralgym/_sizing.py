@@ -1,9 +1,9 @@
 """neuralgym's two ways to a fixed size, as the engine's steps."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac import transforms
 from tfpicpac._base import arguments as check
@@ -41,7 +41,7 @@ class ArraySizer:
 
 
 def np_random_crop(
-    image: Any, shape: Sequence[int], random_h: int | None = None, random_w: int | None = None, align: bool = True
+    image: ArrayLike, shape: Sequence[int], random_h: int | None = None, random_w: int | None = None, align: bool = True
 ) -> tuple[np.ndarray, int, int]:
     """A crop of `shape`, which is (height, width), with its row and column.
 

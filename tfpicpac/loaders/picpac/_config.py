@@ -1,13 +1,13 @@
 """From a config to the spec of a native stream or loader."""
 
 import os
-from typing import Any
 
 import numpy as np
 
 from tfpicpac import _machine
 from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import DataError, warn
+from tfpicpac._base.json_types import Json
 from tfpicpac._dataset.catalog import DatabaseCatalog
 from tfpicpac._dataset.splits import held_out
 from tfpicpac._records.source_spec import source_spec
@@ -24,14 +24,14 @@ _STREAM_KEYS = (
 )
 
 
-def loader_spec(config: Any) -> dict[str, Any]:
+def loader_spec(config: object) -> Json:
     o = Options(config, "config")
     spec = _sample_spec(o) | {"images": [0]}
     o.warn_of_unknown(_STREAM_KEYS.split())
     return spec
 
 
-def stream_spec(config: Any) -> dict[str, Any]:
+def stream_spec(config: object) -> Json:
     o = Options(config, "config")
     spec = _sample_spec(o)
     for key, default in (("images", [0]), ("annotate", []), ("raw", [])):
@@ -63,7 +63,7 @@ def stream_spec(config: Any) -> dict[str, Any]:
     return spec
 
 
-def _sample_spec(o: Options) -> dict[str, Any]:
+def _sample_spec(o: Options) -> Json:
     return {
         "seed": o.integer("seed", 2016, -(2**63), 2**64 - 1) % 2**64 % _MODULUS,
         "channels": o.integer("channels", -1, -check.MAX_SIDE),
@@ -88,7 +88,7 @@ def _open(o: Options, key: str) -> RecordStore:
     return database
 
 
-def _source(databases: list[RecordStore], counts: list[int], cache: bool) -> dict[str, Any]:
+def _source(databases: list[RecordStore], counts: list[int], cache: bool) -> Json:
     """Streams over the same databases, such as two folds, share one cache."""
     files = [
         {"path": database.path, "count": count, "fingerprint": str(database.file.fingerprint(count))}
@@ -97,7 +97,7 @@ def _source(databases: list[RecordStore], counts: list[int], cache: bool) -> dic
     return source_spec({"databases": files}, pixel_budget=_machine.memory() // 2 if cache else 0, owner="picpac")
 
 
-def _check_groups(o: Options, spec: dict[str, Any], groups: list[np.ndarray]) -> None:
+def _check_groups(o: Options, spec: Json, groups: list[np.ndarray]) -> None:
     if len(groups) > 1:
         if spec["mixin_group_reset"] >= 0:
             groups[1] = np.full_like(groups[1], spec["mixin_group_reset"])

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tfpicpac import _machine
+from tfpicpac import _core, _machine
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.json_types import Json
 from tfpicpac._tf.passes import pass_keys
 from tfpicpac.loaders.picpac._meta import Meta
 from tfpicpac.loaders.picpac._transforms import fix_size
 
 
-def make_dataset(spec: dict[str, Any], native: Any, outputs: Any) -> tf.data.Dataset:
+def make_dataset(spec: Json, native: _core.picpac.Stream, outputs: Any) -> tf.data.Dataset:
     first = native.peek()
     if first is None:
         raise DataError(f"{spec['source']['databases'][0]['path']} has no records for this stream")
@@ -60,7 +61,7 @@ def make_dataset(spec: dict[str, Any], native: Any, outputs: Any) -> tf.data.Dat
         return batches.prefetch(1).with_options(options)
 
 
-def _steps(spec: dict[str, Any], size: int) -> tf.data.Dataset:
+def _steps(spec: Json, size: int) -> tf.data.Dataset:
     """(pass key, step). The key 0 gives PicPac's own draws."""
     keys = tf.data.Dataset.from_tensors(tf.constant(0, tf.int64)).repeat()
     if spec["loop"]:
@@ -71,7 +72,7 @@ def _steps(spec: dict[str, Any], size: int) -> tf.data.Dataset:
     return tf.data.Dataset.zip(keys, tf.data.Dataset.range(-(-size // spec["batch"])))
 
 
-def _shape(spec: dict[str, Any], example: np.ndarray, kind: str, batch: int | None) -> list[int | None]:
+def _shape(spec: Json, example: np.ndarray, kind: str, batch: int | None) -> list[int | None]:
     """As much of the first sample's shape as the config makes sure of."""
     if kind == "feature":
         return [None, example.shape[1] if example.shape[1] > 1 else None]

@@ -15,7 +15,7 @@ from tfpicpac._base.errors import warn
 class Options:
     """`place` names the dict in messages."""
 
-    def __init__(self, given: Any, place: str) -> None:
+    def __init__(self, given: object, place: str) -> None:
         if not isinstance(given, Mapping):
             check.refuse(place, "a dict", given)
         self.given, self.place = given, place
@@ -67,6 +67,6 @@ class Options:
                 warn(f"{self.name(key)} is unknown and has no effect{suggestion(key, known)}")
 
 
-def suggestion(word: Any, known: Iterable[str]) -> str:
+def suggestion(word: object, known: Iterable[str]) -> str:
     close = difflib.get_close_matches(str(word), sorted(known), 1)
     return f'; did you mean "{close[0]}"?' if close else ""

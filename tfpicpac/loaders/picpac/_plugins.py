@@ -12,6 +12,7 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base import custom_ops
+from tfpicpac._base.json_types import Json
 
 _libraries: list[str] = []
 
@@ -36,7 +37,7 @@ def load_transform_library(path: str | os.PathLike[str]) -> None:
         _libraries.append(name)
 
 
-def plugin_step(common: dict[str, Any], entry: Mapping[str, Any]) -> dict[str, Any] | None:
+def plugin_step(common: Json, entry: Mapping[str, Any]) -> Json | None:
     """The step of the first library that accepts this entry of `transforms`."""
     for library in _libraries:
         step = common | {

@@ -1,8 +1,9 @@
 """From a model's dense anchor maps back to shapes."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
@@ -18,7 +19,7 @@ class _Proposal:
         self._stride = check.integer("stride", stride, 1, check.MAX_SIDE)
         self._thresholds = check.number("min_score", min_score), check.number("max_overlap", max_overlap)
 
-    def apply(self, prob: Any, params: Any, image: np.ndarray | None = None) -> np.ndarray:
+    def apply(self, prob: ArrayLike, params: ArrayLike, image: np.ndarray | None = None) -> np.ndarray:
         """The shapes that no better one overlaps by more than `max_overlap`, best first.
 
         Args:

@@ -4,7 +4,7 @@ import operator
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -138,7 +138,7 @@ class _PlainFile:
             self._file.close()
 
 
-def _field_bytes(field: Any) -> bytes:
+def _field_bytes(field: object) -> bytes:
     if isinstance(field, bytes | bytearray | memoryview):
         return bytes(field)
     raise TypeError(

@@ -3,7 +3,7 @@
 import os
 import threading
 import weakref
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from tfpicpac import _core
 from tfpicpac._base import custom_ops
 from tfpicpac._base.autograph import without_autograph
+from tfpicpac._base.json_types import Json
 from tfpicpac._records.images import swap_red_and_blue
 from tfpicpac.loaders.picpac._config import loader_spec, stream_spec
 from tfpicpac.loaders.picpac._meta import Meta
@@ -29,7 +30,7 @@ class ImageStream:
         config: PicPac's keys; docs/loaders/picpac.md lists them.
     """
 
-    def __init__(self, config: Mapping[str, Any]) -> None:
+    def __init__(self, config: Json) -> None:
         self._spec = stream_spec(config)
         self._native = _core.picpac.Stream(custom_ops.spec(**self._spec))
         self._lock = threading.Lock()
@@ -86,7 +87,7 @@ class ImageStream:
 class ImageLoader:
     """Decodes and transforms single images, as a stream with the same config would."""
 
-    def __init__(self, config: Mapping[str, Any]) -> None:
+    def __init__(self, config: Json) -> None:
         spec = loader_spec(config)
         self._native = _core.picpac.Loader(custom_ops.spec(**spec))
         self._dumper = _Dumper(spec)
@@ -107,7 +108,7 @@ class ImageLoader:
         return facets[0]
 
 
-def _stop(native: Any, lock: threading.Lock) -> None:
+def _stop(native: _core.picpac.Stream, lock: threading.Lock) -> None:
     if lock.acquire(timeout=1):  # at exit, a daemon thread may still be reading
         native.stop()
         lock.release()
@@ -116,7 +117,7 @@ def _stop(native: Any, lock: threading.Lock) -> None:
 class _Dumper:
     """Saves the pictures of the first batches, for the config's `dump`."""
 
-    def __init__(self, spec: Mapping[str, Any]) -> None:
+    def __init__(self, spec: Json) -> None:
         self._spec, self._count = spec, 0
 
     def wanted(self) -> bool:

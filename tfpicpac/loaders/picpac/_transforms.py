@@ -1,13 +1,13 @@
 """From PicPac's transform dicts to the native steps, with every parameter checked and every default filled in."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 from tfpicpac._base import arguments as check
+from tfpicpac._base.json_types import Json
 from tfpicpac.loaders.picpac._options import Options, suggestion
 from tfpicpac.loaders.picpac._plugins import plugin_step
 
-Step = dict[str, Any]
+Step = Json
 
 _COLOUR_CODES = ("BGR2GRAY", "GRAY2BGR", "BGR2RGB", "BGR2HSV", "HSV2BGR", "BGR2Lab", "Lab2BGR")
 _MOST_FACETS = 1024
@@ -188,7 +188,7 @@ def read_transforms(owner: Options, perturb: bool, depth: int = 0) -> list[Step]
     return steps
 
 
-def fix_size(steps: Sequence[Mapping[str, Any]], fixed: bool = False) -> bool:
+def fix_size(steps: Sequence[Step], fixed: bool = False) -> bool:
     """Whether each facet comes out the same size for all samples. `fixed` says that it went in so."""
     for step in steps:
         kind = step["step"]
@@ -205,7 +205,7 @@ def fix_size(steps: Sequence[Mapping[str, Any]], fixed: bool = False) -> bool:
     return fixed
 
 
-def _keep_size(steps: Sequence[Mapping[str, Any]]) -> bool:
+def _keep_size(steps: Sequence[Step]) -> bool:
     return all(
         step["step"] in _SIZE_KEEPERS and not step.get("transpose") and _keep_size(step.get("transforms", ()))
         for step in steps

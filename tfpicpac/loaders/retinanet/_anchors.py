@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
+from tfpicpac._base.tensors import Array, TensorLike
 
 
 def octaves(denser: bool) -> list[float]:
@@ -44,7 +45,7 @@ def anchors_from_fpn(
 
 
 def anchors_targets(
-    anchors: Any, boxes: Any, box_class_ids: Any, num_object_classes: int
+    anchors: ArrayLike, boxes: ArrayLike, box_class_ids: ArrayLike, num_object_classes: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each anchor's indicator (-1 negative, 0 neutral, 1 positive), one-hot class and offsets.
 
@@ -60,17 +61,17 @@ def anchors_targets(
     return np.where(positive, 1, np.where(matches == -1, -1, 0)).astype(np.int32), classes, offsets
 
 
-def compute_ious(boxes1: Any, boxes2: Any) -> np.ndarray:
+def compute_ious(boxes1: ArrayLike, boxes2: ArrayLike) -> np.ndarray:
     """float64 [len(boxes1), len(boxes2)]. It is 0 for a box without an area."""
     return _core.targets.ious(_rows(boxes1), _rows(boxes2))
 
 
-def compute_offsets(boxes1: Any, boxes2: Any) -> np.ndarray:
+def compute_offsets(boxes1: ArrayLike, boxes2: ArrayLike) -> np.ndarray:
     """float32 (dy / h, dx / w, log of heights' ratio, log of widths' ratio), from `boxes1` to `boxes2`."""
     return _core.targets.encode(_rows(boxes1), _rows(boxes2)).astype(np.float32)
 
 
-def apply_offsets(boxes: Any, offsets: Any) -> Any:
+def apply_offsets(boxes: TensorLike, offsets: TensorLike) -> Array:
     """The inverse of `compute_offsets`. Tensors give a tensor, by ops that have gradients, and arrays an array."""
     tf = sys.modules.get("tensorflow")
     if not (tf and (tf.is_tensor(boxes) or tf.is_tensor(offsets))):
@@ -83,6 +84,6 @@ def apply_offsets(boxes: Any, offsets: Any) -> Any:
     return tf.concat([centre - reach, centre + reach], -1)
 
 
-def _rows(boxes: Any) -> np.ndarray:
+def _rows(boxes: ArrayLike) -> np.ndarray:
     rows = np.asarray(boxes, np.float64)
     return rows if rows.size else rows.reshape(0, 4)

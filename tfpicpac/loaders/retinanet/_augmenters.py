@@ -11,7 +11,7 @@ from tfpicpac.loaders._engine import Options, overrides
 
 
 class _Augmenter:
-    def augment(self, seed: int, image: Any) -> Any:
+    def augment(self, seed: int, image: np.ndarray) -> np.ndarray:
         """A tensor of the changed [height, width, channels]. One seed moves an image and its masks alike."""
         import tensorflow as tf
 

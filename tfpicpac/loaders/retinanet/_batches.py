@@ -1,9 +1,11 @@
 """The endless stream of batches. Each is a function of the seed and its step."""
 
+from __future__ import annotations
+
 import itertools
 import math
 from collections.abc import Generator
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,11 +20,14 @@ from tfpicpac.loaders.retinanet._config import Config, batch_size, batcher_optio
 from tfpicpac.loaders.retinanet._dataset import Dataset, PythonImages, StoredImages, open_images
 from tfpicpac.loaders.retinanet._resizing import as_levels
 
+if TYPE_CHECKING:
+    import tensorflow as tf
+
 _KEYS = ("images", "gt_anchor_indicators", "gt_anchor_class_ids", "gt_anchor_offsets")
 
 
 def data_generator(
-    dataset: Any, config: Config, shuffle: bool = True, subset: str = "train", *, seed: int | None = None
+    dataset: object, config: Config, shuffle: bool = True, subset: str = "train", *, seed: int | None = None
 ) -> Generator[dict[str, np.ndarray], None, None]:
     """Endless batches, which threads make ahead. An epoch's last batch is topped up from its start.
 
@@ -45,8 +50,8 @@ def data_generator(
 
 
 def dataset(
-    dataset: Any, config: Config, shuffle: bool = True, subset: str = "train", *, seed: int | None = None
-) -> Any:
+    dataset: object, config: Config, shuffle: bool = True, subset: str = "train", *, seed: int | None = None
+) -> tf.data.Dataset:
     """`data_generator`'s batches as a prefetched `tf.data.Dataset`.
 
     For a database and the built-in augmenters, no Python runs in it.
@@ -55,7 +60,7 @@ def dataset(
 
     stream = _Stream(dataset, config, shuffle, subset, seed)
 
-    def load(step: Any) -> dict[str, Any]:
+    def load(step: tf.Tensor) -> dict[str, tf.Tensor]:
         picks = stream.order.picks_in_graph(step % stream.steps_per_epoch, step // stream.steps_per_epoch)
         if stream.stored:
             parts = {"records": stream.stored.options, "preparer": stream.preparer.options, "batcher": stream.options}
@@ -68,7 +73,7 @@ def dataset(
 
 
 class _Stream:
-    def __init__(self, dataset: Any, config: Config, shuffle: bool, subset: str, seed: int | None) -> None:
+    def __init__(self, dataset: object, config: Config, shuffle: bool, subset: str, seed: int | None) -> None:
         if isinstance(config, type):
             raise ValueError(f"config is the class {config.__name__}; pass an instance, {config.__name__}()")
         self.preparer = make_preparer(config, check.choice("subset", subset, ("train", "val")) == "train")

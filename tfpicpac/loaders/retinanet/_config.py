@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+
+from numpy.typing import ArrayLike
 
 from tfpicpac._base import arguments as check
 from tfpicpac.loaders._engine import Options
@@ -36,12 +37,12 @@ class Config:
     resize_mode: str = "crop"
     more_scales: bool = False
     max_num_crops: int = 10
-    augmenters: Sequence[Any] | None = None
+    augmenters: Sequence[object] | None = None
 
-    channels_mean: Any = None
-    channels_std: Any = None
-    offsets_mean: Any = None
-    offsets_std: Any = None
+    channels_mean: ArrayLike | None = None
+    channels_std: ArrayLike | None = None
+    offsets_mean: ArrayLike | None = None
+    offsets_std: ArrayLike | None = None
 
     def __init__(self) -> None:
         make_preparer(self, training=True)

@@ -9,7 +9,9 @@ import numpy as np
 from tfpicpac import _core
 from tfpicpac._base import custom_ops
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_RECORD_BYTES
+from tfpicpac._base.paths import AnyPath
 from tfpicpac._dataset.catalog import DatabaseCatalog, open_catalog
 from tfpicpac._records.source_spec import source_spec
 from tfpicpac.loaders import _engine
@@ -26,15 +28,15 @@ class Dataset:
     """
 
     def __init__(self) -> None:
-        self.image_info: list[dict[str, Any]] = []
-        self.class_info: list[dict[str, Any]] = [{"id": 0, "name": "background"}]
+        self.image_info: list[Json] = []
+        self.class_info: list[Json] = [{"id": 0, "name": "background"}]
 
-    def add_class(self, class_id: Any, class_name: str) -> None:
+    def add_class(self, class_id: object, class_name: str) -> None:
         """Adds a class under your own id. A known id is ignored."""
         if all(known["id"] != class_id for known in self.class_info):
             self.class_info.append({"id": class_id, "name": class_name})
 
-    def add_image(self, image_id: Any, path: Any, **extra: Any) -> None:
+    def add_image(self, image_id: object, path: AnyPath, **extra: object) -> None:
         """Adds a file under an id of your own. `get_image_info` gives `extra` back."""
         self.image_info.append({"id": image_id, "path": path, **extra})
 
@@ -48,11 +50,11 @@ class Dataset:
         """`class_ids` and `class_names`."""
         return self.class_ids, self.class_names
 
-    def get_image_info(self, image_id: int) -> dict[str, Any]:
+    def get_image_info(self, image_id: int) -> Json:
         """The dict of `id`, `path` and whatever else `add_image` was given."""
         return self.image_info[image_id]
 
-    def reference(self, image_id_str: Any) -> int | None:
+    def reference(self, image_id_str: object) -> int | None:
         """The position of the image that was added under this id."""
         return next((at for at, info in enumerate(self.image_info) if info["id"] == image_id_str), None)
 
@@ -71,7 +73,7 @@ class Dataset:
         longest_side: int = 1024,
         upscale_factor: float = 1.0,
         mode: str = "crop",
-        augmenters: Sequence[Any] | None = None,
+        augmenters: Sequence[object] | None = None,
         max_num_crops: int = 10,
         verbose: int = 0,
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray, tuple[Any, ...]]:
@@ -132,7 +134,7 @@ class PythonImages:
     def image_id(self, position: int) -> int:
         return self._ids[position]
 
-    def users_id(self, position: int) -> Any:
+    def users_id(self, position: int) -> object:
         return self.dataset.get_image_info(self._ids[position])["id"]
 
     def name(self, position: int) -> str:
@@ -157,7 +159,7 @@ class StoredImages:
     def __len__(self) -> int:
         return len(self._catalog)
 
-    def users_id(self, position: int) -> Any:
+    def users_id(self, position: int) -> object:
         database, record = self._catalog._locate(position)
         return database[record].id
 

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_PIXELS
 from tfpicpac.loaders._engine import choose_seed
 from tfpicpac.loaders.retinanet._augmenters import describe
@@ -20,7 +22,7 @@ Padding = list[tuple[int, int]]
 class Example(NamedTuple):
     image: np.ndarray
     boxes: np.ndarray
-    class_ids: np.ndarray
+    class_ids: Any
     masks: Any  # uint8 [height, width, objects], if they were asked for
     scale: float
     scaled: tuple[int, int]
@@ -52,7 +54,7 @@ class Preparer:
         if not isinstance(augmenters, list | tuple | None):
             check.refuse("augmenters", "a list or None", augmenters)
         self.augmenters = list(augmenters or ())
-        self.options: dict[str, Any] = {
+        self.options: Json = {
             "shortest_side": check.integer("shortest_side", shortest_side, 1, 2**14),
             "longest_side": check.integer("longest_side", longest_side, 1, 2**14),
             "upscale_factor": check.number("upscale_factor", upscale_factor, 0),
@@ -67,7 +69,7 @@ class Preparer:
         as_bytes = (masks if masks.dtype in (bool, np.uint8) else masks != 0).view(np.uint8)
         return Example(*self.native.arrays(image, as_bytes, ids, key, self._augment, with_masks))
 
-    def of_record(self, records: Any, position: int, key: int, with_masks: bool) -> Example:
+    def of_record(self, records: _core.retinanet.Records, position: int, key: int, with_masks: bool) -> Example:
         return Example(*self.native.record(records, position, key, self._augment, with_masks))
 
     def _augment(self, index: int, seed: int, image: np.ndarray) -> np.ndarray:
@@ -86,7 +88,11 @@ def as_levels(image: np.ndarray) -> np.ndarray:
 
 
 def resize_image(
-    image: Any, shortest_side: int = 512, longest_side: int = 1024, upscale_factor: float = 1.0, mode: str = "crop"
+    image: ArrayLike,
+    shortest_side: int = 512,
+    longest_side: int = 1024,
+    upscale_factor: float = 1.0,
+    mode: str = "crop",
 ) -> tuple[np.ndarray, Corners, float, Padding, Corners | None]:
     """Enlarges uint8 [height, width, channels] to at least `shortest_side` and `upscale_factor`, and frames it.
 
@@ -106,7 +112,9 @@ def resize_image(
     return example.image if image.ndim == 3 else example.image[..., 0], *example.placement()
 
 
-def resize_masks(masks: Any, scale: float, padding: Sequence[Sequence[int]], crop: Sequence[int] | None = None) -> Any:
+def resize_masks(
+    masks: ArrayLike, scale: float, padding: Sequence[Sequence[int]], crop: Sequence[int] | None = None
+) -> np.ndarray:
     """Does to [height, width, objects] what `resize_image` did to the image, by nearest sampling."""
     masks = np.ascontiguousarray(_check_masks(masks))
     height, width = (max(round(side * check.number("scale", scale, 0)), 1) for side in masks.shape[:2])
@@ -133,7 +141,7 @@ def masks_boxes(masks: Any) -> np.ndarray:
     return (boxes * rows.any(axis=0)[:, None]).astype(np.int32)
 
 
-def _check_masks(masks: Any) -> np.ndarray:
+def _check_masks(masks: ArrayLike) -> np.ndarray:
     masks = np.asarray(masks)
     if masks.ndim != 3 or masks.dtype.kind not in "buif":
         raise ValueError(f"masks are numbers [height, width, objects], not {masks.dtype} {masks.shape}")

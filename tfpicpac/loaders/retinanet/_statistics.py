@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.parallel import map_on_threads
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders.retinanet._anchors import anchors_from_fpn, anchors_targets, level_sizes
@@ -12,7 +13,7 @@ from tfpicpac.loaders.retinanet._dataset import open_images
 from tfpicpac.loaders.retinanet._resizing import Preparer
 
 
-def get_ds_info(dataset: Any, config: Config, *, seed: int | None = None) -> tuple[list[dict[str, Any]], list[Any]]:
+def get_ds_info(dataset: object, config: Config, *, seed: int | None = None) -> tuple[list[Json], list[Any]]:
     """(meta, stats) of every image in order, without augmenting and with one try at a crop.
 
     The arguments are `data_generator`'s.
