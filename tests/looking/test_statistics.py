@@ -1,6 +1,7 @@
 """Statistics and duplicates, against NumPy and plain loops."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -112,3 +113,8 @@ def test_real_photos_match_their_copies_and_no_others(real_data, tmp_path):
     tp.import_data(paths, tmp_path / "a.db")
     tp.import_data(paths, tmp_path / "b.db", short_side=128, quality=75)
     assert tp.Database(tmp_path / "b.db").duplicates(tmp_path / "a.db", similar=True) == [(n, n) for n in range(20)]
+
+
+def test_plotting_without_matplotlib_names_the_extra():
+    program = "import sys; sys.modules['matplotlib'] = None; import tfpicpac._looking.plots"
+    assert "the extra 'plot'" in subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stderr
