@@ -25,7 +25,7 @@ from tfpicpac._sources.splits import split_kind
 
 
 def import_data(
-    source: Any,
+    source: object,
     destination: str | os.PathLike[str],
     *,
     format: str | None = None,

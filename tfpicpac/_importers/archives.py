@@ -48,16 +48,12 @@ class _Member(NamedTuple):
     link: str | None = None  # its target, from the top of the archive
 
 
-class Unpacked(NamedTuple):
-    request: Request  # with folders in place of archives
-    skipped: list[Skipped]
-
-
 @contextmanager
-def unpacked(request: Request, destination: str, progress: bool) -> Iterator[Unpacked]:
+def unpacked(request: Request, destination: str, progress: bool) -> Iterator[tuple[Request, list[Skipped]]]:
+    """Gives the request with folders in place of archives, and the members that were left out."""
     archives = {option: absolute(value) for option in _OPTIONS if _is_archive(value := getattr(request, option))}
     if not archives:
-        yield Unpacked(request, [])
+        yield request, []
         return
     if os.path.exists(destination) and any(os.path.samefile(destination, path) for path in archives.values()):
         raise ValueError(f"{destination} is an input of this import; choose another destination")
@@ -78,7 +74,7 @@ def unpacked(request: Request, destination: str, progress: bool) -> Iterator[Unp
                 with located(f"{archives['source']} {reason}"):
                     _Unpacker([], path, progress, labels_only=True).unpack_all(folder)
         try:
-            yield Unpacked(dataclasses.replace(request, **folders), skipped)  # type: ignore[arg-type]
+            yield dataclasses.replace(request, **folders), skipped  # type: ignore[arg-type]
         except ValueError as error:  # it should name what the user gave
             message = str(error)
             for folder, path in origins.items():

@@ -52,10 +52,12 @@ def list_folder(folder: str, options: Options) -> Listing:
 
 def _is_lost_folder(folder: str, name: str) -> bool:
     """Whether it is a link to what is gone, such as a disk that is not mounted, and is not named as a file is."""
+    if is_clutter(name) or _FILE_SUFFIX.search(name):
+        return False
     try:
         os.stat(os.path.join(folder, name))
     except OSError as error:
-        return error.errno == errno.ENOENT and not is_clutter(name) and not _FILE_SUFFIX.search(name)
+        return error.errno == errno.ENOENT  # a link that leads to itself never had images
     return False
 
 
@@ -119,11 +121,12 @@ def _find_classes(folder: str, options: Options, split: str | None) -> tuple[str
 
 
 def _is_listed_class(source: str, folder: str, tops: list[str]) -> bool:
-    """Whether the only folder that is named as a split is a class, as "train" is beside "bus" and train.txt."""
+    """Whether the only folder that is named as a split is a class, as "train" is beside "bus" and two lists."""
     named = list(filter(split_kind, tops))
-    lists = (name for place in {source, folder} for name in os.listdir(place) if name.lower().endswith(".txt"))
-    is_alone = len(named) == 1 < len(tops)
-    return is_alone and any(map(split_kind, lists)) and not _holds_only_folders(os.path.join(folder, named[0]))
+    if len(named) != 1 or len(tops) == 1 or _holds_only_folders(os.path.join(folder, named[0])):
+        return False
+    lists = {split_kind(name) for place in {source, folder} for name in os.listdir(place) if name.endswith(".txt")}
+    return len(lists - {""}) > 1
 
 
 def _among(folder: str, tops: list[str], chosen: str) -> Siblings:

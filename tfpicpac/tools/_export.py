@@ -1,7 +1,5 @@
 """Writing a database in the formats that other tools read."""
 
-from typing import Any
-
 from tfpicpac._base import arguments as check
 from tfpicpac._base.destination import check_empty_folder, drafted, drafted_folder
 from tfpicpac.tools._coco import write_coco
@@ -13,7 +11,7 @@ from tfpicpac.tools._tfrecord import write_tfrecord
 FORMATS = {"folders": write_folders, "coco": write_coco, "tfrecord": write_tfrecord}
 
 
-def export(source: Any, destination: Path, *, format: str, overwrite: bool = False, progress: bool = True) -> Report:
+def export(source: object, destination: Path, *, format: str, overwrite: bool = False, progress: bool = True) -> Report:
     """Writes the images and labels as plain files. docs/commands.md describes each format.
 
     >>> tp.tools.export("photos.db", "photos/", format="folders")

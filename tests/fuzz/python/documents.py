@@ -143,7 +143,7 @@ def database_with(part):
             database._store.label_info(),
             database.skeleton,
             database.category_ids,
-            overview.describe(overview.summarize(database)),
+            overview.describe(overview.summarize(database._store)),
         )
         for name in database._store.schema.keyed_columns():
             database._store.keys(name)

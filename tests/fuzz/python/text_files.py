@@ -82,6 +82,7 @@ CASES = [
     importing("labelmap.txt", LEGENDS, VOC),
     reading(import_with_legend, "legend", LEGENDS, masks(INDICES)),
     importing("ImageSets/Main/train.txt", ['a\r\nb -1\n"JPEGImages\\a.png" 1\n'], VOC, split="train"),
+    importing("train.txt", ["cat/a.png 0\ndog/a\n"], {"cat/a.png": BLANK, "dog/a.png": BLANK}, split="train"),
     reading(read_flist, "a.flist", ["a.png\n\nb.png\r\n"]),
     reading(lambda path: read_flist(path, guided=True, on_error="skip"), "a.flist", ["a.png\nb.png\n"]),
     reading(list_split, "split.txt", ["a\r\nb\n"], IMAGES),

@@ -257,8 +257,8 @@ def _read_tables(request: Request, vocabulary: Vocabulary) -> tuple[Export, _Tab
     found = {file: _read_table(export, file, request, vocabulary) for file in files}
     for other in request.all_splits(_class_names):
         if other is not request:
-            for file in _find_tables(other.export):
-                _read_table(other.export, file, request, vocabulary)
+            for name in _class_names(other):
+                vocabulary.number(name)
     if len(files) == 1 and found[files[0]].split_column:
         return export, found[files[0]], request.split
     chosen = sorted(places_in_split(files, request.split, export.source))

@@ -42,5 +42,8 @@ def _recognise(export: Export) -> bool:
     return export.is_whole and roles.has_masks(export.images)
 
 
-_OPTIONS = ("masks", "mask_values")
-FORMAT = Format("masks", "images with masks", read, _recognise, lambda request: bool(request.masks), _OPTIONS, rank=4)
+def _is_implied(request: Request) -> bool:
+    return request.masks is not None
+
+
+FORMAT = Format("masks", "images with masks", read, _recognise, _is_implied, options=("masks", "mask_values"), rank=4)

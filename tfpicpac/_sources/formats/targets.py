@@ -16,12 +16,8 @@ def _recognise(export: Export) -> bool:
     return export.is_whole and roles.has_targets(export.images)
 
 
-FORMAT = Format(
-    "targets",
-    "images with target images",
-    read,
-    _recognise,
-    lambda request: bool(request.targets),
-    ("targets",),
-    rank=3,
-)
+def _is_implied(request: Request) -> bool:
+    return request.targets is not None
+
+
+FORMAT = Format("targets", "images with target images", read, _recognise, _is_implied, options=("targets",), rank=3)
