@@ -16,7 +16,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PLATFORM = "manylinux_2_24_x86_64"
-CODECS = {"libjpeg-turbo", "libpng", "libdeflate", "libwebp-base", "libtiff", "giflib"}
 PREAMBLE = """\
 This wheel holds the following software, each part under its own licence.
 
@@ -56,8 +55,6 @@ def conda_notice(prefix: Path, library: str) -> Notice:
 def notices(prefix: Path, libraries: list[str]) -> str:
     """For these shared libraries, and for what is compiled into tfpicpac's own."""
     shared = {notice.name: notice for notice in (conda_notice(prefix, library) for library in libraries)}
-    if missing := CODECS - shared.keys():
-        raise SystemExit(f"the wheel was built without {', '.join(sorted(missing))}")
     runtime = conda_notice(prefix, "libstdc++.a")
     runtime.files += prefix.glob("share/licenses/libstdc++/*")
     pybind11 = importlib.metadata.distribution("pybind11")

@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pixels
 import pytest
+import tensorflow as tf
 from PIL import Image
 
 import tfpicpac as tp
@@ -28,6 +29,16 @@ def test_the_ops_are_the_wheels_and_tensorflow_is_not_in_it():
 def test_each_format_decodes_as_in_pillow(name):
     (image,) = tp.dataset([str(FROM_SOURCE / name)], outputs="images", batch_size=None, dtype="uint8")
     np.testing.assert_array_equal(image, Image.open(FROM_SOURCE / name).convert("RGB"))
+
+
+def test_the_cores_errors_are_caught_by_both_front_ends(tmp_path):
+    """Each of the three libraries has its own copy of the C++ runtime."""
+    bad = tmp_path / "bad.jpg"
+    bad.write_bytes(b"\xff\xd8\xff")
+    with pytest.raises(tp.DataError, match="JPEG"):
+        tp._core.codecs.decode(bad.read_bytes())
+    with pytest.raises(tf.errors.DataLossError, match="JPEG"):
+        tp.Preprocess([tp.transforms.Resize(8)])(tf.constant([bad.read_bytes()]))
 
 
 def test_a_seed_gives_the_pixels_of_the_source_build():
@@ -53,7 +64,7 @@ def test_no_codec_of_tensorflow_opencv_or_the_system_is_called():
 def test_licences_are_installed():
     assert "Apache License" in WHEEL.read_text("licenses/LICENSE")
     notices = WHEEL.read_text("licenses/THIRD-PARTY-NOTICES.txt")
-    for holder in ("Thomas G. Lane", "PNG Reference", "Adler", "Biggers", "Leffler", "Raymond", "Wenzel Jakob"):
+    for holder in ("Thomas G. Lane", "PNG Reference", "Adler", "Biggers", "Leffler", "Raymond", "Intel", "Jakob"):
         assert holder in notices
     assert "GCC RUNTIME LIBRARY EXCEPTION" in notices
 
