@@ -46,7 +46,7 @@ def report_errors(files: dict[str, bytes]) -> None:
     for key, (path, data) in enumerate(files.items()):
         np.save(pixels := io.BytesIO(), _core.codecs.decode(data))
         for name, spec in specs.items():
-            ((fused, reference),) = _core.engine.run(spec, [data, pixels.getvalue()], [key, key])
+            ((fused, reference),) = _core.engine.Engine(spec).encoded([data, pixels.getvalue()], [key, key])
             error = abs(fused - reference)
             found[name].append((error.mean(), error.max(), (error > 8).mean(), path))
     for name, rows in found.items():

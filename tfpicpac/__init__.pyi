@@ -4,6 +4,8 @@ from . import tools as tools
 from . import transforms as transforms
 from ._base.errors import DataError as DataError
 from ._database import Database as Database
+from ._dataset.batches import batches as batches
+from ._dataset.skipped import skipped_records as skipped_records
 from ._detection.nms import batched_nms as batched_nms
 from ._detection.nms import nms as nms
 from ._detection.nms import soft_nms as soft_nms
@@ -21,8 +23,7 @@ from ._records.seek_index import add_seek_index as add_seek_index
 from ._records.writer import Writer as Writer
 from ._serving import DecodeDetections as DecodeDetections
 from ._serving import Preprocess as Preprocess
-from ._tf.builder import dataset as dataset
+from ._tf.graph import dataset as dataset
 from ._tf.resume import Resume as Resume
-from ._tf.skipped import skipped_records as skipped_records
 
 __version__: str

@@ -87,11 +87,12 @@ Output InstanceMasks(const Spec& output, const Spec&) {
               });
 }
 
-// Before any are cut to fit.
+// The number of objects, or of those that are left if the option `rows` cuts them.
 Output Counts(const Spec& output, const Spec&) {
   RequireType(output, DType::kInt32);
-  return [view = int(output["view"].Integer())](Job& job, Stack& stack, int64_t index) {
-    const int32_t count = job.objects(view).size();
+  const size_t limit = output["rows"].null() ? INT32_MAX : output["rows"].Integer();
+  return [=, view = int(output["view"].Integer())](Job& job, Stack& stack, int64_t index) {
+    const int32_t count = std::min(job.objects(view).size(), limit);
     stack.Put(index, {}, &count);
   };
 }

@@ -18,6 +18,9 @@ using OutputKind = Registered<Output(const Spec& output, const Spec& all)>;
 
 Output MakeOutput(const Spec& output, const Spec& all);
 
+// Returns the option `shape`, which is one sample's.
+Shape ShapeOption(const Spec& output);
+
 // Throws unless the output's options give it this type.
 void RequireType(const Spec& output, DType type);
 

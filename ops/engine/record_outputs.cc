@@ -76,8 +76,7 @@ Output Filename(const Spec& output, const Spec&) {
 Output Column(const Spec& output, const Spec&) {
   std::vector<int> numbers;  // the column's place in each database
   for (const Spec& number : output["numbers"].Items()) numbers.push_back(number.Integer());
-  Array one{ParseDType(output["dtype"]), {}, {}, {}};
-  for (const Spec& side : output["shape"].Items()) one.shape.push_back(side.Integer());
+  const Array one{ParseDType(output["dtype"]), ShapeOption(output), {}, {}};
   const auto read = [numbers](const Sample& sample) { return sample.record.Column(numbers.at(sample.file)); };
   if (one.type == DType::kString) {
     return [read](Job& job, Stack& stack, int64_t index) { stack.PutString(index, read(job.sample())); };

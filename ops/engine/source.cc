@@ -65,17 +65,28 @@ class Files : public Source {
 
   Sample Read(int64_t position, Arena& arena) const override {
     const InStage stage(Stage::kRead);
-    const FileContents file = ReadFile(std::string(paths_.at(position)), storage_.max_record_bytes, arena);
+    const std::string path = PathAt(position);
+    const FileContents file = ReadFile(path, storage_.max_record_bytes, arena);
     Sample sample = WithImage(position, file.bytes);
+    sample.record.id = position;
+    if (const Bytes rest = paths_.at(position).substr(path.size()); rest.size() > sizeof(float)) {
+      sample.record.label = Load<float>(rest.data() + 1);
+      sample.record.extras = rest.substr(1 + sizeof(float));
+    }
     sample.stamp = file.stamp;
     sample.decode_cache = storage_.decode_cache.get();
     return sample;
   }
 
-  Origin Locate(int64_t position) const override { return {std::string(paths_.at(position))}; }
-  void Prefetch(int64_t position) const override { PrefetchFile(std::string(paths_.at(position))); }
+  Origin Locate(int64_t position) const override { return {PathAt(position)}; }
+  void Prefetch(int64_t position) const override { PrefetchFile(PathAt(position)); }
 
  private:
+  std::string PathAt(int64_t position) const {
+    const Bytes entry = paths_.at(position);
+    return std::string(entry.substr(0, entry.find('\0')));
+  }
+
   const Storage& storage_;
   Strings paths_;
 };

@@ -43,6 +43,8 @@ struct Storage {
   static std::shared_ptr<Storage> Open(const Spec& spec);
 
   // The databases one after another or, if there are none, the files at `paths`. Must not outlive either.
+  // After a path may come a zero byte, a float32 label and a record's extras, so that the file is a record
+  // too.
   std::unique_ptr<Source> MakeSource(Strings paths) const;
 
   std::vector<std::shared_ptr<const RecordFile>> files;

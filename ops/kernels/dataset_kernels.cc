@@ -1,7 +1,6 @@
 // The ops behind tp.dataset.
 
 #include "ops/engine/loader.h"
-#include "ops/engine/skipped.h"
 #include "ops/kernels/kernel.h"
 
 namespace tfpicpac {
@@ -17,11 +16,7 @@ class SampleKernel : public Kernel {
   explicit SampleKernel(const Spec& spec) : sampler_(spec) {}
 
   void Run(const Call& call) const override {
-    const Input positions = call.input(3);
-    const Pool pool = AsPool(positions, sampler_.size());
-    if (pool.size != sampler_.size()) {
-      Fail(ErrorKind::kBadArgument, "the pool has ", pool.size, " positions, not ", sampler_.size());
-    }
+    const Pool pool = AsPool(call.input(3), sampler_.size());
     const std::vector<Pick> picks =
         sampler_.Step(pool, call.input(0).scalar<int64_t>("seed"), call.input(1).scalar<int64_t>("pass_key"),
                       call.input(2).scalar<int64_t>("step"));
@@ -31,7 +26,7 @@ class SampleKernel : public Kernel {
     for (size_t i = 0; i < picks.size(); ++i) {
       arrays[0].values<int64_t>()[i] = picks[i].position;
       arrays[1].values<uint64_t>()[i] = picks[i].key;
-      arrays[2].values<bool>()[i] = picks[i].counts;
+      arrays[2].values<bool>()[i] = picks[i].position >= 0;
     }
     call.SetOutputs(std::move(arrays));
   }
@@ -91,26 +86,6 @@ class HoldKernel : public Kernel {
 };
 
 const Op<HoldKernel> kHold({"TfpicpacHold", {"source: string"}, {"hold: int64"}, {}});
-
-class SkippedKernel : public Kernel {
- public:
-  explicit SkippedKernel(const Spec&) {}
-
-  void Run(const Call& call) const override {
-    const std::vector<Skipped> list = ListSkipped();
-    const Shape shape{static_cast<int64_t>(list.size())};
-    Array paths{DType::kString, shape, {}, {}}, reasons = paths, records = NewArray(DType::kInt64, shape);
-    for (const Skipped& skipped : list) {
-      records.values<int64_t>()[paths.strings.size()] = skipped.origin.record;
-      paths.strings.push_back(skipped.origin.path);
-      reasons.strings.push_back(skipped.reason);
-    }
-    call.SetOutputs({paths, records, reasons});
-  }
-};
-
-const Op<SkippedKernel> kSkipped(
-    {"TfpicpacSkipped", {}, {"paths: string", "records: int64", "reasons: string"}, {}, true});
 
 }  // namespace
 }  // namespace tfpicpac

@@ -48,6 +48,8 @@ std::vector<Pick> Sampler::Step(const Pool& pool, uint64_t seed, uint64_t pass_k
   if (step < 0 || step > (INT64_MAX / 2) / batch_size_) {
     Fail(ErrorKind::kBadArgument, "step ", step, " is out of range");
   }
+  if (pool.size != size())
+    Fail(ErrorKind::kBadArgument, "the pool has ", pool.size, " positions, not ", size());
   int64_t first = step * batch_size_, count = batch_size_;
   if (!repeat_) {
     // Shards take steps in turn, and share the records of the last round equally.
@@ -59,8 +61,8 @@ std::vector<Pick> Sampler::Step(const Pool& pool, uint64_t seed, uint64_t pass_k
   std::vector<Pick> picks;
   picks.reserve(count);
   for (int64_t place = first; place < first + count; ++place) {
-    picks.push_back(
-        {pool[IndexAt(key, place)], Derive(Derive(key, kDraws), place), repeat_ || place < size()});
+    const int64_t position = pool[IndexAt(key, place)];
+    picks.push_back({repeat_ || place < size() ? position : ~position, Derive(Derive(key, kDraws), place)});
   }
   return picks;
 }

@@ -17,9 +17,8 @@ struct Pool {
 };
 
 struct Pick {
-  int64_t position;
-  uint64_t key;  // of the sample's random draws
-  bool counts;   // false for a stand-in that evens out shards
+  int64_t position;  // its complement, which is negative, if it is a stand-in that evens out shards
+  uint64_t key;      // of the sample's random draws
 };
 
 // The stream is a run of epochs, each as long as the pool. The pool is cut into groups (one, unless classes

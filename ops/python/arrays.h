@@ -36,10 +36,14 @@ Pixels ViewPixels(const Contiguous<T>& image) {
           std::is_same_v<T, float> ? Depth::kF32 : Depth::kU8};
 }
 
-// Shares the memory. NumPy has no bfloat16, so that comes as its bits.
+// Shares the memory. NumPy has no bfloat16, so that comes as its bits. Strings are bytes objects.
 inline py::array ToNumpy(const Array& array) {
   constexpr const char* kNames[] = {"u1", "u2", "f2", "u2", "f4", "f8", "i4", "i8", "?"};
-  if (array.type == DType::kString) throw py::value_error("strings need TensorFlow");
+  if (array.type == DType::kString) {
+    py::list strings;
+    for (const std::string& string : array.strings) strings.append(py::bytes(string));
+    return py::module_::import("numpy").attr("array")(strings, "O");
+  }
   using Owner = std::shared_ptr<void>;
   const py::capsule owner(new Owner(array.data), [](void* held) { delete static_cast<Owner*>(held); });
   return py::array(py::dtype(kNames[static_cast<int>(array.type)]), array.shape, array.data.get(), owner);

@@ -1,14 +1,18 @@
-// The engine without TensorFlow: for shapes when a dataset is made, and for previews and tests.
+// tfpicpac._core.engine: what the dataset's ops do, without TensorFlow.
 
 #include <numeric>
 
 #include "ops/engine/loader.h"
+#include "ops/engine/skipped.h"
 #include "ops/python/arrays.h"
 
 namespace tfpicpac {
 namespace {
 
-// Each view's (height, width) for inputs of this size. (0, 0) means that it varies.
+using namespace py::literals;
+using Int64s = Contiguous<int64_t>;
+
+// Returns each view's (height, width) for inputs of this size. (0, 0) means that it varies.
 std::vector<std::pair<int, int>> FixedSizes(const std::string& spec, int height, int width) {
   const Pipeline pipeline(Spec::Parse(spec));
   std::vector<std::pair<int, int>> sizes;
@@ -19,33 +23,102 @@ std::vector<std::pair<int, int>> FixedSizes(const std::string& spec, int height,
   return sizes;
 }
 
-// The spec's outputs for a batch of encoded images.
-py::list Run(const std::string& spec, const std::vector<Bytes>& images, const std::vector<uint64_t>& keys) {
-  if (keys.size() != images.size()) throw py::value_error("there must be a key for each image");
-  return ToNumpy(Unlocked([&] {
-    std::vector<int64_t> positions(images.size());
-    std::iota(positions.begin(), positions.end(), 0);
-    const auto source = EncodedSource({int64_t(images.size()), [&](int64_t i) { return images[i]; }});
-    return FromSpec<Loader>(spec)->Load(*source, {}, positions.data(), keys.data(), positions.size());
-  }));
+// None stands for every position below `size`.
+Pool PoolOf(const std::optional<Int64s>& positions, int64_t size) {
+  return positions ? Pool{positions->data(), positions->size()} : Pool{nullptr, size};
 }
 
-// The same for records of the databases that the spec's `source` names.
-py::list LoadRecords(const std::string& text, const std::vector<int64_t>& positions,
-                     const std::vector<uint64_t>& keys) {
-  if (keys.size() != positions.size()) throw py::value_error("there must be a key for each position");
-  return ToNumpy(Unlocked([&] {
-    const Spec spec = Spec::Parse(text);
-    const auto storage = Storage::Open(spec["source"]);
-    const auto source = storage->MakeSource({});
-    return Loader(spec).Load(*source, {nullptr, source->size()}, positions.data(), keys.data(), keys.size());
-  }));
+// Returns a step's positions, and the keys of their random draws.
+std::pair<Int64s, Int64s> Picks(const Sampler& sampler, int64_t seed, int64_t pass_key, int64_t step,
+                                const std::optional<Int64s>& pool) {
+  const std::vector<Pick> picks = sampler.Step(PoolOf(pool, sampler.size()), seed, pass_key, step);
+  Int64s positions(picks.size()), keys(picks.size());
+  for (size_t i = 0; i < picks.size(); ++i) {
+    positions.mutable_at(i) = picks[i].position;
+    keys.mutable_at(i) = picks[i].key;
+  }
+  return {positions, keys};
+}
+
+template <typename Text>
+Strings StringsOf(const std::vector<Text>& strings) {
+  return {int64_t(strings.size()), [&strings](int64_t i) { return Bytes(strings[i]); }};
+}
+
+// Each method returns the spec's outputs for a batch, given a key for each sample. Threads may share one.
+class Engine {
+ public:
+  // `files` are those of the spec's source, if that is plain files.
+  Engine(const Spec& spec, const std::vector<Bytes>& files)
+      : loader_(spec), files_(files.begin(), files.end()) {
+    if (!spec["source"].null()) storage_ = Storage::Open(spec["source"]);
+  }
+
+  // Stand-ins and partners come from `pool`.
+  py::list Records(const Int64s& positions, const Int64s& keys, const std::optional<Int64s>& pool) const {
+    const auto source = SourceOf(files_);
+    return Run(*source, PoolOf(pool, source->size()), {positions.data(), positions.data() + positions.size()},
+               {keys.data(), keys.data() + keys.size()});
+  }
+
+  py::list File(Bytes path, int64_t key) const {
+    return Run(*SourceOf(std::vector{path}), {}, {0}, {uint64_t(key)});
+  }
+
+  py::list Encoded(const std::vector<Bytes>& images, const std::vector<uint64_t>& keys) const {
+    std::vector<int64_t> positions(images.size());
+    std::iota(positions.begin(), positions.end(), 0);
+    return Run(*EncodedSource(StringsOf(images)), {}, positions, keys);
+  }
+
+  template <typename T>
+  py::list Decoded(const Contiguous<T>& image, int64_t key) const {
+    return Run(*ArraySource(ViewPixels(image), 1), {}, {0}, {uint64_t(key)});
+  }
+
+ private:
+  template <typename Text>
+  std::unique_ptr<Source> SourceOf(const std::vector<Text>& files) const {
+    if (!storage_) throw py::value_error("the spec has no source");
+    return storage_->MakeSource(StringsOf(files));
+  }
+
+  py::list Run(const Source& source, const Pool& pool, const std::vector<int64_t>& positions,
+               const std::vector<uint64_t>& keys) const {
+    if (keys.size() != positions.size()) throw py::value_error("there must be a key for each sample");
+    return ToNumpy(
+        Unlocked([&] { return loader_.Load(source, pool, positions.data(), keys.data(), keys.size()); }));
+  }
+
+  Loader loader_;
+  std::vector<std::string> files_;
+  std::shared_ptr<Storage> storage_;
+};
+
+// Returns the path, the position or -1, and the reason of each record that was skipped.
+std::vector<std::tuple<py::bytes, int64_t, py::bytes>> SkippedRecords() {
+  std::vector<std::tuple<py::bytes, int64_t, py::bytes>> list;
+  for (const Skipped& each : ListSkipped())
+    list.emplace_back(each.origin.path, each.origin.record, each.reason);
+  return list;
 }
 
 const Submodule kEngine("engine", [](py::module_& module) {
-  module.def("fixed_sizes", FixedSizes);
-  module.def("run", Run);
-  module.def("load", LoadRecords);
+  module.def("fixed_sizes", FixedSizes, "spec"_a, "height"_a, "width"_a);
+  module.def("skipped", SkippedRecords);
+  BindFromSpec<Sampler>(module, "Sampler")
+      .def("picks", Picks, "seed"_a, "pass_key"_a, "step"_a, "pool"_a = py::none());
+  py::class_<Engine>(module, "Engine")
+      .def(py::init([](const std::string& text, const std::vector<Bytes>& files) {
+             const auto make = [&](const Spec& spec) { return std::make_unique<Engine>(spec, files); };
+             return Unlocked([&] { return Spec::Build(text, make); });
+           }),
+           "spec"_a, "files"_a = py::list())
+      .def("records", &Engine::Records, "positions"_a, "keys"_a, "pool"_a = py::none())
+      .def("file", &Engine::File, "path"_a, "key"_a)
+      .def("encoded", &Engine::Encoded, "images"_a, "keys"_a)
+      .def("uint8", &Engine::Decoded<uint8_t>, "image"_a, "key"_a)
+      .def("float32", &Engine::Decoded<float>, "image"_a, "key"_a);
 });
 
 }  // namespace

@@ -30,8 +30,7 @@ Output TargetPart(const Spec& output, const Spec& all) {
   output.Ignore({"first"});  // Python tells the parts of two targets apart by it
   const size_t part = output["part"].Integer(0, 15);
   const int view = output["view"].Integer();
-  Target::Part own{"", ParseDType(output["dtype"]), {}};
-  for (const Spec& side : output["shape"].Items()) own.shape.push_back(side.Integer());
+  const Target::Part own{"", ParseDType(output["dtype"]), ShapeOption(output)};
   std::shared_ptr<const Target> target;
   if (!output["target"].null()) target = std::make_shared<Target>(MakeTarget(output["target"]));
   std::optional<ObjectRules> ignoring;

@@ -18,7 +18,7 @@ def options():
 
 
 def in_python(spec):
-    return _core.engine.run(json.dumps(spec), [npy(noise(8, 8))], [0])[0]
+    return _core.engine.Engine(json.dumps(spec)).encoded([npy(noise(8, 8))], [0])[0]
 
 
 def in_an_op(spec):

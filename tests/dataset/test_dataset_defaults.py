@@ -80,6 +80,20 @@ def test_an_image_has_a_class_if_its_objects_agree_or_it_was_given_one(tmp_path)
         assert first(tp.dataset(path, shuffle=False))[1].tolist() == [1, 0]
 
 
+def test_objects_of_a_single_class_are_no_labels_to_learn(tmp_path):
+    with pytest.raises(ValueError, match="pass box_format"):
+        tp.dataset(written(tmp_path / "a.db", [things(0)] * 2, classes=["raccoon"]))
+
+
+def test_the_classes_of_a_writer_that_was_stopped_are_sorted_already(tmp_path):
+    with pytest.raises(KeyboardInterrupt), tp.Writer(tmp_path / "a.db") as writer:
+        writer.append(tile(0), "dog")
+        writer.append(tile(1), "cat")
+        raise KeyboardInterrupt
+    dataset = tp.dataset(tmp_path / "a.db", outputs="labels")
+    assert (dataset.class_names, first(dataset).tolist()) == (["cat", "dog"], [1, 0])
+
+
 def test_class_weights_bring_their_sample_weights(tmp_path):
     path = numbered(tmp_path / "a.db", [0, 1])
     assert first(tp.dataset(path, class_weights=[2, 3], shuffle=False))[2].tolist() == [2, 3]
@@ -117,13 +131,15 @@ def test_a_source_of_nothing_but_crowds_is_ambiguous(tmp_path):
 @pytest.mark.parametrize(
     ("names", "values", "fill"),
     [
-        (["road", "sky"], [0, 1], 255),
-        (None, [1, 1], 255),
+        (["road", "sky", "car"], [0, 1], 255),
+        (["road", "sky"], [1, 255], 255),
         (None, [0, 2], 255),
         (None, [255, 300], 65535),
         (["background", "cell"], [1, 255], 255),
         (["Background", "cat", "dog"], [1, 2], 0),
         (None, [0, 1], 0),
+        (None, [0, 0], 0),
+        (None, [0, 255], 0),
     ],
 )
 def test_padding_is_ignored_unless_the_masks_have_a_background_and_ignore_nothing(tmp_path, names, values, fill):
@@ -132,6 +148,15 @@ def test_padding_is_ignored_unless_the_masks_have_a_background_and_ignore_nothin
     np.testing.assert_array_equal(padded[0, ..., 0], np.pad(np.tile(values, (4, 2)), 1, constant_values=fill))
     window = first(tp.tiles(path, 6, outputs="segmentation_masks", batch_size=None))
     assert window[5, 5, 0] == fill
+
+
+@pytest.mark.parametrize("step", [T.Resize(8, letterbox=True), T.RandomCrop(8), T.LargeScaleJitter(8)], ids=repr)
+def test_the_padding_of_two_classes_without_a_background_is_ambiguous(tmp_path, step):
+    path = written(tmp_path / "a.db", [{"mask": np.eye(4)}], mask_classes=["road", "sky"])
+    with pytest.raises(ValueError, match="mask_fill=0"):
+        tp.dataset(path, step)
+    tp.dataset(path, step, mask_fill=0)
+    tp.dataset(path, [T.Resize(8), T.RandomResizedCrop(8), T.RandomErasing(), T.Pad(1, border="edge")])
 
 
 @pytest.mark.parametrize("output", ["segmentation_masks", "instance_masks"])
@@ -213,16 +238,23 @@ def test_each_iterator_over_an_endless_dataset_goes_on_to_new_batches_unless_it_
     assert len(set(map(tuple, two_starts(seed=0)))) == 1
 
 
-@pytest.mark.parametrize("derive", [lambda d: d, lambda d: d.map(lambda x: x + 1).unbatch().prefetch(1)])
-def test_take_and_skip_cannot_split_a_reshuffled_dataset(tmp_path, derive):
+SPLITS = {
+    "take and skip": lambda d: (d.take(2), d.skip(tf.constant(2, tf.int64))),
+    "with a gap": lambda d: (d.skip(6), d.take(5)),
+    "each after its own steps": lambda d: (d.map(lambda x: x + 1).take(4), d.cache().prefetch(1).skip(4)),
+    "of what is left": lambda d: ((rest := d.skip(1).unbatch()).take(20), rest.skip(20)),
+    "shards": lambda d: (d.shard(2, 0), d.shard(2, 1)),
+}
+
+
+@pytest.mark.parametrize("split", SPLITS.values(), ids=SPLITS)
+def test_a_reshuffled_dataset_cannot_be_split_by_place(tmp_path, split):
     path = numbered(tmp_path / "a.db", 100)
-    dataset = derive(tp.dataset(path, outputs="ids", batch_size=10, shuffle=True))
-    assert len(list(dataset.take(1))) == 1
-    dataset.skip(tf.constant(2, tf.int64))
+    dataset = tp.dataset(path, outputs="ids", batch_size=10, shuffle=True)
+    assert len(list(dataset.take(1))) == len(list(dataset.skip(9))) == 1
     with pytest.raises(ValueError, match="validation_split"):
-        dataset.take(2)
-    ordered = derive(tp.dataset(path, outputs="ids", batch_size=10, shuffle=False))
-    assert len(list(ordered.take(2))) + len(list(ordered.skip(2))) == len(list(ordered))
+        split(tp.dataset(path, outputs="ids", batch_size=10, shuffle=True))
+    assert all(list(side) for side in split(tp.dataset(path, outputs="ids", batch_size=10, shuffle=False)))
 
 
 @pytest.mark.parametrize("derive", [lambda d: d, lambda d: d.map(lambda x, y: (x, y)).shuffle(5, seed=1)])
@@ -263,6 +295,12 @@ def test_a_record_that_lacks_its_labels_is_left_out_too(tmp_path):
     path = written(tmp_path / "a.db", [things(0), things(0, 0), {}, things(0, 0, 0)])
     boxes = next(iter(tp.dataset(path, outputs="bounding_boxes", box_format="xyxy", ragged=True, on_error="skip")))
     assert boxes["boxes"].row_lengths().numpy().tolist() == [1, 2, 3]
+
+
+@pytest.mark.parametrize("options", [{"repeat": True}, {"transforms": T.RandomFlip()}])
+def test_no_dataset_that_is_in_order_has_stand_ins(partly_bad, options):
+    dataset = tp.dataset(partly_bad, outputs="images", on_error="skip", shuffle=False, batch_size=3, **options)
+    assert number_of(first(dataset)).tolist() == [0, 1, 5]
 
 
 def test_batches_for_training_stay_full(partly_bad):

@@ -124,7 +124,9 @@ def test_stand_ins_come_from_the_same_subset(tmp_path):
     split = {"validation_split": 0.5, "subset": "validation", "group_by": "video"}
     held = ids(source, **split)
     files(tmp_path, 20, bad=held[2:])
-    found = joined(tp.dataset(source, T.RandomFlip(), outputs=("images", "ids"), on_error="skip", **split))[1]
+    found = joined(
+        tp.dataset(source, T.RandomFlip(), outputs=("images", "ids"), on_error="skip", shuffle=True, **split)
+    )[1]
     assert (len(found), set(found)) == (len(held), set(held[:2]))
 
 
@@ -201,9 +203,9 @@ def test_a_stand_in_need_not_have_the_size_of_the_record_that_it_replaces(tmp_pa
         for at in range(4):
             writer.append(tile(at, size=4 + at), mask=None if at == 2 else np.full((4 + at, 4 + at), at, np.uint8))
     outputs = ("images", "segmentation_masks", "sample_weights")
-    dataset = tp.dataset(tmp_path / "a.db", outputs=outputs, batch_size=1, repeat=True, shuffle=False, on_error="skip")
+    dataset = tp.dataset(tmp_path / "a.db", outputs=outputs, batch_size=1, repeat=True, seed=0, on_error="skip")
     batches = list(dataset.take(4).as_numpy_iterator())
-    assert [weights[0] for _, _, weights in batches] == [1, 1, 0, 1]
+    assert sorted(weights[0] for _, _, weights in batches) == [0, 1, 1, 1]
     for images, masks, _ in batches:
         (at,) = number_of(images)
         assert images.shape == (1, 4 + at, 4 + at, 3)

@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 from collections import Counter
+from hashlib import blake2b
 
 import numpy as np
 import pytest
@@ -292,10 +293,29 @@ def test_no_group_lies_on_both_sides(tmp_path, kind):
     assert all(abs(len(fold) - 100) <= 15 and abs(labels[fold].mean() - labels.mean()) < 0.1 for fold in folds)
 
 
-def test_a_group_goes_by_the_hash_of_its_value(tmp_path):
-    path = numbered(tmp_path / "a.db", 60, video=[at // 2 for at in range(60)])
-    expected = [documented_place(at // 2) < 0.25 for at in range(60)]
+@pytest.mark.parametrize("kind", [int, float, str])
+def test_a_group_goes_by_the_hash_of_its_digits_whatever_its_type(tmp_path, kind):
+    path = numbered(tmp_path / "a.db", 60, video=[kind(at // 2) for at in range(60)])
+    keys = [int.from_bytes(blake2b(b"%d" % (at // 2), digest_size=8).digest(), "little") for at in range(60)]
+    expected = [documented_place(key) < 0.25 for key in keys]
     assert sides(path, validation_split=0.25, group_by="video").tolist() == expected
+
+
+def test_many_whole_amounts_are_no_classes_that_lend(tmp_path):
+    path = numbered(tmp_path / "a.db", [at // 2 for at in range(400)])
+    assert sides(path, validation_split=0.1).tolist() == (places_of(path) < 0.1).tolist()
+
+
+def test_frames_that_the_sample_cannot_tell_apart_are_refused_until_they_are_pngs(tmp_path):
+    with tp.Writer(tmp_path / "raw.db") as raw, tp.Writer(tmp_path / "png.db") as png:
+        for at in range(30):
+            frame = noise(0, (256, 256, 3))
+            frame[100 + at, 100] = 0
+            raw.append(frame)
+            png.append(saved(frame, "PNG"))
+    with pytest.raises(ValueError, match="differ too little"):
+        sides(tmp_path / "raw.db", fold=(0, 2))
+    assert 8 < sides(tmp_path / "png.db", fold=(0, 2)).sum() < 22
 
 
 def test_each_side_gets_a_group_while_there_are_enough(tmp_path):

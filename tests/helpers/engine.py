@@ -43,7 +43,8 @@ def render_with_matrix(image, transforms=(), key=0, unfused=False, **options):
     outputs = [pipeline.image_output(view) for view in views]
     outputs += [{"kind": "matrices", "view": view, "dtype": "float32"} for view in views]
     spec = custom_ops.spec(**pipeline.spec(), outputs=outputs, unfused=unfused)
-    results = [batch[0] for batch in _core.engine.run(spec, [image if isinstance(image, bytes) else npy(image)], [key])]
+    encoded = image if isinstance(image, bytes) else npy(image)
+    results = [batch[0] for batch in _core.engine.Engine(spec).encoded([encoded], [key])]
     return (results[: len(views)], results[len(views) :]) if pipeline.has_views else results
 
 

@@ -39,7 +39,7 @@ def load(db, transforms, names, position=0, key=0, **options):
         "source": DatabaseCatalog([db._store], None).source_spec() | limits,
         "objects": {"min_visibility": 0, "min_size": 0, "keypoint_flip": db._store.label_info().keypoint_flip},
     }
-    arrays = _core.engine.load(json.dumps(spec), [position], [key])
+    arrays = _core.engine.Engine(json.dumps(spec)).records([position], np.uint64([key]).view(np.int64))
     return [array if output.get("ragged") else array[0] for array, output in zip(arrays, outputs, strict=True)]
 
 

@@ -24,24 +24,25 @@ def check_workers(workers: int | None) -> int:
 
 
 def map_in_order(
-    work: Callable[[T], R], items: Iterable[T], workers: int, lead: int = 3
+    work: Callable[[T], R], items: Iterable[T], workers: int, ahead: int | None = None
 ) -> Generator[tuple[T, Future[R]], None, None]:
-    """Stays only `lead` items a worker ahead of the caller, which bounds memory. Closing it stops the threads."""
+    """Beyond one for each worker, only `ahead` results wait for the caller, which bounds memory."""
+    most = workers + (2 * workers if ahead is None else ahead)
     pool = ThreadPoolExecutor(workers, "tfpicpac")
-    ahead: deque[tuple[T, Future[R]]] = deque()
+    pending: deque[tuple[T, Future[R]]] = deque()
     try:
         for item in items:
-            ahead.append((item, pool.submit(work, item)))
-            if len(ahead) > lead * workers:
-                yield ahead.popleft()
-        yield from ahead
+            pending.append((item, pool.submit(work, item)))
+            if len(pending) > most:
+                yield pending.popleft()
+        yield from pending
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def map_on_threads(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
     """Yields the results themselves, made on every core."""
-    with closing(map_in_order(work, items, _machine.cores(), lead=2)) as results:
+    with closing(map_in_order(work, items, _machine.cores(), ahead=_machine.cores())) as results:
         for _, result in results:
             yield result.result()
 

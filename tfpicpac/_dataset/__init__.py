@@ -1,4 +1,1 @@
-"""`tp.dataset`: steps -> map(sampler op, batch op) -> prefetch.
-
-Nothing is imported here, so that `catalog` and `splits` can be used without loading TensorFlow.
-"""
+"""The description of a dataset, which needs no TensorFlow, and the front end that makes it into NumPy arrays."""

@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfpicpac import _core
+from tfpicpac._base.custom_ops import Spec
 from tfpicpac._base.errors import DataError, located, warn
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.parallel import map_chunks
 from tfpicpac._base.terminal import some
 from tfpicpac._labels.names import check_classes, unknown_class
 from tfpicpac._records.columns import Column, keys_of
-from tfpicpac._records.source_spec import plain_files
+from tfpicpac._records.metadata import joined_names, shared_columns
+from tfpicpac._records.source_spec import described_files, plain_files
 from tfpicpac._records.store import RecordStore
 from tfpicpac._sources import Listing, resolve_source
 
@@ -77,14 +79,18 @@ class Catalog(ABC):
     def place(self, position: int) -> str: ...
 
     @abstractmethod
-    def source_spec(self) -> dict[str, Any]: ...
+    def source_spec(self) -> Spec: ...
 
-    def class_spec(self) -> dict[str, Any]:
+    def class_spec(self) -> Spec:
         return {}
 
-    def release(self) -> None:
-        """Lets go of all that it holds for each record. It is of no use afterwards."""
-        vars(self).clear()
+    @abstractmethod
+    def use_column(self, name: str) -> list[int]:
+        """Has the column reach the engine, and returns its place among the columns of each database."""
+
+    def files(self, with_names: bool) -> list[bytes]:
+        """Returns the plain files as the engine takes them, with their labels and the columns that are in use."""
+        return []
 
 
 def open_catalog(source: Any, classes: Any, on_error: str, max_record_bytes: int, **table_options: Any) -> Catalog:
@@ -126,6 +132,7 @@ class FileCatalog(Catalog):
             for name, values in listing.columns.items()
         }
         self.paths = [os.fsencode(path) for path in listing.paths]
+        self._used_columns: list[str] = []
 
     @property
     def labels(self) -> np.ndarray:
@@ -144,8 +151,17 @@ class FileCatalog(Catalog):
     def place(self, position: int) -> str:
         return self.listing.paths[position]
 
-    def source_spec(self) -> dict[str, Any]:
+    def source_spec(self) -> Spec:
         return plain_files(self.paths)
+
+    def use_column(self, name: str) -> list[int]:
+        if name not in self._used_columns:
+            self._used_columns.append(name)
+        return [self._used_columns.index(name)]
+
+    def files(self, with_names: bool) -> list[bytes]:
+        names = self.listing.filenames if with_names else None
+        return described_files(self.paths, self.labels, names, [self.listing.columns[n] for n in self._used_columns])
 
 
 class DatabaseCatalog(Catalog):
@@ -159,15 +175,13 @@ class DatabaseCatalog(Catalog):
                     f"{named[0].path} names its classes but {unnamed[0].path} has only numbers; "
                     "pass classes= with the names that those numbers stand for"
                 )
-            classes = list(dict.fromkeys(name for database in named for name in database.schema.classes or ()))
+            # A writer that was stopped has yet to sort its classes, which must not renumber them later.
+            lists = (sorted(s.classes or ()) if s.provisional else s.classes for s in (db.schema for db in named))
+            classes = joined_names(lists)
         self.classes = classes
         self.labelled = any(database.schema.labelled for database in databases)
         self.held_out = all(database.schema.other.get("split") in _HELD_OUT for database in databases)
-        self.columns = {
-            name: column
-            for name, column in databases[0].schema.columns.items()
-            if all(database.schema.columns.get(name) == column for database in databases)
-        }
+        self.columns = shared_columns([database.schema for database in databases])
 
     @lazy_property
     def _tables(self) -> list[tuple[int, ...]]:
@@ -259,10 +273,13 @@ class DatabaseCatalog(Catalog):
         database, record = self._locate(position)
         return f"{database.path} record {record}"
 
-    def source_spec(self) -> dict[str, Any]:
+    def source_spec(self) -> Spec:
         return {"databases": [database.identity() for database in self.databases]}
 
-    def class_spec(self) -> dict[str, Any]:
+    def use_column(self, name: str) -> list[int]:
+        return [list(database.schema.columns).index(name) for database in self.databases]
+
+    def class_spec(self) -> Spec:
         if self.classes is None:
             return {}
         numbers = {table: number for number, table in enumerate(dict.fromkeys(self._tables))}

@@ -9,18 +9,18 @@ from tfpicpac._base.lazy import lazy_property
 from tfpicpac._dataset import shapes
 from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog
 from tfpicpac._dataset.pipeline import Pipeline, Size
-from tfpicpac._dataset.request import Getter, Request
+from tfpicpac._dataset.request import Request, Structure
+from tfpicpac._dataset.weighting import Groups
 from tfpicpac._labels.keypoints import sided_pair
 from tfpicpac._records.store import RecordStore
 from tfpicpac._records.tally import LabelInfo
-from tfpicpac.transforms import RandomFlip
-from tfpicpac.transforms._base import walk
 
 
 @dataclass
 class Context:
     catalog: Catalog
     pool: np.ndarray | None
+    groups: Groups
     pipeline: Pipeline
     batch_size: int
     request: Request
@@ -40,9 +40,8 @@ class Context:
     def size(self, view: int) -> tuple[int | None, int | None]:
         return self.image_shapes[0][view] or (None, None)
 
-    def each_view(self, make: Callable[[int], Getter]) -> Getter:
-        getters = [make(view) for view in range(self.pipeline.view_count)]
-        return (lambda batch: tuple(getter(batch) for getter in getters)) if self.pipeline.has_views else getters[0]
+    def each_view(self, make: Callable[[int], Structure]) -> Structure:
+        return tuple(map(make, range(self.pipeline.view_count))) if self.pipeline.has_views else make(0)
 
     def lacking(self, what: str, user: str) -> str:
         advice = "`tfpicpac info` shows what it has" if self.databases else "import it with tp.import_data first"
@@ -53,20 +52,18 @@ class Context:
         if not any(info.has_boxes for info in self.label_infos):
             raise ValueError(self.lacking("objects", output))
         self.check_object_classes()
-        for step in walk(self.pipeline.steps):
-            if (border := step._arguments.get("border")) in ("reflect", "symmetric"):
-                raise ValueError(
-                    f'{step._type} with border="{border}" shows mirror images of objects, which {output} would leave '
-                    'unlabelled; use border="constant" or "edge"'
-                )
+        if step := self.pipeline.find(lambda step: step._reflects):
+            raise ValueError(
+                f'{step._type} with border="{step._arguments["border"]}" shows mirror images of objects, which '
+                f'{output} would leave unlabelled; use border="constant" or "edge"'
+            )
 
     def refuse_mirrored_classes(self, names: Sequence[str] | None) -> None:
         """A mirror image of a left arm is a right arm, and would keep the wrong label."""
-        if any(isinstance(step, RandomFlip) for step in walk(self.pipeline.steps)) and (
-            pair := sided_pair(names or ())
-        ):
+        step = self.pipeline.find(lambda step: step._mirrors)
+        if step and (pair := sided_pair(names or ())):
             raise ValueError(
-                f"RandomFlip would turn {pair[0]!r} into {pair[1]!r} without changing its label; leave it out, or "
+                f"{step._type} would turn {pair[0]!r} into {pair[1]!r} without changing its label; leave it out, or "
                 "rename those classes with tp.tools.relabel if they are not mirror images"
             )
 

@@ -3,8 +3,6 @@
 Every record stores a label, though nobody may have assigned one. It is then 0, or the class of the first object.
 """
 
-from typing import Any
-
 import numpy as np
 
 from tfpicpac._dataset.catalog import Catalog, spread
@@ -13,17 +11,21 @@ from tfpicpac._records.store import RecordStore
 _LOOKED_AT = 256  # records
 
 
-def default_outputs(catalog: Catalog, box_format: Any, label_mode: Any, class_weights: Any) -> Any:
+def default_outputs(
+    catalog: Catalog, box_format: str | None, label_mode: str | None, class_weights: object
+) -> str | tuple[str, ...]:
     """Returns the images with the labels that the source has, or the images alone."""
     if box_format is not None:
         return "images", "bounding_boxes"
     if class_weights is not None:
         return "images", "labels", "sample_weights"
-    if label_mode is not None or "labels" in catalog.columns or _has_labels(catalog):
+    # Where all objects are of one class, the labels say nothing.
+    informative = _has_labels(catalog) and not (repeats_objects(catalog) and len(catalog.object_classes) == 1)
+    if label_mode is not None or "labels" in catalog.columns or informative:
         return "images", "labels"
     if _holds(catalog, "annotations"):
         raise ValueError(
-            "the source's images are labelled with objects, and have no one class each; pass box_format, such as "
+            "the source's images are labelled with objects, and not with a class each; pass box_format, such as "
             '"xyxy", for their boxes, or name the outputs, such as outputs=("images", "segmentation_masks") or "images"'
         )
     if _holds(catalog, "masks"):

@@ -2,37 +2,41 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from tfpicpac._base import arguments as check
 from tfpicpac._base.box_formats import FORMATS, check_format
+from tfpicpac._base.custom_ops import Spec
 from tfpicpac._base.errors import warn
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.terminal import some
 from tfpicpac._dataset.catalog import spread
 from tfpicpac._dataset.context import Context
-from tfpicpac._dataset.request import Batch, Getter
-from tfpicpac.transforms import MixUp, RandomFlip
-from tfpicpac.transforms._base import walk
+from tfpicpac._dataset.request import Structure
 
 
 class ObjectOptions:
     """The arguments are `tp.dataset`'s."""
 
     def __init__(
-        self, *, box_format: Any, max_boxes: Any, ragged: Any, min_visibility: Any, min_box_size: Any, ignore: Any
+        self,
+        *,
+        box_format: str | None,
+        max_boxes: int | None,
+        ragged: bool,
+        min_visibility: float,
+        min_box_size: float,
+        ignore: str | Sequence[str] | None,
     ) -> None:
         self.box_format = None if box_format is None else check_format("box_format", box_format)
         self.max_boxes = None if max_boxes is None else check.integer("max_boxes", max_boxes, 1, 2**24)
         self.ragged = check.flag("ragged", ragged)
         self.ignored: list[str] | None = None
         if ignore is not None:
-            flags = ignore if check.is_list(ignore) else [ignore]
+            flags = [ignore] if isinstance(ignore, str) or not check.is_list(ignore) else ignore
             self.ignored = [check.choice("ignore", flag, ("crowd", "difficult")) for flag in flags]
-        self.rules: dict[str, Any] = {
+        self.rules: Spec = {
             "min_visibility": check.number("min_visibility", min_visibility, 0, 1),
             "min_size": check.number("min_box_size", min_box_size, 0),
             "ignore_difficult": "difficult" in (self.ignored or ()),
@@ -48,8 +52,8 @@ class ObjectOutputs:
         ignore_crowds = self._drops_crowds_unasked or "crowd" in (options.ignored or ())
         self._request.settings["objects"] = options.rules | {"ignore_crowds": ignore_crowds}
 
-    def makers(self) -> dict[str, Callable[[], Getter]]:
-        by_view: dict[str, Callable[[int], Getter]] = {
+    def makers(self) -> dict[str, Callable[[], Structure]]:
+        by_view: dict[str, Callable[[int], Structure]] = {
             "bounding_boxes": self._bounding_boxes,
             "instance_masks": self._instance_masks,
             "keypoints": self._keypoints,
@@ -59,14 +63,13 @@ class ObjectOutputs:
         }
         return {name: functools.partial(self.make, name, make) for name, make in by_view.items()}
 
-    def make(self, name: str, make: Callable[[int], Getter]) -> Getter:
+    def make(self, name: str, make: Callable[[int], Structure]) -> Structure:
         self._context.require_objects(name)
-        for step in walk(self._context.pipeline.steps):
-            if isinstance(step, MixUp) and step._arguments["alpha"] < 1:
-                raise ValueError(
-                    f"{step} mostly leaves one image too faint to see, while {name} would label its objects; "
-                    "use MixUp(32), as detectors do"
-                )
+        if step := self._context.pipeline.find(lambda step: step._fades):
+            raise ValueError(
+                f"{step} mostly leaves one image too faint to see, while {name} would label its objects; "
+                "use MixUp(32), as detectors do"
+            )
         if self._drops_crowds_unasked and self._has_only_crowds:
             raise ValueError(
                 f"the source marks its objects as crowds, which {name} would leave out; if they are single objects, "
@@ -94,23 +97,17 @@ class ObjectOutputs:
             )
         return limit
 
-    def _counts(self, view: int) -> Getter:
+    def _counts(self, view: int) -> Structure:
         return self._request.add("object_counts", "int32", view=view)
 
-    def _rows(self, kind: str, dtype: str, shape: Sequence[int | None], view: int, **options: Any) -> Getter:
+    def _rows(self, kind: str, dtype: str, shape: Sequence[int | None], view: int, **options: object) -> Structure:
         limit = self._limit
         if not self._options.ragged:
             return self._request.add(kind, dtype, (limit, *shape), view=view, rows=limit, **options)
-        rows = self._request.add_rows(kind, dtype, shape, view=view, rows=limit, ragged=True, **options)
-        counts = self._counts(view)
+        lengths = self._request.add("object_counts", "int32", view=view, rows=limit)
+        return self._request.add_rows(kind, dtype, shape, lengths, view=view, rows=limit, **options)
 
-        def ragged(batch: Batch) -> tf.RaggedTensor:
-            lengths = tf.cast(counts(batch) if limit is None else tf.minimum(counts(batch), limit), tf.int64)
-            return tf.RaggedTensor.from_row_lengths(rows(batch), lengths, validate=False)
-
-        return ragged
-
-    def _bounding_boxes(self, view: int) -> Getter:
+    def _bounding_boxes(self, view: int) -> Structure:
         if self._options.box_format is None:
             raise ValueError(
                 f"bounding_boxes needs a box_format, since a wrong one trains without complaint: {some(FORMATS, 20)}. "
@@ -118,9 +115,9 @@ class ObjectOutputs:
             )
         boxes = self._rows("boxes", "float32", (4,), view, **self._options.box_format._asdict())
         labels = self._rows("object_classes", "int32", (), view)
-        return lambda batch: {"boxes": boxes(batch), "labels": labels(batch)}
+        return {"boxes": boxes, "labels": labels}
 
-    def _instance_masks(self, view: int) -> Getter:
+    def _instance_masks(self, view: int) -> Structure:
         self._context.require_outlines("instance_masks")
         height, width = self._context.size(view)
         size = self._context.batch_size * (self._limit or 0) * (height or 0) * (width or 0)
@@ -131,7 +128,7 @@ class ObjectOutputs:
             )
         return self._rows("instance_masks", "uint8", (height, width), view)
 
-    def _keypoints(self, view: int) -> Getter:
+    def _keypoints(self, view: int) -> Structure:
         count = self.use_keypoints()
         return self._rows("keypoints", "float32", (count, 3), view, count=count)
 
@@ -150,13 +147,13 @@ class ObjectOutputs:
                 raise ValueError(
                     f"{first.path} and {other.path} have different keypoints, so they cannot be read as one"
                 )
-        flips = any(isinstance(step, RandomFlip) for step in walk(context.pipeline.steps))
-        if flips and info.keypoint_flip is None and info.keypoint_count > 1:
+        mirror = context.pipeline.find(lambda step: step._mirrors)
+        if mirror and info.keypoint_flip is None and info.keypoint_count > 1:
             if all(name.isdigit() for name in first.schema.keypoint_names or ()):
                 raise ValueError(
-                    f"the keypoints of {first.path} have no names, so RandomFlip cannot tell which swap left for "
-                    "right; leave it out, or give flip_idx in YOLO's data.yaml or keypoint_names to tp.Writer"
+                    f"the keypoints of {first.path} have no names, so {mirror._type} cannot tell which swap left "
+                    "for right; leave it out, or give flip_idx in YOLO's data.yaml or keypoint_names to tp.Writer"
                 )
-            warn(f"{first.path} names no left and right keypoints, so RandomFlip swaps none")
+            warn(f"{first.path} names no left and right keypoints, so {mirror._type} swaps none")
         self._request.settings["objects"]["keypoint_flip"] = info.keypoint_flip
         return info.keypoint_count

@@ -1,16 +1,27 @@
-"""The dataset of (pass key, step) pairs that batches are a function of."""
+"""The steps that a dataset goes through, and how its passes differ."""
 
 import json
 import os
-import secrets
-from typing import Any
-
-import tensorflow as tf
+from collections.abc import Callable
 
 from tfpicpac._base import arguments as check
+from tfpicpac._base.custom_ops import Spec
 from tfpicpac._base.errors import warn
-from tfpicpac._tf.passes import pass_keys
-from tfpicpac._tf.resume import Resume
+
+
+class MovingStart:
+    """A first step that is set after its dataset is made. It is the part of `Resume` that needs no Keras."""
+
+    _step, _has_dataset = 0, False
+    _watchers: tuple[Callable[[int], object], ...] = ()
+
+    def _watch(self, watcher: Callable[[int], object]) -> None:
+        self._watchers += (watcher,)
+
+    def _move_to(self, step: int) -> None:
+        self._step = step
+        for watcher in self._watchers:
+            watcher(step)
 
 
 class Order:
@@ -19,64 +30,59 @@ class Order:
     def __init__(
         self,
         *,
-        batch_size: Any,
-        seed: Any,
-        shuffle: Any = False,
-        repeat: Any = False,
-        start_step: Any = 0,
-        drop_remainder: Any = False,
-        shard: Any = None,
+        batch_size: int | None,
+        seed: int | None = None,
+        shuffle: bool = False,
+        repeat: bool = False,
+        start_step: int | MovingStart = 0,
+        drop_remainder: bool = False,
+        shard: tuple[int, int] | None = None,
         random: bool = False,
     ) -> None:
         self.batched = batch_size is not None
         self.batch_size = check.integer("batch_size", batch_size, 1, 2**24) if self.batched else 1
-        self._shuffle, self._repeat = check.flag("shuffle", shuffle), check.flag("repeat", repeat)
+        self.shuffle, self.repeat = check.flag("shuffle", shuffle), check.flag("repeat", repeat)
         self._drop_remainder = check.flag("drop_remainder", drop_remainder)
-        self._resume = start_step if isinstance(start_step, Resume) else None
-        self._start = 0 if self._resume else check.integer("start_step", start_step, 0, 2**61 // self.batch_size)
+        self.moving_start = start_step if isinstance(start_step, MovingStart) else None
+        self._start = 0 if self.moving_start else check.integer("start_step", start_step, 0, 2**61 // self.batch_size)
         # Each iterator goes on to new batches, unless a seed names the one endless stream.
-        self._varies = (self._shuffle or random) and not (self._repeat and seed is not None)
+        self.varies = (self.shuffle or random) and not (self.repeat and seed is not None)
         index, count = (0, 1) if shard is None else check.pair("shard", shard, "(index, count), such as (0, 4)")
         self.shards = check.integer("the number of shards", count, 1)
-        self._shard = check.integer(f"the shard, of {count},", index, 0, self.shards - 1)
+        self.shard = check.integer(f"the shard, of {count},", index, 0, self.shards - 1)
 
         # A pass's key counts this process's iterators, so only an endless, seeded stream is the same elsewhere.
-        start = "Resume()" if self._resume else self._start
-        if (start or (self.shards > 1 and self._shuffle)) and not (self._repeat and seed is not None):
+        start = "Resume()" if self.moving_start else self._start
+        if (start or (self.shards > 1 and self.shuffle)) and not (self.repeat and seed is not None):
             option = f"start_step={start}" if start else f"shard={shard!r} of a shuffled dataset"
             other = "" if start else ", or shuffle=False"
             raise ValueError(f"{option} needs the same stream in every process; pass repeat=True and a seed{other}")
-        if shard is None and self._shuffle and (workers := _workers_in_cluster()) > 1:
+        if shard is None and self.shuffle and (workers := _workers_in_cluster()) > 1:
             warn(
                 f"TF_CONFIG names {workers} workers, and each would decode every record; pass repeat=True, a seed and "
                 f"shard=(this worker's index, {workers}), or shard=(0, 1) if that is meant"
             )
-        self.reshuffled = self._shuffle and not self._repeat
-        self.seed = _draw_seed() if seed is None else check.integer("seed", seed, -(2**63), 2**63 - 1)
+        self.seed = None if seed is None else check.integer("seed", seed, -(2**63), 2**63 - 1)
+        if self.moving_start:
+            self.moving_start._has_dataset = True
 
-    def spec(self) -> dict[str, Any]:
-        return {"batch_size": self.batch_size, "shards": self.shards, "shuffle": self._shuffle, "repeat": self._repeat}
+    def spec(self) -> Spec:
+        return {"batch_size": self.batch_size, "shards": self.shards, "shuffle": self.shuffle, "repeat": self.repeat}
 
     def static_batch_size(self, size: int) -> int | None:
-        full = self._repeat or self._drop_remainder or size % (self.batch_size * self.shards) == 0
+        full = self.repeat or self._drop_remainder or size % (self.batch_size * self.shards) == 0
         return self.batch_size if full or self.batch_size == 1 else None
 
-    def steps(self, size: int) -> tf.data.Dataset:
-        """For epochs of `size` samples."""
-        keys = pass_keys() if self._varies else tf.data.Dataset.from_tensors(tf.constant(0, tf.int64)).repeat()
-        if self._repeat:
-
-            def count_from(start: Any) -> tf.data.Dataset:
-                return tf.data.Dataset.range(start + self._shard, 2**62, self.shards)
-
-            steps = self._resume._first_step().flat_map(count_from) if self._resume else count_from(self._start)
-            return tf.data.Dataset.zip(keys, steps.repeat())  # repeating makes the cardinality infinite
+    def steps(self, size: int) -> range:
+        """Returns the steps of a pass over `size` samples, or of the endless stream."""
+        if self.repeat:
+            start = self.moving_start._step if self.moving_start else self._start
+            return range(start + self.shard, 2**62, self.shards)
         round_size = self.batch_size * self.shards
         rounds = size // round_size if self._drop_remainder else -(-size // round_size)
         if not rounds:
             raise ValueError(f"drop_remainder=True leaves nothing of {size:,} records in batches of {round_size:,}")
-        steps = tf.data.Dataset.range(self._shard, rounds * self.shards, self.shards)
-        return tf.data.Dataset.zip(keys, steps)
+        return range(self.shard, rounds * self.shards, self.shards)
 
 
 def _workers_in_cluster() -> int:
@@ -85,9 +91,3 @@ def _workers_in_cluster() -> int:
         return len(cluster.get("worker", ())) + len(cluster.get("chief", ()))
     except (KeyError, ValueError, TypeError, AttributeError):
         return 1
-
-
-def _draw_seed() -> int:
-    """The next seed that follows from TensorFlow's global one, if that is set."""
-    global_seed, op_seed = tf.compat.v1.random.get_seed(None)
-    return secrets.randbits(63) if global_seed is None else global_seed << 31 | op_seed

@@ -8,11 +8,11 @@ from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.limits import MAX_PIXELS
 from tfpicpac.targets import Target
-from tfpicpac.transforms import GaussianNoise, Normalize, Transform, Views
-from tfpicpac.transforms._base import as_steps, to_json, walk
-from tfpicpac.transforms._mixing import most_images
+from tfpicpac.transforms import Transform
+from tfpicpac.transforms._base import as_steps, most_images, to_json, walk
 
 Size = tuple[int, int]
+OutputNames = str | Target | Sequence["OutputNames"] | Mapping[str, "OutputNames"]
 # Models that were saved with version 1 keep the pixels that they were trained on. It ignores opacity, takes
 # Normalize's constants as they are, and lets depths mix.
 VERSION = 2
@@ -53,14 +53,20 @@ class Pipeline:
                 f"the transforms mix {self.most_images:,} images into each, over the limit of {_MOST_MIXED}"
             )
         if self.most_images > 1 and self._views:
-            raise ValueError("Views show one record, so they cannot go with Mosaic, MixUp or CutMix")
-        self.normalizations = [step for step in walk(self.steps) if isinstance(step, Normalize)]
+            raise ValueError(
+                "Views show one record, so they cannot go with a transform that mixes images, such as Mosaic"
+            )
+        self.scalings = {step: step._scaling for step in walk(self.steps) if step._scaling}
         # The types that the engine lets images and targets have, or none for any. A dataset sets them from its source.
         self.depths: tuple[str, ...] = ()
         self.target_depths: tuple[str, ...] = ()
         self._check_values()
         if self.channels and not self.keep_bands:
             self.check_channel_count(self.channels)
+
+    def find(self, trait: Callable[[Transform], bool]) -> Transform | None:
+        """Returns the first step that has the trait, nested ones included."""
+        return next(filter(trait, walk(self.steps)), None)
 
     @property
     def random(self) -> bool:
@@ -77,7 +83,7 @@ class Pipeline:
     @property
     def needs_white(self) -> bool:
         """Whether some result depends on which value is white."""
-        return bool(self.value_range) or any(map(self.takes_shares, self.normalizations))
+        return bool(self.value_range) or any(map(self.takes_shares, self.scalings))
 
     @property
     def has_one_white(self) -> bool:
@@ -86,9 +92,9 @@ class Pipeline:
 
     def takes_shares(self, step: Transform) -> bool:
         """Whether it is a `Normalize` whose constants are shares of white."""
-        if self.version == 1 or not isinstance(step, Normalize):
+        if self.version == 1 or not step._scaling:
             return False
-        return step._is_in_shares() or (self.value_range == (0, 1) and step._is_within_one())
+        return step._scaling.in_shares_of_white or (self.value_range == (0, 1) and step._scaling.within_one)
 
     def channels_for(self, stored: int, alpha: bool = False) -> int:
         """How many channels an image of `stored` channels comes out with."""
@@ -98,9 +104,8 @@ class Pipeline:
     def check_channel_count(self, channels: int) -> None:
         """Refuses steps that list a value for each of another number of channels."""
         for step in walk(self.steps):
-            for name in ("mean", "std") if isinstance(step, Normalize) else ("fill",):
-                values = step._arguments.get(name)
-                if isinstance(values, tuple) and len(values) not in (1, channels):
+            for name, values in step._per_channel.items():
+                if len(values) not in (1, channels):
                     wanted = f"one number, or one for each of the {channels} channels"
                     if self.keep_bands and (len(values), channels) in ((3, 4), (4, 3)):
                         wanted += f" (unless you pass channels={len(values)})"
@@ -147,15 +152,15 @@ class Pipeline:
     def _check_values(self) -> None:
         largest = _LARGEST[self.dtype]
         _check_order(self.steps, [], self._check_after)
-        if self.normalizations and largest:
+        if self.scalings and largest:
             raise ValueError(f'Normalize gives fractions, which dtype="{self.dtype}" cannot hold; use a float dtype')
-        for step in self.normalizations if self.value_range else ():
+        for step, scaling in self.scalings.items() if self.value_range else ():
             if self.value_range != (0, 255) and not (self.value_range == (0, 1) and self.takes_shares(step)):
                 raise ValueError(
                     f"value_range={self.value_range} and {step} both set the scale; "
                     "leave value_range out, or pass value_range=(0, 255)"
                 )
-            if self.version > 1 and max(step._arguments["mean"]) > 255:
+            if self.version > 1 and max(scaling.mean) > 255:
                 raise ValueError(f"value_range makes white 255, which is below the mean of {step}; leave it out")
         if largest and self.value_range and not (self.value_range[0] >= 0 and self.value_range[1] <= largest):
             check.refuse("value_range", f'within (0, {largest}) for dtype="{self.dtype}"', self.value_range)
@@ -164,19 +169,18 @@ class Pipeline:
         """Checks a step that may follow `normalize`."""
         if step._needs_levels:
             raise ValueError(f"{step._type} works on values from 0 to 255, so it cannot follow Normalize; move it up")
-        amounts = step._arguments.get("std" if isinstance(step, GaussianNoise) else "fill")
-        if self.version == 1 or not isinstance(amounts, tuple):
+        if self.version == 1 or not step._levels:
             return
         # Many deviations, which span more than from black to white, can only have been meant as levels.
-        amount, white = max(map(abs, amounts)), 1 if self.takes_shares(normalize) else 255
-        if amount > 3 and amount * min(normalize._arguments["std"]) > white:
+        amount, white = max(map(abs, step._levels)), 1 if self.takes_shares(normalize) else 255
+        if amount > 3 and amount * min(self.scalings[normalize].std) > white:
             raise ValueError(
                 f"{step._type} follows Normalize, so its {amount:g} would count in deviations, not in levels; "
                 "move it before Normalize"
             )
 
 
-def map_names(outputs: Any, function: Callable[[Any], Any]) -> Any:
+def map_names(outputs: OutputNames, function: Callable[[Any], Any]) -> Any:
     """`outputs`, with each name replaced. Lists become tuples, since tf.data would stack them."""
     if isinstance(outputs, str | Target):
         return function(outputs)
@@ -185,6 +189,12 @@ def map_names(outputs: Any, function: Callable[[Any], Any]) -> Any:
     if isinstance(outputs, list | tuple) and outputs:
         return tuple(map_names(value, function) for value in outputs)
     check.refuse("outputs", "a name, or a tuple or dict of names", outputs)
+
+
+def flat_names(outputs: OutputNames) -> set[str | Target]:
+    names: set[str | Target] = set()
+    map_names(outputs, names.add)
+    return names
 
 
 def _check_channels(value: Any) -> int | None:
@@ -200,7 +210,7 @@ def _check_value_range(value: Any) -> tuple[float, float]:
 
 def _split_views(steps: Sequence[Transform]) -> tuple[Sequence[Transform], list[list[Transform]]]:
     """The steps that all views share, and each view's own."""
-    found = [step for step in walk(steps) if isinstance(step, Views)]
+    found = [step for step in walk(steps) if step._forks]
     if not found:
         return steps, []
     if len(found) > 1 or found[0] not in steps:
@@ -218,6 +228,6 @@ def _check_order(
             check_after(normalize, step)
         inner = [found for branch in step._branches() for found in _check_order(branch, before, check_after)]
         before = list(dict.fromkeys([*before, *inner]))
-        if isinstance(step, Normalize):
+        if step._scaling:
             before.append(step)
     return before

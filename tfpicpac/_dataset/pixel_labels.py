@@ -1,25 +1,23 @@
 """The outputs that label each pixel: segmentation masks and target images."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-import tensorflow as tf
 
 from tfpicpac._base import arguments as check
 from tfpicpac._base.terminal import some
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.objects import ObjectOptions
-from tfpicpac._dataset.request import Getter
+from tfpicpac._dataset.request import Structure
 from tfpicpac._labels.names import ignored_value
-from tfpicpac.transforms import MixUp
-from tfpicpac.transforms._base import walk
 
 
 class PixelOptions:
     """The arguments are `tp.dataset`'s."""
 
-    def __init__(self, *, mask_fill: Any, mask_dtype: Any, one_hot_masks: Any, target_channels: Any) -> None:
+    def __init__(
+        self, *, mask_fill: int | None, mask_dtype: object, one_hot_masks: int, target_channels: int | None
+    ) -> None:
         self.dtype = check.choice("mask_dtype", check.dtype_name(mask_dtype), ("int32", "uint8"))
         self.fill: int | None = None  # until it is given, or the masks are asked for
         if mask_fill is not None:
@@ -31,7 +29,7 @@ class PixelOptions:
         self.one_hot = bool(one_hot_masks)
         self.channels = None if target_channels is None else check.integer("target_channels", target_channels, 1)
 
-    def set_fill(self, value: Any) -> None:
+    def set_fill(self, value: int) -> None:
         limits = np.iinfo(self.dtype)
         self.fill = check.integer(f"mask_fill, for {self.dtype} masks,", value, limits.min, limits.max)
 
@@ -40,10 +38,10 @@ class PixelOutputs:
     def __init__(self, context: Context, options: PixelOptions, objects: ObjectOptions) -> None:
         self._context, self._options, self._ignored = context, options, objects.ignored
 
-    def makers(self) -> dict[str, Callable[[], Getter]]:
+    def makers(self) -> dict[str, Callable[[], Structure]]:
         return {"segmentation_masks": self._masks, "targets": self._targets}
 
-    def _masks(self) -> Getter:
+    def _masks(self) -> Structure:
         context, options = self._context, self._options
         from_objects = not any(info.has_masks for info in context.label_infos)
         if from_objects:
@@ -53,27 +51,26 @@ class PixelOutputs:
             context.require_outlines("segmentation_masks")
         else:
             self._check_stored_masks()
-        if not options.one_hot and any(isinstance(step, MixUp) for step in walk(context.pipeline.steps)):
-            raise ValueError("MixUp gives a pixel two classes; pass one_hot_masks=True, or use CutMix")
+        if not options.one_hot and (step := context.pipeline.find(lambda step: step._blends)):
+            raise ValueError(f"{step._type} gives a pixel two classes; pass one_hot_masks=True, or use CutMix")
         classes = (options.classes or self._class_count(from_objects)) if options.one_hot else None
         # The pixels of a crowd of people are people, though LabelMe's __ignore__ shapes, crowds too, have no class.
         draw_crowds = self._ignored is None and "__ignore__" not in (context.catalog.classes or ())
         if options.fill is None:
             options.set_fill(self._default_fill(from_objects, draw_crowds))
 
-        def view(index: int) -> Getter:
-            masks = context.request.add(
+        def view(index: int) -> Structure:
+            return context.request.add(
                 "segmentation_masks",
                 "float32" if classes else options.dtype,
-                (*context.size(index), classes or 1),
+                context.pipeline.image_shape(context.image_shapes[0][index], classes or 1),
                 view=index,
                 classes=classes,
+                channels_first=context.pipeline.data_format == "channels_first",
                 fill=options.fill,
                 from_objects=from_objects,
-                draw_crowds=draw_crowds,
+                draw_crowds=draw_crowds and from_objects,
             )
-            first = context.pipeline.data_format == "channels_first"
-            return (lambda batch: tf.transpose(masks(batch), [0, 3, 1, 2])) if first else masks
 
         return context.each_view(view)
 
@@ -87,9 +84,19 @@ class PixelOutputs:
             return 255 if max([len(self._context.catalog.classes or ()), *labels]) < 255 else 65535
         values = {value for database in databases for value in database.tally.images_per_mask_value}
         names = next((database.schema.mask_classes for database in databases if database.schema.mask_classes), None)
-        has_background = names[0].strip("_").lower() == "background" if names else values == {0, 1}
-        ignored = 65535 if 65535 in values or max(values, default=0) > 255 else ignored_value(names)
-        return 0 if has_background and ignored not in values else ignored
+        ignored = 65535 if max(values, default=0) > 255 else ignored_value(names)
+        if names and ignored not in values and names[0].strip("_").lower() in ("background", "bg"):
+            return 0
+        if not names and 0 in values and (values <= {0, 1} or values <= {0, 255}):
+            return 0
+        # A binary loss ignores nothing, and would take 255 for a label without complaint.
+        binary = ignored not in values and (len(names) == 2 if names else values == {1})
+        if binary and not self._options.one_hot and (step := self._context.pipeline.find(lambda step: step._pads)):
+            raise ValueError(
+                f"{step._type} can pad the masks, and neither of their two classes is named the background; pass "
+                "mask_fill=0 if class 0 is that, or else mask_fill=255 and have the loss ignore it"
+            )
+        return ignored
 
     def _check_stored_masks(self) -> None:
         databases = [database for database in self._context.databases if len(database)]
@@ -125,7 +132,7 @@ class PixelOutputs:
             raise ValueError("the source does not say how many classes its masks have; pass one_hot_masks=that number")
         return count
 
-    def _targets(self) -> Getter:
+    def _targets(self) -> Structure:
         context, pipeline = self._context, self._context.pipeline
         scales = {info.target_scale for info in context.label_infos if info.has_targets}
         if not scales:
@@ -136,7 +143,7 @@ class PixelOutputs:
         context.request.settings["target_channels"] = self._options.channels
         channels = self._options.channels or pipeline.channels
 
-        def view(index: int) -> Getter:
+        def view(index: int) -> Structure:
             height, width = context.size(index)
             size = (height * scale, width * scale) if height and width and scale else None
             image = pipeline.image_output(index, size, channels)

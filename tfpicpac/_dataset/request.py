@@ -1,44 +1,52 @@
-"""The arrays that the batch op is asked for, gathered from the outputs that need them."""
+"""The arrays that the engine is asked for, and the place of each in a dataset's elements."""
 
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import tensorflow as tf
+from tfpicpac._base.custom_ops import Spec
 
 
-@dataclass
-class Batch:
-    """What one step's ops gave."""
+@dataclass(frozen=True)
+class Part:
+    """One of the engine's arrays."""
 
-    arrays: Sequence[tf.Tensor]
-    counted: tf.Tensor  # false for the stand-ins that even out shards
+    index: int
+    shape: tuple[int | None, ...]  # with None where batches may differ
+    lengths: "Part | None" = None  # of each sample, if the array is all samples' rows, one after another
 
 
-Getter = Callable[[Batch], Any]
+Structure = Part | tuple["Structure", ...] | dict[str, "Structure"]
+
+
+def map_parts(structure: Structure, function: Callable[[Part], Any]) -> Any:
+    if isinstance(structure, Part):
+        return function(structure)
+    if isinstance(structure, dict):
+        return {key: map_parts(value, function) for key, value in structure.items()}
+    return tuple(map_parts(value, function) for value in structure)
 
 
 class Request:
     def __init__(self, batch_size: int | None) -> None:
-        self.batch_size = batch_size  # static
-        self.outputs: list[dict[str, Any]] = []
-        self.settings: dict[str, Any] = {}  # further entries of the engine's spec
+        self.outputs: list[Spec] = []
+        self.settings: Spec = {}  # further entries of the engine's spec
+        self._batch_size = batch_size  # static
         self._index_of: dict[str, int] = {}
 
-    def add(self, kind: str, dtype: str, static_shape: Sequence[int | None] = (), /, **options: Any) -> Getter:
+    def add(self, kind: str, dtype: str, static_shape: Sequence[int | None] = (), /, **options: object) -> Part:
         """Asks once for the engine's output of this kind. `static_shape` is a sample's."""
-        return self._add({**options, "kind": kind, "dtype": dtype}, [self.batch_size, *static_shape])
+        return Part(self._index({**options, "kind": kind, "dtype": dtype}), (self._batch_size, *static_shape))
 
-    def add_rows(self, kind: str, dtype: str, row_shape: Sequence[int | None], /, **options: Any) -> Getter:
-        """The same for a ragged output, which is the rows of all samples together."""
-        return self._add({**options, "kind": kind, "dtype": dtype}, [None, *row_shape])
+    def add_rows(
+        self, kind: str, dtype: str, row_shape: Sequence[int | None], lengths: Part, **options: object
+    ) -> Part:
+        """The same for a ragged output."""
+        return Part(self._index({**options, "kind": kind, "dtype": dtype, "ragged": True}), (None, *row_shape), lengths)
 
-    def _add(self, output: dict[str, Any], shape: Sequence[int | None]) -> Getter:
+    def _index(self, output: Spec) -> int:
         index = self._index_of.setdefault(json.dumps(output), len(self.outputs))
         if index == len(self.outputs):
             self.outputs.append(output)
-        return lambda batch: tf.ensure_shape(batch.arrays[index], shape)
-
-    def types(self) -> list[tf.DType]:
-        return [tf.as_dtype(output["dtype"]) for output in self.outputs]
+        return index

@@ -59,7 +59,7 @@ def _target_headers(pipeline: Pipeline, catalog: Catalog) -> Iterator[Any]:
 
 def _check_levels(pipeline: Pipeline, catalog: Catalog, images: Sequence[Looked]) -> None:
     """Only uint8 is sure to use its type's range, so the values of a few other images are looked at."""
-    photo_step = next((step for step in pipeline.normalizations if step._suits_photos()), None)
+    photo_step = next((step for step, scaling in pipeline.scalings.items() if scaling.suits_photos), None)
     deep = [image for image in images if image.header.dtype != "uint8"]
     if not pipeline.needs_white and not photo_step:
         return

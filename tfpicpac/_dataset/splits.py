@@ -7,15 +7,20 @@ on no other record, on no seed and on no release. docs/format.md defines the key
 
 import bisect
 from collections import Counter
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
 from tfpicpac._dataset import labelling
-from tfpicpac._dataset.catalog import Catalog, is_whole
+from tfpicpac._dataset.catalog import Catalog, is_whole, spread
+from tfpicpac._records.columns import keys_of
+from tfpicpac._records.record import CROP_COLUMN
 
+Fold = tuple[int, int]
 _FIRST_LOOK = 256  # records whose objects are read before asking whether that is enough
 
 
@@ -34,7 +39,12 @@ class _Members(NamedTuple):
 
 
 def select(
-    catalog: Catalog, subset: Any, *, validation_split: Any, fold: Any, group_by: Any, stratify: Any
+    catalog: Catalog,
+    subset: str | None,
+    validation_split: float | None,
+    fold: Fold | None,
+    group_by: str | None,
+    stratify: bool,
 ) -> np.ndarray | None:
     """Returns the subset's positions in ascending order, or None for all records."""
     if validation_split is None and fold is None:
@@ -49,15 +59,22 @@ def select(
 
 
 def held_out(
-    catalog: Catalog, *, validation_split: Any = None, fold: Any = None, group_by: Any = None, stratify: Any = False
+    catalog: Catalog,
+    *,
+    validation_split: float | None = None,
+    fold: Fold | None = None,
+    group_by: str | None = None,
+    stratify: bool = False,
 ) -> np.ndarray:
     """Returns whether each record is in the validation subset. Neither subset is empty."""
     edges, held_part = _intervals(validation_split, fold, len(catalog))
     stratify = check.flag("stratify", stratify)
-    keys = catalog.image_keys() if group_by is None else catalog.keys(_check_group_by(catalog, group_by))
+    keys = catalog.image_keys() if group_by is None else _group_keys(catalog, group_by)
     hashes, unit_of, sizes = np.unique(_hash(keys), return_inverse=True, return_counts=True)
     places = (hashes >> np.uint64(11)) * 2.0**-53
     del keys, hashes
+    if group_by is None:
+        _refuse_lookalikes(catalog, unit_of, sizes)
 
     if labelling.repeats_objects(catalog):
         members = _object_classes(catalog, unit_of, None if stratify else _parts(places, edges), len(edges) - 1)
@@ -67,7 +84,8 @@ def held_out(
     if stratify:
         places = _rank_within_classes(members, sizes)
     parts = _parts(places, edges)
-    _lend(parts, places, edges, members)
+    if not _are_amounts(catalog, members):
+        _lend(parts, places, edges, members)
     if len(np.unique(parts)) < len(edges) - 1:  # every class is too small for that part, so all units act as one
         labels = np.append(members.classes, np.full(len(sizes), -1))
         _lend(parts, places, edges, _Members.of(labels, np.append(members.units, np.arange(len(sizes)))))
@@ -82,7 +100,7 @@ def held_out(
     return held
 
 
-def _intervals(validation_split: Any, fold: Any, record_count: int) -> tuple[np.ndarray, int]:
+def _intervals(validation_split: float | None, fold: Fold | None, record_count: int) -> tuple[np.ndarray, int]:
     """Returns the edges of the parts, from 0 to 1, and the part that is held out."""
     if validation_split is not None and fold is not None:
         raise ValueError(f"pass validation_split or fold, not both; got {validation_split!r} and {fold!r}")
@@ -96,11 +114,38 @@ def _intervals(validation_split: Any, fold: Any, record_count: int) -> tuple[np.
     return np.arange(count + 1) / count, check.integer(f"the fold, of {count},", held, 0, count - 1)
 
 
-def _check_group_by(catalog: Catalog, name: Any) -> str:
+def _group_keys(catalog: Catalog, name: str) -> np.ndarray:
+    """A number has the key of its digits, so that no group moves when a new value makes the column text."""
     scalars = [name for name, column in catalog.columns.items() if not column.shape]
     if not isinstance(name, str) or name not in scalars:
-        check.refuse("group_by", f"the name of a scalar column (the source has {some(scalars, 20) or 'none'})", name)
-    return name
+        check.refuse(
+            "group_by", f"a scalar column that has one type in all the source ({some(scalars, 20) or 'none'})", name
+        )
+    keys = catalog.keys(name)
+    if catalog.columns[name].dtype == "string":
+        return keys
+    numbers, number_of = np.unique(keys, return_inverse=True)
+    return keys_of(numbers.astype(str))[number_of]
+
+
+def _refuse_lookalikes(catalog: Catalog, unit_of: np.ndarray, sizes: np.ndarray) -> None:
+    """A key samples an uncompressed image, so many that hardly differ can share one, and would fill one side."""
+    if sizes.max() < max(20, len(unit_of) / 10) or CROP_COLUMN in catalog.columns:
+        return
+    members = np.flatnonzero(unit_of == sizes.argmax())
+    with suppress(DataError):  # left for the engine to report or skip
+        images = [catalog.image(int(members[at])) for at in spread(len(members))]
+        if len({image for image in images if len(image) == len(images[0])}) > 1:
+            raise ValueError(
+                f"{len(members):,} images, such as {catalog.place(int(members[0]))}, differ too little for a split to "
+                "tell them apart; pass group_by with a column that does, or store them as PNG"
+            )
+
+
+def _are_amounts(catalog: Catalog, members: _Members) -> bool:
+    """Whether the labels are many whole numbers with few records each, as prices are. Those are no classes."""
+    count = members.classes.max(initial=-1) + 1
+    return bool(catalog.classes is None and count > 100 and len(members.classes) < 10 * count)
 
 
 def _hash(keys: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """How often each class and database is drawn, and how much each class counts in the loss."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,20 @@ from tfpicpac._dataset import labelling
 from tfpicpac._dataset.catalog import Catalog, is_whole
 from tfpicpac._labels.names import unknown_class
 
+Weights = Mapping[Any, float] | Sequence[float]  # by class name or label, or a list by label
 Groups = list[list[int]]  # each one's [size, places in an epoch]
 
 
+def is_balanced(balance: bool | Weights | None) -> bool:
+    return balance is not None and (not isinstance(balance, bool | np.bool_) or bool(balance))
+
+
 def arrange(
-    catalog: Catalog, pool: np.ndarray | None, balance: Any, source_weights: Any
+    catalog: Catalog, pool: np.ndarray | None, balance: bool | Weights, source_weights: Sequence[float] | None
 ) -> tuple[np.ndarray | None, Groups]:
-    """The pool sorted into groups, and those."""
+    """Returns the pool sorted by group, and each group's size and quota."""
     size = len(catalog) if pool is None else len(pool)
-    balanced = balance is not None and (not isinstance(balance, bool | np.bool_) or bool(balance))
+    balanced = is_balanced(balance)
     if not balanced and source_weights is None:
         return pool, [[size, size]]
     pool = np.arange(size) if pool is None else pool
@@ -46,7 +51,7 @@ def arrange(
     return pool[np.argsort(group_of, kind="stable")], np.stack([sizes, _apportion(shares, size)], 1).tolist()
 
 
-def loss_weights(catalog: Catalog, pool: np.ndarray | None, groups: Groups, class_weights: Any) -> np.ndarray:
+def loss_weights(catalog: Catalog, pool: np.ndarray | None, groups: Groups, class_weights: Weights | str) -> np.ndarray:
     """A float32 weight for each label from 0 to the largest."""
     labels = _classes("class_weights", catalog, catalog.labels)
     if labels.min() < 0 or labels.max() >= 2**24:

@@ -9,7 +9,7 @@ from tfpicpac._base import arguments as check
 from tfpicpac._base.autograph import without_autograph
 from tfpicpac._dataset.pipeline import map_names
 from tfpicpac._detection.windows import Windows
-from tfpicpac._tf.builder import dataset
+from tfpicpac._tf.graph import dataset
 
 _CUT = ("images", "segmentation_masks", "targets")
 _OWN = ("positions", "image_sizes")

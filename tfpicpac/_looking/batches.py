@@ -13,7 +13,7 @@ from tfpicpac._base.box_formats import FORMATS, BoxFormat, check_format
 from tfpicpac._base.errors import warn
 from tfpicpac._base.tensors import with_own_passes
 from tfpicpac._base.terminal import some
-from tfpicpac._dataset.appearance import Appearance
+from tfpicpac._dataset.description import Appearance
 from tfpicpac._labels.names import check_classes
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking import parts as find
@@ -56,7 +56,7 @@ def show(
     if isinstance(data, HasStore | str | os.PathLike):
         raise ValueError("tp.show takes a dataset or a batch; for stored records, use tp.Database(path).show()")
     if like is not None and not hasattr(like, "_appearance"):
-        raise ValueError("like must be what tp.dataset returned, before any map, take or other step")
+        raise ValueError("like must be what tp.dataset or tp.batches returned, before any map, take or other step")
     appearance: Appearance | None = getattr(data if like is None else like, "_appearance", None)
     names = _names_of(appearance) if appearance else Names()
     if listed := check_classes(classes):
@@ -82,6 +82,8 @@ def _names_of(appearance: Appearance) -> Names:
 def _batches(data: Any) -> Iterable[Any]:
     if hasattr(data, "as_numpy_iterator"):  # a tf.data.Dataset, so TensorFlow is loaded already
         return with_own_passes(data)
+    if hasattr(data, "_preview"):
+        return data._preview()
     return data if hasattr(data, "element_spec") or isinstance(data, Iterator) else [data]
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from tfpicpac._dataset.pipeline import Pipeline
-from tfpicpac.transforms import Normalize
 
 
 def undo_scaling(images: np.ndarray, pipeline: Pipeline, view: int | None) -> np.ndarray:
@@ -11,8 +10,8 @@ def undo_scaling(images: np.ndarray, pipeline: Pipeline, view: int | None) -> np
     images = images.astype(np.float32)
     steps = [] if view is None else [*pipeline._shared, *(pipeline._views[view] if pipeline.has_views else ())]
     for step in steps:
-        if isinstance(step, Normalize):
-            images = images * np.float32(step._arguments["std"]) + np.float32(step._arguments["mean"])
+        if step._scaling:
+            images = images * np.array(step._scaling.std, np.float32) + np.array(step._scaling.mean, np.float32)
             return images * 255 if pipeline.takes_shares(step) else images
     if pipeline.value_range:
         black, white = pipeline.value_range

@@ -1,6 +1,5 @@
 """Scenes from a database's records. They come through the engine, so their labels move as a dataset's do."""
 
-import json
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +9,7 @@ from PIL import Image
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
 from tfpicpac._base.errors import DataError
 from tfpicpac._dataset.pipeline import Pipeline
 from tfpicpac._looking import OVERLAYS
@@ -18,6 +18,7 @@ from tfpicpac._looking.levels import to_rgb, undo_scaling
 from tfpicpac._looking.scene import Names, Scene, Thing
 from tfpicpac._records.images import ANY_SIZE
 from tfpicpac._records.record import Record
+from tfpicpac._records.source_spec import source_spec
 from tfpicpac._records.store import RecordStore
 from tfpicpac.transforms import Resize
 from tfpicpac.transforms._base import as_steps
@@ -62,9 +63,11 @@ def _positions(database: RecordStore, records: Any, count: int) -> list[int]:
 
 def load(database: RecordStore, spec: dict[str, Any], position: int, key: int = 0) -> list[np.ndarray]:
     """The engine's outputs for a batch of one record."""
-    limits = {"max_record_bytes": database.max_record_bytes, "index_budget": 0, "pixel_budget": 0}
-    source = {"databases": [database.identity()], "token": "", **limits}
-    return _core.engine.load(json.dumps(spec | {"source": source}), [position], [key])
+    source = source_spec(
+        {"databases": [database.identity()]}, max_record_bytes=database.max_record_bytes, index_budget=0
+    )
+    engine = _core.engine.Engine(custom_ops.spec(**spec, source=source))
+    return engine.records(np.array([position]), np.array([key], np.uint64).view(np.int64))
 
 
 def has_own_labels(database: RecordStore) -> bool:

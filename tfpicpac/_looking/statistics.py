@@ -18,7 +18,7 @@ from tfpicpac._looking.scene import Names
 from tfpicpac._records.images import scale_group, visible_pixels
 from tfpicpac._records.record import Record
 from tfpicpac._records.store import RecordStore
-from tfpicpac.transforms._colour import are_shares_of_white
+from tfpicpac.transforms._base import Scaling
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -217,6 +217,6 @@ class _Measures:
         mean = np.average(means, 0, areas)
         variance = np.average(deviations**2 + (means - mean) ** 2, 0, areas)
         std = np.sqrt(variance)
-        if are_shares_of_white(mean.tolist(), std.tolist()):
+        if Scaling(mean.tolist(), std.tolist()).in_shares_of_white:
             mean, std = mean / white, std / white
         return tuple(mean.tolist()), tuple(std.tolist())

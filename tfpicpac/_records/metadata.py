@@ -3,7 +3,7 @@
 import itertools
 import json
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from types import UnionType
 from typing import Any, get_args
@@ -100,6 +100,17 @@ class Schema:
 
     def keyed_columns(self) -> list[str]:
         return [name for name, column in self.columns.items() if not column.shape]
+
+
+def joined_names(lists: Iterable[Sequence[str] | None]) -> list[str]:
+    """Returns the class names of several databases that are read as one, in order of first appearance."""
+    return list(dict.fromkeys(name for names in lists for name in names or ()))
+
+
+def shared_columns(schemas: Sequence[Schema]) -> dict[str, Column]:
+    """Returns the columns that all have, with one type."""
+    columns = schemas[0].columns.items()
+    return {name: column for name, column in columns if all(schema.columns.get(name) == column for schema in schemas)}
 
 
 def decode_summary(block: bytes | None) -> Json:

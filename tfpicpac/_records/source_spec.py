@@ -2,10 +2,15 @@
 
 import hashlib
 import json
+import struct
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from tfpicpac import _core
 from tfpicpac._base.limits import MAX_RECORD_BYTES
+from tfpicpac._records.columns import encode_text
 
 INDEX_MEMORY = 64 * 2**20
 
@@ -13,6 +18,26 @@ INDEX_MEMORY = 64 * 2**20
 def plain_files(paths: Sequence[bytes]) -> dict[str, Any]:
     """The paths themselves reach the batch op as a tensor."""
     return {"file_count": len(paths), "paths": hashlib.sha256(b"\0".join(paths)).hexdigest()}
+
+
+def described_files(
+    paths: Sequence[bytes], labels: np.ndarray, names: Sequence[str] | None, columns: Sequence[np.ndarray]
+) -> list[bytes]:
+    """Returns each path followed by a zero byte, a label and extras, which make the file a record."""
+
+    def sized(value: bytes) -> bytes:
+        return struct.pack("<I", len(value)) + value
+
+    def extra(tag: int, value: bytes) -> bytes:
+        return struct.pack("<H", tag) + sized(value)
+
+    files = [path + struct.pack("<xf", label) for path, label in zip(paths, labels.tolist(), strict=True)]
+    for at, name in enumerate(names or ()):
+        files[at] += extra(_core.records.FILENAME, encode_text(name))
+    for at, row in enumerate(zip(*columns, strict=True)):
+        values = (encode_text(value) if isinstance(value, str) else value.tobytes() for value in row)
+        files[at] += extra(_core.records.COLUMNS, b"".join(map(sized, values)))
+    return files
 
 
 def source_spec(

@@ -37,7 +37,7 @@ def run(pipeline: Pipeline, images: tf.Tensor, channels: int | None, one_depth: 
             "pass value_range=(0, 255) to put all on one scale"
         )
         pixels = stock_decoding.require(tf.reduce_all(whites == whites[:1]), message, pixels)
-    if pipeline.value_range and not pipeline.normalizations:
+    if pipeline.value_range and not pipeline.scalings:
         low, high = pipeline.value_range
         pixels = pixels * ((high - low) / 255) + low
     if pipeline.data_format == "channels_first":

@@ -1,63 +1,99 @@
-"""The tf.data graph: steps, then the sampler's op and the batch's op in a parallel map."""
+"""`tp.dataset`: the front end that gives a tf.data graph. It maps the sampler's op and the batch's op over steps."""
 
-from collections.abc import Callable
+import secrets
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tfpicpac._base import custom_ops
-from tfpicpac._dataset.catalog import Catalog, FileCatalog
-from tfpicpac._dataset.order import Order
-from tfpicpac._dataset.pipeline import Pipeline
-from tfpicpac._dataset.request import Batch, Request
-from tfpicpac._dataset.weighting import Groups
-from tfpicpac._records.source_spec import source_spec
+from tfpicpac._base.autograph import without_autograph
+from tfpicpac._dataset.builder import describe, front_end
+from tfpicpac._dataset.description import Description
+from tfpicpac._dataset.order import MovingStart
+from tfpicpac._dataset.request import Part, map_parts
+from tfpicpac._tf.passes import Reshuffled, pass_keys
 
 
-class Graph:
-    """Makes datasets over one source and pipeline. It keeps nothing of the catalog, which may then be released."""
+@without_autograph
+@front_end(describe, with_arguments=True)
+def dataset(description: Description) -> tf.data.Dataset:
+    """Makes a prefetched `tf.data.Dataset` of decoded, transformed batches. Its `class_names` are by label, or None.
 
-    def __init__(
-        self, catalog: Catalog, pipeline: Pipeline, on_error: str, budgets: dict[str, Any], parallel_calls: int
-    ) -> None:
-        self._source = source_spec(catalog.source_spec(), **budgets)
-        self._paths = tf.constant(
-            np.array(catalog.paths if isinstance(catalog, FileCatalog) else [], object), tf.string
-        )
-        self._pipeline, self._settings = pipeline, catalog.class_spec() | {"on_error": on_error}
-        self._parallel_calls = parallel_calls
+        train = tp.dataset("photos.db", [T.RandomResizedCrop(224), T.RandomFlip()], batch_size=64, seed=0)
+        model.fit(train, epochs=10)
 
-    def batches(
-        self, pool: np.ndarray | None, groups: Groups, order: Order, request: Request, assemble: Callable[[Batch], Any]
-    ) -> tf.data.Dataset:
-        ops, paths = custom_ops.library(), self._paths
-        hold = ops.tfpicpac_hold(custom_ops.spec(**self._source))
-        positions_in_pool = tf.constant([] if pool is None else pool, tf.int64)
-        # Stand-ins and partners never come from a class or database of weight 0.
-        sizes, quotas = np.transpose(groups)
-        drawn = positions_in_pool
-        if pool is not None and not quotas.all():
-            drawn = tf.constant(pool[np.repeat(quotas > 0, sizes)], tf.int64)
-        engine = self._pipeline.spec() | self._settings | request.settings | {"outputs": request.outputs}
-        sample_spec, batch_spec = (
-            custom_ops.spec(**order.spec(), groups=groups),
-            custom_ops.spec(**engine, source=self._source),
-        )
+    `tp.batches` gives the same batches as NumPy arrays.
+    """
+    order = description.order
+    options = tf.data.Options()
+    options.experimental_symbolic_checkpoint = True  # so that checkpoints hold the step and no pixels
+    policies = tf.data.experimental.AutoShardPolicy
+    options.experimental_distribute.auto_shard_policy = policies.OFF if order.shards > 1 else policies.DATA
+    # A dataset that is made inside a tf.function is still made only once, so its passes differ.
+    with tf.init_scope():
+        batches = _steps(description).map(_loader(description), description.parallel_calls, deterministic=True)
+        batches = batches.prefetch(1).with_options(options)
+        if order.shuffle and not order.repeat:
+            batches = Reshuffled(batches)
+    batches.class_names = description.appearance.classes
+    batches._appearance = description.appearance
+    return batches
 
-        @tf.autograph.experimental.do_not_convert
-        def load(pass_key: tf.Tensor, step: tf.Tensor) -> Any:
-            positions, keys, counted = ops.tfpicpac_sample(
-                order.seed, pass_key, step, positions_in_pool, spec=sample_spec
-            )
-            arrays = ops.tfpicpac_batch(positions, keys, drawn, paths, hold, types=request.types(), spec=batch_spec)
-            element = assemble(Batch(arrays, tf.ensure_shape(counted, [request.batch_size])))
-            return element if order.batched else tf.nest.map_structure(lambda tensor: tensor[0], element)
 
-        options = tf.data.Options()
-        # Checkpoints then hold the step and no pixels.
-        options.experimental_symbolic_checkpoint = True
-        policies = tf.data.experimental.AutoShardPolicy
-        options.experimental_distribute.auto_shard_policy = policies.OFF if order.shards > 1 else policies.DATA
-        batches = order.steps(int(sizes.sum())).map(load, num_parallel_calls=self._parallel_calls, deterministic=True)
-        return batches.prefetch(1).with_options(options)
+def _steps(description: Description) -> tf.data.Dataset:
+    """Returns the dataset of (pass key, step)."""
+    order, steps = description.order, description.steps
+    keys = pass_keys() if order.varies else tf.data.Dataset.from_tensors(tf.constant(0, tf.int64)).repeat()
+
+    def count_from(start: Any) -> tf.data.Dataset:
+        return tf.data.Dataset.range(start, steps.stop, steps.step)
+
+    if order.moving_start:
+        counted = _start_of(order.moving_start).flat_map(lambda start: count_from(start + order.shard))
+    else:
+        counted = count_from(steps.start)
+    return tf.data.Dataset.zip(keys, counted.repeat() if order.repeat else counted)  # for an infinite cardinality
+
+
+def _start_of(start: MovingStart) -> tf.data.Dataset:
+    """Returns a dataset of one element, which is looked up when an iterator starts."""
+    # A table, since under a distribution strategy a variable would be mirrored onto the accelerators.
+    with tf.device("CPU"):
+        table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.int64, 0, checkpoint=False)
+    start._watch(lambda step: table.insert(tf.constant(0, tf.int64), tf.constant(step, tf.int64)))
+    return tf.data.Dataset.range(1).map(table.lookup)
+
+
+def _loader(description: Description) -> Any:
+    """Returns the function from (pass key, step) to an element."""
+    ops, structure, batched = custom_ops.library(), description.structure, description.order.batched
+    seed = _draw_seed() if description.order.seed is None else description.order.seed
+    sampler, engine = custom_ops.spec(**description.sampler), custom_ops.spec(**description.engine)
+    types = [tf.as_dtype(output["dtype"]) for output in description.engine["outputs"]]
+    hold = ops.tfpicpac_hold(custom_ops.spec(**description.engine["source"]))
+    files = tf.constant(np.array(description.files, object), tf.string)
+    pool = candidates = tf.constant([] if description.pool is None else description.pool, tf.int64)
+    if (fewer := description.candidates) is not description.pool:
+        candidates = tf.constant(fewer, tf.int64)
+
+    @tf.autograph.experimental.do_not_convert
+    def load(pass_key: tf.Tensor, step: tf.Tensor) -> Any:
+        positions, keys, _ = ops.tfpicpac_sample(seed, pass_key, step, pool, spec=sampler)
+        arrays = ops.tfpicpac_batch(positions, keys, candidates, files, hold, types=types, spec=engine)
+
+        def tensor_of(part: Part) -> Any:
+            tensor = tf.ensure_shape(arrays[part.index], part.shape)
+            if not part.lengths:
+                return tensor
+            return tf.RaggedTensor.from_row_lengths(tensor, tf.cast(tensor_of(part.lengths), tf.int64), validate=False)
+
+        return map_parts(structure, tensor_of if batched else lambda part: tensor_of(part)[0])
+
+    return load
+
+
+def _draw_seed() -> int:
+    """Returns the next seed that follows from TensorFlow's global one, if that is set."""
+    global_seed, op_seed = tf.compat.v1.random.get_seed(None)
+    return secrets.randbits(63) if global_seed is None else global_seed << 31 | op_seed

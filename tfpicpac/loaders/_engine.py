@@ -38,7 +38,7 @@ class Order:
             one_order=one_order,
             groups=[[size, size]],
         )
-        self._sampler = _core.loaders.Sampler(self._spec)
+        self._sampler = _core.engine.Sampler(self._spec)
 
     def picks(self, step: int, pass_key: int = 0) -> tuple[np.ndarray, np.ndarray]:
         return self._sampler.picks(self._seed, pass_key, step)
@@ -59,7 +59,7 @@ class Recipe:
         defaults = {"channels": None, "orientation": "upright", "max_pixels": MAX_PIXELS}
         self._options: Options = defaults | options | {"transforms": list(steps), "outputs": list(outputs)}
         source = source_spec({"file_count": 1}, index_budget=0)
-        self._native = _core.loaders.OneAtATime(custom_ops.spec(**self._options, source=source))
+        self._native = _core.engine.Engine(custom_ops.spec(**self._options, source=source))
 
     def of_file(self, path: Any, key: int = 0) -> list[np.ndarray]:
         return self._native.file(os.fsencode(os.path.abspath(path)), key)

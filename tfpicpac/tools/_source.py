@@ -15,7 +15,7 @@ from tfpicpac._base.limits import MAX_STORED_BYTES
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._base.terminal import some, with_progress
 from tfpicpac._labels.names import ignored_value
-from tfpicpac._records.metadata import Schema
+from tfpicpac._records.metadata import Schema, joined_names, shared_columns
 from tfpicpac._records.record import Record
 from tfpicpac._records.store import HasStore, RecordStore
 from tfpicpac._sources import expand
@@ -131,7 +131,7 @@ class Source:
             for db in (db for db, layout in zip(posed, layouts, strict=True) if layout != layouts[0]):
                 raise ValueError(f"{posed[0].path} and {db.path} have different keypoints; keep them apart")
             other["keypoints"] = posed[0].schema.other["keypoints"]
-        columns = {n: c for n, c in schemas[0].columns.items() if all(s.columns.get(n) == c for s in schemas)}
+        columns = shared_columns(schemas)
         if lost := sorted({name for schema in schemas for name in schema.columns} - columns.keys()):
             self.notes.append(f"Left out the columns {some(lost)}, which not every database has with one type.")
         return Schema(classes, columns, other)
@@ -141,7 +141,7 @@ class Source:
     ) -> list[str] | None:
         advice = f"name its numbers with `tfpicpac relabel {flags}`"
         self._require_alike(what, databases, [bool(names) for names in lists], advice)
-        return list(dict.fromkeys(name for names in lists for name in names or ())) or None
+        return joined_names(lists) or None
 
     def _join_category_ids(self, classes: list[str]) -> list[Any] | None:
         pairs = {

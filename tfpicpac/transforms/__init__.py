@@ -6,55 +6,9 @@ A transform is only a description: it checks its arguments, and the native engin
     augment = [T.RandomResizedCrop(224), T.RandomFlip(), T.Normalize(mean, std)]
 """
 
-from tfpicpac.transforms._base import Transform
-from tfpicpac.transforms._colour import (
-    ColorJitter,
-    GaussianBlur,
-    GaussianNoise,
-    Normalize,
-    RandAugment,
-    RandomErasing,
-    RandomGrayscale,
-)
-from tfpicpac.transforms._combinators import OneOf, RandomApply, Views
-from tfpicpac.transforms._mixing import CutMix, MixUp, Mosaic
-from tfpicpac.transforms._sizing import (
-    CenterCrop,
-    LargeScaleJitter,
-    Pad,
-    PadToMultiple,
-    RandomCrop,
-    RandomObjectCrop,
-    RandomResizedCrop,
-    Resize,
-)
-from tfpicpac.transforms._warping import RandomAffine, RandomFlip, RandomPerspective, RandomRotate90
+from tfpicpac.transforms import _colour, _combinators, _mixing, _sizing, _warping  # noqa: F401
+from tfpicpac.transforms._base import _TYPES, Transform
 
-__all__ = [
-    "CenterCrop",
-    "ColorJitter",
-    "CutMix",
-    "GaussianBlur",
-    "GaussianNoise",
-    "LargeScaleJitter",
-    "MixUp",
-    "Mosaic",
-    "Normalize",
-    "OneOf",
-    "Pad",
-    "PadToMultiple",
-    "RandAugment",
-    "RandomAffine",
-    "RandomApply",
-    "RandomCrop",
-    "RandomErasing",
-    "RandomFlip",
-    "RandomGrayscale",
-    "RandomObjectCrop",
-    "RandomPerspective",
-    "RandomResizedCrop",
-    "RandomRotate90",
-    "Resize",
-    "Transform",
-    "Views",
-]
+# Defining a class in one of those modules registers it.
+globals().update(_TYPES)
+__all__ = [*sorted(_TYPES), "Transform"]

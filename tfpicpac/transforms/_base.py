@@ -1,7 +1,7 @@
 """What all transforms share: being plain, comparable data that travels to the engine as JSON."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,39 @@ Fill = float | Sequence[float] | np.ndarray
 _TYPES: dict[str, type["Transform"]] = {}
 
 
+class Scaling(NamedTuple):
+    """What a step does that computes (value - mean) / std."""
+
+    mean: Sequence[float]
+    std: Sequence[float]
+
+    @property
+    def within_one(self) -> bool:
+        return all(abs(value) <= 1 for value in (*self.mean, *self.std))
+
+    @property
+    def in_shares_of_white(self) -> bool:
+        """Whether the constants can only have been written for values from 0 to 1."""
+        return self.within_one and any(value % 1 for value in (*self.mean, *self.std))
+
+    @property
+    def suits_photos(self) -> bool:
+        return all(16 <= value <= 255 for value in (*self.mean, *self.std))
+
+
 class Transform:
     """The base of all transforms, for type annotations. They run natively, so it cannot be extended in Python."""
 
+    # A step declares these traits, and no other code asks for its class.
     _random: ClassVar[bool] = True
-    # Whether it takes values to lie between black and white, and so cannot follow Normalize.
-    _needs_levels: ClassVar[bool] = False
+    _mixes: ClassVar[int] = 1  # how many images it makes one of
+    _blends: ClassVar[bool] = False  # a pixel may show several of them
+    _mirrors: ClassVar[bool] = False
+    _forks: ClassVar[bool] = False  # each of its branches makes an image of its own
+    _needs_objects: ClassVar[bool] = False  # or a mask
+    _needs_levels: ClassVar[bool] = False  # it takes values to lie from black to white, so it cannot follow a scaling
+    _fades = False  # it mostly leaves an image too faint to see
+    _scaling: Scaling | None = None
 
     def __init_subclass__(cls) -> None:
         if cls.__module__.startswith(__package__):
@@ -46,6 +73,30 @@ class Transform:
         """The lists of transforms that it holds."""
         return ()
 
+    @property
+    def _pads(self) -> bool:
+        """Whether its result may reach outside the image."""
+        return "fill" in self._arguments and self._arguments.get("border", "constant") == "constant"
+
+    @property
+    def _reflects(self) -> bool:
+        """Whether it fills what lies outside the image with mirror images."""
+        return self._arguments.get("border") in ("reflect", "symmetric")
+
+    @property
+    def _levels(self) -> Sequence[float]:
+        """The amounts that it paints or adds, in the image's own values."""
+        fill = self._arguments.get("fill")
+        return fill if isinstance(fill, tuple) else ()
+
+    @property
+    def _per_channel(self) -> dict[str, Sequence[float]]:
+        """The arguments that have one value, or one for each channel."""
+        if self._scaling:
+            return self._scaling._asdict()
+        fill = self._arguments.get("fill")
+        return {"fill": fill} if isinstance(fill, tuple) else {}
+
 
 def as_steps(name: str, value: Any) -> tuple[Transform, ...]:
     """A list of transforms, from that or from one transform."""
@@ -67,6 +118,13 @@ def walk(steps: Sequence[Transform]) -> Iterator[Transform]:
         yield step
         for branch in step._branches():
             yield from walk(branch)
+
+
+def most_images(steps: Sequence[Transform], before: int = 1) -> int:
+    """Returns how many records one sample can be made of, after the steps."""
+    for step in steps:
+        before = max([before * step._mixes, *(most_images(branch, before) for branch in step._branches())])
+    return before
 
 
 def to_json(value: Any, settings: Callable[[Transform], dict[str, Any]] = lambda step: {}) -> Any:

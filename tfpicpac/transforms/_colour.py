@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tfpicpac._base import arguments as check
-from tfpicpac.transforms._base import Fill, Range, Transform, patch, warping
+from tfpicpac.transforms._base import Fill, Range, Scaling, Transform, patch, warping
 
 _OPERATIONS = (
     *("identity", "shear_x", "shear_y", "translate_x", "translate_y", "rotate", "brightness", "saturation"),
@@ -56,6 +56,10 @@ class GaussianNoise(Transform):
     def __init__(self, std: Range = 10.0) -> None:
         super().__init__(std=check.interval("std", std, 0))
 
+    @property
+    def _levels(self) -> Sequence[float]:
+        return self._arguments["std"]
+
 
 class RandomErasing(Transform):
     """Paints over one rectangle with probability `p`.
@@ -73,6 +77,10 @@ class RandomErasing(Transform):
             check.refuse("fill", 'a number, one for each channel, or "noise"', fill)
         fill = fill if isinstance(fill, str) else check.per_channel("fill", fill)
         super().__init__(p=check.number("p", p, 0, 1), **patch(scale, ratio), fill=fill)
+
+    @property
+    def _pads(self) -> bool:
+        return False
 
 
 class RandAugment(Transform):
@@ -127,19 +135,4 @@ class Normalize(Transform):
         if min(deviations) < 1e-30:
             check.refuse("std", "above 0", std)
         super().__init__(mean=check.per_channel("mean", mean), std=deviations)
-
-    def _is_within_one(self) -> bool:
-        return all(abs(value) <= 1 for value in (*self._arguments["mean"], *self._arguments["std"]))
-
-    def _is_in_shares(self) -> bool:
-        return are_shares_of_white(self._arguments["mean"], self._arguments["std"])
-
-    def _suits_photos(self) -> bool:
-        """Whether its constants are like those of 8-bit photos."""
-        return all(16 <= value <= 255 for value in (*self._arguments["mean"], *self._arguments["std"]))
-
-
-def are_shares_of_white(mean: Sequence[float], std: Sequence[float]) -> bool:
-    """Whether `Normalize` reads these constants as written for values from 0 to 1."""
-    constants = (*mean, *std)
-    return all(abs(value) <= 1 for value in constants) and any(value % 1 for value in constants)
+        self._scaling = Scaling(**self._arguments)

@@ -46,6 +46,7 @@ class Views(Transform):
     """
 
     _random = False
+    _forks = True
 
     def __init__(self, views: Sequence[Steps]) -> None:
         super().__init__(views=_lists("views", views))

@@ -3,8 +3,6 @@
 Each partner is another record of the same subset, which has come through the earlier transforms with its own draws.
 """
 
-from collections.abc import Sequence
-
 from tfpicpac._base import arguments as check
 from tfpicpac.transforms._base import Fill, Range, Size, Transform, resizing
 
@@ -19,6 +17,8 @@ class Mosaic(Transform):
         fill: The value of what the images leave uncovered.
         interpolation, antialias: As in `Resize`.
     """
+
+    _mixes = 4
 
     def __init__(
         self,
@@ -40,6 +40,10 @@ class Mosaic(Transform):
             **resizing(interpolation, antialias),
         )
 
+    @property
+    def _pads(self) -> bool:
+        return not self._arguments["resize"]
+
 
 class MixUp(Transform):
     """Blends in a partner, resized to the image. Their shares are drawn from Beta(`alpha`, `alpha`).
@@ -47,8 +51,12 @@ class MixUp(Transform):
     Labels and one-hot masks are blended too, and the objects of both are kept. Detectors use an `alpha` near 32.
     """
 
+    _mixes = 2
+    _blends = True
+
     def __init__(self, alpha: float = 0.2) -> None:
         super().__init__(alpha=check.number("alpha", alpha, 0.001, 10**6))
+        self._fades = alpha < 1
 
 
 class CutMix(Transform):
@@ -57,13 +65,7 @@ class CutMix(Transform):
     Labels are weighted by area. Masks, objects and keypoints are those that can be seen.
     """
 
+    _mixes = 2
+
     def __init__(self, alpha: float = 1.0) -> None:
         super().__init__(alpha=check.number("alpha", alpha, 0.001, 10**6))
-
-
-def most_images(steps: Sequence[Transform], before: int = 1) -> int:
-    """How many records one sample can be made of, after the steps."""
-    for step in steps:
-        factor = 4 if isinstance(step, Mosaic) else 2 if isinstance(step, MixUp | CutMix) else 1
-        before = max([before * factor, *(most_images(branch, before) for branch in step._branches())])
-    return before

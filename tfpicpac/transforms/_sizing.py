@@ -59,6 +59,10 @@ class Resize(Transform):
             **resizing(interpolation, antialias),
         )
 
+    @property
+    def _pads(self) -> bool:
+        return self._arguments["letterbox"]
+
 
 class Pad(Transform):
     """Adds a margin, or pads up to a size.
@@ -180,6 +184,8 @@ class RandomObjectCrop(Transform):
         fill: The value of the padding, where the window is larger than the image.
         interpolation, antialias: As in `Resize`.
     """
+
+    _needs_objects = True
 
     def __init__(
         self, size: Size, *, keep: str = "one", fill: Fill = 0, interpolation: str = "bilinear", antialias: bool = True

@@ -13,6 +13,8 @@ class RandomFlip(Transform):
         mode: "horizontal", "vertical", or "horizontal_and_vertical" to draw for each by itself.
     """
 
+    _mirrors = True
+
     def __init__(self, mode: str = "horizontal", *, p: float = 0.5) -> None:
         modes = ("horizontal", "vertical", "horizontal_and_vertical")
         super().__init__(mode=check.choice("mode", mode, modes), p=check.number("p", p, 0, 1))

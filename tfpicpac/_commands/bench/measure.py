@@ -16,7 +16,7 @@ from tfpicpac._base.terminal import with_progress
 from tfpicpac._commands.bench import plain
 from tfpicpac._commands.bench.survey import Survey, take_survey
 from tfpicpac._dataset.catalog import open_catalog
-from tfpicpac._tf.builder import dataset
+from tfpicpac._tf.graph import dataset
 from tfpicpac.transforms import Transform
 
 STAGES = ("read", "decode", "resample", "colour", "other")  # in the order of ops/common/stage_clock.h

@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from tfpicpac._base import custom_ops
+from tfpicpac import _core
 
 
 class SkippedRecord(NamedTuple):
@@ -16,8 +16,7 @@ class SkippedRecord(NamedTuple):
 
 def skipped_records() -> list[SkippedRecord]:
     """Every bad record that this process's datasets have met and skipped, once each, as (path, position, reason)."""
-    paths, positions, reasons = (tensor.numpy().tolist() for tensor in custom_ops.library().tfpicpac_skipped())
     return [
         SkippedRecord(os.fsdecode(path), None if position < 0 else position, os.fsdecode(reason))
-        for path, position, reason in zip(paths, positions, reasons, strict=True)
+        for path, position, reason in _core.engine.skipped()
     ]

@@ -1,48 +1,49 @@
-"""Checks `tp.dataset`'s arguments and joins its parts into a graph."""
+"""From the arguments of `tp.dataset` and `tp.batches` to a description."""
 
+import functools
+import inspect
 import os
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
-import tensorflow as tf
 
 from tfpicpac import _machine
 from tfpicpac._base import arguments as check
-from tfpicpac._base.autograph import without_autograph
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._base.terminal import with_progress
 from tfpicpac._base.text_files import DEFAULT_ENCODING
 from tfpicpac._dataset import labelling, splits, weighting
-from tfpicpac._dataset.appearance import Appearance
 from tfpicpac._dataset.catalog import open_catalog
+from tfpicpac._dataset.context import Context
+from tfpicpac._dataset.description import Appearance, Description
 from tfpicpac._dataset.objects import ObjectOptions
-from tfpicpac._dataset.order import Order
-from tfpicpac._dataset.outputs import Outputs, is_supervised
-from tfpicpac._dataset.pipeline import Pipeline
+from tfpicpac._dataset.order import MovingStart, Order
+from tfpicpac._dataset.outputs import LABEL_MODES, Outputs, is_supervised
+from tfpicpac._dataset.pipeline import OutputNames, Pipeline, flat_names
 from tfpicpac._dataset.pixel_labels import PixelOptions
-from tfpicpac._dataset.weighting import Groups
-from tfpicpac._records.source_spec import INDEX_MEMORY
-from tfpicpac._tf.graph import Graph
-from tfpicpac._tf.passes import Reshuffled
-from tfpicpac._tf.resume import Resume
+from tfpicpac._dataset.request import Request
+from tfpicpac._dataset.running import Runner
+from tfpicpac._dataset.weighting import Groups, Weights
+from tfpicpac._records.source_spec import INDEX_MEMORY, source_spec
 from tfpicpac.transforms import Transform
 
-ByClass = Mapping[Any, float] | Sequence[float]
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+_AUTOTUNE = -1  # as in tf.data
 
 
-@without_autograph
-def dataset(
+def describe(
     source: Any,
     transforms: Transform | Sequence[Transform] = (),
     *,
-    outputs: Any = None,
+    outputs: OutputNames | None = None,
     batch_size: int | None = 32,
     shuffle: bool | None = None,
     seed: int | None = None,
     repeat: bool = False,
-    start_step: int | Resume = 0,
+    start_step: int | MovingStart = 0,
     drop_remainder: bool = False,
     shard: tuple[int, int] | None = None,
     validation_split: float | None = None,
@@ -50,9 +51,9 @@ def dataset(
     subset: str | None = None,
     group_by: str | None = None,
     stratify: bool = False,
-    balance: bool | ByClass = False,
+    balance: bool | Weights = False,
     source_weights: Sequence[float] | None = None,
-    class_weights: str | ByClass | None = None,
+    class_weights: str | Weights | None = None,
     classes: Sequence[str] | None = None,
     label_mode: str | None = None,
     box_format: str | None = None,
@@ -62,10 +63,10 @@ def dataset(
     min_box_size: float = 1,
     ignore: str | Sequence[str] | None = None,
     mask_fill: int | None = None,
-    mask_dtype: Any = "int32",
+    mask_dtype: object = "int32",
     one_hot_masks: bool | int = False,
     target_channels: int | None = None,
-    dtype: Any = "float32",
+    dtype: object = "float32",
     channels: int | str | None = "auto",
     value_range: tuple[float, float] | None = None,
     orientation: str = "upright",
@@ -81,11 +82,8 @@ def dataset(
     cache: bool | float = False,
     index_memory: float = INDEX_MEMORY,
     num_parallel_calls: int | None = None,
-) -> tf.data.Dataset:
-    """Makes a prefetched `tf.data.Dataset` of decoded, transformed batches. Its `class_names` are by label, or None.
-
-        train = tp.dataset("photos.db", [T.RandomResizedCrop(224), T.RandomFlip()], batch_size=64, seed=0)
-        model.fit(train, epochs=10)
+) -> Description:
+    """Checks the arguments of `tp.dataset` and `tp.batches`, and works out all that their batches follow from.
 
     Args:
         source: A database, several, a glob, a folder of class folders, a list of image paths, a CSV or a table.
@@ -98,7 +96,7 @@ def dataset(
         batch_size: None gives single samples.
         shuffle: A new order of all records for each epoch. By default on for training, and off for a validation or
             test split and for outputs with nothing to learn, so that predictions line up with their files.
-        seed: Fixes the order and the random draws. By default it is drawn from TensorFlow's global seed.
+        seed: Fixes the order and the random draws. By default it is drawn from the global seed.
         repeat: One endless stream of full batches, in place of one pass for each iteration.
         start_step: The stream's first batch, or a `Resume` that finds it. Needs `repeat` and `seed`.
         drop_remainder: Leaves out a pass's last, smaller batch.
@@ -163,15 +161,14 @@ def dataset(
         mask_fill=mask_fill, mask_dtype=mask_dtype, one_hot_masks=one_hot_masks, target_channels=target_channels
     )
     on_error = check.choice("on_error", on_error, ("raise", "skip"))
-    budgets = {
+    budgets: dict[str, Any] = {
         "max_record_bytes": check.integer("max_record_bytes", max_record_bytes, 1, 2**50),
         "pixel_budget": _cache_bytes(cache),
         "index_budget": int(check.number("index_memory", index_memory, 0, 2**50)),
     }
-    if num_parallel_calls is None:
-        num_parallel_calls = _machine.cores()
-    elif num_parallel_calls != tf.data.AUTOTUNE:
-        num_parallel_calls = check.integer("num_parallel_calls", num_parallel_calls, 1, 4096)
+    parallel_calls = _machine.cores() if num_parallel_calls is None else num_parallel_calls
+    if parallel_calls != _AUTOTUNE:
+        parallel_calls = check.integer("num_parallel_calls", parallel_calls, 1, 4096)
 
     table_options = {"image_column": image_column, "label_column": label_column, "root": root, "split": split}
     catalog = open_catalog(source, classes, on_error, max_record_bytes, text_encoding=text_encoding, **table_options)
@@ -179,75 +176,72 @@ def dataset(
         raise DataError(f"the source has no records: {source!r:.200}")
     if outputs is None:
         outputs = labelling.default_outputs(catalog, box_format, label_mode, class_weights)
-    split_options = {"validation_split": validation_split, "fold": fold, "group_by": group_by, "stratify": stratify}
-    pool = splits.select(catalog, subset, **split_options)
-    pool, groups = weighting.arrange(catalog, pool, balance, source_weights)
-    trains = check.flag("repeat", repeat) or pipeline.random or len(groups) > 1
-    if shuffle is None:
-        may_train = (seed is not None or is_supervised(outputs)) and (subset == "training" or not catalog.held_out)
-        shuffle = subset != "validation" and (trains or may_train)
+    pool = splits.select(catalog, subset, validation_split, fold, group_by, stratify)
+    label_mode = check.choice("label_mode", label_mode, LABEL_MODES)
+    names = outputs
 
-    def make_outputs(pool: np.ndarray | None, groups: Groups, order: Order) -> Outputs:
-        return Outputs(
-            outputs,
-            catalog,
-            pool,
-            groups,
-            pipeline,
-            order,
-            label_mode=label_mode,
-            class_weights=class_weights,
-            objects=objects,
-            pixels=pixels,
-        )
-
-    # A dataset that is made inside a tf.function is still made only once, so its passes differ.
-    with tf.init_scope():
-        order = Order(
-            batch_size=batch_size,
-            shuffle=shuffle,
-            seed=seed,
-            repeat=repeat,
-            start_step=start_step,
-            drop_remainder=drop_remainder,
-            shard=shard,
-            random=pipeline.random,
-        )
-        graph = Graph(catalog, pipeline, on_error, budgets, num_parallel_calls)
-        # A metric cannot tell a stand-in from a record, so a pass that may be scored leaves the bad ones out.
-        if on_error == "skip" and not (trains or (subset == "training" and shuffle)):
-            pool = _good_records(
-                graph, np.arange(len(catalog)) if pool is None else pool, order.batch_size, make_outputs
-            )
-            groups = [[len(pool), len(pool)]]
-        named = make_outputs(pool, groups, order)
+    def described(pool: np.ndarray | None, groups: Groups, order: Order, failures: bool = False) -> Description:
+        """With `failures`, its elements only say which records are bad."""
+        request = Request(order.static_batch_size(len(catalog) if pool is None else len(pool)))
+        context = Context(catalog, pool, groups, pipeline, order.batch_size, request)
+        made = Outputs(names, context, label_mode, class_weights, objects, pixels)
+        structure = made.add_failures() if failures else made.structure
+        engine = pipeline.spec() | catalog.class_spec() | request.settings | {"outputs": request.outputs}
+        engine |= {"on_error": on_error, "source": source_spec(catalog.source_spec(), **budgets)}
+        files = catalog.files(with_names="filenames" in flat_names(names))
         paths = [database.path for database in catalog.databases]
-        appearance = Appearance(
-            outputs, pipeline, objects.box_format, label_mode, pixels.fill or 0, catalog.classes, paths
-        )
-        catalog.release()  # before the ops index the databases for themselves
-        batches = graph.batches(pool, groups, order, named.request, named.assemble)
-        if order.reshuffled:
-            batches = Reshuffled(batches)
-    batches.class_names = appearance.classes
-    batches._appearance = appearance
-    return batches
+        look = Appearance(names, pipeline, objects.box_format, label_mode, pixels.fill or 0, catalog.classes, paths)
+        return Description(engine, files, pool, groups, order, structure, look, parallel_calls)
+
+    weighted = weighting.is_balanced(balance) or source_weights is not None
+    trains = check.flag("repeat", repeat) or pipeline.random or weighted
+    if shuffle is None:
+        may_train = (seed is not None or is_supervised(names)) and (subset == "training" or not catalog.held_out)
+        shuffle = subset != "validation" and (trains or may_train)
+    order = Order(
+        batch_size=batch_size,
+        shuffle=shuffle,
+        seed=seed,
+        repeat=repeat,
+        start_step=start_step,
+        drop_remainder=drop_remainder,
+        shard=shard,
+        random=pipeline.random,
+    )
+    # A metric cannot tell a stand-in from a record, so a dataset that may be scored leaves the bad ones out.
+    if on_error == "skip" and not (order.shuffle and (trains or subset == "training")):
+        pool = np.arange(len(catalog)) if pool is None else pool
+        trial = described(pool, [[len(pool), len(pool)]], Order(batch_size=order.batch_size), failures=True)
+        batches = with_progress(Runner(trial, 0).stream(0, trial.steps), len(trial.steps), "batches", True)
+        pool = pool[~np.concatenate(list(batches))]
+    return described(*weighting.arrange(catalog, pool, balance, source_weights), order)
 
 
-def _cache_bytes(cache: Any) -> int:
+def front_end(
+    describer: Callable[Arguments, Description], *, with_arguments: bool = False
+) -> Callable[[Callable[[Description], Result]], Callable[Arguments, Result]]:
+    """Has a function of a description take `describer`'s arguments. `with_arguments` adds theirs to its docstring."""
+
+    def decorate(make: Callable[[Description], Result]) -> Callable[Arguments, Result]:
+        @functools.wraps(make)
+        def function(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
+            return make(describer(*arguments, **options))
+
+        returns = inspect.signature(make).return_annotation
+        vars(function)["__signature__"] = inspect.signature(describer).replace(return_annotation=returns)
+        if with_arguments and make.__doc__ and describer.__doc__:
+            function.__doc__ = (
+                inspect.cleandoc(make.__doc__) + "\n\n" + inspect.cleandoc(describer.__doc__).partition("\n\n")[2]
+            )
+        return function
+
+    return decorate
+
+
+def _cache_bytes(cache: bool | float) -> int:
     if isinstance(cache, bool | None):
         return _machine.memory() // 4 if cache else 0
     # So few bytes hold no image: a share of the memory, or gigabytes, must have been meant.
     if isinstance(cache, str) or 0 < check.number("cache", cache, 0, 2**50) < 1024:
         check.refuse("cache", "True, False or a number of bytes, such as 8e9", cache)
     return int(cache)
-
-
-def _good_records(
-    graph: Graph, pool: np.ndarray, batch_size: int, make_outputs: Callable[[np.ndarray, Groups, Order], Outputs]
-) -> np.ndarray:
-    """Loads each record of the pool once, and returns the positions of those that needed no stand-in."""
-    order, groups = Order(batch_size=batch_size, seed=0), [[len(pool), len(pool)]]
-    named = make_outputs(pool, groups, order)
-    batches = graph.batches(pool, groups, order, named.request, named.bad_records())
-    return pool[~np.concatenate(list(with_progress(batches.as_numpy_iterator(), len(batches), "batches", True)))]

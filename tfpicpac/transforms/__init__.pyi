@@ -1,0 +1,7 @@
+# ruff: noqa: F403
+from ._base import Transform as Transform
+from ._colour import *
+from ._combinators import *
+from ._mixing import *
+from ._sizing import *
+from ._warping import *
