@@ -23,4 +23,5 @@ def _register(framework: ModuleType) -> None:
         else:
             importlib.import_module("tfpicpac._serving")
     except ImportError as error:  # must not break the framework's own import
-        warnings.warn(str(error), stacklevel=2)
+        if error.name != "tensorflow":  # which Keras on JAX or PyTorch can do without
+            warnings.warn(str(error), stacklevel=2)
