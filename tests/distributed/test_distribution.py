@@ -112,3 +112,24 @@ def test_a_worker_can_be_stopped_while_it_waits_for_its_dispatcher(start):
 def test_keras_on_jax_trains_from_the_same_dataset(start, database):
     result = result_of(start(TRAINER, "plain", database, KERAS_BACKEND="jax"))
     assert result["backend"] == "jax" and result["accuracy"] > 0.9 and result["resumed_equally"]
+
+
+def test_keras_on_jax_trains_from_batches_without_tensorflow(start, database):
+    script = """
+import json, sys, warnings
+sys.modules["tensorflow"] = None
+warnings.filterwarnings("error", module="tfpicpac|wrapt")
+import tfpicpac as tp, keras
+
+keras.utils.set_random_seed(0)
+layers = [keras.layers.Rescaling(1 / 24, -2), keras.layers.GlobalAveragePooling2D(), keras.layers.Dense(2, "softmax")]
+model = keras.Sequential(layers)
+model.compile(keras.optimizers.Adam(0.1), "sparse_categorical_crossentropy", metrics=["accuracy"])
+batches = tp.batches(sys.argv[1], batch_size=8)
+model.fit(batches, epochs=3, verbose=0)
+model.fit(tp.batches(sys.argv[1], batch_size=8, repeat=True), epochs=2, steps_per_epoch=24, verbose=0)
+print(json.dumps({"backend": keras.backend.backend(), "accuracy": model.evaluate(batches, verbose=0)[1]}))
+"""
+    result = result_of(start("-c", script, database, KERAS_BACKEND="jax"))
+    assert result["backend"] == "jax"
+    assert result["accuracy"] > 0.9
