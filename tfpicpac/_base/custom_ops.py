@@ -8,7 +8,6 @@ from typing import Any
 
 from tfpicpac import _core
 
-Spec = dict[str, Any]  # the options of something native, as JSON values
 _PATH = Path(__file__).parents[1] / "libtfpicpac_ops.so"
 
 

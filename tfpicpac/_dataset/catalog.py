@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._base.custom_ops import Spec
 from tfpicpac._base.errors import DataError, located, warn
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.parallel import map_chunks
 from tfpicpac._base.terminal import some
@@ -79,9 +79,9 @@ class Catalog(ABC):
     def place(self, position: int) -> str: ...
 
     @abstractmethod
-    def source_spec(self) -> Spec: ...
+    def source_spec(self) -> Json: ...
 
-    def class_spec(self) -> Spec:
+    def class_spec(self) -> Json:
         return {}
 
     @abstractmethod
@@ -151,7 +151,7 @@ class FileCatalog(Catalog):
     def place(self, position: int) -> str:
         return self.listing.paths[position]
 
-    def source_spec(self) -> Spec:
+    def source_spec(self) -> Json:
         return plain_files(self.paths)
 
     def use_column(self, name: str) -> list[int]:
@@ -273,13 +273,13 @@ class DatabaseCatalog(Catalog):
         database, record = self._locate(position)
         return f"{database.path} record {record}"
 
-    def source_spec(self) -> Spec:
+    def source_spec(self) -> Json:
         return {"databases": [database.identity() for database in self.databases]}
 
     def use_column(self, name: str) -> list[int]:
         return [list(database.schema.columns).index(name) for database in self.databases]
 
-    def class_spec(self) -> Spec:
+    def class_spec(self) -> Json:
         if self.classes is None:
             return {}
         numbers = {table: number for number, table in enumerate(dict.fromkeys(self._tables))}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfpicpac._base.box_formats import BoxFormat
-from tfpicpac._base.custom_ops import Spec
+from tfpicpac._base.json_types import Json
 from tfpicpac._dataset.order import Order
 from tfpicpac._dataset.pipeline import OutputNames, Pipeline
 from tfpicpac._dataset.request import Structure
@@ -38,7 +38,7 @@ class Description:
         parallel_calls: How many batches are made at once, or -1 to let the front end choose.
     """
 
-    engine: Spec
+    engine: Json
     files: list[bytes]
     pool: np.ndarray | None
     groups: Groups
@@ -48,7 +48,7 @@ class Description:
     parallel_calls: int
 
     @property
-    def sampler(self) -> Spec:
+    def sampler(self) -> Json:
         return self.order.spec() | {"groups": self.groups}
 
     @property

@@ -7,8 +7,8 @@ import numpy as np
 
 from tfpicpac._base import arguments as check
 from tfpicpac._base.box_formats import FORMATS, check_format
-from tfpicpac._base.custom_ops import Spec
 from tfpicpac._base.errors import warn
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.terminal import some
 from tfpicpac._dataset.catalog import spread
@@ -36,7 +36,7 @@ class ObjectOptions:
         if ignore is not None:
             flags = [ignore] if isinstance(ignore, str) or not check.is_list(ignore) else ignore
             self.ignored = [check.choice("ignore", flag, ("crowd", "difficult")) for flag in flags]
-        self.rules: Spec = {
+        self.rules: Json = {
             "min_visibility": check.number("min_visibility", min_visibility, 0, 1),
             "min_size": check.number("min_box_size", min_box_size, 0),
             "ignore_difficult": "difficult" in (self.ignored or ()),

@@ -5,8 +5,8 @@ import os
 from collections.abc import Callable
 
 from tfpicpac._base import arguments as check
-from tfpicpac._base.custom_ops import Spec
 from tfpicpac._base.errors import warn
+from tfpicpac._base.json_types import Json
 
 
 class MovingStart:
@@ -66,7 +66,7 @@ class Order:
         if self.moving_start:
             self.moving_start._has_dataset = True
 
-    def spec(self) -> Spec:
+    def spec(self) -> Json:
         return {"batch_size": self.batch_size, "shards": self.shards, "shuffle": self.shuffle, "repeat": self.repeat}
 
     def static_batch_size(self, size: int) -> int | None:

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Callable
 
-from tfpicpac._base.custom_ops import Spec
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import some
 from tfpicpac._dataset import labelling, weighting
 from tfpicpac._dataset.catalog import is_whole
@@ -103,7 +103,7 @@ class Outputs:
         options = {"column": self._column_spec(name), "shape": column.shape, "blend": True}
         return self._request.add("blended_column", "float32", column.shape, **options)
 
-    def _column_spec(self, name: str) -> Spec:
+    def _column_spec(self, name: str) -> Json:
         return {"dtype": self._catalog.columns[name].dtype, "numbers": self._catalog.use_column(name)}
 
     def _labels(self) -> Part:
@@ -134,7 +134,7 @@ class Outputs:
         return request.add("one_hot_labels", "float32", (count,), count=count, blend=self._mixed)
 
     def _sample_weights(self) -> Part:
-        context, factors = self._context, Spec()
+        context, factors = self._context, Json()
         if column := self._catalog.columns.get("sample_weights"):
             if column.shape or column.dtype == "string":
                 raise ValueError(f"the column sample_weights must hold one number for each record, but is {column}")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tfpicpac._base.custom_ops import Spec
+from tfpicpac._base.json_types import Json
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,8 @@ def map_parts(structure: Structure, function: Callable[[Part], Any]) -> Any:
 
 class Request:
     def __init__(self, batch_size: int | None) -> None:
-        self.outputs: list[Spec] = []
-        self.settings: Spec = {}  # further entries of the engine's spec
+        self.outputs: list[Json] = []
+        self.settings: Json = {}  # further entries of the engine's spec
         self._batch_size = batch_size  # static
         self._index_of: dict[str, int] = {}
 
@@ -45,7 +45,7 @@ class Request:
         """The same for a ragged output."""
         return Part(self._index({**options, "kind": kind, "dtype": dtype, "ragged": True}), (None, *row_shape), lengths)
 
-    def _index(self, output: Spec) -> int:
+    def _index(self, output: Json) -> int:
         index = self._index_of.setdefault(json.dumps(output), len(self.outputs))
         if index == len(self.outputs):
             self.outputs.append(output)

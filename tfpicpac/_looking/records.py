@@ -103,7 +103,7 @@ class Viewer:
         scenes = []
         for view in range(pipeline.view_count):
             outputs = self._outputs(record, pipeline, view)
-            spec = pipeline.spec() | {"objects": rules, "outputs": [{"view": view} | o for o in outputs.values()]}
+            spec = pipeline.spec() | {"objects": rules, "outputs": list(outputs.values())}
             arrays = dict(zip(outputs, load(self._database, spec, position, key), strict=True))
             image = to_rgb(undo_scaling(arrays["image"][0], pipeline, view), eight_bit=header.dtype == "uint8")
             captions = [*self._label(record, arrays), *name]
@@ -146,6 +146,7 @@ class Viewer:
             outputs["mask"] = {"kind": "segmentation_masks", "dtype": "int32", "fill": 0}
         if target is not None:
             outputs["target"] = {"kind": "targets", "dtype": "float32", "image": outputs["image"]}
+        outputs = {name: output if name == "target" else output | {"view": view} for name, output in outputs.items()}
         if self._labelled and pipeline.most_images > 1:
             for kind in ("labels", "shares"):
                 outputs[kind] = {"kind": kind, "dtype": "float32", "mixed": pipeline.most_images}
