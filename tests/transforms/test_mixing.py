@@ -100,8 +100,9 @@ def test_a_bad_partner_is_named_or_replaced(tmp_path):
     with pytest.raises(tf.errors.DataLossError, match=r"3\.png"):
         first(tmp_path, [T.Mosaic(8)], outputs="images", batch_size=1)
     names = ("images", "ids", "sample_weights", "labels")
-    images, ids, weights, labels = first(tmp_path, [T.Mosaic(8)], outputs=names, on_error="skip", label_mode="binary")
-    assert ids[:3].tolist() == [0, 1, 2] and weights.tolist() == [1, 1, 1, 0]
+    training = tp.dataset(tmp_path, T.Mosaic(8), outputs=names, on_error="skip", label_mode="binary", seed=0)
+    images, ids, weights, labels = next(training.as_numpy_iterator())
+    assert sorted(ids[weights == 1]) == [0, 1, 2] and sorted(weights) == [0, 1, 1, 1]
     assert np.allclose(labels[:, 0], (images == 150).mean((1, 2, 3)))
     assert all(set(np.unique(image)) == {50, 100, 150} for image in images)
 
