@@ -27,6 +27,7 @@ LOSSES = {
     "damaged images": (PHOTOS | numbered("cat/x{}.png", "<html>", 0, 6), r"6 of 26 images.*cat/x0\.png.*5 more"),
     "images without a class": (PHOTOS | numbered("{}.png", BLANK, 0, 6), "6 of 26 images.*outside the class folders"),
     "a whole class": (PHOTOS | {"emu/0.png": ""}, r"class 'emu' would lose 1 of its 1 image.*emu/0\.png"),
+    "an unreadable class": (PHOTOS | {"emu/0.dcm": "scan"}, r"class 'emu' would lose 1 of its 1 image.*emu/0\.dcm"),
     "renamed images": (
         IMAGES | numbered("{}.txt", ROW, 0, 14) | numbered("old{}.txt", ROW, 0, 6),
         r"6 of 26 images.*old0\.txt: its image is missing",
@@ -64,6 +65,12 @@ def test_a_few_strays_and_mended_labels_are_only_reported(imported):
     assert len(imported({"a.png": BLANK, "a.json": coco([{"bbox": [30, 5, 20, 10]}] * 9)}).problems) == 9
     assert len(imported({"a.png": BLANK, "a.txt": f"{ROW}\n" * 9}).problems) == 8
     assert len(imported(IMAGES | numbered("{}.txt", ROW, 0, 10)).problems) == 10
+
+
+def test_unreadable_originals_beside_their_images_are_passed_over(tmp_path):
+    source = write(tmp_path / "set", PHOTOS | numbered("cat/{}.dcm", "scan", 0, 10))
+    report = tp.import_data(source, tmp_path / "a.db")
+    assert (report.imported, len(report.passed_over), report.skipped) == (20, 10, [])
 
 
 def test_labels_that_start_with_a_comment_are_not_passed_over(imported):

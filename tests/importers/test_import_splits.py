@@ -57,6 +57,17 @@ def test_classes_that_training_lacks_come_last_and_move_no_other(tmp_path):
     assert label_of_each_class(resolve_source(tmp_path / "test")) == {"dog": 2, "ant": 3}
 
 
+def test_a_holdout_is_a_test_split(tmp_path):
+    write(tmp_path, class_folders("@", {"train": ["cat", "dog", "fox"], "holdout": ["cat", "fox"]}))
+    listing = resolve_source(tmp_path / "holdout")
+    assert (label_of_each_class(listing), listing.split) == ({"cat": 0, "fox": 2}, "test")
+
+
+def test_a_class_of_unreadable_images_keeps_its_label_in_the_other_splits(tmp_path):
+    write(tmp_path, class_folders("@", {"train": ["cat", "fox"], "val": ["fox"]}) | {"train/dog/a.dcm": "scan"})
+    assert label_of_each_class(resolve_source(tmp_path / "val")) == {"fox": 2}
+
+
 def test_a_split_with_one_class_is_no_wrapper(tmp_path):
     write(tmp_path, class_folders("@", {"train": ["cat", "dog"], "val": ["dog/2019", "dog/2020"]}))
     assert label_of_each_class(resolve_source(tmp_path / "val")) == {"dog": 1}
@@ -214,13 +225,13 @@ VOC = TWO_IMAGES | {"a.xml": voc(), "b.xml": voc(filename="b.png")}
 MASKS = {f"{folder}/{name}": BLANK for folder in ("images", "masks") for name in TWO_IMAGES}
 MARKED = {
     "a split column": (TWO_IMAGES | table("split", "train", "test"), "t.csv"),
-    "a split of any name": (TWO_IMAGES | table("Set", "train", "holdout"), "t.csv"),
+    "a split of any name": (TWO_IMAGES | table("Set", "train", "spare"), "t.csv"),
     "a column of any name": (TWO_IMAGES | table("Usage", "Training", "PublicTest"), "t.csv"),
     "a column with a split of no known name": (
         {"a.png": BLANK, "b.png": BLANK, "t.csv": "path,use\na.png,train\nb.png,test\n,extra"},
         "t.csv",
     ),
-    "a partition": (TWO_IMAGES | table("partition", "train", "holdout"), "t.csv"),
+    "a partition": (TWO_IMAGES | table("partition", "train", "spare"), "t.csv"),
     "lists beside images": (TWO_IMAGES | {"train.txt": "a.png", "test.txt": "b.png"}, ""),
     "lists beside class folders": ({"x/a.png": BLANK, "y/b.png": BLANK, "train.txt": "x/a", "test.txt": "y/b"}, ""),
     "a flag": (TWO_IMAGES | table("is_valid", "False", "True"), "t.csv"),
@@ -238,6 +249,14 @@ def test_splits_that_are_only_marked_must_be_chosen_too(imported, kind):
         imported(files, source)
     assert [record.filename[-5:] for record in imported(files, source, split="train").records] == ["a.png"]
     assert len(imported(files, source, split="all").records) == 2
+
+
+def test_a_column_named_split_must_be_chosen_from_whatever_its_values(imported):
+    files = TWO_IMAGES | table("Split", "tr", "te")
+    with pytest.raises(ValueError, match=r"holds the splits 'te', 'tr'.*split='all'"):
+        imported(files, "t.csv")
+    assert [record.filename for record in imported(files, "t.csv", split="tr").records] == ["a.png"]
+    assert len(imported(files, "t.csv", split="all").records) == 2
 
 
 @pytest.mark.parametrize("cells", [("set", "A", "B"), ("split", "train", "training"), ("vehicle", "train", "car")])

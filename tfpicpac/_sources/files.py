@@ -12,6 +12,8 @@ IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".png", ".jpe", ".jfif", ".webp", ".tif", ".tiff", ".bmp", ".gif", ".npy"),
     *(".ppm", ".pgm", ".pbm", ".pnm", ".pfm", ".jp2", ".avif", ".heic", ".heif", ".jxl", ".exr", ".hdr"),
 )
+# Scans and cameras' raw files, which often lie beside the images that were made from them.
+_ORIGINAL_SUFFIXES = (".dcm", ".dicom", ".nii", ".nii.gz", ".svs", ".psd", ".tga", ".dng", ".cr2", ".nef", ".arw")
 _CLUTTER = frozenset(
     {"thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "__macosx", "__pycache__", "@eadir", "$recycle.bin"}
     | {"system volume information", "lost+found"}
@@ -26,6 +28,10 @@ def is_clutter(name: str) -> bool:
 
 def is_named_as_image(name: str) -> bool:
     return name.lower().endswith(IMAGE_SUFFIXES)
+
+
+def is_unreadable_original(name: str) -> bool:
+    return name.lower().endswith(_ORIGINAL_SUFFIXES)
 
 
 def starts_as_image(path: str) -> bool:

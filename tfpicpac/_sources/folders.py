@@ -14,7 +14,7 @@ from tfpicpac._base.terminal import some
 from tfpicpac._base.text_files import read_text
 from tfpicpac._sources.class_names import ClassIndex, order_classes, tidy
 from tfpicpac._sources.exports import Export
-from tfpicpac._sources.files import is_clutter, is_named_as_image
+from tfpicpac._sources.files import is_clutter, is_named_as_image, is_unreadable_original
 from tfpicpac._sources.listing import Listing, Options, Skipped, number_labels
 from tfpicpac._sources.siblings import Siblings, find_siblings
 from tfpicpac._sources.split_lists import choose_lists, find_lists, read_lists
@@ -28,6 +28,8 @@ _FILE_SUFFIX = re.compile(r"\.[A-Za-z]\w*$")
 def list_folder(folder: str, options: Options) -> Listing:
     prefix, siblings = _find_classes(folder, options, options.split)
     names, passed_over = walk(folder, prefix)
+    if lost := _unreadable_classes(names, passed_over, prefix):
+        names, passed_over = names + sorted(lost), [file for file in passed_over if file.name not in lost]
     others = [file.name for file in passed_over]
     if names and (link := next((name for name in others if _is_lost_folder(folder, name)), None)):
         link = os.path.join(folder, link)
@@ -48,6 +50,13 @@ def list_folder(folder: str, options: Options) -> Listing:
     listing = _classify(folder, prefix, names, chosen, empty, options, siblings, classes_of)
     listing.passed_over, listing.rejected = passed_over, missing
     return listing
+
+
+def _unreadable_classes(images: list[str], others: list[Skipped], prefix: str) -> set[str]:
+    """The unreadable originals in class folders without any image. They are listed, so that their loss is seen."""
+    originals = [file.name for file in others if is_unreadable_original(file.name) and "/" in file.name[len(prefix) :]]
+    tops = {name[len(prefix) :].partition("/")[0] for name in images if originals and "/" in name[len(prefix) :]}
+    return {name for name in originals if tops and name[len(prefix) :].partition("/")[0] not in tops}
 
 
 def _is_lost_folder(folder: str, name: str) -> bool:
@@ -130,7 +139,7 @@ def _is_listed_class(source: str, folder: str, tops: list[str]) -> bool:
 
 
 def _among(folder: str, tops: list[str], chosen: str) -> Siblings:
-    """The splits beside one that was chosen by its name, which may be any, such as "holdout"."""
+    """The splits beside one that was chosen by its name, which may be any, such as "spare"."""
     path = os.path.join(folder, chosen)
     if (found := find_siblings(path)).split:
         return found
@@ -185,7 +194,7 @@ def _is_class(folder: str, name: str) -> bool:
         if any(is_named_as_image(entry.name) and not is_clutter(entry.name) for entry in entries):
             return True
     images, others = walk(folder, f"{name}/")
-    return bool(images) or not others
+    return bool(images) or not others or any(is_unreadable_original(file.name) for file in others)
 
 
 def _declared(folder: str, options: Options) -> list[str]:

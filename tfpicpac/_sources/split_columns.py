@@ -45,7 +45,7 @@ def rows_of_split(column: SplitColumn | None, count: int, split: str | None, sou
         return range(count)
     names = sorted(set(column.values) - {""})
     if split is None:
-        refuse_mixing(names, f"column {column.name!r} of {source}")
+        refuse_mixing(names, f"column {column.name!r} of {source}", csv_files.fold(column.name) == "split")
     if split is None or (split == ALL and ALL not in names):
         return range(count)
     wanted = {split} if split in names else {name for name in names if same_split(name, split)}

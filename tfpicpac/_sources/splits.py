@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from tfpicpac._base.terminal import some
 
-SPLITS = {"train": "train", "training": "train", "test": "test", "testing": "test", "trainval": "trainval"}
+SPLITS = {"train": "train", "training": "train", "trainval": "trainval"}
+SPLITS |= dict.fromkeys(("test", "testing", "holdout"), "test")
 SPLITS |= dict.fromkeys(("val", "valid", "validation", "dev", "eval"), "val")
 ORDER = ("train", "trainval", "val", "test")  # a split keeps the labels of those before it
 ALL = "all"  # as a split, every image of a set whose splits are only a column or lists
@@ -39,10 +40,10 @@ def first_split(names: Iterable[str]) -> str:
     return next(filter(None, map(split_in, names)), "")
 
 
-def refuse_mixing(names: Collection[str], source: str) -> None:
-    """Raises if the values of a column, or the names of lists, mark several splits. "A" and "B" mark none."""
+def refuse_mixing(names: Collection[str], source: str, are_splits: bool = False) -> None:
+    """Raises if a column's values, or lists' names, mark several splits. "A" and "B" do only if they `are_splits`."""
     kinds = {split_kind(name) or name for name in names}
-    if len(kinds) > 1 and kinds & set(ORDER):
+    if len(kinds) > 1 and (are_splits or kinds & set(ORDER)):
         raise ValueError(f"{_ask_for_one(sorted(names), source)}, or take every image with split={ALL!r}")
 
 
