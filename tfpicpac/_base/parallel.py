@@ -4,7 +4,6 @@ import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
 from typing import Any, TypeVar
 
 import numpy as np
@@ -25,29 +24,30 @@ def check_workers(workers: int | None) -> int:
 
 def map_in_order(
     work: Callable[[T], R], items: Iterable[T], workers: int, ahead: int | None = None
-) -> Generator[tuple[T, Future[R]], None, None]:
-    """Beyond one for each worker, only `ahead` results wait for the caller, which bounds memory."""
+) -> Generator[R, None, None]:
+    """Beyond one for each worker, only `ahead` results wait for the caller, which bounds memory.
+
+    Closing or dropping the generator ends the threads.
+    """
     most = workers + (2 * workers if ahead is None else ahead)
     pool = ThreadPoolExecutor(workers, "tfpicpac")
-    pending: deque[tuple[T, Future[R]]] = deque()
+    pending: deque[Future[R]] = deque()
     try:
         for item in items:
-            pending.append((item, pool.submit(work, item)))
+            pending.append(pool.submit(work, item))
             if len(pending) > most:
-                yield pending.popleft()
-        yield from pending
+                yield pending.popleft().result()
+        yield from map(Future.result, pending)
     finally:
         pool.shutdown(cancel_futures=True)
 
 
 def map_on_threads(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
-    """Yields the results themselves, made on every core."""
-    with closing(map_in_order(work, items, _machine.cores(), ahead=_machine.cores())) as results:
-        for _, result in results:
-            yield result.result()
+    """As `map_in_order`, on every core."""
+    return map_in_order(work, items, _machine.cores(), ahead=_machine.cores())
 
 
 def map_chunks(read: Callable[[Any], np.ndarray], items: Any) -> np.ndarray:
     """Joins what `read` gives for each slice of `items`. It waits on storage, so there are more threads than cores."""
     chunks = (items[start : start + _CHUNK] for start in range(0, len(items), _CHUNK))
-    return np.concatenate([result.result() for _, result in map_in_order(read, chunks, _READERS)])
+    return np.concatenate(list(map_in_order(read, chunks, _READERS)))

@@ -1,7 +1,6 @@
 """Making a description's batches as NumPy arrays."""
 
 from collections.abc import Generator
-from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -42,6 +41,4 @@ class Runner:
 
     def stream(self, pass_key: int, steps: range) -> Generator[Any, None, None]:
         """Yields the steps' batches, while threads make the next few. Closing or dropping it ends the threads."""
-        with closing(map_in_order(lambda step: self.load(pass_key, step), steps, self.threads, ahead=1)) as results:
-            for _, result in results:
-                yield result.result()
+        return map_in_order(lambda step: self.load(pass_key, step), steps, self.threads, ahead=1)

@@ -26,6 +26,7 @@ from tfpicpac._sources import Skipped
 from tfpicpac._sources.files import read_bytes
 from tfpicpac._sources.reading.model import Collection, Lost, Sample
 
+_Prepared = tuple[Entry, Converted, list[Skipped]]  # and the problems with its labels
 _SKIPS_BETWEEN_CHECKS = 1000  # so that a long import that is bound to fail does so early
 
 
@@ -71,8 +72,7 @@ class Job:
         samples, done = self._resume(space)
         left = self.collection.count - done.samples
         with closing(map_in_order(self._stamp_and_prepare, samples, self.workers)) as results:
-            for sample, future in with_progress(results, left, "images", self.progress):
-                stamp, prepared = future.result()
+            for sample, stamp, prepared in with_progress(results, left, "images", self.progress):
                 done.advance(stamp)
                 name = self._class_of(sample)
                 try:
@@ -112,8 +112,8 @@ class Job:
         samples, saved = iter(self.collection.samples), space.saved_progress()
         passed = list(itertools.islice(samples, saved.samples if saved else 0))
         again = Progress(settings)
-        for _, stamp in map_in_order(stamp_of, passed, self.workers):
-            again.advance(stamp.result())
+        for stamp in map_in_order(stamp_of, passed, self.workers):
+            again.advance(stamp)
         if saved and saved.digest == again.digest:
             space.start(resume=True)
             self.collection.notes.append(
@@ -123,12 +123,12 @@ class Job:
         space.start(resume=False)
         return itertools.chain(passed, samples), Progress(settings)
 
-    def _stamp_and_prepare(self, sample: Sample) -> tuple[bytes, tuple[Entry, Converted, list[Skipped]] | DataError]:
+    def _stamp_and_prepare(self, sample: Sample) -> tuple[Sample, bytes, _Prepared | DataError]:
         stamp = stamp_of(sample)
         try:
-            return stamp, self._prepare(sample)
+            return sample, stamp, self._prepare(sample)
         except DataError as error:
-            return stamp, error
+            return sample, stamp, error
 
     def _finish(self, space: Workspace, done: Progress, report: ImportReport) -> None:
         report.skipped = self.collection.skipped + done.skipped
@@ -156,7 +156,7 @@ class Job:
                 "channels or size."
             )
 
-    def _prepare(self, sample: Sample) -> tuple[Entry, Converted, list[Skipped]]:
+    def _prepare(self, sample: Sample) -> _Prepared:
         original = sample.embedded() if sample.embedded else self._read(sample.path)
         converted = self.converter.convert(original)
         entry = make_entry(

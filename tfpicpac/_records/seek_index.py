@@ -98,8 +98,7 @@ def _copy(source: RecordStore, path: str, workers: int, progress: bool) -> int:
             writer.append_block(block.kind, content)
 
     with closing(map_in_order(lambda at: _read_and_index(source, at), range(len(source)), workers)) as results:
-        for position, result in with_progress(results, len(source), "records", progress):
-            record, gained = result.result()
+        for position, (record, gained) in enumerate(with_progress(results, len(source), "records", progress)):
             copy_blocks_before(position)
             writer.append(**record, group=groups[position])
             added += gained

@@ -5,7 +5,6 @@ import math
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from typing import Any, TypeVar
 
 from tfpicpac import _core
@@ -193,6 +192,4 @@ def _on_threads(work: Callable[[int, Record], R], source: Source) -> Iterator[R]
         with editing.naming(item[1]):
             return work(*item)
 
-    with closing(map_in_order(named, enumerate(source.records()), check_workers(None))) as results:
-        for _, future in results:
-            yield future.result()
+    return map_in_order(named, enumerate(source.records()), check_workers(None))

@@ -6,7 +6,6 @@ import os
 import sys
 import tempfile
 import types
-from concurrent.futures import Future
 from pathlib import Path
 
 from exports import write
@@ -18,10 +17,7 @@ MAX_PIXELS = 1 << 14
 
 
 def map_on_this_thread(work, items, workers):
-    for item in items:
-        future = Future()
-        future.set_result(work(item))
-        yield item, future
+    yield from map(work, items)
 
 
 run.map_in_order = map_on_this_thread  # quicker, and an input's coverage is then the same each time
