@@ -5,14 +5,17 @@ import os
 import secrets
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.paths import absolute
 
+_Claim = TypeVar("_Claim", bound="HiddenFolder")
 _DRAFT = "draft"
+_IS_OPEN = "is open in another writer; close that one, or write to another file"
 _EXPORT = "export"  # a folder's draft lies inside it, as if beside a file of this name
 
 
@@ -45,7 +48,7 @@ def check_empty_folder(path: str | os.PathLike[str]) -> str:
 
 def refuse_if_open(path: str) -> None:
     if os.path.isfile(path) and _core.records.has_writer(os.fsencode(path)):
-        raise OSError(f"{path} is open in another writer; close that one, or write to another file")
+        raise OSError(f"{path} {_IS_OPEN}")
 
 
 def sync_folder(folder: str) -> None:
@@ -88,41 +91,38 @@ def hidden_beside(destination: str, suffix: str) -> str:
     return os.path.join(folder, f".{os.fsdecode(os.fsencode(name)[-240:])}.{suffix}")
 
 
-def claim_folder(destination: str, suffix: str, refusal: str) -> int:
-    """Makes or takes over the folder `hidden_beside` the destination, which only this user can enter.
+class HiddenFolder:
+    """A folder `hidden_beside` a destination, which only this user can enter.
 
-    Returns a descriptor. Until that is closed, or this process ends, other claims fail with the message `refusal`.
-    """
-    path = hidden_beside(destination, suffix)
-    with _known_as(destination, path), suppress(FileExistsError):
-        os.mkdir(path, 0o700)
-    lock = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(lock)
-        raise OSError(refusal) from None
-    except OSError:  # the file system has no locks
-        pass
-    return lock
-
-
-class Draft:
-    """What will take a destination's place once it is complete. The caller makes it, at `path`.
-
-    It lies in a hidden, private folder. That is always the same one, so each draft clears away what a killed one left.
+    It is always the same one, so each claim clears away what a killed process left, unless it is to `keep` that. Until
+    it is left or discarded, or this process ends, other claims fail with the message `refusal`.
     """
 
-    def __init__(self, destination: str) -> None:
-        self._folder = hidden_beside(destination, _DRAFT)
-        self.path = os.path.join(self._folder, secrets.token_hex(4))  # its own even where there are no locks
-        refusal = f"{destination} is open in another writer; close that one, or write to another file"
-        self._lock: int | None = claim_folder(destination, _DRAFT, refusal)
+    def __init__(self, destination: str, suffix: str, refusal: str, keep: bool = False) -> None:
+        self.folder = hidden_beside(destination, suffix)
+        with _known_as(destination, self.folder), suppress(FileExistsError):
+            os.mkdir(self.folder, 0o700)
+        self._lock: int | None = os.open(self.folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
-            _empty(self._folder)
+            _lock(self._lock, refusal)
+            if not keep:
+                self.empty()
         except BaseException:
             self.leave()
             raise
+
+    def __enter__(self: _Claim) -> _Claim:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.discard()
+
+    def empty(self, but: Container[str] = ()) -> None:
+        for entry in [entry for entry in os.scandir(self.folder) if entry.path not in but]:
+            if entry.is_dir(follow_symlinks=False):
+                shutil.rmtree(entry)
+            else:
+                os.unlink(entry)
 
     def leave(self) -> None:
         """Lets go of it, so that it lasts until the destination is next written."""
@@ -133,20 +133,25 @@ class Draft:
     def discard(self) -> None:
         """Removes what has not been published, unless it was left."""
         if self._lock is not None:
-            shutil.rmtree(self._folder, ignore_errors=True)
+            shutil.rmtree(self.folder, ignore_errors=True)
             self.leave()
+
+
+class Draft(HiddenFolder):
+    """What will take a destination's place once it is complete. The caller makes it, at `path`."""
+
+    def __init__(self, destination: str) -> None:
+        super().__init__(destination, _DRAFT, f"{destination} {_IS_OPEN}")
+        self.path = os.path.join(self.folder, secrets.token_hex(4))  # its own even where there are no locks
 
 
 @contextmanager
 def drafted(destination: str, overwrite: bool) -> Iterator[str]:
     """A file to write, which becomes the destination unless the block raises."""
-    draft = Draft(destination)
-    try:
+    with Draft(destination) as draft:
         with _known_as(destination, draft.path):
             yield draft.path
         publish(draft.path, destination, overwrite)
-    finally:
-        draft.discard()
 
 
 @contextmanager
@@ -186,12 +191,13 @@ def write_file(path: str, content: bytes | memoryview) -> None:
         raise
 
 
-def _empty(folder: str) -> None:
-    for entry in list(os.scandir(folder)):
-        if entry.is_dir(follow_symlinks=False):
-            shutil.rmtree(entry)
-        else:
-            os.unlink(entry)
+def _lock(descriptor: int, refusal: str) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise OSError(refusal) from None
+    except OSError:  # the file system has no locks
+        pass
 
 
 def _move_all(source: str, destination: str) -> None:

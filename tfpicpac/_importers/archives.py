@@ -23,7 +23,7 @@ from typing import IO, Any, NamedTuple
 from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._base.terminal import with_progress
-from tfpicpac._importers.workspace import locked_folder
+from tfpicpac._importers.workspace import claim
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.reading.model import Request
@@ -57,17 +57,17 @@ def unpacked(request: Request, destination: str, progress: bool) -> Iterator[tup
         return
     if os.path.exists(destination) and any(os.path.samefile(destination, path) for path in archives.values()):
         raise ValueError(f"{destination} is an input of this import; choose another destination")
-    with _scratch(destination) as scratch:
-        folders = {option: os.path.join(scratch, option) for option in archives}
+    with claim(destination, "unpacked") as scratch:  # always the same, so that a resumed import finds the same paths
+        folders = {option: os.path.join(scratch.folder, option) for option in archives}
         skipped: list[Skipped] = []
         siblings = _siblings(archives["source"]) if "source" in archives else []
         if siblings:  # under their own names, they are then found as splits in folders are
-            folders["source"] = os.path.join(scratch, "source", _stem(archives["source"]))
+            folders["source"] = os.path.join(scratch.folder, "source", _stem(archives["source"]))
         origins = {folders[option]: path for option, path in archives.items()}
         for folder, path in origins.items():
             _Unpacker(skipped, path, progress).unpack_all(folder)
         for path in siblings:
-            os.makedirs(folder := os.path.join(scratch, "source", _stem(path)))
+            os.makedirs(folder := os.path.join(scratch.folder, "source", _stem(path)))
             origins[folder] = path
             if not request.classes:
                 reason = "numbers its classes as the splits beside it do, unless classes (--classes) is given"
@@ -94,18 +94,6 @@ def _siblings(archive: str) -> list[str]:
 
 def _stem(archive: str) -> str:
     return os.path.splitext(os.path.basename(archive))[0].removesuffix(".tar")
-
-
-@contextmanager
-def _scratch(destination: str) -> Iterator[str]:
-    """Always the same folder, so that a later import finds the same paths, and removes what a killed one left."""
-    with locked_folder(destination, "unpacked") as path:
-        try:
-            for option in os.listdir(path):
-                shutil.rmtree(os.path.join(path, option))
-            yield path
-        finally:
-            shutil.rmtree(path, ignore_errors=True)
 
 
 @dataclasses.dataclass

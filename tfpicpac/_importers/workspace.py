@@ -6,10 +6,9 @@ import os
 import shutil
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import suppress
 
-from tfpicpac._base.destination import claim_folder, copy_permissions, hidden_beside, publish, refuse_if_open
+from tfpicpac._base.destination import HiddenFolder, copy_permissions, hidden_beside, publish, refuse_if_open
 from tfpicpac._base.errors import warn
 from tfpicpac._importers.progress import Progress, size_and_time
 from tfpicpac._records.appender import Appender, Entry
@@ -24,14 +23,8 @@ _REPLACED = "replaced"  # the folder where an old set of files waits while the n
 _BAD_JOURNAL = (OSError, ValueError, KeyError, TypeError)
 
 
-@contextmanager
-def locked_folder(destination: str, suffix: str) -> Iterator[str]:
-    """A hidden folder beside the destination, which is the same for each import to it, and for one at a time."""
-    lock = claim_folder(destination, suffix, f"another import is writing {destination}; wait for it to end")
-    try:
-        yield hidden_beside(destination, suffix)
-    finally:
-        os.close(lock)
+def claim(destination: str, suffix: str, keep: bool = False) -> HiddenFolder:
+    return HiddenFolder(destination, suffix, f"another import is writing {destination}; wait for it to end", keep)
 
 
 def _part(folder: str, number: int) -> str:
@@ -101,21 +94,22 @@ class Workspace:
         self._store: Appender | None = None
 
     def __enter__(self) -> "Workspace":
-        with ExitStack() as stack:
-            stack.enter_context(locked_folder(self._destination, _SUFFIX))
+        self._claim = claim(self._destination, _SUFFIX, keep=True)
+        try:
             _undo_publishing(self._destination)
-            shutil.rmtree(os.path.join(self._folder, _REPLACED), ignore_errors=True)
-            self._lock = stack.pop_all()
+        except BaseException:
+            self._claim.leave()
+            raise
+        shutil.rmtree(os.path.join(self._folder, _REPLACED), ignore_errors=True)
         return self
 
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
         if self._store:
             self._store.abandon()
         if raised and os.path.exists(self._journal):
+            self._claim.leave()
             warn(f"run the same import again to go on where it stopped, or delete {self._folder}")
-        else:
-            shutil.rmtree(self._folder, ignore_errors=True)
-        self._lock.close()
+        self._claim.discard()
 
     def saved_progress(self) -> Progress | None:
         """None unless the files still have all that the journal counts."""
@@ -127,10 +121,7 @@ class Workspace:
 
     def start(self, resume: bool) -> None:
         sizes = [size for size, _ in self._saved["files"]] if resume else []
-        kept = {self._journal, *map(self._part, range(len(sizes)))} if resume else set()
-        for entry in os.scandir(self._folder):
-            if entry.path not in kept:
-                os.unlink(entry.path)
+        self._claim.empty(but={self._journal, *map(self._part, range(len(sizes)))} if resume else ())
         self._parts = max(len(sizes), 1)
         if resume:
             os.truncate(self._part(self._parts - 1), sizes[-1])
