@@ -1,5 +1,6 @@
 """Writing records together with the metadata that describes them. `Writer` and import are built on this."""
 
+import copy
 import json
 import os
 import struct
@@ -23,7 +24,7 @@ from tfpicpac._labels.shapes import Shape, encode_annotation
 from tfpicpac._records import metadata
 from tfpicpac._records.columns import column_for, decode_value, encode_text, encode_value, key_of
 from tfpicpac._records.images import distinct_values, encode_mask, target_scale, upright_size
-from tfpicpac._records.record import Record
+from tfpicpac._records.record import Record, naming
 from tfpicpac._records.recovery import recover
 from tfpicpac._records.store import RecordStore
 from tfpicpac._records.tally import Tally
@@ -80,6 +81,19 @@ def write_plain(path: str, records: Iterable[Record], by_label2: bool, *, keyed:
         count += 1
     writer.close()
     return count
+
+
+def write_extended(path: str, records: Iterable[Record], schema: metadata.Schema) -> int:
+    """Copies records into a file with this schema. Returns how many."""
+    store = Appender(path, copy.deepcopy(schema), MAX_STORED_BYTES)
+    try:
+        for record in records:
+            with naming(record):
+                store.append(entry_of(record))
+        store.close()
+    finally:
+        store.abandon()
+    return store.count
 
 
 def entry_of(record: Record) -> Entry:

@@ -1,9 +1,11 @@
 """What `Writer` adds to an `Appender`: it records whether there are labels, and sorts the classes that it met."""
 
+import dataclasses
+
 from tfpicpac._base.destination import drafted
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.limits import MAX_STORED_BYTES
-from tfpicpac._records.appender import Appender, Entry, entry_of
+from tfpicpac._records.appender import Appender, Entry, write_extended
 from tfpicpac._records.metadata import Schema
 from tfpicpac._records.store import RecordStore
 
@@ -60,13 +62,7 @@ def _sort_classes(path: str) -> None:
     stored = RecordStore(path, max_record_bytes=MAX_STORED_BYTES)
     names = stored.schema.classes or []
     other = {key: value for key, value in stored.schema.other.items() if key != "provisional_classes"}
+    label_of = {name: label for label, name in enumerate(sorted(names))}
+    records = (dataclasses.replace(record, label=label_of[names[int(record.label)]]) for record in stored)
     with drafted(path, overwrite=True) as draft:
-        store = Appender(draft, Schema(sorted(names), stored.schema.columns, other), MAX_STORED_BYTES)
-        try:
-            for record in stored:
-                entry = entry_of(record)
-                entry.label = names[int(record.label)]
-                store.append(entry)
-            store.close()
-        finally:
-            store.abandon()
+        write_extended(draft, records, Schema(sorted(names), stored.schema.columns, other))

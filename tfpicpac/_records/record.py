@@ -1,5 +1,7 @@
 """One record, as it is read from a database."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from struct import unpack
 
@@ -117,3 +119,13 @@ class Record:
 
     def __repr__(self) -> str:
         return f"Record(id={self.id}, label={self.label}, filename={self.filename!r}, columns={self.columns})"
+
+
+@contextmanager
+def naming(record: Record) -> Iterator[None]:
+    """Makes an error name the record, once."""
+    try:
+        yield
+    except ValueError as error:
+        place = f"{record._place}: "
+        raise DataError(place + str(error).removeprefix(place)) from None

@@ -10,9 +10,9 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._labels.objects import Object
 from tfpicpac._labels.shapes import Runs
 from tfpicpac._records.images import upright_size
-from tfpicpac._records.record import Record
+from tfpicpac._records.record import Record, naming
 from tfpicpac._sources.reading.classes import MAX_CLASS_ID
-from tfpicpac.tools._editing import implied_label, naming
+from tfpicpac.tools._editing import implied_label
 from tfpicpac.tools._files import Names, as_json, exported_records, image_file, write_file
 from tfpicpac.tools._source import Source
 

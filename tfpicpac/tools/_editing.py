@@ -2,8 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -11,19 +10,9 @@ from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
 from tfpicpac._records.images import distinct_values, encode_mask
-from tfpicpac._records.record import Record
+from tfpicpac._records.record import Record, naming
 
 Renumbering = Callable[[float], float | None]  # None drops the class
-
-
-@contextmanager
-def naming(record: Record) -> Iterator[None]:
-    """Makes an error name the record, once."""
-    try:
-        yield
-    except ValueError as error:
-        place = f"{record._place}: "
-        raise DataError(place + str(error).removeprefix(place)) from None
 
 
 def label_positions(record: Record) -> tuple[int | None, int | None, int | None]:

@@ -6,10 +6,9 @@ import os
 from tfpicpac._base.terminal import some
 from tfpicpac._dataset.catalog import is_whole
 from tfpicpac._records.images import encode_mask
-from tfpicpac._records.record import Record
+from tfpicpac._records.record import Record, naming
 from tfpicpac._sources.class_names import tidy
 from tfpicpac._sources.folders import CLASS_ORDER
-from tfpicpac.tools._editing import naming
 from tfpicpac.tools._files import Names, as_json, exported_records, image_file, write_file
 from tfpicpac.tools._source import Source
 

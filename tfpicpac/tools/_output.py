@@ -1,17 +1,14 @@
 """Where the tools write, and what they report."""
 
-import copy
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from tfpicpac._base.destination import check_destination, drafted
-from tfpicpac._base.limits import MAX_STORED_BYTES
 from tfpicpac._base.terminal import counted, printable
-from tfpicpac._records.appender import Appender, entry_of, write_plain
+from tfpicpac._records.appender import write_extended, write_plain
 from tfpicpac._records.metadata import Schema
 from tfpicpac._records.record import Record
-from tfpicpac.tools._editing import naming
 from tfpicpac.tools._source import Source
 
 Path = str | os.PathLike[str]
@@ -43,7 +40,7 @@ def check_file(source: Source, destination: Path, overwrite: bool) -> str:
 
 def write_records(path: str, records: Iterable[Record], schema: Schema, by_label2: bool) -> int:
     """Makes a database, and returns how many records it has."""
-    count = write_plain(path, records, True, keyed=True) if by_label2 else _write_extended(path, records, schema)
+    count = write_plain(path, records, True, keyed=True) if by_label2 else write_extended(path, records, schema)
     if not count:
         raise ValueError("no record is left, so nothing was written")
     return count
@@ -54,15 +51,3 @@ def save(source: Source, records: Iterable[Record], path: str, overwrite: bool, 
     with drafted(path, overwrite) as draft:
         count = write_records(draft, records, schema or source.schema, source.by_label2)
     return Report(len(source), {path: count}, source.notes)
-
-
-def _write_extended(path: str, records: Iterable[Record], schema: Schema) -> int:
-    store = Appender(path, copy.deepcopy(schema), MAX_STORED_BYTES)
-    try:
-        for record in records:
-            with naming(record):
-                store.append(entry_of(record))
-        store.close()
-    finally:
-        store.abandon()
-    return store.count

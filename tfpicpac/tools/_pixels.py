@@ -20,7 +20,7 @@ from tfpicpac._records.appender import IMAGE_FIELD, key_extra, make_entry
 from tfpicpac._records.columns import Column
 from tfpicpac._records.images import ANY_SIZE, encode_mask
 from tfpicpac._records.metadata import Schema
-from tfpicpac._records.record import CROP_COLUMN, Record
+from tfpicpac._records.record import CROP_COLUMN, Record, naming
 from tfpicpac.tools import _editing as editing
 from tfpicpac.tools._output import Path, Report, check_file, save, write_records
 from tfpicpac.tools._source import Source
@@ -189,7 +189,7 @@ def _on_threads(work: Callable[[int, Record], R], source: Source) -> Iterator[R]
     """`work` gets each record after its position."""
 
     def named(item: tuple[int, Record]) -> R:
-        with editing.naming(item[1]):
+        with naming(item[1]):
             return work(*item)
 
     return map_in_order(named, enumerate(source.records()), check_workers(None))

@@ -11,7 +11,7 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import some
 from tfpicpac._labels.names import MAX_INTEGER_LABEL, check_classes, ignored_value
-from tfpicpac._records.record import Record
+from tfpicpac._records.record import Record, naming
 from tfpicpac.tools import _editing as editing
 from tfpicpac.tools._output import Path, Report, check_file, save
 from tfpicpac.tools._source import Source
@@ -148,7 +148,7 @@ def _with_labels(source: Source, renumber: editing.Renumbering) -> Iterator[Reco
     if apart := _has_two_numberings(source):
         source.notes.append("Only the objects were changed, since the records' own labels are numbered apart.")
     for record in source.records():
-        with editing.naming(record):
+        with naming(record):
             changed = editing.renumber_objects(record, renumber)
             label = record.label if apart else editing.implied_label(changed) if follows else renumber(record.label)
         if label is not None:
@@ -157,6 +157,6 @@ def _with_labels(source: Source, renumber: editing.Renumbering) -> Iterator[Reco
 
 def _with_masks(source: Source, renumber: editing.Renumbering, ignored_before: int, ignored: int) -> Iterator[Record]:
     for record in source.records():
-        with editing.naming(record):
+        with naming(record):
             changed = editing.renumber_mask(record, renumber, ignored_before, ignored)
         yield changed

@@ -16,7 +16,7 @@ from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._base.terminal import some, with_progress
 from tfpicpac._labels.names import ignored_value
 from tfpicpac._records.metadata import Schema, joined_names, shared_columns
-from tfpicpac._records.record import Record
+from tfpicpac._records.record import Record, naming
 from tfpicpac._records.store import HasStore, RecordStore
 from tfpicpac._sources import expand
 from tfpicpac.tools import _editing as editing
@@ -100,7 +100,7 @@ class Source:
         ignored = ignored_value(db.schema.mask_classes), ignored_value(self.mask_classes)
         follows = classes is not None and self.labels_follow_objects
         for record in map(db.__getitem__, positions):
-            with editing.naming(record):
+            with naming(record):
                 if classes:
                     record = editing.renumber_objects(record, classes)
                     label: Any = editing.implied_label(record) if follows else classes(record.label)

@@ -14,9 +14,8 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._dataset.catalog import is_whole
 from tfpicpac._records.columns import encode_text
 from tfpicpac._records.images import encode_mask, upright_size
-from tfpicpac._records.record import Record
+from tfpicpac._records.record import Record, naming
 from tfpicpac.tools._coco import segmentation
-from tfpicpac.tools._editing import naming
 from tfpicpac.tools._files import exported_records, image_file
 from tfpicpac.tools._source import Source
 
