@@ -154,10 +154,10 @@ def test_encodings(import_one):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"format": "cocoa"}, "coco, folders, labelme"),
+        ({"format": "cocoa"}, "'coco', 'folders', 'labelme'"),
         ({"format": "table"}, "not a file"),
         ({"short_side": 0}, "short_side"),
-        ({"encoding": "gif"}, "jpeg, png"),
+        ({"encoding": "gif"}, "'jpeg', 'png'"),
         ({"quality": 50}, "encoding='jpeg'"),
         ({"classes": "cat,dog"}, "list of names"),
         ({"label_column": "x"}, "label_column is for format 'boxes' or 'table'"),

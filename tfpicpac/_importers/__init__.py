@@ -101,10 +101,8 @@ def import_data(
         FileExistsError: The destination exists and `overwrite` is false.
     """
     formats = all_formats()
-    if format is not None and format not in formats:
-        raise ValueError(f"format must be one of {', '.join(sorted(formats))}, but is {format!r}")
-    if orientation not in (None, *ORIENTATIONS):
-        raise ValueError(f"orientation must be 'upright' or 'stored', but is {orientation!r}")
+    check.choice("format", format, (None, *sorted(formats)))
+    check.choice("orientation", orientation, (None, *ORIENTATIONS))
     workers = check_workers(workers)
     strict, overwrite = check.flag("strict", strict), check.flag("overwrite", overwrite)
     baseline_jpeg, progress = check.flag("baseline_jpeg", baseline_jpeg), check.flag("progress", progress)

@@ -43,8 +43,7 @@ class Converter:
         for name in ("short_side", "long_side", "quality", "max_pixels"):
             if (value := getattr(self, name)) is not None:
                 check.integer(name, value, 1, 100 if name == "quality" else math.inf)
-        if self.encoding not in (None, *ENCODINGS):
-            raise ValueError(f"encoding must be one of {', '.join(ENCODINGS)}, but is {self.encoding!r}")
+        check.choice("encoding", self.encoding, (None, *ENCODINGS))
         may_shrink_jpegs = (self.short_side or self.long_side) and self.encoding not in ("png", "raw")
         if self.quality is not None and self.encoding != "jpeg" and not may_shrink_jpegs:
             raise ValueError("quality applies to new JPEGs; pass encoding='jpeg' or a size to shrink to")

@@ -26,7 +26,7 @@ def fit_drawing(drawing: Drawing, image: Converted, orientation: str | None, fli
     for shape in drawing.shapes:
         if shape.runs and shape.runs[1:] != frame:
             stated = "{}x{}".format(*shape.runs[1:])
-            drawing.report_loss(_where(shape), "its mask is {}, not {}x{}; only its box is kept".format(stated, *frame))
+            drawing.report_loss(shape.place, "its mask is {}, not {}x{}; only its box is kept".format(stated, *frame))
             shape.runs = None
         if frame != canvas or turn != 1:
             _move(shape, np.divide(canvas, frame), turn, canvas)
@@ -91,7 +91,7 @@ def _clip(shape: Shape, width: int, height: int, drawing: Drawing) -> bool:
         inside = (points[:, :2] >= -_ROUNDING) & (points[:, :2] <= (width + _ROUNDING, height + _ROUNDING))
         if (outside := (points[:, 2] > 0) & ~inside.all(axis=1)).any():
             drawing.report(
-                _where(shape), f"keypoints {np.flatnonzero(outside).tolist()} lie outside the image; dropped them"
+                shape.place, f"keypoints {np.flatnonzero(outside).tolist()} lie outside the image; dropped them"
             )
             points[outside] = 0
         has_keypoints = bool(points[:, 2].any())
@@ -101,20 +101,16 @@ def _clip(shape: Shape, width: int, height: int, drawing: Drawing) -> bool:
     clipped = (min(max(x0, 0), width), min(max(y0, 0), height), min(max(x1, 0), width), min(max(y1, 0), height))
     if not (has_keypoints or (clipped[0] < clipped[2] and clipped[1] < clipped[3])):
         fault = f"lies outside the {width}x{height} image" if x0 < x1 and y0 < y1 else "has no area"
-        drawing.report_loss(_where(shape), f"box {_show(box)} {fault}; dropped it")
+        drawing.report_loss(shape.place, f"box {_show(box)} {fault}; dropped it")
         return False
     if shape.kind == "ellipse":  # its box is its geometry
         shape.rings = [ellipse(box)]
     if shape.kind == "point":  # at its box's centre
         return True
     if max(abs(new - old) for new, old in zip(clipped, box, strict=True)) > _ROUNDING:
-        drawing.report(_where(shape), f"box {_show(box)} reaches outside the {width}x{height} image; clipped it")
+        drawing.report(shape.place, f"box {_show(box)} reaches outside the {width}x{height} image; clipped it")
     shape.box = clipped
     return True
-
-
-def _where(shape: Shape) -> str:
-    return shape.where or f"annotation {shape.id}"
 
 
 def _show(box: Box) -> str:

@@ -143,7 +143,7 @@ class Job:
         report.imported = space.count
         counts = count_classes(space.schema, space.class_counts, space.tally)
         report.class_counts, report.object_counts, report.mask_counts = counts
-        report.mask_classes = space.schema.other.get("mask_classes")
+        report.mask_classes = space.schema.mask_classes
         report.passed_over, report.notes = self.collection.passed_over, list(self.collection.notes)
         if report.turned and space.tally and self.orientation is None:
             report.notes.append(

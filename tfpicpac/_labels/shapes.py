@@ -62,6 +62,10 @@ class Shape:
     where: str = ""  # in its label file, such as "line 3"
 
     @property
+    def place(self) -> str:
+        return self.where or f"annotation {self.id}"
+
+    @property
     def has_outline(self) -> bool:
         return bool(self.rings) or self.runs is not None or self.kind != "rect"
 

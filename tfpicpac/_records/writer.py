@@ -75,7 +75,7 @@ class Writer:
         )
         self._store = self._writing.file
         self._classes = self._store.schema.classes
-        self._keypoint_names = self._store.schema.other.get("keypoints", {}).get("names", [])
+        self._keypoint_names = self._store.schema.keypoint_names or []
 
     def append(
         self,

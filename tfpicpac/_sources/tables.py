@@ -85,16 +85,16 @@ def _read_rows(path: str, options: Options) -> Rows:
     if not path.lower().endswith((".csv", ".tsv")) and not _is_delimited(text):
         return _parse_list(text, path, options)
     chosen = [csv_files.fold(name) for name in (options.image_column, options.label_column) if name]
-    table = csv_files.parse_table(text, path, {*_IMAGE_NAMES, *_LABEL_NAMES, *chosen}, _names_an_image)
+    table = csv_files.parse_table(text, path, {*_IMAGE_NAMES, *_LABEL_NAMES, *chosen}, names_an_image)
     columns = table.columns
     if not table.has_header and len(columns) == 2 and not chosen:
         first, second = columns.values()
-        swapped = _names_an_image(second[:20]) and not _names_an_image(first[:20])
+        swapped = names_an_image(second[:20]) and not names_an_image(first[:20])
         columns = {"path": second, "label": first} if swapped else {"path": first, "label": second}
     return Rows(columns, path, f"{path} line", table.lines, path, table.delimiter)
 
 
-def _names_an_image(cells: Sequence[object]) -> bool:
+def names_an_image(cells: Sequence[object]) -> bool:
     return any(isinstance(cell, os.PathLike) or (isinstance(cell, str) and is_named_as_image(cell)) for cell in cells)
 
 
@@ -104,12 +104,12 @@ def _is_delimited(text: str) -> bool:
     if delimiter is None or delimiter == "\t":
         return delimiter is not None
     lines = text[: 1 << 16].split("\n")
-    return any(_names_an_image([cell.strip(' "') for cell in line.split(delimiter)[:-1]]) for line in lines)
+    return any(names_an_image([cell.strip(' "') for cell in line.split(delimiter)[:-1]]) for line in lines)
 
 
 def _parse_list(text: str, path: str, options: Options) -> Rows:
     numbered = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
-    numbered = [(n, line) for n, line in numbered if line and (line[0] != "#" or _names_an_image(line.split()[:1]))]
+    numbered = [(n, line) for n, line in numbered if line and (line[0] != "#" or names_an_image(line.split()[:1]))]
     folder = options.root or os.path.dirname(path)
     names, labels = [], []
     for _, line in numbered:
@@ -214,7 +214,7 @@ def find_image_column(rows: Rows, chosen: str | None) -> str:
     if found := find_column(rows, chosen, "image_column"):
         return found
     named = columns_named(rows, _IMAGE_NAMES)
-    with_images = [name for name in [*named, *rows.columns] if _names_an_image(rows.columns[name][:20])]
+    with_images = [name for name in [*named, *rows.columns] if names_an_image(rows.columns[name][:20])]
     if candidates := with_images or named or (list(rows.columns) if len(rows.columns) == 1 else []):
         return candidates[0]
     raise ValueError(
@@ -238,7 +238,7 @@ def _locate(names: list[str], file: str | None, root: str | None) -> list[str]:
         beside = os.path.dirname(file)
         folders = [beside, os.getcwd(), os.path.splitext(file)[0], os.path.join(beside, "images")]
     sample = names[:: max(1, len(names) // 20)]
-    suffixes = [""] if _names_an_image(sample) else ["", ".jpg", ".png", ".jpeg", ".JPEG", ".JPG", ".tif"]
+    suffixes = [""] if names_an_image(sample) else ["", ".jpg", ".png", ".jpeg", ".JPEG", ".JPG", ".tif"]
     # The first folder that has any wins: a fuller one further on may hold other images of the same names.
     folder, suffix = next(
         (

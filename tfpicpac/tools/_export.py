@@ -23,7 +23,7 @@ def export(source: object, destination: Path, *, format: str, overwrite: bool = 
     """
     write = FORMATS[check.choice("format", format, FORMATS)]
     check.flag("overwrite", overwrite)
-    opened = Source(source, check.flag("progress", progress))
+    opened = Source(source, progress)
     path = check_file(opened, destination, overwrite) if format == "tfrecord" else check_empty_folder(destination)
     with drafted(path, overwrite) if format == "tfrecord" else drafted_folder(path) as draft:
         write(opened, draft)

@@ -26,8 +26,8 @@ def write_folders(source: Source, folder: str) -> None:
     shared = "images" if source.has_masks else "input" if source.has_targets else ""
     inside = _make_class_folders(source, folder) if by_class else [shared]
     names = [Names() for _ in inside]
-    if source.has_masks and source.mask_classes:
-        write_file(folder, "class_names.txt", "".join(" ".join(n.split()) + "\n" for n in source.mask_classes).encode())
+    if source.has_masks and (mask_classes := source.schema.mask_classes):
+        write_file(folder, "class_names.txt", "".join(" ".join(n.split()) + "\n" for n in mask_classes).encode())
     with open(os.path.join(folder, _METADATA), "w") as metadata:
         for record in exported_records(source):
             with naming(record):

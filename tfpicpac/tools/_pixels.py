@@ -136,22 +136,17 @@ def crop(
     path = check_file(opened, destination, overwrite)
     other = {key: value for key, value in opened.schema.other.items() if key in ("category_ids", "split")}
     schema = Schema(opened.schema.classes, opened.schema.columns | {CROP_COLUMN: Column("int64")}, other)
-    left_out = 0
+    counts: Counter[str] = Counter()
 
     def records() -> Iterator[Record]:
-        nonlocal left_out
-        count = 0
         for crops in _on_threads(lambda position, record: _crops(record, position, margin, converter), opened):
-            for found in crops:
-                if found is None:
-                    left_out += 1
-                else:
-                    yield dataclasses.replace(found, id=count)
-                    count += 1
+            counts["left out"] += crops.count(None)
+            yield from filter(None, crops)
 
+    numbered = (dataclasses.replace(record, id=id) for id, record in enumerate(records()))
     with drafted(path, overwrite) as draft:
-        written = write_records(draft, records(), schema, by_label2=False)
-    if left_out:
+        written = write_records(draft, numbered, schema, by_label2=False)
+    if left_out := counts["left out"]:
         opened.notes.append(f"Left out {counted(left_out, 'object')}: crowds, and boxes that cover no pixel.")
     return Report(len(opened), {path: written}, opened.notes)
 

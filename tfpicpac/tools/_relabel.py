@@ -46,7 +46,7 @@ def relabel(
         raise ValueError(f"{opened} has no masks; leave out masks=True (--masks)")
     schema = copy.deepcopy(opened.schema)
     masks = masks or opened.has_only_masks
-    before = opened.mask_classes if masks else schema.classes
+    before = schema.mask_classes if masks else schema.classes
     if before:
         renamed = _renamed(before, mapping or {})
         after: list[str] | None = _ordered(renamed, order)

@@ -74,7 +74,7 @@ def filter(
 def _has_class(source: Source, classes: Iterable[str | int]) -> Callable[[Record], bool]:
     if isinstance(classes, str):
         check.refuse("classes", "a list", classes)
-    names = source.mask_classes if source.has_only_masks else source.schema.classes
+    names = source.schema.mask_classes if source.has_only_masks else source.schema.classes
     wanted = {find_class(name, names) for name in classes}
     if source.has_only_masks:
         return lambda record: record.mask is not None and not wanted.isdisjoint(distinct_values(record.mask).tolist())

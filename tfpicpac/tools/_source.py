@@ -54,10 +54,6 @@ class Source:
     def __str__(self) -> str:
         return self.paths[0] if len(self.paths) == 1 else "the source"
 
-    @property
-    def mask_classes(self) -> list[str] | None:
-        return self.schema.other.get("mask_classes")
-
     @lazy_property
     def labels(self) -> np.ndarray:
         """As stored, so before any reconciling of class names."""
@@ -95,9 +91,9 @@ class Source:
 
     def _reconciled(self, db: RecordStore, positions: Iterable[int]) -> Iterator[Record]:
         classes = _renumbering(db.schema.classes, self.schema.classes)
-        renamed = db.schema.mask_classes and db.schema.mask_classes != self.mask_classes
-        masks = editing.by_name(db.schema.mask_classes or (), self.mask_classes or ()) if renamed else None
-        ignored = ignored_value(db.schema.mask_classes), ignored_value(self.mask_classes)
+        renamed = db.schema.mask_classes and db.schema.mask_classes != self.schema.mask_classes
+        masks = editing.by_name(db.schema.mask_classes or (), self.schema.mask_classes or ()) if renamed else None
+        ignored = ignored_value(db.schema.mask_classes), ignored_value(self.schema.mask_classes)
         follows = classes is not None and self.labels_follow_objects
         for record in map(db.__getitem__, positions):
             with naming(record):

@@ -1,13 +1,13 @@
 """Finding the columns of a table that hold boxes."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
 from tfpicpac._base import csv_files
 from tfpicpac._base.errors import DataError
-from tfpicpac._sources.files import is_named_as_image
+from tfpicpac._sources.tables import names_an_image
 
 _LEFT_TOP = [("xmin", "ymin"), ("minx", "miny"), ("left", "top"), ("x0", "y0"), ("x1", "y1"), ("xtl", "ytl")]
 _RIGHT_BOTTOM = [("xmax", "ymax"), ("maxx", "maxy"), ("right", "bottom"), ("x1", "y1"), ("x2", "y2"), ("xbr", "ybr")]
@@ -43,13 +43,9 @@ def find_box_columns(names: Iterable[str]) -> BoxColumns | None:
 
 def parse_box_table(text: str, path: str) -> csv_files.Table:
     """Six columns without a header are keras-retinanet's: path, x1, y1, x2, y2, class."""
-
-    def is_data(cells: Sequence[str]) -> bool:
-        return any(map(is_named_as_image, cells))
-
-    table = csv_files.parse_table(text, path, HEADER_NAMES, is_data)
+    table = csv_files.parse_table(text, path, HEADER_NAMES, names_an_image)
     values = list(table.columns.values())
-    if not table.has_header and len(values) == 6 and is_data(values[0][:20]):
+    if not table.has_header and len(values) == 6 and names_an_image(values[0][:20]):
         numeric = [csv_files.parse_numbers(column[:20], table.delimiter) is not None for column in values]
         if numeric[1:] == [True, True, True, True, False]:
             table.columns = dict(zip(("path", "x1", "y1", "x2", "y2", "class"), values, strict=True))

@@ -39,8 +39,7 @@ def relabel(drawings: Iterable[Drawing], names: Sequence[str], classes: Sequence
     for drawing in drawings:
         for shape in drawing.shapes:
             if (label := labels[shape.label]) is None:
-                where = shape.where or f"annotation {shape.id}"
-                raise ValueError(f"{drawing.file} {where}: {unknown_class(names[shape.label], classes)}")
+                raise ValueError(f"{drawing.file} {shape.place}: {unknown_class(names[shape.label], classes)}")
             shape.label = label
 
 
