@@ -39,7 +39,9 @@ def transforms(recipe: str) -> list[Any]:
     return [*steps[recipe], T.Normalize(MEAN, STD)]
 
 
-def tfpicpac(recipe: str, task: Task, storage: str = "jpeg", merged: int = 1, **options: Any) -> Iterator[Any]:
+def tfpicpac(
+    recipe: str, task: Task, storage: str = "jpeg", merged: int = 1, front_end: str = "dataset", **options: Any
+) -> Iterator[Any]:
     """`storage` is "jpeg" or "raw" for a database, or "files". `merged` batches are made as one, and then split."""
     import tfpicpac as tp
 
@@ -47,7 +49,7 @@ def tfpicpac(recipe: str, task: Task, storage: str = "jpeg", merged: int = 1, **
     if storage != "files":
         source = task.stored(f"{storage}.db", lambda path: tp.import_data(folder, path, encoding=storage))
     options |= {"batch_size": task.batch_size * merged, "num_parallel_calls": task.threads}
-    batches = tp.dataset(source, transforms(recipe), seed=0, repeat=True, **options)
+    batches = getattr(tp, front_end)(source, transforms(recipe), seed=0, repeat=True, **options)
     return iter(batches.rebatch(task.batch_size) if merged > 1 else batches)
 
 

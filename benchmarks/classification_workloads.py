@@ -36,6 +36,7 @@ WORKLOADS = [
         photo_sets.original,
         [
             _ours("train"),
+            _ours("train", "tp.batches", front_end="batches"),
             _ours("train", "1 thread", threads=1),
             _ours("train", "plain files", storage="files"),
             _ours("train", "cache", cache=True),
@@ -58,7 +59,7 @@ WORKLOADS = [
     Workload(
         "tiny",
         photo_sets.thumbnails,
-        [_ours("tiny"), _ours("tiny", "rebatched", merged=16)],
+        [_ours("tiny"), _ours("tiny", "rebatched", merged=16), _ours("tiny", "tp.batches", front_end="batches")],
         _peers("tiny", "tf.data", "DALI", "FFCV", "Albumentations"),
     ),
     Workload(
