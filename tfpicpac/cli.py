@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 import tfpicpac
 from tfpicpac._base import command_line
-from tfpicpac._commands import databases, looking, tools, training
+from tfpicpac._commands import bench, databases, demo, looking, service, tools
 
 __all__ = ["main"]
 
 _COMMANDS = (
-    training.demo,
+    demo.demo,
     databases.import_,
     databases.info,
     looking.show,
@@ -28,8 +28,8 @@ _COMMANDS = (
     tools.convert,
     tools.crop,
     tools.export,
-    training.bench,
-    training.service,
+    bench.bench,
+    service.service,
 )
 
 

@@ -3,7 +3,7 @@
 import argparse
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
 from typing import NamedTuple
 
 from tfpicpac._base.json_types import Json
@@ -15,8 +15,7 @@ class Argument(NamedTuple):
     options: Json  # for argparse's `add_argument`
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     name: str
     example: str
     arguments: tuple[Argument, ...]
@@ -60,11 +59,9 @@ def _names(text: str) -> list[str]:
 
 def _integer(text: str) -> int:
     """Within what the native code takes. The function behind the command has its own, narrower limits."""
-    try:
+    with suppress(ValueError):
         if abs(number := int(text)) < 2**63:
             return number
-    except ValueError:
-        pass
     raise argparse.ArgumentTypeError(f"{text!r:.80} is not a whole number of up to 18 digits")
 
 

@@ -7,19 +7,28 @@ import time
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 
 import tfpicpac as tp
 from tfpicpac import transforms as T
 from tfpicpac._base import arguments as check
 from tfpicpac._base.destination import check_destination, drafted
+from tfpicpac._commands.declaring import SPLIT, argument, command, integer
 
 _SIZE, _BATCH = 48, 32
 _CORNERS = {"circle": 60, "square": 4, "star": 10, "triangle": 3}
 
 
-def run(source: str | None, split: str | None, steps: int, picture: str) -> None:
+@command(
+    "demo",
+    "photos/",
+    argument("source", help="a folder of class folders, or a CSV (default: generated shapes)", nargs="?"),
+    SPLIT,
+    integer("--steps", "batches to train on", 300),
+    argument("--picture", "PNG", "the picture to make or replace (default: %(default)s)", default="tfpicpac-demo.png"),
+)
+def demo(source: str | None, split: str | None, steps: int, picture: str) -> None:
+    """Import images, train a small classifier briefly, and save a picture of a batch."""
     steps = check.integer("--steps", steps, 1)
     if not Path(picture).parent.is_dir() or Path(picture).suffix.lower() != ".png":
         raise ValueError(f"--picture must be a .png file in a folder that exists, but is {picture}")
@@ -35,6 +44,8 @@ def run(source: str | None, split: str | None, steps: int, picture: str) -> None
 
 def _draw_shapes(root: Path, each: int = 200) -> Path:
     """Class folders of JPEGs: a bright shape of any colour, size and angle on a dark, cloudy ground."""
+    import cv2
+
     random = np.random.default_rng(0)
     for name, corners in _CORNERS.items():
         (root / name).mkdir(parents=True)

@@ -2,9 +2,22 @@
 
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
+from tfpicpac._base.command_line import ended_by_signals
+from tfpicpac._commands.declaring import argument, command, flag
 
 
-def serve(
+@command(
+    "service",
+    "worker --dispatcher 10.0.0.1:5050 --listen-on-all-interfaces",
+    argument("role", choices=("dispatcher", "worker")),
+    argument("--port", "N", "default: any free one", type=int, default=0),
+    argument("--dispatcher", "HOST:PORT", "for a worker: where the dispatcher is"),
+    argument("--address", "HOST:PORT", "for a worker: where clients reach it (default: localhost)"),
+    argument("--work-dir", "FOLDER", "for the dispatcher: keeps its state there, to survive a restart"),
+    flag("--listen-on-all-interfaces", "required: accept that anyone who can reach the port can run code here"),
+)
+@ended_by_signals()
+def service(
     role: str,
     port: int,
     dispatcher: str | None,
@@ -12,7 +25,7 @@ def serve(
     work_dir: str | None,
     listen_on_all_interfaces: bool,
 ) -> None:
-    """Runs until a signal ends the process."""
+    """Run a tf.data service dispatcher or worker. It listens on every interface, without authentication."""
     port = check.integer("--port", port, 0, 65535)
     if (role == "worker") != bool(dispatcher):
         raise ValueError("a worker, and only a worker, needs --dispatcher HOST:PORT")
@@ -39,4 +52,4 @@ def serve(
         raise OSError(f"the {role} could not start on port {port}; is that port taken? {error}") from None
     place = f"serves {dispatcher}" if dispatcher else f"is at {server.target}"
     print(f"The {role} {place}. It listens on every interface, without authentication.", flush=True)
-    server.join()
+    server.join()  # until a signal ends the process

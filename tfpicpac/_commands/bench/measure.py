@@ -67,7 +67,8 @@ def measure(
     try:
         ours = iter(batches)
         shape = tuple(tf.nest.flatten(next(ours))[0].shape)
-        theirs = _plain_batches(survey, steps, shape, dtype, threads)
+        decodable = set(survey.formats) <= plain.FORMATS
+        theirs = iter(plain.plain_dataset(survey, steps, shape[1:3], shape[0], dtype, threads)) if decodable else None
         rates, plain_rates = [], []
         start_stage_clock()
         for _ in with_progress(range(_ROUNDS), _ROUNDS, "rounds", True):
@@ -83,14 +84,6 @@ def measure(
     plain_rate = statistics.median(plain_rates) if plain_rates else None
     rate = statistics.median(rates)
     return Result(survey, shape, dtype, threads, cache, rate, stage_ms, plain_rate, plain.left_out(steps))
-
-
-def _plain_batches(
-    survey: Survey, steps: Sequence[Transform], shape: tuple[int, ...], dtype: str, threads: int
-) -> Iterator[Any] | None:
-    if not set(survey.formats) <= plain.FORMATS:
-        return None
-    return iter(plain.plain_dataset(survey, steps, shape[1:3], shape[0], dtype, threads))
 
 
 def _batch_rate(batches: Iterator[Any], seconds: float, group: int) -> float:

@@ -13,11 +13,11 @@ from tqdm import tqdm
 from tfpicpac import _machine
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import counted
+from tfpicpac._records.source_spec import INDEX_MEMORY
 
 if TYPE_CHECKING:
     from tfpicpac._commands.bench.measure import Result
 
-_DEFAULT_INDEX_MEMORY = 64 << 20
 _PAGE_CACHE_BYTES_PER_MS = 1.5e6  # reading this fast is only copying
 _NOTES = {"colour": "and writing the batch", "other": "headers and random draws"}
 
@@ -100,7 +100,7 @@ def _for_decoding(result: Result, share: float) -> Iterator[str]:
     if survey.missing_index_bytes:
         indexes = survey.in_all(survey.missing_index_bytes)
         command = "`tfpicpac index`" if survey.database else "`tfpicpac import`"
-        if indexes > _DEFAULT_INDEX_MEMORY:
+        if indexes > INDEX_MEMORY:
             more = f"index_memory={math.ceil(indexes * 1.2e-6)}e6"
             yield f"Store seek indexes with {command}, or pass {more} to keep them all after the first epoch."
         else:
