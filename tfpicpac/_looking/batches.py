@@ -19,7 +19,7 @@ from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking import parts as find
 from tfpicpac._looking.drawing import Layout, sheet
 from tfpicpac._looking.levels import to_rgb, undo_scaling
-from tfpicpac._looking.scene import Names, Scene, Thing
+from tfpicpac._looking.scene import Names, Scene, things_in
 from tfpicpac._records.store import HasStore, RecordStore
 
 
@@ -151,7 +151,13 @@ class _Batch:
     def _scene(self, image: np.ndarray, row: dict[str, np.ndarray]) -> Scene:
         captions = [self._caption(row[name]) for name in ("labels", "filenames") if name in row]
         mask = self._mask(row["segmentation_masks"]) if "segmentation_masks" in row else None
-        return Scene(image, self._names, captions, self._things(row, image), mask)
+        if "boxes" in row and self._box_format:
+            if row["boxes"].ndim != 2 or row["boxes"].shape[1] != 4:
+                raise ValueError(f"an image's boxes must be [objects, 4], but are {list(row['boxes'].shape)}")
+            unit = np.tile(image.shape[1::-1], 2) if self._box_format.relative else 1
+            row = row | {"boxes": self._box_format.to_xyxy(row["boxes"].astype(np.float64)) * unit}
+        things = [thing for thing in things_in(row) if thing.label is None or thing.label >= 0]  # the rest is padding
+        return Scene(image, self._names, captions, things, mask)
 
     def _caption(self, label: np.ndarray) -> str:
         if label.dtype.kind in "OSU":
@@ -174,26 +180,6 @@ class _Batch:
         classes = np.rint(np.nan_to_num(mask[..., 0].astype(np.float64), nan=-1)).astype(np.int64)
         fill = self._appearance.mask_fill if self._appearance else 0
         return np.where(classes == fill, -1, classes) if fill >= len(self._names.mask_classes) > 0 else classes
-
-    def _things(self, row: dict[str, np.ndarray], image: np.ndarray) -> list[Thing]:
-        per_object = {name: row[name] for name in ("boxes", "instance_masks", "keypoints") if name in row}
-        if "boxes" in row and self._box_format:
-            if row["boxes"].ndim != 2 or row["boxes"].shape[1] != 4:
-                raise ValueError(f"an image's boxes must be [objects, 4], but are {list(row['boxes'].shape)}")
-            unit = np.tile(image.shape[1::-1], 2) if self._box_format.relative else 1
-            per_object["boxes"] = self._box_format.to_xyxy(row["boxes"].astype(np.float64)) * unit
-        things = []
-        for k in range(min(map(len, per_object.values()), default=0)):
-            label = int(row["classes"][k].item()) if "classes" in row else None
-            if label is not None and label < 0:
-                continue
-            notes = [f"{float(row['confidence'][k]):.2f}"] if "confidence" in row else []
-            notes += [f"({flag})" for flag in ("crowd", "difficult") if flag in row and row[flag][k]]
-            box, mask, points = (
-                per_object[n][k] if n in row else None for n in ("boxes", "instance_masks", "keypoints")
-            )
-            things.append(Thing(label, box, None if mask is None else mask > 0.5, points, " ".join(notes)))
-        return things
 
 
 def _warn_of_odd_boxes(scenes: Sequence[Scene]) -> None:

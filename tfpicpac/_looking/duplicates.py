@@ -1,10 +1,9 @@
 """`Database.duplicates`."""
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from tfpicpac._base.errors import DataError, warn
 from tfpicpac._base.terminal import counted, with_progress
@@ -17,52 +16,43 @@ from tfpicpac.transforms import Resize
 # the mean of each of _BLOCKS blocks.
 _SIDE, _PIXEL_LEVELS, _BLOCKS, _BLOCK_LEVELS = 16, 20, 8, 3
 _CHUNK = 256
+_HASH_BYTES = 16
 
 
 def find_duplicates(
     database: RecordStore, other: RecordStore | None, similar: bool, progress: bool
 ) -> list[tuple[int, int]]:
-    describe, width = (_thumbnailer, _SIDE * _SIDE * 3) if similar else (_hasher, 16)
-    positions, rows = _describe_all(database, describe(database), width, progress)
+    positions, rows = _describe_all(database, similar, progress)
     their_positions, start = positions, 0
     if other is not None:
-        their_positions, theirs = _describe_all(other, describe(other), width, progress)
+        their_positions, theirs = _describe_all(other, similar, progress)
         rows, start = np.concatenate([theirs, rows]), len(theirs)
     earliest = (_earliest_similar(rows, len(their_positions)) if similar else _earliest_equal(rows))[start:]
     matched = earliest < (np.arange(len(rows)) if other is None else start)
     return list(zip(positions[matched].tolist(), their_positions[earliest[matched]].tolist(), strict=True))
 
 
-def _hasher(database: RecordStore) -> Callable[[int], ArrayLike]:
-    def digest(position: int) -> np.ndarray:
-        if not (image := database[position]._encoded):
-            raise DataError(f"{database.path} record {position} has no image")
-        return np.frombuffer(hashlib.sha256(image).digest(), np.uint8, 16)
-
-    return digest
-
-
-def _thumbnailer(database: RecordStore) -> Callable[[int], ArrayLike]:
+def _describe_all(database: RecordStore, similar: bool, progress: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The readable records' positions, and a row of bytes for each: its thumbnail if `similar`, or else its hash."""
     pipeline = Pipeline(Resize((_SIDE, _SIDE)), dtype="uint8", value_range=(0, 255), max_pixels=database.max_pixels)
     spec = pipeline.spec() | {"outputs": [pipeline.image_output()]}
-    return lambda position: load(database, spec, position)[0].ravel()
-
-
-def _describe_all(
-    database: RecordStore, describe: Callable[[int], ArrayLike], width: int, progress: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    """The readable records' positions, and a row of bytes for each."""
-    rows, first_error = np.empty((len(database), width), np.uint8), None
+    rows, first_error = np.empty((len(database), _SIDE * _SIDE * 3 if similar else _HASH_BYTES), np.uint8), None
     positions: list[int] = []
     for position in with_progress(range(len(database)), len(database), "images", progress):
         try:
-            rows[len(positions)] = describe(position)
+            rows[len(positions)] = load(database, spec, position)[0].ravel() if similar else _hash(database, position)
             positions.append(position)
         except DataError as error:
             first_error = first_error or error
     if first_error:
         warn(f"left out {counted(len(database) - len(positions), 'unreadable record')}, starting with {first_error}")
     return np.array(positions, np.int64), rows[: len(positions)]
+
+
+def _hash(database: RecordStore, position: int) -> np.ndarray:
+    if not (image := database[position]._encoded):
+        raise DataError(f"{database.path} record {position} has no image")
+    return np.frombuffer(hashlib.sha256(image).digest(), np.uint8, _HASH_BYTES)
 
 
 def _earliest_equal(rows: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from tfpicpac._dataset.pipeline import Pipeline
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._looking.drawing import MAX_COUNT, Layout, sheet
 from tfpicpac._looking.levels import to_rgb, undo_scaling
-from tfpicpac._looking.scene import Names, Scene, Thing
+from tfpicpac._looking.scene import Names, Scene, things_in
 from tfpicpac._records.images import ANY_SIZE
 from tfpicpac._records.record import Record
 from tfpicpac._records.source_spec import source_spec
@@ -108,7 +108,7 @@ class Viewer:
             image = to_rgb(undo_scaling(arrays["image"][0], pipeline, view), eight_bit=header.dtype == "uint8")
             captions = [*self._label(record, arrays), *name]
             mask = arrays["mask"][0, ..., 0] if "mask" in arrays else None
-            scenes.append(Scene(image, self._names, captions, _things(arrays), mask))
+            scenes.append(Scene(image, self._names, captions, things_in(arrays), mask))
             if "target" in arrays:
                 scenes.append(Scene(to_rgb(arrays["target"][0]), captions=["target"]))
         return scenes
@@ -136,7 +136,7 @@ class Viewer:
             }
             most_bytes = self._info.max_objects * pipeline.most_images * self._size**2
             if self._info.has_outlines and most_bytes <= _MAX_INSTANCE_BYTES:
-                rows["instances"] = {"kind": "instance_masks", "dtype": "uint8"}
+                rows["instance_masks"] = {"kind": "instance_masks", "dtype": "uint8"}
             elif self._info.has_outlines:
                 outputs["mask"] = {"kind": "segmentation_masks", "dtype": "int32", "fill": 0, "from_objects": True}
             if self._info.keypoint_count:
@@ -159,16 +159,3 @@ class Viewer:
         for label, share in zip(arrays["labels"][0].tolist(), arrays["shares"][0].tolist(), strict=True):
             shares[label] += share
         return [self._names.shares(shares)]
-
-
-def _things(arrays: dict[str, np.ndarray]) -> list[Thing]:
-    return [
-        Thing(
-            int(label),
-            arrays["boxes"][row],
-            arrays["instances"][row] if "instances" in arrays else None,
-            arrays["keypoints"][row] if "keypoints" in arrays else None,
-            " ".join(f"({flag})" for flag in ("crowd", "difficult") if arrays[flag][row]),
-        )
-        for row, label in enumerate(arrays.get("classes", ()))
-    ]

@@ -1,7 +1,7 @@
 """An image with its labels, in the one form that is drawn."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -51,11 +51,24 @@ class Thing:
     note: str = ""  # written after its name
 
 
+def things_in(arrays: Mapping[str, np.ndarray]) -> list[Thing]:
+    """From one image's arrays, which have a row for each object. Boxes are "xyxy"."""
+    shapes = "boxes", "instance_masks", "keypoints"
+    things = []
+    for k in range(min((len(arrays[name]) for name in shapes if name in arrays), default=0)):
+        label = int(arrays["classes"][k].item()) if "classes" in arrays else None
+        notes = [f"{float(arrays['confidence'][k]):.2f}"] if "confidence" in arrays else []
+        notes += [f"({flag})" for flag in ("crowd", "difficult") if flag in arrays and arrays[flag][k]]
+        box, mask, points = (arrays[name][k] if name in arrays else None for name in shapes)
+        things.append(Thing(label, box, None if mask is None else mask > 0.5, points, " ".join(notes)))
+    return things
+
+
 @dataclass
 class Scene:
     image: np.ndarray  # uint8 RGB
     names: Names = Names()
     captions: Sequence[str] = ()
-    things: Sequence[Thing] = field(default_factory=list)
+    things: Sequence[Thing] = ()
     mask: np.ndarray | None = None  # [height, width], a class for each pixel
     problem: str = ""  # why the image is blank
