@@ -56,6 +56,14 @@ def side(tensor: "tf.Tensor", axis: int) -> int | None:
     return tensor.shape[axis] if rank is not None and -rank <= axis < rank else None
 
 
+def require(condition: "tf.Tensor", message: "str | tf.Tensor", value: "tf.Tensor") -> "tf.Tensor":
+    """Returns `value`, which fails with the message unless the condition holds."""
+    import tensorflow as tf
+
+    with tf.control_dependencies([tf.debugging.Assert(condition, [message])]):
+        return tf.identity(value)
+
+
 def convert_boxes(boxes: Array, source: BoxFormat, target: BoxFormat, image_size: tuple[int, int]) -> Array:
     """Arrays or tensors. Every conversion is linear, but a matrix product would lose precision on some GPUs."""
     if source == target:

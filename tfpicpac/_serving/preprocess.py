@@ -13,9 +13,9 @@ from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_PIXELS
+from tfpicpac._base.tensors import require
 from tfpicpac._dataset.pipeline import BRIGHTEST_FLOAT, VERSION, Pipeline, map_names
 from tfpicpac._serving import stock
-from tfpicpac._serving.stock_decoding import require
 from tfpicpac.transforms import Transform
 from tfpicpac.transforms._base import from_json, to_json, walk
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import tensorflow as tf
 
 from tfpicpac._base.json_types import Json
+from tfpicpac._base.tensors import require
 from tfpicpac._dataset.pipeline import Pipeline
 from tfpicpac._serving import stock_decoding
 from tfpicpac.transforms._base import walk
@@ -36,7 +37,7 @@ def run(pipeline: Pipeline, images: tf.Tensor, channels: int | None, one_depth: 
             "the batch has images of 8 bits and of 16, so white would have two values; "
             "pass value_range=(0, 255) to put all on one scale"
         )
-        pixels = stock_decoding.require(tf.reduce_all(whites == whites[:1]), message, pixels)
+        pixels = require(tf.reduce_all(whites == whites[:1]), message, pixels)
     if pipeline.value_range and not pipeline.scalings:
         low, high = pipeline.value_range
         pixels = pixels * ((high - low) / 255) + low

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import tensorflow as tf
 
+from tfpicpac._base.tensors import require
 from tfpicpac._dataset.pipeline import Pipeline
 
 _LUMA = (0.299, 0.587, 0.114)
@@ -24,17 +25,11 @@ def load(image: tf.Tensor, pipeline: Pipeline, channels: int | None) -> tuple[tf
         message = "the arrays have bands, whose number must be in the input's shape; pass channels=3 for RGB"
         pixels = require(tf.reduce_any(tf.shape(pixels)[-1] == [1, 3]), message, pixels)
     if channels in (1, 3):
-        pixels = _as_rgb(pixels)
+        pixels = pixels[..., :3] + tf.zeros(3)  # grey becomes three channels
     if channels == 1:
         pixels = tf.reduce_sum(pixels * _LUMA, -1, keepdims=True)
     pixels = tf.ensure_shape(pixels, [None, None, channels])
     return (pixels * (255 / white), tf.constant(255.0)) if pipeline.value_range else (pixels, white)
-
-
-def require(condition: tf.Tensor, message: str, value: tf.Tensor) -> tf.Tensor:
-    """Returns `value`, which fails with the message unless the condition holds."""
-    with tf.control_dependencies([tf.debugging.Assert(condition, [message])]):
-        return tf.identity(value)
 
 
 class _File:
@@ -58,10 +53,6 @@ class _File:
         """The number in two bytes."""
         first, second = self.byte(offset), self.byte(offset + 1)
         return tf.where(big_endian, first * 256 + second, second * 256 + first)
-
-
-def _as_rgb(pixels: tf.Tensor) -> tf.Tensor:
-    return pixels[..., :3] + tf.zeros(3)  # grey becomes three channels
 
 
 def _decode(file: _File, *, obey_opacity: bool) -> tuple[tf.Tensor, tf.Tensor]:

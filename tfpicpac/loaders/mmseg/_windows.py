@@ -14,6 +14,7 @@ from tfpicpac._base import arguments as check
 from tfpicpac._base.destination import write_file
 from tfpicpac._base.parallel import map_on_threads
 from tfpicpac._base.paths import absolute
+from tfpicpac._base.tensors import require
 from tfpicpac._base.terminal import with_progress
 from tfpicpac._base.text_files import DEFAULT_ENCODING, check_text_encoding
 from tfpicpac.loaders import _engine
@@ -79,11 +80,9 @@ def dataset(
         if batch_size > 1:
             full = tf.reduce_all(tf.equal(tf.shape(windows)[2:], cutter.crop_size))
             complaint = stems[position] + " is smaller than a window; pass pad=True, or batch_size=1"
-            with tf.control_dependencies([tf.Assert(full, [complaint])]):
-                windows = tf.identity(windows)
-        windows = tf.ensure_shape(
-            windows, [None, 3, *(cutter.crop_size if cutter.pad or batch_size > 1 else [None] * 2)]
-        )
+            windows = require(full, complaint, windows)
+        size = cutter.crop_size if cutter.pad or batch_size > 1 else (None, None)
+        windows = tf.ensure_shape(windows, [None, 3, *size])
         if not return_names:
             return windows
         original, resized = (tf.unstack(tf.as_string(sizes[row]), 2) for row in (0, 1))

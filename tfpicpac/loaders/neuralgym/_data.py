@@ -12,7 +12,7 @@ import tensorflow as tf
 from tfpicpac import _machine
 from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import DataError
-from tfpicpac._base.tensors import Array
+from tfpicpac._base.tensors import Array, require
 from tfpicpac.loaders import _engine
 from tfpicpac.loaders._callbacks import call_python
 from tfpicpac.loaders.neuralgym._lists import as_entries, keep_present
@@ -198,10 +198,9 @@ class DataFromFNames:
             if self.random_crop and len(ops) > 1:
                 unequal = good & tf.reduce_any(tf.not_equal(tf.stack(sizes), sizes[0]), axis=[0, 2, 3])
                 culprits = tf.strings.reduce_join(names[positions[tf.argmax(unequal)]], separator=" and ")
-                with tf.control_dependencies([tf.Assert(~tf.reduce_any(unequal), [culprits + " " + _UNEQUAL])]):
-                    images = tuple(
-                        i[:, :height, :width] for i, (height, width, _) in zip(images, self.shapes, strict=True)
-                    )
+                first = require(~tf.reduce_any(unequal), culprits + " " + _UNEQUAL, images[0])
+                later = zip(images[1:], self.shapes[1:], strict=True)
+                images = first, *(member[:, :height, :width] for member, (height, width, _) in later)
             return [*map(tf.cast, images, self.dtypes), good]
 
         return read
@@ -220,8 +219,8 @@ class DataFromFNames:
         def keep_good(misses: tf.Tensor, element: Any) -> Any:
             batch, good = element
             misses = tf.where(tf.reduce_any(good), tf.zeros_like(misses), misses + batch_size)
-            with tf.control_dependencies([tf.Assert(misses < self._patience, [_ALL_BAD])]):
-                return misses, tuple(tf.boolean_mask(part, good) for part in batch)
+            good = require(misses < self._patience, _ALL_BAD, good)
+            return misses, tuple(tf.boolean_mask(part, good) for part in batch)
 
         return batches.scan(tf.constant(0, tf.int64), keep_good).rebatch(batch_size, drop_remainder=True)
 
