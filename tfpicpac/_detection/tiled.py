@@ -109,7 +109,7 @@ class _Stitcher:
 
     def finish(self, blends: Nest, positions: Array) -> Nest:
         means = (mean for mean, _ in blends)
-        return _map(lambda flat: _drop_channel(next(means)) if flat else next(means), self._flat)
+        return _map(lambda flat: next(means)[..., 0] if flat else next(means), self._flat)
 
 
 class _Merger:
@@ -182,10 +182,6 @@ def _run_in_graph(model: Model, image: tf.Tensor, windows: Windows, batch_size: 
 def _call(model: Model, tiles: Array) -> Nest:
     # A Keras model's compiled path is several times faster than calling it eagerly.
     return getattr(model, "predict_on_batch", model)(tiles)
-
-
-def _drop_channel(mean: Array) -> Array:
-    return sys.modules["tensorflow"].squeeze(mean, -1) if any_tensor(mean) else mean[..., 0]
 
 
 def _map(function: Callable[[Array], object], nest: Nest) -> Nest:

@@ -12,7 +12,7 @@ from tfpicpac._base.autograph import without_autograph
 from tfpicpac._base.box_formats import FORMATS, check_format
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
-from tfpicpac._base.tensors import Array, TensorLike, any_tensor, as_array, convert_boxes
+from tfpicpac._base.tensors import Array, TensorLike, any_tensor, as_array, as_input, convert_boxes
 from tfpicpac.targets._base import BoxTarget
 
 
@@ -105,12 +105,7 @@ class Anchors(BoxTarget):
     def decode(self, offsets: TensorLike, *, box_format: str) -> Array:
         """The float32 boxes that offsets [..., anchors, 4] stand for. Gradients pass through, for IoU losses."""
         target = check_format("box_format", box_format)
-        if any_tensor(offsets):
-            import tensorflow as tf
-
-            offsets = tf.cast(offsets, "float32")
-        else:
-            offsets = as_array(offsets, "float32")
+        offsets = (as_input if any_tensor(offsets) else as_array)(offsets, "float32")
         self._check_offsets(offsets.shape)
         return convert_boxes(self._decode(offsets, self._centred()), FORMATS["yxyx"], target, self.image_size)
 

@@ -1,6 +1,5 @@
 """Reading mmcv's config files. A Python one is run."""
 
-import ast
 import copy
 import functools
 import json
@@ -8,6 +7,8 @@ import os
 import re
 import traceback
 from typing import Any
+
+import yaml
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.paths import absolute
@@ -58,8 +59,9 @@ def _parse(path: str, text_encoding: str) -> Config:
     }
     text = re.sub(r"\{\{\s*(file\w+)\s*\}\}", lambda match: variables.get(match[1], match[0]), text)
     text = _FROM_BASE.sub(lambda match: json.dumps(_PLACEHOLDER + match[1]), text)
+    load = json.loads if extension.lower() == ".json" else yaml.safe_load
     try:
-        settings = _run(text, path) if extension.lower() == ".py" else _load(text, extension.lower())
+        settings = _run(text, path) if extension.lower() == ".py" else load(text)
     except Exception as error:
         frames = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == path]
         line = frames[-1] if frames else getattr(error, "lineno", None)
@@ -71,18 +73,12 @@ def _parse(path: str, text_encoding: str) -> Config:
 
 def _run(text: str, path: str) -> Config:
     names: Config = {"__file__": path, "__name__": "config"}
-    exec(compile(ast.parse(text, path), path, "exec"), names)
+    exec(compile(text, path, "exec"), names)
     return {
         name: value
         for name, value in names.items()
         if not name.startswith("__") and not callable(value) and not isinstance(value, type(os))
     }
-
-
-def _load(text: str, extension: str) -> Any:
-    import yaml
-
-    return json.loads(text) if extension == ".json" else yaml.safe_load(text)
 
 
 def _fill_in(value: Any, inherited: Config, path: str) -> Any:

@@ -12,7 +12,7 @@ from tfpicpac._base import custom_ops
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
 from tfpicpac._tf.passes import pass_keys
-from tfpicpac.loaders.picpac._meta import Meta
+from tfpicpac.loaders.picpac._records import Meta
 from tfpicpac.loaders.picpac._transforms import fix_size
 
 

@@ -4,7 +4,7 @@ import operator
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +27,14 @@ class Record(NamedTuple):
     label: float
     label2: int
     fields: list[bytes]
+
+
+class Meta(NamedTuple):
+    """A batch's int32 ids and float32 labels, and `raw[i][sample]`: the bytes of the i-th field in `raw`."""
+
+    ids: Any
+    labels: Any
+    raw: Any
 
 
 class Reader:

@@ -15,7 +15,7 @@ from tfpicpac._base.autograph import without_autograph
 from tfpicpac._base.json_types import Json
 from tfpicpac._records.images import swap_red_and_blue
 from tfpicpac.loaders.picpac._config import loader_spec, stream_spec
-from tfpicpac.loaders.picpac._meta import Meta
+from tfpicpac.loaders.picpac._records import Meta
 
 if TYPE_CHECKING:
     import tensorflow as tf

@@ -1,6 +1,5 @@
 """Anchors, their targets, and boxes as offsets."""
 
-import sys
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
-from tfpicpac._base.tensors import Array, TensorLike
+from tfpicpac._base.tensors import Array, TensorLike, any_tensor
 
 
 def octaves(denser: bool) -> list[float]:
@@ -73,11 +72,11 @@ def compute_offsets(boxes1: ArrayLike, boxes2: ArrayLike) -> np.ndarray:
 
 def apply_offsets(boxes: TensorLike, offsets: TensorLike) -> Array:
     """The inverse of `compute_offsets`. Tensors give a tensor, by ops that have gradients, and arrays an array."""
-    tf = sys.modules.get("tensorflow")
-    if not (tf and (tf.is_tensor(boxes) or tf.is_tensor(offsets))):
-        return _core.targets.decode(_rows(boxes), _rows(offsets)).astype(
-            np.result_type(np.asarray(offsets), np.float32)
-        )
+    if not any_tensor(boxes, offsets):
+        dtype = np.result_type(np.asarray(offsets), np.float32)
+        return _core.targets.decode(_rows(boxes), _rows(offsets)).astype(dtype)
+    import tensorflow as tf
+
     offsets = tf.convert_to_tensor(offsets)
     (low, high), (shift, growth) = tf.split(tf.cast(boxes, offsets.dtype), 2, -1), tf.split(offsets, 2, -1)
     centre, reach = low + (0.5 + shift) * (high - low), 0.5 * tf.exp(growth) * (high - low)

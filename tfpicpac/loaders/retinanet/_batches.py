@@ -106,7 +106,7 @@ class _Stream:
             mode = ("crop", "pad_square")[key % 2] if options["mode"] == "either" else options["mode"]
             sizes = options["shortest_side"], options["longest_side"], options["upscale_factor"]
             image, boxes, ids, _ = images.dataset.load_data(
-                images.image_id(position), *sizes, mode, self.preparer.augmenters or None, options["max_num_crops"]
+                images.ids[position], *sizes, mode, self.preparer.augmenters or None, options["max_num_crops"]
             )
         else:
             image, boxes, ids, *_ = images.open(position)(self.preparer, key, False)

@@ -126,22 +126,19 @@ class PythonImages:
     def __init__(self, dataset: Dataset) -> None:
         if not hasattr(dataset, "image_ids"):
             raise ValueError("the dataset is not prepared; add its images, and then call its prepare()")
-        self.dataset, self._ids = dataset, [int(image_id) for image_id in dataset.image_ids]
+        self.dataset, self.ids = dataset, [int(image_id) for image_id in dataset.image_ids]
 
     def __len__(self) -> int:
-        return len(self._ids)
-
-    def image_id(self, position: int) -> int:
-        return self._ids[position]
+        return len(self.ids)
 
     def users_id(self, position: int) -> object:
-        return self.dataset.get_image_info(self._ids[position])["id"]
+        return self.dataset.get_image_info(self.ids[position])["id"]
 
     def name(self, position: int) -> str:
-        return name_of(self.dataset, self._ids[position])
+        return name_of(self.dataset, self.ids[position])
 
     def open(self, position: int) -> Subject:
-        image, masks, ids = read_arrays(self.dataset, self._ids[position])
+        image, masks, ids = read_arrays(self.dataset, self.ids[position])
         return lambda preparer, *rest: preparer.of_arrays(image, masks, ids.astype(int).tolist(), *rest)
 
 
@@ -171,8 +168,7 @@ class StoredImages:
 
 
 def open_images(dataset: Any) -> PythonImages | StoredImages:
-    in_python = hasattr(dataset, "load_masks_ids")
-    images = PythonImages(dataset) if in_python else StoredImages(dataset)
+    images = PythonImages(dataset) if hasattr(dataset, "load_masks_ids") else StoredImages(dataset)
     if not len(images):
         raise ValueError("the dataset has no images; add them before calling its prepare()")
     return images
