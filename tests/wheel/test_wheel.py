@@ -53,8 +53,10 @@ def test_libjpeg_has_simd():
 def test_no_codec_of_tensorflow_opencv_or_the_system_is_called():
     program = [sys.executable, "-c", "import tensorflow, cv2, tfpicpac"]
     log = subprocess.run(program, env=os.environ | {"LD_DEBUG": "bindings"}, capture_output=True, text=True, check=True)
-    bindings = re.findall(r"binding file \S*/(\S+) \[0\] to (\S+) \[0\]: normal symbol `(\w+)'", log.stderr)
-    ours = {(user, Path(owner).name, symbol) for user, owner, symbol in bindings if user in LIBRARIES}
+    bindings = re.findall(r"binding file (\S+) \[0\] to (\S+) \[0\]: normal symbol `(\w+)'", log.stderr)
+    # SciPy has a module named _core too, so whole paths are compared.
+    users = {user for user in {user for user, _, _ in bindings} if Path(user).resolve() in LIBRARIES.values()}
+    ours = {(Path(user).name, Path(owner).name, symbol) for user, owner, symbol in bindings if user in users}
     assert {user for user, _, _ in ours} == LIBRARIES.keys()
     runtime = re.compile(r"(lib)?python|ld-linux|lib(c|m|dl|pthread|gcc_s|stdc\+\+)\.so")
     foreign = {symbol for _, owner, symbol in ours if owner not in LIBRARIES and not runtime.match(owner)}
