@@ -40,15 +40,15 @@ def run(command: list[str]) -> None:
 def configure() -> None:
     """CMake remembers the compiler, the flags and the headers that it found, so it starts afresh when they change."""
     command = [find_tool("cmake"), "-S", os.getcwd(), "-B", str(BUILD), "-G", "Ninja", "--log-level=WARNING"]
-    command += [f"-DCMAKE_MAKE_PROGRAM={find_tool('ninja')}", f"-DPython_EXECUTABLE={sys.executable}"]
+    command += [f"-DCMAKE_MAKE_PROGRAM={find_tool('ninja')}"]
     variables = [os.environ.get(name) for name in ("CXX", "CXXFLAGS", "LDFLAGS", "CMAKE_PREFIX_PATH")]
-    settings = str([command, variables, find_installation("tensorflow"), find_installation("pybind11")])
+    settings = str([command, sys.prefix, variables, find_installation("tensorflow"), find_installation("pybind11")])
     stamp = BUILD / "settings"
     if stamp.exists() and stamp.read_text() == settings:
         return
     stamp.unlink(missing_ok=True)
     (BUILD / "CMakeCache.txt").unlink(missing_ok=True)
-    run(command)
+    run([*command, f"-DPython_EXECUTABLE={sys.executable}"])  # not a setting, as one Python has several names
     stamp.write_text(settings)
 
 
