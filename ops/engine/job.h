@@ -10,7 +10,7 @@
 
 namespace tfpicpac {
 
-class Job : private Partners {
+class Job final : private Partners {
  public:
   // Without `candidates`, which must outlive the job, a step that mixes throws.
   Job(const Pipeline& pipeline, const Source& source, int64_t position, uint64_t key, bool stand_in,

@@ -1,4 +1,4 @@
-"""The shortcuts of ops/colour and ops/resample, at the sizes where they begin and end."""
+"""The shortcuts of ops/pixels and ops/resample, at the sizes where they begin and end."""
 
 import numpy as np
 import pytest

@@ -1,5 +1,5 @@
-// ops/exact reproduces other libraries' pixels. Where the engine folds steps and rounds once, these functions
-// take one step at a time, on interleaved 8-bit values, and round as the library in question does.
+// This folder reproduces other libraries' pixels. Where the engine folds steps and rounds once, these
+// functions take one step at a time, on interleaved 8-bit values, and round as the library in question does.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,4 @@
-// ops/retinanet makes the batches of tfpicpac.loaders.retinanet, whose boxes come from transformed masks.
+// This folder makes the batches of tfpicpac.loaders.retinanet, whose boxes come from transformed masks.
 // Each mask is held only within its bounds, so the work follows the objects' area and not their number.
 #pragma once
 
