@@ -5,7 +5,6 @@
 
 #include "ops/codecs/array.h"
 #include "ops/codecs/formats.h"
-#include "ops/codecs/signature.h"
 
 namespace tfpicpac {
 namespace {

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 #include "ops/common/arena.h"
 #include "ops/common/bytes.h"
@@ -50,5 +52,25 @@ Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena);
 Pixels TurnUpright(const Pixels& stored, int orientation, Arena& arena);
 
 Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
+
+// These two take an image whose last channel is opacity. Opaque is an integer type's largest value, or 1 in a
+// float.
+
+// Returns a copy whose colours are no longer multiplied by their opacity.
+Pixels Unpremultiply(const Pixels& image, Arena& arena);
+
+// Returns the image as it looks on a white page. Opaque pixels and the last channel keep their values.
+Pixels LayOnWhite(const Pixels& image, Arena& arena);
+
+// Tells a format from the first 18 bytes. PicPac's raw arrays have no signature.
+std::optional<Format> FindSignature(Bytes bytes);
+
+// Throws for anything but a Format, naming what the bytes are instead where that is known.
+Format Recognise(Bytes bytes);
+
+// A progressive, arithmetic-coded or several-scan JPEG as one Huffman-coded scan, which our own decoder and
+// the seek index can take. The coefficients and metadata stay. Empty if it is that already, or cannot be.
+// Decode must have succeeded on it, since only that checks the limits and looks for damage.
+std::string ToBaselineJpeg(Bytes bytes);
 
 }  // namespace tfpicpac

@@ -1,8 +1,9 @@
-#include "ops/codecs/jpeg_baseline.h"
-
+// Rewriting a JPEG's entropy coding.
 #include <csetjmp>
 #include <cstdio>
 #include <new>
+
+#include "ops/codecs/codec.h"
 
 // This needs <cstdio>.
 #include <jpeglib.h>

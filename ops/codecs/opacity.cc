@@ -1,8 +1,9 @@
-#include "ops/codecs/opacity.h"
-
+// Images whose last channel is opacity.
 #include <algorithm>
 #include <limits>
 #include <type_traits>
+
+#include "ops/codecs/codec.h"
 
 namespace tfpicpac {
 namespace {

@@ -5,13 +5,12 @@
 //   lane 0   . . . . c b          a, b, c: known from the steps before
 //   lane 1   . . . . a x          x: what each lane works out in this step
 //   lane 2   . . . . x
-#include "ops/codecs/png_filters.h"
-
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <optional>
 
+#include "ops/codecs/png.h"
 #include "ops/common/intrinsics.h"
 
 namespace tfpicpac {

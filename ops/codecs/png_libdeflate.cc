@@ -5,7 +5,6 @@
 
 #include "ops/codecs/formats.h"
 #include "ops/codecs/png.h"
-#include "ops/codecs/png_filters.h"
 
 namespace tfpicpac {
 namespace {

@@ -1,5 +1,4 @@
-#include "ops/codecs/signature.h"
-
+// Telling what a file is from its first bytes.
 #include <algorithm>
 #include <cctype>
 #include <iomanip>
@@ -7,6 +6,7 @@
 #include <string>
 
 #include "ops/codecs/array.h"
+#include "ops/codecs/codec.h"
 #include "ops/codecs/formats.h"
 
 namespace tfpicpac {

@@ -9,6 +9,7 @@
 
 #include "ops/common/buffer_pool.h"
 #include "ops/common/dtype.h"
+#include "ops/common/error.h"
 
 namespace tfpicpac {
 
@@ -76,5 +77,22 @@ class Stack {
 
 // Such as "4x6x3".
 std::string Describe(const Shape& shape);
+
+// A NumPy array or a tensor as an argument, so that its shape is checked in one place for both front ends. It
+// is contiguous, and not owned.
+template <typename T>
+struct ArrayView {
+  const T* data = nullptr;
+  Shape shape;
+
+  int rank() const { return shape.size(); }
+};
+
+// As Python writes it.
+inline std::string Tuple(const Shape& shape) {
+  std::string text;
+  for (const int64_t side : shape) text += Concat(text.empty() ? "" : ", ", side);
+  return "(" + text + (shape.size() == 1 ? ",)" : ")");
+}
 
 }  // namespace tfpicpac

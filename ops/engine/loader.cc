@@ -1,13 +1,46 @@
 #include "ops/engine/loader.h"
 
+#include <sys/resource.h>
+
 #include "ops/common/error.h"
 #include "ops/common/stage_clock.h"
-#include "ops/engine/read_ahead.h"
 
 namespace tfpicpac {
 namespace {
 
 constexpr uint64_t kStandInOrder = ~uint64_t{0};  // apart from the counters that a sample's draws use
+
+// Asks storage for a whole batch's records at once, so that they arrive while the first are being decoded.
+// Asking costs a system call for each record, which is wasted on those in the page cache. So it is done only
+// while batches are seen to touch storage or to wait.
+//
+// Lives, on one thread, while that makes a batch. `cold` carries what it saw to the next batch.
+class ReadAhead {
+ public:
+  ReadAhead(const Source& source, const std::vector<int64_t>& positions, std::atomic<bool>& cold)
+      : cold_(cold) {
+    if (!cold.load(std::memory_order_relaxed)) return;
+    for (const int64_t position : positions) {
+      if (position < source.size()) source.Prefetch(position);
+    }
+  }
+  ~ReadAhead() {
+    const bool cold = Delays() != delays_before_;
+    if (cold != cold_.load(std::memory_order_relaxed)) cold_ = cold;
+  }
+  ReadAhead(const ReadAhead&) = delete;
+
+ private:
+  // Blocks that this thread has fetched, plus the times it has slept: not every file system counts blocks.
+  static int64_t Delays() {
+    rusage usage{};
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_inblock + usage.ru_nvcsw;
+  }
+
+  std::atomic<bool>& cold_;
+  int64_t delays_before_ = Delays();
+};
 
 }  // namespace
 
@@ -41,7 +74,7 @@ std::vector<Array> Loader::Load(const Source& source, const Pool& pool, const in
   if (count == 0) Fail(ErrorKind::kBadArgument, "the batch is empty; pass at least one image");
   std::vector<int64_t> records(positions, positions + count);
   for (int64_t& position : records) position = std::max(position, ~position);
-  const ReadAhead ahead(source, records.data(), count, cold_);
+  const ReadAhead ahead(source, records, cold_);
   std::vector<Stack> stacks;
   for (const DType type : types_) stacks.emplace_back(type, count, *buffers_);
   for (int64_t i = 0; i < count; ++i)

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "ops/codecs/opacity.h"
+#include "ops/codecs/codec.h"
 #include "ops/pixels/channels.h"
-#include "ops/pixels/overlay.h"
 #include "ops/pixels/paint.h"
 #include "ops/pixels/pointwise.h"
 #include "ops/resample/resampling.h"

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "ops/common/error.h"
-#include "ops/common/prefetch.h"
 #include "ops/common/random.h"
 #include "ops/records/open_file.h"
 

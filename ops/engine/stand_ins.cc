@@ -1,16 +1,32 @@
 #include "ops/engine/stand_ins.h"
 
 #include <algorithm>
+#include <cstdio>
+#include <map>
+#include <mutex>
 
 #include "ops/common/error.h"
 #include "ops/common/random.h"
-#include "ops/engine/skipped.h"
 
 namespace tfpicpac {
 namespace {
 
 // How many records are tried in a bad one's place before the source counts as bad.
 constexpr int64_t kMostStandIns = 100;
+
+std::mutex mutex;
+// Never destroyed: TensorFlow's threads may still be at work while the process exits.
+auto& reasons = *new std::map<std::pair<std::string, int64_t>, std::string>;
+
+// Prints a warning the first time that a record is noted.
+void NoteSkipped(const Origin& origin, const std::string& reason) {
+  const std::lock_guard lock(mutex);
+  if (!reasons.try_emplace({origin.path, origin.record}, reason).second) return;
+  std::string line = origin.Describe() + ": " + reason;
+  // A file's name must not be able to steer the terminal.
+  std::replace_if(line.begin(), line.end(), [](unsigned char c) { return c < 0x20 || c == 0x7F; }, '?');
+  std::fprintf(stderr, "tfpicpac: skipping %s\n", line.c_str());
+}
 
 }  // namespace
 
@@ -42,6 +58,13 @@ void LoadOrReplace(const Source& source, int64_t position, OnError on_error, Can
       if (!partner) position = pool[Permute(tries++, pool.size, shuffle_key)];
     }
   }
+}
+
+std::vector<Skipped> ListSkipped() {
+  const std::lock_guard lock(mutex);
+  std::vector<Skipped> list;
+  for (const auto& [place, reason] : reasons) list.push_back({{place.first, place.second}, reason});
+  return list;
 }
 
 }  // namespace tfpicpac

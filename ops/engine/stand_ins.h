@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "ops/engine/source.h"
@@ -25,5 +26,13 @@ using LoadRecord = std::function<void(int64_t position, bool stand_in)>;
 // `shuffle_key`. Errors name the record that caused them.
 void LoadOrReplace(const Source& source, int64_t position, OnError on_error, Candidates& candidates,
                    uint64_t shuffle_key, const LoadRecord& load);
+
+struct Skipped {
+  Origin origin;
+  std::string reason;
+};
+
+// The bad records that this process has skipped, by path and record.
+std::vector<Skipped> ListSkipped();
 
 }  // namespace tfpicpac

@@ -1,7 +1,8 @@
-// Polygons, and clipping them by straight lines.
+// Polygons: clipping them by straight lines, and finding their pixels.
 #pragma once
 
 #include <array>
+#include <functional>
 #include <vector>
 
 #include "ops/geometry/matrix.h"
@@ -34,5 +35,13 @@ void Clip(Polygon& polygon, const HalfPlane& side, double margin = 0);
 
 // Of at least one point.
 Box Bounds(const Polygon& polygon);
+
+// Takes the columns [x0, x1) of row y, which are never none.
+using SpanUser = std::function<void(int y, int x0, int x1)>;
+
+// Passes on the pixels of an image of `size` whose centres are inside by the even-odd rule, top row first. A
+// centre on an edge goes to the polygon right of it or below it, so neighbours leave no gap and share
+// nothing.
+void Rasterise(const Polygon& polygon, Size size, const SpanUser& use);
 
 }  // namespace tfpicpac

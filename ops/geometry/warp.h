@@ -1,6 +1,8 @@
 // One geometric step, with its random choices already made.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <vector>
 
 #include "ops/geometry/matrix.h"
@@ -28,5 +30,16 @@ struct Warp {
 
 // The warp that turns an image stored with an EXIF orientation (1-8) upright.
 Warp Upright(Size stored, int orientation);
+
+// The index that stands for `i` along a side of `extent`. Outside it, a constant border gives -1.
+inline int BorderedIndex(int64_t i, int extent, Border border) {
+  if (i >= 0 && i < extent) return i;
+  if (border == Border::kConstant) return -1;
+  if (border == Border::kEdge) return i < 0 ? 0 : extent - 1;
+  const int64_t repeated = border == Border::kSymmetric;
+  const int64_t period = std::max<int64_t>(2 * (extent - 1 + repeated), 1);
+  const int64_t phase = (i % period + period) % period;
+  return phase < extent ? phase : period - repeated - phase;
+}
 
 }  // namespace tfpicpac

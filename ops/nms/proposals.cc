@@ -1,7 +1,6 @@
-#include "ops/nms/proposals.h"
-
 #include "ops/common/error.h"
 #include "ops/nms/nms.h"
+#include "ops/nms/on_arrays.h"
 
 namespace tfpicpac {
 

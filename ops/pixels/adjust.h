@@ -1,4 +1,4 @@
-// Changes of colour. They leave opacity alone. The formulas are those of torchvision and Pillow.
+// Changes of colour and sharpness. They leave opacity alone. Formulas follow torchvision and Pillow.
 #pragma once
 
 #include <vector>
@@ -28,5 +28,11 @@ void Equalize(Canvas& canvas);
 void Normalize(Canvas& canvas, const std::vector<float>& mean, const std::vector<float>& deviation,
                float unit);
 void Rescale(Canvas& canvas, float factor, float offset);
+
+// Reaches `radius` pixels, or else ceil(3 * sigma), and reflects at the edges without repeating them.
+void GaussianBlur(Canvas& canvas, float sigma, int radius = 0);
+
+// A factor of 1 changes nothing, 0 gives Pillow's SMOOTH filter, and 2 sharpens. The outermost pixels stay.
+void AdjustSharpness(Canvas& canvas, float factor);
 
 }  // namespace tfpicpac

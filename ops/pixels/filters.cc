@@ -1,9 +1,9 @@
-#include "ops/pixels/filters.h"
-
+// Changes that mix a pixel with its neighbours.
 #include <cmath>
 #include <numeric>
 
-#include "ops/geometry/border.h"
+#include "ops/geometry/warp.h"
+#include "ops/pixels/adjust.h"
 #include "ops/pixels/pointwise.h"
 
 namespace tfpicpac {

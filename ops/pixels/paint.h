@@ -1,4 +1,4 @@
-// Putting new values over an image's own: fills, noise and erased patches.
+// Putting new values over an image's own: fills, noise, erased patches and other images.
 #pragma once
 
 #include <cstdint>
@@ -19,5 +19,9 @@ void FillRect(Canvas& canvas, Rect rect, const std::vector<float>& fill);
 void FillRectWithNoise(Canvas& canvas, Rect rect, uint64_t key);
 
 void AddGaussianNoise(Canvas& canvas, float deviation, uint64_t key);
+
+// Lays `partner` on the canvas with its top left at (x, y). It must lie wholly inside. Throws if its values
+// are not of the canvas's kind.
+void Overlay(Canvas& canvas, Canvas partner, int x, int y, float opacity);
 
 }  // namespace tfpicpac

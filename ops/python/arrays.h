@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "ops/common/array_view.h"
+#include "ops/common/array.h"
 #include "ops/common/pixels.h"
 #include "ops/python/bindings.h"
 

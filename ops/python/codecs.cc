@@ -3,8 +3,6 @@
 #include <string>
 
 #include "ops/codecs/codec.h"
-#include "ops/codecs/opacity.h"
-#include "ops/codecs/signature.h"
 #include "ops/common/error.h"
 #include "ops/python/bindings.h"
 

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "ops/engine/loader.h"
-#include "ops/engine/skipped.h"
+#include "ops/engine/stand_ins.h"
 #include "ops/python/arrays.h"
 
 namespace tfpicpac {

@@ -7,9 +7,9 @@
 #include <cstdio>
 #include <utility>
 
+#include "ops/codecs/codec.h"
 #include "ops/codecs/jpeg/scan.h"
 #include "ops/codecs/jpeg/seek_index.h"
-#include "ops/codecs/jpeg_baseline.h"
 #include "ops/common/error.h"
 #include "ops/python/bindings.h"
 

@@ -1,6 +1,5 @@
 // tfpicpac._core.nms
 #include "ops/nms/on_arrays.h"
-#include "ops/nms/proposals.h"
 #include "ops/python/arrays.h"
 
 namespace tfpicpac {

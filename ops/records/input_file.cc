@@ -12,7 +12,6 @@
 #include <utility>
 
 #include "ops/common/error.h"
-#include "ops/common/prefetch.h"
 #include "ops/records/open_file.h"
 
 namespace tfpicpac {

@@ -3,7 +3,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdint>
 #include <system_error>
 
 #include "ops/common/error.h"
@@ -50,6 +52,16 @@ size_t ReadUpTo(int descriptor, uint64_t offset, size_t count, void* to) {
     }
   }
   return done;
+}
+
+void PrefetchRange(int descriptor, uint64_t offset, uint64_t count) {
+  // Linux cuts each request down to the device's read-ahead size, which is at least this by default.
+  constexpr uint64_t kPiece = 128 << 10;
+  // Of a larger record, the rest is read at the device's full speed anyway.
+  constexpr uint64_t kMost = 16 << 20;
+  for (uint64_t done = 0; done < std::min(count, kMost); done += kPiece) {
+    posix_fadvise(descriptor, offset + done, std::min(kPiece, count - done), POSIX_FADV_WILLNEED);
+  }
 }
 
 }  // namespace tfpicpac

@@ -33,4 +33,7 @@ class Descriptor {
 // Returns how many bytes it read, which is less than `count` only at the end of the file. Throws kIo.
 size_t ReadUpTo(int descriptor, uint64_t offset, size_t count, void* to);
 
+// Starts reading part of a file into the page cache, without waiting for it.
+void PrefetchRange(int descriptor, uint64_t offset, uint64_t count);
+
 }  // namespace tfpicpac

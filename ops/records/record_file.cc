@@ -6,7 +6,6 @@
 #include "ops/common/crc32c.h"
 #include "ops/common/error.h"
 #include "ops/records/fork_safe_mutex.h"
-#include "ops/records/salvage.h"
 #include "ops/records/segment.h"
 
 namespace tfpicpac {

@@ -5,6 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
+
+#include "ops/records/input_file.h"
 
 namespace tfpicpac {
 
@@ -61,5 +64,15 @@ static_assert(sizeof(SegmentHeader) == kSegmentBytes);
 constexpr uint64_t SegmentsOfBlock(uint64_t size) {
   return size == 0 ? 1 : (size - 1) / kSegmentBodyBytes + 1;
 }
+
+struct Salvaged {
+  uint64_t offset;
+  uint32_t size;
+  float label;
+};
+
+// The whole records that follow one another from `offset`, whether or not they are padded. It finds those of
+// a PicPac segment whose writer died before it listed them in the header.
+std::vector<Salvaged> SalvageRecords(const InputFile& file, uint64_t offset);
 
 }  // namespace tfpicpac

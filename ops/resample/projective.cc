@@ -1,11 +1,11 @@
-#include "ops/resample/projective.h"
-
+// Sampling planes through any matrix.
 #include <algorithm>
 #include <cmath>
 #include <type_traits>
 
 #include "ops/common/bytes.h"
 #include "ops/common/intrinsics.h"
+#include "ops/resample/resampling.h"
 
 namespace tfpicpac {
 namespace {

@@ -5,8 +5,6 @@
 #include <cstring>
 
 #include "ops/common/stage_clock.h"
-#include "ops/resample/projective.h"
-#include "ops/resample/separable.h"
 
 namespace tfpicpac {
 namespace {

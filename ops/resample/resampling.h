@@ -4,7 +4,9 @@
 
 #include "ops/common/layer.h"
 #include "ops/geometry/fold.h"
+#include "ops/geometry/warp.h"
 #include "ops/resample/planes.h"
+#include "ops/resample/rearrange.h"
 #include "ops/resample/taps.h"
 
 namespace tfpicpac {
@@ -40,5 +42,18 @@ class Resampling {
   Rect shown_;        // where in the output that pass lands, if it is the only one
   Matrix to_shrunk_;  // from the output to that pass's result, if not
 };
+
+// A plane of x.count by y.count for each of the layers' first `channels` channels: uint8 from uint8, and
+// float32 from anything else. The axes are in the image's pixels, whatever grids the layers are on.
+// With `unrounded`, uint8 gives float32 too.
+Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const Axis& x, const Axis& y,
+                         Interpolation interpolation, Arena& arena, bool unrounded = false);
+
+// Samples planes through any matrix. It does not antialias: shrink the planes first. `to_input` maps the
+// output, of `size`, to the planes, which must be alike in size, depth and stride. Sampling is bilinear
+// unless `nearest`. A constant border is taken as an edge border, since the caller paints over it. With
+// `unrounded`, uint8 gives float32.
+Planes SampleProjectively(const Planes& planes, const Matrix& to_input, Size size, bool nearest,
+                          Border border, Arena& arena, bool unrounded = false);
 
 }  // namespace tfpicpac

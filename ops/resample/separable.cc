@@ -1,5 +1,4 @@
-#include "ops/resample/separable.h"
-
+// Resampling along rows and columns.
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -7,6 +6,7 @@
 #include "ops/common/simd.h"
 #include "ops/resample/fixed_point.h"
 #include "ops/resample/float_pairs.h"
+#include "ops/resample/resampling.h"
 
 namespace tfpicpac {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "ops/common/array_view.h"
+#include "ops/common/array.h"
 #include "ops/geometry/box_format.h"
 #include "ops/labels/annotation.h"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "ops/common/array_view.h"
+#include "ops/common/array.h"
 #include "ops/geometry/matrix.h"
 
 namespace tfpicpac {

@@ -4,7 +4,7 @@
 // agree it holds their value exactly.
 #pragma once
 
-#include "ops/common/array_view.h"
+#include "ops/common/array.h"
 #include "ops/tiles/grid.h"
 
 namespace tfpicpac {

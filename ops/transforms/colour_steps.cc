@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "ops/pixels/adjust.h"
-#include "ops/pixels/filters.h"
 #include "ops/pixels/paint.h"
 #include "ops/transforms/framing.h"
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ops/common/simd.h"
-#include "ops/geometry/border.h"
+#include "ops/geometry/warp.h"
 
 namespace tfpicpac {
 namespace {

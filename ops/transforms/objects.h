@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "ops/geometry/raster.h"
+#include "ops/geometry/polygon.h"
 #include "ops/sample/class_tables.h"
 #include "ops/transforms/layout.h"
 

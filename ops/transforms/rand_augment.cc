@@ -4,7 +4,6 @@
 
 #include "ops/common/error.h"
 #include "ops/pixels/adjust.h"
-#include "ops/pixels/filters.h"
 #include "ops/transforms/framing.h"
 
 namespace tfpicpac {

@@ -1,7 +1,7 @@
 // Any bytes as a JPEG: Choices, then the file. Beyond what the sanitizers see, samples must depend on neither
 // the region, nor the index, nor the instruction set.
+#include "ops/codecs/codec.h"
 #include "ops/codecs/jpeg/jpeg.h"
-#include "ops/codecs/jpeg_baseline.h"
 #include "ops/common/error.h"
 #include "ops/common/simd.h"
 #include "tests/fuzz/jpeg_common.h"

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "ops/codecs/jpeg/quick_idct.h"
-#include "ops/codecs/jpeg/small_idct.h"
 #include "ops/common/intrinsics.h"
 
 namespace tfpicpac::jpeg {

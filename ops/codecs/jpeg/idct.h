@@ -82,4 +82,18 @@ TFPICPAC_AVX2 __attribute__((flatten)) void ForEachPair(const Idct::Layout& layo
 }
 #endif
 
+// The full-size transform in 16-bit arithmetic, for samples that are about to be resampled. It takes half the
+// time of the exact one. Blocks are in Order::kByColumns.
+Idct::Function QuickIdct();
+
+// It wants its quantizer this many times too large.
+constexpr int kQuickQuantizerScale = 8;
+
+// This and the next are the reduced transforms that large photos mostly need, two blocks at a time. Blocks
+// are in Order::kCorner.
+Idct::Function FourByFourIdct();
+
+// Each side is 1 or 2. Blocks are in Order::kByColumns.
+Idct::Function TinyIdct(int width, int height);
+
 }  // namespace tfpicpac::jpeg

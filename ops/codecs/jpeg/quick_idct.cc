@@ -4,11 +4,10 @@
 //
 // Samples have five bits after the point, so no value overflows unless a sample is hundreds of levels out of
 // range. Then both paths wrap alike.
-#include "ops/codecs/jpeg/quick_idct.h"
-
 #include <algorithm>
 #include <cstring>
 
+#include "ops/codecs/jpeg/idct.h"
 #include "ops/common/intrinsics.h"
 
 namespace tfpicpac::jpeg {

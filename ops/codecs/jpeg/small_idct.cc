@@ -1,7 +1,6 @@
-#include "ops/codecs/jpeg/small_idct.h"
-
 #include <algorithm>
 
+#include "ops/codecs/jpeg/idct.h"
 #include "ops/common/intrinsics.h"
 
 namespace tfpicpac::jpeg {

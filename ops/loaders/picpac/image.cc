@@ -8,10 +8,9 @@
 
 #include "ops/common/error.h"
 #include "ops/geometry/fold.h"
-#include "ops/pixels/filters.h"
-#include "ops/resample/gather.h"
-#include "ops/resample/projective.h"
-#include "ops/resample/separable.h"
+#include "ops/pixels/adjust.h"
+#include "ops/resample/rearrange.h"
+#include "ops/resample/resampling.h"
 
 namespace tfpicpac::picpac {
 namespace {

@@ -5,7 +5,7 @@
 #include "ops/common/error.h"
 #include "ops/common/random.h"
 #include "ops/common/simd.h"
-#include "ops/loaders/picpac/raster.h"
+#include "ops/loaders/picpac/shapes.h"
 #include "ops/loaders/picpac/step.h"
 
 namespace tfpicpac::picpac {

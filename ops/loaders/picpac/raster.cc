@@ -1,7 +1,8 @@
-#include "ops/loaders/picpac/raster.h"
-
+// OpenCV's lines, discs and filled polygons.
 #include <algorithm>
 #include <cmath>
+
+#include "ops/loaders/picpac/shapes.h"
 
 namespace tfpicpac::picpac {
 namespace {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ops/labels/annotation.h"
+#include "ops/resample/planes.h"
 
 namespace tfpicpac::picpac {
 
@@ -44,5 +45,11 @@ struct Annotation {
   // W - 1 - x, and this difference keeps what is drawn on the pixels that it marked.
   Point bias;
 };
+
+// Draws a shape as OpenCV does for PicPac: vertices are rounded to pixels, and a fill includes its outline.
+// The engine's own masks sample pixel centres, which gives shapes half a pixel less on every side.
+// Paints the first four planes with `values`, which they can hold. A negative `thickness` fills the shape.
+void Draw(const Shape& shape, Point bias, int thickness, const std::array<double, 4>& values,
+          const Planes& planes);
 
 }  // namespace tfpicpac::picpac

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "ops/common/simd.h"
-#include "ops/geometry/raster.h"
+#include "ops/geometry/polygon.h"
 
 namespace tfpicpac::retinanet {
 namespace {
