@@ -45,6 +45,12 @@ Array FilledArray(DType type, Shape shape, T value) {
   std::fill_n(array.values<T>(), array.bytes() / sizeof(T), value);
   return array;
 }
+// A copy of `values`, which are of this type and as many as the shape holds.
+inline Array CopiedArray(DType type, Shape shape, const void* values) {
+  Array array = NewArray(type, std::move(shape));
+  std::copy_n(static_cast<const uint8_t*>(values), array.bytes(), array.values<uint8_t>());
+  return array;
+}
 
 // Gathers one output, a sample at a time. The first sample settles the shape.
 class Stack {

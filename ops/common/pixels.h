@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "ops/common/arena.h"
 
@@ -65,6 +66,8 @@ struct Pixels {
     return reinterpret_cast<T*>(data + y * stride);
   }
 
+  size_t row_bytes() const { return size_t(width) * channels * ByteSize(depth); }
+
   // Rows without gaps.
   static Pixels Allocate(Arena& arena, int width, int height, int channels, Depth depth) {
     const size_t stride = static_cast<size_t>(width) * channels * ByteSize(depth);
@@ -76,5 +79,10 @@ struct Pixels {
             depth};
   }
 };
+
+// `to` has the shape and depth of `from`.
+inline void CopyRows(const Pixels& from, const Pixels& to) {
+  for (int y = 0; y < from.height; ++y) std::memcpy(to.Row(y), from.Row(y), from.row_bytes());
+}
 
 }  // namespace tfpicpac

@@ -119,12 +119,6 @@ const std::vector<Spec>& Spec::Items() const {
   return items_;
 }
 
-std::vector<float> Spec::Floats() const {
-  std::vector<float> values;
-  for (const Spec& item : Items()) values.push_back(static_cast<float>(item.Number()));
-  return values;
-}
-
 int Spec::IndexIn(std::initializer_list<Bytes> names) const {
   const auto found = std::find(names.begin(), names.end(), String());
   if (found == names.end())

@@ -45,7 +45,18 @@ class Spec {
   const std::string& String() const;
   // Empty if null.
   const std::vector<Spec>& Items() const;
-  std::vector<float> Floats() const;
+  template <typename T>
+  std::vector<T> Numbers() const {
+    std::vector<T> values;
+    for (const Spec& item : Items()) values.push_back(static_cast<T>(item.Number()));
+    return values;
+  }
+  template <typename T = int>
+  std::vector<T> Integers(int64_t min = 0, int64_t max = INT32_MAX) const {
+    std::vector<T> values;
+    for (const Spec& item : Items()) values.push_back(static_cast<T>(item.Integer(min, max)));
+    return values;
+  }
 
   // The enumerator whose place among `names` is this string's.
   template <typename Enum>

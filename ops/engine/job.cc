@@ -91,14 +91,11 @@ Sample Job::TargetOf(const Sample& sample) const {
   return sample.WithErrorContext([&] {
     const std::optional<Bytes> image = FindLabelFields(sample.record).target;
     if (!image) Fail(ErrorKind::kBadData, "the record has none");
-    Sample target;
-    target.position = sample.position;
+    Sample target = WithImage(sample.position, *image);
     target.partner = sample.partner;
     target.is_target = true;
     target.decode_cache = sample.decode_cache;
     target.stamp = ~sample.stamp;  // which keeps its entries there apart from the image's
-    target.record.field_count = 1;
-    target.record.fields[0] = *image;
     pipeline_.Inspect(target);
     ScaleOf(target, sample);
     return target;

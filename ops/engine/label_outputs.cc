@@ -18,7 +18,8 @@ Output Blend(const Spec& output, const Shape& shape, Add add) {
     std::fill_n(sum, count, 0.f);
     if (!mixed) return add(job.sample(), 1.f, sum);
     for (const Placement& placement : job.layout(0).placements) {
-      placement.sample->WithErrorContext([&] { add(*placement.sample, static_cast<float>(placement.share), sum); });
+      placement.sample->WithErrorContext(
+          [&] { add(*placement.sample, static_cast<float>(placement.share), sum); });
     }
   };
 }
@@ -34,9 +35,8 @@ int32_t ClassBelow(size_t count, const ClassTables& classes, const Sample& sampl
 // Reads a column of numbers as floats.
 class NumberColumn {
  public:
-  explicit NumberColumn(const Spec& column) : type_(ParseDType(column["dtype"])) {
-    for (const Spec& number : column["numbers"].Items()) numbers_.push_back(number.Integer());
-  }
+  explicit NumberColumn(const Spec& column)
+      : type_(ParseDType(column["dtype"])), numbers_(column["numbers"].Integers()) {}
 
   float At(const Sample& sample, size_t index) const {
     const Bytes value = sample.record.Column(numbers_.at(sample.file));
@@ -84,7 +84,7 @@ Output BlendedColumn(const Spec& output, const Spec&) {
 Output SampleWeights(const Spec& output, const Spec& all) {
   std::optional<NumberColumn> column;
   if (!output["column"].null()) column.emplace(output["column"]);
-  const std::vector<float> by_class = output["class_weights"].Floats();
+  const std::vector<float> by_class = output["class_weights"].Numbers<float>();
   const Output product =
       Blend(output, {}, [=, classes = ClassTables(all)](const Sample& sample, float share, float* sum) {
         const float of_class = by_class.empty() ? 1 : by_class[ClassBelow(by_class.size(), classes, sample)];

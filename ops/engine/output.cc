@@ -6,12 +6,6 @@ Output MakeOutput(const Spec& output, const Spec& all) {
   return OutputKind::Find("output", output["kind"].String())(output, all);
 }
 
-Shape ShapeOption(const Spec& output) {
-  Shape shape;
-  for (const Spec& side : output["shape"].Items()) shape.push_back(side.Integer());
-  return shape;
-}
-
 void RequireType(const Spec& output, DType type) {
   if (ParseDType(output["dtype"]) == type) return;
   Fail(ErrorKind::kBadArgument, "the output '", output["kind"].String(), "' cannot be ",

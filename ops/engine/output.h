@@ -19,7 +19,7 @@ using OutputKind = Registered<Output(const Spec& output, const Spec& all)>;
 Output MakeOutput(const Spec& output, const Spec& all);
 
 // Returns the option `shape`, which is one sample's.
-Shape ShapeOption(const Spec& output);
+inline Shape ShapeOption(const Spec& output) { return output["shape"].Integers<int64_t>(); }
 
 // Throws unless the output's options give it this type.
 void RequireType(const Spec& output, DType type);

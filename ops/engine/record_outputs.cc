@@ -74,8 +74,7 @@ Output Filename(const Spec& output, const Spec&) {
 }
 
 Output Column(const Spec& output, const Spec&) {
-  std::vector<int> numbers;  // the column's place in each database
-  for (const Spec& number : output["numbers"].Items()) numbers.push_back(number.Integer());
+  const std::vector<int> numbers = output["numbers"].Integers();  // the column's place in each database
   const Array one{ParseDType(output["dtype"]), ShapeOption(output), {}, {}};
   const auto read = [numbers](const Sample& sample) { return sample.record.Column(numbers.at(sample.file)); };
   if (one.type == DType::kString) {

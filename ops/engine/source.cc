@@ -12,14 +12,6 @@
 namespace tfpicpac {
 namespace {
 
-Sample WithImage(int64_t position, Bytes image) {
-  Sample sample;
-  sample.position = position;
-  sample.record.field_count = 1;
-  sample.record.fields[0] = image;
-  return sample;
-}
-
 class Databases : public Source {
  public:
   explicit Databases(const Storage& storage) : storage_(storage) {}

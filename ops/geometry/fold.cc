@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/geometry/boxes.h"
+
 namespace tfpicpac {
 namespace {
 
@@ -62,8 +64,7 @@ void Fold::NarrowWindow() {
   if (!matrix_.KeepsAxes() && !matrix_.SwapsAxes()) return;
   const Matrix inverse = matrix_.Inverse();
   const Point a = inverse({0, 0}), b = inverse(size_.corners()[2]);
-  uncropped_ = {std::max(uncropped_.x0, std::min(a.x, b.x)), std::max(uncropped_.y0, std::min(a.y, b.y)),
-                std::min(uncropped_.x1, std::max(a.x, b.x)), std::min(uncropped_.y1, std::max(a.y, b.y))};
+  uncropped_ = Common(uncropped_, Spanning(a, b));
 }
 
 std::vector<Outline> Fold::Outlines() const {

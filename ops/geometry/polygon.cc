@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/geometry/boxes.h"
+
 namespace tfpicpac {
 namespace {
 
@@ -53,9 +55,7 @@ void Clip(Polygon& polygon, const HalfPlane& side, double margin) {
 
 Box Bounds(const Polygon& polygon) {
   Box box{polygon[0].x, polygon[0].y, polygon[0].x, polygon[0].y};
-  for (const Point p : polygon) {
-    box = {std::min(box.x0, p.x), std::min(box.y0, p.y), std::max(box.x1, p.x), std::max(box.y1, p.y)};
-  }
+  for (const Point p : polygon) box = Enclosing(box, {p.x, p.y, p.x, p.y});
   return box;
 }
 

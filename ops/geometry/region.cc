@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/geometry/boxes.h"
+
 namespace tfpicpac {
 namespace {
 
@@ -20,10 +22,7 @@ double SignedArea(const Polygon& polygon) {
 
 Point Between(Point a, Point b, double t) { return {a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)}; }
 
-}  // namespace
-
-double Area(const Polygon& polygon) { return std::abs(SignedArea(polygon)); }
-
+// By the even-odd rule.
 bool Contains(const Polygon& polygon, Point point) {
   bool inside = false;
   for (size_t i = 0; i < polygon.size(); ++i) {
@@ -34,15 +33,18 @@ bool Contains(const Polygon& polygon, Point point) {
   return inside;
 }
 
+}  // namespace
+
+double Area(const Polygon& polygon) { return std::abs(SignedArea(polygon)); }
+
 Polygon Mapped(const Matrix& matrix, Polygon polygon) {
   for (Point& point : polygon) point = matrix(point);
   return polygon;
 }
 
 void Grow(std::optional<Box>& box, Point p) {
-  box = box ? Box{std::min(box->x0, p.x), std::min(box->y0, p.y), std::max(box->x1, p.x),
-                  std::max(box->y1, p.y)}
-            : Box{p.x, p.y, p.x, p.y};
+  const Box point{p.x, p.y, p.x, p.y};
+  box = box ? Enclosing(*box, point) : point;
 }
 
 Pieces Inside(Pieces pieces, const std::array<HalfPlane, 4>& frame) {

@@ -10,9 +10,6 @@ namespace tfpicpac {
 
 double Area(const Polygon& polygon);
 
-// By the even-odd rule.
-bool Contains(const Polygon& polygon, Point point);
-
 Polygon Mapped(const Matrix& matrix, Polygon polygon);
 
 // Makes `box` hold `point` too.

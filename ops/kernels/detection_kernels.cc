@@ -23,14 +23,7 @@ class NmsKernel : public Kernel {
         decay_(Decay(spec["decay"].Integer(0, int(Decay::kGaussian)))),
         per_class_(spec["per_class"].Flag()) {}
 
-  void Run(const Call& call) const override {
-    const std::vector<Rank> kept = SuppressImage(Arrays(call), Options(call));
-    const Shape shape{int64_t(kept.size())};
-    std::vector<Array> arrays{NewArray(DType::kInt32, shape), NewArray(DType::kFloat32, shape)};
-    std::transform(kept.begin(), kept.end(), arrays[0].values<int32_t>(), IndexOf);
-    std::transform(kept.begin(), kept.end(), arrays[1].values<float>(), ScoreOf);
-    call.SetOutputs(std::move(arrays));
-  }
+  void Run(const Call& call) const override { call.SetOutputs(SuppressImage(Arrays(call), Options(call))); }
 
  protected:
   static NmsArrays Arrays(const Call& call) {

@@ -25,10 +25,8 @@ class OrderKernel : public Kernel {
     Picks picks;
     for (; cursor.step <= step; ++cursor.step) picks = cursor.order.NextBatch();
     const tfpicpac::Shape shape{static_cast<int64_t>(picks.positions.size())};
-    std::vector<Array> arrays{NewArray(DType::kInt64, shape), NewArray(DType::kInt64, shape)};
-    std::copy(picks.positions.begin(), picks.positions.end(), arrays[0].values<int64_t>());
-    std::copy(picks.keys.begin(), picks.keys.end(), arrays[1].values<uint64_t>());
-    call.SetOutputs(std::move(arrays));
+    call.SetOutputs({CopiedArray(DType::kInt64, shape, picks.positions.data()),
+                     CopiedArray(DType::kInt64, shape, picks.keys.data())});
   }
 
  private:

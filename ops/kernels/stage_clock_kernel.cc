@@ -12,11 +12,8 @@ class StageClockKernel : public Kernel {
 
   void Run(const Call& call) const override {
     const StageTotals totals = SwitchStageClock(call.input(0).scalar<bool>("on"));
-    const Array seconds = NewArray(DType::kFloat64, {int64_t(totals.seconds.size())});
-    const Array samples = NewArray(DType::kInt64, {});
-    std::copy(totals.seconds.begin(), totals.seconds.end(), seconds.values<double>());
-    *samples.values<int64_t>() = totals.samples;
-    call.SetOutputs({seconds, samples});
+    call.SetOutputs({CopiedArray(DType::kFloat64, {int64_t(totals.seconds.size())}, totals.seconds.data()),
+                     CopiedArray(DType::kInt64, {}, &totals.samples)});
   }
 };
 

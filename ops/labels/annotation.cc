@@ -54,10 +54,6 @@ Point Checked(Point p) {
   return p;
 }
 
-Box Spanning(Point a, Point b) {
-  return {std::min(a.x, b.x), std::min(a.y, b.y), std::max(a.x, b.x), std::max(a.y, b.y)};
-}
-
 class Parser {
  public:
   Parser(Bytes json, Size image) : json_(json), image_(image) {}

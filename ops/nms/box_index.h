@@ -14,6 +14,7 @@
 #include <cstring>
 #include <vector>
 
+#include "ops/common/bytes.h"
 #include "ops/common/intrinsics.h"
 
 namespace tfpicpac {
@@ -104,17 +105,11 @@ class BoxIndex {
   }
 
   // floor(log2(side))
-  static int LevelOf(double side) {
-    uint64_t bits;
-    std::memcpy(&bits, &side, sizeof bits);
-    return static_cast<int>(bits >> 52) - 1023;
-  }
+  static int LevelOf(double side) { return static_cast<int>(Load<uint64_t>(&side) >> 52) - 1023; }
 
   static double CellsPerUnit(int level) {
     const uint64_t bits = uint64_t(1023 - level - 2) << 52;
-    double scale;
-    std::memcpy(&scale, &bits, sizeof scale);
-    return scale;
+    return Load<double>(&bits);
   }
 
   static int64_t Floor(double value) {

@@ -31,7 +31,7 @@ struct BestClasses {
 
 }  // namespace
 
-std::vector<Rank> SuppressImage(const NmsArrays& arrays, const NmsOptions& options) {
+std::vector<Array> SuppressImage(const NmsArrays& arrays, const NmsOptions& options) {
   const auto& [boxes, scores, labels] = arrays;
   const int length = RowLength(options.format);
   const bool empty_lists = boxes.shape == Shape{0} && scores.shape == Shape{0};
@@ -41,7 +41,13 @@ std::vector<Rank> SuppressImage(const NmsArrays& arrays, const NmsOptions& optio
          boxes.rank() > 2 ? "; for a batch, use batched_nms" : "");
   }
   RequireLabels(arrays);
-  return Suppress({boxes.data, scores.data, scores.shape[0], 1, labels ? labels->data : nullptr}, options);
+  const std::vector<Rank> kept =
+      Suppress({boxes.data, scores.data, scores.shape[0], 1, labels ? labels->data : nullptr}, options);
+  const Shape shape{int64_t(kept.size())};
+  std::vector<Array> results{NewArray(DType::kInt32, shape), NewArray(DType::kFloat32, shape)};
+  std::transform(kept.begin(), kept.end(), results[0].values<int32_t>(), IndexOf);
+  std::transform(kept.begin(), kept.end(), results[1].values<float>(), ScoreOf);
+  return results;
 }
 
 std::vector<Array> SuppressBatch(const NmsArrays& arrays, const NmsOptions& options, bool per_class) {

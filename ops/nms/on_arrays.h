@@ -15,8 +15,8 @@ struct NmsArrays {
   std::optional<ArrayView<int32_t>> labels;
 };
 
-// Takes boxes [n, row], scores [n] and labels [n].
-std::vector<Rank> SuppressImage(const NmsArrays& arrays, const NmsOptions& options);
+// Takes boxes [n, row], scores [n] and labels [n]. Gives the indices that are kept, and their final scores.
+std::vector<Array> SuppressImage(const NmsArrays& arrays, const NmsOptions& options);
 
 // Takes boxes [batch, n, row] or [batch, n, classes, row], with scores [batch, n, classes]; or the former
 // with scores and labels [batch, n]. Unless `per_class`, a box has only its best class, and suppresses any

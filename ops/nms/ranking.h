@@ -5,6 +5,8 @@
 #include <cstring>
 #include <vector>
 
+#include "ops/common/bytes.h"
+
 namespace tfpicpac {
 
 // A score and its index in one number. A smaller rank has a higher score or, on ties, a lower index.
@@ -15,16 +17,12 @@ constexpr uint32_t Descending(uint32_t bits) { return bits >> 31 ? bits : bits ^
 
 inline Rank MakeRank(float score, uint32_t index) {
   score += 0.f;  // -0 ties with 0
-  uint32_t bits;
-  std::memcpy(&bits, &score, sizeof bits);
-  return Rank{Descending(bits)} << 32 | index;
+  return Rank{Descending(Load<uint32_t>(&score))} << 32 | index;
 }
 
 inline float ScoreOf(Rank rank) {
   const uint32_t bits = Descending(rank >> 32);
-  float score;
-  std::memcpy(&score, &bits, sizeof score);
-  return score;
+  return Load<float>(&bits);
 }
 
 constexpr int32_t IndexOf(Rank rank) { return static_cast<uint32_t>(rank); }

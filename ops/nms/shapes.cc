@@ -5,8 +5,6 @@
 namespace tfpicpac {
 namespace {
 
-constexpr double kPi = 3.14159265358979323846;
-
 // Rounded outwards.
 Hull HullAround(double x, double y, double reach_x, double reach_y, double area) {
   return {std::nextafterf(x - reach_x, -INFINITY), std::nextafterf(y - reach_y, -INFINITY),
@@ -27,7 +25,7 @@ Circle::Circle(const float* row, ShapeFormat, float)
     : x(row[0]),
       y(row[1]),
       radius(std::abs(row[2])),
-      hull(HullAround(x, y, radius, radius, kPi * radius * radius)) {}
+      hull(HullAround(x, y, radius, radius, M_PI * radius * radius)) {}
 
 float Circle::Overlap(const Circle& other) const {
   const double distance = std::hypot(x - other.x, y - other.y);
@@ -35,7 +33,7 @@ float Circle::Overlap(const Circle& other) const {
   if (distance >= small + large) return 0;
   if (distance <= large - small) return small * small / (large * large);
   const double shared = Segment(small, large, distance) + Segment(large, small, distance);
-  return shared / (kPi * (small * small + large * large) - shared);
+  return shared / (M_PI * (small * small + large * large) - shared);
 }
 
 PicpacCircle::PicpacCircle(const float* row, ShapeFormat, float threshold)
@@ -53,8 +51,8 @@ RotatedBox::RotatedBox(const float* row, ShapeFormat, float)
       y(row[1]),
       half_width(std::abs(row[2]) / 2.0),
       half_height(std::abs(row[3]) / 2.0),
-      cos(std::cos(row[4] * kPi / 180)),
-      sin(std::sin(row[4] * kPi / 180)),
+      cos(std::cos(row[4] * M_PI / 180)),
+      sin(std::sin(row[4] * M_PI / 180)),
       hull(HullAround(x, y, std::abs(cos) * half_width + std::abs(sin) * half_height,
                       std::abs(sin) * half_width + std::abs(cos) * half_height,
                       4 * half_width * half_height)) {}

@@ -33,19 +33,23 @@ void MapValues(Canvas& canvas, int first, int last, Formula formula) {
   });
 }
 
-// formula(r, g, b) changes the first three channels in place.
+// formula(a, b, c) changes the values of three rows in place.
+template <typename Formula>
+void MapPixels(float* first, float* second, float* third, int count, Formula formula) {
+  Vectorized([=] {
+#pragma GCC ivdep
+    for (int x = 0; x < count; ++x) {
+      float a = first[x], b = second[x], c = third[x];
+      formula(a, b, c);
+      first[x] = a, second[x] = b, third[x] = c;
+    }
+  });
+}
+
+// The same for the first three channels.
 template <typename Formula>
 void MapColours(Canvas& canvas, Formula formula) {
-  canvas.Then([=](const Row& row) {
-    Vectorized([formula, r = row[0], g = row[1], b = row[2], count = row.padded] {
-#pragma GCC ivdep
-      for (int x = 0; x < count; ++x) {
-        float red = r[x], green = g[x], blue = b[x];
-        formula(red, green, blue);
-        r[x] = red, g[x] = green, b[x] = blue;
-      }
-    });
-  });
+  canvas.Then([=](const Row& row) { MapPixels(row[0], row[1], row[2], row.padded, formula); });
 }
 
 // Channel c's entry in a list that has none (then 0), one for all channels, or one for each.

@@ -5,7 +5,7 @@
 #include <cfloat>
 #include <cmath>
 
-#include "ops/common/simd.h"
+#include "ops/pixels/pointwise.h"
 
 namespace tfpicpac {
 namespace {
@@ -13,18 +13,6 @@ namespace {
 constexpr float kWhiteX = 0.950456f, kWhiteZ = 1.088754f;
 // CIELAB's curve is a straight line below this share of white.
 constexpr float kKnee = 0.008856f, kSlope = 7.787f, kOffset = 16.f / 116;
-
-template <typename Formula>
-void MapPixels(float* first, float* second, float* third, int count, Formula formula) {
-  Vectorized([=] {
-#pragma GCC ivdep
-    for (int x = 0; x < count; ++x) {
-      float a = first[x], b = second[x], c = third[x];
-      formula(a, b, c);
-      first[x] = a, second[x] = b, third[x] = c;
-    }
-  });
-}
 
 // A smooth function of [0, 1], interpolated from a table. Other arguments, and NaN, are brought into range.
 class Curve {

@@ -5,6 +5,7 @@
 
 #include "ops/common/array.h"
 #include "ops/common/pixels.h"
+#include "ops/geometry/polygon.h"
 #include "ops/python/bindings.h"
 
 namespace tfpicpac {
@@ -55,9 +56,15 @@ inline py::list ToNumpy(const std::vector<Array>& arrays) {
   return results;
 }
 
-inline void RequireRows(const py::array& array, const char* name, int length) {
-  if (array.ndim() == 2 && array.shape(1) == length) return;
-  Fail(ErrorKind::kBadArgument, name, " must have the shape (n, ", length, "), not ", ShapeText(array));
+// From rows of (y0, x0, y1, x1).
+inline std::vector<Box> ReadBoxes(const Contiguous<double>& rows, const char* name) {
+  if (rows.ndim() != 2 || rows.shape(1) != 4) {
+    Fail(ErrorKind::kBadArgument, name, " must have the shape (n, 4), not ", ShapeText(rows));
+  }
+  std::vector<Box> boxes(rows.shape(0));
+  const double* row = rows.data();
+  for (Box& box : boxes) box = {row[1], row[0], row[3], row[2]}, row += 4;
+  return boxes;
 }
 
 }  // namespace tfpicpac

@@ -37,11 +37,10 @@ py::array ToArray(const Pixels& pixels, bool channel_axis) {
   std::vector<py::ssize_t> shape = {pixels.height, pixels.width};
   if (channel_axis) shape.push_back(pixels.channels);
   py::array array(py::dtype(Name(pixels.depth)), shape);
-  auto* to = static_cast<uint8_t*>(array.mutable_data());
-  const size_t row_size = ByteSize(pixels.depth) * pixels.width * pixels.channels;
-  Unlocked([&] {
-    for (int y = 0; y < pixels.height; ++y) std::memcpy(to + y * row_size, pixels.Row(y), row_size);
-  });
+  Pixels to = pixels;
+  to.data = static_cast<uint8_t*>(array.mutable_data());
+  to.stride = to.row_bytes();
+  Unlocked([&] { CopyRows(pixels, to); });
   return array;
 }
 

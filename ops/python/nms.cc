@@ -20,12 +20,7 @@ py::tuple SuppressImageArrays(const Floats& boxes, const Floats& scores, const L
   const NmsArrays arrays = Gather(boxes, scores, labels);
   const NmsOptions options{ShapeFormat(format), iou_threshold, score_threshold, max_kept,
                            Decay(decay),        sigma};
-  const std::vector<Rank> kept = Unlocked([&] { return SuppressImage(arrays, options); });
-  py::array_t<int32_t> indices(kept.size());
-  py::array_t<float> final_scores(kept.size());
-  std::transform(kept.begin(), kept.end(), indices.mutable_data(), IndexOf);
-  std::transform(kept.begin(), kept.end(), final_scores.mutable_data(), ScoreOf);
-  return py::make_tuple(indices, final_scores);
+  return py::tuple(ToNumpy(Unlocked([&] { return SuppressImage(arrays, options); })));
 }
 
 py::list SuppressBatchArrays(const Floats& boxes, const Floats& scores, const Labels& labels,

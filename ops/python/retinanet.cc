@@ -11,11 +11,6 @@ using namespace retinanet;
 using Uint8Array = Contiguous<uint8_t>;
 using Ids = Contiguous<int64_t>;
 
-void CopyRows(const Pixels& from, const Pixels& to) {
-  for (int y = 0; y < from.height; ++y)
-    std::memcpy(to.Row(y), from.Row(y), size_t(from.width) * from.channels);
-}
-
 Uint8Array ToArray(const Pixels& pixels) {
   const Uint8Array image({pixels.height, pixels.width, pixels.channels});
   CopyRows(pixels, ViewPixels(image));
@@ -102,13 +97,10 @@ py::list RunBatcher(
     const std::vector<std::tuple<std::string, Uint8Array, Contiguous<double>, std::vector<int64_t>>>& given) {
   std::vector<Labelled> examples;
   for (const auto& [name, image, boxes, ids] : given) {
-    RequireRows(boxes, "boxes", 4);
-    examples.push_back({name, ViewPixels(image), {}, ids});
+    std::vector<Box> corners = ReadBoxes(boxes, "boxes");
+    examples.push_back({name, ViewPixels(image), std::move(corners), ids});
     if (image.shape(2) != 3 || size_t(boxes.shape(0)) != ids.size()) {
       throw py::value_error(name + " needs an RGB image, and a class id for each box");
-    }
-    for (const double* row = boxes.data(); row < boxes.data() + boxes.size(); row += 4) {
-      examples.back().boxes.push_back({row[1], row[0], row[3], row[2]});
     }
   }
   return ToNumpy(Unlocked([&] { return batcher.Run(examples); }));

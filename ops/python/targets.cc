@@ -9,14 +9,6 @@ namespace {
 using namespace py::literals;
 using Doubles = Contiguous<double>;
 
-std::vector<Box> ReadBoxes(const Doubles& rows, const char* name) {
-  RequireRows(rows, name, 4);
-  std::vector<Box> boxes(rows.shape(0));
-  const double* row = rows.data();
-  for (Box& box : boxes) box = {row[1], row[0], row[3], row[2]}, row += 4;
-  return boxes;
-}
-
 Doubles WriteBoxes(const std::vector<Box>& boxes) {
   Doubles rows({boxes.size(), size_t{4}});
   double* row = rows.mutable_data();

@@ -15,7 +15,6 @@
 #include "ops/records/open_file.h"
 
 namespace tfpicpac {
-namespace {}  // namespace
 
 RecordWriter::RecordWriter(std::string path, const WriterOptions& options)
     : path_(std::move(path)), options_(options), owner_(getpid()) {

@@ -11,12 +11,8 @@ namespace tfpicpac {
 
 class ClassTables {
  public:
-  explicit ClassTables(const Spec& all) {
-    for (const Spec& table : all["class_tables"].Items()) {
-      tables_.emplace_back();
-      for (const Spec& label : table.Items()) tables_.back().push_back(label.Integer(-1));
-    }
-    for (const Spec& number : all["class_table_of_file"].Items()) table_of_file_.push_back(number.Integer());
+  explicit ClassTables(const Spec& all) : table_of_file_(all["class_table_of_file"].Integers()) {
+    for (const Spec& table : all["class_tables"].Items()) tables_.push_back(table.Integers(-1));
   }
 
   // Without tables, labels stay as they are. A table has -1 for a class that the dataset lacks.

@@ -96,9 +96,8 @@ std::optional<Decoded> DecodeCache::CachePixels(const Sample& sample, DecodeRequ
   } catch (const Error&) {
     return std::nullopt;  // the damage may lie outside the region, where it does no harm without a cache
   }
-  const auto row_size = [](const Pixels& p) { return size_t(p.width) * p.channels * ByteSize(p.depth); };
   size_t size = Arena::kSlack;
-  for (const Layer& layer : entry->decoded.layers) size += row_size(layer.pixels) * layer.pixels.height;
+  for (const Layer& layer : entry->decoded.layers) size += layer.pixels.row_bytes() * layer.pixels.height;
   if (!Spend(pixel_budget_, size)) {
     pixel_budget_ = 0;  // what is left is of no use, and whole images would go on being decoded for it
     return entry->decoded;
@@ -108,8 +107,9 @@ std::optional<Decoded> DecodeCache::CachePixels(const Sample& sample, DecodeRequ
   for (Layer& layer : entry->decoded.layers) {
     const Pixels from = layer.pixels;
     layer.pixels.data = to;
-    layer.pixels.stride = row_size(from);
-    for (int y = 0; y < from.height; ++y) to = std::copy_n(from.Row(y), row_size(from), to);
+    layer.pixels.stride = from.row_bytes();
+    CopyRows(from, layer.pixels);
+    to = layer.pixels.Row(from.height);
   }
   return Add(sample, kind, std::move(entry))->decoded;
 }

@@ -66,4 +66,13 @@ struct Sample {
   mutable std::optional<Pixels> mask_;
 };
 
+// A sample whose record has one field.
+inline Sample WithImage(int64_t position, Bytes image) {
+  Sample sample;
+  sample.position = position;
+  sample.record.field_count = 1;
+  sample.record.fields[0] = image;
+  return sample;
+}
+
 }  // namespace tfpicpac

@@ -5,6 +5,7 @@
 #include <array>
 #include <vector>
 
+#include "ops/common/spec.h"
 #include "ops/geometry/polygon.h"
 #include "ops/targets/cell_grid.h"
 
@@ -43,5 +44,13 @@ struct ClassPoint {
 // in `offsets`, [rows, columns, 2 * classes]. Later points win. A label outside the classes is kBadData.
 void DrawKeypointMaps(CellGrid grid, int classes, float radius, const std::vector<ClassPoint>& points,
                       float* mask, float* offsets);
+
+// From a list of [width, height].
+inline std::vector<std::array<float, 2>> ParsePriors(const Spec& list) {
+  std::vector<std::array<float, 2>> priors;
+  for (const Spec& prior : list.Items())
+    priors.push_back({float(prior[0].Number()), float(prior[1].Number())});
+  return priors;
+}
 
 }  // namespace tfpicpac

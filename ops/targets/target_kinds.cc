@@ -3,7 +3,6 @@
 #include "ops/targets/assigner.h"
 #include "ops/targets/dense.h"
 #include "ops/targets/heatmaps.h"
-#include "ops/targets/options.h"
 #include "ops/targets/target.h"
 
 namespace tfpicpac {
@@ -31,8 +30,8 @@ std::vector<Box> ReadAnchors(const Spec& spec) {
   int level = 0;
   for (const Spec& grid : spec["grids"].Items()) {
     AddAnchors({int(grid[0].Integer()), int(grid[1].Integer()), spec["strides"][level].Number(),
-                spec["sizes"][level].Number(), ParseNumbers(spec["ratios"]), ParseNumbers(spec["scales"]),
-                spec["shift"].Number()},
+                spec["sizes"][level].Number(), spec["ratios"].Numbers<double>(),
+                spec["scales"].Numbers<double>(), spec["shift"].Number()},
                anchors);
     ++level;
   }

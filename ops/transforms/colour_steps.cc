@@ -87,7 +87,7 @@ class RandomErasing : public Step {
         scale_(ParseRange(spec["scale"])),
         ratio_(ParseRange(spec["ratio"])),
         noise_(spec["fill"].is_string()),
-        fill_(noise_ ? std::vector<float>() : spec["fill"].Floats()) {}
+        fill_(noise_ ? std::vector<float>() : spec["fill"].Numbers<float>()) {}
 
   void Draw(Plan& plan, RandomGenerator& random) const override {
     if (!random.Chance(chance_)) return;
@@ -114,8 +114,8 @@ class RandomErasing : public Step {
 class Normalization : public Step {
  public:
   explicit Normalization(const Spec& spec)
-      : mean_(spec["mean"].Floats()),
-        deviation_(spec["std"].Floats()),
+      : mean_(spec["mean"].Numbers<float>()),
+        deviation_(spec["std"].Numbers<float>()),
         shares_of_white_(spec["shares_of_white"].Flag()) {}
 
   void Draw(Plan& plan, RandomGenerator&) const override {

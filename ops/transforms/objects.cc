@@ -138,8 +138,7 @@ ObjectRules::ObjectRules(const Spec& all) : classes_(all) {
   min_size_ = rules["min_size"].Number();
   ignore_crowds_ = rules["ignore_crowds"].Flag();
   ignore_difficult_ = rules["ignore_difficult"].Flag();
-  const std::vector<Spec>& flip = rules["keypoint_flip"].Items();
-  for (const Spec& other : flip) flip_.push_back(other.Integer(0, flip.size() - 1));
+  flip_ = rules["keypoint_flip"].Integers(0, rules["keypoint_flip"].Items().size() - 1);
 }
 
 bool ObjectRules::Ignores(const Object& object) const {

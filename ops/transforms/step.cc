@@ -36,7 +36,7 @@ Sampling ParseSampling(const Spec& step) {
     sampling.border = name.Choice<Border>({"constant", "edge", "reflect", "symmetric"});
   }
   sampling.antialias = step["antialias"].null() || step["antialias"].Flag();
-  sampling.fill = step["fill"].Floats();
+  sampling.fill = step["fill"].Numbers<float>();
   return sampling;
 }
 

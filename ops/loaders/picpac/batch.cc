@@ -11,11 +11,7 @@
 namespace tfpicpac::picpac {
 namespace {
 
-std::vector<int> FieldNumbers(const Spec& list) {
-  std::vector<int> numbers;
-  for (const Spec& number : list.Items()) numbers.push_back(number.Integer(0, kMaxFields - 1));
-  return numbers;
-}
+std::vector<int> FieldNumbers(const Spec& list) { return list.Integers(0, kMaxFields - 1); }
 
 Bytes FieldOrNothing(const Record& record, int field) {
   return field < record.field_count ? record.fields[field] : Bytes();

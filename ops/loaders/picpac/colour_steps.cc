@@ -24,7 +24,7 @@ void StandardiseAll(Image& image, Standard standard) {
 // One number for all channels, or a list for the leading ones.
 class PerChannel {
  public:
-  PerChannel(const Spec& spec, float rest) : values_(spec["values"].Floats()), rest_(rest) {
+  PerChannel(const Spec& spec, float rest) : values_(spec["values"].Numbers<float>()), rest_(rest) {
     if (spec["all"].Flag()) rest_ = values_.at(0);
   }
 

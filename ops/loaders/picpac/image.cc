@@ -94,14 +94,11 @@ void Image::Mirror(bool horizontally) {
     Axis& axis = horizontally ? view_->x : view_->y;
     axis.origin += axis.step * axis.count;
     axis.step = -axis.step;
-  } else if (horizontally) {
-    std::vector<int> columns = Counting(size_.width);
-    std::reverse(columns.begin(), columns.end());
-    Select(columns, Counting(size_.height), 0);
   } else {
-    std::vector<int> rows = Counting(size_.height);
-    std::reverse(rows.begin(), rows.end());
-    Select(Counting(size_.width), rows, 0);
+    std::vector<int> columns = Counting(size_.width), rows = Counting(size_.height);
+    std::vector<int>& mirrored = horizontally ? columns : rows;
+    std::reverse(mirrored.begin(), mirrored.end());
+    Select(columns, rows, 0);
   }
 }
 

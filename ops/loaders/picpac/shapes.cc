@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ops/common/error.h"
+#include "ops/geometry/boxes.h"
 
 namespace tfpicpac::picpac {
 namespace {
@@ -67,10 +68,7 @@ void CheckRange(const Shape& shape) {
 
 Box Shape::ControlBounds() const {
   Box box{INFINITY, INFINITY, -INFINITY, -INFINITY};
-  for (const Control p : controls) {
-    box = {std::min<double>(box.x0, p.x), std::min<double>(box.y0, p.y), std::max<double>(box.x1, p.x),
-           std::max<double>(box.y1, p.y)};
-  }
+  for (const Control p : controls) box = Enclosing(box, {p.x, p.y, p.x, p.y});
   return box;
 }
 

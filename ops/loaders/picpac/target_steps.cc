@@ -5,7 +5,6 @@
 #include "ops/common/error.h"
 #include "ops/loaders/picpac/step.h"
 #include "ops/targets/dense.h"
-#include "ops/targets/options.h"
 
 namespace tfpicpac::picpac {
 namespace {

@@ -1,7 +1,6 @@
 #include "ops/loaders/retinanet/batch.h"
 
 #include "ops/common/error.h"
-#include "ops/targets/options.h"
 
 namespace tfpicpac::retinanet {
 namespace {
@@ -20,8 +19,8 @@ Batcher::Batcher(const Spec& spec) : delivery_(spec["images"]), classes_(spec["c
   for (int i = 0; i < 5; ++i) {
     levels_[i].stride = spec["strides"][i].Number();
     levels_[i].size = spec["scales"][i].Number();
-    levels_[i].ratios = ParseNumbers(spec["ratios"]);
-    levels_[i].scales = ParseNumbers(spec["octaves"]);
+    levels_[i].ratios = spec["ratios"].Numbers<double>();
+    levels_[i].scales = spec["octaves"].Numbers<double>();
   }
   for (int i = 0; i < 4 && !spec["offsets_mean"].null(); ++i) {
     offsets_mean_.push_back(spec["offsets_mean"][i].Number());

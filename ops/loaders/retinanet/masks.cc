@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "ops/common/simd.h"
+#include "ops/geometry/boxes.h"
 #include "ops/geometry/polygon.h"
 
 namespace tfpicpac::retinanet {
@@ -29,13 +30,6 @@ std::pair<int, int> Occupied(const uint8_t* values, int count, ptrdiff_t step) {
 
 uint8_t* Zeros(size_t count, Arena& arena) {
   return static_cast<uint8_t*>(std::memset(arena.Allocate<uint8_t>(count), 0, count));
-}
-
-Patch CopyPatch(const Patch& from, Arena& arena) {
-  const Patch to = Patch::Allocate(arena, from.rect(), 1);
-  for (int y = 0; y < to.pixels.height; ++y)
-    std::memcpy(to.pixels.Row(y), from.pixels.Row(y), to.pixels.width);
-  return to;
 }
 
 }  // namespace
@@ -75,15 +69,15 @@ Patch DrawObject(const Object& object, Size size, Arena& arena) {
   if (object.runs) {
     thread_local Arena scratch;
     scratch.Reset();
-    return CopyPatch(Tighten({ExpandRuns(*object.runs, size, scratch)}, scratch), arena);
+    const Patch tight = Tighten({ExpandRuns(*object.runs, size, scratch)}, scratch);
+    const Patch kept = Patch::Allocate(arena, tight.rect(), 1);
+    CopyRows(tight.pixels, kept.pixels);
+    return kept;
   }
   const std::vector<Polygon> boxed{object.box.corners()};
   const std::vector<Polygon>& rings = object.has_outline() ? object.rings : boxed;
-  Polygon extremes;
-  for (const Polygon& ring : rings) {
-    for (const Point corner : Bounds(ring).corners()) extremes.push_back(corner);
-  }
-  const Box box = Bounds(extremes);
+  Box box = Bounds(rings[0]);
+  for (const Polygon& ring : rings) box = Enclosing(box, Bounds(ring));
   const Rect around{int(std::floor(box.x0)), int(std::floor(box.y0)), int(std::ceil(box.x1)),
                     int(std::ceil(box.y1))};
   const Patch mask = Patch::Zeros(arena, exact::Intersect(around, exact::Whole(size)), 1);
