@@ -2,7 +2,6 @@
 // which is searched for its three keys and never evaluated.
 #include <algorithm>
 #include <charconv>
-#include <string>
 
 #include "ops/codecs/array.h"
 #include "ops/codecs/formats.h"

@@ -1,5 +1,4 @@
 // Telling what a file is from its first bytes.
-#include <algorithm>
 #include <cctype>
 #include <iomanip>
 #include <sstream>

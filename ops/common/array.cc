@@ -1,7 +1,5 @@
 #include "ops/common/array.h"
 
-#include "ops/common/error.h"
-
 namespace tfpicpac {
 
 std::string Describe(const Shape& shape) {

@@ -1,6 +1,5 @@
 #include "ops/geometry/fold.h"
 
-#include <algorithm>
 #include <cmath>
 
 #include "ops/geometry/boxes.h"

@@ -4,7 +4,6 @@
 
 #include <initializer_list>
 #include <memory>
-#include <string>
 #include <vector>
 
 #include "ops/common/array.h"

@@ -1,6 +1,5 @@
 // The ops behind tfpicpac.loaders.picpac's ImageStream.dataset.
 
-#include <algorithm>
 #include <list>
 #include <mutex>
 

@@ -1,6 +1,5 @@
 // tfpicpac._core.codecs: probing and decoding one image.
 #include <array>
-#include <string>
 
 #include "ops/codecs/codec.h"
 #include "ops/common/error.h"

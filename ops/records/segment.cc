@@ -1,6 +1,5 @@
 #include "ops/records/segment.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "ops/common/crc32c.h"

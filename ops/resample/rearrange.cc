@@ -1,11 +1,9 @@
 #include "ops/resample/rearrange.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "ops/common/intrinsics.h"
 #include "ops/common/simd.h"
-#include "ops/geometry/warp.h"
 
 namespace tfpicpac {
 namespace {

@@ -1,6 +1,5 @@
 #include "ops/sample/decode_cache.h"
 
-#include <algorithm>
 #include <cstdlib>
 #include <string>
 #include <utility>

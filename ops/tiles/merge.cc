@@ -1,5 +1,6 @@
 #include "ops/tiles/merge.h"
 
+#include <cmath>
 #include <tuple>
 
 #include "ops/geometry/boxes.h"

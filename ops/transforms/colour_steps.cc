@@ -1,7 +1,5 @@
 // Steps that change values and move nothing.
 
-#include <algorithm>
-
 #include "ops/pixels/adjust.h"
 #include "ops/pixels/paint.h"
 #include "ops/transforms/framing.h"

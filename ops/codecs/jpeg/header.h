@@ -1,7 +1,6 @@
 // The markers of a JPEG file, up to its scan (ITU-T T.81, annex B).
 #pragma once
 
-#include <cstdint>
 #include <optional>
 
 #include "ops/common/bytes.h"

@@ -1,7 +1,5 @@
 // Steps that append dense training targets, made from a facet's shapes.
 
-#include <cmath>
-
 #include "ops/common/error.h"
 #include "ops/loaders/picpac/step.h"
 #include "ops/targets/dense.h"
