@@ -102,10 +102,7 @@ void ExtractChannel(const uint8_t* from, int size, uint32_t mask, int width, int
 
 ImageInfo ProbeBmp(Bytes bytes) {
   const Bmp bmp = Parse(bytes);
-  const bool alpha = bmp.masks[3];
-  ImageInfo info{Format::kBmp, bmp.width, bmp.height, bmp.grey ? 1 : 3 + alpha, alpha};
-  if (alpha) info.opacity = Opacity::kStraight;
-  return info;
+  return GreyOrRgb(bmp.width, bmp.height, bmp.grey ? 1 : bmp.masks[3] ? 4 : 3);
 }
 
 Stored ReadBmp(Bytes bytes, const ImageInfo& info, Arena& arena) {

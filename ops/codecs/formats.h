@@ -58,4 +58,10 @@ inline bool StartsWith(Bytes bytes, Bytes prefix) { return bytes.substr(0, prefi
 inline uint16_t LoadBig16(const void* from) { return __builtin_bswap16(Load<uint16_t>(from)); }
 inline uint32_t LoadBig32(const void* from) { return __builtin_bswap32(Load<uint32_t>(from)); }
 
+// For a format in which the second or fourth channel is always straight opacity.
+inline ImageInfo GreyOrRgb(int width, int height, int channels) {
+  const bool alpha = channels % 2 == 0;
+  return {{}, width, height, channels, alpha, Depth::kU8, 1, alpha ? Opacity::kStraight : Opacity::kUnstated};
+}
+
 }  // namespace tfpicpac

@@ -53,13 +53,8 @@ struct Gif {
 ImageInfo ProbeGif(Bytes bytes) {
   const Gif gif(bytes);
   const GifImageDesc& frame = gif.file->Image;
-  ImageInfo info;
-  info.width = std::max(gif.file->SWidth, frame.Left + frame.Width);
-  info.height = std::max(gif.file->SHeight, frame.Top + frame.Height);
-  info.alpha = gif.transparent >= 0;
-  if (info.alpha) info.opacity = Opacity::kStraight;
-  info.channels = 3 + info.alpha;
-  return info;
+  return GreyOrRgb(std::max(gif.file->SWidth, frame.Left + frame.Width),
+                   std::max(gif.file->SHeight, frame.Top + frame.Height), gif.transparent >= 0 ? 4 : 3);
 }
 
 Stored ReadGif(Bytes bytes, const ImageInfo& info, Arena& arena) {

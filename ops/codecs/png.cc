@@ -87,12 +87,8 @@ Png ParsePng(Bytes bytes) {
 
 ImageInfo ProbePng(Bytes bytes) {
   const Png png = ParsePng(bytes);
-  ImageInfo info;
-  info.width = png.width;
-  info.height = png.height;
-  info.channels = (png.indexed ? 3 : png.samples) + !png.transparency.empty();
-  info.alpha = info.channels % 2 == 0;
-  if (info.alpha) info.opacity = Opacity::kStraight;
+  const int channels = (png.indexed ? 3 : png.samples) + !png.transparency.empty();
+  ImageInfo info = GreyOrRgb(png.width, png.height, channels);
   info.depth = png.bits == 16 ? Depth::kU16 : Depth::kU8;
   info.orientation = ExifOrientation(png.exif);
   return info;

@@ -22,12 +22,8 @@ ImageInfo ProbeWebp(Bytes bytes) {
   const auto file = Open(bytes);
   WebPBitstreamFeatures features;
   if (WebPGetFeatures(Data(bytes), bytes.size(), &features)) FailDamaged("the WebP header is corrupt");
-  ImageInfo info;
-  info.width = WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_WIDTH);
-  info.height = WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_HEIGHT);
-  info.alpha = features.has_alpha;
-  if (info.alpha) info.opacity = Opacity::kStraight;
-  info.channels = 3 + info.alpha;
+  ImageInfo info = GreyOrRgb(WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_WIDTH),
+                             WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_HEIGHT), features.has_alpha ? 4 : 3);
   if (WebPChunkIterator exif; WebPDemuxGetChunk(file.get(), "EXIF", 1, &exif)) {
     info.orientation = ExifOrientation({reinterpret_cast<const char*>(exif.chunk.bytes), exif.chunk.size});
   }

@@ -24,4 +24,10 @@ inline Pixels Crop(Pixels pixels, Rect rect) {
   return pixels;
 }
 
+// As VisitDepth, for the types that planes are stored in. Only those of labels are int32.
+template <typename Visitor>
+void VisitStored(Depth stored, Visitor visit) {
+  stored == Depth::kU8 ? visit(uint8_t{}) : stored == Depth::kI32 ? visit(int32_t{}) : visit(float{});
+}
+
 }  // namespace tfpicpac

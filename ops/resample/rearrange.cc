@@ -175,12 +175,10 @@ std::vector<int> BorderedIndices(int first, int count, int extent, Border border
 Pixels Gather(const Pixels& plane, const std::vector<int>& columns, const std::vector<int>& rows, double fill,
               Arena& arena) {
   const Pixels to = AllocatePlane(arena, {int(columns.size()), int(rows.size())}, plane.depth);
-  const auto gather = [&](auto value) {
-    GatherRows(plane, columns.data(), rows.data(), LongestRun(columns), value, to);
-  };
-  plane.depth == Depth::kU8    ? gather(static_cast<uint8_t>(fill))
-  : plane.depth == Depth::kI32 ? gather(static_cast<int32_t>(fill))
-                               : gather(static_cast<float>(fill));
+  VisitStored(plane.depth, [&](auto zero) {
+    GatherRows(plane, columns.data(), rows.data(), LongestRun(columns), static_cast<decltype(zero)>(fill),
+               to);
+  });
   return to;
 }
 

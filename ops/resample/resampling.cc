@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "ops/common/stage_clock.h"
+#include "ops/geometry/region.h"
 
 namespace tfpicpac {
 namespace {
@@ -37,9 +38,7 @@ Axis Cells(int low, int high, double footprint, double from, double to) {
 Pixels Surround(const Pixels& part, Rect place, Size size, Arena& arena) {
   const Pixels whole = AllocatePlane(arena, size, part.depth);
   std::memset(whole.data, 0, whole.stride * whole.height);
-  const Pixels target = Crop(whole, place);
-  for (int y = 0; y < part.height; ++y)
-    std::memcpy(target.Row(y), part.Row(y), part.width * ByteSize(part.depth));
+  CopyRows(part, Crop(whole, place));
   return whole;
 }
 
@@ -77,11 +76,7 @@ void Resampling::PlanProjective(const Fold& fold, const Polygon& visible) {
   const Matrix inverse = fold.matrix().Inverse();
   const Rect window = fold.window();
   Box needed{double(window.x0), double(window.y0), double(window.x1), double(window.y1)};
-  if (border_ == Border::kConstant && inverse.IsAffine()) {
-    Polygon source = visible;
-    for (Point& p : source) p = inverse(p);
-    needed = Bounds(source);
-  }
+  if (border_ == Border::kConstant && inverse.IsAffine()) needed = Bounds(Mapped(inverse, visible));
   x_ = Cells(window.x0, window.x1, fold.footprint().x, needed.x0, needed.x1);
   y_ = Cells(window.y0, window.y1, fold.footprint().y, needed.y0, needed.y1);
   to_shrunk_ =

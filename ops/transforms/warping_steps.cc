@@ -27,8 +27,7 @@ class RandomFlip : public Step {
 
 class RandomRotate90 : public Step {
  public:
-  explicit RandomRotate90(const Spec& spec) {
-    for (const Spec& turns : spec["turns"].Items()) turns_.push_back(turns.Integer(0, 3));
+  explicit RandomRotate90(const Spec& spec) : turns_(spec["turns"].Integers(0, 3)) {
     if (turns_.empty()) Fail(ErrorKind::kBadArgument, "RandomRotate90 has no turns to choose from");
   }
 

@@ -116,12 +116,10 @@ class Pen {
     first = std::max<int64_t>(first, 0), last = std::min(last, width_ - 1);
     if (y < 0 || y >= height_ || first > last) return;
     for (size_t c = 0; c < std::min<size_t>(planes_.size(), 4); ++c) {
-      const auto paint = [&](auto value) {
-        std::fill_n(planes_[c].Row<decltype(value)>(y) + first, last - first + 1, value);
-      };
-      planes_[c].depth == Depth::kU8    ? paint(static_cast<uint8_t>(values_[c]))
-      : planes_[c].depth == Depth::kI32 ? paint(static_cast<int32_t>(values_[c]))
-                                        : paint(static_cast<float>(values_[c]));
+      VisitStored(planes_[c].depth, [&](auto zero) {
+        using T = decltype(zero);
+        std::fill_n(planes_[c].Row<T>(y) + first, last - first + 1, static_cast<T>(values_[c]));
+      });
     }
   }
 

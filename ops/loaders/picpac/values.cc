@@ -8,11 +8,6 @@
 namespace tfpicpac::picpac {
 namespace {
 
-template <typename Visitor>
-void VisitStored(Depth stored, Visitor visit) {
-  stored == Depth::kU8 ? visit(uint8_t{}) : stored == Depth::kI32 ? visit(int32_t{}) : visit(float{});
-}
-
 template <typename T>
 void WriteAs(const Planes& planes, bool channels_first, T* to) {
   const size_t width = planes[0].width, height = planes[0].height, channels = planes.size();
