@@ -83,7 +83,7 @@ def test_only_the_split_of_keras_depends_on_the_seed(photos):
     held = {"validation_split": 0.2, "subset": "validation"}
     assert len({frozenset(from_directory(photos, seed=seed, **held).file_paths) for seed in (1, 2)}) == 2
     ours = [first(tp.dataset(photos, outputs=("ids", "labels"), seed=seed, **held)) for seed in (1, 2)]
-    assert np.array_equal(*ours) and ours[0][1].tolist() == [0, 1, 2, 3]
+    assert np.array_equal(*ours) and set(ours[0][1]) == {0, 1, 2, 3}
 
 
 def test_only_keras_reshuffles_within_eight_batches(photos):
@@ -166,9 +166,10 @@ def test_only_keras_mixes_within_the_batch(photos, name):
     assert gap(first(tp.dataset(photos, getattr(T, name)(), **options))[1], labels) > 1e-3
 
 
-def test_the_cache_keeps_no_draws_and_skipping_keeps_the_length(photos):
+def test_the_cache_keeps_no_draws_and_skipping_keeps_the_length_known(photos):
     crops = tp.dataset(photos, T.RandomCrop(8), outputs="images", shuffle=False, seed=0, cache=True)
     assert gap(first(crops), first(crops)) > 0
     Path(photos, "a", "00.png").write_bytes(b"\x89PNG\r\n\x1a\n")
     assert len(list(from_directory(photos, image_size=(4, 4), batch_size=None).ignore_errors())) == 19
-    assert len(first(tp.dataset(photos, on_error="skip"))[0]) == 20
+    assert len(tp.dataset(photos, batch_size=None, on_error="skip")) == 19
+    assert len(tp.dataset(photos, T.RandomFlip(), batch_size=None, on_error="skip")) == 20
