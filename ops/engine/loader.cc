@@ -79,6 +79,7 @@ std::vector<Array> Loader::Load(const Source& source, const Pool& pool, const in
   for (const DType type : types_) stacks.emplace_back(type, count, *buffers_);
   for (int64_t i = 0; i < count; ++i)
     LoadSample(source, pool, records[i], keys[i], positions[i] < 0, stacks, i);
+  source.Finish();
   std::vector<Array> arrays;
   for (Stack& stack : stacks) arrays.push_back(std::move(stack).Finish());
   return arrays;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "ops/common/error.h"
 #include "ops/common/stage_clock.h"
@@ -14,7 +15,7 @@ namespace {
 
 class Databases : public Source {
  public:
-  explicit Databases(const Storage& storage) : storage_(storage) {}
+  Databases(const Storage& storage, bool for_one_batch) : storage_(storage), for_one_batch_(for_one_batch) {}
 
   int64_t size() const override { return storage_.starts.back(); }
 
@@ -23,8 +24,14 @@ class Databases : public Source {
     Sample sample;
     sample.position = position;
     sample.file = FileOf(position);
-    sample.record = storage_.files[sample.file]->Read(position - storage_.starts[sample.file],
-                                                      storage_.max_record_bytes, arena);
+    const RecordFile& file = *storage_.files[sample.file];
+    sample.record =
+        file.ReadOnTrust(position - storage_.starts[sample.file], storage_.max_record_bytes, arena);
+    if (for_one_batch_) {
+      unchecked_.insert(sample.file);
+    } else {
+      file.RequireNotWrittenOver();
+    }
     sample.stamp = sample.record.checksum;
     sample.decode_cache = storage_.decode_cache.get();
     return sample;
@@ -40,6 +47,16 @@ class Databases : public Source {
     storage_.files[file]->Prefetch(position - storage_.starts[file]);
   }
 
+  void Finish() const override {
+    for (const int file : unchecked_) {
+      try {
+        storage_.files[file]->RequireNotWrittenOver();
+      } catch (const Error& error) {
+        Fail(error.kind(), storage_.files[file]->path(), ": ", error.what());
+      }
+    }
+  }
+
  private:
   int FileOf(int64_t position) const {
     return std::upper_bound(storage_.starts.begin(), storage_.starts.end(), position) -
@@ -47,6 +64,8 @@ class Databases : public Source {
   }
 
   const Storage& storage_;
+  bool for_one_batch_;
+  mutable std::set<int> unchecked_;
 };
 
 class Files : public Source {
@@ -159,9 +178,9 @@ std::shared_ptr<Storage> Storage::Open(const Spec& spec) {
   return ShareStorage(key, std::move(storage), known);
 }
 
-std::unique_ptr<Source> Storage::MakeSource(Strings paths) const {
+std::unique_ptr<Source> Storage::MakeSource(Strings paths, bool for_one_batch) const {
   if (files.empty()) return std::make_unique<Files>(*this, std::move(paths));
-  return std::make_unique<Databases>(*this);
+  return std::make_unique<Databases>(*this, for_one_batch);
 }
 
 std::unique_ptr<Source> EncodedSource(Strings images) {

@@ -29,6 +29,8 @@ class Source {
   virtual Origin Locate(int64_t position) const = 0;
   // A hint that the position will be read soon.
   virtual void Prefetch(int64_t) const {}
+  // Ends a batch. Throws if a database that was read has been written over.
+  virtual void Finish() const {}
 };
 
 // The strings of a tensor that someone else owns.
@@ -44,8 +46,8 @@ struct Storage {
 
   // The databases one after another or, if there are none, the files at `paths`. Must not outlive either.
   // After a path may come a zero byte, a float32 label and a record's extras, so that the file is a record
-  // too.
-  std::unique_ptr<Source> MakeSource(Strings paths) const;
+  // too. A source `for_one_batch` serves one thread, and checks its files in Finish, not at each read.
+  std::unique_ptr<Source> MakeSource(Strings paths, bool for_one_batch = false) const;
 
   std::vector<std::shared_ptr<const RecordFile>> files;
   std::vector<int64_t> starts{0};  // of each file's records, then the end

@@ -50,7 +50,7 @@ class BatchKernel : public Kernel {
       Fail(ErrorKind::kBadArgument, "there are ", positions.count(), " positions but ", keys.count(),
            " keys");
     }
-    const auto source = storage_->MakeSource(call.input(3).strings());
+    const auto source = storage_->MakeSource(call.input(3).strings(), /*for_one_batch=*/true);
     call.SetOutputs(loader_.Load(*source, AsPool(pool, source->size()), positions.values<int64_t>(),
                                  keys.values<uint64_t>(), positions.count()));
   }

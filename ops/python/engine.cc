@@ -80,7 +80,7 @@ class Engine {
   template <typename Text>
   std::unique_ptr<Source> SourceOf(const std::vector<Text>& files) const {
     if (!storage_) throw py::value_error("the spec has no source");
-    return storage_->MakeSource(StringsOf(files));
+    return storage_->MakeSource(StringsOf(files), /*for_one_batch=*/true);
   }
 
   py::list Run(const Source& source, const Pool& pool, const std::vector<int64_t>& positions,

@@ -175,6 +175,12 @@ bool RecordFile::IsStillThere() const {
 }
 
 Record RecordFile::Read(int64_t position, int64_t max_bytes, Arena& arena) const {
+  Record record = ReadOnTrust(position, max_bytes, arena);
+  RequireNotWrittenOver();
+  return record;
+}
+
+Record RecordFile::ReadOnTrust(int64_t position, int64_t max_bytes, Arena& arena) const {
   if (position < 0 || position >= size()) {
     Fail(ErrorKind::kBadArgument, "there is no such record: the file has ", size());
   }
@@ -190,8 +196,12 @@ Record RecordFile::Read(int64_t position, int64_t max_bytes, Arena& arena) const
   }
   char* stored = arena.Allocate<char>(stored_size);
   file_.Read(offset, stored_size, stored);
-  RequireNotWrittenOver();
-  return ParseRecord(Bytes(stored, stored_size), extended_[position], offset);
+  try {
+    return ParseRecord(Bytes(stored, stored_size), extended_[position], offset);
+  } catch (const Error&) {
+    RequireNotWrittenOver();  // which must not pass for a bad record
+    throw;
+  }
 }
 
 std::string RecordFile::ReadPart(int64_t position, uint64_t offset, uint64_t count) const {

@@ -50,6 +50,9 @@ class RecordFile {
 
   // Reads and verifies a record. Errors do not name the file or the position: the caller does.
   Record Read(int64_t position, int64_t max_bytes, Arena& arena) const;
+  // The same in two halves. The second costs a system call, and vouches for all that was read before it.
+  Record ReadOnTrust(int64_t position, int64_t max_bytes, Arena& arena) const;
+  void RequireNotWrittenOver() const;
 
   // For RecordParts. The record must exist. ReadPart verifies nothing, but throws kBadData if the range lies
   // outside the record, or the record outside the file.
@@ -81,8 +84,6 @@ class RecordFile {
   std::vector<uint64_t> IndexChain();
   void ChooseLandmarks(const std::vector<uint64_t>& segments);
   uint32_t ChecksumOfLandmarks() const;
-  // Call it after reading, so that it vouches for what was read.
-  void RequireNotWrittenOver() const;
   bool IsInFile(int64_t position) const { return offsets_[position] + sizes_[position] <= file_.size(); }
   float ReadLabel(int64_t position) const;
 
