@@ -152,7 +152,9 @@ def test_its_threads_end_when_an_iterator_is_dropped(tmp_path):
 
 def test_ctrl_c_ends_a_process_with_live_iterators(tmp_path):
     script = f"""
-import tfpicpac as tp
+import signal, tfpicpac as tp
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
+signal.alarm(100)
 batches = tp.batches({numbered(tmp_path / "a.db", 100)!r}, tp.transforms.Resize(200), repeat=True)
 next(waiting := iter(batches))
 print(flush=True)
