@@ -23,7 +23,7 @@ def test_fifty_epochs_and_two_hundred_dropped_iterators_level_off(tmp_path):
 
 
 MAKE = """
-import sys, numpy as np, tensorflow as tf, tfpicpac as tp
+import sys, time, numpy as np, tensorflow as tf, tfpicpac as tp
 def make(folder, repeat):
     options = {"outputs": "images", "batch_size": 4, "seed": 0, "repeat": repeat}
     dataset = tp.dataset(f"{folder}/a.db", tp.transforms.RandomCrop(8), **options)
@@ -53,6 +53,7 @@ idle = iter(tp.dataset(f"{folder}/a.db", slow, repeat=True, batch_size=8))
 next(idle)
 for _ in tp.dataset(f"{folder}/a.db", slow, repeat=True, batch_size=8):
     print("waiting", flush=True)
+    time.sleep(100)  # TensorFlow 2.22 corrupts its heap if Ctrl-C comes while it reads an iterator's shapes
 """
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     # A shell ignores Ctrl-C in its background jobs, and children inherit that.

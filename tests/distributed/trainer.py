@@ -45,9 +45,9 @@ def mirrored():
     tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], halves)
     strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
     ways = {
-        "whole": strategy.experimental_distribute_dataset(tp.dataset(DATABASE, outputs="ids", batch_size=8)),
+        "whole": strategy.experimental_distribute_dataset(tp.dataset(DATABASE, outputs="ids", batch_size=8, seed=0)),
         "from_function": strategy.distribute_datasets_from_function(
-            lambda _: tp.dataset(DATABASE, outputs="ids", batch_size=4)
+            lambda _: tp.dataset(DATABASE, outputs="ids", batch_size=4, seed=0)
         ),
     }
     epochs = {name: [ids_by_replica(strategy, way) for _ in range(2)] for name, way in ways.items()}
