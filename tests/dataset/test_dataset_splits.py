@@ -12,6 +12,7 @@ from engine import encode
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numbered import ids, joined, numbered, tile
+from picpac_reader import crc32c
 from PIL import Image
 
 import tfpicpac as tp
@@ -45,15 +46,6 @@ def saved(pixels, format):
 def sides(source, **split):
     """Whether each record is held out, without the cost of making a dataset."""
     return held_out(open_catalog(source, None, "raise", 2**30), **split)
-
-
-def crc32c(data):
-    crc = 0xFFFFFFFF
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = crc >> 1 ^ (0x82F63B78 if crc & 1 else 0)
-    return crc ^ 0xFFFFFFFF
 
 
 def documented_key(image):
