@@ -121,7 +121,7 @@ def test_targets_come_back_the_same():
 
 
 def test_fields_that_are_left_out_are_reported():
-    assert "no known kind" in tools.export(PICPAC / "masks.db", "out", format="folders").notes[0]
+    assert "no known kind" in tools.export(PICPAC / "masks.db", "out", format="folders").notes[-1]
 
 
 def test_folders_refuse_what_they_cannot_hold():

@@ -8,7 +8,7 @@ from tfpicpac._base.json_types import Json
 from tfpicpac._commands import conditions
 from tfpicpac._commands import declaring as shared
 from tfpicpac._commands.declaring import argument, class_list, command, flag, print_report
-from tfpicpac.tools._export import FORMATS
+from tfpicpac._sources.formats import export_formats
 from tfpicpac.tools._pixels import ENCODINGS
 
 _SOURCE_HELP = "a database, or a quoted pattern of several; it is only read"
@@ -138,9 +138,14 @@ def crop(as_json: bool, **arguments: Any) -> None:
     "streets.db streets/ --format coco",
     _SOURCE,
     argument("destination", help="a new or empty folder; for tfrecord, a file"),
-    argument("--format", help="for classes, masks or targets; for objects; for any", required=True, choices=[*FORMATS]),
+    argument(
+        "--format",
+        help="folders holds classes, masks or targets; tfrecord, any labels; the others, objects",
+        required=True,
+        choices=[*export_formats()],
+    ),
     *_LAST,
 )
 def export(as_json: bool, **arguments: Any) -> None:
-    """Write the images and labels as folders, COCO or TFRecords."""
+    """Write the images and labels as files that other tools read."""
     print_report(tools.export(**arguments), as_json)

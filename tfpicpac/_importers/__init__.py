@@ -120,6 +120,7 @@ def import_data(
     with unpacked(request, path, progress) as (request, left_out):
         chosen = formats[format] if format else _detect(request, formats)
         _refuse_other_options(request, chosen, formats)
+        assert chosen.read
         collection = chosen.read(request)
         collection.skipped += left_out
         if (kind := _split_of(request, collection)) in ("val", "test"):

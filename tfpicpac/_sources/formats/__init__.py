@@ -1,4 +1,4 @@
-"""The formats that import reads. Each public module here declares one as its FORMAT, and is found by being here."""
+"""The formats of import and export. Each public module here declares one as its FORMAT, and is found by being here."""
 
 import importlib
 import pkgutil
@@ -21,10 +21,19 @@ _IMAGE_FOLDER = re.compile(r"(images?(_\d)?|imgs?)(/|$)", re.IGNORECASE)
 
 
 def all_formats() -> dict[str, Format]:
-    """Returns them by name, in the order in which they are tried."""
+    """Returns those that are read, by name, in the order in which they are tried."""
+    formats = sorted(_declared(), key=lambda format: (format.rank, format.name))
+    return {format.name: format for format in formats if format.read}
+
+
+def export_formats() -> dict[str, Format]:
+    """Returns those that are written, by name."""
+    return {format.name: format for format in _declared() if format.write}
+
+
+def _declared() -> list[Format]:
     names = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
-    formats = [importlib.import_module(f"{__name__}.{name}").FORMAT for name in names]
-    return {format.name: format for format in sorted(formats, key=lambda format: (format.rank, format.name))}
+    return [importlib.import_module(f"{__name__}.{name}").FORMAT for name in names]
 
 
 def detect(export: Export) -> Format | None:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass, field
 
 from tfpicpac._base.errors import DataError
@@ -14,6 +14,7 @@ from tfpicpac._sources.exports import Export
 from tfpicpac._sources.listing import Options, Skipped
 from tfpicpac._sources.reading.mask_coding import MaskCoding
 from tfpicpac._sources.siblings import Siblings, find_siblings
+from tfpicpac._sources.writing.model import Contents, Part
 
 
 @dataclass(frozen=True)
@@ -128,17 +129,24 @@ class Format:
     Attributes:
         name: What `format=` takes.
         description: It ends the sentence "This folder holds ...".
-        read: Lists the images and their labels.
+        read: Lists the images and their labels. None if the format is only written.
         recognise: Whether an export is in this format. It should peek at few files, since `tp.dataset` asks too.
         is_implied: Whether the arguments alone call for this format.
         options: Those that it takes among the arguments of `import_data` that other formats refuse.
         rank: Formats are tried from rank 0 up. One whose signs may show in another format's export ranks after it.
+        write: Exports the contents into an empty folder, or to a new file if `is_one_file`.
+        holds: What `write` keeps. Export reports any other part that a database has, and refuses to leave out objects.
+        needs_objects: Whether export refuses a database that has none.
     """
 
     name: str
     description: str
-    read: Callable[[Request], Collection]
+    read: Callable[[Request], Collection] | None
     recognise: Callable[[Export], object] = lambda export: False
     is_implied: Callable[[Request], bool] = lambda request: False
     options: tuple[str, ...] = ()
     rank: int = 0
+    write: Callable[[Contents, str], None] | None = None
+    holds: Set[Part] = frozenset()
+    needs_objects: bool = False
+    is_one_file: bool = False

@@ -1,4 +1,4 @@
-"""COCO's JSON: boxes, polygons, run lengths, crowds and keypoints."""
+"""Reading a COCO file."""
 
 import json
 import os
@@ -23,7 +23,7 @@ from tfpicpac._sources.exports import Export
 from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import Wanted
 from tfpicpac._sources.reading.classes import distinct, relabel
-from tfpicpac._sources.reading.model import Collection, Drawing, Format, Request, Sample, refuse_fractions
+from tfpicpac._sources.reading.model import Collection, Drawing, Request, Sample, refuse_fractions
 from tfpicpac._sources.reading.sidecars import no_images, unnamed_images
 from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.splits import places_in_split
@@ -49,7 +49,7 @@ def _is_coco(text: str) -> bool:
     return bool(lists and not is_list and re.search(r'"(file_name|image_id|coco_url)"\s*:', text))
 
 
-def _find_files(export: Export) -> list[str]:
+def find_files(export: Export) -> list[str]:
     return export.sniff(export.labels(".json"), _is_coco)
 
 
@@ -97,7 +97,7 @@ def read(request: Request) -> Collection:
 
 
 def _choose_file(export: Export, split: str | None) -> tuple[str, list[str]]:
-    files = [export.file] if export.file else _find_files(export)
+    files = [export.file] if export.file else find_files(export)
     if not files:
         raise DataError(f"found no COCO file in {export.source}")
     in_split = sorted(places_in_split(files, split, export.source))
@@ -359,6 +359,3 @@ def _add_keypoints(shape: Shape, values: object) -> None:
         if not ((points[:, 2] == 0) | (points[:, 2] == 1) | (points[:, 2] == 2)).all():
             raise DataError("a keypoint's visibility is not 0, 1 or 2")
         shape.keypoints = points
-
-
-FORMAT = Format("coco", "COCO labels", read, _find_files)

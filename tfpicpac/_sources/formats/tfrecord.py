@@ -1,4 +1,4 @@
-"""Exporting to a TFRecord file of `tf.train.Example`s.
+"""A TFRecord file of `tf.train.Example`s.
 
 TensorFlow takes seconds to load and holds the only compiled copy of that message, so its few fields are encoded here.
 """
@@ -11,47 +11,43 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
-from tfpicpac._dataset.catalog import is_whole
 from tfpicpac._records.columns import encode_text
-from tfpicpac._records.images import encode_mask, upright_size
-from tfpicpac._records.record import Record, naming
-from tfpicpac.tools._coco import segmentation
-from tfpicpac.tools._files import exported_records, image_file
-from tfpicpac.tools._source import Source
+from tfpicpac._records.images import encode_mask
+from tfpicpac._records.record import Record
+from tfpicpac._sources.reading.model import Format
+from tfpicpac._sources.writing.model import Contents, Entry, Part
+from tfpicpac._sources.writing.objects import segmentation
 
 _MAX_EXAMPLE_BYTES = 2**31 - 1  # protobuf's limit
 
 
-def write_tfrecord(source: Source, path: str) -> None:
-    classes = source.schema.classes
-    labelled = source.schema.labelled and not source.labels_follow_objects
-    labels = _integers if is_whole(source.labels) else _floats
-    keypoint_count = max(db.label_info().keypoint_count for db in source.databases)
+def write(contents: Contents, path: str) -> None:
+    classes = contents.schema.classes
+    labelled = contents.schema.labelled and not contents.labels_follow_objects()
+    labels = _integers if contents.labels_are_whole else _floats
     with open(path, "xb") as file:
-        for record in exported_records(source):
-            with naming(record):
-                features = _image_features(record, source)
-                if labelled:
-                    features["label"] = labels(record.label)
-                if labelled and classes:
-                    features["class"] = _strings([classes[int(record.label)]])
-                if source.has_annotations:
-                    features |= _object_features(record, classes, keypoint_count)
-                file.write(_framed(_example(features)))
+        for entry in contents.entries():
+            features = _image_features(entry, contents)
+            if labelled:
+                features["label"] = labels(entry.record.label)
+            if labelled and classes:
+                features["class"] = _strings([classes[int(entry.record.label)]])
+            if contents.has_objects:
+                features |= _object_features(entry.record, classes, contents.keypoint_count)
+            file.write(_framed(_example(features)))
 
 
-def _image_features(record: Record, source: Source) -> dict[str, bytes]:
-    image = image_file(record, upright=True)
-    width, height = upright_size(image.data)
+def _image_features(entry: Entry, contents: Contents) -> dict[str, bytes]:
+    record, image = entry.record, entry.image
+    width, height = image.size
     features = {"image": _strings([image.data]), "format": _strings([image.format])}
     features |= {"height": _integers(height), "width": _integers(width), "id": _integers(record.id)}
     features |= {"filename": _strings([record.filename or ""]), "label2": _integers(record.label2)}
-    if source.has_masks:
+    if contents.has_masks:
         features["mask"] = _strings([b"" if record.mask is None else encode_mask(record.mask)[0]])
-    if source.has_targets:
-        _, _, target = record._label_fields()
-        features["target"] = _strings([b"" if target is None else image_file(record, target, upright=True).data])
-    for name, column in source.schema.columns.items():
+    if contents.has_targets:
+        features["target"] = _strings([b"" if entry.target is None else entry.target.data])
+    for name, column in contents.schema.columns.items():
         encode = _strings if column.dtype == "string" else _floats if column.dtype.startswith("float") else _integers
         features[f"columns/{name}"] = encode([record.columns[name]])
     return features
@@ -128,3 +124,6 @@ def _framed(data: bytes) -> bytes:
 def _masked_crc(data: bytes) -> bytes:
     crc = _core.records.crc32c(data)
     return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+
+FORMAT = Format("tfrecord", "TFRecords", read=None, write=write, holds=set(Part), is_one_file=True)

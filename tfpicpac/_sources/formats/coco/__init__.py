@@ -1,0 +1,16 @@
+"""COCO's JSON: boxes, polygons, run lengths, crowds and keypoints."""
+
+from tfpicpac._sources.formats.coco.reading import find_files, read
+from tfpicpac._sources.formats.coco.writing import write
+from tfpicpac._sources.reading.model import Format
+from tfpicpac._sources.writing.model import Part
+
+FORMAT = Format(
+    "coco",
+    "COCO labels",
+    read,
+    find_files,
+    write=write,
+    holds=set(Part) - {Part.MASKS, Part.TARGETS},
+    needs_objects=True,
+)

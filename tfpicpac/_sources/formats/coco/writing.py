@@ -1,0 +1,96 @@
+"""Writing images/ and a COCO file."""
+
+import json
+import os
+from typing import Any
+
+import numpy as np
+
+from tfpicpac._labels.objects import Object
+from tfpicpac._records.record import Record
+from tfpicpac._sources.writing.files import as_json, write_images
+from tfpicpac._sources.writing.model import Contents
+from tfpicpac._sources.writing.objects import segmentation
+
+
+def write(contents: Contents, folder: str) -> None:
+    category_ids, keeps_image_ids = _category_ids(contents), _has_image_ids(contents)
+    # Annotations are kept as text, which takes a fraction of the memory.
+    images, annotations, ids = [], [], []
+    for position, (stem, entry) in enumerate(write_images(contents, os.path.join(folder, "images")), 1):
+        record, (width, height) = entry.record, entry.image.size
+        image_id = record.columns["image_id"] if keeps_image_ids else position
+        image = {"id": image_id, "file_name": stem + entry.image.suffix, "width": width, "height": height}
+        if columns := {key: as_json(value) for key, value in record.columns.items() if key != "image_id"}:
+            image["columns"] = columns
+        if entry.has_own_label:
+            image["label"] = as_json(record.label)
+        images.append(image)
+        for label, thing in entry.objects:
+            annotation = {"image_id": image_id, "category_id": category_ids[label]}
+            annotation |= _annotation(thing, record, width * height)
+            annotations.append(json.dumps(annotation, separators=(",", ":")))
+            ids.append(thing.id)
+    if any("label" in image for image in images):
+        contents.notes.append("The records' own labels are under each image's \"label\", which import does not read.")
+    if None in ids or len(set(ids)) < len(ids):
+        ids = list(range(1, len(ids) + 1))
+    categories = _categories(contents, category_ids)
+    with open(os.path.join(folder, "annotations.json"), "w") as file:
+        file.write(
+            f'{{"info":{{}},"licenses":[],"images":{json.dumps(images)},\n"categories":{json.dumps(categories)},'
+        )
+        file.write('\n"annotations":[')
+        for index, (id, text) in enumerate(zip(ids, annotations, strict=True)):
+            file.write(f'{"," if index else ""}\n{{"id":{id},{text[1:]}')
+        file.write("]}\n")
+
+
+def _annotation(thing: Object, record: Record, pixels: int) -> dict[str, Any]:
+    assert thing.xyxy
+    x0, y0, x1, y1 = thing.xyxy
+    entry: dict[str, Any] = {"bbox": [x0, y0, round(x1 - x0, 3), round(y1 - y0, 3)], "iscrowd": int(thing.crowd)}
+    if thing.area is not None:  # in the pixels that the image had before any shrinking
+        area = thing.area * pixels / np.prod(record.original_size) if record.original_size else thing.area
+    elif thing.mask is not None:
+        area = int(np.count_nonzero(thing.mask))
+    else:
+        area = sum(map(_polygon_area, thing.polygons)) or (x1 - x0) * (y1 - y0)
+    entry |= {"area": float(area), "segmentation": segmentation(thing)}
+    if thing.keypoints is not None:
+        entry["keypoints"] = [value for x, y, seen in thing.keypoints.tolist() for value in (x, y, int(seen))]
+        entry["num_keypoints"] = int(np.count_nonzero(thing.keypoints[:, 2]))
+    return entry | ({"difficult": 1} if thing.difficult else {})
+
+
+def _polygon_area(ring: np.ndarray) -> float:
+    x, y = ring.T
+    return abs(x @ np.roll(y, 1) - y @ np.roll(x, 1)) / 2
+
+
+def _category_ids(contents: Contents) -> list[int]:
+    """The stored ones, if a reader that sorts by them gets the same labels."""
+    ids = contents.schema.other.get("category_ids")
+    if ids and all(isinstance(id, int) for id in ids) and ids == sorted(set(ids)):
+        return ids
+    if ids:
+        contents.notes.append("Numbered the categories from 1, since their ids were incomplete or out of label order.")
+    return list(range(1, len(contents.object_classes) + 1))
+
+
+def _has_image_ids(contents: Contents) -> bool:
+    column = contents.schema.columns.get("image_id")
+    if column is None or column.shape or column.dtype not in ("int64", "string"):
+        return False
+    if contents.is_distinct("image_id"):
+        return True
+    contents.notes.append("Numbered the images from 1, since some share an image_id.")
+    return False
+
+
+def _categories(contents: Contents, ids: list[int]) -> list[dict[str, Any]]:
+    categories = [{"id": ids[label], "name": name} for label, name in enumerate(contents.object_classes)]
+    if names := contents.schema.keypoint_names:
+        skeleton = [[first + 1, second + 1] for first, second in contents.schema.skeleton]
+        return [category | {"keypoints": names, "skeleton": skeleton} for category in categories]
+    return categories
