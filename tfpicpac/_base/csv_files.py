@@ -137,6 +137,7 @@ def _without_thousands_marks(cells: Sequence[str]) -> Sequence[str]:
 
 
 def _rows(text: str, delimiter: str, check_quotes: bool) -> Iterator[tuple[int, list[str]]]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # the run lengths of a large mask are one cell
     # A last line of our own shows a quote that is never closed, which would swallow the rest of the file.
     reader = csv.reader(itertools.chain(io.StringIO(text), ["\n", "end"]), delimiter=delimiter, skipinitialspace=True)
     last = text.count("\n") + (not text.endswith("\n") and bool(text)) + 2

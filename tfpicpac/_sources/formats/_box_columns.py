@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tfpicpac._base import csv_files
 from tfpicpac._base.errors import DataError
-from tfpicpac._sources.tables import names_an_image
+from tfpicpac._sources.rows import names_an_image
 
 _LEFT_TOP = [("xmin", "ymin"), ("minx", "miny"), ("left", "top"), ("x0", "y0"), ("x1", "y1"), ("xtl", "ytl")]
 _RIGHT_BOTTOM = [("xmax", "ymax"), ("maxx", "maxy"), ("right", "bottom"), ("x1", "y1"), ("x2", "y2"), ("xbr", "ybr")]

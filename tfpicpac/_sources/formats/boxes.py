@@ -21,13 +21,14 @@ from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats._box_columns import find_box_columns, is_box_table, parse_box_table
 from tfpicpac._sources.formats._centres import are_centres, centred
 from tfpicpac._sources.listing import Skipped
+from tfpicpac._sources.locating import as_filename
 from tfpicpac._sources.pairing import Wanted
 from tfpicpac._sources.reading.classes import MAX_CLASS_ID, Vocabulary, relabel
 from tfpicpac._sources.reading.model import Collection, Drawing, Format, Lost, Request, Sample, are_fractions
 from tfpicpac._sources.reading.sidecars import no_images, unnamed_images
+from tfpicpac._sources.rows import Rows, columns_named, find_column, find_image_column
 from tfpicpac._sources.split_columns import find_split_column, rows_of_split
 from tfpicpac._sources.splits import ALL, places_in_split
-from tfpicpac._sources.tables import Rows
 
 _CLASS_NAMES = ("class", "classname", "label", "labelname", "category", "categoryname", "name", "object", "type")
 _CLASS_IDS = ("classid", "categoryid", "labelid", "labels", "classes", "target")
@@ -63,9 +64,9 @@ class _Table:
                 "name four columns xmin, ymin, xmax, ymax or x, y, w, h, or name one that holds them all xyxy or xywh"
             )
         self._layout, self._box_columns = found.layout, found
-        self._image_column = tables.find_image_column(rows, request.image_column)
+        self._image_column = find_image_column(rows, request.image_column)
         self._used = {self._image_column, *found.names}
-        self._class_column = tables.find_column(rows, request.label_column, "label_column")
+        self._class_column = find_column(rows, request.label_column, "label_column")
         self._class_column = self._class_column or self._take(_CLASS_NAMES + _CLASS_IDS)
         self._used.add(self._class_column or "")
         self._flags = {flag: column for flag, names in _FLAG_NAMES.items() if (column := self._take(names))}
@@ -104,7 +105,7 @@ class _Table:
                 continue
             if all(len({str(values[row]) for row in image.rows}) == 1 for image in images):
                 firsts = [values[image.rows[0]] for image in images]
-                typed = parse_values(firsts, self.rows.delimiter) if self.rows.file else firsts
+                typed = parse_values(firsts, self.rows.delimiter) if self.rows.delimiter else firsts
                 columns[name] = as_column(name, typed, lambda index: self.place(images[index].rows[0]))
             elif self._may_hold_classes(values):
                 raise DataError(
@@ -120,7 +121,7 @@ class _Table:
         """For a column that would otherwise be left out."""
         if self._class_column or self._only_class:
             return False
-        typed = parse_values(values, self.rows.delimiter) if self.rows.file else values
+        typed = parse_values(values, self.rows.delimiter) if self.rows.delimiter else values
         return all(isinstance(value, str) or is_missing(value) for value in typed)
 
     def place(self, row: int) -> str:
@@ -130,14 +131,14 @@ class _Table:
         return f"{'line' if self.rows.file else 'row'} {self.rows.lines[row]}"
 
     def _take(self, names: Sequence[str]) -> str | None:
-        column = next((name for name in tables.columns_named(self.rows, names) if name not in self._used), None)
+        column = next((name for name in columns_named(self.rows, names) if name not in self._used), None)
         self._used.add(column or "")
         return column
 
     def _numbers(self, values: Any) -> list[Any]:
         """Numbers, None for empty cells, and _Unclear for any other."""
         delimiter = self.rows.delimiter
-        if not self.rows.file:
+        if not delimiter:
             return [None if is_missing(value) else np.asarray(value).tolist() for value in values]
         if column_of_numbers := csv_files.parse_numbers(values, delimiter):
             return column_of_numbers
@@ -163,7 +164,7 @@ class _Table:
             if is_missing(name):
                 self.problems.append(Lost(self.place(row), "it names no image; dropped it"))
                 continue
-            name = tables.as_filename(name, self.place, row)
+            name = as_filename(name, self.place, row)
             size = documents.stated_size(*(side[row] for side in self._sizes)) if self._sizes else None
             image = images.get(name) or images.setdefault(name, _Image(Drawing(self.name, size=size)))
             image.rows.append(row)

@@ -1,0 +1,106 @@
+"""Reading the rows of a text file: a CSV, JSON Lines, or a list with a path on each line."""
+
+import json
+import os
+import re
+from typing import Any
+
+from tfpicpac._base import csv_files
+from tfpicpac._base.errors import DataError
+from tfpicpac._base.text_files import read_text
+from tfpicpac._sources.files import is_named_as_image
+from tfpicpac._sources.listing import Options
+from tfpicpac._sources.rows import IMAGE_NAMES, LABEL_NAMES, Rows, names_an_image
+
+JSON_LINES = (".jsonl", ".ndjson")
+
+
+def read_rows(path: str, options: Options) -> Rows:
+    return parse_rows(read_text(path, options.text_encoding), path, options)
+
+
+def parse_rows(text: str, path: str, options: Options) -> Rows:
+    """`text` is that of the file at `path`, or its first lines."""
+    if path.lower().endswith(JSON_LINES):
+        return parse_json_lines(text, path)
+    if not path.lower().endswith((".csv", ".tsv")) and not _is_delimited(text):
+        return _parse_list(text, path, options.root or os.path.dirname(path))
+    chosen = [csv_files.fold(name) for name in (options.image_column, options.label_column) if name]
+    table = csv_files.parse_table(text, path, {*IMAGE_NAMES, *LABEL_NAMES, *chosen}, names_an_image)
+    if not table.has_header and not chosen:
+        table.columns = _name_columns(table)
+    return rows_of_table(table, path)
+
+
+def rows_of_table(table: csv_files.Table, path: str) -> Rows:
+    return Rows(table.columns, path, f"{path} line", table.lines, path, table.delimiter)
+
+
+def parse_json_lines(text: str, path: str) -> Rows:
+    """Each line is an object, whose keys are the columns."""
+    entries: dict[int, dict[str, Any]] = {}
+    for number, line in enumerate(text.split("\n"), 1):
+        if line := line.strip().lstrip("\ufeff"):
+            try:
+                entries[number] = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                raise DataError(f"{path} line {number} is not valid JSON ({error}); write one object a line") from None
+            if not isinstance(entries[number], dict):
+                raise DataError(f'{path} line {number} must be a JSON object, such as {{"file_name": "a.jpg"}}')
+    names = list(dict.fromkeys(name for entry in entries.values() for name in entry))
+    if len(names) * len(entries) > max(len(text), 10**6):
+        raise DataError(f"{path}: its lines have {len(names):,} keys between them; give every line the same keys")
+    columns = {name: [entry.get(name) for entry in entries.values()] for name in names}
+    return Rows(columns, path, f"{path} line", list(entries), path)
+
+
+def _name_columns(table: csv_files.Table) -> dict[str, list[str]]:
+    """Without a header, the label is the only other column, or else the class name that follows the path."""
+    columns = list(table.columns.items())
+    if len(columns) == 2:
+        (_, first), (_, second) = columns
+        swapped = names_an_image(second[:20]) and not names_an_image(first[:20])
+        return {"path": second, "label": first} if swapped else {"path": first, "label": second}
+    if len(columns) > 2:
+        (_, first), (_, second), *rest = columns
+        is_name = not names_an_image(second[:20]) and csv_files.parse_numbers(second[:20], table.delimiter) is None
+        if names_an_image(first[:20]) and is_name:
+            return {"path": first, "label": second, **dict(rest)}
+    return table.columns
+
+
+def _is_delimited(text: str) -> bool:
+    """Whether a delimiter stands beside the paths, and not merely within them."""
+    delimiter = csv_files.find_delimiter(text)
+    if delimiter is None or delimiter == "\t":
+        return delimiter is not None
+    lines = text[: 1 << 16].split("\n")
+    return any(names_an_image([cell.strip(' "') for cell in line.split(delimiter)[:-1]]) for line in lines)
+
+
+def end_of_path(line: str) -> int | None:
+    """Where the first image's suffix ends. Both a path and what follows it may have spaces."""
+    ends = (space.start() for space in re.finditer(r"\s+|$", line))
+    return next((end for end in ends if is_named_as_image(line[max(end - 16, 0) : end].rstrip('"'))), None)
+
+
+def listed_lines(text: str) -> list[tuple[int, str]]:
+    """The lines of a list that are neither blank nor comments, stripped, with their numbers."""
+    numbered = [(number, line.strip().lstrip("\ufeff")) for number, line in enumerate(text.split("\n"), 1)]
+    return [(n, line) for n, line in numbered if line and (line[0] != "#" or names_an_image(line.split()[:1]))]
+
+
+def _parse_list(text: str, path: str, folder: str) -> Rows:
+    """A path on each line, and perhaps a label after a space."""
+    numbered = listed_lines(text)
+    names, labels = [], []
+    for _, line in numbered:
+        cut = end_of_path(line)
+        if cut is None or (cut < len(line) and is_named_as_image(line)):
+            whole = os.path.exists(os.path.join(folder, line))
+            cut = len(line) if whole else cut or len(line.rsplit(maxsplit=1)[0])
+        names.append(line[:cut].strip('"'))
+        labels.append(line[cut:].strip().strip('"'))
+    start = 1 if len(names) > 1 and csv_files.fold(names[0]) in IMAGE_NAMES and is_named_as_image(names[1]) else 0
+    columns = {"path": names[start:], "label": labels[start:]} if any(labels[start:]) else {"path": names[start:]}
+    return Rows(columns, path, f"{path} line", [number for number, _ in numbered[start:]], path, "\t")
