@@ -10,14 +10,23 @@
 namespace tfpicpac {
 namespace {
 
+Strides StridesOf(const StoredArray& array) {
+  const ptrdiff_t pixel_size = ptrdiff_t{array.channels} * array.type.size;
+  return array.strides.value_or(Strides{pixel_size * array.width, pixel_size, array.type.size});
+}
+
+bool IsInterleaved(const StoredArray& array) {
+  const Strides strides = StridesOf(array);
+  return strides.x == ptrdiff_t{array.channels} * array.type.size &&
+         (strides.channel == array.type.size || array.channels == 1);
+}
+
 // The general case: any order of axes, channels and bytes.
 template <typename From, typename Convert>
 void Gather(const StoredArray& array, Rect region, const Pixels& to, Convert convert) {
   using To = decltype(convert(From{}));
-  const size_t width = array.width, height = array.height, channels = array.channels;
-  const size_t y_step = sizeof(From) * (array.column_major ? 1 : width * channels);
-  const size_t x_step = sizeof(From) * (array.column_major ? height : channels);
-  const size_t c_step = sizeof(From) * (array.column_major ? height * width : 1);
+  const size_t channels = array.channels;
+  const auto [y_step, x_step, c_step] = StridesOf(array);
   const bool big_endian = array.type.big_endian, bgr = array.bgr;
   for (int y = region.y0; y < region.y1; ++y) {
     To* pixel = to.Row<To>(y - region.y0);
@@ -59,8 +68,9 @@ void SwapRedAndBlue(const uint8_t* __restrict from, size_t pixels, uint8_t* __re
 
 void CopyRows(const StoredArray& array, Rect region, const Pixels& to) {
   const size_t pixel_size = array.channels * static_cast<size_t>(array.type.size), width = to.width;
+  const Strides strides = StridesOf(array);
   for (int y = region.y0; y < region.y1; ++y) {
-    const uint8_t* from = array.data + (static_cast<size_t>(y) * array.width + region.x0) * pixel_size;
+    const uint8_t* from = array.data + y * strides.y + region.x0 * strides.x;
     uint8_t* row = to.Row(y - region.y0);
     if (!array.bgr) {
       std::memcpy(row, from, width * pixel_size);
@@ -70,6 +80,22 @@ void CopyRows(const StoredArray& array, Rect region, const Pixels& to) {
       Vectorized([=] { SwapRedAndBlue<4>(from, width, row); });
     }
   }
+}
+
+void InterleaveRow(const uint8_t* __restrict from, ptrdiff_t plane, size_t pixels, uint8_t* __restrict to) {
+  for (size_t x = 0; x < pixels; ++x) {
+    for (int c = 0; c < 3; ++c) to[3 * x + c] = (from + c * plane)[x];
+  }
+}
+
+// Three planes of bytes, which is how keras.datasets holds CIFAR.
+void InterleavePlanes(const StoredArray& array, Rect region, const Pixels& to) {
+  const Strides strides = StridesOf(array);
+  Vectorized([=] {
+    for (int y = region.y0; y < region.y1; ++y) {
+      InterleaveRow(array.data + y * strides.y + region.x0, strides.channel, to.width, to.Row(y - region.y0));
+    }
+  });
 }
 
 }  // namespace
@@ -111,8 +137,10 @@ Pixels CopyRegion(const StoredArray& array, Rect region, Arena& arena) {
     Gather<uint64_t>(array, region, to, Narrow<uint64_t>);
   } else if (kind == 'i' && size == 8) {
     Gather<int64_t>(array, region, to, Narrow<int64_t>);
-  } else if (!array.column_major && (size == 1 || !(big_endian || array.bgr))) {
+  } else if (IsInterleaved(array) && (size == 1 || !(big_endian || array.bgr))) {
     CopyRows(array, region, to);
+  } else if (size == 1 && array.channels == 3 && StridesOf(array).x == 1) {
+    InterleavePlanes(array, region, to);
   } else {
     VisitDepth(to.depth,
                [&](auto zero) { Gather<decltype(zero)>(array, region, to, [](auto v) { return v; }); });

@@ -17,13 +17,18 @@ struct ValueType {
 // What the values become: bool is uint8, float16 is float32, and wider integers are int32.
 std::optional<Depth> DepthFor(ValueType type);
 
+// The bytes from a value to the one in the next row, column and channel.
+struct Strides {
+  ptrdiff_t y = 0, x = 0, channel = 0;
+};
+
 // A view of values that may be unaligned.
 struct StoredArray {
   const uint8_t* data = nullptr;
   int width = 0, height = 0, channels = 1;
-  ValueType type;             // one that has a Depth
-  bool column_major = false;  // the row varies fastest and the channel slowest
-  bool bgr = false;           // the first and third channels are swapped
+  ValueType type;                  // one that has a Depth
+  std::optional<Strides> strides;  // none for interleaved rows without gaps
+  bool bgr = false;                // the first and third channels are swapped
 };
 
 // Whether the first 16 bytes are consistent as the header of a raw array, which has no signature.
@@ -34,6 +39,10 @@ StoredArray ParseRaw(Bytes bytes);
 StoredArray ParseNpy(Bytes bytes);
 
 ImageInfo Describe(const StoredArray& array);
+
+// As those in codec.h, for an array that came without a header.
+ImageInfo Probe(const StoredArray& array, int64_t max_pixels);
+Decoded DecodeRegion(const StoredArray& array, const ImageInfo& info, Rect region, Arena& arena);
 
 // Throws if an integer does not fit its Depth.
 Pixels CopyRegion(const StoredArray& array, Rect region, Arena& arena);

@@ -103,6 +103,12 @@ ImageInfo Probe(Bytes bytes, int64_t max_pixels) {
   return info;
 }
 
+ImageInfo Probe(const StoredArray& array, int64_t max_pixels) {
+  const ImageInfo info = Describe(array);
+  CheckSize(info, max_pixels);
+  return info;
+}
+
 Pixels Decode(Bytes bytes, const ImageInfo& info, Arena& arena) {
   const Stored stored = CodecFor(info.format).read(bytes, info, arena);
   return stored.palette ? ApplyPalette(stored.pixels, *stored.palette, info.channels, arena) : stored.pixels;
@@ -118,12 +124,16 @@ Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena) {
   return mask;
 }
 
+Decoded DecodeRegion(const StoredArray& array, const ImageInfo& info, Rect region, Arena& arena) {
+  const Rect samples = SamplesFor(region, 1, info);
+  return {{{CopyRegion(array, samples, arena), samples.x0, samples.y0}}};
+}
+
 Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena) {
   if (info.format == Format::kJpeg) return DecodeJpegRegion(bytes, info, request, arena);
   if (info.format == Format::kRaw || info.format == Format::kNpy) {
     const StoredArray array = info.format == Format::kRaw ? ParseRaw(bytes) : ParseNpy(bytes);
-    const Rect samples = SamplesFor(request.region, 1, info);
-    return {{{CopyRegion(array, samples, arena), samples.x0, samples.y0}}};
+    return DecodeRegion(array, info, request.region, arena);
   }
   return {{{Decode(bytes, info, arena)}}};
 }

@@ -61,11 +61,15 @@ StoredArray ParseNpy(Bytes bytes) {
   StoredArray array;
   array.data = Data(values);
   array.type = ParseType(ValueOf(header, "descr"));
-  array.column_major = StartsWith(ValueOf(header, "fortran_order"), "True");
+  const bool column_major = StartsWith(ValueOf(header, "fortran_order"), "True");
   ParseShape(ValueOf(header, "shape"), array);
   const size_t row = static_cast<size_t>(array.width) * array.channels * array.type.size;
   if (row && values.size() / row < static_cast<size_t>(array.height)) {
     FailTooShort(".npy", bytes, array.width, array.height);
+  }
+  if (column_major && row) {
+    const ptrdiff_t size = array.type.size;
+    array.strides = {size, size * array.height, size * array.height * array.width};
   }
   return array;
 }

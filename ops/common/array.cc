@@ -56,10 +56,21 @@ void Stack::PutString(int64_t index, Bytes value) {
   array_.strings[index] = value;
 }
 
+void Stack::PutStrings(int64_t index, std::vector<std::string> values) {
+  ragged_.resize(array_.shape[0]);
+  ragged_[index] = {DType::kString, {int64_t(values.size())}, {}, std::move(values)};
+}
+
 Array Stack::Finish() && {
   if (ragged_.empty()) return std::move(array_);
   Shape shape = ragged_[0].shape;
   for (size_t i = 1; i < ragged_.size(); ++i) shape[0] += ragged_[i].shape[0];
+  if (array_.type == DType::kString) {
+    Array texts{DType::kString, std::move(shape), {}, {}};
+    for (const Array& part : ragged_)
+      texts.strings.insert(texts.strings.end(), part.strings.begin(), part.strings.end());
+    return texts;
+  }
   const Array joined = Array::Allocate(array_.type, std::move(shape), *pool_);
   uint8_t* to = joined.values<uint8_t>();
   for (const Array& part : ragged_) to = std::copy_n(part.values<uint8_t>(), part.bytes(), to);

@@ -71,6 +71,8 @@ class Stack {
   void* RaggedSlot(int64_t index, const Shape& shape);
 
   void PutString(int64_t index, Bytes value);
+  // In place of PutString, for a ragged output.
+  void PutStrings(int64_t index, std::vector<std::string> values);
 
   Array Finish() &&;
 

@@ -89,13 +89,11 @@ Job& Job::target() {
 
 Sample Job::TargetOf(const Sample& sample) const {
   return sample.WithErrorContext([&] {
-    const std::optional<Bytes> image = FindLabelFields(sample.record).target;
-    if (!image) Fail(ErrorKind::kBadData, "the record has none");
-    Sample target = WithImage(sample.position, *image);
+    Sample target = WithImage(sample.position, sample.StoredTarget());
     target.partner = sample.partner;
     target.is_target = true;
     target.decode_cache = sample.decode_cache;
-    target.stamp = ~sample.stamp;  // which keeps its entries there apart from the image's
+    target.stamp = ~target.stamp;  // which keeps its entries there apart from the image's
     pipeline_.Inspect(target);
     ScaleOf(target, sample);
     return target;

@@ -27,6 +27,7 @@ class Job final : private Partners {
   Job(const Job&) = delete;
 
   const Sample& sample() const { return sample_; }
+  uint64_t key() const { return key_; }
   bool stand_in() const { return stand_in_; }
   Arena& arena() const { return arena_; }
 

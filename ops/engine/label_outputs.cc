@@ -39,7 +39,7 @@ class NumberColumn {
       : type_(ParseDType(column["dtype"])), numbers_(column["numbers"].Integers()) {}
 
   float At(const Sample& sample, size_t index) const {
-    const Bytes value = sample.record.Column(numbers_.at(sample.file));
+    const Bytes value = sample.Column(numbers_.at(sample.file));
     if (value.size() < (index + 1) * ByteSize(type_)) {
       Fail(ErrorKind::kBadData, "a column has ", value.size(), " bytes, too few for its type");
     }

@@ -56,7 +56,7 @@ Pipeline::Pipeline(const Spec& spec)
 }
 
 void Pipeline::Inspect(Sample& sample) const {
-  if (!sample.array) sample.info = Probe(sample.image(), max_pixels_);
+  sample.info = sample.array ? Probe(*sample.array, max_pixels_) : Probe(sample.image(), max_pixels_);
   sample.exif_orientation = sample.info.orientation;
   if (!upright_ && !sample.is_target) sample.info.orientation = 1;
 }

@@ -68,15 +68,13 @@ Output IsStandIn(const Spec& output, const Spec&) {
 
 Output Filename(const Spec& output, const Spec&) {
   RequireType(output, DType::kString);
-  return [](Job& job, Stack& stack, int64_t index) {
-    stack.PutString(index, job.sample().record.Find(Extra::kFilename).value_or(Bytes()));
-  };
+  return [](Job& job, Stack& stack, int64_t index) { stack.PutString(index, job.sample().filename()); };
 }
 
 Output Column(const Spec& output, const Spec&) {
   const std::vector<int> numbers = output["numbers"].Integers();  // the column's place in each database
   const Array one{ParseDType(output["dtype"]), ShapeOption(output), {}, {}};
-  const auto read = [numbers](const Sample& sample) { return sample.record.Column(numbers.at(sample.file)); };
+  const auto read = [numbers](const Sample& sample) { return sample.Column(numbers.at(sample.file)); };
   if (one.type == DType::kString) {
     return [read](Job& job, Stack& stack, int64_t index) { stack.PutString(index, read(job.sample())); };
   }
@@ -87,6 +85,35 @@ Output Column(const Spec& output, const Spec&) {
     }
     std::copy_n(value.data(), bytes, static_cast<char*>(to));
   });
+}
+
+// A column that holds a list of texts for each record, as a ragged output.
+Output Texts(const Spec& output, const Spec&) {
+  RequireType(output, DType::kString);
+  output.Ignore({"ragged"});
+  return [numbers = output["numbers"].Integers()](Job& job, Stack& stack, int64_t index) {
+    stack.PutStrings(index, job.sample().Texts(numbers.at(job.sample().file)));
+  };
+}
+
+Output TextCounts(const Spec& output, const Spec&) {
+  RequireType(output, DType::kInt32);
+  return [numbers = output["numbers"].Integers()](Job& job, Stack& stack, int64_t index) {
+    const int32_t count = job.sample().Texts(numbers.at(job.sample().file)).size();
+    stack.Put(index, {}, &count);
+  };
+}
+
+// Two random numbers for the user's own steps.
+Output Seeds(const Spec& output, const Spec&) {
+  RequireType(output, DType::kInt64);
+  return [](Job& job, Stack& stack, int64_t index) {
+    constexpr uint64_t kSeedsPart =
+        ~uint64_t{15};  // apart from the counters of draws, partners and stand-ins
+    RandomGenerator random(Derive(job.key(), kSeedsPart));
+    const uint64_t seeds[] = {random.Bits(), random.Bits()};
+    stack.Put(index, {2}, seeds);
+  };
 }
 
 // Of the image that the first step sees.
@@ -137,6 +164,9 @@ const OutputKind kRecordOutputs[] = {
     {"classes", Class},
     {"filenames", Filename},
     {"column", Column},
+    {"texts", Texts},
+    {"text_counts", TextCounts},
+    {"seeds", Seeds},
     {"matrices", Matrices},
 };
 

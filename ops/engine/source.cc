@@ -7,6 +7,7 @@
 
 #include "ops/common/error.h"
 #include "ops/common/stage_clock.h"
+#include "ops/engine/lent_tables.h"
 #include "ops/engine/read_file.h"
 #include "ops/records/fork_safe_mutex.h"
 
@@ -21,44 +22,54 @@ class Databases : public Source {
 
   Sample Read(int64_t position, Arena& arena) const override {
     const InStage stage(Stage::kRead);
-    Sample sample;
-    sample.position = position;
-    sample.file = FileOf(position);
-    const RecordFile& file = *storage_.files[sample.file];
-    sample.record =
-        file.ReadOnTrust(position - storage_.starts[sample.file], storage_.max_record_bytes, arena);
-    if (for_one_batch_) {
-      unchecked_.insert(sample.file);
-    } else {
-      file.RequireNotWrittenOver();
-    }
-    sample.stamp = sample.record.checksum;
+    const int part = PartOf(position);
+    const int64_t record = position - storage_.starts[part];
+    const SampleTable* table = storage_.parts[part].table.get();
+    Sample sample = table ? ReadRow(*table, record, position, arena) : ReadRecord(part, record, arena);
+    sample.file = part;
     sample.decode_cache = storage_.decode_cache.get();
     return sample;
   }
 
   Origin Locate(int64_t position) const override {
-    const int file = FileOf(position);
-    return {storage_.files[file]->path(), position - storage_.starts[file]};
+    const int part = PartOf(position);
+    const int64_t record = position - storage_.starts[part];
+    const auto& [file, table] = storage_.parts[part];
+    return table ? Origin{table->place(record)} : Origin{file->path(), record};
   }
 
   void Prefetch(int64_t position) const override {
-    const int file = FileOf(position);
-    storage_.files[file]->Prefetch(position - storage_.starts[file]);
+    const int part = PartOf(position);
+    if (const auto& file = storage_.parts[part].file) file->Prefetch(position - storage_.starts[part]);
   }
 
   void Finish() const override {
-    for (const int file : unchecked_) {
+    for (const int part : unchecked_) {
+      const RecordFile& file = *storage_.parts[part].file;
       try {
-        storage_.files[file]->RequireNotWrittenOver();
+        file.RequireNotWrittenOver();
       } catch (const Error& error) {
-        Fail(error.kind(), storage_.files[file]->path(), ": ", error.what());
+        Fail(error.kind(), file.path(), ": ", error.what());
       }
     }
   }
 
  private:
-  int FileOf(int64_t position) const {
+  Sample ReadRecord(int part, int64_t record, Arena& arena) const {
+    const RecordFile& file = *storage_.parts[part].file;
+    Sample sample;
+    sample.position = storage_.starts[part] + record;
+    sample.record = file.ReadOnTrust(record, storage_.max_record_bytes, arena);
+    if (for_one_batch_) {
+      unchecked_.insert(part);
+    } else {
+      file.RequireNotWrittenOver();
+    }
+    sample.stamp = sample.record.checksum;
+    return sample;
+  }
+
+  int PartOf(int64_t position) const {
     return std::upper_bound(storage_.starts.begin(), storage_.starts.end(), position) -
            storage_.starts.begin() - 1;
   }
@@ -78,13 +89,12 @@ class Files : public Source {
     const InStage stage(Stage::kRead);
     const std::string path = PathAt(position);
     const FileContents file = ReadFile(path, storage_.max_record_bytes, arena);
-    Sample sample = WithImage(position, file.bytes);
+    Sample sample = WithImage(position, {file.bytes, std::nullopt, file.stamp});
     sample.record.id = position;
     if (const Bytes rest = paths_.at(position).substr(path.size()); rest.size() > sizeof(float)) {
       sample.record.label = Load<float>(rest.data() + 1);
       sample.record.extras = rest.substr(1 + sizeof(float));
     }
-    sample.stamp = file.stamp;
     sample.decode_cache = storage_.decode_cache.get();
     return sample;
   }
@@ -102,18 +112,18 @@ class Files : public Source {
   Strings paths_;
 };
 
-class InMemory : public Source {
+class Batch : public Source {
  public:
-  InMemory(int64_t count, std::function<Sample(int64_t, Arena&)> read)
-      : count_(count), read_(std::move(read)) {}
+  explicit Batch(SampleTable table) : table_(std::move(table)) {}
 
-  int64_t size() const override { return count_; }
-  Sample Read(int64_t position, Arena& arena) const override { return read_(position, arena); }
+  int64_t size() const override { return table_.count; }
+  Sample Read(int64_t position, Arena& arena) const override {
+    return ReadRow(table_, position, position, arena);
+  }
   Origin Locate(int64_t position) const override { return {Concat("image ", position, " of the batch")}; }
 
  private:
-  int64_t count_;
-  std::function<Sample(int64_t, Arena&)> read_;
+  SampleTable table_;
 };
 
 constexpr int64_t kMaxCount = int64_t{1} << 52;
@@ -142,6 +152,21 @@ std::shared_ptr<Storage> ShareStorage(const std::string& key, std::shared_ptr<St
   return made;
 }
 
+// Returns the part that a spec names, and how many of its records the dataset has.
+std::pair<Storage::Part, int64_t> OpenPart(const Spec& database) {
+  if (!database["table"].null()) {
+    const std::shared_ptr<const SampleTable> table = BorrowTable(database["table"].String());
+    return {{nullptr, table}, table->count};
+  }
+  const auto file = RecordFile::Open(database["path"].String());
+  const int64_t count = database["count"].Integer(0, kMaxCount);
+  if (file->size() < count || std::to_string(file->Fingerprint(count)) != database["fingerprint"].String()) {
+    Fail(ErrorKind::kIo, file->path(),
+         " has been replaced since the dataset was made; call tp.dataset again");
+  }
+  return {{file, nullptr}, count};
+}
+
 }  // namespace
 
 std::string Origin::Describe() const { return record < 0 ? path : Concat(path, " record ", record); }
@@ -149,28 +174,26 @@ std::string Origin::Describe() const { return record < 0 ? path : Concat(path, "
 std::shared_ptr<Storage> Storage::Open(const Spec& spec) {
   std::string key = spec["token"].String();
   for (const Spec& database : spec["databases"].Items()) {
+    if (!database["table"].null()) {
+      key += Concat('\0', database["table"].String());
+      continue;
+    }
     key += Concat('\0', database["path"].String(), '\0', database["count"].Integer(0, kMaxCount), ' ',
                   database["fingerprint"].String());
   }
   // The token is a hash of these, so a storage that is shared already has them.
   spec.Ignore({"file_count", "paths", "max_record_bytes", "index_budget", "pixel_budget"});
   const std::shared_ptr<Storage> known = FindStorage(key);
-  const auto is_still_there = [](const auto& file) { return file->IsStillThere(); };
-  if (known && std::all_of(known->files.begin(), known->files.end(), is_still_there)) return known;
+  const auto is_still_there = [](const Part& part) { return part.table || part.file->IsStillThere(); };
+  if (known && std::all_of(known->parts.begin(), known->parts.end(), is_still_there)) return known;
 
   auto storage = std::make_shared<Storage>();
   for (const Spec& database : spec["databases"].Items()) {
-    const auto file = RecordFile::Open(database["path"].String());
-    const int64_t count = database["count"].Integer(0, kMaxCount);
-    if (file->size() < count ||
-        std::to_string(file->Fingerprint(count)) != database["fingerprint"].String()) {
-      Fail(ErrorKind::kIo, file->path(),
-           " has been replaced since the dataset was made; call tp.dataset again");
-    }
-    storage->files.push_back(file);
+    const auto [part, count] = OpenPart(database);
+    storage->parts.push_back(part);
     storage->starts.push_back(storage->starts.back() + count);
   }
-  if (storage->files.empty()) storage->starts.push_back(spec["file_count"].Integer(0, kMaxCount));
+  if (storage->parts.empty()) storage->starts.push_back(spec["file_count"].Integer(0, kMaxCount));
   storage->max_record_bytes = spec["max_record_bytes"].Integer(1, kMaxCount);
   storage->decode_cache =
       std::make_unique<DecodeCache>(storage->starts.back(), spec["index_budget"].Integer(0, kMaxCount),
@@ -179,25 +202,14 @@ std::shared_ptr<Storage> Storage::Open(const Spec& spec) {
 }
 
 std::unique_ptr<Source> Storage::MakeSource(Strings paths, bool for_one_batch) const {
-  if (files.empty()) return std::make_unique<Files>(*this, std::move(paths));
+  if (parts.empty()) return std::make_unique<Files>(*this, std::move(paths));
   return std::make_unique<Databases>(*this, for_one_batch);
 }
 
-std::unique_ptr<Source> EncodedSource(Strings images) {
-  return std::make_unique<InMemory>(
-      images.count, [images](int64_t position, Arena&) { return WithImage(position, images.at(position)); });
-}
+std::unique_ptr<Source> BatchSource(SampleTable table) { return std::make_unique<Batch>(std::move(table)); }
 
-std::unique_ptr<Source> ArraySource(const Pixels& first, int64_t count) {
-  return std::make_unique<InMemory>(count, [first](int64_t position, Arena& arena) {
-    Sample sample = WithImage(position, {});
-    // The copy has the slack that SIMD reads need.
-    sample.array = Pixels::Allocate(arena, first.width, first.height, first.channels, first.depth);
-    const size_t size = first.stride * first.height;
-    std::copy_n(first.data + position * size, size, sample.array->data);
-    sample.info = {Format::kNpy, first.width, first.height, first.channels, first.channels == 4, first.depth};
-    return sample;
-  });
+SampleTable::Images EncodedImages(Strings images) {
+  return [images](int64_t row, Arena&) { return StoredImage{images.at(row), std::nullopt}; };
 }
 
 }  // namespace tfpicpac

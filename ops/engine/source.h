@@ -24,7 +24,7 @@ class Source {
   virtual ~Source() = default;
 
   virtual int64_t size() const = 0;
-  // Fills in all but `info`, unless the sample is an array. Errors do not name the origin.
+  // Fills in all but `info`. Errors do not name the origin.
   virtual Sample Read(int64_t position, Arena& arena) const = 0;
   virtual Origin Locate(int64_t position) const = 0;
   // A hint that the position will be read soon.
@@ -49,16 +49,22 @@ struct Storage {
   // too. A source `for_one_batch` serves one thread, and checks its files in Finish, not at each read.
   std::unique_ptr<Source> MakeSource(Strings paths, bool for_one_batch = false) const;
 
-  std::vector<std::shared_ptr<const RecordFile>> files;
-  std::vector<int64_t> starts{0};  // of each file's records, then the end
+  // A database, or a table in memory that stands in a database's place. One of the two is set.
+  struct Part {
+    std::shared_ptr<const RecordFile> file;
+    std::shared_ptr<const SampleTable> table;
+  };
+
+  std::vector<Part> parts;
+  std::vector<int64_t> starts{0};  // of each part's records, then the end
   int64_t max_record_bytes = 0;
   std::unique_ptr<DecodeCache> decode_cache;
 };
 
-// Encoded images in memory.
-std::unique_ptr<Source> EncodedSource(Strings images);
+// The rows of one batch, which it names by their place in it.
+std::unique_ptr<Source> BatchSource(SampleTable table);
 
-// `count` images of the same shape, one after another, of which `first` describes the first.
-std::unique_ptr<Source> ArraySource(const Pixels& first, int64_t count);
+// A table's images, from encoded ones.
+SampleTable::Images EncodedImages(Strings images);
 
 }  // namespace tfpicpac

@@ -59,6 +59,7 @@ class Call {
 
   TF_OpKernelContext* context() const { return context_; }
 
+  int input_count() const { return TF_NumInputs(context_); }
   Input input(int index) const;
 
   // Hands over the array's memory without copying it.

@@ -68,12 +68,20 @@ class Engine {
   py::list Encoded(const std::vector<Bytes>& images, const std::vector<uint64_t>& keys) const {
     std::vector<int64_t> positions(images.size());
     std::iota(positions.begin(), positions.end(), 0);
-    return Run(*EncodedSource(StringsOf(images)), {}, positions, keys);
+    SampleTable table;
+    table.count = images.size();
+    table.images = EncodedImages(StringsOf(images));
+    return Run(*BatchSource(table), {}, positions, keys);
   }
 
   template <typename T>
   py::list Decoded(const Contiguous<T>& image, int64_t key) const {
-    return Run(*ArraySource(ViewPixels(image), 1), {}, {0}, {uint64_t(key)});
+    const Pixels pixels = ViewPixels(image);
+    const ValueType type{image.dtype().kind(), sizeof(T)};
+    SampleTable table;
+    table.count = 1;
+    table.images = StackedImages({pixels.data, pixels.width, pixels.height, pixels.channels, type, {}}, 0);
+    return Run(*BatchSource(table), {}, {0}, {uint64_t(key)});
   }
 
  private:

@@ -45,7 +45,7 @@ class OneImage : public Source {
   int64_t size() const override { return 1; }
   Origin Locate(int64_t) const override { return {name_}; }
 
-  Sample Read(int64_t, Arena&) const override { return WithImage(0, image_); }
+  Sample Read(int64_t, Arena&) const override { return WithImage(0, {image_, std::nullopt}); }
 
  private:
   Bytes image_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/common/json_reader.h"
 #include "ops/common/stage_clock.h"
 #include "ops/resample/planes.h"
 #include "ops/sample/decode_cache.h"
@@ -37,9 +38,48 @@ Pixels AsInt32(const Pixels& mask, Arena& arena) {
 
 }  // namespace
 
+Sample ReadRow(const SampleTable& table, int64_t row, int64_t position, Arena& arena) {
+  Sample sample = WithImage(position, table.images(row, arena));
+  sample.table = &table;
+  sample.row = row;
+  sample.record.id = row;
+  if (table.labels) sample.record.label = table.labels(row);
+  return sample;
+}
+
+Bytes Sample::filename() const {
+  if (table) return table->filenames ? table->filenames(row) : Bytes();
+  return record.Find(Extra::kFilename).value_or(Bytes());
+}
+
+Bytes Sample::Column(int index) const { return table ? table->columns.at(index)(row) : record.Column(index); }
+
+std::vector<std::string> Sample::Texts(int column) const {
+  std::vector<std::string> texts;
+  JsonReader json(Column(column));
+  json.Array([&] { texts.emplace_back(json.String()); });
+  json.Finish();
+  return texts;
+}
+
+bool Sample::has_objects() const {
+  return table ? bool(table->objects) : FindLabelFields(record).annotation.has_value();
+}
+
+bool Sample::has_mask() const {
+  return table ? bool(table->masks) : FindLabelFields(record).mask.has_value();
+}
+
+StoredImage Sample::StoredTarget() const {
+  if (table && table->targets) return table->targets(row, *arena);
+  const std::optional<Bytes> image = FindLabelFields(record).target;
+  if (!image) Fail(ErrorKind::kBadData, "the record has none");
+  return {*image, std::nullopt, stamp};
+}
+
 Decoded Sample::Decode(const DecodeRequest& request, Arena& arena) const {
   const InStage stage(Stage::kDecode);
-  Decoded decoded = array          ? Decoded{{Layer{*array}}}
+  Decoded decoded = array          ? DecodeRegion(*array, info, request.region, arena)
                     : decode_cache ? decode_cache->Decode(*this, request, arena)
                                    : DecodeRegion(image(), info, request, arena);
   for (Layer& layer : decoded.layers) Trim(layer, request.region);
@@ -55,16 +95,18 @@ Warp Sample::FromUpright() const {
 }
 
 const std::vector<Object>& Sample::objects() const {
-  if (objects_) return *objects_;
-  return objects_.emplace(WithErrorContext([&] {
-    const std::optional<Bytes> annotation = FindLabelFields(record).annotation;
-    // PicPac, which gives fields no type, takes a record without one for background.
-    if (!annotation && record.field_types[0] != kUntypedField) {
-      Fail(ErrorKind::kBadData, "it has no annotation, so its objects are unknown; write objects=[] for an ",
-           "image that has none");
-    }
-    return ParseAnnotation(annotation.value_or(Bytes()), upright_size());
-  }));
+  return objects_ ? *objects_ : objects_.emplace(WithErrorContext([&] { return ReadObjects(); }));
+}
+
+std::vector<Object> Sample::ReadObjects() const {
+  if (table && table->objects) return table->objects(row, upright_size());
+  const std::optional<Bytes> annotation = FindLabelFields(record).annotation;
+  // PicPac, which gives fields no type, takes a record without one for background.
+  if (!annotation && record.field_types[0] != kUntypedField) {
+    Fail(ErrorKind::kBadData, "it has no annotation, so its objects are unknown; write objects=[] for an ",
+         "image that has none");
+  }
+  return ParseAnnotation(annotation.value_or(Bytes()), upright_size());
 }
 
 const Pixels& Sample::mask() const {
@@ -73,16 +115,21 @@ const Pixels& Sample::mask() const {
 
 Pixels Sample::ReadMask() const {
   const InStage stage(Stage::kDecode);
-  const std::optional<Bytes> stored = FindLabelFields(record).mask;
-  if (!stored) Fail(ErrorKind::kBadData, "it has no mask; import only the images that have one");
+  if (!has_mask()) Fail(ErrorKind::kBadData, "it has no mask; import only the images that have one");
   try {
-    const ImageInfo header = Probe(*stored, INT64_MAX / 16);
+    const auto [bytes, values, _] =
+        table ? table->masks(row, *arena) : StoredImage{*FindLabelFields(record).mask, std::nullopt};
+    const ImageInfo header = values ? Probe(*values, INT64_MAX / 16) : Probe(bytes, INT64_MAX / 16);
     if (const Size size = upright_size(); Size{header.width, header.height} != size) {
       Fail(ErrorKind::kBadData, "it is ", header.width, "x", header.height, " but the image ", size.width,
-           "x", size.height, "; import the pair again");
+           "x", size.height, table ? "; resize one to the other" : "; import the pair again");
     }
-    const Pixels mask = DecodeMask(*stored, header, *arena);
-    return mask.depth == Depth::kU8 ? mask : AsInt32(mask, *arena);
+    if (values && header.channels != 1) {
+      Fail(ErrorKind::kBadData, "it has ", header.channels, " channels, and not one class number a pixel");
+    }
+    const Pixels mask = values ? CopyRegion(*values, {0, 0, header.width, header.height}, *arena)
+                               : DecodeMask(bytes, header, *arena);
+    return mask.depth == Depth::kU8 || mask.depth == Depth::kI32 ? mask : AsInt32(mask, *arena);
   } catch (const Error& error) {
     Fail(error.kind(), "its mask: ", error.what());
   }

@@ -9,6 +9,7 @@
 #include "ops/labels/annotation.h"
 #include "ops/labels/fields.h"
 #include "ops/records/record_file.h"
+#include "ops/sample/table.h"
 
 namespace tfpicpac {
 
@@ -21,10 +22,12 @@ struct PartnerError : Error {
 };
 
 struct Sample {
-  int64_t position = 0;         // in the source
-  int file = 0;                 // which of the source's databases holds it
-  Record record;                // a plain file is a record with one field
-  std::optional<Pixels> array;  // in place of field 0, when pixels were given
+  int64_t position = 0;                // in the source
+  int file = 0;                        // which of the source's databases holds it
+  Record record;                       // a plain file is a record with one field
+  std::optional<StoredArray> array;    // in place of field 0, when pixels were given
+  const SampleTable* table = nullptr;  // if it is a row, this has its labels and columns
+  int64_t row = 0;
   ImageInfo info;
   uint64_t stamp = 0;  // changes when a plain file does
   DecodeCache* decode_cache = nullptr;
@@ -34,6 +37,15 @@ struct Sample {
   bool is_target = false;    // whether it is a record's target, in place of its image
 
   Bytes image() const { return record.fields[0]; }
+
+  Bytes filename() const;
+  Bytes Column(int index) const;
+  // The value of a column that holds lists of texts.
+  std::vector<std::string> Texts(int column) const;
+  bool has_objects() const;
+  bool has_mask() const;
+  // Throws if it has none.
+  StoredImage StoredTarget() const;
 
   // Layers cut to exactly what the request calls for, so the result is the same from a cache or any decoder.
   Decoded Decode(const DecodeRequest& request, Arena& arena) const;
@@ -60,6 +72,7 @@ struct Sample {
   }
 
  private:
+  std::vector<Object> ReadObjects() const;
   Pixels ReadMask() const;
 
   mutable std::optional<std::vector<Object>> objects_;
@@ -67,12 +80,17 @@ struct Sample {
 };
 
 // A sample whose record has one field.
-inline Sample WithImage(int64_t position, Bytes image) {
+inline Sample WithImage(int64_t position, const StoredImage& image) {
   Sample sample;
   sample.position = position;
   sample.record.field_count = 1;
-  sample.record.fields[0] = image;
+  sample.record.fields[0] = image.bytes;
+  sample.array = image.array;
+  sample.stamp = image.stamp;
   return sample;
 }
+
+// Reads the row's image and label. `position` is its place in the whole source.
+Sample ReadRow(const SampleTable& table, int64_t row, int64_t position, Arena& arena);
 
 }  // namespace tfpicpac

@@ -67,7 +67,7 @@ class RandomObjectCrop : public SizedStep {
   std::optional<Box> Choose(const Plan& plan, RandomGenerator& random) const {
     const Layout layout = Trace(plan);
     const Sample& sample = plan.sample();
-    if (const LabelFields fields = FindLabelFields(sample.record); fields.mask && !fields.annotation) {
+    if (sample.has_mask() && !sample.has_objects()) {
       return Foreground(layout, all_ ? nullptr : &random, *sample.arena);
     }
     const std::vector<Box> boxes = ObjectBoxes(layout);

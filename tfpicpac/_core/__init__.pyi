@@ -8,9 +8,10 @@ from . import nms
 from . import picpac
 from . import records
 from . import retinanet
+from . import tables
 from . import targets
 from . import tiles
-__all__: list[str] = ['SPEC_VERSION', 'allow_avx2', 'codecs', 'engine', 'jpeg', 'labels', 'loaders', 'nms', 'picpac', 'records', 'retinanet', 'targets', 'tiles', 'use_avx2']
+__all__: list[str] = ['SPEC_VERSION', 'allow_avx2', 'codecs', 'engine', 'jpeg', 'labels', 'loaders', 'nms', 'picpac', 'records', 'retinanet', 'tables', 'targets', 'tiles', 'use_avx2']
 def allow_avx2(arg0: bool) -> None:
     ...
 def use_avx2() -> bool:

@@ -20,9 +20,10 @@ Groups FormGroups(const Spec& spec, const Storage& storage) {
   const bool stratify = spec["stratify"].Flag();
   const float reset = spec["mixin_group_reset"].Number(), delta = spec["mixin_group_delta"].Number();
   Groups groups(stratify ? kMostGroups : 1);
-  for (size_t file = 0; file < storage.files.size(); ++file) {
+  for (size_t file = 0; file < storage.parts.size(); ++file) {
+    if (!storage.parts[file].file) Fail(ErrorKind::kBadArgument, "PicPac's streams read only databases");
     for (int64_t position = storage.starts[file]; position < storage.starts[file + 1]; ++position) {
-      float group = storage.files[file]->groups()[position - storage.starts[file]];
+      float group = storage.parts[file].file->groups()[position - storage.starts[file]];
       if (file > 0) group = (reset >= 0 ? reset : group) + delta;
       if (!stratify) group = 0;
       if (!(group >= 0 && group < kMostGroups && group == std::floor(group))) {
