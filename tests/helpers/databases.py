@@ -63,7 +63,8 @@ def objects(path):
         return None if array is None else array.tolist()
 
     def describe(o):
-        parts = [listed(ring) for ring in o.polygons], listed(o.mask), listed(o.keypoints)
+        keypoints = o.keypoints if np.any(o.keypoints) else None  # as good as none, if none is labelled
+        parts = [listed(ring) for ring in o.polygons], listed(o.mask), listed(keypoints)
         return db.classes[o.label], o.xyxy, *parts, o.crowd, o.difficult, o.id
 
     return [[describe(thing) for thing in record.objects] for record in db]

@@ -14,6 +14,7 @@ from tfpicpac._base.terminal import some
 from tfpicpac._dataset.catalog import spread
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.request import Structure
+from tfpicpac._labels.keypoints import unpaired_sides
 
 
 class ObjectOptions:
@@ -148,6 +149,12 @@ class ObjectOutputs:
                     f"{first.path} and {other.path} have different keypoints, so they cannot be read as one"
                 )
         mirror = context.pipeline.find(lambda step: step._mirrors)
+        if mirror and (unpaired := unpaired_sides(first.schema.keypoint_names or (), info.keypoint_flip)):
+            raise ValueError(
+                f"{mirror._type} would move the keypoints {some(unpaired)} of {first.path} to the other side, but "
+                "they have no partners to swap with; leave it out, or make the database again with names that differ "
+                "only in left and right"
+            )
         if mirror and info.keypoint_flip is None and info.keypoint_count > 1:
             if all(name.isdigit() for name in first.schema.keypoint_names or ()):
                 raise ValueError(

@@ -68,7 +68,9 @@ def count_classes(
     """Images per class, objects per class and images per mask value. `labels` counts the records' own labels."""
     names = list(enumerate(schema.classes or ()))
     detection = bool(tally.objects_per_class)
-    images = tally.images_per_class if detection else labels
+    # The records' own labels are all 0 where they have none, or only repeat the class of a first object.
+    has_own = schema.other.get("labelled", not tally.annotations or any(labels))
+    images = labels if has_own and not detection else tally.images_per_class
     return (
         {name: images.get(label, 0) for label, name in names},
         {name: tally.objects_per_class[label] for label, name in names if detection},

@@ -16,7 +16,7 @@ from tfpicpac._records.images import encode_mask
 from tfpicpac._records.record import Record
 from tfpicpac._sources.reading.model import Format
 from tfpicpac._sources.writing.model import Contents, Entry, Part
-from tfpicpac._sources.writing.objects import segmentation
+from tfpicpac._sources.writing.objects import all_keypoints, segmentation
 
 _MAX_EXAMPLE_BYTES = 2**31 - 1  # protobuf's limit
 
@@ -68,11 +68,7 @@ def _object_features(record: Record, classes: list[str] | None, keypoint_count: 
     if classes:
         features["objects/class"] = _strings([classes[label] for label in labels])
     if keypoint_count:
-        keypoints = np.zeros((len(objects), keypoint_count, 3))
-        for row, thing in zip(keypoints, objects, strict=True):
-            if thing.keypoints is not None:
-                row[: len(thing.keypoints)] = thing.keypoints
-        features["objects/keypoints"] = _floats(keypoints)
+        features["objects/keypoints"] = _floats([all_keypoints(thing, keypoint_count) for thing in objects])
     return features
 
 

@@ -1,6 +1,8 @@
-"""An object's outline in the forms that several formats write."""
+"""An object's parts in the forms that several formats write."""
 
 from typing import Any
+
+import numpy as np
 
 from tfpicpac._labels.objects import Object
 from tfpicpac._labels.shapes import Runs
@@ -12,3 +14,11 @@ def segmentation(thing: Object) -> list[list[float]] | dict[str, Any]:
         runs = Runs.from_mask(thing.mask)
         return {"size": [runs.height, runs.width], "counts": runs.text}
     return [ring.ravel().tolist() for ring in thing.polygons if len(ring) > 2]
+
+
+def all_keypoints(thing: Object, count: int) -> np.ndarray:
+    """Returns [count, 3], in which those that it lacks are not labelled."""
+    points = np.zeros((count, 3))
+    if thing.keypoints is not None:
+        points[: len(thing.keypoints)] = thing.keypoints
+    return points

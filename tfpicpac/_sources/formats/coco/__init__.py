@@ -1,6 +1,7 @@
 """COCO's JSON: boxes, polygons, run lengths, crowds and keypoints."""
 
-from tfpicpac._sources.formats.coco.reading import find_files, read
+from tfpicpac._sources.formats.coco.choosing import find_files
+from tfpicpac._sources.formats.coco.reading import read
 from tfpicpac._sources.formats.coco.writing import write
 from tfpicpac._sources.reading.model import Format
 from tfpicpac._sources.writing.model import Part

@@ -8,9 +8,10 @@ import numpy as np
 
 from tfpicpac._labels.objects import Object
 from tfpicpac._records.record import Record
+from tfpicpac._sources.formats.coco.annotations import BOX_ONLY
 from tfpicpac._sources.writing.files import as_json, write_images
 from tfpicpac._sources.writing.model import Contents
-from tfpicpac._sources.writing.objects import segmentation
+from tfpicpac._sources.writing.objects import all_keypoints, segmentation
 
 
 def write(contents: Contents, folder: str) -> None:
@@ -29,11 +30,14 @@ def write(contents: Contents, folder: str) -> None:
         for label, thing in entry.objects:
             annotation = {"image_id": image_id, "category_id": category_ids[label]}
             annotation |= _annotation(thing, record, width * height)
+            if contents.keypoint_count:
+                annotation |= _keypoints(thing, contents.keypoint_count)
             annotations.append(json.dumps(annotation, separators=(",", ":")))
             ids.append(thing.id)
     if any("label" in image for image in images):
         contents.notes.append("The records' own labels are under each image's \"label\", which import does not read.")
-    if None in ids or len(set(ids)) < len(ids):
+    # pycocotools takes a match with annotation 0 for no match.
+    if not all(ids) or len(set(ids)) < len(ids):
         ids = list(range(1, len(ids) + 1))
     categories = _categories(contents, category_ids)
     with open(os.path.join(folder, "annotations.json"), "w") as file:
@@ -57,10 +61,16 @@ def _annotation(thing: Object, record: Record, pixels: int) -> dict[str, Any]:
     else:
         area = sum(map(_polygon_area, thing.polygons)) or (x1 - x0) * (y1 - y0)
     entry |= {"area": float(area), "segmentation": segmentation(thing)}
-    if thing.keypoints is not None:
-        entry["keypoints"] = [value for x, y, seen in thing.keypoints.tolist() for value in (x, y, int(seen))]
-        entry["num_keypoints"] = int(np.count_nonzero(thing.keypoints[:, 2]))
+    if not entry["segmentation"]:  # pycocotools cannot draw or score an empty one
+        entry |= {"segmentation": [[x0, y0, x1, y0, x1, y1, x0, y1]], BOX_ONLY: 1}
     return entry | ({"difficult": 1} if thing.difficult else {})
+
+
+def _keypoints(thing: Object, count: int) -> dict[str, Any]:
+    """pycocotools needs these on every object of a set that has keypoints."""
+    points = all_keypoints(thing, count)
+    values = [value for x, y, seen in points.tolist() for value in (x, y, int(seen))]
+    return {"keypoints": values, "num_keypoints": int(np.count_nonzero(points[:, 2]))}
 
 
 def _polygon_area(ring: np.ndarray) -> float:
