@@ -142,6 +142,13 @@ def test_instance_masks_that_would_fill_the_memory_are_warned_of(boxes):
         tp.dataset(boxes.path, [T.Resize(4096)], outputs="instance_masks")
 
 
+def test_a_flip_is_refused_if_a_keypoint_of_one_side_has_no_partner(tmp_path):
+    content = records([tp.Object(0, xyxy=BOXES[0], keypoints=[(3, 5, 2)] * 5)])
+    db = write(tmp_path / "a.db", content, keypoint_names=["left_ear", "right_ear", "left_paw", "rigth_paw", "L1"])
+    with pytest.raises(ValueError, match=r"keypoints 'left_paw' of .* no partners"):
+        tp.batches(db.path, [T.RandomFlip()], outputs="keypoints")
+
+
 def test_keypoints_swap_by_their_names(tmp_path):
     content = records([tp.Object(0, xyxy=BOXES[0], keypoints=[(3, 5, 2), (9, 6, 1)])], [tp.Object(0, xyxy=BOXES[1])])
     db = write(tmp_path / "a.db", content, keypoint_names=["left_ear", "right_ear"])

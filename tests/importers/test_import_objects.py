@@ -288,7 +288,7 @@ def test_every_labelme_shape(imported):
         ("line", "line", [[10, 10], [30, 10]]),
         ("strip", "linestrip", [[10, 6], [30, 6], [30, 16]]),
         ("point", "point", [[2, 3]]),
-        ("mask", "mask", [[5.7, 2], [8.7, 5]], {"mask": base64.b64encode(picture(patch)).decode()}),
+        ("mask", "mask", [[4.7, 2.2], [7.7, 5.2]], {"mask": base64.b64encode(picture(patch)).decode()}),
         ("turned", "oriented_rectangle", [[2, 0], [4, 2], [2, 4], [0, 2]]),
         ("old", None, [[1, 1], [9, 1], [5, 8]]),
     )

@@ -134,7 +134,7 @@ def test_labelme_masks_in_a_dataset_are_near_its_exported_ones(real, real_data):
 def test_the_other_labelme_examples(real, real_data):
     (record,) = real("labelme/primitives", strict=True).records
     assert [(len(thing.polygons), thing.mask is not None) for thing in record.objects] == [
-        *[(0, False), (1, False), (0, False), (1, False), (1, False), (1, False), (2, False), (0, True)]
+        *[(0, False), (1, False), (0, False), (1, False), (1, False), (1, False), (3, False), (0, True)]
     ]
     (record,) = real("labelme/tutorial", strict=True).records
     shapes = json.loads((real_data / "labelme/tutorial/apc2016_obj3.json").read_text())["shapes"]

@@ -161,6 +161,8 @@ def test_bad_annotations(shape, message):
         ("lwrist rwrist lip", [1, 0, 2]),
         ("paw-front-L paw-front-R topleft topright", [1, 0, 3, 2]),
         ("left_eye tail", None),
+        ("forepawL forepawR paw_FL paw_FR paw_RL paw_RR", [1, 0, 3, 2, 5, 4]),
+        ("tl tr br bl 左眼 右眼", [1, 0, 3, 2, 5, 4]),
     ],
 )
 def test_left_and_right_are_paired_by_name(names, flip):

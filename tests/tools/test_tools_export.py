@@ -9,6 +9,7 @@ from databases import PICPAC, bands, class_names, classified, make, masked, nois
 from exports import picture
 from PIL import Image
 from pycocotools.coco import COCO
+from pycocotools.cocoeval import COCOeval
 
 import tfpicpac as tp
 from tfpicpac import tools
@@ -32,6 +33,30 @@ def test_coco_comes_back_the_same():
     before, after = tp.Database("a.db"), tp.Database("back.db")
     assert (after.classes, after.keypoint_names) == (before.classes, before.keypoint_names)
     assert [(r.fields[0], r.label, r.columns) for r in after] == [(r.fields[0], r.label, r.columns) for r in before]
+
+
+@pytest.mark.filterwarnings("ignore:__array__ implementation")
+@pytest.mark.parametrize("kind", ["bbox", "segm", "keypoints"])
+def test_pycocotools_gives_an_export_s_own_objects_a_full_score(kind):
+    posed = tp.Object(
+        0, polygons=[[(20, 2), (36, 2), (28, 18)]], keypoints=[(25 + n / 4, 4, 2) for n in range(17)], id=0
+    )
+    painted = tp.Object(0, mask=np.pad(np.ones((5, 5), bool), [(14, 1), (1, 34)]), id=1)
+    things = [posed, painted, tp.Object(0, xyxy=(2, 4, 12, 10), id=2)]
+    tools.export(make("a.db", [{"objects": things}], keypoint_names=map(str, range(17))), "out", format="coco")
+    truth = COCO("out/annotations.json")
+    assert truth.annToMask(truth.dataset["annotations"][2]).sum() == 60
+    key = "segmentation" if kind == "segm" else kind
+    guesses = [
+        {"image_id": 1, "category_id": 1, "score": 1, key: truth.annToRLE(thing) if kind == "segm" else thing[key]}
+        for thing in truth.dataset["annotations"]
+        if kind != "keypoints" or thing["num_keypoints"]
+    ]
+    scores = COCOeval(truth, truth.loadRes(guesses), kind)
+    scores.evaluate()
+    scores.accumulate()
+    scores.summarize()
+    assert scores.stats[0] == pytest.approx(1)
 
 
 @pytest.mark.filterwarnings("ignore:__array__ implementation")
@@ -130,7 +155,7 @@ def test_folders_refuse_what_they_cannot_hold():
             tools.export(source, "out", format="folders")
 
 
-@pytest.mark.parametrize("format", ["folders", "coco"])
+@pytest.mark.parametrize("format", ["folders", "coco", "voc", "yolo", "labelme"])
 def test_no_name_leads_out_of_the_destination(format, tmp_path):
     names = [
         "../../up",
@@ -145,6 +170,8 @@ def test_no_name_leads_out_of_the_destination(format, tmp_path):
         "same-2",
         "é" * 300,
         "\udcff",
+        "labels",
+        " spaced out ",
     ]
     labels = [
         {"label": n} if format == "folders" else {"objects": [tp.Object(n, xyxy=(1, 1, 5, 5))]} for n in range(12)

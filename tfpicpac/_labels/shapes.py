@@ -93,6 +93,16 @@ def ellipse(box: Box) -> np.ndarray:
     return (np.column_stack([np.cos(angles), np.sin(angles)]) * (x1 - x0, y1 - y0) + (x0 + x1, y0 + y1)) / 2
 
 
+def fill(rings: Sequence[np.ndarray], width: int, height: int) -> np.ndarray:
+    """Returns the union of the rings as a mask. The pixels that their edges cross belong to it."""
+    import cv2
+
+    canvas = np.zeros((height, width), np.uint8)
+    for ring in rings:
+        cv2.fillPoly(canvas, [np.rint((ring - 0.5) * 16).astype(np.int32)], 1, shift=4)
+    return canvas.view(bool)
+
+
 def encode_annotation(shapes: Sequence[Shape], width: int, height: int) -> bytes:
     """`shapes` are in the pixels of an upright image of this size, and come back within 0.0001 of a pixel."""
     if len(shapes) > MAX_OBJECTS:

@@ -79,6 +79,7 @@ class _Exporter:
             with naming(self._current) if self._current else contextlib.nullcontext():
                 raise
         notes = self._source.notes + contents.notes
+        notes += [f"{change}: {count:,}." for change, count in contents.changes.items() if count]
         for part in Part:
             if self._records_with[part] and part not in self._format.holds:
                 notes.append(
@@ -95,6 +96,7 @@ class _Exporter:
             name=str(source),
             schema=source.schema,
             has_objects=source.has_annotations,
+            has_outlines=any(db.tally.outlines for db in source.databases),
             has_masks=source.has_masks,
             has_targets=source.has_targets,
             object_classes=self._classes,
@@ -104,7 +106,6 @@ class _Exporter:
             labels_follow_objects=lambda: source.labels_follow_objects,
             is_distinct=self._is_distinct,
             entries=self._entries,
-            notes=[],
         )
 
     def _is_distinct(self, column: str) -> bool:

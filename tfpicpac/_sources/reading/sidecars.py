@@ -2,7 +2,8 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from posixpath import basename, dirname, splitext
 
@@ -11,7 +12,7 @@ from tfpicpac._records.metadata import Schema
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_clutter, is_named_as_image
 from tfpicpac._sources.listing import Skipped
-from tfpicpac._sources.pairing import MISSING, Match, Wanted
+from tfpicpac._sources.pairing import MISSING, Match, Wanted, folded, stem_of
 from tfpicpac._sources.reading.model import Collection, Drawing, Sample
 from tfpicpac._sources.roles import is_photo
 from tfpicpac._sources.split_lists import choose_lists, find_lists, read_lists
@@ -55,10 +56,11 @@ def read_sibling(export: Export, suffix: str, parse: Callable[[str], Drawing | N
             parse(file)
 
 
-def add_images(export: Export, items: list[Item], stated: Mapping[str, str]) -> list[Item]:
+def add_images(export: Export, items: list[Item], stated: Mapping[str, str], *, shared: bool = False) -> list[Item]:
     """Gives the label files their images, and adds the images that have none.
 
     A shared stem counts for more than the name `stated` inside a file, which goes stale when both are renamed.
+    With `shared`, a.txt labels both a.jpg and a.png.
     """
     files = [item.file or "" for item in items]
     matches = export.find_images([Wanted(dirname(file), _as_image_name(file, stated.get(file))) for file in files])
@@ -71,11 +73,45 @@ def add_images(export: Export, items: list[Item], stated: Mapping[str, str]) -> 
             taken.add(match.image)
     for item, match in zip(items, matches, strict=True):
         item.image, item.fault = match.image, item.fault or match.reason
+    unclear = [item for item, match in zip(items, matches, strict=True) if not match.image and match != MISSING]
+    if shared and unclear:
+        items = items + _give_namesakes(export, unclear, taken)
+        taken = {item.image for item in items}
     if export.file:
         return items
+    # An image that a label file may be about must not pass for one that has none.
+    doubts = {_stem(item): f"it is unclear whether {item.file} is its label file" for item in unclear if not item.image}
     folders = {dirname(image) for image in taken if image}
     others = (image for image in export.images if image not in taken and is_photo(image))
-    return items + [Item(image) for image in others if export.is_whole or dirname(image) in folders]
+    others = (image for image in others if export.is_whole or dirname(image) in folders)
+    return items + [Item(image, fault=doubts.get(folded(stem_of(image)), "")) for image in others]
+
+
+def _give_namesakes(export: Export, unclear: list[Item], taken: Container[str | None]) -> list[Item]:
+    """Gives a label file the first of the images in one folder that share its stem, and returns items for the rest."""
+    names: dict[str, set[str]] = defaultdict(set)
+    for image in export.images:
+        if image not in taken and not image.endswith(".npy"):  # which is a trainer's cache of the image beside it
+            names[folded(stem_of(image))].add(basename(image))
+    tries = [(index, name) for index, item in enumerate(unclear) for name in sorted(names[_stem(item)])]
+    matches = export.find_images([Wanted(dirname(unclear[index].name), name) for index, name in tries])
+    found: dict[int, set[str]] = defaultdict(set)
+    for (index, _), match in zip(tries, matches, strict=True):
+        if match.image and match.image not in taken:
+            found[index].add(match.image)
+    claims = Counter(image for images in found.values() for image in images)
+    more = []
+    for index, images in found.items():
+        if len(set(map(dirname, images))) == 1 and all(claims[image] == 1 for image in images):
+            item, (first, *rest) = unclear[index], sorted(images)
+            item.image, item.fault = first, ""
+            more += [Item(image, item.file) for image in rest]
+    return more
+
+
+def _stem(item: Item) -> str:
+    """Returns the folded stem of the image that its label file is named after."""
+    return folded(stem_of(splitext(item.file or "")[0]))
 
 
 def _as_image_name(file: str, stated: str | None) -> str:

@@ -25,7 +25,7 @@ class Names:
 
     def take(self, wanted: str) -> str:
         safe = "".join(c if c.isprintable() and c not in "/\\" else "_" for c in unicodedata.normalize("NFC", wanted))
-        safe = safe.encode()[:_MAX_NAME_BYTES].decode(errors="ignore")
+        safe = safe.encode()[:_MAX_NAME_BYTES].decode(errors="ignore").strip()
         name = safe = f"_{safe}" if not safe or is_clutter(safe) else safe
         while self._uses[name.casefold()]:
             self._uses[safe.casefold()] += 1
@@ -51,6 +51,16 @@ def write_file(folder: str, name: str, data: bytes) -> None:
     os.makedirs(os.path.dirname(path := os.path.join(folder, name)), exist_ok=True)
     with open(path, "xb") as file:
         file.write(data)
+
+
+def write_names(folder: str, name: str, classes: Iterable[str]) -> None:
+    """Writes a list of classes, one on each line."""
+    write_file(folder, name, "".join(f"{as_line(each)}\n" for each in classes).encode())
+
+
+def as_line(name: str) -> str:
+    """Returns a class's name without control characters, which lists and XML cannot hold."""
+    return "".join(character if character.isprintable() else "_" for character in " ".join(name.split()))
 
 
 def as_json(value: object) -> object:

@@ -1,8 +1,9 @@
 """What a format's `write` is given: a database's contents, with its images as ordinary files."""
 
 import enum
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -80,11 +81,13 @@ class Contents:
             record's place. With `upright`, an image that EXIF turns becomes an upright PNG, since many readers ignore
             EXIF and would misplace its labels.
         notes: Sentences for the report. What the format's `holds` lacks is noted for it.
+        changes: How often each thing was done to the labels, by the words that the report puts before the count.
     """
 
     name: str
     schema: Schema
     has_objects: bool
+    has_outlines: bool
     has_masks: bool
     has_targets: bool
     object_classes: list[str]
@@ -94,4 +97,5 @@ class Contents:
     labels_follow_objects: Callable[[], bool]
     is_distinct: Callable[[str], bool]
     entries: Callable[..., Iterator[Entry]]  # takes upright=True
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    changes: Counter[str] = field(default_factory=Counter)

@@ -1,11 +1,27 @@
 """An object's parts in the forms that several formats write."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from tfpicpac._labels.objects import Object
-from tfpicpac._labels.shapes import Runs
+from tfpicpac._labels.shapes import Box, Runs
+from tfpicpac._sources.writing.model import Contents, Entry
+
+
+def clipped_objects(entry: Entry, contents: Contents) -> Iterator[tuple[int, Object, Box]]:
+    """Yields each object's label, itself and its box within the image, for a format whose readers refuse more."""
+    width, height = entry.image.size
+    for label, thing in entry.objects:
+        assert thing.xyxy
+        x0, y0, x1, y1 = thing.xyxy
+        if x0 > width or y0 > height or x1 < 0 or y1 < 0:
+            contents.changes["Left out objects that lie outside their images"] += 1
+            continue
+        box = max(x0, 0), max(y0, 0), min(x1, width), min(y1, height)
+        contents.changes["Clipped boxes that reach outside their images"] += box != thing.xyxy
+        yield label, thing, box
 
 
 def segmentation(thing: Object) -> list[list[float]] | dict[str, Any]:

@@ -27,6 +27,8 @@ class Config:
 
     names: list[str] = field(default_factory=list)
     names_file: str = ""
+    names_fault: str = ""  # why those that it gives could not be read
+    class_count: int = 0  # as stated beside the names, or in their place
     splits: dict[str, list[str]] = field(default_factory=dict)  # those that exist: folders, or keys of `lists`
     lists: dict[str, list[tuple[int, str]]] = field(default_factory=dict)  # numbered lines
     keypoint_shape: tuple[int, int] | None = None
@@ -44,8 +46,7 @@ def read_config(export: Export) -> tuple[Export, Config]:
         with located(file):
             entries = _read_entries(file, export.text_encoding)
             _read_keypoints(entries, config)
-            config.names, config.names_file = _read_names(entries.get("names"), dirname(file), export.text_encoding)
-            config.names_file = config.names_file or file
+            _read_classes(entries, file, export.text_encoding, config)
         config.files += [file, config.names_file]
     # A configuration above the source gives it names, but its splits are wider than what was asked for.
     if file and (export.file or (export.is_whole and file.startswith(export.folder + "/"))):
@@ -126,6 +127,22 @@ def _read_entries(file: str, text_encoding: str) -> dict[str, Any]:
     return {key.strip().lower(): value for key, value in entries.items()}
 
 
+def _read_classes(entries: dict[str, Any], file: str, text_encoding: str, config: Config) -> None:
+    names, is_darknet = entries.get("names"), file.lower().endswith(".data")
+    config.names, names_file = _read_names(names, dirname(file), text_encoding)
+    config.names_file = names_file or file
+    if names and not config.names:
+        config.names_fault = f"{file}: names is {brief(names)}, neither a list nor a file that lists them; correct it"
+    key = "classes" if is_darknet else "nc"
+    if entries.get(key):
+        config.class_count = _whole(entries[key], key, MAX_CLASS_ID + 1)
+    # Darknet takes the first names of a longer list. Ultralytics refuses, since a slip there shifts the later names.
+    if config.names and not is_darknet and config.class_count not in (0, len(config.names)):
+        raise DataError(
+            f"nc is {config.class_count}, but names has {len(config.names)} ({some(config.names)}); correct one of them"
+        )
+
+
 def _read_names(names: object, folder: str, text_encoding: str) -> tuple[list[str], str]:
     """From a list, a map of ids, or a file, whose path comes back too."""
     if isinstance(names, dict):
@@ -150,7 +167,9 @@ def _read_keypoints(entries: dict[str, Any], config: Config) -> None:
         if sorted(config.flip) != list(range(count)):
             raise DataError(f"flip_idx must hold each of 0 to {count - 1} once, but is {brief(config.flip)}")
     names = entries.get("kpt_names")
-    names = next(iter(names.values()), None) if isinstance(names, dict) else names
+    if isinstance(names, dict):  # by class, though all classes share the positions
+        first = next(iter(names.values()), None)
+        names = first if all(own == first for own in names.values()) else None
     if isinstance(names, list) and len(names) == count:
         config.keypoint_names = distinct(list(map(class_name, names)), range(count))
 
@@ -174,9 +193,9 @@ def _read_lists(export: Export, config: Config) -> None:
 
 
 def _whole(text: object, name: str, limit: int) -> int:
-    if not (isinstance(text, str) and re.fullmatch(r"[0-9]{1,9}", text) and int(text) < limit):
+    if not (isinstance(text, str) and re.fullmatch(r"[0-9]{1,9}(\.0+)?", text) and float(text) < limit):
         raise DataError(f"{name} must be a whole number below {limit:,}, but is {brief(text)}")
-    return int(text)
+    return int(float(text))
 
 
 def _strings(value: object) -> list[str]:

@@ -1,31 +1,26 @@
-"""YOLO's text files, a row for each box, polygon or pose, in Ultralytics's and Darknet's layouts."""
+"""Reading a YOLO export: pairing its files, naming its classes and choosing a split."""
 
 import re
 from posixpath import basename, dirname, splitext
 
-import numpy as np
-
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import counted, some
 from tfpicpac._labels.keypoints import describe_keypoints
-from tfpicpac._labels.shapes import Shape, bounds
 from tfpicpac._records.metadata import Schema
-from tfpicpac._sources import documents
-from tfpicpac._sources.documents import brief
 from tfpicpac._sources.exports import Export
-from tfpicpac._sources.formats._yolo_config import CONFIG_MARK, Config, read_config
+from tfpicpac._sources.formats.yolo.config import CONFIG_MARK, Config, read_config
+from tfpicpac._sources.formats.yolo.rows import infer_keypoint_shape, parse_rows, read_rows
 from tfpicpac._sources.pairing import MISSING, Wanted, folded, stem_of
 from tfpicpac._sources.reading import sidecars
-from tfpicpac._sources.reading.classes import MAX_CLASS_ID, NAME_FILES, relabel
-from tfpicpac._sources.reading.model import Collection, Drawing, Format, Request
+from tfpicpac._sources.reading.classes import NAME_FILES, relabel
+from tfpicpac._sources.reading.model import Collection, Drawing, Request
 from tfpicpac._sources.reading.sidecars import Item
 from tfpicpac._sources.splits import choose_split
 
-_MAX_FRACTION = 2  # a row with a larger coordinate is in pixels
 _ROW = re.compile(r"^[ \t]*\d+(\.0*)?([ \t,;]+-?(\d+(\.\d+)?|\.\d+)([eE][-+]?\d+)?){4}", re.MULTILINE)
 
 
-def _recognise(export: Export) -> bool:
+def recognise(export: Export) -> bool:
     if export.sniff(export.labels(".data"), CONFIG_MARK.search):
         return True
     configs = export.sniff(export.labels(".yaml", ".yml"), CONFIG_MARK.search)
@@ -40,16 +35,11 @@ def read(request: Request) -> Collection:
     export, config = read_config(request.export)
     files = [name for name in export.labels(".txt") if basename(name).lower() not in NAME_FILES]
     files = [name for name in files if export.path(name) not in config.files]
-    items = sidecars.add_images(export, [Item(None, file) for file in files], {})
+    items = sidecars.add_images(export, [Item(None, file) for file in files], {}, shared=True)
     # A text file without an image is a label only if others in its folder are.
     folders = {dirname(item.file) for item in items if item.file and item.image}
     items = [item for item in items if item.image or _may_be_labels(item.file or "", folders)]
-    for item in items:
-        if item.file:
-            try:
-                item.drawing = _parse(export, item.file, config)
-            except DataError as error:
-                item.fault = str(error)
+    _parse_all(export, items, config)
     if not any(item.file for item in items):
         raise DataError(f"found no YOLO label files in {export.source}")
     names, notes = _names([item.drawing for item in items if item.drawing], config, request.classes)
@@ -66,7 +56,8 @@ def read(request: Request) -> Collection:
     backgrounds = []
     for item in items:
         # YOLO's trainers take these as backgrounds. A folder that nothing names may hold plots or previews.
-        if item.image and not item.file and (config.splits or request.split or dirname(item.image) in labelled):
+        is_bare = not (item.file or item.fault)
+        if item.image and is_bare and (config.splits or request.split or dirname(item.image) in labelled):
             item.drawing = Drawing(item.image)
             item.drawing.report("", f"{sidecars.NO_LABELS}; took it to have no objects")
             backgrounds += item.drawing.problems
@@ -79,6 +70,23 @@ def read(request: Request) -> Collection:
     collection.notes += notes
     collection.backgrounds = backgrounds
     return collection
+
+
+def _parse_all(export: Export, items: list[Item], config: Config) -> None:
+    """Every file is read before any is parsed, since one row may show that all are poses."""
+    read = []
+    for item in items:
+        try:
+            if item.file:
+                read.append((item, read_rows(export.path(item.file), export.text_encoding)))
+        except DataError as error:
+            item.fault = str(error)
+    config.keypoint_shape = config.keypoint_shape or infer_keypoint_shape(rows for _, rows in read)
+    for item, rows in read:
+        try:
+            item.drawing = parse_rows(item.file or "", rows, config.keypoint_shape)
+        except DataError as error:
+            item.fault = str(error)
 
 
 def _may_be_labels(file: str, folders: set[str]) -> bool:
@@ -124,10 +132,10 @@ def _names(drawings: list[Drawing], config: Config, classes: list[str] | None) -
     if classes and len(classes) >= count:
         return classes, []
     if not (config.names or classes):
-        note = (
-            "Found no data.yaml or classes.txt, so the classes are named by their ids; classes (--classes) names them."
-        )
-        return list(map(str, range(count))), [note]
+        if config.names_fault:
+            raise DataError(f"{config.names_fault}, or give the names with classes (--classes)")
+        note = "No data.yaml or classes.txt has names, so the classes are their ids; classes (--classes) names them."
+        return list(map(str, range(max(count, config.class_count)))), [note]
     names = classes or config.names
     beyond = [f"{d.file} {shape.where}" for d in drawings for shape in d.shapes if shape.label >= len(names)]
     raise DataError(
@@ -135,70 +143,3 @@ def _names(drawings: list[Drawing], config: Config, classes: list[str] | None) -
         f"labels use ids up to {count - 1}, in {counted(len(beyond), 'row')} from {beyond[0]} on. They may be from "
         f"different exports: correct the names, or give all {count} in the order of their ids with classes (--classes)"
     )
-
-
-def _parse(export: Export, file: str, config: Config) -> Drawing:
-    drawing = Drawing(file, relative=True)
-    lines = documents.read_lines(export.path(file), export.text_encoding)
-    lines = [(number, line) for number, line in lines if line[0] != "#"]
-    seen = set()
-    for number, line in lines:
-        where = f"line {number}"
-        try:
-            row = _numbers(line)
-            if tuple(row) in seen:
-                drawing.report(where, "it repeats an earlier row; dropped it")
-                continue
-            drawing.shapes.append(_shape(row, config, drawing, where))
-            seen.add(tuple(row))
-        except DataError as error:
-            drawing.report_loss(where, f"{error}; dropped it")
-    if lines and not drawing.shapes:  # without them, the image would pass for one that has no objects
-        first = drawing.problems[0]
-        raise DataError(f"no row can be read: {first.name.removeprefix(file + ' ')}: {first.reason.rpartition(';')[0]}")
-    return drawing
-
-
-def _numbers(line: str) -> list[float]:
-    """Apart by spaces, with decimal points or commas; or apart by commas or semicolons."""
-    cells = re.split(r"\s*;\s*|,?\s+", line.strip(";, "))
-    cells = cells if len(cells) > 1 else line.strip(",").split(",")
-    return [documents.number(cell.strip('"'), "a value") for cell in cells]
-
-
-def _shape(row: list[float], config: Config, drawing: Drawing, where: str) -> Shape:
-    if len(row) < 5:
-        raise DataError(f"it has {len(row)} numbers, and a box has 5: class, x, y, width, height")
-    if row[0] % 1 or not 0 <= row[0] < MAX_CLASS_ID:
-        raise DataError(f"its class is {row[0]:g}, not a whole number from 0 to {MAX_CLASS_ID - 1:,}")
-    shape = Shape(int(row[0]), (0, 0, 0, 0), where=where)
-    extra = row[5:]
-    if config.keypoint_shape is None and len(extra) % 3 == 0 and 2 in extra[2::3] and set(extra[2::3]) <= {0, 1, 2}:
-        config.keypoint_shape = (len(extra) // 3, 3)  # no fraction is 2
-    if config.keypoint_shape and len(extra) > 1:
-        shape.keypoints = _keypoints(extra, *config.keypoint_shape)
-    # One number more is a track's id or a prediction's confidence.
-    coordinates = row[1:5] if len(extra) < 2 or shape.keypoints is not None else row[1 : len(row) - 1 + len(row) % 2]
-    if max(map(abs, coordinates)) > _MAX_FRACTION:
-        raise DataError(f"coordinates must be fractions of the image's size, but are {brief(coordinates)}")
-    if len(coordinates) > 4:
-        shape.rings = [np.reshape(coordinates, (-1, 2))]
-        shape.box = bounds(shape.rings)
-    else:
-        x, y, w, h = coordinates
-        shape.box = documents.ordered(x - w / 2, y - h / 2, x + w / 2, y + h / 2, lambda p: drawing.report(where, p))
-    return shape
-
-
-def _keypoints(values: list[float], count: int, columns: int) -> np.ndarray:
-    if len(values) - count * columns not in (0, 1):
-        raise DataError(f"it has {len(values)} numbers after its box, not {count} keypoints of {columns}")
-    points = np.reshape(values[: count * columns], (count, columns))
-    if columns == 2:
-        return np.column_stack([points, 2 * (points.any(axis=1) & (points >= 0).all(axis=1))])
-    if not np.isin(points[:, 2], (0, 1, 2)).all():
-        raise DataError("a keypoint's visibility is not 0, 1 or 2")
-    return points
-
-
-FORMAT = Format("yolo", "YOLO labels", read, _recognise, rank=1)
