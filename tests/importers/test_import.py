@@ -69,7 +69,9 @@ def test_class_folders_keep_their_bytes_and_report_the_rest(photos, tmp_path):
 
 
 def test_a_table_keeps_its_order_and_columns(photos, tmp_path):
-    rows = [f"dog/{2 + i % 2}.jpg,{i / 4},p{i}" for i in range(40)]
+    for i in range(40):
+        (photos / f"{99 - i}.jpg").symlink_to(f"dog/{2 + i % 2}.jpg")
+    rows = [f"{99 - i}.jpg,{i / 4},p{i}" for i in range(40)]
     (photos / "t.csv").write_text("\n".join(["file,label,id", "gone.jpg,1,x", *rows]))
     report = tp.import_data(photos / "t.csv", tmp_path / "a.db", workers=3)
     assert report.skipped == [(f"{photos}/t.csv line 2: {photos}/gone.jpg", "No such file or directory")]
@@ -155,7 +157,7 @@ def test_encodings(import_one):
     ("options", "message"),
     [
         ({"format": "cocoa"}, "'coco', 'folders', 'labelme'"),
-        ({"format": "table"}, "not a file"),
+        ({"format": "table"}, "found no list or table"),
         ({"short_side": 0}, "short_side"),
         ({"encoding": "gif"}, "'jpeg', 'png'"),
         ({"quality": 50}, "encoding='jpeg'"),

@@ -8,7 +8,11 @@ import tfpicpac as tp
 # Each makes the files of a set with these classes, and names the source among them.
 SETS = {
     "folders": lambda names: ({f"{name}/a.png": BLANK for name in names}, ""),
-    "table": lambda names: ({"a.png": BLANK, "t.csv": "".join(f"a.png,{name}\n" for name in names)}, "t.csv"),
+    "table": lambda names: (
+        {f"{n}.png": BLANK for n in range(len(names))}
+        | {"t.csv": "".join(f"{n}.png,{name}\n" for n, name in enumerate(names))},
+        "t.csv",
+    ),
     "voc": lambda names: ({"a.png": BLANK, "a.xml": voc(*((name, 1, 1, 5, 5) for name in names))}, ""),
     "labelme": lambda names: ({"a.png": BLANK, "a.json": labelme(*((name, "point", [[9, 9]]) for name in names))}, ""),
     "boxes": lambda names: ({"a.png": BLANK, "t.csv": "".join(f"a.png,1,1,5,5,{name}\n" for name in names)}, ""),

@@ -197,7 +197,7 @@ def test_an_unknown_format_is_refused_with_the_known_ones(imported, files, messa
         ({"masks/a.png": BLANK}, ""),
         ({"a.json": coco([]), "train/a.png": BLANK, "val/a.png": BLANK}, ""),
         ({"a.json": coco([])}, "a.json"),
-        ({"a.csv": "file,class,x1,y1,x2,y2\n" + "a.png,cat,1,1,5,5\n" * 2}, "a.csv"),
+        ({"a.csv": "file,class,x1,y1,x2,y2\na.png,cat,1,1,5,5\na.png,cat,2,2,6,6"}, "a.csv"),
     ],
 )
 def test_an_export_is_not_taken_for_class_folders(tmp_path, labels, source):

@@ -85,7 +85,7 @@ def test_a_split_with_one_class_is_no_wrapper(tmp_path):
 )
 def test_a_split_s_table_keeps_the_labels_of_the_training_split(tmp_path, train, val):
     gap = " " if train.endswith(".txt") else ","
-    rows = ["".join(f"a.png{gap}{name}\n" for name in names) for names in CLASSES.values()]
+    rows = ["".join(f"{name}.png{gap}{name}\n" for name in names) for names in CLASSES.values()]
     write(tmp_path, dict(zip((train, val), rows, strict=True)))
     assert label_of_each_class(resolve_source(tmp_path / val)) == {"cat": 0, "fox": 2}
     assert resolve_source(tmp_path / train).split == "train"

@@ -79,8 +79,8 @@ def test_splits_by_other_names(tmp_path, make, first, second):
 
 
 def test_accents_match_however_they_are_spelt_and_doubts_are_noted(make):
-    make("é.jpg")
-    rows = "path;label;n\ne\u0301.jpg;e\u0301mu;1.001\né.jpg;ému;2\né.jpg;cat;3\n"
+    make("é.jpg", "é2.jpg", "é3.jpg")
+    rows = "path;label;n\ne\u0301.jpg;e\u0301mu;1.001\né2.jpg;ému;2\né3.jpg;cat;3\n"
     listing = resolve_source(make("t.csv", content=rows))
     listing.require_files()
     assert listing.classes == ["cat", "ému"] and listing.labels.tolist() == [1, 1, 0]

@@ -10,6 +10,9 @@ from tfpicpac._labels.names import check_classes
 from tfpicpac._records.store import RecordStore
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats import detect
+from tfpicpac._sources.formats._box_columns import find_box_columns
+from tfpicpac._sources.labelled_folders.finding import find_tables
+from tfpicpac._sources.labelled_folders.reading import list_folder
 from tfpicpac._sources.listing import Listing, Options, Skipped
 from tfpicpac._sources.resolving import existing_path, expand, resolve
 from tfpicpac._sources.roles import is_photo
@@ -36,6 +39,10 @@ def resolve_source(
     options = Options(check_classes(classes), image_column, label_column, root, split, text_encoding)
     if (path := existing_path(source)) is None:
         return resolve(source, options)
+    export = Export(path, text_encoding, root)
+    if tables := find_tables(export):
+        _refuse_export(export)
+        return list_folder(export, tables, options)
     try:
         found = resolve(source, options)
     except ValueError:
@@ -46,13 +53,13 @@ def resolve_source(
     if os.path.isdir(path):
         images = found.filenames + [os.path.relpath(image, path) for image in found.loose]
         _refuse_export(Export(path, text_encoding, listed=(images, [file.name for file in found.passed_over])))
-    elif not path.lower().endswith((".csv", ".tsv", ".txt")) or len(set(found.paths)) < len(found):
-        _refuse_export(Export(path, text_encoding))  # a table with one box an image is of use as it is
+    elif not find_box_columns(found.columns):  # a table with one box an image is of use as it is
+        _refuse_export(export)
     return found
 
 
 def _refuse_export(export: Export) -> None:
-    if format := detect(export):
+    if (format := detect(export)) and format.name != "table":
         advice = ""
         if not export.file and (image := next(filter(is_photo, export.images), None)):
             pattern = os.path.join(export.root, "*/" * image.count("/") + "*" + os.path.splitext(image)[1])

@@ -40,16 +40,18 @@ def list_folder(folder: str, options: Options) -> Listing:
     filled = {name[len(prefix) :].partition("/")[0] for name in names + others}
     empty = set(subfolders(os.path.join(folder, prefix))) - filled
 
-    def classes_of(split: str) -> list[str]:
-        top = os.path.join(split, _find_classes(split, options, None)[0])
-        lost = [name for name in os.listdir(top) if _is_lost_folder(top, name)]
-        return _in_order(top, [name for name in subfolders(top) if _is_class(top, name)] + lost, options)
-
     export = Export(folder, options.text_encoding, listed=(names, others + (os.listdir(folder) if prefix else [])))
     chosen, missing = _in_listed_split(export, prefix, options.split)
-    listing = _classify(folder, prefix, names, chosen, empty, options, siblings, classes_of)
+    listing = _classify(folder, prefix, names, chosen, empty, options, siblings, lambda s: classes_in(s, options))
     listing.passed_over, listing.rejected = passed_over, missing
     return listing
+
+
+def classes_in(split: str, options: Options) -> list[str]:
+    """The classes that the folder of another split has by itself."""
+    top = os.path.join(split, _find_classes(split, options, None)[0])
+    lost = [name for name in os.listdir(top) if _is_lost_folder(top, name)]
+    return _in_order(top, [name for name in subfolders(top) if _is_class(top, name)] + lost, options)
 
 
 def _unreadable_classes(images: list[str], others: list[Skipped], prefix: str) -> set[str]:

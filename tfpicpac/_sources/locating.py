@@ -8,8 +8,9 @@ import numpy as np
 
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.listing import Options
-from tfpicpac._sources.pairing import Wanted
+from tfpicpac._sources.pairing import MISSING, Wanted
 from tfpicpac._sources.rows import names_an_image
+from tfpicpac._sources.splits import first_split
 
 
 def as_filename(value: object, place: Callable[[int], str], row: int) -> str:
@@ -33,14 +34,20 @@ def locate(names: list[str], file: str | None, options: Options) -> list[str]:
     if names_an_image(sample) and any(map(os.path.exists, paths)):
         return paths
     export = Export(file, options.text_encoding, options.root)
-    found = search(export, export.file or "", names)
+    found = search(export, export.file or "", names, options.split)
     return [os.path.join(export.root, found[n]) if n in found else p for n, p in zip(names, paths, strict=True)]
 
 
-def search(export: Export, file: str, names: Sequence[str]) -> dict[str, str]:
-    """Returns the export's image for each of the names in its `file` that has one."""
+def search(export: Export, file: str, names: Sequence[str], split: str | None) -> dict[str, str]:
+    """Returns the export's image for each of the names in its `file` that has one.
+
+    Splits often number their images alike. The rows are then of `split`, or else of the training split.
+    """
     distinct = list(dict.fromkeys(names))
     matches = export.find_images([Wanted(file, name) for name in distinct])
+    if not first_split(file.split("/")) and any(match != MISSING and not match.image for match in matches):
+        in_split = export.find_images([Wanted(f"{split or 'train'}/{file}", name) for name in distinct])
+        matches = [first if first.image else second for first, second in zip(matches, in_split, strict=True)]
     return {name: match.image for name, match in zip(distinct, matches, strict=True) if match.image}
 
 

@@ -13,7 +13,8 @@ from tfpicpac._sources.files import is_named_as_image
 IMAGE_NAMES = ["path", "filepath", "imagepath", "imgpath", "filename", "file", "image", "img", "imagename"]
 IMAGE_NAMES += ["imagefile", "fname", "paths", "filenames", "files", "images", "imageid", "imgid", "idcode"]
 IMAGE_NAMES += ["id", "name"]
-LABEL_NAMES = ("label", "class", "classname", "category", "labels", "classes", "classid", "target")
+LABEL_NAMES = ["label", "class", "classname", "category", "labels", "classes", "classid", "target"]
+LABEL_NAMES += ["labelname", "classlabel", "categoryname", "categoryid", "labelid", "findinglabels"]
 
 
 @dataclass

@@ -18,6 +18,10 @@ def read(request: Request) -> Collection:
     listing = resolve(request.source, request)
     if not isinstance(listing, Listing):
         raise ValueError(f"{listing[0].path} is a database already; give it to tp.dataset as it is")
+    return collect(listing)
+
+
+def collect(listing: Listing) -> Collection:
     samples = (
         Sample(
             listing.paths[index],
@@ -37,6 +41,6 @@ def read(request: Request) -> Collection:
         listing.inputs,
         skipped=listing.rejected + loose,
         passed_over=listing.passed_over,
-        notes=listing.notes + ["The source has no labels."] * (listing.labels is None),
+        notes=listing.notes + ["The source has no labels."] * (listing.labels is None and not listing.classes),
         split=listing.split,
     )

@@ -1,0 +1,142 @@
+"""Finding the labels in a table: a column of them, a flag for each class, or several names in each cell."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from tfpicpac._base import csv_files
+from tfpicpac._labels.names import MAX_INTEGER_LABEL
+from tfpicpac._sources.cells import is_missing, parse_labels, parse_values
+from tfpicpac._sources.listing import Options
+from tfpicpac._sources.rows import LABEL_NAMES, Rows, columns_named, find_column, names_an_image
+
+_CHOOSE = "label_column (--label-column) chooses one"
+_ROW_NUMBERS = re.compile(r"column1|unnamed0|index|idx|id|row|no")
+# Folded names of the columns that are no labels, even in a table that has nothing else.
+_NOT_LABELS = re.compile(
+    r".*(caption|text|prompt|descr|comment|note|title|patient|subject|group|fold|weight|width|height|size|date|time"
+    r"|url|path|source|author|licen[sc]e|hash|rle|pixels|mask).*|(user|case|study|lesion|video|image|img|photo)id"
+)
+_MAX_NAME = 60  # characters of a class name in a column that is not named as labels are
+
+
+@dataclass
+class Labels:
+    """For each row a class name, a number, or None if it has no label. In a multi-label table, a tuple of names."""
+
+    values: list[Any]
+    column: str = ""  # the one that they are from
+    declared: list[str] = field(default_factory=list)  # or the columns that they are from, one for each class
+    separator: str | None = None  # between the names in a cell
+    is_named: bool = False  # whether `column` is named as labels are. Any other is stored as a column too
+    note: str = ""
+
+    @property
+    def are_several(self) -> bool:
+        return isinstance(self.values[0], tuple)
+
+    @property
+    def names(self) -> set[str] | None:
+        """The class names in use, or None if the labels are numbers."""
+        used = {name for names in self.values for name in names} if self.are_several else set(self.values) - {None}
+        return used if all(isinstance(name, str) for name in used) else None
+
+    def as_several(self, separator: str | None) -> "Labels":
+        """Returns them as a multi-label table has them."""
+        if self.are_several:
+            return self
+        return replace(self, values=[_split(value, separator) for value in self.values], separator=separator, note="")
+
+
+def numbers_the_rows(name: str) -> bool:
+    return bool(_ROW_NUMBERS.fullmatch(csv_files.fold(name)))
+
+
+def find_labels(rows: Rows, others: Sequence[str], options: Options) -> Labels | None:
+    """`others` are the columns that hold neither the images nor their splits."""
+    chosen = find_column(rows, options.label_column, "label_column")
+    named = [name for name in columns_named(rows, LABEL_NAMES) if not _holds_lists(rows.columns[name])]
+    if column := chosen or next(iter(named), None):
+        labels = _read_column(rows, column, options.classes)
+        labels.is_named = True
+        if not chosen and len(named) > 1:
+            labels.note = f"Labels are from column {column!r}; {_CHOOSE}."
+        return labels
+    if not rows.file:  # a program names the columns that it wants
+        return None
+    others = [name for name in others if not numbers_the_rows(name)]
+    if len(others) == 1 and _may_be_labels(rows, others[0]):
+        labels = _read_column(rows, others[0], options.classes)
+        labels.note = f"Labels are from column {others[0]!r}, the only one that may hold them."
+        return labels
+    return _read_flags(rows, others)
+
+
+def _holds_lists(values: Any) -> bool:
+    return isinstance(values[0], list | tuple) or np.ndim(values[0]) > 0
+
+
+def _read_column(rows: Rows, column: str, classes: list[str] | None) -> Labels:
+    values = rows.columns[column]
+    if rows.file and (separator := _find_separator(rows, column, classes or [])):
+        return Labels(values, column).as_several(separator)
+    return Labels(parse_labels(column, values, rows.delimiter, classes, rows.place), column)
+
+
+def _find_separator(rows: Rows, column: str, classes: list[str]) -> str | None:
+    """Returns what stands between the classes in a cell, such as the space in "scab rust" but not in "big dog"."""
+    if not all(isinstance(value, str) for value in rows.columns[column]):
+        return None
+    cells = set(rows.columns[column]) - {""}
+    if cells <= set(classes) or csv_files.parse_numbers(list(cells), rows.delimiter or ","):
+        return None
+    alone = cells | set(classes)
+    for separator in "|;, ":
+        joined = [_split(cell, separator) for cell in cells if separator in cell]
+        if joined and (separator == "|" or csv_files.fold(column) == "tags"):
+            return separator
+        are_numbers = bool(joined) and all(part.isdecimal() for parts in joined for part in parts)
+        if are_numbers and (separator == "," or any(len(set(parts)) < len(parts) for parts in joined)):
+            return None  # decimals, or a vector
+        if are_numbers or any(len(parts) > 1 and alone.issuperset(parts) for parts in joined):
+            return separator
+    return None
+
+
+def _split(value: Any, separator: str | None) -> tuple[str, ...]:
+    if is_missing(value):
+        return ()
+    return tuple(filter(None, (part.strip() for part in str(value).split(separator)))) if separator else (str(value),)
+
+
+def _typed(rows: Rows, column: str) -> Sequence[Any]:
+    return parse_values(rows.columns[column], rows.delimiter) if rows.delimiter else rows.columns[column]
+
+
+def _may_be_labels(rows: Rows, column: str) -> bool:
+    """Whether the only other column of a table holds labels, as `breed` and `diagnosis` do, but not captions."""
+    values = _typed(rows, column)
+    if _NOT_LABELS.fullmatch(csv_files.fold(column)) or any(map(is_missing, values)):
+        return False
+    if all(isinstance(value, int | float) for value in values):
+        return all(abs(value) <= MAX_INTEGER_LABEL for value in values)
+    if not all(isinstance(value, str) for value in values) or names_an_image(values[:20]):
+        return False
+    recur = len(set(values)) < len(values) or not any(" " in value for value in values)
+    return csv_files.fold(column) == "tags" or (recur and max(map(len, values)) <= _MAX_NAME)
+
+
+def _read_flags(rows: Rows, others: Sequence[str]) -> Labels | None:
+    """Columns of 0 and 1 are the classes, if they are most of the table."""
+    typed = {name: _typed(rows, name) for name in others}
+    classes = [name for name, values in typed.items() if all(value in (0, 1) for value in values)]
+    if len(classes) < 2 or 2 * len(classes) <= len(others):
+        return None
+    flags = zip(*(typed[name] for name in classes), strict=True)
+    sets = [tuple(name for name, flag in zip(classes, row, strict=True) if flag) for row in flags]
+    if all(len(names) == 1 for names in sets):
+        return Labels([name for (name,) in sets], declared=classes)
+    return Labels(sets, declared=classes)
