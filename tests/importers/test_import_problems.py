@@ -171,7 +171,8 @@ def test_depth_and_size_are_limited(imported, tmp_path):
 
 def test_detection_does_not_hang_on_long_runs(imported):
     files = {"a.png": BLANK, "a.txt": " ".join(["1" * 20_000] * 4), "a.yaml": "\n" * 200_000}
-    assert imported(files).report.format == "folders"
+    with pytest.raises(tp.DataError, match="no known format"):
+        imported(files)
 
 
 @pytest.mark.parametrize(

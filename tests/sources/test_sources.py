@@ -37,8 +37,8 @@ def test_class_folders(tmp_path, make, monkeypatch):
     (tmp_path / "dog/deep/here").symlink_to(tmp_path / "dog")
     (tmp_path / "dog/self").symlink_to("self")
     os.mkfifo(tmp_path / "dog/pipe")
-    opened, start = [], files._start
-    monkeypatch.setattr(files, "_start", lambda path: opened.append(path) or start(path))
+    opened, start = [], files.read_start
+    monkeypatch.setattr(files, "read_start", lambda path: opened.append(path) or start(path))
     listing = resolve_source(tmp_path)
     assert listing.filenames == ["cat/no_suffix", "cat/wrong.txt", "dog/b.JPG", "dog/deep/a.png"]
     assert listing.classes == ["cat", "dog", "emu"] and listing.labels.tolist() == [0, 0, 1, 1]

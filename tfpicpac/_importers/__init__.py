@@ -17,6 +17,7 @@ from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.run import Job
 from tfpicpac._importers.workspace import check_parts
 from tfpicpac._labels.names import check_classes
+from tfpicpac._sources.accounting import account_for_import
 from tfpicpac._sources.formats import all_formats, detect
 from tfpicpac._sources.reading import listed
 from tfpicpac._sources.reading.model import Collection, Format, Request
@@ -123,6 +124,8 @@ def import_data(
         assert chosen.read
         collection = chosen.read(request)
         collection.skipped += left_out
+        if existing_path(request.source):
+            account_for_import(request, chosen, collection, format is not None or chosen.is_implied(request))
         if (kind := _split_of(request, collection)) in ("val", "test"):
             collection.schema.other["split"] = kind
         job = Job(

@@ -8,6 +8,8 @@ from tfpicpac._base.paths import absolute
 from tfpicpac._base.text_files import DEFAULT_ENCODING, check_text_encoding
 from tfpicpac._labels.names import check_classes
 from tfpicpac._records.store import RecordStore
+from tfpicpac._sources.accounting import account_for_dataset
+from tfpicpac._sources.accounting.advice import use_pattern
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats import detect
 from tfpicpac._sources.formats._box_columns import find_box_columns
@@ -15,7 +17,8 @@ from tfpicpac._sources.labelled_folders.finding import find_tables
 from tfpicpac._sources.labelled_folders.reading import list_folder
 from tfpicpac._sources.listing import Listing, Options, Skipped
 from tfpicpac._sources.resolving import existing_path, expand, resolve
-from tfpicpac._sources.roles import is_photo
+from tfpicpac._sources.roles import find_masks
+from tfpicpac._sources.walking import files_in
 
 __all__ = ["Listing", "Skipped", "expand", "resolve_source"]
 
@@ -51,20 +54,29 @@ def resolve_source(
     if not isinstance(found, Listing):
         return found
     if os.path.isdir(path):
-        images = found.filenames + [os.path.relpath(image, path) for image in found.loose]
-        _refuse_export(Export(path, text_encoding, listed=(images, [file.name for file in found.passed_over])))
+        export = _as_export(path, found, text_encoding)
+        _refuse_export(export)
+        account_for_dataset(export, found, split)
     elif not find_box_columns(found.columns):  # a table with one box an image is of use as it is
         _refuse_export(export)
     return found
 
 
+def _as_export(folder: str, listing: Listing, text_encoding: str) -> Export:
+    """Spares a second walk. That of the listing began in the split's folder, and so missed the files above it."""
+    images = listing.filenames + [os.path.relpath(image, folder) for image in listing.loose]
+    others = {file.name for file in listing.passed_over}
+    parts = images[0].split("/")
+    for depth in range(len(parts) - 1):
+        others.update(files_in(folder, "".join(f"{part}/" for part in parts[:depth])))
+    return Export(folder, text_encoding, listed=(images, sorted(others)))
+
+
 def _refuse_export(export: Export) -> None:
     if (format := detect(export)) and format.name != "table":
-        advice = ""
-        if not export.file and (image := next(filter(is_photo, export.images), None)):
-            pattern = os.path.join(export.root, "*/" * image.count("/") + "*" + os.path.splitext(image)[1])
-            advice = f". For its images alone, pass a pattern such as {pattern!r}"
+        photos = [] if export.file else find_masks(export.images).images
+        way_out = f". {use_pattern([os.path.join(export.root, name) for name in photos])}" if photos else ""
         raise ValueError(
             f"{export.source} holds {format.description}, which must be imported: run "
-            f"`tfpicpac import {shlex.quote(export.source)} data.db`, and use data.db as the source{advice}"
+            f"`tfpicpac import {shlex.quote(export.source)} data.db`, and use data.db as the source{way_out}"
         )

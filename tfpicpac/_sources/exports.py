@@ -13,7 +13,8 @@ from tfpicpac._sources.pairing import MISSING, ImageIndex, Match, Wanted
 from tfpicpac._sources.walking import walk
 
 LABEL_FOLDER = re.compile(r"(annotations?|labels?|anns?|xmls?|jsons?)([-_ ].*)?", re.IGNORECASE)
-_PEEK_BYTES = 1 << 16
+_PEEK_BYTES = 1 << 16  # at each end of a file
+PEEKED_BYTES = 2 * _PEEK_BYTES
 _PEEKS = 40  # files of one suffix in one folder
 _MAX_PEEKS = 400  # and in all
 
@@ -65,6 +66,12 @@ class Export:
         inside = "" if self.source == self.folder else os.path.relpath(self.source, self.folder) + "/"
         return [name for name in self.others(*suffixes) if name.startswith(inside)]
 
+    def with_files(self, images: list[str], others: list[str]) -> "Export":
+        """Returns the export as it would be if its folder held only these."""
+        export = Export(self.folder, self.text_encoding, self.root, (images, others))
+        export.images = images
+        return export
+
     @property
     def is_whole(self) -> bool:
         """Whether the source is a folder that stands for all the images under `root`."""
@@ -73,7 +80,7 @@ class Export:
     def path(self, name: str) -> str:
         return os.path.join(self.folder, name)
 
-    def peek(self, name: str) -> str:
+    def peek(self, name: str, with_end: bool = True) -> str:
         """The first and last lines of a text file. One that cannot be read has none."""
         if not os.path.isfile(self.path(name)):
             return ""
@@ -81,7 +88,7 @@ class Export:
             with open(self.path(name), "rb") as file:
                 data = file.read(_PEEK_BYTES)
                 file.seek(max(len(data), (os.fstat(file.fileno()).st_size - _PEEK_BYTES) & ~1))
-                data += file.read(_PEEK_BYTES + 1)
+                data += file.read(_PEEK_BYTES + 1) if with_end else b""
         except OSError:
             return ""
         # The marks that are looked for are ASCII. They must show in a file of any encoding, which is then refused by
@@ -90,12 +97,7 @@ class Export:
 
     def sniff(self, names: Iterable[str], test: Callable[[str], object]) -> list[str]:
         """Those that pass, among as many files of each folder as are worth opening."""
-        by_folder: dict[str, list[str]] = defaultdict(list)
-        for name in names:
-            by_folder[dirname(name)].append(name)
-        spread = [name for group in by_folder.values() for name in group[:: -(-len(group) // _PEEKS)]]
-        spread.sort(key=lambda name: (name.count("/"), len(by_folder[dirname(name)])))
-        return sorted(name for name in spread[:_MAX_PEEKS] if test(self.peek(name)))
+        return sorted(name for name in spread(names) if test(self.peek(name)))
 
     def find_images(self, wanted: Sequence[Wanted]) -> list[Match]:
         """Images by their paths from `root`. Nothing is walked if every path is right as it stands."""
@@ -119,6 +121,15 @@ class Export:
             if os.path.isfile(path := os.path.join(folder, name)):
                 return os.path.normpath(path).removeprefix(os.path.join(self.root, ""))
         return None
+
+
+def spread(names: Iterable[str]) -> list[str]:
+    """Returns a few files of each folder, and of many folders those near the top."""
+    by_folder: dict[str, list[str]] = defaultdict(list)
+    for name in names:
+        by_folder[dirname(name)].append(name)
+    chosen = [name for group in by_folder.values() for name in group[:: -(-len(group) // _PEEKS)]]
+    return sorted(chosen, key=lambda name: (name.count("/"), len(by_folder[dirname(name)])))[:_MAX_PEEKS]
 
 
 def _walk_names(folder: str) -> tuple[list[str], list[str]]:

@@ -35,11 +35,11 @@ def is_unreadable_original(name: str) -> bool:
 
 
 def starts_as_image(path: str) -> bool:
-    return _core.codecs.has_signature(_start(path))
+    return _core.codecs.has_signature(read_start(path))
 
 
 def is_database(path: str) -> bool:
-    return _start(path).startswith(_core.records.MAGIC)
+    return read_start(path).startswith(_core.records.MAGIC)
 
 
 def read_bytes(path: str, limit: int, option: str | None = None) -> bytes:
@@ -60,11 +60,12 @@ def read_bytes(path: str, limit: int, option: str | None = None) -> bytes:
         raise DataError(error.strerror) from None
 
 
-def _start(path: str) -> bytes:
+def read_start(path: str, size: int = 32) -> bytes:
+    """Returns nothing for a file that cannot be read."""
     if not os.path.isfile(path):
         return b""
     try:
         with open(path, "rb", buffering=0) as file:
-            return file.read(32)
+            return file.read(size)
     except OSError:
         return b""

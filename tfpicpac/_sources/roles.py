@@ -67,12 +67,20 @@ def is_photo(name: str) -> bool:
     return not _RENDERED_FOLDER.search(name.rpartition("/")[0])
 
 
+def is_mask_folder(folder: str) -> bool:
+    return _role(folder, _MASK_FOLDER, _IMAGE_FOLDER) is _MASK_FOLDER
+
+
+def is_rendering(name: str) -> bool:
+    """Whether an image is one that tools make from the labels, but that is no mask of classes."""
+    return bool(_role(name.rpartition("/")[0], _OTHER_FOLDER, _OTHER_FOLDER) or _OTHER_FILE.search(name))
+
+
 def find_masks(files: Sequence[str]) -> Pairs:
     pairs = Pairs([], [])
     for name in files:
-        folder = name.rpartition("/")[0]
-        if not (_role(folder, _OTHER_FOLDER, _OTHER_FOLDER) or _OTHER_FILE.search(name)):
-            is_mask = _role(folder, _MASK_FOLDER, _IMAGE_FOLDER) is _MASK_FOLDER or _MASK_FILE.search(name)
+        if not is_rendering(name):
+            is_mask = is_mask_folder(name.rpartition("/")[0]) or _MASK_FILE.search(name)
             (pairs.partners if is_mask else pairs.images).append(name)
     pngs = {name[:-4] for name in pairs.partners if name.endswith(".png")}  # LabelMe saves each mask twice
     return Pairs(pairs.images, [name for name in pairs.partners if not (name.endswith(".npy") and name[:-4] in pngs)])

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
+from tfpicpac._sources.by_products import COPY, by_product, find_copies, has_known_suffix, is_tool_folder
 from tfpicpac._sources.files import is_clutter, is_named_as_image, starts_as_image
 from tfpicpac._sources.listing import Skipped
 
@@ -14,6 +15,13 @@ _MAX_MISSES = 1000
 def subfolders(folder: str) -> list[str]:
     with os.scandir(folder) as entries:
         return sorted(entry.name for entry in entries if _is_folder(entry) and not is_clutter(entry.name))
+
+
+def files_in(folder: str, prefix: str) -> list[str]:
+    """The files that lie directly in folder/prefix and are not named as images, by their paths from `folder`."""
+    with os.scandir(os.path.join(folder, prefix)) as entries:
+        names = [entry.name for entry in entries if not (is_named_as_image(entry.name) or _is_folder(entry))]
+    return sorted(prefix + name for name in names if not is_clutter(name))
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:
@@ -31,6 +39,8 @@ def walk(folder: str, prefix: str) -> tuple[list[str], list[Skipped]]:
     hits: set[str] = set()
 
     def is_unmarked_image(name: str) -> bool:
+        if has_known_suffix(name):
+            return False
         suffix = os.path.splitext(name)[1]
         if (suffix in hits or misses[suffix] < _MAX_MISSES) and starts_as_image(os.path.join(folder, name)):
             hits.add(suffix)
@@ -54,6 +64,8 @@ def walk(folder: str, prefix: str) -> tuple[list[str], list[Skipped]]:
                 visit = (name[len(prefix) :].partition("/")[0], _identity(entry.path))
                 if visit[1] in above or visit in visited:
                     others.append(Skipped(name, "a link to a folder that is already listed"))
+                elif is_tool_folder(name):
+                    others.append(Skipped(name, by_product(name)))
                 else:
                     visited.add(visit)
                     pending.append(name + "/")
@@ -61,7 +73,8 @@ def walk(folder: str, prefix: str) -> tuple[list[str], list[Skipped]]:
                 images.append(name)
             else:
                 others.append(Skipped(name, "not an image"))
-    return images, sorted(others)
+    copies = find_copies(folder, images)
+    return [name for name in images if name not in copies], sorted(others + [Skipped(name, COPY) for name in copies])
 
 
 def _identity(path: str | Path) -> tuple[int, int]:

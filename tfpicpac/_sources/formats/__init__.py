@@ -2,22 +2,12 @@
 
 import importlib
 import pkgutil
-import re
-from posixpath import basename, dirname
+from posixpath import dirname
 
 from tfpicpac._base.errors import DataError
-from tfpicpac._sources.exports import LABEL_FOLDER, Export
+from tfpicpac._sources import foreign
+from tfpicpac._sources.exports import Export
 from tfpicpac._sources.reading.model import Format
-
-# Formats that are not read: a suffix, what marks the file, and its name.
-_FOREIGN = (
-    (".xml", r"<annotations>", "CVAT's own XML"),
-    (".json", r'"original_width"\s*:', "Label Studio's own JSON"),
-    (".json", r'"coordinates"\s*:\s*\{', "CreateML JSON"),
-    (".json", r'"shape_attributes"\s*:', "VGG Image Annotator JSON"),
-    (".json", r'"classTitle"\s*:', "Supervisely JSON"),
-)
-_IMAGE_FOLDER = re.compile(r"(images?(_\d)?|imgs?)(/|$)", re.IGNORECASE)
 
 
 def all_formats() -> dict[str, Format]:
@@ -37,19 +27,34 @@ def _declared() -> list[Format]:
 
 
 def detect(export: Export) -> Format | None:
-    """Returns None for plain images. Raises DataError for labels in a format that is not read."""
+    """Returns None for plain images. Raises DataError for a format that is not read."""
     formats = all_formats()
+    others = export.labels("")
     for format in formats.values():
-        if format.recognise(export):
+        if format.recognise(export) and not _is_mistaken(format, export, others):
             return format
     known = f"The formats that are read are {', '.join(formats)}"
-    for suffix, mark, title in _FOREIGN:
-        if names := export.sniff(export.labels(suffix), re.compile(mark).search):
-            raise DataError(f"{export.path(names[0])} is {title}; export the labels as COCO instead. {known}")
+    images = 0 if export.file else len(export.images)
+    if found := foreign.identify(export, others, foreign.LABELS) or _find_containers(export, others, images):
+        kind, files = found
+        way_out = ". To take the images alone, import with format='folders' (--format)" if images else ""
+        raise DataError(f"{export.path(files[0])} is {kind.title}, which is not read; {kind.advice}. {known}{way_out}")
     if export.file and export.labels(".json", ".xml", ".yaml", ".yml"):
         raise DataError(f"{export.source} is damaged, or in no known format. {known}")
-    labels = export.labels(".json", ".xml", ".txt")
-    strangers = [name for name in labels if LABEL_FOLDER.fullmatch(basename(dirname(name)))]
-    if strangers and any(map(_IMAGE_FOLDER.search, set(map(dirname, export.images)))):
-        raise DataError(f"{export.path(strangers[0])} is damaged, or in no known format. {known}")
     return None
+
+
+def _find_containers(export: Export, others: list[str], images: int) -> tuple[foreign.Foreign, list[str]] | None:
+    """Scans and videos often lie beside the images that were made from them. They count if they are most of the set."""
+    if len(others) <= 2 * images or any(name.endswith(".db") for name in others):
+        return None
+    found = foreign.identify(export, others, foreign.CONTAINERS + (() if images else foreign.OPAQUE))
+    return found if found and len(found[1]) > 2 * images else None
+
+
+def _is_mistaken(format: Format, export: Export, others: list[str]) -> bool:
+    """Whether the format recognises the export only by files that are in one which is not read."""
+    found = foreign.identify(export, others, [kind for kind in foreign.LABELS if kind.mistaken_for == format.name])
+    folders = set(map(dirname, found[1])) if found else set()
+    rest = [name for name in others if dirname(name) not in folders]
+    return bool(found) and not format.recognise(export.with_files(export.images, rest))

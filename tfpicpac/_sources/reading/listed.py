@@ -43,4 +43,5 @@ def collect(listing: Listing) -> Collection:
         passed_over=listing.passed_over,
         notes=listing.notes + ["The source has no labels."] * (listing.labels is None and not listing.classes),
         split=listing.split,
+        listing=listing,
     )

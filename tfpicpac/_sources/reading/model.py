@@ -11,7 +11,7 @@ from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._labels.shapes import Shape
 from tfpicpac._records.metadata import Schema
 from tfpicpac._sources.exports import Export
-from tfpicpac._sources.listing import Options, Skipped
+from tfpicpac._sources.listing import Listing, Options, Skipped
 from tfpicpac._sources.reading.mask_coding import MaskCoding
 from tfpicpac._sources.siblings import Siblings, find_siblings
 from tfpicpac._sources.writing.model import Contents, Part
@@ -120,6 +120,7 @@ class Collection:
     backgrounds: list[Skipped] = field(default_factory=list)  # images that lack labels, and are kept without objects
     mask_coding: MaskCoding | None = None  # with one, a sample that has no mask gets one that is all ignored
     split: str | None = None  # as a Listing has it, or None if the source's path tells
+    listing: Listing | None = None  # what the samples are made from, if anything: it can be looked at again
 
 
 @dataclass(frozen=True)
