@@ -129,6 +129,11 @@ def test_yolo_s_count_of_classes_holds_without_names(imported):
     assert imported({"a.png": BLANK, "a.txt": ROW, "data.yaml": "train: .\nnc: 3"}).db.classes == ["0", "1", "2"]
 
 
+def test_comments_and_quotes_shift_no_yolo_name(imported):
+    files = {"obj.data": 'classes = "2"\nnames = "my.list"', "my.list": "# my classes\ncat\n#"}
+    assert imported(files | {"a.png": BLANK, "a.txt": ROW}).db.classes == ["cat", "#"]
+
+
 def test_a_missing_file_of_yolo_names_is_named(imported):
     files = {"a.png": BLANK, "a.txt": ROW, "obj.data": "classes = 1\nnames = gone.names"}
     with pytest.raises(tp.DataError, match=r"names is 'gone.names'.*--classes"):
@@ -157,6 +162,15 @@ def test_labelme_s_shapes_are_painted_in_the_file_s_order(imported):
     names = [result.db.classes[mask[10, x] - 1] for x in (5, 12, 23, 28, 32)]
     assert names == ["person", "bag", "person", "bag", "hat"]
     assert result.boxes["a.png"][1] == ("bag", 10, 2, 38, 18)
+
+
+def test_keypoints_whose_object_is_lost_do_not_become_objects(imported):
+    shapes = [
+        ("cat", "rectangle", [[None, 5], [30, 15]], {"group_id": 1}),
+        ("nose", "point", [[9, 9]], {"group_id": 1}),
+    ]
+    files = {"a.json": labelme(*shapes, ("cat", "rectangle", [[10, 5], [30, 15]])), "a.png": BLANK}
+    assert imported(files, allow_losses=True).boxes == {"a.png": [CAT]}
 
 
 def test_a_labelme_line_has_no_notch_where_it_bends(imported):

@@ -1,4 +1,4 @@
-"""Exports to VOC, YOLO and LabelMe, read back by import and as those formats' own readers do."""
+"""Exports to VOC, YOLO, LabelMe and a table of boxes, read back by import and as those formats' own readers do."""
 
 import base64
 import io
@@ -50,11 +50,11 @@ def painted(*boxes):
 
 @pytest.mark.parametrize("format", ["coco", "voc", "yolo", "labelme"])
 def test_plain_boxes_and_their_classes_come_back_without_a_note(format):
-    things = [tp.Object("no", xyxy=(0, 0, 40, 20)), tp.Object("é & <b>", xyxy=(7, 3, 8, 4))]
-    make("a.db", [{"objects": things}, {"objects": []}], classes=["no", "unused", "é & <b>"])
+    things = [tp.Object("no", xyxy=(0, 0, 40, 20)), tp.Object("é\u200c & <b>", xyxy=(7, 3, 8, 4))]
+    make("a.db", [{"objects": things}, {"objects": []}], classes=["no", "unused", "é\u200c & <b>"])
     notes, back = round_trip("a.db", format)
     assert notes == ""
-    assert back.db.classes == ["no", "unused", "é & <b>"]
+    assert back.db.classes == ["no", "unused", "é\u200c & <b>"]
     assert [[thing[:-1] for thing in record] for record in objects("back.db")] == [
         [thing[:-1] for thing in record] for record in objects("a.db")
     ]
@@ -75,6 +75,7 @@ def test_voc_counts_from_one_and_names_what_it_loses():
     assert [thing.difficult for record in back.records for thing in record.objects] == [True, False, True, False]
     for loss in ("polygons of 1 record", "masks of 1 record", "keypoints of 1", "columns of 3", "whole pixels: 1"):
         assert loss in notes
+    assert "Format 'coco' or 'tfrecord' holds everything" in notes
 
 
 @pytest.mark.parametrize(("values", "names"), [([0, 1, 2, 255], ["sky", "road", "car"]), ([0, 255], ["sky", "road"])])
@@ -85,6 +86,15 @@ def test_voc_keeps_stored_masks(values, names):
     assert np.array_equal(Image.open("out/SegmentationClass/0.png"), mask)
     assert np.array_equal(back.records[0].mask, mask)
     assert (back.db.classes, back.db.mask_classes) == (["cat"], names)
+
+
+def test_a_table_keeps_boxes_flags_and_empty_images():
+    notes, back = round_trip(scenes("a.db"), "boxes")
+    assert Path("out/boxes.csv").read_text().splitlines()[1] == "images/0.png,40,20,cat,2.0,4.0,12.0,10.0,0,1"
+    before, after = ([[thing[:2] + thing[5:7] for thing in r] for r in objects(db)] for db in ("a.db", "back.db"))
+    assert after == before
+    assert "--classes" in notes
+    assert back.db.classes == ["bird", "cat", "dog"]
 
 
 def test_yolo_writes_poses_and_leaves_out_crowds():

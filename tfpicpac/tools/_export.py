@@ -48,7 +48,7 @@ def export(source: object, destination: Path, *, format: str, overwrite: bool = 
 def _refuse_other_kind(source: Source, format: Format) -> None:
     if source.has_annotations and Part.OBJECTS not in format.holds:
         raise ValueError(
-            f"{source} has objects, which format {format.name!r} cannot hold; use {_holders(Part.OBJECTS)}, "
+            f"{source} has objects, which format {format.name!r} cannot hold; use {_holders({Part.OBJECTS})}, "
             "or crop them first"
         )
     if format.needs_objects and not source.has_annotations:
@@ -57,8 +57,8 @@ def _refuse_other_kind(source: Source, format: Format) -> None:
         )
 
 
-def _holders(part: Part) -> str:
-    return " or ".join(repr(name) for name, format in export_formats().items() if part in format.holds)
+def _holders(parts: set[Part]) -> str:
+    return " or ".join(repr(name) for name, format in export_formats().items() if parts <= format.holds)
 
 
 class _Exporter:
@@ -80,12 +80,12 @@ class _Exporter:
                 raise
         notes = self._source.notes + contents.notes
         notes += [f"{change}: {count:,}." for change, count in contents.changes.items() if count]
-        for part in Part:
-            if self._records_with[part] and part not in self._format.holds:
-                notes.append(
-                    f"Left out the {part.value} of {counted(self._records_with[part], 'record')}, which format "
-                    f"{self._format.name!r} cannot hold. Format {_holders(part)} can."
-                )
+        if lost := [part for part in Part if self._records_with[part] and part not in self._format.holds]:
+            parts = ", ".join(f"the {part.value} of {counted(self._records_with[part], 'record')}" for part in lost)
+            notes.append(
+                f"Left out what format {self._format.name!r} cannot hold: {parts}. "
+                f"Format {_holders(set(self._records_with))} holds everything."
+            )
         if self._with_unknown_fields:
             notes.append(f"Left out the fields of no known kind in {counted(self._with_unknown_fields, 'record')}.")
         return notes
@@ -144,6 +144,7 @@ def _parts_of(entry: Entry) -> list[Part]:
         Part.COLUMNS: record.columns,
         Part.MASKS: mask,
         Part.TARGETS: entry.target,
+        Part.OBJECTS: entry.record.objects is not None,
         Part.POLYGONS: any(thing.polygons for thing in objects),
         Part.OBJECT_MASKS: any(thing.mask is not None for thing in objects),
         Part.KEYPOINTS: any(thing.keypoints is not None for thing in objects),

@@ -19,6 +19,7 @@ from tfpicpac._sources import documents, tables
 from tfpicpac._sources.cells import as_column, is_missing, parse_values
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats._box_columns import find_box_columns, is_box_table, parse_box_table
+from tfpicpac._sources.formats._box_writing import HOLDS, write
 from tfpicpac._sources.formats._centres import are_centres, centred
 from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.locating import as_filename
@@ -286,4 +287,15 @@ def _read_table(export: Export, file: str, request: Request, vocabulary: Vocabul
     return _Table(rows, file, request, vocabulary)
 
 
-FORMAT = Format("boxes", "a table of boxes", read, _find_tables, _is_in_memory, tables.OPTIONS, rank=2)
+FORMAT = Format(
+    "boxes",
+    "a table of boxes",
+    read,
+    _find_tables,
+    _is_in_memory,
+    tables.OPTIONS,
+    rank=2,
+    write=write,
+    holds=HOLDS,
+    needs_objects=True,
+)

@@ -61,5 +61,7 @@ def find_name_file(files: Iterable[str]) -> str | None:
 
 
 def read_names(path: str, text_encoding: str) -> list[str]:
+    """A line such as "# my classes" is a comment, which would shift every label. A lone "#" is a class."""
     with located(path):
-        return [class_name(line) for _, line in read_lines(path, text_encoding, MAX_CONFIG_BYTES)]
+        lines = read_lines(path, text_encoding, MAX_CONFIG_BYTES)
+        return [class_name(line) for _, line in lines if not line.startswith("# ")]

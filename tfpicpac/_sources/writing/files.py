@@ -60,7 +60,7 @@ def write_names(folder: str, name: str, classes: Iterable[str]) -> None:
 
 def as_line(name: str) -> str:
     """Returns a class's name without control characters, which lists and XML cannot hold."""
-    return "".join(character if character.isprintable() else "_" for character in " ".join(name.split()))
+    return re.sub(r"[\x00-\x1f\ud800-\udfff\ufffe\uffff]", "_", " ".join(name.split()))
 
 
 def as_json(value: object) -> object:

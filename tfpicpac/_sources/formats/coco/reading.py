@@ -110,7 +110,10 @@ def _read_categories(path: str, text_encoding: str) -> dict[str, Id]:
 
 
 def _ids_by_name(categories: dict[Id, Entry]) -> dict[str, Id]:
-    names = [class_name(category.get("name", id)) for id, category in categories.items()]
+    names = []
+    for id, category in categories.items():
+        with located(f"category {id!r}"):
+            names.append(class_name(category.get("name", id)))
     return dict(zip(distinct(names, list(categories)), categories, strict=True))
 
 

@@ -62,27 +62,36 @@ class Parser:
         if document.get("imageData"):
             self.with_image.add(file)
         drawing = Drawing(file, size=documents.stated_size(document.get("imageWidth"), document.get("imageHeight")))
+        drawing.shapes = self._read_shapes(document["shapes"], drawing)
+        return drawing
+
+    def _read_shapes(self, entries: list[Any], drawing: Drawing) -> list[Shape]:
         painted: list[_Part] = []
-        for position, entry in enumerate(document["shapes"], 1):
+        broken = set()  # the groups that lost a shape
+        for position, entry in enumerate(entries, 1):
             where = f"shape {position}"
+            group_id = entry.get("group_id") if isinstance(entry, dict) else None
+            group = where if group_id is None else f"group {brief(group_id)}"
             try:
                 name, shape = self._shape(entry, drawing, where)
                 if name == BACKGROUND:  # LabelMe paints in order, so background over an object is a hole in it
                     self._erase(shape, [part.shape for part in painted], drawing)
                 else:
-                    group = entry.get("group_id")
-                    is_hidden = _has_flag(entry, "hidden", "occluded")
-                    painted.append(_Part(name, where if group is None else f"group {brief(group)}", shape, is_hidden))
+                    painted.append(_Part(name, group, shape, is_hidden=_has_flag(entry, "hidden", "occluded")))
             except DataError as error:
                 drawing.report_loss(where, f"{error}; dropped it")
+                broken.add(group)
         self._keep_paint_order(painted, drawing)
         groups: dict[str, list[_Part]] = {}
         for part in painted:
             groups.setdefault(part.group, []).append(part)
+        for group in sorted(broken & groups.keys()):
+            if all(part.shape.kind == "point" for part in groups[group]):  # which would pass for objects
+                del groups[group]
+                drawing.report_loss(group, "only its points are left; dropped them")
         # An object is its first part, and so keeps that one's place.
-        objects = {shape.where for group in groups.values() for shape in self._objects(group, drawing)}
-        drawing.shapes = [part.shape for part in painted if part.shape.where in objects]
-        return drawing
+        objects = {shape.where for parts in groups.values() for shape in self._objects(parts, drawing)}
+        return [part.shape for part in painted if part.shape.where in objects]
 
     def _keep_paint_order(self, painted: list[_Part], drawing: Drawing) -> None:
         """An object is painted whole, in its first part's turn. So its later parts are cut from what they covered."""

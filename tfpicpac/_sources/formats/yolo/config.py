@@ -119,7 +119,7 @@ def _find_names(export: Export) -> str | None:
 def _read_entries(file: str, text_encoding: str) -> dict[str, Any]:
     if file.lower().endswith(".data"):
         lines = (line.partition("#")[0].partition("=") for _, line in documents.read_lines(file, text_encoding))
-        entries: Any = {key: value.strip() for key, _, value in lines}
+        entries: Any = {key: value.strip().strip("\"'") for key, _, value in lines}
     else:
         entries = documents.read_yaml(file, text_encoding)
     if not isinstance(entries, dict):
