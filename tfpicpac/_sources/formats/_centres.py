@@ -1,14 +1,12 @@
-"""Telling whether the x and y of a table's boxes are top left corners, as in COCO, or centres, as in YOLO."""
+"""Telling what four numbers are where their columns do not say: a corner or a centre with a size, or two corners."""
 
 from collections.abc import Sequence
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._labels.shapes import Box
-from tfpicpac._records.images import upright_size
-from tfpicpac._sources.documents import MAX_FILE_BYTES
-from tfpicpac._sources.files import read_bytes
 from tfpicpac._sources.losses import FEW
 from tfpicpac._sources.reading.model import Drawing
+from tfpicpac._sources.reading.regions import size_of
 
 _SAMPLE = 200  # images
 _SLACK = 0.01  # of an image's side: a box that overhangs by less still fits
@@ -21,19 +19,43 @@ def are_centres(images: Sequence[tuple[str, Drawing]], source: str, advice: str)
         images: Each one's path, and its boxes with x and y read as corners.
         advice: How to rename the columns so that they say it.
     """
-    drawn = [(path, drawing) for path, drawing in images if drawing.shapes]
-    as_corners = as_centres = 0  # the boxes that do not fit
-    for path, drawing in drawn[:: len(drawn) // _SAMPLE + 1]:
-        if size := (1, 1) if drawing.relative else drawing.size or _size_of(path):
-            as_corners += sum(not _fits(shape.box, *size) for shape in drawing.shapes)
-            as_centres += sum(not _fits(centred(shape.box), *size) for shape in drawing.shapes)
+    boxes = _sample(images)
+    as_corners = sum(not _fits(box, *size) for box, size in boxes)  # these count the boxes that do not fit
+    as_centres = sum(not _fits(centred(box), *size) for box, size in boxes)
     if as_corners > FEW and as_corners > 10 * as_centres:
         return True
     # Where both fit, pixels are corners in nearly every tool. Fractions are as often YOLO's centres.
-    are_fractions = any(drawing.relative for _, drawing in drawn)
+    are_fractions = any(drawing.relative for _, drawing in images)
     if as_corners > as_centres or (as_corners == as_centres and are_fractions):
         raise DataError(f"{source}: x and y could be each box's top left corner or its centre; {advice}")
     return False
+
+
+def are_corners(images: Sequence[tuple[str, Drawing]]) -> bool | None:
+    """Whether what was read as each box's size is its second corner. Returns None where both readings fit."""
+    boxes = _sample(images)
+    as_sizes = sum(not _fits(box, *size) for box, size in boxes)  # these count the boxes that do not fit
+    as_corners = sum(not (_has_area(cornered(box)) and _fits(cornered(box), *size)) for box, size in boxes)
+    if as_sizes > 10 * as_corners and (as_sizes > FEW or 2 * as_sizes >= len(boxes)):
+        return True
+    return False if 10 * as_corners >= len(boxes) else None
+
+
+def cornered(box: Box) -> Box:
+    """Returns the box whose second corner is this one's width and height."""
+    x, y, right, bottom = box
+    return x, y, right - x, bottom - y
+
+
+def _has_area(box: Box) -> bool:
+    return box[0] < box[2] and box[1] < box[3]
+
+
+def _sample(images: Sequence[tuple[str, Drawing]]) -> list[tuple[Box, tuple[int, int]]]:
+    """Some of the boxes, each with its image's size."""
+    drawn = [(path, drawing) for path, drawing in images if drawing.shapes]
+    sized = [(drawing, size_of(path, drawing)) for path, drawing in drawn[:: len(drawn) // _SAMPLE + 1]]
+    return [(shape.box, size) for drawing, size in sized if size for shape in drawing.shapes]
 
 
 def centred(box: Box) -> Box:
@@ -46,11 +68,3 @@ def centred(box: Box) -> Box:
 def _fits(box: Box, width: int, height: int) -> bool:
     x0, y0, x1, y1 = box
     return min(x0 / width, y0 / height) >= -_SLACK and max(x1 / width, y1 / height) <= 1 + _SLACK
-
-
-def _size_of(path: str) -> tuple[int, int] | None:
-    """None for a file that cannot be read, which the import will report."""
-    try:
-        return upright_size(read_bytes(path, MAX_FILE_BYTES))
-    except DataError:
-        return None
