@@ -8,15 +8,16 @@ A name that those folders lack is missing: it is never given a namesake from els
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from posixpath import basename, dirname
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from tfpicpac._base.terminal import some
 from tfpicpac._sources.files import is_named_as_image
-from tfpicpac._sources.splits import first_split, split_in, split_kind
+from tfpicpac._sources.likeness import FolderIndex
 
+_FEW_NAMESAKES = 4  # with more, it is quicker to start from the likeliest folders than from those that hold the names
 _UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}(-|__)")  # Label Studio's
 
 
@@ -54,7 +55,8 @@ class ImageIndex:
             folder = image.rpartition("/")[0]
             folders.add(folder)
             self._by_stem.setdefault(key(folded(stem_of(image))), {}).setdefault(folder, []).append(image)
-        self._folders = {folder: (_parts(folder), _marks(_parts(folder))) for folder in folders}
+        self._folders = FolderIndex({folder: _parts(folder) for folder in folders})
+        self._choices: dict[tuple[frozenset[str], int, str], Match] = {}
 
     def match(self, wanted: Sequence[Wanted]) -> list[Match]:
         """An image goes to one name at most."""
@@ -66,13 +68,13 @@ class ImageIndex:
         claims: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for (near, folder), members in groups.items():
             holders = [self._holders(names[index]) for index in members]
-            for likeness, tier in self._tiers(near, folder, holders):
-                found = [[image for f in tier & holder.keys() for image in holder[f]] for holder in holders]
-                for index, images in zip(members, found, strict=True):
-                    matches[index] = _choose(images, names[index])
+            among = set().union(*holders) if sum(map(len, holders)) <= _FEW_NAMESAKES * len(holders) else None
+            for likeness, tier in self._folders.tiers(_parts(near) + _parts(folder), among):
+                for index, holder in zip(members, holders, strict=True):
+                    matches[index] = self._choose_in(tier, holder, names[index])
                     if image := matches[index].image:
                         claims[image].append((likeness, index))
-                if any(found):
+                if any(matches[index] != MISSING for index in members):
                     break
         _settle(claims, wanted, matches)
         return matches
@@ -83,17 +85,15 @@ class ImageIndex:
         plain = folded(stem_of(unquote(name).replace("\\", "/").rpartition("?d=")[2].partition("?")[0]))
         return self._by_stem.get(plain) or self._by_stem.get(_UPLOAD_PREFIX.sub("", plain), {})
 
-    def _tiers(self, near: str, folder: str, holders: list[dict[str, list[str]]]) -> Iterator[tuple[int, set[str]]]:
-        """Image folders, the most alike first, but for those of another split."""
-        own = _parts(near) + _parts(folder)
-        marks = _marks(own)
-        few = sum(map(len, holders)) < len(self._folders)
-        tiers: dict[int, list[str]] = defaultdict(list)
-        for candidate in set().union(*holders) if few else self._folders:
-            parts, theirs = self._folders[candidate]
-            tiers[2 * len(marks & theirs) + (parts == own)].append(candidate)
-        for likeness in sorted(tiers, reverse=True):
-            yield likeness, {other for other in tiers[likeness] if not _splits_differ(own, self._folders[other][0])}
+    def _choose_in(self, tier: frozenset[str], holder: dict[str, list[str]], name: str) -> Match:
+        """A choice among many namesakes is remembered, since as many labels may ask for it."""
+        if (known := self._choices.get(key := (tier, id(holder), basename(name)))) is not None:
+            return known
+        folders = [f for f in tier if f in holder] if len(tier) < len(holder) else [f for f in holder if f in tier]
+        match = _choose([image for folder in folders for image in holder[folder]], name)
+        if min(len(tier), len(holder)) > 1:
+            self._choices[key] = match
+        return match
 
 
 def _settle(claims: dict[str, list[tuple[int, int]]], wanted: Sequence[Wanted], matches: list[Match]) -> None:
@@ -115,19 +115,8 @@ def _settle(claims: dict[str, list[tuple[int, int]]], wanted: Sequence[Wanted], 
                 matches[index] = Match(None, f"several labels claim {image!r}; remove the others, or rename them")
 
 
-def _splits_differ(first: list[str], second: list[str]) -> bool:
-    ours = first_split(part for part in first if part not in second)
-    theirs = first_split(part for part in second if part not in first)
-    return bool(ours and theirs) and split_kind(ours) != split_kind(theirs)
-
-
-def _parts(folder: str) -> list[str]:
-    return [part for part in folded(folder).split("/") if part not in ("", ".", "..")]
-
-
-def _marks(parts: list[str]) -> set[str]:
-    splits = [split for split in map(split_in, parts) if split]
-    return {*parts, *(f"/{split}" for split in splits), *(f"//{split_kind(split)}" for split in splits)}
+def _parts(folder: str) -> tuple[str, ...]:
+    return tuple(part for part in folded(folder).split("/") if part not in ("", ".", ".."))
 
 
 def _choose(images: list[str], name: str) -> Match:

@@ -1,5 +1,6 @@
 """Choosing a split by Pascal VOC's lists, ImageSets/TASK/SPLIT.txt, or by lists such as val.txt."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -10,10 +11,11 @@ from tfpicpac._base.errors import located
 from tfpicpac._sources.documents import read_lines
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.pairing import folded, stem_of
-from tfpicpac._sources.splits import ALL, SPLITS, choose_split, refuse_mixing, shared_start
+from tfpicpac._sources.splits import ALL, SPLITS, choose_split, refuse_mixing
 
 _LIST = re.compile(r"(?P<top>(?:.*/)?)imagesets/(?:(?P<task>[^/]+)/)?(?P<split>[^/]+)\.txt", re.IGNORECASE)
 _PLAIN_LIST = re.compile(rf"(?P<top>)(?P<task>)(?:[^/]+/)?(?P<split>{'|'.join(SPLITS)})(?:_list)?\.txt", re.IGNORECASE)
+_MAX_FOLDERS = 8  # of a path, that tell it from its namesakes
 
 
 class Line(NamedTuple):
@@ -62,21 +64,23 @@ def read_lists(
     export: Export, lists: list[re.Match[str]], samples: Sequence[tuple[str | None, str | None]]
 ) -> list[Line]:
     """Each of `samples` is the relative path of an image and that of its label file. One of them may be None."""
-    # By the last folder and the stem. Class folders often number their images alike, so a stem is not enough.
-    index: dict[tuple[str, str], list[int]] = defaultdict(list)
-    names = [folded(image or file or "") for image, file in samples]
-    for position, (name, (_, file)) in enumerate(zip(names, samples, strict=True)):
+    # By the stem with none, one or more of its innermost folders. Class folders often number their images alike.
+    index: dict[tuple[str, ...], list[int]] = defaultdict(list)
+    for position, (image, file) in enumerate(samples):
+        name = folded(image or file or "")
         for stem in {stem_of(name), splitext(basename(folded(file or name)))[0]}:
-            for folder in {"", _last_folder(name)}:
-                index[folder, stem].append(position)
-    folders = {_last_folder(folded(image)) for image, _ in samples if image}
+            for key in _keys(name, stem):
+                index[key].append(position)
+    folders = {basename(dirname(folded(image))) for image, _ in samples if image} - {""}
+
+    @functools.cache
+    def under(key: tuple[str, ...], top: str) -> list[int]:
+        return [place for place in index[key] if (samples[place][1] or samples[place][0] or "").startswith(top)]
 
     def find(entry: str, top: str) -> list[int]:
-        found = index.get((_last_folder(entry) if _last_folder(entry) in folders else "", stem_of(entry)), [])
-        found = [position for position in found if (samples[position][1] or samples[position][0] or "").startswith(top)]
-        likeness = [_shared_folders(entry, names[position]) for position in found]
-        best = max(likeness, default=0)
-        return [position for position, shared in zip(found, likeness, strict=True) if shared == best]
+        """Those that share the most folders with the entry. If its own folder is there, no other will do."""
+        keys = _keys(entry, stem_of(entry))[1 if basename(dirname(entry)) in folders else 0 :]
+        return next(filter(None, (under(key, top) for key in reversed(keys) if key in index)), [])
 
     result = []
     for match in lists:
@@ -86,15 +90,11 @@ def read_lists(
             line = line.replace("\\", "/").strip('"')
             first, *rest = line.split() or [""]
             if rest != ["-1"]:
-                entry = line if ("", folded(stem_of(line))) in index else first
+                entry = line if (folded(stem_of(line)),) in index else first
                 result.append(Line(f"{match[0]} line {number}", entry, find(folded(entry), match["top"])))
     return result
 
 
-def _last_folder(path: str) -> str:
-    return basename(dirname(path))
-
-
-def _shared_folders(first: str, second: str) -> int:
-    """How many of their innermost folders two paths have in common."""
-    return shared_start([path.split("/")[-2::-1] for path in (first, second)])
+def _keys(path: str, stem: str) -> list[tuple[str, ...]]:
+    folders = path.split("/")[-2::-1][:_MAX_FOLDERS]
+    return [(stem, *folders[:count]) for count in range(len(folders) + 1)]
