@@ -178,8 +178,6 @@ def test_detection_does_not_hang_on_long_runs(imported):
 @pytest.mark.parametrize(
     ("files", "message"),
     [
-        ({"annotations.xml": "<annotations><version>1.1</version></annotations>"}, "CVAT's own XML"),
-        ({"a.json": [{"annotations": [{"result": [{"original_width": 40}]}]}]}, "Label Studio's own JSON"),
         ({"annotations/a.json": ""}, "damaged, or in no known format"),
         ({"label_2/a.txt": "Car 0.00 0 1.85 387.63 181.54 423.81 203.12"}, "no known format"),
     ],

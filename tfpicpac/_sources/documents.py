@@ -50,11 +50,11 @@ def read_json(
         raise DataError(f"it is not valid JSON ({error}); export it again") from None
 
 
-def read_xml(path: str, text_encoding: str) -> Element:
+def read_xml(path: str, text_encoding: str, limit: int = MAX_FILE_BYTES // 16) -> Element:
     """Tags come back in lower case, without namespaces."""
     from defusedxml import DefusedXmlException, ElementTree
 
-    data = read_bytes(path, MAX_FILE_BYTES // 16)
+    data = read_bytes(path, limit)
     document = _for_parser(data, text_encoding).lstrip()
     # The parser itself knows few of the encodings that a file may declare: not GBK or Shift JIS, for example.
     if isinstance(document, bytes) and (declared := _XML_ENCODING.match(document)):
@@ -128,6 +128,13 @@ def numbers(values: object, name: str, columns: int) -> np.ndarray:
     if array.size and not np.abs(array).max() < _MAX_NUMBER:
         raise DataError(f"{name} has {np.abs(array).max()}, which is no coordinate")
     return array
+
+
+def as_dict(value: object, name: str) -> dict[str, Any]:
+    """Tools write null, [] or nothing for an empty one."""
+    if value and not isinstance(value, dict):
+        raise DataError(f"{name} must be a JSON object, but is {brief(value)}")
+    return value if isinstance(value, dict) else {}
 
 
 def class_name(value: object) -> str:

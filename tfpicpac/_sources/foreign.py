@@ -28,9 +28,6 @@ class Foreign(NamedTuple):
 
 # Label files that are known by their text.
 LABELS = (
-    Foreign("CVAT's own XML", r"\.xml", r"<annotations>"),
-    Foreign("Label Studio's own JSON", r"\.json", r'"original_width"\s*:'),
-    Foreign("VGG Image Annotator JSON", r"\.json", r'"shape_attributes"\s*:'),
     Foreign("CreateML JSON", r"\.json", r'"coordinates"\s*:\s*\{'),
     Foreign("Supervisely JSON", r"\.json", r'"classTitle"\s*:'),
     Foreign("Datumaro JSON", r"\.json", r'"dm_format_version"\s*:|"label_id"\s*:[^{}]{0,200}"(bbox|points|rle)"\s*:'),
