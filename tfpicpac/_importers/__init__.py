@@ -67,13 +67,13 @@ def import_data(
             pattern; a list or CSV file, a list of paths or of (path, label) pairs, a DataFrame, or a dict of columns.
             A zip or tar archive stands for a folder, here and in `root`, `masks` and `targets`.
         destination: The file to make.
-        format: "coco", "voc", "yolo", "labelme", "boxes" (a table of them), "masks", "targets", "folders" or
-            "table". Detected by default.
+        format: "coco", "voc", "yolo", "labelme", "cvat", "via", "labelstudio", "boxes" (a table of them), "masks",
+            "targets", "folders" or "table". Detected by default.
         split: Takes one split, such as "train": a folder, file or list of that name, or the rows with it in a
             "split" column. A source with several needs it; "all" takes every row of a table, or every image of VOC.
         classes: Class names in label order. By default, the order that the source declares, or else sorted.
         image_column: The column of paths, if its name or values do not give it away.
-        label_column: The column of labels, if it is not named "label", "class" or the like.
+        label_column: The column or attribute of labels, if it is not named "label", "class" or the like.
         root: The folder of the images, or the one that a list's or table's paths start from.
         text_encoding: That of the lists, tables and label files, such as "windows-1252" or "gbk", if it is not UTF-8.
         masks: A folder or pattern of masks, named as the source's images are.

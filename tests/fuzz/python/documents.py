@@ -13,6 +13,7 @@ from contextlib import suppress
 
 import cv2
 import numpy as np
+import projects
 from cases import as_bytes, import_and_read, importing, reading
 from exports import BLANK, coco, labelme, picture, voc
 
@@ -21,6 +22,7 @@ from tfpicpac import _core
 from tfpicpac._importers.declared_size import declared_pixels
 from tfpicpac._looking import overview
 from tfpicpac._records import metadata
+from tfpicpac._sources.formats.labelstudio import brush
 
 shutil.disk_usage = lambda _: types.SimpleNamespace(free=1 << 20)  # an archive may fill the disk that it is given
 
@@ -47,6 +49,23 @@ LABELME = [
     labelme(("cat", "linestrip", [[10, 6], [30, 6], [30, 16]]), ("dog", "points", [[4, 4]]), flags={"night": True}),
     labelme(flags={"cat": True, "dog": False}, imageData=base64.b64encode(BLANK).decode()),
 ]
+GROUP = 'group_id="1" z_order="1"'
+CVAT_SHAPES = [
+    projects.cvat_box(more='rotation="30"', inside='<attribute name="a">b</attribute>') + '<tag label="day"/>',
+    f'<mask label="cat" rle="1, 2, 1" left="1" top="2" width="2" height="2" {GROUP}/>' * 2,
+    f'<polygon label="cat" points="1,2;9,2;5,8" {GROUP}/><polyline label="cat" points="1,2;9,2" {GROUP}/>',
+    '<skeleton label="cat"><points label="l" points="9,8" outside="0"/></skeleton><ellipse label="a" cx="5" rx="2"/>',
+]
+CVAT = [projects.cvat({("Train", "a.png"): shapes}, projects.cvat_label("cat")) for shapes in CVAT_SHAPES]
+OUTLINE = {"name": "polygon", "all_points_x": [1, 9, 5], "all_points_y": [2, 2, 8]}
+REGIONS = projects.via({"a.png": [projects.region(pet="cat"), projects.region(OUTLINE, pet={"dog": True})]})
+VIA = [REGIONS, {"_via_img_metadata": REGIONS, "_via_attributes": {"region": {"pet": {"options": {"1": "cat"}}}}}]
+VIA += [projects.via3([2, 1, 1, 5, 5], [9, 12, 12, 4, 8, 9, 3], [6, 1, 2, 9, 2], [])]
+BRUSH = projects.result("brushlabels", {"rle": brush.encode(np.eye(20, 40, dtype=bool)), "brushlabels": ["cat"]})
+NOSE = projects.result("keypointlabels", {"x": 5, "y": 5, "keypointlabels": ["nose"]}, parentID="p")
+TASKS = [[projects.task("a.png", [projects.rectangle(id="p", rotation=9), NOSE, BRUSH])]]
+TASKS += [[projects.task("a.png", [projects.choices("a", "b")], [projects.choices("a")])]]
+TASKS += [[projects.minimal_row("a.png", box=[projects.RECTANGLE | projects.SIZE], text=["a"], choice="b")]]
 YOLO = {"train/images/a.png": BLANK, "train/labels/a.txt": "0 .5 .5 .5 .5 .5 .25 2 0 0 0", "a.names": "cat"}
 YOLO |= {"list.txt": "train/images/a.png"}
 POSES = {"kpt_shape": [2, 3], "flip_idx": [1, 0], "kpt_names": {0: ["l", "r"]}}
@@ -164,6 +183,10 @@ CASES = [
     importing("a.json", LABELME, IMAGES),
     importing("c.json", LABELME, {}, format="labelme"),
     importing("a.json", LABELME, TURNED, format="labelme", orientation="stored", classes=["dog", "cat"]),
+    importing("a.xml", CVAT, IMAGES, format="cvat"),
+    importing("a.json", VIA, IMAGES, "a.json", format="via"),
+    importing("a.csv", [projects.via_csv(REGIONS)], IMAGES, "a.csv", format="via"),
+    importing("a.json", TASKS, IMAGES, "a.json", format="labelstudio"),
     importing("data.yaml", YAML, YOLO, split="train"),
     importing("data.yaml", YAML, YOLO, "data.yaml", format="yolo"),
     reading(import_and_read, "a.zip", [zip_of(members, how) for members in MEMBERS for how in (0, 8, 12, 14)]),

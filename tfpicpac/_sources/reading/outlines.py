@@ -42,7 +42,7 @@ def point(x: float, y: float) -> Shape:
 
 
 def thicken(points: np.ndarray, joined: bool) -> Shape:
-    """A rectangle along each segment of a line, or else a disc on each point."""
+    """A rectangle along each segment of a line and a disc on each bend, or else a disc on each point."""
     if not len(points):
         raise DataError("it has no points")
     radius = _LINE_WIDTH / 2
@@ -51,7 +51,8 @@ def thicken(points: np.ndarray, joined: bool) -> Shape:
         if (length := math.dist(start, end)) > 1e-9:
             across = (end - start)[::-1] * (radius / length, -radius / length)
             rings.append(np.array([start + across, end + across, end - across, start - across]))
-    return of_rings(rings or [ellipse((x - radius, y - radius, x + radius, y + radius)) for x, y in points.tolist()])
+    centres = points[1:-1] if rings else points
+    return of_rings(rings + [ellipse((x - radius, y - radius, x + radius, y + radius)) for x, y in centres.tolist()])
 
 
 def turn(points: np.ndarray, pivot: tuple[float, float], degrees: float) -> np.ndarray:

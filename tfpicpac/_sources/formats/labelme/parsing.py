@@ -2,7 +2,6 @@
 
 import base64
 import functools
-import itertools
 import math
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -11,15 +10,15 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
-from tfpicpac._labels.shapes import POINT_RADIUS, Box, Runs, Shape, bounds, ellipse, fill
+from tfpicpac._labels.shapes import POINT_RADIUS, Box, Runs, Shape, bounds, fill
 from tfpicpac._sources import documents
 from tfpicpac._sources.documents import brief, class_name
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.reading.classes import Vocabulary
 from tfpicpac._sources.reading.model import Drawing
+from tfpicpac._sources.reading.outlines import rings_of, thicken
 
 IGNORE, BACKGROUND = "__ignore__", "_background_"
-_LINE_WIDTH = 10  # pixels, as LabelMe draws a line into a mask
 _POINTS = {"rectangle": 2, "circle": 2, "mask": 2, "line": 2, "linestrip": 2, "point": 1, "points": 1}  # the fewest
 _POINTS |= dict.fromkeys(("polygon", "oriented_rectangle", "rotation", "quadrilateral"), 3)
 
@@ -129,7 +128,7 @@ class Parser:
         elif kind == "mask":
             self._set_mask(shape, self._place_mask(entry.get("mask"), shape, drawing))
         elif kind != "rectangle":
-            shape.rings = [points] if _POINTS[kind] == 3 else _thicken(points, kind != "points")
+            shape.rings = [points] if _POINTS[kind] == 3 else thicken(points, kind != "points").rings
             shape.box = bounds(shape.rings)
         return name, shape
 
@@ -160,7 +159,7 @@ class Parser:
         if len(shapes) > 1 and any(shape.runs for shape in shapes):
             self._set_mask(first, functools.reduce(np.logical_or, (self._draw(shape, drawing) for shape in shapes)))
         elif len(shapes) > 1:
-            first.rings, first.kind = [ring for shape in shapes for ring in _rings(shape)], "rect"
+            first.rings, first.kind = [ring for shape in shapes for ring in rings_of(shape)], "rect"
             first.box = bounds(first.rings)
         return first
 
@@ -179,7 +178,7 @@ class Parser:
         return drawing.size
 
     def _draw(self, shape: Shape, drawing: Drawing) -> np.ndarray:
-        return shape.runs.to_mask() if shape.runs else fill(_rings(shape), *self._size(drawing))
+        return shape.runs.to_mask() if shape.runs else fill(rings_of(shape), *self._size(drawing))
 
     def _place_mask(self, text: object, shape: Shape, drawing: Drawing) -> np.ndarray:
         """A mask is a small PNG that starts at the pixel nearest to the shape's first corner."""
@@ -204,22 +203,6 @@ def _has_flag(entry: dict[str, Any], *names: str) -> bool:
 
 def _overlap(first: Box, second: Box) -> bool:
     return first[0] < second[2] and second[0] < first[2] and first[1] < second[3] and second[1] < first[3]
-
-
-def _rings(shape: Shape) -> list[np.ndarray]:
-    return list(shape.rings) or [documents.corners(shape.box) if shape.kind == "rect" else ellipse(shape.box)]
-
-
-def _thicken(points: np.ndarray, joined: bool) -> list[np.ndarray]:
-    """A rectangle along each segment and a disc on each bend, or a disc on each point."""
-    radius = _LINE_WIDTH / 2
-    rings = []
-    for start, end in itertools.pairwise(points) if joined else ():
-        if length := math.dist(start, end):
-            across = (end - start)[::-1] * (radius / length, -radius / length)
-            rings.append(np.array([start + across, end + across, end - across, start - across]))
-    centres = points[1:-1] if rings else points
-    return rings + [ellipse((x - radius, y - radius, x + radius, y + radius)) for x, y in centres.tolist()]
 
 
 def from_base64(text: object, name: str) -> bytes:
