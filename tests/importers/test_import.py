@@ -156,13 +156,13 @@ def test_encodings(import_one):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"format": "cocoa"}, "'coco', 'folders', 'labelme'"),
+        ({"format": "cocoa"}, "'coco', .*'folders', 'labelme'"),
         ({"format": "table"}, "found no list or table"),
         ({"short_side": 0}, "short_side"),
         ({"encoding": "gif"}, "'jpeg', 'png'"),
         ({"quality": 50}, "encoding='jpeg'"),
         ({"classes": "cat,dog"}, "list of names"),
-        ({"label_column": "x"}, "label_column is for format 'boxes' or 'table'"),
+        ({"label_column": "x"}, "label_column is for format .*'boxes' or .*'table'"),
         ({"max_pixels": 100}, "max_pixels"),
         ({"max_record_bytes": 100}, "max_record_bytes"),
     ],

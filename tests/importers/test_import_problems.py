@@ -183,7 +183,7 @@ def test_detection_does_not_hang_on_long_runs(imported):
     ],
 )
 def test_an_unknown_format_is_refused_with_the_known_ones(imported, files, message):
-    with pytest.raises(tp.DataError, match=f"{message}.*coco, labelme, voc, yolo"):
+    with pytest.raises(tp.DataError, match=f"{message}.*coco, .*voc, yolo"):
         imported(files | {"images/a.png": BLANK})
     assert imported(files | {"images/a.png": BLANK}, format="folders").report.imported == 1
 

@@ -38,7 +38,7 @@ def test_objects_come_back(tmp_path, format):
     np.testing.assert_array_equal(triangle.polygons, TRIANGLES[:1])
     assert set(map(tuple, np.concatenate(parts.polygons))) == set(map(tuple, np.concatenate(TRIANGLES)))
     if format == "via":
-        assert "Left out the objects' masks" in str(report)
+        assert "objects' masks of 1 record" in str(report)
     else:
         np.testing.assert_array_equal(painted.mask, MASK)
         np.testing.assert_array_equal(posed.keypoints, objects[0].keypoints)

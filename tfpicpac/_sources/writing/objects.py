@@ -38,3 +38,17 @@ def all_keypoints(thing: Object, count: int) -> np.ndarray:
     if thing.keypoints is not None:
         points[: len(thing.keypoints)] = thing.keypoints
     return points
+
+
+def join_rings(rings: list[np.ndarray]) -> np.ndarray:
+    """Returns one ring, which goes from each part to the next and returns the same way, which covers no area."""
+    if len(rings) == 1:
+        return rings[0]
+    path: list[np.ndarray] = []
+    starts: list[np.ndarray] = []
+    for ring in rings:
+        towards = starts[-1] if starts else rings[1].mean(axis=0)
+        nearest = int(np.square(ring - towards).sum(axis=1).argmin())
+        path += [ring[nearest:], ring[: nearest + 1]]
+        starts.append(ring[nearest])
+    return np.vstack([*path, *starts[-2:0:-1]])

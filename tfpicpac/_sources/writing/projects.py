@@ -7,6 +7,7 @@ import numpy as np
 
 from tfpicpac._sources.writing.files import write_file
 from tfpicpac._sources.writing.model import Contents
+from tfpicpac._sources.writing.objects import join_rings
 
 
 def image_classes(contents: Contents) -> dict[int, str]:
@@ -19,13 +20,13 @@ def image_classes(contents: Contents) -> dict[int, str]:
     return names | {label: str(label) for label in map(int, np.unique(contents.labels)) if label not in names}
 
 
-def one_ring(rings: Sequence[np.ndarray]) -> np.ndarray:
-    """Joins an object's polygons by seams of no width, for a tool that has no groups."""
+def one_ring(rings: Sequence[np.ndarray], contents: Contents) -> np.ndarray:
+    """Returns an object's outline for a tool that has no groups."""
     if len(rings) == 1:
         return rings[0]
+    contents.changes["Joined an object's several polygons into one"] += 1
     # Parts that overlap fill their union only if all run the same way round.
-    rings = [ring[::-1] if _is_clockwise(ring) else ring for ring in rings]
-    return np.concatenate([part for ring in rings for part in (ring, ring[:1], rings[0][:1])])
+    return join_rings([ring[::-1] if _is_clockwise(ring) else ring for ring in rings])
 
 
 def _is_clockwise(ring: np.ndarray) -> bool:

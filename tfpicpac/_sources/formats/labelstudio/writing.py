@@ -23,7 +23,7 @@ def write(contents: Contents, folder: str) -> None:
     classes, tasks, used = image_classes(contents), [], set()
     keypoints = contents.schema.keypoint_names or list(map(str, range(contents.keypoint_count)))
     for id, (stem, entry) in enumerate(write_images(contents, os.path.join(folder, "images")), 1):
-        results = list(_regions(entry, keypoints))
+        results = list(_regions(entry, keypoints, contents))
         if classes:
             results.append(_result("class", "class", classes[int(entry.record.label)], {}))
         used |= {result["from_name"] for result in results}
@@ -36,25 +36,26 @@ def write(contents: Contents, folder: str) -> None:
     write_file(folder, "label_config.xml", _configuration(controls))
 
 
-def _regions(entry: Entry, keypoints: list[str]) -> Iterator[dict[str, Any]]:
+def _regions(entry: Entry, keypoints: list[str], contents: Contents) -> Iterator[dict[str, Any]]:
     width, height = entry.image.size
     size = {"original_width": width, "original_height": height, "image_rotation": 0}
     percent = np.array([100 / width, 100 / height])
     for position, (label, thing) in enumerate(entry.objects):
-        control, value = _shape(thing, percent)
+        control, value = _shape(thing, percent, contents)
         yield _result(id := f"object{position}", control, entry.classes[label], value) | size
         for row, point in enumerate(() if thing.keypoints is None else thing.keypoints):
             if point[2]:
+                contents.changes["Wrote hidden keypoints as visible ones"] += int(point[2] == 1)
                 x, y = (point[:2] * percent).tolist()
                 result = _result(f"{id}_{row}", "keypoint", keypoints[row], {"x": x, "y": y, "width": 0.5})
                 yield result | size | {"parentID": id}
 
 
-def _shape(thing: Object, percent: np.ndarray) -> tuple[str, dict[str, Any]]:
+def _shape(thing: Object, percent: np.ndarray, contents: Contents) -> tuple[str, dict[str, Any]]:
     if thing.mask is not None and thing.mask.any():
         return "mask", {"format": "rle", "rle": brush.encode(thing.mask)}
     if rings := [ring for ring in thing.polygons if len(ring) > 2]:
-        return "polygon", {"points": (one_ring(rings) * percent).tolist(), "closed": True}
+        return "polygon", {"points": (one_ring(rings, contents) * percent).tolist(), "closed": True}
     assert thing.xyxy
     (x0, y0), (x1, y1) = (np.reshape(thing.xyxy, (2, 2)) * percent).tolist()
     return "box", {"x": x0, "y": y0, "width": x1 - x0, "height": y1 - y0, "rotation": 0}

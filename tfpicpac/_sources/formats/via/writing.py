@@ -15,7 +15,7 @@ def write(contents: Contents, folder: str) -> None:
     for stem, entry in write_images(contents, os.path.join(folder, "images")):
         name, size = stem + entry.image.suffix, len(entry.image.data)
         regions = [
-            {"shape_attributes": _shape(thing), "region_attributes": {"label": entry.classes[label]}}
+            {"shape_attributes": _shape(thing, contents), "region_attributes": {"label": entry.classes[label]}}
             for label, thing in entry.objects
         ]
         attributes = {"class": classes[int(entry.record.label)]} if classes else {}
@@ -33,9 +33,9 @@ def _dropdown(options: Iterable[str]) -> dict[str, Any]:
     return {"type": "dropdown", "description": "", "options": dict.fromkeys(options, ""), "default_options": {}}
 
 
-def _shape(thing: Object) -> dict[str, Any]:
+def _shape(thing: Object, contents: Contents) -> dict[str, Any]:
     if rings := [ring for ring in thing.polygons if len(ring) > 2]:
-        x, y = one_ring(rings).T.tolist()
+        x, y = one_ring(rings, contents).T.tolist()
         return {"name": "polygon", "all_points_x": x, "all_points_y": y}
     assert thing.xyxy
     x0, y0, x1, y1 = thing.xyxy

@@ -11,7 +11,7 @@ from tfpicpac._sources.documents import corners
 from tfpicpac._sources.reading.classes import NAME_FILES
 from tfpicpac._sources.writing.files import write_file, write_images
 from tfpicpac._sources.writing.model import Contents
-from tfpicpac._sources.writing.objects import all_keypoints, clipped_objects
+from tfpicpac._sources.writing.objects import all_keypoints, clipped_objects, join_rings
 
 _RESERVED = [name.removesuffix(".txt") for name in NAME_FILES]  # their label files would pass for lists of classes
 
@@ -34,7 +34,7 @@ def _values(thing: Object, box: Box, size: tuple[int, int], contents: Contents) 
     has_outline = thing.mask is not None or len(thing.polygons) > 0
     if contents.has_outlines and not contents.keypoint_count:
         contents.changes["Wrote plain boxes as rectangles, since all rows must be polygons"] += not has_outline
-        return (_join(_rings(thing, size) or [corners(box)]) / size).clip(0, 1).ravel().tolist()
+        return (join_rings(_rings(thing, size) or [corners(box)]) / size).clip(0, 1).ravel().tolist()
     start, end = np.reshape(box, (2, 2)) / size
     values = [*(start + end) / 2, *(end - start)]
     if contents.keypoint_count:
@@ -69,20 +69,6 @@ def _trace(mask: np.ndarray) -> list[np.ndarray]:
     contours, _ = cv2.findContours(doubled, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     rings = [(contour[:, 0] + 1) // 2 for contour in contours]
     return [ring[(ring != np.roll(ring, 1, axis=0)).any(axis=1)] for ring in rings]
-
-
-def _join(rings: list[np.ndarray]) -> np.ndarray:
-    """A row has one ring, so it goes from each part to the next and returns the same way, which covers no area."""
-    if len(rings) == 1:
-        return rings[0]
-    path: list[np.ndarray] = []
-    starts: list[np.ndarray] = []
-    for ring in rings:
-        towards = starts[-1] if starts else rings[1].mean(axis=0)
-        nearest = int(np.square(ring - towards).sum(axis=1).argmin())
-        path += [ring[nearest:], ring[: nearest + 1]]
-        starts.append(ring[nearest])
-    return np.vstack([*path, *starts[-2:0:-1]])
 
 
 def _write_config(contents: Contents, folder: str) -> None:
