@@ -45,7 +45,9 @@ def resolve_source(
     export = Export(path, text_encoding, root)
     if tables := find_tables(export):
         _refuse_export(export)
-        return list_folder(export, tables, options)
+        listing = list_folder(export, tables, options)
+        account_for_dataset(export, listing, split)
+        return listing
     try:
         found = resolve(source, options)
     except ValueError:

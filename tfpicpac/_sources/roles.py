@@ -24,6 +24,7 @@ _MASK_FILE = re.compile(rf"[-_. ]({_MASK}|labelids)\.\w+$|(^|/)(mask|label|gt|se
 _RENDERED_FOLDER = re.compile(r"(^|/)segmentation(class|object)\w*$|(^|/)masks$", re.IGNORECASE)
 _ROLE = f"{_MASK}|{_IMAGE}|{_INPUT}|{_TARGET}"
 _AFFIX = re.compile(rf"^({_ROLE})[-_ ]?(?=\d)|([-_. ]({_ROLE}|gtfine|gtcoarse|labelids|l)){{1,2}}$|(?<=\d)_?x[2-8]$")
+_WORDS_AFTER = re.compile(r"(?<=\d)([-_. ][a-z]+\d?){1,3}$")  # a number, as in 21_training and 21_manual1
 
 
 class Pairs(NamedTuple):
@@ -42,11 +43,19 @@ class Pairs(NamedTuple):
             shared = shared_start([stem[::-1] for stem in stems])
             if ending := re.search(r"[-_. ].*", stems[0][len(stems[0]) - shared :]):
                 attempts.append(ImageIndex(self.images, lambda stem: stem.removesuffix(ending[0])).match(wanted))
+            if _end_alike(self.images) and _end_alike(self.partners):
+                attempts.append(ImageIndex(self.images, lambda stem: _WORDS_AFTER.sub("", stem)).match(wanted))
         return max(attempts, key=lambda matches: sum(match.image is not None for match in matches))
 
     def found(self) -> list[tuple[str, str]]:
         matches = zip(self.match(), self.partners, strict=True)
         return [(match.image, partner) for match, partner in matches if match.image]
+
+
+def _end_alike(names: Sequence[str]) -> bool:
+    """Whether the files of each folder end in the same words, which so tell none of them apart."""
+    endings = {(dirname(name), (_WORDS_AFTER.search(folded(stem_of(name))) or [""])[0]) for name in names}
+    return len(endings) == len({folder for folder, _ in endings})
 
 
 @functools.lru_cache(4096)

@@ -2,9 +2,9 @@
 
 import os
 
-from tfpicpac._sources import roles
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_named_as_image
+from tfpicpac._sources.reading import mask_sets
 from tfpicpac._sources.reading.classes import find_name_file, read_names
 from tfpicpac._sources.reading.model import Collection, Format, Request
 from tfpicpac._sources.reading.pairs import add_coding, read_pairs
@@ -13,7 +13,7 @@ from tfpicpac._sources.siblings import find_siblings
 
 
 def read(request: Request) -> Collection:
-    collection, paths = read_pairs(request, "mask", request.masks, roles.find_masks)
+    collection, paths = read_pairs(request, "mask", request.masks, mask_sets.find_masks)
     export = request.export
     names = None if request.classes else find_name_file(export.others(".txt", ".names"))
     listed = read_names(export.path(names), export.text_encoding) if names else []
@@ -33,13 +33,11 @@ def _masks_of_siblings(request: Request) -> list[str]:
         found = [expand(os.path.join(other, pattern)) for other in find_siblings(folder).paths.values()]
         return [os.path.join(other, name) for other, names in found for name in names if is_named_as_image(name)]
     exports = [other.export for other in request.all_splits() if other is not request]
-    return [
-        os.path.join(export.root, name) for export in exports for _, name in roles.find_masks(export.images).found()
-    ]
+    return [os.path.join(export.root, name) for export in exports for name in mask_sets.find_masks(export).found()]
 
 
 def _recognise(export: Export) -> bool:
-    return export.is_whole and roles.has_masks(export.images)
+    return export.is_whole and mask_sets.has_masks(export)
 
 
 def _is_implied(request: Request) -> bool:

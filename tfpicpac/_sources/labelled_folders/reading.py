@@ -70,12 +70,14 @@ def list_folder(export: Export, files: list[str], options: Options) -> Listing:
         if not (options.label_column or options.image_column) and (listing := _class_folders(export, options, "")):
             return listing
         raise
-    if (table := _choose(export, found, options.split)) is None:
-        return folders.list_folder(export.folder, options)
-    if not options.label_column and (listing := _by_class_folders(export, table, options)):
+    table = _choose(export, found, options.split)
+    if table and not options.label_column and (listing := _by_class_folders(export, table, options)):
         return listing
-    if not (wanted := _rows_of_split(export, table, found, options)):
-        return folders.list_folder(export.folder, options)
+    if table is None or not (wanted := _rows_of_split(export, table, found, options)):
+        listing = folders.list_folder(export.folder, options)
+        own = set(listing.filenames)
+        listing.inputs += [other.rows.file or "" for other in found if other.is_bare or own.isdisjoint(other.images)]
+        return listing
     listing = table.listing(export, options, wanted)
     listing.split = listing.split or table.split
     listing.inputs += [os.path.normpath(export.path(file)) for file in files]

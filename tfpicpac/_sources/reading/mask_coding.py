@@ -8,21 +8,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
 from tfpicpac._labels.names import ignored_value, unknown_class
 from tfpicpac._records.images import distinct_values
 from tfpicpac._sources.files import read_bytes
 from tfpicpac._sources.reading.legends import Legend, Value
+from tfpicpac._sources.reading.mask_pixels import (
+    MAX_FILE_BYTES,
+    Palette,
+    has_grey_area,
+    is_jpeg,
+    is_soft,
+    read_colours,
+    read_palette,
+    read_values,
+)
 
 VOC_CLASSES = ["background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow"]
 VOC_CLASSES += ["diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train"]
 VOC_CLASSES += ["tvmonitor"]
 MAX_COLOURS = 255
 _SAMPLE = 50  # masks that are not blank decide the coding
-_MAX_FILE_BYTES = 2**32
 _STRAY_PIXELS = 0.005  # as a share of a mask
+_BLURRED = "JPEG has blurred this mask's classes into others; export the masks as PNG"
 _NAME_THEM = "say what they stand for with mask_values (--mask-values)"
 
 
@@ -33,6 +42,7 @@ class MaskCoding:
     table: dict[int, int] | None = None  # from a value or a packed colour to its class
     names: list[str] | None = None
     notes: list[str] = field(default_factory=list)
+    palette: Palette = field(default_factory=dict)  # what the masks that were looked at share, if indices are read
 
     @property
     def ignored(self) -> int:
@@ -40,12 +50,18 @@ class MaskCoding:
 
     def decode(self, data: bytes) -> tuple[np.ndarray, str, bool]:
         """The classes, upright, any problem with them, and whether it cost more than stray pixels their class."""
-        lossy = _is_jpeg(data)
+        lossy = is_jpeg(data)
+        if lossy and self.kind != "binary":
+            raise DataError(_BLURRED)
+        mask = (read_colours if self.kind == "colour" else read_values)(data, self.max_pixels)
+        if (
+            self.palette
+            and (own := read_palette(data, mask, self.max_pixels))
+            and (clash := _clash([self.palette, own]))
+        ):
+            raise DataError(f"its palette differs from the other masks': {clash}; {_NAME_THEM}")
         if self.kind == "binary":
-            return _as_binary(_read_values(data, self.max_pixels), lossy), "", False
-        if lossy:
-            raise DataError("JPEG has blurred this mask's classes into others; export the masks as PNG")
-        mask = (_read_colours if self.kind == "colour" else _read_values)(data, self.max_pixels)
+            return _as_binary(mask, lossy), "", False
         if self.table is None:
             values = distinct_values(mask).tolist() if self.names else []
             beyond = [value for value in values if value >= len(self.names or ()) and value != self.ignored]
@@ -66,6 +82,7 @@ class MaskCoding:
 class _Look(NamedTuple):
     values: set[int] | None  # None for a mask in colour
     soft: bool  # black and white, with blurred edges
+    palette: Palette
 
 
 def coding_for(legend: Legend, classes: list[str] | None, max_pixels: int) -> MaskCoding:
@@ -95,8 +112,44 @@ def infer_coding(
 ) -> MaskCoding:
     """From the masks themselves, and the legend that lay beside them. Without `may_be_shades`, 255 is never white."""
     looks = list(itertools.islice(_looks(paths, max_pixels), _SAMPLE))
-    if any(look.values is None for look in looks):
+    palettes = [look.palette for look in looks if look.palette]
+    if any(look.values is None for look in looks) or _colours_are_meant(palettes, legend):
         return coding_for(legend, classes, max_pixels) if legend else _number_colours(paths, classes, max_pixels)
+    coding = _code_values([look for look in looks if look.values != {0}], legend, classes, may_be_shades, max_pixels)
+    if coding.kind != "colour":
+        coding.palette = {index: colour for palette in palettes for index, colour in palette.items()}
+    return coding
+
+
+def _colours_are_meant(palettes: list[Palette], legend: Legend | None) -> bool:
+    """An editor or an optimiser gives each file a palette of just its own colours, whose indices mean nothing."""
+    if not (clash := _clash(palettes)):
+        return False
+    if legend and isinstance(legend.values[0], tuple):
+        return True
+    pairs = {pair for palette in palettes for pair in palette.items()}
+    has_moved = len({colour for _, colour in pairs}) < len(pairs)
+    if not legend and has_moved and all(max(palette) < len(palette) for palette in palettes):
+        return True
+    raise DataError(
+        f"the masks have different palettes ({clash}), so their colours or their indices could be the classes; "
+        f"{_NAME_THEM}, by colour as in {{(255, 0, 0): 'car'}} or by index as in {{1: 'car'}}"
+    )
+
+
+def _clash(palettes: list[Palette]) -> str:
+    """Describes an index that has two colours. It is empty if there is none."""
+    colours: Palette = {}
+    for palette in palettes:
+        for index, colour in palette.items():
+            if colours.setdefault(index, colour) != colour:
+                return f"index {index} is {_hex(colours[index])} in one and {_hex(colour)} in another"
+    return ""
+
+
+def _code_values(
+    looks: list[_Look], legend: Legend | None, classes: list[str] | None, may_be_shades: bool, max_pixels: int
+) -> MaskCoding:
     hard = {value for look in looks if not look.soft for value in look.values or ()}
     if legend:
         greys = {v if isinstance(v, int) else v[0] for v in legend.values if isinstance(v, int) or len(set(v)) == 1}
@@ -134,22 +187,23 @@ def _looks(paths: Sequence[str], max_pixels: int) -> Iterator[_Look]:
     step = max(1, len(paths) // _SAMPLE)
     for path in (path for start in range(step) for path in paths[start::step]):
         with suppress(DataError):  # the import will report a mask that cannot be read
-            data = read_bytes(path, _MAX_FILE_BYTES)
+            data = read_bytes(path, MAX_FILE_BYTES)
             try:
-                mask = _read_values(data, max_pixels)
+                mask = read_values(data, max_pixels)
             except DataError:
-                _read_colours(data, max_pixels)
-                yield _Look(None, False)
+                read_colours(data, max_pixels)
+                yield _Look(None, False, {})
                 continue
-            if (values := set(distinct_values(mask).tolist())) != {0}:
-                yield _Look(values, _is_soft(mask, _is_jpeg(data)))
+            values, palette = set(distinct_values(mask).tolist()), read_palette(data, mask, max_pixels)
+            if values != {0} or palette.get(0):  # unless it is black
+                yield _Look(values, is_soft(mask, is_jpeg(data)), palette)
 
 
 def _number_colours(paths: Sequence[str], classes: list[str] | None, max_pixels: int) -> MaskCoding:
     colours: set[int] = set()
     for path in paths:
         with suppress(DataError):
-            colours.update(distinct_values(_read_colours(read_bytes(path, _MAX_FILE_BYTES), max_pixels)).tolist())
+            colours.update(distinct_values(read_colours(read_bytes(path, MAX_FILE_BYTES), max_pixels)).tolist())
         if len(colours) > MAX_COLOURS:
             raise DataError(
                 f"with {path}, the masks have over {MAX_COLOURS} colours. If they are pictures, import with "
@@ -165,50 +219,13 @@ def _number_colours(paths: Sequence[str], classes: list[str] | None, max_pixels:
     return MaskCoding(max_pixels, "colour", table, list(map(_hex, table)), [note])
 
 
-def _read_values(data: bytes, max_pixels: int) -> np.ndarray:
-    """Indices or greys; or the opacity, if that is all that varies."""
-    if _is_jpeg(data):  # its channels are never quite equal
-        pixels = _core.codecs.decode(data, max_pixels=max_pixels, upright=True)
-        if (np.ptp(pixels, axis=2) > 64).any():
-            raise DataError("it is a JPEG in colour; export the masks as PNG")
-        return pixels[..., pixels.shape[2] // 2]
-    mask = _core.codecs.decode_mask(data, max_pixels=max_pixels, upright=True)
-    if _core.codecs.probe(data, max_pixels).alpha and mask.min() == mask.max():
-        opacity = _core.codecs.decode(data, max_pixels=max_pixels, upright=True)[..., -1]
-        return opacity if opacity.min() != opacity.max() or not opacity.any() else mask
-    return mask
-
-
-def _read_colours(data: bytes, max_pixels: int) -> np.ndarray:
-    """Packed as 0xRRGGBB. What is transparent is black."""
-    pixels = _core.codecs.decode(data, max_pixels=max_pixels, upright=True)
-    if pixels.dtype != np.uint8 or pixels.shape[2] > 4:
-        raise DataError(f"a mask in colour must be 8-bit RGB, but is {pixels.shape[2]} channels of {pixels.dtype}")
-    red, green, blue = (pixels[..., c if pixels.shape[2] > 2 else 0].astype(np.int32) for c in range(3))
-    packed = red << 16 | green << 8 | blue
-    return packed * (pixels[..., -1] > 0) if pixels.shape[2] in (2, 4) else packed
-
-
-def _is_jpeg(data: bytes) -> bool:
-    return data.startswith(b"\xff\xd8")
-
-
-def _is_soft(mask: np.ndarray, lossy: bool) -> bool:
-    """Smoothing leaves thin bands of all sorts of greys between black and white. Classes fill areas."""
-    if mask.dtype != np.uint8 or mask.max() < 224:
-        return False
-    if lossy:
-        return 4 * int(np.count_nonzero((mask >= 32) & (mask < 224))) < mask.size
-    grey = (mask > 0) & (mask < 255)
-    flat = grey[1:, 1:] & (mask[1:, 1:] == mask[1:, :-1]) & (mask[1:, 1:] == mask[:-1, 1:])
-    return bool(4 * flat.sum() < grey.sum() < mask.size / 2 and np.ptp(mask[grey]) > 64)
-
-
 def _as_binary(mask: np.ndarray, lossy: bool) -> np.ndarray:
+    if lossy and has_grey_area(mask):
+        raise DataError(_BLURRED)
     values = set(distinct_values(mask).tolist())
     if values <= {0, 1} and not lossy:
         return mask
-    if not (lossy or values <= {0, 255} or _is_soft(mask, lossy)):
+    if not (lossy or values <= {0, 255} or is_soft(mask, lossy)):
         raise DataError(f"other masks are black and white, but this one has {some(sorted(values))}; {_NAME_THEM}")
     return (mask > 127).astype(np.uint8)
 

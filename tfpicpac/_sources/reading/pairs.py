@@ -8,10 +8,12 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._records.metadata import Schema
 from tfpicpac._sources import roles
+from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.reading import legends, sidecars
 from tfpicpac._sources.reading.mask_coding import coding_for, infer_coding
+from tfpicpac._sources.reading.mask_sets import Paired, separate_masks
 from tfpicpac._sources.reading.model import Collection, Request, Sample
 from tfpicpac._sources.reading.sidecars import Item
 from tfpicpac._sources.resolving import expand
@@ -49,21 +51,15 @@ def add_coding(
 
 
 def read_pairs(
-    request: Request, role: str, given: str | None, find: Callable[[Sequence[str]], roles.Pairs]
+    request: Request, role: str, given: str | None, find: Callable[[Export], Paired]
 ) -> tuple[Collection, list[str]]:
     """The collection, and the paths of the masks or targets of all splits."""
     export = request.export
     if export.file:
         raise ValueError(f"format '{role}s' needs a folder of images, but {export.source} is a file")
-    if given is None:
-        folder, pairs = export.root, find(export.images)
-    else:
-        folder, partners = _list(given)
-        taken = {os.path.join(folder, name) for name in partners}
-        pairs = roles.Pairs([name for name in export.images if os.path.join(export.root, name) not in taken], partners)
-    items = [
-        Item(image, name, fault=reason) for name, (image, reason) in zip(pairs.partners, pairs.match(), strict=True)
-    ]
+    folder, partners = (export.root, []) if given is None else _list(given)
+    pairs, matches, unused = find(export) if given is None else _pair_given(export, folder, partners)
+    items = [Item(image, name, fault=reason) for name, (image, reason) in zip(pairs.partners, matches, strict=True)]
     if not (paired := {item.image: item.file or "" for item in items if item.image}):
         example = f" ({pairs.images[0]!r} and {pairs.partners[0]!r}, for example)" if all(pairs) else ""
         raise DataError(
@@ -84,7 +80,18 @@ def read_pairs(
     if given is None and samples and dirname(image := samples[0].filename) != dirname(paired[image]):
         notes.append(f"Each image has a {role}, as {image} has {paired[image]}.")
     collection = Collection(samples, len(samples), Schema(other={"labelled": False}), [], skipped, notes=notes)
+    collection.passed_over = [Skipped(name, f"its image has another {role}") for name in unused]
     return collection, [os.path.join(folder, name) for name in paired.values()]
+
+
+def _pair_given(export: Export, folder: str, partners: list[str]) -> Paired:
+    """The source may hold other masks too, which are no images unless the partners pair only with those."""
+    taken = {os.path.join(folder, name) for name in partners}
+    images = [name for name in export.images if os.path.join(export.root, name) not in taken]
+    photos = [name for name in separate_masks(export).images if os.path.join(export.root, name) not in taken]
+    choices = [roles.Pairs(names, partners) for names in ([photos, images] if photos != images else [images])]
+    attempts = [Paired(pairs, pairs.match()) for pairs in choices]
+    return max(attempts, key=lambda attempt: sum(match.image is not None for match in attempt.matches))
 
 
 def _list(path: str) -> tuple[str, list[str]]:
