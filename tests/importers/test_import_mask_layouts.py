@@ -105,6 +105,8 @@ def test_with_a_palette_for_each_mask_a_colour_is_one_class(imported):
     assert result.db.mask_classes == ["#000000", "#0000fa", "#fa0000"]
     expected = [np.uint8([0, 2, 1])[INDICES], INDICES // 2, np.full_like(INDICES, 2)]
     assert np.array_equal([record.mask for record in result.records], expected)
+    black_last = [picture(1 - INDICES // 2, palette=[colour, BLACK]) for colour in (RED, BLUE)]
+    assert [record.mask.max() for record in imported(with_masks(*black_last)).records] == [2, 1]
 
 
 def test_palettes_that_leave_doubt_are_refused_until_mask_values_settles_it(imported):

@@ -25,7 +25,7 @@ from tfpicpac._sources.table_files import rows_of_table
 _NAMES = ("encodedpixels", "rlemask", "maskrle")
 _IMAGE_AND_CLASS = re.compile(r"(.+?\.[A-Za-z]{3,4})_(.+)")  # as in "0002cc93b.jpg_1"
 _EMPTY = ("", "-1", "nan", "na", "n/a", "none", "null")
-_SAMPLE = 200  # masks, which show the direction of the runs
+_SAMPLE = 50  # masks, which show the direction of the runs
 
 
 class _RunTable(RegionTable):
@@ -95,13 +95,14 @@ def _parse_runs(text: str, width: int, height: int) -> Runs:
 
 def _run_along_rows(sample: Sequence[Runs]) -> bool:
     """Whether the masks hold together only that way, as in some sets. In a square image, nothing shows it."""
-    down = along = 0
-    for runs in sample:
-        if runs.width != runs.height:
-            pixels = np.flatnonzero(runs.to_mask().ravel("F"))
-            down += np.isin(pixels + runs.height, pixels, assume_unique=True).sum() / max(len(pixels), 1)
-            along += np.isin(pixels + runs.width, pixels, assume_unique=True).sum() / max(len(pixels), 1)
-    return bool(along > 1.5 * down + 0.25)
+    oblong = [runs for runs in sample if runs.width != runs.height]
+    down = along = 0.0  # the mean share of a mask's pixels that lack their neighbour in the next column, or row
+    for runs in oblong:
+        pixels = runs.to_mask().ravel("F").astype(bool)
+        area = max(np.count_nonzero(pixels), 1) * len(oblong)
+        down += np.count_nonzero(pixels[: -runs.height] & ~pixels[runs.height :]) / area
+        along += np.count_nonzero(pixels[: -runs.width] & ~pixels[runs.width :]) / area
+    return along < 0.25 and down > 3 * along + 0.1
 
 
 def _turned(runs: Runs) -> Runs:

@@ -128,7 +128,8 @@ def _colours_are_meant(palettes: list[Palette], legend: Legend | None) -> bool:
     if legend and isinstance(legend.values[0], tuple):
         return True
     pairs = {pair for palette in palettes for pair in palette.items()}
-    has_moved = len({colour for _, colour in pairs}) < len(pairs)
+    # Where indices are meant, a colour has just one, and black has the first.
+    has_moved = len({colour for _, colour in pairs}) < len(pairs) or any(index and not rgb for index, rgb in pairs)
     if not legend and has_moved and all(max(palette) < len(palette) for palette in palettes):
         return True
     raise DataError(
