@@ -54,6 +54,15 @@ def test_ignored_coco_annotations_are_crowds(imported):
     assert [thing.difficult for thing in things] == [False, False, True, True]
 
 
+def test_a_split_that_lacks_a_category_keeps_the_places_of_its_keypoints(imported):
+    cat, fish = {"id": 1, "name": "cat", "keypoints": ["nose"]}, {"id": 2, "name": "fish", "keypoints": ["fin"]}
+    posed = [BOX | {"category_id": 2, "keypoints": [12, 6, 2]}]
+    files = {"train/a.json": coco(posed, categories=[cat, fish]), "val/a.json": coco(posed, categories=[fish])}
+    result = imported(files | {"train/a.png": BLANK, "val/a.png": BLANK}, split="val")
+    assert result.db.keypoint_names == ["nose", "fin"]
+    assert result.records[0].objects[0].keypoints.tolist() == [[0, 0, 0], [12, 6, 2]]
+
+
 def without_annotations(document):
     return {key: value for key, value in document.items() if key != "annotations"}
 

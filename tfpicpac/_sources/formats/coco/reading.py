@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -40,16 +41,18 @@ def read(request: Request) -> Collection:
         by_id = _categories(categories, used)
         ids = _ids_by_name(by_id)
         names = list(ids)
-        keypoint_names, skeleton, positions = _keypoints(by_id, annotations)
         drawings = _drawings(images, file)
+    earlier = [] if request.classes else _earlier_categories(export, file, categories, names)
+    with located(export.path(file)):
+        keypoint_names, skeleton, positions = _keypoints(by_id, annotations, earlier)
     boxes, problems = _distribute(annotations, drawings, by_id, positions, len(keypoint_names), file)
     notes += set_boxes(boxes)
     refuse_fractions(drawings.values(), export.path(file))
 
-    earlier = [] if request.classes else _earlier_categories(export, file, categories, names)
-    classes = request.classes or continue_classes(names, map(list, earlier))
+    earlier_ids = list(map(_ids_by_name, earlier))
+    classes = request.classes or continue_classes(names, map(list, earlier_ids))
     relabel(drawings.values(), names, classes)
-    schema = Schema(classes, other={"category_ids": _category_ids(classes, [ids, *earlier])})
+    schema = Schema(classes, other={"category_ids": _category_ids(classes, [ids, *earlier_ids])})
     if keypoint_names:
         schema.other["keypoints"] = describe_keypoints(keypoint_names, skeleton)
     # COCO's test sets list only their images, which is not to say that these have no objects.
@@ -77,14 +80,16 @@ def read(request: Request) -> Collection:
     return Collection(samples, len(samples), schema, [export.path(file)], skipped, passed_over, notes, problems)
 
 
-def _earlier_categories(export: Export, file: str, own: list[object], names: list[str]) -> list[dict[str, Id]]:
-    """The ids, by name, in each split whose labels this one must keep. Some tools list only the categories in use."""
-    found, siblings = {}, find_siblings(export.path(file))
+def _earlier_categories(export: Export, file: str, own: list[object], names: list[str]) -> list[dict[Id, Entry]]:
+    """The categories of each split whose labels this one must keep. Some tools list only the categories in use."""
+    found, siblings = [], find_siblings(export.path(file))
     for path in siblings.earlier:
         if is_coco(ends := export.peek(path)) and not _shows_categories(ends, own):
             with located(f"{file} numbers its classes as the split before it does, unless classes is given; {path}"):
-                found[path] = _read_categories(path, export.text_encoding)
-    return [ids for path, ids in found.items() if siblings.belongs(path, names, ids)]
+                categories = _read_categories(path, export.text_encoding)
+                if siblings.belongs(path, names, _ids_by_name(categories)):
+                    found.append(categories)
+    return found
 
 
 def _shows_categories(ends: str, categories: list[object]) -> bool:
@@ -96,7 +101,7 @@ def _shows_categories(ends: str, categories: list[object]) -> bool:
         return False
 
 
-def _read_categories(path: str, text_encoding: str) -> dict[str, Id]:
+def _read_categories(path: str, text_encoding: str) -> dict[Id, Entry]:
     used = set()
 
     def forget_annotation(entry: Entry) -> Entry | None:
@@ -106,7 +111,7 @@ def _read_categories(path: str, text_encoding: str) -> dict[str, Id]:
         return None
 
     document = documents.read_json(path, text_encoding, MAX_TEXT_BYTES, forget_annotation)
-    return _ids_by_name(_categories(_list(document, "categories"), used))
+    return _categories(_list(document, "categories"), used)
 
 
 def _ids_by_name(categories: dict[Id, Entry]) -> dict[str, Id]:
@@ -170,19 +175,28 @@ def _categories(categories: list[object], used: set[Id | None]) -> dict[Id, Entr
 
 
 def _keypoints(
-    categories: dict[Id, Entry], annotations: list[object]
+    categories: dict[Id, Entry], annotations: list[object], earlier: list[dict[Id, Entry]]
 ) -> tuple[list[str], list[tuple[int, int]], dict[Id, list[int]]]:
-    """One list of names for all categories, its skeleton, and where each category's keypoints lie in it."""
+    """One list of names for all categories, its skeleton, and where each category's keypoints lie in it.
+
+    The names in the `earlier` splits come first, so that each keeps its place there.
+    """
     counts = {
         found.category: len(found.shape.keypoints)
         for found in reversed(annotations)
         if isinstance(found, Annotation) and found.shape and found.shape.keypoints is not None
     }
     index: dict[str, int] = {}
+
+    def place(names: Iterable[object]) -> list[int]:
+        named = list(map(class_name, names))
+        return [index.setdefault(name, len(index)) for name in distinct(named, range(len(named)))]
+
+    for category in (category for split in earlier if counts for category in split.values()):
+        place(_list(category, "keypoints"))
     skeleton, positions = [], {}
     for id, category in categories.items() if counts else ():
-        names = list(map(class_name, _list(category, "keypoints") or range(counts.get(id, 0))))
-        positions[id] = own = [index.setdefault(name, len(index)) for name in distinct(names, range(len(names)))]
+        positions[id] = own = place(_list(category, "keypoints") or range(counts.get(id, 0)))
         edges = numbers(_list(category, "skeleton"), "a skeleton", 2).astype(int)
         edges -= edges.all()  # COCO counts from 1, and some tools from 0
         skeleton += [(own[a], own[b]) for a, b in edges.tolist() if min(a, b) >= 0 and max(a, b) < len(own)]
