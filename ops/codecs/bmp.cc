@@ -98,6 +98,15 @@ void ExtractChannel(const uint8_t* from, int size, uint32_t mask, int width, int
   }
 }
 
+// Many writers declare an alpha channel and leave it 0 throughout. Browsers show those files as opaque.
+void MendUnusedAlpha(const Pixels& rgba) {
+  const size_t size = rgba.stride * rgba.height;
+  for (size_t at = 3; at < size; at += 4) {
+    if (rgba.data[at]) return;
+  }
+  for (size_t at = 3; at < size; at += 4) rgba.data[at] = 255;
+}
+
 }  // namespace
 
 ImageInfo ProbeBmp(Bytes bytes) {
@@ -121,6 +130,7 @@ Stored ReadBmp(Bytes bytes, const ImageInfo& info, Arena& arena) {
     for (int c = 0; c < to.channels && bmp.bits > 8; ++c)
       ExtractChannel(from, bmp.bits / 8, bmp.masks[c], to.width, to.channels, to.Row(y) + c);
   }
+  if (to.channels == 4) MendUnusedAlpha(to);
   return {to, bmp.bits <= 8 ? &(*arena.Allocate<Palette>(1) = bmp.palette) : nullptr};
 }
 

@@ -71,6 +71,10 @@ void KeepFirstOfEqualChannels(const Pixels& from, int colours, const Pixels& to)
       labels[x] = pixel[0];
       for (int c = 1; c < colours; ++c) {
         if (pixel[c] == pixel[0]) continue;
+        if (colours != 3) {
+          Fail(ErrorKind::kBadData, "a mask must hold one class number a pixel, but this one has ", colours,
+               " bands or pages that differ; merge them into one, or save each as a file of its own");
+        }
         Fail(ErrorKind::kBadData,
              "a mask must hold one class number a pixel, but this one has a colour at row ", y, ", column ",
              x, "; import it with a colour map, which turns colours into classes");
@@ -79,7 +83,53 @@ void KeepFirstOfEqualChannels(const Pixels& from, int colours, const Pixels& to)
   }
 }
 
+template <typename T>
+void InvertFirstChannel(const Pixels& image, T white) {
+  for (int y = 0; y < image.height; ++y) {
+    T* pixel = image.Row<T>(y);
+    for (int x = 0; x < image.width; ++x, pixel += image.channels) *pixel = white - std::min(*pixel, white);
+  }
+}
+
+// Leaves a mask as it is if 255 may be one of its classes.
+Pixels IgnoreNoData(const Pixels& mask, double no_data, Arena& arena) {
+  constexpr int kIgnored = 255;
+  if ((no_data >= 0 && no_data <= UINT16_MAX) || mask.depth == Depth::kI8) return mask;
+  const Pixels classes = ReplaceNoData(mask, no_data, 0, arena);
+  bool is_free = true;
+  VisitDepth(mask.depth, [&](auto zero) {
+    for (int y = 0; y < mask.height; ++y) {
+      const auto* row = classes.Row<decltype(zero)>(y);
+      is_free &=
+          std::all_of(row, row + size_t(mask.width) * mask.channels, [](double v) { return v < kIgnored; });
+    }
+  });
+  return is_free ? ReplaceNoData(mask, no_data, kIgnored, arena) : mask;
+}
+
 }  // namespace
+
+float White(const ImageInfo& info) {
+  if (info.white) return info.white;
+  return VisitDepth(info.depth, [](auto zero) {
+    using T = decltype(zero);
+    return std::is_integral_v<T> ? static_cast<float>(std::numeric_limits<T>::max()) : 1.f;
+  });
+}
+
+bool IsDeepPicture(const ImageInfo& info) {
+  return info.depth == Depth::kU16 && (info.format == Format::kPng || info.format == Format::kTiff) &&
+         !HasBands(info);
+}
+
+bool HasBands(const ImageInfo& info) {
+  const int colours = info.channels - (info.opacity != Opacity::kUnstated);
+  return colours != 1 && colours != 3;
+}
+
+std::string ScaleName(const ImageInfo& info) {
+  return info.white ? Concat("0-to-", info.white) : Name(info.depth);
+}
 
 const char* Name(Format format) { return CodecFor(format).name; }
 
@@ -111,11 +161,16 @@ ImageInfo Probe(const StoredArray& array, int64_t max_pixels) {
 
 Pixels Decode(Bytes bytes, const ImageInfo& info, Arena& arena) {
   const Stored stored = CodecFor(info.format).read(bytes, info, arena);
-  return stored.palette ? ApplyPalette(stored.pixels, *stored.palette, info.channels, arena) : stored.pixels;
+  const Pixels image =
+      stored.palette ? ApplyPalette(stored.pixels, *stored.palette, info.channels, arena) : stored.pixels;
+  if (stored.black && info.depth == Depth::kU8) InvertFirstChannel<uint8_t>(image, 255);
+  if (stored.black && info.depth == Depth::kU16) InvertFirstChannel<uint16_t>(image, stored.black);
+  return image;
 }
 
 Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena) {
-  const Pixels stored = CodecFor(info.format).read(bytes, info, arena).pixels;
+  Pixels stored = CodecFor(info.format).read(bytes, info, arena).pixels;
+  if (info.no_data) stored = IgnoreNoData(stored, *info.no_data, arena);
   if (stored.channels == 1) return stored;
   const Pixels mask = Pixels::Allocate(arena, stored.width, stored.height, 1, stored.depth);
   VisitDepth(stored.depth, [&](auto zero) {

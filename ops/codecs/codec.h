@@ -34,7 +34,24 @@ struct ImageInfo {
   Depth depth = Depth::kU8;
   int orientation = 1;  // EXIF's 1-8; 1 if absent or invalid
   Opacity opacity = Opacity::kUnstated;
+  float white = 0;                     // where it is stated, and is not the type's: 4095 in a 12-bit TIFF
+  std::optional<double> no_data = {};  // the value of missing samples, in an image of more than 8 bits
 };
+
+// The stated white, or else an integer type's largest value, or 1 in a float.
+float White(const ImageInfo& info);
+
+// The type, such as "uint16", or the range where white is stated, such as "0-to-4095".
+std::string ScaleName(const ImageInfo& info);
+
+// Whether the channels are neither grey nor RGB, with or without a stated opacity.
+bool HasBands(const ImageInfo& info);
+
+// Whether it is a picture file of 9 to 16 bits of grey or RGB, and not an array or bands.
+bool IsDeepPicture(const ImageInfo& info);
+
+// The same in colour. Grey may be a measurement, such as depth.
+inline bool IsDeepPhoto(const ImageInfo& info) { return IsDeepPicture(info) && info.channels >= 3; }
 
 // Reads the header alone, and refuses an image of more than `max_pixels`, or of more than 8 bytes for each of
 // them, before anything is allocated for it. The functions below take the `info` that it gave for their
@@ -46,6 +63,7 @@ Pixels Decode(Bytes bytes, const ImageInfo& info, Arena& arena);
 
 // A label image as stored, in one channel. A palette gives its indices and grey of fewer than 8 bits is not
 // stretched, so the depth is `info`'s but the channels are not. Alpha is ignored; colour must be grey.
+// A no-data value that could be no class number, such as -9999, becomes the ignored 255.
 Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena);
 
 // A copy of an image that was stored with this EXIF orientation, or the image itself if it needs no turn.
@@ -53,14 +71,16 @@ Pixels TurnUpright(const Pixels& stored, int orientation, Arena& arena);
 
 Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
 
-// These two take an image whose last channel is opacity. Opaque is an integer type's largest value, or 1 in a
-// float.
+// Returns the image with `replacement` in place of each `no_data`, which may be NaN. It is copied if need be.
+Pixels ReplaceNoData(const Pixels& image, double no_data, int replacement, Arena& arena);
+
+// These two take an image whose last channel is opacity, which is full at `white`.
 
 // Returns a copy whose colours are no longer multiplied by their opacity.
-Pixels Unpremultiply(const Pixels& image, Arena& arena);
+Pixels Unpremultiply(const Pixels& image, double white, Arena& arena);
 
 // Returns the image as it looks on a white page. Opaque pixels and the last channel keep their values.
-Pixels LayOnWhite(const Pixels& image, Arena& arena);
+Pixels LayOnWhite(const Pixels& image, double white, Arena& arena);
 
 // Tells a format from the first 18 bytes. PicPac's raw arrays have no signature.
 std::optional<Format> FindSignature(Bytes bytes);

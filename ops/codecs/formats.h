@@ -1,6 +1,11 @@
 // What each format's file offers to codec.cc, and the little that they share.
 #pragma once
 
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
 #include "ops/codecs/codec.h"
 #include "ops/codecs/palette.h"
 #include "ops/common/error.h"
@@ -11,6 +16,7 @@ namespace tfpicpac {
 struct Stored {
   Pixels pixels;
   const Palette* palette = nullptr;  // in the arena
+  uint16_t black = 0;                // of the first channel; above 0 where 0 is white
 };
 
 // A probe need not check the size against any limit, nor set `format`: Probe does both.
@@ -30,8 +36,21 @@ Stored ReadGif(Bytes bytes, const ImageInfo& info, Arena& arena);
 
 Decoded DecodeJpegRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
 
-// The orientation in an EXIF block, with or without its "Exif" prefix; 1 if there is no valid one.
+// The orientation tag of an EXIF block, with or without its "Exif" prefix; 0 if there is no valid one.
 int ExifOrientation(Bytes exif);
+
+// The tag if it is valid, or else the orientation in the XMP packet, or else 1. Pillow has the same order.
+int OrientationOrXmp(int tag, Bytes xmp);
+
+// A no-data value in this type, unless the type cannot hold it. Writers round the ends of float's range.
+template <typename T>
+std::optional<T> NoDataAs(double value) {
+  constexpr double kLowest = std::numeric_limits<T>::lowest(), kLargest = std::numeric_limits<T>::max();
+  if constexpr (std::is_integral_v<T>) {
+    if (!(value >= kLowest && value <= kLargest) || value != std::floor(value)) return std::nullopt;
+  }
+  return static_cast<T>(std::isfinite(value) ? std::clamp(value, kLowest, kLargest) : value);
+}
 
 // The samples that a Layer must hold for `region`, on a grid of this step.
 Rect SamplesFor(Rect region, int step, const ImageInfo& info);

@@ -32,7 +32,7 @@ void ParseFrame(int marker, Bytes segment, ImageInfo& info) {
 
 ImageInfo ProbeJpeg(Bytes bytes) {
   ImageInfo info;
-  bool has_exif = false;
+  Bytes exif, xmp;
   // Like libjpeg, pass over fill bytes and anything else between segments.
   for (size_t at = 2;;) {
     at = bytes.find('\xFF', at);
@@ -46,12 +46,14 @@ ImageInfo ProbeJpeg(Bytes bytes) {
     at += 1 + length;
     if (IsFrame(marker) && !info.channels) {
       ParseFrame(marker, segment, info);
-    } else if (marker == kApp1 && !has_exif && StartsWith(segment, "Exif")) {
-      info.orientation = ExifOrientation(segment);
-      has_exif = true;
+    } else if (marker == kApp1 && exif.empty() && StartsWith(segment, "Exif")) {
+      exif = segment;
+    } else if (marker == kApp1 && StartsWith(segment, "http://ns.adobe.com/xap/1.0/")) {
+      xmp = segment;
     }
   }
   if (!info.channels) FailDamaged("the JPEG has no frame header");
+  info.orientation = OrientationOrXmp(ExifOrientation(exif), xmp);
   return info;
 }
 

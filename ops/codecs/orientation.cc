@@ -1,27 +1,30 @@
-// EXIF orientation: reading the tag, and obeying it.
-#include <algorithm>
+// Orientation: reading it from EXIF or XMP, and obeying it.
 #include <utility>
 
 #include "ops/codecs/formats.h"
+#include "ops/codecs/tiff_tags.h"
 
 namespace tfpicpac {
 
 int ExifOrientation(Bytes exif) {
-  constexpr int kOrientationTag = 274, kShort = 3, kLong = 4;
-  constexpr size_t kEntrySize = 12;
+  constexpr int kOrientationTag = 274;
   while (exif.size() >= 6 && StartsWith(exif, "Exif")) exif.remove_prefix(6);
-  const bool big = StartsWith(exif, "MM");
-  if (exif.size() < 8 || !(big || StartsWith(exif, "II"))) return 1;
-  const auto load16 = [&](size_t at) { return big ? LoadBig16(&exif[at]) : Load<uint16_t>(&exif[at]); };
-  const auto load32 = [&](size_t at) { return big ? LoadBig32(&exif[at]) : Load<uint32_t>(&exif[at]); };
-  const size_t directory = load32(4);
-  if (directory + 2 > exif.size()) return 1;
-  const size_t end = std::min(directory + 2 + load16(directory) * kEntrySize, exif.size());
-  for (size_t entry = directory + 2; entry + kEntrySize <= end; entry += kEntrySize) {
-    if (load16(entry) != kOrientationTag) continue;
-    const int type = load16(entry + 2);
-    const uint32_t value = type == kShort ? load16(entry + 8) : type == kLong ? load32(entry + 8) : 0;
-    return value >= 1 && value <= 8 ? value : 1;
+  const std::optional<TiffDirectory> directory = TiffDirectory::First(exif);
+  const uint64_t value = directory ? (*directory)[kOrientationTag].Number() : 0;
+  return value <= 8 ? value : 0;
+}
+
+int OrientationOrXmp(int tag, Bytes xmp) {
+  if (tag >= 1 && tag <= 8) return tag;
+  // It is an attribute or an element.
+  constexpr Bytes kName = "tiff:Orientation";
+  const size_t at = xmp.find(kName);
+  if (at == Bytes::npos) return 1;
+  const Bytes rest = xmp.substr(at + kName.size());
+  for (Bytes opening : {"=\"", "='", ">"}) {
+    if (!StartsWith(rest, opening) || rest.size() == opening.size()) continue;
+    const char digit = rest[opening.size()];
+    if (digit >= '1' && digit <= '8') return digit - '0';
   }
   return 1;
 }

@@ -1,115 +1,45 @@
-// A TIFF's first page, through libtiff. Samples keep their type and their number of bands.
-#include <tiffio.h>
+// A TIFF's pixels, through libtiff. Samples keep their type and their number of bands.
+#include "ops/codecs/tiff.h"
 
 #include <algorithm>
-#include <cstdio>
-#include <memory>
-#include <new>
-
-#include "ops/codecs/array.h"
-#include "ops/codecs/formats.h"
+#include <array>
 
 namespace tfpicpac {
 namespace {
 
-// The bytes as a file for libtiff. The process's global handlers are left alone where libtiff allows it.
-class File {
+// The strips or tiles that a sparse file leaves out, as GDAL and tifffile write it.
+class Gaps {
  public:
-  explicit File(Bytes bytes) : bytes_(bytes) {
-    const auto write = [](thandle_t, void*, tmsize_t) -> tmsize_t { return 0; };
-    const auto close = [](thandle_t) { return 0; };
-    const auto size = [](thandle_t self) -> toff_t { return static_cast<File*>(self)->bytes_.size(); };
-#if TIFFLIB_VERSION >= 20221213
-    TIFFOpenOptions* options = TIFFOpenOptionsAlloc();
-    if (!options) throw std::bad_alloc();
-    TIFFOpenOptionsSetErrorHandlerExtR(options, Remember, this);
-    TIFFOpenOptionsSetWarningHandlerExtR(options, Remember, this);
-    tiff_.reset(
-        TIFFClientOpenExt("TIFF", "rm", this, Read, write, Seek, close, size, nullptr, nullptr, options));
-    TIFFOpenOptionsFree(options);
-#else
-    [[maybe_unused]] static const auto silenced =
-        (TIFFSetErrorHandler(nullptr), TIFFSetWarningHandler(nullptr));
-    tiff_.reset(TIFFClientOpen("TIFF", "rm", this, Read, write, Seek, close, size, nullptr, nullptr));
-#endif
-    if (!tiff_) FailDamaged("TIFF data ends or is corrupt in the header (", reason, ")");
-  }
-  File(const File&) = delete;
-
-  TIFF* get() const { return tiff_.get(); }
-
-  template <typename T = uint16_t>
-  T Field(uint32_t tag, T absent = 0) const {
-    TIFFGetField(get(), tag, &absent);
-    return absent;
+  Gaps(const TiffFile& file, const TiffDirectory& directory) {
+    const bool tiled = TIFFIsTiled(file.get());
+    offsets_ = directory[tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS];
+    sizes_ = directory[tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS];
+    count_ = std::min<size_t>(offsets_.count(), (tiled ? TIFFNumberOfTiles : TIFFNumberOfStrips)(file.get()));
   }
 
-  char reason[160] = "no reason given";
+  bool Has(size_t block) const { return offsets_.Number(block, 1) == 0 && sizes_.Number(block, 1) == 0; }
+
+  bool Any() const {
+    for (size_t block = 0; block < count_; ++block) {
+      if (Has(block)) return true;
+    }
+    return false;
+  }
 
  private:
-  static int Remember(TIFF*, void* self, const char*, const char* format, va_list values) {
-    std::vsnprintf(static_cast<File*>(self)->reason, sizeof reason, format, values);
-    return 1;
-  }
-
-  static tmsize_t Read(thandle_t handle, void* to, tmsize_t wanted) {
-    File& self = *static_cast<File*>(handle);
-    if (self.at_ >= self.bytes_.size()) return 0;
-    const size_t count = self.bytes_.copy(static_cast<char*>(to), wanted, self.at_);
-    self.at_ += count;
-    return count;
-  }
-
-  static toff_t Seek(thandle_t handle, toff_t offset, int whence) {
-    File& self = *static_cast<File*>(handle);
-    return self.at_ = offset + (whence == SEEK_CUR ? self.at_ : whence == SEEK_END ? self.bytes_.size() : 0);
-  }
-
-  Bytes bytes_;
-  toff_t at_ = 0;
-  std::unique_ptr<TIFF, void (*)(TIFF*)> tiff_{nullptr, TIFFClose};
+  TiffTag offsets_, sizes_;
+  size_t count_;
 };
 
-struct Page {
-  StoredArray samples;  // without data
-  int bits, photometric;
-  bool planar;
-  bool by_libtiff;  // CMYK, Lab and YCbCr, which libtiff turns into 8-bit RGB
-  bool indexed;     // colours, or greys to be stretched or inverted
-  bool alpha;
-  Opacity opacity = Opacity::kUnstated;
-};
-
-Page Parse(const File& file) {
-  Page page;
-  StoredArray& samples = page.samples;
-  samples.width = CheckedSide(file.Field<uint32_t>(TIFFTAG_IMAGEWIDTH));
-  samples.height = CheckedSide(file.Field<uint32_t>(TIFFTAG_IMAGELENGTH));
-  samples.channels = file.Field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1);
-  const int bits = page.bits = file.Field<uint16_t>(TIFFTAG_BITSPERSAMPLE, 1);
-  const int format = file.Field(TIFFTAG_SAMPLEFORMAT);
-  samples.type = {format <= SAMPLEFORMAT_VOID ? "uuifu"[format] : 'c', (bits + 7) / 8};
-  page.photometric = file.Field<uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-  page.planar = file.Field(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
-  page.by_libtiff = page.photometric > PHOTOMETRIC_MASK;
-  const bool palette = page.photometric == PHOTOMETRIC_PALETTE;
-  uint16_t extras = 0, *kinds = nullptr;
-  TIFFGetField(file.get(), TIFFTAG_EXTRASAMPLES, &extras, &kinds);
-  // Many writers of RGBA do not say what the fourth sample is.
-  const bool rgba = page.photometric == PHOTOMETRIC_RGB && samples.channels == 4;
-  const bool stated = extras && kinds[extras - 1] != EXTRASAMPLE_UNSPECIFIED;
-  page.alpha = (rgba || stated) && samples.channels > 1 && !page.by_libtiff;
-  if (page.alpha && stated) {
-    page.opacity = kinds[extras - 1] == EXTRASAMPLE_ASSOCALPHA ? Opacity::kPremultiplied : Opacity::kStraight;
-  }
-  page.indexed = bits == 8 ? palette && samples.channels == 1 + page.alpha
-                           : (bits == 1 || bits == 2 || bits == 4) && samples.channels == 1;
-  const bool widened = bits > 8 && bits < 16 && samples.type.kind == 'u';
-  if (!DepthFor(samples.type) || (!page.indexed && ((bits % 8 && !widened) || palette))) {
-    FailUnsupported("a TIFF of ", samples.channels, " samples of ", bits, " bits in sample format ", format);
-  }
-  if (page.indexed) samples.type = {};
-  return page;
+// The bytes of a sample that was left out: the no-data value, or else 0.
+std::array<uint8_t, 8> BlankSample(const TiffPage& page) {
+  std::array<uint8_t, 8> bytes{};
+  const double value = page.no_data.value_or(0);
+  const ValueType type = page.samples.type;
+  if (type.kind == 'f' && type.size == 4) Store(bytes.data(), NoDataAs<float>(value).value_or(0));
+  if (type.kind == 'f' && type.size == 8) Store(bytes.data(), value);
+  if (type.kind != 'f') Store<int64_t>(bytes.data(), NoDataAs<int32_t>(value).value_or(0));
+  return bytes;
 }
 
 // Gives each of `count` values of 9 to 15 bits, packed from the high bit, two bytes of its own.
@@ -119,10 +49,11 @@ void Widen(const uint8_t* packed, int bits, size_t count, uint8_t* values) {
   }
 }
 
-// Gathers strips or tiles, of all bands or of one each, into interleaved rows.
-Pixels ReadSamples(const File& file, const Page& page, Arena& arena) {
+// Gathers a page's strips or tiles, of all bands or of one each, into rows whose pixels are `step` bytes
+// apart.
+void ReadPage(const TiffFile& file, const TiffPage& page, const Gaps& gaps, uint8_t* image, size_t step) {
   TIFF* tiff = file.get();
-  StoredArray array = page.samples;
+  const StoredArray& array = page.samples;
   const bool tiled = TIFFIsTiled(tiff);
   const size_t width = array.width, height = array.height, pixel = array.channels * array.type.size;
   const size_t block_width = tiled ? file.Field<uint32_t>(TIFFTAG_TILEWIDTH) : width;
@@ -130,9 +61,10 @@ Pixels ReadSamples(const File& file, const Page& page, Arena& arena) {
       tiled ? file.Field<uint32_t>(TIFFTAG_TILELENGTH) : file.Field<uint32_t>(TIFFTAG_ROWSPERSTRIP, height);
   const size_t piece = page.planar ? array.type.size : pixel;
   const size_t stride = (block_width * (page.planar ? 1 : array.channels) * page.bits + 7) / 8;
-  uint8_t* block = arena.Allocate<uint8_t>(stride * std::min(block_height, height));
-  uint8_t* image = arena.Allocate<uint8_t>(width * height * pixel);
-  uint8_t* widened = page.bits > 8 && page.bits % 8 ? arena.Allocate<uint8_t>(width * piece) : nullptr;
+  Arena scratch;
+  uint8_t* block = scratch.Allocate<uint8_t>(stride * std::min(block_height, height));
+  uint8_t* unpacked = scratch.Allocate<uint8_t>(width * piece);
+  const std::array<uint8_t, 8> blank = BlankSample(page);
   uint32_t index = 0;
   for (size_t band = 0; band < pixel; band += piece) {
     for (size_t top = 0; top < height; top += block_height) {
@@ -140,56 +72,111 @@ Pixels ReadSamples(const File& file, const Page& page, Arena& arena) {
         const size_t rows = std::min(block_height, height - top),
                      columns = std::min(block_width, width - left);
         const tmsize_t size = rows * stride;
-        std::memset(block, 0, size);  // some of libtiff's codecs succeed without filling it
-        if ((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, index, block, size) != size) {
-          FailDamaged("TIFF data ends or is corrupt from row ", top, " of ", height, " (", file.reason, ")");
+        const bool is_gap = gaps.Has(index);
+        if (is_gap) {
+          for (size_t at = 0; at < columns * piece; ++at) unpacked[at] = blank[at % array.type.size];
+        } else {
+          std::memset(block, 0, size);  // some of libtiff's codecs succeed without filling it
+          if ((tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, index, block, size) != size) {
+            FailDamaged("TIFF data ends or is corrupt from row ", top, " of ", height, " (", file.reason,
+                        ")");
+          }
         }
         for (size_t y = 0; y < rows; ++y) {
           const uint8_t* from = block + y * stride;
-          uint8_t* to = image + ((top + y) * width + left) * pixel + band;
-          if (widened) {
-            Widen(from, page.bits, columns * piece / 2, widened);
-            from = widened;
-          }
-          if (page.bits < 8) {
-            UnpackBits(from, page.bits, columns, to);
-          } else if (piece == pixel) {
-            std::memcpy(to, from, columns * pixel);
+          if (!is_gap && page.bits < 8) UnpackBits(from, page.bits, columns, unpacked);
+          if (!is_gap && page.bits > 8 && page.bits % 8)
+            Widen(from, page.bits, columns * piece / 2, unpacked);
+          if (is_gap || page.bits % 8) from = unpacked;
+          uint8_t* to = image + ((top + y) * width + left) * step + band;
+          if (piece == step) {
+            std::memcpy(to, from, columns * step);
           } else {
-            for (size_t x = 0; x < columns; ++x) std::memcpy(to + x * pixel, from + x * piece, piece);
+            for (size_t x = 0; x < columns; ++x) std::memcpy(to + x * step, from + x * piece, piece);
           }
         }
       }
     }
   }
-  array.data = image;
-  if (page.photometric == PHOTOMETRIC_MINISWHITE && array.type.kind == 'u' && !page.indexed) {
-    for (size_t at = 0; at < width * height * pixel; at += pixel) {
-      for (int k = 0; k < array.type.size; ++k) image[at + k] ^= (1 << std::min(page.bits - 8 * k, 8)) - 1;
+}
+
+// The array that the pages make together, without data.
+StoredArray Stacked(const TiffPage& first, const TiffPages& pages) {
+  StoredArray array = first.samples;
+  const int count = CheckedSide(pages.directories.size());
+  if (count == 1) return array;
+  array.channels = pages.are_rows ? first.samples.width : count;
+  if (pages.are_rows) {
+    array.width = first.samples.height;
+    array.height = count;
+  }
+  return array;
+}
+
+// Refuses a page that would take work out of all proportion to the image, or to the file.
+void CheckPage(const TiffFile& file, const TiffPage& page, size_t page_count, bool sparse, Bytes bytes) {
+  const int compression = file.Field(TIFFTAG_COMPRESSION);
+  if (!TIFFIsCODECConfigured(compression)) FailUnsupported("TIFF compression ", compression);
+  const double pixels = static_cast<double>(page.samples.width) * page.samples.height;
+  const double pixel_size = page.samples.channels * page.bits / 8.0 * page_count;
+  if (TIFFIsTiled(file.get())) {
+    const double tile =
+        1.0 * file.Field<uint32_t>(TIFFTAG_TILEWIDTH) * file.Field<uint32_t>(TIFFTAG_TILELENGTH);
+    if (tile == 0 || (tile > 4 * pixels && tile * pixel_size > 0x1p28))
+      FailDamaged("the TIFF's tiles do not suit its size");
+  }
+  const double max_ratio = compression == COMPRESSION_NONE ? 4 : 0x1p16;
+  if (page.bits > 1 && !sparse && pixels * pixel_size > max_ratio * bytes.size())
+    FailTooShort("TIFF", bytes, page.samples.width, page.samples.height);
+}
+
+Pixels ReadSamples(const TiffFile& file, const TiffPage& first, const TiffPages& pages, Bytes bytes,
+                   Arena& arena) {
+  StoredArray array = Stacked(first, pages);
+  const size_t count = pages.directories.size(), value = array.type.size;
+  const size_t size = value * array.channels * array.width * array.height;
+  uint8_t* image = nullptr;
+  for (size_t k = 0; k < count; ++k) {
+    const TiffPage page = k == 0 ? first : OpenTiffPage(file, pages, k);
+    if (page.samples.width != first.samples.width || page.samples.height != first.samples.height ||
+        page.bits != first.bits) {
+      FailDamaged("the header of a page of the TIFF contradicts itself");
+    }
+    const Gaps gaps(file, pages.directories[k]);
+    CheckPage(file, page, count, gaps.Any(), bytes);
+    if (!image) image = arena.Allocate<uint8_t>(size);
+    if (pages.are_rows) {
+      ReadPage(file, page, gaps, image + k * (size / count), value);
+    } else {
+      ReadPage(file, page, gaps, image + k * value, value * array.channels);
     }
   }
+  array.data = image;
   return CopyRegion(array, {0, 0, array.width, array.height}, arena);
 }
 
-const Palette* PaletteOf(const File& file, const Page& page, Arena& arena) {
+const Palette* PaletteOf(const TiffFile& file, const TiffPage& page, Arena& arena) {
   Palette* palette = Palette::Greys(page.bits, arena);
-  const int count = 1 << page.bits;
+  if (page.photometric != PHOTOMETRIC_PALETTE) return palette;
   uint16_t* map[3];
-  if (page.photometric == PHOTOMETRIC_MINISWHITE) {
-    for (int i = 0; i < count; ++i) palette->entries[i][0] ^= 0xFF;
-  } else if (page.photometric == PHOTOMETRIC_PALETTE) {
-    if (!TIFFGetField(file.get(), TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]))
-      FailDamaged("the TIFF lacks its palette");
-    for (int i = 0; i < 3 * count; ++i) palette->entries[i / 3][i % 3] = map[i % 3][i / 3] >> 8;
-  }
+  if (!TIFFGetField(file.get(), TIFFTAG_COLORMAP, &map[0], &map[1], &map[2]))
+    FailDamaged("the TIFF lacks its palette");
+  // White is 65535, but some writers take it to be 255. libtiff tells them apart in the same way.
+  const int count = 1 << page.bits;
+  int largest = 0;
+  for (const uint16_t* values : map)
+    largest = std::max<int>(largest, *std::max_element(values, values + count));
+  const int shift = largest > 255 ? 8 : 0;
+  for (int i = 0; i < 3 * count; ++i) palette->entries[i / 3][i % 3] = map[i % 3][i / 3] >> shift;
   return palette;
 }
 
-Pixels ReadAsRgb(const File& file, const ImageInfo& info, Arena& arena) {
+Pixels ReadAsRgb(const TiffFile& file, const ImageInfo& info, Arena& arena) {
   const size_t count = static_cast<size_t>(info.width) * info.height;
   uint32_t* rgba = arena.Allocate<uint32_t>(count);
   // Asking for the file's own orientation leaves the pixels as stored.
-  if (!TIFFReadRGBAImageOriented(file.get(), info.width, info.height, rgba, info.orientation, 1)) {
+  const int orientation = file.Field<uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT);
+  if (!TIFFReadRGBAImageOriented(file.get(), info.width, info.height, rgba, orientation, 1)) {
     FailDamaged("TIFF data ends, is corrupt or has an unusual colour space (", file.reason, ")");
   }
   const Pixels rgb = Pixels::Allocate(arena, info.width, info.height, 3, Depth::kU8);
@@ -200,39 +187,44 @@ Pixels ReadAsRgb(const File& file, const ImageInfo& info, Arena& arena) {
 }  // namespace
 
 ImageInfo ProbeTiff(Bytes bytes) {
-  const File file(bytes);
-  const Page page = Parse(file);
-  ImageInfo info = Describe(page.samples);
-  info.alpha = page.alpha;
-  info.opacity = page.opacity;
-  if (page.by_libtiff || page.photometric == PHOTOMETRIC_PALETTE) {
+  const TiffFile file(bytes);
+  const TiffPages pages = FindTiffPages(bytes);
+  const TiffPage page = OpenTiffPage(file, pages, 0);
+  ImageInfo info = Describe(Stacked(page, pages));
+  if (pages.directories.size() == 1) {
+    info.alpha = page.alpha;
+    info.opacity = page.opacity;
+  }
+  const bool is_grey = page.colours == TiffColours::kIndexed && page.photometric != PHOTOMETRIC_PALETTE;
+  if (page.colours != TiffColours::kAsStored && !is_grey) {
     info.channels = 3 + info.alpha;
     info.depth = Depth::kU8;
   }
-  const int orientation = file.Field(TIFFTAG_ORIENTATION);
-  info.orientation = orientation >= 1 && orientation <= 8 ? orientation : 1;
+  info.white = page.white;
+  if (info.depth != Depth::kU8) info.no_data = page.no_data;
+  const int tag = file.Field(TIFFTAG_ORIENTATION);
+  info.orientation = OrientationOrXmp(tag, pages.directories[0][TIFFTAG_XMLPACKET].data);
   return info;
 }
 
 Stored ReadTiff(Bytes bytes, const ImageInfo& info, Arena& arena) {
-  const File file(bytes);
-  const Page page = Parse(file);
-  const int compression = file.Field(TIFFTAG_COMPRESSION);
-  if (!TIFFIsCODECConfigured(compression)) FailUnsupported("TIFF compression ", compression);
-  // A tile may overhang the image, but the limit on pixels must bound it too.
-  const double pixels = static_cast<double>(info.width) * info.height;
-  const double pixel_size = page.samples.channels * page.bits / 8.0;
-  if (TIFFIsTiled(file.get())) {
-    const double tile =
-        1.0 * file.Field<uint32_t>(TIFFTAG_TILEWIDTH) * file.Field<uint32_t>(TIFFTAG_TILELENGTH);
-    if (tile == 0 || (tile > 4 * pixels && tile * pixel_size > 0x1p28))
-      FailDamaged("the TIFF's tiles do not suit its size");
+  const TiffFile file(bytes);
+  const TiffPages pages = FindTiffPages(bytes);
+  const TiffPage page = OpenTiffPage(file, pages, 0);
+  if (page.colours == TiffColours::kByLibtiff) {
+    CheckPage(file, page, 1, false, bytes);
+    return {ReadAsRgb(file, info, arena)};
   }
-  const double max_ratio = compression == COMPRESSION_NONE ? 4 : 0x1p16;
-  if (page.bits > 1 && pixels * pixel_size > max_ratio * bytes.size())
-    FailTooShort("TIFF", bytes, info.width, info.height);
-  if (page.by_libtiff) return {ReadAsRgb(file, info, arena)};
-  return {ReadSamples(file, page, arena), page.indexed ? PaletteOf(file, page, arena) : nullptr};
+  Stored stored{ReadSamples(file, page, pages, bytes, arena)};
+  if (page.colours == TiffColours::kCmyk || page.colours == TiffColours::kLab) {
+    return {TiffColoursToRgb(stored.pixels, page, arena)};
+  }
+  if (page.colours == TiffColours::kIndexed) stored.palette = PaletteOf(file, page, arena);
+  // Bands are measurements, however a viewer would show them.
+  if (page.photometric == PHOTOMETRIC_MINISWHITE && pages.directories.size() == 1) {
+    stored.black = page.white ? page.white : UINT16_MAX;
+  }
+  return stored;
 }
 
 }  // namespace tfpicpac

@@ -18,7 +18,10 @@ class ImageOutput {
         type_(ParseDType(output["dtype"])),
         channels_first_(output["channels_first"].Flag()),
         size_(ParseSize(output["size"])),
-        channels_(output["channels"].null() ? 0 : output["channels"].Integer(1)) {
+        channels_(output["channels"].null() ? 0 : output["channels"].Integer(1)),
+        rescale_photos_(all["rescale_photos"].Flag()),
+        has_white_level_(!all["white"].null()),
+        unknown_scale_(all["unknown_scale"].Flag()) {
     if (type_ > DType::kFloat32) RequireType(output, DType::kFloat32);
     if (!all["value_range"].null()) range_ = ParseRange(all["value_range"]);
     for (const Spec& name : all["depths"].Items()) depths_.push_back(name.String());
@@ -43,6 +46,13 @@ class ImageOutput {
 
  private:
   void CheckDepth(const Sample& sample) const {
+    if (rescale_photos_ && !sample.is_target && IsDeepPhoto(sample.info)) return;
+    if (unknown_scale_ && IsDeepPicture(sample.info)) {
+      Fail(ErrorKind::kBadArgument,
+           "it has more than 8 bits, and Preprocess cannot tell which scale the model ",
+           "was trained on; for 0 to 255 pass value_range=(0, 255), and for the values as stored start the ",
+           "transforms with T.WhiteLevel, such as T.WhiteLevel(65535)");
+    }
     const Depth depth = sample.info.depth;
     const bool fits = type_ == DType::kUint8    ? depth == Depth::kU8
                       : type_ == DType::kUint16 ? depth == Depth::kU8 || depth == Depth::kU16
@@ -52,8 +62,9 @@ class ImageOutput {
            "pass dtype=\"float32\" to keep them, or value_range=(0, 255) to scale them");
     }
     const std::vector<std::string>& usual = sample.is_target ? target_depths_ : depths_;
-    if (!usual.empty() && std::find(usual.begin(), usual.end(), Name(depth)) == usual.end()) {
-      Fail(ErrorKind::kBadArgument, "it holds ", Name(depth), " values but others hold ", usual[0],
+    const std::string scale = has_white_level_ && !sample.is_target ? Name(depth) : ScaleName(sample.info);
+    if (!usual.empty() && std::find(usual.begin(), usual.end(), scale) == usual.end()) {
+      Fail(ErrorKind::kBadArgument, "it holds ", scale, " values but others hold ", usual[0],
            ", so white would have two values; pass value_range=(0, 255) to put all on one scale");
     }
   }
@@ -81,8 +92,10 @@ class ImageOutput {
   // What the dataset has promised; 0 where it may vary.
   Size size_;
   int channels_;
+  bool rescale_photos_, has_white_level_;  // see Pipeline
+  bool unknown_scale_;  // whether there is no dataset to say what a deep picture's scale should be
   std::optional<Range> range_;
-  // The types that share the dataset's scale of values; none where any will do.
+  // The names of the scales that may stand beside each other; none where any will do.
   std::vector<std::string> depths_, target_depths_;
 };
 

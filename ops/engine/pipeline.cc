@@ -49,6 +49,8 @@ Pipeline::Pipeline(const Spec& spec)
       obey_opacity_(spec["obey_opacity"].Flag()),
       upright_(spec["orientation"].Choice<bool>({"stored", "upright"})),
       rescale_(!spec["value_range"].null()),
+      rescale_photos_(spec["rescale_photos"].Flag()),
+      white_(spec["white"].null() ? 0 : spec["white"].Number()),
       fuse_(!spec["unfused"].Flag()),
       max_pixels_(spec["max_pixels"].Integer(1, int64_t{1} << 40)) {
   for (const Spec& view : spec["views"].Items()) views_.emplace_back(view);
@@ -59,6 +61,8 @@ void Pipeline::Inspect(Sample& sample) const {
   sample.info = sample.array ? Probe(*sample.array, max_pixels_) : Probe(sample.image(), max_pixels_);
   sample.exif_orientation = sample.info.orientation;
   if (!upright_ && !sample.is_target) sample.info.orientation = 1;
+  if (!obey_opacity_) sample.info.white = 0;
+  if (white_ > 0 && !sample.is_target && sample.info.depth != Depth::kU8) sample.info.white = white_;
 }
 
 Plan Pipeline::Begin(const Sample& sample, Partners* partners) const {
@@ -88,7 +92,8 @@ int Pipeline::ChannelsFor(const Sample& sample) const {
 
 std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& arena) const {
   const Sample& sample = plans[0].sample();
-  const ChannelMap channels(sample.info, ChannelsFor(sample), rescale_);
+  const bool rescale = rescale_ || (rescale_photos_ && !sample.is_target && IsDeepPhoto(sample.info));
+  const ChannelMap channels(sample.info, ChannelsFor(sample), rescale);
 
   // Each plan's first fold says how much of the image it needs, and how finely.
   std::vector<std::pair<Resampling, ActionCursor>> openings;
@@ -106,11 +111,17 @@ std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& are
   }
   request.grey = channels.grey();
   Decoded decoded = sample.Decode(request, arena);
-  // This comes before resampling, which would mix hidden colours into their neighbours.
+  // These come before resampling, which would mix hidden colours and markers into their neighbours. A target
+  // keeps its markers, for the loss to leave out.
+  if (obey_opacity_ && sample.info.no_data && !sample.is_target) {
+    Pixels& pixels = decoded.layers[0].pixels;
+    pixels = ReplaceNoData(pixels, *sample.info.no_data, 0, arena);
+  }
   if (obey_opacity_ && sample.info.opacity != Opacity::kUnstated) {
     Pixels& pixels = decoded.layers[0].pixels;
-    if (sample.info.opacity == Opacity::kPremultiplied) pixels = Unpremultiply(pixels, arena);
-    if (channels.drops_alpha()) pixels = LayOnWhite(pixels, arena);
+    if (sample.info.opacity == Opacity::kPremultiplied)
+      pixels = Unpremultiply(pixels, White(sample.info), arena);
+    if (channels.drops_alpha()) pixels = LayOnWhite(pixels, White(sample.info), arena);
   }
 
   std::vector<Canvas> canvases;

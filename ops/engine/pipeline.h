@@ -45,10 +45,13 @@ class Pipeline {
   int channels_;         // 0 for those stored
   int target_channels_;  // 0 for the same choice as the images'
   bool keep_bands_;      // whether an image of bands keeps them all, whatever `channels_` is
-  bool obey_opacity_;    // off in models that were saved with version 1 of the spec, which ignores opacity
+  bool obey_opacity_;    // off in models that were saved with version 1 of the spec, which ignores opacity, a
+                         // stated white and no-data values
   bool upright_;
-  bool rescale_;  // whether values are brought to the 0-255 scale when they are decoded
-  bool fuse_;     // off, each geometric step is resampled by itself: the reference for tests
+  bool rescale_;         // whether values are brought to the 0-255 scale when they are decoded
+  bool rescale_photos_;  // the same for deep photos alone, in a set of 8-bit images
+  float white_;          // of images deeper than 8 bits, if the user has stated it; or else 0
+  bool fuse_;            // off, each geometric step is resampled by itself: the reference for tests
   int64_t max_pixels_;
 };
 

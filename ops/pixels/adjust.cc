@@ -35,6 +35,19 @@ double Sum(const float* values, int count) {
   return std::accumulate(values + whole, values + count, std::accumulate(sums.begin(), sums.end(), 0.0));
 }
 
+// The mean of the finite values, or 0.
+float FiniteMean(const Canvas& canvas, int channel) {
+  double sum = 0, count = 0;
+  canvas.ForEachRow([&](const Row& row) {
+    for (int x = 0; x < row.width; ++x) {
+      if (!std::isfinite(row[channel][x])) continue;
+      sum += row[channel][x];
+      ++count;
+    }
+  });
+  return count ? sum / count : 0;
+}
+
 // The mean of each colour. Taking it from 64 to 127 rows, spread over the image, spares running the queued
 // work twice on all the others. On photos it is then within a level or so of the mean of all rows.
 std::vector<float> Means(const Canvas& canvas) {
@@ -46,7 +59,10 @@ std::vector<float> Means(const Canvas& canvas) {
         for (size_t c = 0; c < sums.size(); ++c) sums[c] += rows * Sum(row[c], row.width);
       },
       step);
-  for (double& sum : sums) sum /= double(height) * canvas.size().width;
+  for (size_t c = 0; c < sums.size(); ++c) {
+    sums[c] =
+        std::isfinite(sums[c]) ? sums[c] / (double(height) * canvas.size().width) : FiniteMean(canvas, c);
+  }
   return {sums.begin(), sums.end()};
 }
 
@@ -127,7 +143,11 @@ void AutoContrast(Canvas& canvas) {
   const Planes planes = canvas.Settle();
   for (int c = 0; c < canvas.tone.colours; ++c) {
     float low = Limit::kInfinity, high = -Limit::kInfinity;
-    ForEachValue(planes[c], [&](float v) { low = std::min(low, v), high = std::max(high, v); });
+    ForEachValue(planes[c], [&](auto v) {
+      if (sizeof v > 1 && !std::isfinite(v)) return;
+      low = std::min<float>(low, v);
+      high = std::max<float>(high, v);
+    });
     if (!(low < high)) continue;
     MapValues(canvas, c, c + 1,
               [low, scale = canvas.tone.white / (high - low)](float v) { return (v - low) * scale; });

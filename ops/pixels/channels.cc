@@ -7,23 +7,11 @@
 namespace tfpicpac {
 namespace {
 
-float White(Depth depth) {
-  return VisitDepth(depth, [](auto zero) {
-    using T = decltype(zero);
-    return std::is_integral_v<T> ? static_cast<float>(std::numeric_limits<T>::max()) : 1.f;
-  });
-}
-
 void CopyChannel(Canvas& canvas, int from, int to) {
   if (from != to) canvas.Then([=](const Row& row) { std::copy_n(row[from], row.padded, row[to]); });
 }
 
 }  // namespace
-
-bool HasBands(const ImageInfo& info) {
-  const int colours = info.channels - (info.opacity != Opacity::kUnstated);
-  return colours != 1 && colours != 3;
-}
 
 ChannelMap::ChannelMap(const ImageInfo& info, int wanted, bool rescale)
     : info_(info), rescale_(rescale), channels_(wanted ? wanted : info.channels) {
@@ -48,8 +36,8 @@ Canvas ChannelMap::Begin(Planes planes, bool ycbcr, Arena& arena) const {
   const bool has_alpha = info_.alpha && alpha_;
   const int has_colours = static_cast<int>(planes.size()) - has_alpha;
   Tone tone;
-  tone.white = White(info_.depth);
-  tone.bounded = info_.depth == Depth::kU8 || info_.depth == Depth::kU16;
+  tone.white = White(info_);
+  tone.bounded = info_.depth == Depth::kU8 || info_.depth == Depth::kU16 || info_.white;
   tone.eight_bit = info_.depth == Depth::kU8;
   tone.colours = colours_;
   Canvas canvas(std::move(planes), channels_, tone, arena);

@@ -6,9 +6,6 @@
 
 namespace tfpicpac {
 
-// Whether the channels are neither grey nor RGB, with or without a stated opacity.
-bool HasBands(const ImageInfo& info);
-
 class ChannelMap {
  public:
   // `wanted` is 0 for the channels as stored. With `rescale`, white becomes 255 whatever the depth. Throws if

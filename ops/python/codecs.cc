@@ -44,13 +44,14 @@ py::array ToArray(const Pixels& pixels, bool channel_axis) {
 }
 
 template <bool kMask>
-py::array DecodeToArray(const py::buffer& data, int64_t max_pixels, bool upright, bool on_white) {
+py::array DecodeToArray(const py::buffer& data, int64_t max_pixels, bool upright, bool visible) {
   Arena arena;
   const Pixels pixels = WithBytes(data, [&](Bytes bytes) {
     const ImageInfo info = Probe(bytes, max_pixels);
     Pixels stored = kMask ? DecodeMask(bytes, info, arena) : Decode(bytes, info, arena);
-    if (!kMask && info.opacity == Opacity::kPremultiplied) stored = Unpremultiply(stored, arena);
-    if (on_white && info.opacity != Opacity::kUnstated) stored = LayOnWhite(stored, arena);
+    if (!kMask && info.opacity == Opacity::kPremultiplied) stored = Unpremultiply(stored, White(info), arena);
+    if (visible && info.no_data) stored = ReplaceNoData(stored, *info.no_data, 0, arena);
+    if (visible && info.opacity != Opacity::kUnstated) stored = LayOnWhite(stored, White(info), arena);
     return upright ? TurnUpright(stored, info.orientation, arena) : stored;
   });
   return ToArray(pixels, !kMask);
@@ -93,6 +94,13 @@ void BindCodecs(py::module_& module) {
           "alpha", [](const ImageInfo& info) { return info.opacity != Opacity::kUnstated; },
           "Whether the file says that its last channel is opacity.")
       .def_property_readonly("dtype", [](const ImageInfo& info) { return Name(info.depth); })
+      .def_property_readonly(
+          "white",
+          [](const ImageInfo& info) { return info.white ? std::optional(info.white) : std::nullopt; },
+          "The value of white, where the file states one other than its type's.")
+      .def_readonly("no_data", &ImageInfo::no_data)
+      .def_property_readonly("scale", ScaleName)
+      .def_property_readonly("is_deep_photo", IsDeepPhoto)
       .def_readonly("orientation", &ImageInfo::orientation);
   module.attr("DEFAULT_MAX_PIXELS") = kDefaultMaxPixels;
   module.def(
@@ -104,8 +112,11 @@ void BindCodecs(py::module_& module) {
         return WithBytes(data, [&](Bytes bytes) { return Probe(bytes, max_pixels); });
       },
       "data"_a, "max_pixels"_a = kDefaultMaxPixels);
-  module.def("decode", DecodeToArray<false>, "The image as [height, width, channels], in RGB order.",
-             "data"_a, "max_pixels"_a = kDefaultMaxPixels, "upright"_a = false, "on_white"_a = false);
+  module.def("decode", DecodeToArray<false>,
+             "The image as [height, width, channels], in RGB order. With `visible`, it is laid on white, and "
+             "missing "
+             "samples are 0.",
+             "data"_a, "max_pixels"_a = kDefaultMaxPixels, "upright"_a = false, "visible"_a = false);
   module.def(
       "decode_mask",
       [](const py::buffer& data, int64_t max_pixels, bool upright) {

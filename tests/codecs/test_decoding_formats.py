@@ -6,8 +6,7 @@ import struct
 import cv2
 import numpy as np
 import pytest
-import tifffile
-from image_files import bmp, bmp_from, pack
+from image_files import bmp, bmp_from, pack, tiff
 from PIL import Image
 
 from tfpicpac._base.errors import DataError
@@ -23,16 +22,6 @@ def numbers(bits, *channels):
 
 def saved(image, name, **options):
     image.save(file := io.BytesIO(), name, **options)
-    return file.getvalue()
-
-
-def tiff(array, tags=(), **options):
-    """`tags` are overwritten afterwards."""
-    tifffile.imwrite(file := io.BytesIO(), array, **options)
-    file.seek(0)
-    with tifffile.TiffFile(file) as written:
-        for name, value in dict(tags).items():
-            written.pages[0].tags[name].overwrite(value)
     return file.getvalue()
 
 
@@ -61,6 +50,13 @@ def test_bmp_at_every_depth(bits, header, top_down):
 )
 def test_bmp_bit_fields(bits, header, masks, mode):
     assert_equals_pillow(bmp(numbers(bits), bits, compression=3, header=header, masks=masks), mode)
+
+
+def test_a_bmp_whose_alpha_is_zero_throughout_is_opaque():
+    masks = (0xFF0000, 0xFF00, 0xFF, 0xFF000000)
+    pixels = codecs.decode(bmp(numbers(24), 32, compression=3, header=124, masks=masks))
+    assert np.array_equal(pixels[..., :3], codecs.decode(bmp(numbers(24), 24)))
+    assert pixels[..., 3].min() == 255
 
 
 @pytest.mark.parametrize("stated", [False, True])
@@ -116,8 +112,7 @@ def test_tiff_of_packed_bits(bits, byteorder):
         tags = {"ImageWidth": 45, "BitsPerSample": bits}
         data = tiff(pack(values, bits), tags, photometric=photometric, byteorder=byteorder, rowsperstrip=8)
         assert np.array_equal(codecs.decode(data)[..., 0], expected * (255 // (2**bits - 1) if bits < 8 else 1))
-        if photometric == "minisblack":
-            assert np.array_equal(codecs.decode_mask(data), values)
+        assert np.array_equal(codecs.decode_mask(data), values)
         if (bits, byteorder, photometric) == (12, "<", "minisblack"):
             assert np.array_equal(Image.open(io.BytesIO(data)), values)
 
@@ -160,11 +155,6 @@ def test_cmyk_tiff_is_turned_once(tile, orientation):
     data = tiff(inks, photometric="separated", extratags=tag, tile=tile, rowsperstrip=8)
     rgb = tiff(255 - inks[..., :3], extratags=tag)
     assert np.array_equal(codecs.decode(data, upright=True), codecs.decode(rgb, upright=True))
-
-
-def test_tiff_gives_its_first_page():
-    pages = BANDS.transpose(2, 0, 1)
-    assert np.array_equal(codecs.decode(tiff(pages, photometric="minisblack")), BANDS[..., :1])
 
 
 def test_tiffs_that_cannot_be_read_say_why():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from engine import difference, encode, noise, npy, render, smooth
+from image_files import ORIENTATION_PLACES, oriented
 from numbered import joined
 from PIL import Image
 
@@ -16,6 +17,7 @@ from tfpicpac import transforms as T
 
 MEAN, STD = np.array([0.485, 0.456, 0.406]), np.array([0.229, 0.224, 0.225])
 PHOTO = noise(6, 8)
+HALVES = T.Normalize(0.5, 0.25)
 SERVING = pytest.mark.parametrize("stock_ops", [False, True])
 
 
@@ -139,7 +141,15 @@ def test_stock_ops_refuse_a_transparent_gif_and_read_other_palettes():
         layer([TRANSPARENT["gif"]])
     padded_bmp = encode(np.dstack([PHOTO, np.zeros((6, 8), np.uint8)]), "BMP")
     bmp_with_alpha = cv2.imencode(".bmp", cut_out())[1].tobytes()
-    for file in with_palette("GIF"), with_palette("BMP"), encode(PHOTO, "BMP"), padded_bmp, bmp_with_alpha:
+    unused_alpha = cv2.imencode(".bmp", cut_out() * np.uint8([1, 1, 1, 0]))[1].tobytes()
+    for file in (
+        with_palette("GIF"),
+        with_palette("BMP"),
+        encode(PHOTO, "BMP"),
+        padded_bmp,
+        bmp_with_alpha,
+        unused_alpha,
+    ):
         np.testing.assert_array_equal(layer([file]), tp.Preprocess()([file]))
 
 
@@ -147,6 +157,13 @@ def test_stock_ops_refuse_a_transparent_gif_and_read_other_palettes():
 def test_stock_ops_turn_other_formats_upright_too(format):
     file = encode(PHOTO, format, orientation=6, lossless=True)
     np.testing.assert_array_equal(tp.Preprocess(stock_ops=True)([file])[0], np.rot90(PHOTO, -1))
+
+
+def test_stock_ops_read_an_orientation_that_is_kept_as_text():
+    files = [
+        oriented(PHOTO, place, 6) for place in ORIENTATION_PLACES if "TIFF" not in place and "zipped XMP" not in place
+    ]
+    np.testing.assert_array_equal(tp.Preprocess(stock_ops=True)(files), tp.Preprocess()(files))
 
 
 def test_stock_ops_keep_sharp_filters_between_black_and_white():
@@ -197,7 +214,7 @@ def test_bands_that_the_shape_has_no_room_for_are_refused_with_a_cure(tmp_path):
     np.testing.assert_array_equal(tp.Preprocess(channels=4)([npy(bands)])[0], bands)
 
 
-@pytest.mark.parametrize("other", [deep_png(PHOTO), PHOTO / np.float32(255)], ids=["uint16", "float32"])
+@pytest.mark.parametrize("other", [PHOTO * np.uint16(257), PHOTO / np.float32(255)], ids=["uint16", "float32"])
 @pytest.mark.parametrize("count", [2, 60])
 def test_mixed_depths_are_refused_wherever_the_odd_record_is(tmp_path, other, count):
     path = database(tmp_path, [PHOTO, other, *[PHOTO] * (count - 2)])
@@ -223,7 +240,23 @@ def test_the_layer_refuses_a_batch_of_mixed_depths(stock_ops):
     with pytest.raises(tf.errors.OpError, match="value_range"):
         tp.Preprocess(stock_ops=stock_ops)(files)
     assert difference(tp.Preprocess(value_range=(0, 255), stock_ops=stock_ops)(files), [PHOTO] * 2).max() < 1e-3
-    np.testing.assert_array_equal(tp.Preprocess(stock_ops=stock_ops)(files[1:])[0], PHOTO * np.uint16(257))
+
+
+@SERVING
+def test_the_layer_takes_a_deep_picture_only_on_a_scale_that_it_was_told(stock_ops):
+    files, stored = [deep_png(PHOTO)], PHOTO * np.uint16(257)
+    with pytest.raises(tf.errors.OpError, match=r"cannot tell which scale.*value_range.*WhiteLevel"):
+        tp.Preprocess(stock_ops=stock_ops)(files)
+    np.testing.assert_array_equal(tp.Preprocess(T.WhiteLevel(65535), stock_ops=stock_ops)(files)[0], stored)
+    assert difference(tp.Preprocess(T.Normalize(0, 65535), stock_ops=stock_ops)(files)[0], PHOTO / 255).max() < 1e-6
+
+
+@SERVING
+def test_the_layer_obeys_a_white_level(stock_ops):
+    layer = tp.Preprocess(T.WhiteLevel(4080), value_range=(0, 255), stock_ops=stock_ops)
+    layer, scan = tp.Preprocess.from_config(layer.get_config()), PHOTO * np.uint16(16)
+    for batch in [cv2.imencode(".png", scan[..., ::-1])[1].tobytes()], scan[None], np.float32([scan]), PHOTO[None]:
+        assert difference(layer(batch)[0], PHOTO).max() < 1e-3
 
 
 @pytest.mark.parametrize("value_range", [None, (0, 1), (0, 255)])
@@ -275,10 +308,11 @@ def test_a_databases_statistics_standardise_it(tmp_path, image, dtype):
 @pytest.mark.parametrize(
     ("image", "given", "message", "cure"),
     [
-        (np.float32(PHOTO), (T.Normalize(0.5, 0.25), None), "multiply both", (T.Normalize(127.5, 63.75), None)),
-        (np.int32(PHOTO), (T.Normalize(0.5, 0.25), None), "multiply both", (T.Normalize(127.5, 63.75), None)),
-        (np.float32(PHOTO), ((), (0, 1)), r"T.Normalize\(0, white\)", (T.Normalize(0, 255), None)),
-        (np.int32(PHOTO), ((), (0, 1)), r"T.Normalize\(0, white\)", (T.Normalize(0, 255), None)),
+        (np.float32(PHOTO), (HALVES, None), "WhiteLevel", ([T.WhiteLevel(255), HALVES], None)),
+        (np.int32(PHOTO), (HALVES, None), r"WhiteLevel\(255", ([T.WhiteLevel(255), HALVES], None)),
+        (PHOTO * np.uint16(16), (HALVES, None), r"WhiteLevel\(4095", ([T.WhiteLevel(4095), HALVES], None)),
+        (np.float32(PHOTO), ((), (0, 1)), r"WhiteLevel\(255", (T.WhiteLevel(255), (0, 1))),
+        (np.int32(PHOTO), ((), (0, 1)), r"WhiteLevel\(255", (T.WhiteLevel(255), (0, 1))),
         (PHOTO / 255, (T.Normalize(120, 60), None), "pass value_range", (T.Normalize(120, 60), (0, 255))),
         (deep_png(PHOTO), (T.Normalize(120, 60), None), "pass value_range", (T.Normalize(120, 60), (0, 255))),
         (deep_png(PHOTO), (T.Normalize(3e4, 2e4), (0, 255)), "leave it out", (T.Normalize(3e4, 2e4), None)),

@@ -1,9 +1,12 @@
-"""Writes the variants of PNG and BMP that Pillow and OpenCV can read but not write."""
+"""Writes the variants of image files that Pillow and OpenCV can read, but do not write by themselves."""
 
+import io
 import struct
 import zlib
 
 import numpy as np
+import tifffile
+from PIL import Image, PngImagePlugin
 
 GREY, RGB, PALETTE, GREY_ALPHA, RGBA = 0, 2, 3, 4, 6
 SAMPLES = {GREY: 1, RGB: 3, PALETTE: 1, GREY_ALPHA: 2, RGBA: 4}
@@ -63,3 +66,38 @@ def bmp(values, bits, top_down=False, **options):
         rows = (values[..., None] >> np.arange(0, bits, 8)).astype(np.uint8).reshape(height, -1)
     rows = np.pad(rows if top_down else rows[::-1], ((0, 0), (0, -rows.shape[1] % 4)))
     return bmp_from(width, -height if top_down else height, bits, rows.tobytes(), **options)
+
+
+def tiff(array, tags=(), **options):
+    """`tags` are overwritten afterwards."""
+    tifffile.imwrite(file := io.BytesIO(), array, **options)
+    file.seek(0)
+    with tifffile.TiffFile(file) as written:
+        for name, value in dict(tags).items():
+            written.pages[0].tags[name].overwrite(value)
+    return file.getvalue()
+
+
+def no_data_tag(value):
+    """GDAL's, for tifffile's `extratags`."""
+    return (42113, "s", 0, str(value))
+
+
+ORIENTATION_PLACES = ["PNG text", "PNG zipped text", "PNG XMP", "PNG zipped XMP", "JPEG XMP", "WEBP XMP", "TIFF XMP"]
+
+
+def oriented(array, place, orientation, **options):
+    """A file that has its orientation in one of those places."""
+    format, chunks = place.split()[0], PngImagePlugin.PngInfo()
+    exif = Image.Exif()
+    exif[274] = orientation
+    element, attribute = f"><tiff:Orientation>{orientation}</tiff:Orientation", f' tiff:Orientation="{orientation}"/'
+    xmp = f"<rdf:Description{element if format == 'PNG' else attribute}>"
+    if place.endswith("text"):
+        lines = ["", "exif", f"{len(exif.tobytes()):8}", exif.tobytes().hex("\n", -12), ""]
+        chunks.add_text("Raw profile type exif", "\n".join(lines), zip="zipped" in place)
+    else:
+        chunks.add_itxt("XML:com.adobe.xmp", xmp, zip="zipped" in place)
+    options |= {"pnginfo": chunks, "xmp": xmp.encode(), "tiffinfo": {700: xmp.encode()}, "lossless": True}
+    Image.fromarray(array).save(file := io.BytesIO(), format, **options)
+    return file.getvalue()

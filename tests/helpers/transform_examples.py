@@ -31,5 +31,6 @@ _EXAMPLES = [
     T.RandomRotate90(),
     T.Resize((24, 28), letterbox=True),
     T.Views([T.RandomCrop(16), T.RandomCrop(8)]),
+    T.WhiteLevel(4095),
 ]
 EXAMPLES = {type(step).__name__: step for step in _EXAMPLES}

@@ -9,7 +9,7 @@ from exports import BLANK, coco, labelme, picture, voc, write
 from pycocotools import mask as coco_mask
 
 import tfpicpac as tp
-from tfpicpac._importers.declared_size import declared_pixels
+from tfpicpac._importers.foreign_headers import read_header
 from tfpicpac._sources import documents, resolve_source
 from tfpicpac.cli import main
 
@@ -209,7 +209,7 @@ def test_an_export_is_not_taken_for_class_folders(tmp_path, labels, source):
 @pytest.mark.parametrize("suffix", [".ppm", ".pam", ".pfm", ".hdr", ".ras", ".jp2", ".avif"])
 def test_opencv_s_formats_declare_their_size(suffix):
     _, data = cv2.imencode(suffix, np.zeros((33, 47, 3), np.float32 if suffix in (".pfm", ".hdr") else np.uint8))
-    assert declared_pixels(data.tobytes()) == 33 * 47
+    assert read_header(data.tobytes()).pixels == 33 * 47
 
 
 def test_opencv_never_sees_an_image_over_max_pixels(imported, monkeypatch):

@@ -47,7 +47,8 @@ def test_commands_parse():
 
 def test_the_gallery_has_every_transform():
     pictured = (ROOT / "docs/pictures/make.py").read_text()
-    assert [name for name in transforms.__all__ if f"{name}(" not in pictured] == ["Transform"]
+    unseen = {name for name in transforms.__all__ if f"{name}(" not in pictured}
+    assert unseen == {"Transform", "WhiteLevel"}  # which changes no 8-bit image
 
 
 @pytest.fixture(scope="module")

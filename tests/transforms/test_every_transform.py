@@ -45,6 +45,7 @@ DIGESTS = {
     "RandomRotate90": "851401b805e5",
     "Resize": "fee74474fd64",
     "Views": "cd6c605a6792",
+    "WhiteLevel": "85aeb067d66b",
 }
 
 
@@ -78,6 +79,6 @@ def test_its_draws_are_pinned(name, database, each_simd_path):
 
 def test_the_random_chains_draw_it(name):
     """Those of test_fusion.py check the fast paths, and those of test_joint.py that labels follow the pixels."""
-    tested_apart = {"MixUp", "Normalize", "OneOf", "RandomApply", "Views"}
+    tested_apart = {"MixUp", "Normalize", "OneOf", "RandomApply", "Views", "WhiteLevel"}
     chains = "".join(Path(__file__).with_name(file).read_text() for file in ("test_fusion.py", "test_joint.py"))
     assert name in tested_apart or re.search(rf"\bT\.{name}\b", chains)

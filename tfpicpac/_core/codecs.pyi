@@ -26,14 +26,28 @@ class ImageInfo:
     def height(self) -> int:
         ...
     @property
+    def is_deep_photo(self) -> bool:
+        ...
+    @property
+    def no_data(self) -> float | None:
+        ...
+    @property
     def orientation(self) -> int:
         ...
     @property
+    def scale(self) -> str:
+        ...
+    @property
+    def white(self) -> float | None:
+        """
+        The value of white, where the file states one other than its type's.
+        """
+    @property
     def width(self) -> int:
         ...
-def decode(data: typing_extensions.Buffer, max_pixels: typing.SupportsInt | typing.SupportsIndex = 536870912, upright: bool = False, on_white: bool = False) -> numpy.ndarray:
+def decode(data: typing_extensions.Buffer, max_pixels: typing.SupportsInt | typing.SupportsIndex = 536870912, upright: bool = False, visible: bool = False) -> numpy.ndarray:
     """
-    The image as [height, width, channels], in RGB order.
+    The image as [height, width, channels], in RGB order. With `visible`, it is laid on white, and missing samples are 0.
     """
 def decode_mask(data: typing_extensions.Buffer, max_pixels: typing.SupportsInt | typing.SupportsIndex = 536870912, upright: bool = False) -> numpy.ndarray:
     """

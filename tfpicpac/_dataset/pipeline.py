@@ -46,7 +46,11 @@ class Pipeline:
         self.orientation = check.choice("orientation", orientation, ("upright", "stored"))
         self.data_format = check.choice("data_format", data_format, ("channels_last", "channels_first"))
         self.max_pixels = check.integer("max_pixels", max_pixels, 1, 2**40)
-        self._shared, self._views = _split_views(self.steps)
+        self.white = self.steps[0]._white if self.steps else None
+        acting = self.steps[1:] if self.white else self.steps
+        if any(step._white for step in walk(acting)):
+            raise ValueError("WhiteLevel describes the stored images, so it must be the first of the transforms")
+        self._shared, self._views = _split_views(acting)
         self.most_images = most_images(self.steps)  # that one sample is made of
         if self.most_images > _MOST_MIXED:
             raise ValueError(
@@ -57,9 +61,10 @@ class Pipeline:
                 "Views show one record, so they cannot go with a transform that mixes images, such as Mosaic"
             )
         self.scalings = {step: step._scaling for step in walk(self.steps) if step._scaling}
-        # The types that the engine lets images and targets have, or none for any. A dataset sets them from its source.
+        # The scales that the engine lets images and targets have, or none for any. A dataset sets them from its source.
         self.depths: tuple[str, ...] = ()
         self.target_depths: tuple[str, ...] = ()
+        self.rescale_photos = False  # whether deeper colour pictures are brought to 0 to 255
         self._check_values()
         if self.channels and not self.keep_bands:
             self.check_channel_count(self.channels)
@@ -89,6 +94,12 @@ class Pipeline:
     def has_one_white(self) -> bool:
         """Whether images of every depth come out on one scale."""
         return bool(self.value_range) or any(map(self.takes_shares, self._shared))
+
+    @property
+    def takes_stored_depths(self) -> bool:
+        """Whether the options show that they were written for the stored values of images deeper than 8 bits."""
+        constants = [value for scaling in self.scalings.values() for value in (*scaling.mean, *scaling.std)]
+        return bool(self.white) or self.dtype == "uint16" or max(constants, default=0) > 255
 
     def takes_shares(self, step: Transform) -> bool:
         """Whether it is a `Normalize` whose constants are shares of white."""
@@ -123,6 +134,8 @@ class Pipeline:
             "obey_opacity": self.version > 1,
             "depths": self.depths,
             "target_depths": self.target_depths,
+            "rescale_photos": self.rescale_photos,
+            "white": self.white,
             "value_range": self.value_range,
             "orientation": self.orientation,
             "max_pixels": self.max_pixels,

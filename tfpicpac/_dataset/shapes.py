@@ -1,6 +1,5 @@
 """The images' static shapes, from the transforms or else from a look at some records."""
 
-import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,9 +20,8 @@ def image_shapes(
     images = list(_look(pipeline, catalog, pool))
     if not images:
         return sizes, channels
-    # The subsets of a source share their scale, since its first image sets it.
-    leader = [] if pool is None else list(itertools.islice(_look(pipeline, catalog, None), 1))
-    hold_to_one_scale(pipeline, catalog, [*leader, *images])
+    # The subsets of a source share their scale, since the whole source sets it.
+    hold_to_one_scale(pipeline, catalog, images, images if pool is None else list(_look(pipeline, catalog, None)))
     if channels or batch_size > 1:
         channels = _common_channels(pipeline, images)
         pipeline.check_channel_count(channels)

@@ -1,6 +1,5 @@
 """Checking an image, and shrinking or re-encoding it. OpenCV is loaded only if one needs it."""
 
-import io
 import math
 from dataclasses import dataclass
 
@@ -9,14 +8,14 @@ import numpy as np
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import DataError
-from tfpicpac._importers.declared_size import declared_pixels
+from tfpicpac._importers.foreign import decode_foreign
 from tfpicpac._importers.orientation import turn_upright
 from tfpicpac._records.images import as_pixels, encode_raw, swap_red_and_blue, target_scale
+from tfpicpac._records.meaning import Meaning, encode_tiff
 
 ENCODINGS = ("jpeg", "png", "raw", "original")
 _KEPT = ("jpeg", "png", "raw")  # by PicPac too
 _DEFAULT_QUALITY = 90
-_EXIF_ORIENTATION = 0x0112
 _MAX_JPEG_SIDE, _MAX_PNG_SIDE = 65500, 1_000_000
 
 
@@ -56,7 +55,7 @@ class Converter:
         """
         if not data:
             raise DataError("the file is empty")
-        pixels, source, alpha, orientation = self._decode(data)
+        pixels, source, meaning, orientation = self._decode(data)
         turn = turn and leader is not None and orientation == 1 != leader.orientation
         if leader and turn:
             pixels = turn_upright(pixels, leader.orientation)
@@ -71,24 +70,24 @@ class Converter:
             baseline = _core.jpeg.to_baseline(data) if self.baseline_jpeg and source == "jpeg" else b""
             return Converted(baseline or data, None, whole, orientation, bool(baseline), False)
         if size is not None:
-            pixels = _shrink(pixels, size, alpha)
+            pixels = _shrink(pixels, size, meaning)
         choice = wanted or {"jpeg": "jpeg", "npy": "raw", "raw": "raw"}.get(source or "", "png")
-        stored, encoding = encode_pixels(pixels, choice, alpha, self.quality)
+        stored, encoding = encode_pixels(pixels, choice, meaning, self.quality)
         if size is None and encoding == source == "png" and not turn:
             return Converted(data, None, whole, orientation, False, True)
         return Converted(stored, size and whole, size or whole, orientation, True, wanted not in (None, encoding))
 
-    def _decode(self, data: bytes) -> tuple[np.ndarray, str | None, bool, int]:
-        """Upright pixels, the format (None if only OpenCV reads it), whether it has alpha, and its orientation."""
+    def _decode(self, data: bytes) -> tuple[np.ndarray, str | None, Meaning, int]:
+        """Upright pixels, the format (None if only OpenCV reads it), their meaning, and the orientation."""
         try:
             info = _core.codecs.probe(data, max_pixels=self.max_pixels)
         except DataError:
-            if (found := _decode_with_opencv(data, self.max_pixels)) is None:
+            if (found := decode_foreign(data, self.max_pixels)) is None:
                 raise
-            pixels, orientation = found
-            return pixels, None, pixels.shape[2] == 4, orientation
+            pixels, meaning, orientation = found
+            return pixels, None, meaning, orientation
         pixels = _core.codecs.decode(data, max_pixels=self.max_pixels, upright=True)
-        return pixels, info.format, info.alpha, info.orientation
+        return pixels, info.format, Meaning.of(info), info.orientation
 
     def _shrunk_size(self, height: int, width: int) -> tuple[int, int] | None:
         limits = ((self.short_side, min(height, width)), (self.long_side, max(height, width)))
@@ -101,65 +100,49 @@ def _following(leader: Converted, size: tuple[int, int]) -> tuple[int, int] | No
     return leader.original_size and (scale * leader.size[0], scale * leader.size[1])
 
 
-def _decode_with_opencv(data: bytes, max_pixels: int) -> tuple[np.ndarray, int] | None:
-    """Returns upright pixels and their orientation. OpenCV passes over damage, so it gets only what we cannot read."""
-    if (count := declared_pixels(data)) is None:
-        return None
-    if count > max_pixels:
-        raise DataError(f"{count} pixels are over the limit of {max_pixels}; raise max_pixels") from None
-    import cv2
+def _shrink(pixels: np.ndarray, size: tuple[int, int], meaning: Meaning) -> np.ndarray:
+    """Averages by area. Colour is weighted by opacity, so that what is hidden does not tint the edges.
 
-    # Silent, since the report has the failures. OpenCV 4.10 keeps this function at its top level.
-    getattr(cv2.utils, "logging", cv2).setLogLevel(0)
-    try:
-        stored = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    except cv2.error:
-        return None
-    if stored is None:
-        return None
-    orientation = _avif_orientation(data) if data[4:8] == b"ftyp" else 1  # the other formats have none
-    return swap_red_and_blue(turn_upright(as_pixels(stored), orientation)), orientation
-
-
-def _avif_orientation(data: bytes) -> int:
-    from PIL.AvifImagePlugin import AvifImageFile  # unlike Image.open, it sets no limit of its own on the size
-
-    try:
-        return AvifImageFile(io.BytesIO(data)).getexif().get(_EXIF_ORIENTATION, 1)
-    except (SyntaxError, OSError, RuntimeError, ValueError) as error:
-        raise DataError(f"its AVIF header is damaged ({error})") from None
-
-
-def _shrink(pixels: np.ndarray, size: tuple[int, int], alpha: bool) -> np.ndarray:
-    """Averages by area. Colour is weighted by opacity, so that what is hidden does not tint the edges."""
+    Missing values are left out, and an area that is mostly missing stays so.
+    """
     import cv2
 
     def resize(values: np.ndarray) -> np.ndarray:
         parts = [values[..., start : start + 4] for start in range(0, values.shape[2], 4)]  # OpenCV's most
         return np.dstack([cv2.resize(np.ascontiguousarray(p), size[::-1], interpolation=cv2.INTER_AREA) for p in parts])
 
-    weighted = alpha and pixels[..., -1].min() != pixels[..., -1].max()
-    if not weighted and pixels.dtype not in (np.int8, np.int32):
+    missing = meaning.missing(pixels)
+    has_gaps = missing.any()
+    weighted = meaning.alpha and pixels[..., -1].min() != pixels[..., -1].max()
+    if not weighted and not has_gaps and pixels.dtype not in (np.int8, np.int32):
         return resize(pixels)
     values: np.ndarray = pixels.astype(np.float32 if pixels.itemsize < 4 else np.float64)
+    values[missing] = 0
     small = resize(values)
+    if has_gaps:
+        present = resize((~missing).astype(values.dtype))
+        np.divide(small, present, out=small, where=present > 0)
     if weighted:
-        opacity = small[..., -1:]
+        opacity = resize(values[..., -1:])
         np.divide(resize(values[..., :-1] * values[..., -1:]), opacity, out=small[..., :-1], where=opacity > 0)
+    if has_gaps:
+        small[present < 0.5] = meaning.marker(pixels.dtype)
     if pixels.dtype.kind != "f":
         small = np.clip(np.rint(small), np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max)
     return small.astype(pixels.dtype)
 
 
-def encode_pixels(pixels: np.ndarray, wanted: str, alpha: bool, quality: int | None = None) -> tuple[bytes, str]:
-    """In the wanted encoding if that holds the depth and channels, else in the first of PNG and raw that does.
+def encode_pixels(pixels: np.ndarray, wanted: str, meaning: Meaning, quality: int | None = None) -> tuple[bytes, str]:
+    """In the wanted encoding if that holds the depth and channels, else in the first of PNG, raw and TIFF that does.
 
-    A fourth channel is opacity in a PNG and a band in a raw array, so `alpha` decides between those two.
+    A fourth channel is opacity in a PNG and a band in a raw array. Only a TIFF holds a white or a no-data value.
     """
+    if meaning.white or meaning.no_data is not None:
+        return encode_tiff(pixels, meaning), "tiff"
+    alpha = meaning.alpha
     if alpha and pixels.shape[2] == 2:  # OpenCV has no grey with alpha
         pixels = pixels.take([0, 0, 0, 1], axis=2)
-    white = 1 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max
-    if alpha and wanted != "png" and pixels[..., -1].min() >= white:
+    if alpha and wanted != "png" and pixels[..., -1].min() >= meaning.white_in(pixels.dtype):
         pixels, alpha = pixels[..., :-1], False
     side, plain = max(pixels.shape[:2]), pixels.shape[2] in (1, 3)
     if wanted == "jpeg" and pixels.dtype == np.uint8 and plain and side <= _MAX_JPEG_SIDE:
@@ -167,6 +150,8 @@ def encode_pixels(pixels: np.ndarray, wanted: str, alpha: bool, quality: int | N
     suits_png = (alpha and pixels.shape[2] == 4) or (plain and wanted != "raw")
     if suits_png and pixels.dtype in (np.uint8, np.uint16) and side <= _MAX_PNG_SIDE:
         return _encode_with_opencv(".png", pixels, None), "png"
+    if alpha:
+        return encode_tiff(pixels, meaning), "tiff"
     try:
         return encode_raw(as_pixels(pixels)), "raw"
     except ValueError as error:

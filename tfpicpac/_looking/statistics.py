@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import cv2
 import numpy as np
 
+from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
@@ -16,6 +17,7 @@ from tfpicpac._looking.markup import tables_html
 from tfpicpac._looking.records import has_own_labels
 from tfpicpac._looking.scene import Names
 from tfpicpac._records.images import scale_group, visible_pixels
+from tfpicpac._records.meaning import Meaning
 from tfpicpac._records.record import Record
 from tfpicpac._records.store import RecordStore
 from tfpicpac.transforms._base import Scaling
@@ -38,9 +40,10 @@ class Statistics:
         class_counts, object_counts: Images and objects per class name.
         mask_shares: Each mask class's share of the pixels, by name.
         image_sizes, box_sizes: [n, 2], upright heights and widths in pixels.
-        mean, std: The arguments for `Normalize`: of all pixels, for each channel, with transparent parts laid on white.
-            They are in stored values, or from 0 to 255 if depths are mixed. Where they would all be within 1, as for
-            images of zeros and ones, they are shares of white, since `Normalize` reads them so.
+        mean, std: The arguments for `Normalize`: for each channel, with transparent parts laid on white, and without
+            NaN, infinities and no-data values. They are in stored values, or from 0 to 255 if depths are mixed. Where
+            they would all be within 1, as for images of zeros and ones, they are shares of white, since `Normalize`
+            reads them so.
     """
 
     records: int
@@ -178,21 +181,25 @@ def count_by_label(database: RecordStore, progress: bool = False) -> tuple[Count
 class _Measures:
     def __init__(self, max_pixels: int) -> None:
         self._max_pixels = max_pixels
-        self._types: list[np.dtype] = []
+        self._headers: list[Any] = []
         self.image_sizes: list[tuple[int, int]] = []
         self.box_sizes: list[tuple[float, float]] = []
         self.mask_pixels: Counter[int] = Counter()
-        self._moments: list[np.ndarray] = []  # for each image: [channels, (mean, deviation)]
+        self._moments: list[np.ndarray] = []  # for each image: [channels, (mean, deviation, count)]
 
     def add(self, record: Record) -> None:
         """A bad record adds nothing."""
         image, mask = visible_pixels(record._encoded, self._max_pixels), record.mask
         height, width, channels = image.shape
+        header = _core.codecs.probe(record._encoded, self._max_pixels)
+        known = np.isfinite(image)
+        if header.no_data is not None:
+            known &= ~Meaning.of(header).missing(record.image)[..., :channels]
         boxes = [found["box"] for found in record._parse_objects(width, height)]
         self.box_sizes += [(y1 - y0, x1 - x0) for x0, y0, x1, y1 in boxes]
         self.image_sizes.append((height, width))
-        self._types.append(image.dtype)
-        self._moments.append(np.array([np.ravel(cv2.meanStdDev(image[..., c])) for c in range(channels)]))
+        self._headers.append(header)
+        self._moments.append(np.array([_moments(image[..., c], known[..., c]) for c in range(channels)]))
         if mask is not None:
             counts = np.bincount(mask.ravel()) if mask.dtype.kind == "u" else None
             values, pixels = (
@@ -205,18 +212,26 @@ class _Measures:
         moments = self._moments
         if not moments:
             return (), ()
-        whites = [1 if dtype.kind == "f" else np.iinfo(dtype).max for dtype in self._types]
-        white = whites[0] if self._types[0].kind == "u" else 1
-        if len({scale_group(dtype.name) for dtype in set(self._types)}) > 1:
-            moments = [each * (255 / own) for each, own in zip(moments, whites, strict=True)]
+        whites = [Meaning.of(header).white_in(np.dtype(header.dtype)) for header in self._headers]
+        white = whites[0] if self._headers[0].dtype.startswith("uint") else 1
+        if len({scale_group(header.scale) for header in self._headers}) > 1:
+            moments = [each * (255 / own, 255 / own, 1) for each, own in zip(moments, whites, strict=True)]
             white = 255
         if len({len(each) for each in moments}) > 1:
             moments = [each[:3] if len(each) >= 3 else each[[0, 0, 0]] for each in moments]
-        means, deviations = np.moveaxis(np.array(moments), -1, 0)
-        areas = np.prod(self.image_sizes, axis=1)
-        mean = np.average(means, 0, areas)
-        variance = np.average(deviations**2 + (means - mean) ** 2, 0, areas)
+        means, deviations, counts = np.moveaxis(np.array(moments), -1, 0)
+        with np.errstate(invalid="ignore"):  # a channel without any value has no mean
+            shares = counts / counts.sum(0)
+        mean = (shares * means).sum(0)
+        variance = (shares * (deviations**2 + (means - mean) ** 2)).sum(0)
         std = np.sqrt(variance)
         if Scaling(mean.tolist(), std.tolist()).in_shares_of_white:
             mean, std = mean / white, std / white
         return tuple(mean.tolist()), tuple(std.tolist())
+
+
+def _moments(channel: np.ndarray, known: np.ndarray) -> tuple[float, float, int]:
+    """The mean, the deviation and the number of the known values."""
+    values = channel if known.all() else channel[known][None]
+    mean, deviation = np.ravel(cv2.meanStdDev(values)) if values.size else (0, 0)
+    return mean, deviation, values.size

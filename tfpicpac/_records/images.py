@@ -38,9 +38,9 @@ def as_pixels(image: object) -> np.ndarray:
     raise ValueError(f"these {array.dtype} pixels fit none of {', '.join(_DEPTHS)}; convert them first")
 
 
-def scale_group(dtype: str) -> tuple[str, ...]:
-    """The types whose stored values may stand beside this one's: 8-bit levels, other integers, or floats."""
-    return next(group for group in _SCALE_GROUPS if dtype in group)
+def scale_group(scale: str) -> tuple[str, ...]:
+    """The scales that may stand beside a header's `scale`: 8-bit levels, other integers, floats, or itself."""
+    return next((group for group in _SCALE_GROUPS if scale in group), (scale,))
 
 
 def swap_red_and_blue(pixels: np.ndarray) -> np.ndarray:
@@ -56,8 +56,8 @@ def upright_size(image: bytes, max_pixels: int = ANY_SIZE) -> tuple[int, int]:
 
 
 def visible_pixels(image: bytes, max_pixels: int) -> np.ndarray:
-    """Decodes an image upright, as a dataset sees it: if it has opacity, it is laid on white and loses that channel."""
-    pixels = _core.codecs.decode(image, max_pixels=max_pixels, upright=True, on_white=True)
+    """Decodes an image as a dataset sees it: upright, laid on white without its opacity, and 0 where it has no data."""
+    pixels = _core.codecs.decode(image, max_pixels=max_pixels, upright=True, visible=True)
     return pixels[..., :-1] if _core.codecs.probe(image, max_pixels=max_pixels).alpha else pixels
 
 

@@ -84,7 +84,8 @@ class Preprocess(keras.layers.Layer):
         """A batch's `outputs`."""
         images = _as_batch(images)
         shapes = self._image_shapes(images.shape, images.dtype == tf.string)
-        if images.dtype == tf.float32 and self._pipeline.needs_white and self._pipeline.version > 1:
+        pipeline = self._pipeline
+        if images.dtype == tf.float32 and pipeline.needs_white and not pipeline.white and pipeline.version > 1:
             arrays = _on_their_scale(images, self._run)
         else:
             arrays = self._run(images)
@@ -121,15 +122,16 @@ class Preprocess(keras.layers.Layer):
     def _run(self, images: tf.Tensor) -> dict[str, list[tf.Tensor]]:
         pipeline, channels = self._pipeline, self._channels(images.shape, images.dtype == tf.string)
         one_depth = pipeline.version > 1 and not pipeline.has_one_white
+        unknown_scale = one_depth and images.dtype == tf.string and not pipeline.takes_stored_depths
         if self._stock_ops:
-            return stock.run(pipeline, images, channels, one_depth)
+            return stock.run(pipeline, images, channels, one_depth, unknown_scale)
         views = range(pipeline.view_count)
         outputs = [pipeline.image_output(view, channels=channels) for view in views]
         outputs += [{"kind": "matrices", "view": view, "dtype": "float32"} for view in views]
         arrays = custom_ops.library().tfpicpac_preprocess(
             images,
             types=[tf.as_dtype(output["dtype"]) for output in outputs],
-            spec=custom_ops.spec(**pipeline.spec(), outputs=outputs, one_depth=one_depth),
+            spec=custom_ops.spec(**pipeline.spec(), outputs=outputs, one_depth=one_depth, unknown_scale=unknown_scale),
         )
         return {"images": arrays[: len(views)], "matrices": arrays[len(views) :]}
 

@@ -21,12 +21,16 @@ def check_supported(pipeline: Pipeline) -> None:
             raise ValueError(f'stock_ops=True takes {", ".join(_STEPS)}, with border="constant", but got {step}')
 
 
-def run(pipeline: Pipeline, images: tf.Tensor, channels: int | None, one_depth: bool) -> dict[str, list[tf.Tensor]]:
-    """With `one_depth`, it refuses a batch of 8-bit and 16-bit files."""
+def run(
+    pipeline: Pipeline, images: tf.Tensor, channels: int | None, one_depth: bool, unknown_scale: bool
+) -> dict[str, list[tf.Tensor]]:
+    """With `one_depth`, it refuses a batch of 8-bit and 16-bit files, and with `unknown_scale` any of 16 bits."""
+
+    bounded = pipeline.version > 1 and (images.dtype != tf.float32 or bool(pipeline.white))
 
     def one(image: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
         pixels, white = stock_decoding.load(image, pipeline, channels)
-        frame = _Frame(pixels, white, bounded=pipeline.version > 1 and image.dtype != tf.float32)
+        frame = _Frame(pixels, white, bounded=bounded)
         for step in pipeline.steps:
             _STEPS[str(step._type)](frame, step._arguments | {"shares_of_white": pipeline.takes_shares(step)})
         return frame.image, tf.cast(frame.matrix, tf.float32), white
@@ -38,6 +42,12 @@ def run(pipeline: Pipeline, images: tf.Tensor, channels: int | None, one_depth: 
             "pass value_range=(0, 255) to put all on one scale"
         )
         pixels = require(tf.reduce_all(whites == whites[:1]), message, pixels)
+    if unknown_scale:
+        message = (
+            "an image has more than 8 bits, and Preprocess cannot tell which scale the model was trained on; for 0 to "
+            "255 pass value_range=(0, 255), and for the values as stored start the transforms with T.WhiteLevel(65535)"
+        )
+        pixels = require(tf.reduce_all(whites == 255), message, pixels)
     if pipeline.value_range and not pipeline.scalings:
         low, high = pipeline.value_range
         pixels = pixels * ((high - low) / 255) + low
@@ -117,4 +127,5 @@ _STEPS: dict[str, Callable[[_Frame, Json], None]] = {
     "Pad": _pad,
     "PadToMultiple": lambda frame, arguments: frame.align(frame.size + -frame.size % arguments["multiple"], arguments),
     "Normalize": _normalize,
+    "WhiteLevel": lambda frame, arguments: None,  # decoding obeys it
 }

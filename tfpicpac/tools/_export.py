@@ -13,6 +13,7 @@ from tfpicpac._base.destination import check_empty_folder, drafted, drafted_fold
 from tfpicpac._base.terminal import counted
 from tfpicpac._dataset.catalog import is_whole
 from tfpicpac._importers.convert import encode_pixels
+from tfpicpac._records.meaning import Meaning
 from tfpicpac._records.record import Record, naming
 from tfpicpac._sources.formats import export_formats
 from tfpicpac._sources.reading.classes import MAX_CLASS_ID
@@ -160,8 +161,8 @@ def _image_file(data: bytes, max_pixels: int, upright: bool) -> ImageFile:
     if info.format != "raw" and not (upright and info.orientation != 1):
         return ImageFile(data, info.format)
     pixels = _core.codecs.decode(data, max_pixels=max_pixels, upright=True)
-    encoded, encoding = encode_pixels(pixels, "png", info.alpha)
-    if encoding == "png":
-        return ImageFile(encoded, "png")
+    encoded, encoding = encode_pixels(pixels, "png", Meaning.of(info))
+    if encoding != "raw":
+        return ImageFile(encoded, encoding)
     np.save(file := io.BytesIO(), pixels)
     return ImageFile(file.getvalue(), "npy")

@@ -19,6 +19,7 @@ from tfpicpac._importers.fitting import fit_mask
 from tfpicpac._records.appender import IMAGE_FIELD, key_extra, make_entry
 from tfpicpac._records.columns import Column
 from tfpicpac._records.images import ANY_SIZE, encode_mask
+from tfpicpac._records.meaning import Meaning
 from tfpicpac._records.metadata import Schema
 from tfpicpac._records.record import CROP_COLUMN, Record, naming
 from tfpicpac.tools import _editing as editing
@@ -167,7 +168,7 @@ def _crops(record: Record, position: int, margin: float, converter: Converter) -
         if thing.crowd or not pixels.size:
             crops.append(None)
             continue
-        data, _ = encode_pixels(pixels, encoding, header.alpha, converter.quality)
+        data, _ = encode_pixels(pixels, encoding, Meaning.of(header), converter.quality)
         parts: Json = {"label": thing.label, "label2": 0, "fields": (data,), "_field_types": (IMAGE_FIELD,)}
         extras = make_entry(data, filename=f"{stem}_{index}", image_key=record._image_key).extras
         crops.append(dataclasses.replace(record, columns=columns, _extras=extras, **parts))

@@ -47,6 +47,7 @@ class Transform:
     _needs_levels: ClassVar[bool] = False  # it takes values to lie from black to white, so it cannot follow a scaling
     _fades = False  # it mostly leaves an image too faint to see
     _scaling: Scaling | None = None
+    _white: float | None = None  # the value of white that it states
 
     def __init_subclass__(cls) -> None:
         if cls.__module__.startswith(__package__):
@@ -82,6 +83,11 @@ class Transform:
     def _reflects(self) -> bool:
         """Whether it fills what lies outside the image with mirror images."""
         return self._arguments.get("border") in ("reflect", "symmetric")
+
+    @property
+    def _uses_white(self) -> bool:
+        """Whether its result, before any `Normalize`, depends on which value is white."""
+        return False
 
     @property
     def _levels(self) -> Sequence[float]:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from tfpicpac._base import arguments as check
 from tfpicpac.transforms._base import Fill, Range, Scaling, Transform, patch, warping
 
+_NEED_WHITE = ("posterize", "solarize", "auto_contrast", "equalize")
 _OPERATIONS = (
     *("identity", "shear_x", "shear_y", "translate_x", "translate_y", "rotate", "brightness", "saturation"),
-    *("contrast", "sharpness", "posterize", "solarize", "auto_contrast", "equalize"),
+    *("contrast", "sharpness", *_NEED_WHITE),
 )
 
 
@@ -82,6 +83,10 @@ class RandomErasing(Transform):
     def _pads(self) -> bool:
         return False
 
+    @property
+    def _uses_white(self) -> bool:
+        return bool(self._arguments["fill"] == "noise")
+
 
 class RandAugment(Transform):
     """Applies `num_ops` operations drawn from `operations`, with torchvision's strengths.
@@ -114,6 +119,25 @@ class RandAugment(Transform):
             **warping(interpolation, fill, border),
         )
 
+    @property
+    def _uses_white(self) -> bool:
+        return any(name in _NEED_WHITE for name in self._arguments["operations"])
+
+
+class WhiteLevel(Transform):
+    """Says which value is white in images of more than 8 bits, where their files do not. It comes first.
+
+    A 12-bit scan in a 16-bit PNG needs `WhiteLevel(4095)`, and a photo in floats up to 255 needs `WhiteLevel(255)`.
+    `value_range`, `Normalize` and the colour steps then take values to run from 0 to `white`, and the colour steps
+    keep them there. It does not apply to targets.
+    """
+
+    _random = False
+
+    def __init__(self, white: float) -> None:
+        self._white = check.number("white", white, 1e-30, 1e30)
+        super().__init__(white=self._white)
+
 
 class Normalize(Transform):
     """Computes (value - mean) / std, with one number for all channels or one for each.
@@ -123,7 +147,7 @@ class Normalize(Transform):
         T.Normalize(mean=(0.485, 0.456, 0.406), std=(0.229, 0.224, 0.225))
         T.Normalize(mean=(124, 116, 104), std=(58, 57, 57))
 
-    If none is above 1 and some are fractions, they are shares of white: of 255, or of 65535 in a 16-bit image.
+    If none is above 1 and some are fractions, they are shares of white: of 255, or of a deeper image's white.
     Otherwise they are in the image's own values, so `Normalize(0, 1)` changes nothing.
     """
 

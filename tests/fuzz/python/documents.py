@@ -19,7 +19,7 @@ from exports import BLANK, coco, labelme, picture, voc
 
 import tfpicpac as tp
 from tfpicpac import _core
-from tfpicpac._importers.declared_size import declared_pixels
+from tfpicpac._importers.foreign_headers import read_header
 from tfpicpac._looking import overview
 from tfpicpac._records import metadata
 from tfpicpac._sources.formats.labelstudio import brush
@@ -194,6 +194,6 @@ CASES = [
     reading(import_and_read, "a.tgz", [tar_of(MEMBERS[0], mode) for mode in ("w:bz2", "w:xz", "w:gz")]),
     reading(import_members, "a.zip", MEMBERS),
     reading(import_members, "a.tar", MEMBERS),
-    (declared_pixels, list(map(header_of, HEADERS))),
+    (read_header, list(map(header_of, HEADERS))),
     *map(database_with, PARTS),
 ]

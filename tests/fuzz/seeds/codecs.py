@@ -6,7 +6,23 @@ import struct
 
 import numpy as np
 import tifffile
-from image_files import GREY, GREY_ALPHA, PALETTE, RGB, RGBA, SAMPLES, bmp, bmp_from, chunk, pack, png
+from image_files import (
+    GREY,
+    GREY_ALPHA,
+    ORIENTATION_PLACES,
+    PALETTE,
+    RGB,
+    RGBA,
+    SAMPLES,
+    bmp,
+    bmp_from,
+    chunk,
+    no_data_tag,
+    oriented,
+    pack,
+    png,
+    tiff,
+)
 from PIL import Image
 
 BANDS = np.random.default_rng(0).integers(0, 4, (18, 7, 5), np.uint8) * 85
@@ -73,11 +89,26 @@ def arrays():
         yield written(tifffile.imwrite, bands.astype(dtype), planarconfig=planes, metadata=None, **layout)
     yield written(tifffile.imwrite, BANDS[..., :4], photometric="separated", tile=(16, 16), compression="zlib")
     file = io.BytesIO(written(tifffile.imwrite, pack(BANDS[..., 0].astype(int), 12), photometric="miniswhite"))
-    with tifffile.TiffFile(file) as tiff:
-        tiff.pages[0].tags["ImageWidth"].overwrite(7)
-        tiff.pages[0].tags["BitsPerSample"].overwrite(12)
+    with tifffile.TiffFile(file) as opened:
+        opened.pages[0].tags["ImageWidth"].overwrite(7)
+        opened.pages[0].tags["BitsPerSample"].overwrite(12)
+    yield file.getvalue()
+
+
+def meanings():
+    yield from (oriented(BANDS[..., :3], place, 6) for place in ORIENTATION_PLACES)
+    for dtype in "u1", "u2":
+        yield tiff(BANDS[..., :3].astype(dtype), photometric="cielab")
+        yield tiff(BANDS[..., :5].astype(dtype), photometric="separated", planarconfig="contig", extrasamples=[2])
+    yield tiff(BANDS[:3].astype("u2"), photometric="minisblack", extratags=[(281, "H", 1, 4095)])
+    yield tiff(np.zeros((5, 6, 2), "i2"), photometric="minisblack", compression="zlib")
+    sparse = {"shape": (16, 32), "dtype": "f4", "tile": (16, 16), "extratags": [no_data_tag(-9999)]}
+    yield tiff(iter([None, np.ones((16, 16), "f4")]), **sparse)
+    with tifffile.TiffWriter(file := io.BytesIO()) as writer:
+        writer.write(BANDS[:2, :2, 0], subfiletype=1, subifds=1)
+        writer.write(BANDS[..., 0])
     yield file.getvalue()
 
 
 def seeds():
-    return itertools.chain(from_pillow(), pngs(), bmps(), arrays())
+    return itertools.chain(from_pillow(), pngs(), bmps(), arrays(), meanings())
