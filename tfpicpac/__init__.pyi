@@ -23,6 +23,7 @@ from ._records.seek_index import add_seek_index as add_seek_index
 from ._records.writer import Writer as Writer
 from ._serving import DecodeDetections as DecodeDetections
 from ._serving import Preprocess as Preprocess
+from ._sources.columnar.table import Table as Table
 from ._tf.graph import dataset as dataset
 from ._tf.resume import Resume as Resume
 

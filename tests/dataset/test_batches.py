@@ -24,7 +24,7 @@ WITHOUT_TENSORFLOW = "import sys; sys.modules['tensorflow'] = None\n"
 AUGMENT = [T.RandomResizedCrop(16), T.RandomFlip(), T.ColorJitter(0.2)]
 MIX = [*AUGMENT, T.OneOf([T.MixUp(8), T.CutMix()])]
 OBJECTS = ("bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult", "box_counts")
-RECORD = ("images", "labels", "ids", "filenames", "sample_weights", "matrices", "original_sizes")
+RECORD = ("images", "labels", "ids", "filenames", "sample_weights", "matrices", "original_sizes", "seeds")
 
 
 @pytest.fixture(scope="module")

@@ -25,6 +25,7 @@ from tfpicpac._dataset.pipeline import OutputNames, Pipeline, flat_names
 from tfpicpac._dataset.pixel_labels import PixelOptions
 from tfpicpac._dataset.request import Request
 from tfpicpac._dataset.running import Runner
+from tfpicpac._dataset.table_store import TableStore
 from tfpicpac._dataset.weighting import Groups, Weights
 from tfpicpac._records.source_spec import INDEX_MEMORY, source_spec
 from tfpicpac.transforms import Transform
@@ -86,13 +87,14 @@ def describe(
     """Checks the arguments of `tp.dataset` and `tp.batches`, and works out all that their batches follow from.
 
     Args:
-        source: A database, several, a glob, a folder of class folders, a list of image paths, a CSV or a table.
+        source: A database, several, a glob, a folder of class folders, a list of image paths, a CSV, a table or a
+            `Table`, or arrays: (images, labels), or a dict with the names of outputs.
         transforms: Steps from `tfpicpac.transforms`.
         outputs: A name, or a tuple or dict of names, which gives each element its structure: "images", "labels",
-            "ids", "filenames", "sample_weights", "matrices", "original_sizes", or a column of the source. From
-            objects: "bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult" and "box_counts". For each
-            pixel: "segmentation_masks" and "targets". An object from `tfpicpac.targets` also serves as a name. By
-            default the images with the source's labels, boxes, masks or targets, or alone if it has none.
+            "ids", "filenames", "sample_weights", "matrices", "original_sizes", "seeds", or a column of the source.
+            From objects: "bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult" and "box_counts". For
+            each pixel: "segmentation_masks" and "targets". An object from `tfpicpac.targets` also serves as a name.
+            By default the images with the source's labels, boxes, masks or targets, or alone if it has none.
         batch_size: None gives single samples.
         shuffle: A new order of all records for each epoch. By default on for training, and off for a validation or
             test split and for outputs with nothing to learn, so that predictions line up with their files.
@@ -171,7 +173,9 @@ def describe(
         parallel_calls = check.integer("num_parallel_calls", parallel_calls, 1, 4096)
 
     table_options = {"image_column": image_column, "label_column": label_column, "root": root, "split": split}
-    catalog = open_catalog(source, classes, on_error, max_record_bytes, text_encoding=text_encoding, **table_options)
+    catalog = open_catalog(
+        source, classes, on_error, max_record_bytes, box_format, text_encoding=text_encoding, **table_options
+    )
     if not len(catalog):
         raise DataError(f"the source has no records: {source!r:.200}")
     if outputs is None:
@@ -179,6 +183,7 @@ def describe(
     pool = splits.select(catalog, subset, validation_split, fold, group_by, stratify)
     label_mode = check.choice("label_mode", label_mode, LABEL_MODES)
     names = outputs
+    random = pipeline.random or ("seeds" in flat_names(names) and "seeds" not in catalog.columns)
 
     def described(pool: np.ndarray | None, groups: Groups, order: Order, failures: bool = False) -> Description:
         """With `failures`, its elements only say which records are bad."""
@@ -189,12 +194,12 @@ def describe(
         engine = pipeline.spec() | catalog.class_spec() | request.settings | {"outputs": request.outputs}
         engine |= {"on_error": on_error, "source": source_spec(catalog.source_spec(), **budgets)}
         files = catalog.files(with_names="filenames" in flat_names(names))
-        paths = [database.path for database in catalog.databases]
-        look = Appearance(names, pipeline, objects.box_format, label_mode, pixels.fill or 0, catalog.classes, paths)
+        stores = [store if isinstance(store, TableStore) else store.path for store in catalog.databases]
+        look = Appearance(names, pipeline, objects.box_format, label_mode, pixels.fill or 0, catalog.classes, stores)
         return Description(engine, files, pool, groups, order, structure, look, parallel_calls)
 
     weighted = weighting.is_balanced(balance) or source_weights is not None
-    trains = check.flag("repeat", repeat) or pipeline.random or weighted
+    trains = check.flag("repeat", repeat) or random or weighted
     if shuffle is None:
         may_train = (seed is not None or is_supervised(names)) and (subset == "training" or not catalog.held_out)
         shuffle = subset != "validation" and (trains or may_train)
@@ -206,7 +211,7 @@ def describe(
         start_step=start_step,
         drop_remainder=drop_remainder,
         shard=shard,
-        random=pipeline.random,
+        random=random,
     )
     # A metric cannot tell a stand-in from a record, so a dataset that may be scored leaves the bad ones out.
     if on_error == "skip" and not (order.shuffle and (trains or subset == "training")):

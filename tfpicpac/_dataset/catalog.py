@@ -12,12 +12,16 @@ from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.parallel import map_chunks
 from tfpicpac._base.terminal import some
+from tfpicpac._dataset.table_store import TableStore
 from tfpicpac._labels.names import check_classes, unknown_class
-from tfpicpac._records.columns import Column, keys_of
+from tfpicpac._records.columns import Column, column_of, keys_of
 from tfpicpac._records.metadata import joined_names, shared_columns
 from tfpicpac._records.source_spec import described_files, plain_files
 from tfpicpac._records.store import RecordStore
 from tfpicpac._sources import Listing, resolve_source
+from tfpicpac._sources.columnar.listing import FullListing
+from tfpicpac._sources.columnar.table import Table
+from tfpicpac._sources.tables import MULTI_HOT
 
 _AT_ONCE = 2**16  # labels, so that temporary arrays stay small
 _LOOKED_AT = 16
@@ -54,6 +58,13 @@ class Catalog(ABC):
     def strata(self) -> np.ndarray:
         """What splits and balancing take for each record's class."""
         return self.labels
+
+    @property
+    def label_column(self) -> str | None:
+        """The column that the output "labels" gives, if that is not the records' own label."""
+        if "labels" in self.columns:
+            return "labels"
+        return MULTI_HOT if MULTI_HOT in self.columns and self.classes and not self.labelled else None
 
     @abstractmethod
     def keys(self, column: str) -> np.ndarray:
@@ -93,13 +104,25 @@ class Catalog(ABC):
         return []
 
 
-def open_catalog(source: Any, classes: Any, on_error: str, max_record_bytes: int, **table_options: Any) -> Catalog:
+def open_catalog(
+    source: Any, classes: Any, on_error: str, max_record_bytes: int, box_format: str | None = None, **table_options: Any
+) -> Catalog:
+    """`box_format` is for a table that does not state its own."""
     classes = check_classes(classes)
-    found = resolve_source(source, classes=classes, **table_options)
-    if isinstance(found, Listing):
-        for note in found.notes:
+    # Tables stand among databases only as Table objects, since a list of anything else in memory is one table.
+    is_mixture = isinstance(source, list | tuple) and any(isinstance(item, Table) for item in source)
+    found: list[RecordStore] = []
+    for item in source if is_mixture else [source]:
+        options = table_options if isinstance(item, Table) or not is_mixture else {}
+        opened = resolve_source(item, classes=classes, box_format=box_format, **options)
+        if not isinstance(opened, Listing):
+            found += opened
+            continue
+        for note in opened.notes:
             warn(note)
-        return FileCatalog(found, max_record_bytes)
+        if not (isinstance(opened, FullListing) or is_mixture):
+            return FileCatalog(opened, max_record_bytes)
+        found.append(TableStore(FullListing.of(opened), on_error, max_record_bytes))
     for database in found:
         if database.damage and on_error == "raise":
             raise DataError(
@@ -127,10 +150,7 @@ class FileCatalog(Catalog):
         self.databases, self.counts, self.classes = [], [len(listing)], listing.classes
         self.labelled = listing.labels is not None
         self.held_out = listing.split in _HELD_OUT
-        self.columns = {
-            name: Column("string" if values.dtype == object else values.dtype.name, values.shape[1:])
-            for name, values in listing.columns.items()
-        }
+        self.columns = {name: column_of(values) for name, values in listing.columns.items()}
         self.paths = [os.fsencode(path) for path in listing.paths]
         self._used_columns: list[str] = []
 
@@ -206,7 +226,7 @@ class DatabaseCatalog(Catalog):
         if label.is_integer() and 0 <= label < len(names):
             raise ValueError(f"{database.path}: {unknown_class(names[int(label)], self.classes)}")
         raise ValueError(
-            f"{database.path} record {start + position} has the label {label:g}, but there are {len(self.classes)} "
+            f"{database.place(start + position)} has the label {label:g}, but there are {len(self.classes)} "
             f"classes ({some(self.classes)}), which count from 0"
         )
 
@@ -257,7 +277,7 @@ class DatabaseCatalog(Catalog):
         parts = []
         for index, own in enumerate(np.split(positions, np.searchsorted(positions, starts[1:]))):
             with located(self.databases[index].path):
-                records, labels, crowds = self.databases[index].file.peek_objects((own - starts[index]).tolist())
+                records, labels, crowds = self.databases[index].peek_objects((own - starts[index]).tolist())
             parts.append((records + starts[index], self._look_up(index, labels), crowds.astype(bool)))
         return PeekedObjects(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -271,7 +291,7 @@ class DatabaseCatalog(Catalog):
 
     def place(self, position: int) -> str:
         database, record = self._locate(position)
-        return f"{database.path} record {record}"
+        return database.place(record)
 
     def source_spec(self) -> Json:
         return {"databases": [database.identity() for database in self.databases]}

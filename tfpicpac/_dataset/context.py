@@ -52,11 +52,7 @@ class Context:
         if not any(info.has_boxes for info in self.label_infos):
             raise ValueError(self.lacking("objects", output))
         self.check_object_classes()
-        if step := self.pipeline.find(lambda step: step._reflects):
-            raise ValueError(
-                f'{step._type} with border="{step._arguments["border"]}" shows mirror images of objects, which '
-                f'{output} would leave unlabelled; use border="constant" or "edge"'
-            )
+        self.pipeline.check_labels_objects(output)
 
     def refuse_mirrored_classes(self, names: Sequence[str] | None) -> None:
         """A mirror image of a left arm is a right arm, and would keep the wrong label."""

@@ -11,6 +11,7 @@ from tfpicpac._dataset.order import Order
 from tfpicpac._dataset.pipeline import OutputNames, Pipeline
 from tfpicpac._dataset.request import Structure
 from tfpicpac._dataset.weighting import Groups
+from tfpicpac._records.store import RecordStore
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Appearance:
     label_mode: str | None
     mask_fill: int
     classes: list[str] | None
-    databases: Sequence[str]  # paths, so that no index is kept in memory
+    databases: Sequence[str | RecordStore]  # paths, so that no index is kept; or tables, which this keeps alive
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ Every record stores a label, though nobody may have assigned one. It is then 0, 
 import numpy as np
 
 from tfpicpac._dataset.catalog import Catalog, spread
+from tfpicpac._dataset.table_store import TableStore
 from tfpicpac._records.store import RecordStore
 
 _LOOKED_AT = 256  # records
@@ -17,11 +18,12 @@ def default_outputs(
     """Returns the images with the labels that the source has, or the images alone."""
     if box_format is not None:
         return "images", "bounding_boxes"
-    if class_weights is not None:
+    is_weighted = "sample_weights" in catalog.columns and any(isinstance(db, TableStore) for db in catalog.databases)
+    if class_weights is not None or (is_weighted and (catalog.labelled or catalog.label_column)):
         return "images", "labels", "sample_weights"
     # Where all objects are of one class, the labels say nothing.
     informative = _has_labels(catalog) and not (repeats_objects(catalog) and len(catalog.object_classes) == 1)
-    if label_mode is not None or "labels" in catalog.columns or informative:
+    if label_mode is not None or catalog.label_column or informative:
         return "images", "labels"
     if _holds(catalog, "annotations"):
         raise ValueError(
@@ -62,7 +64,7 @@ def _repeats_objects(database: RecordStore) -> bool:
     if not (database.is_summarised() and database.tally.max_objects) or database.schema.other.get("labelled"):
         return False
     looked_at = spread(len(database), _LOOKED_AT)
-    positions, classes, _ = database.file.peek_objects(looked_at)
+    positions, classes, _ = database.peek_objects(looked_at)
     having, first = np.unique(positions, return_index=True)
     implied = np.zeros(len(looked_at))
     implied[np.searchsorted(looked_at, having)] = classes[first]

@@ -66,11 +66,6 @@ class ObjectOutputs:
 
     def make(self, name: str, make: Callable[[int], Structure]) -> Structure:
         self._context.require_objects(name)
-        if step := self._context.pipeline.find(lambda step: step._fades):
-            raise ValueError(
-                f"{step} mostly leaves one image too faint to see, while {name} would label its objects; "
-                "use MixUp(32), as detectors do"
-            )
         if self._drops_crowds_unasked and self._has_only_crowds:
             raise ValueError(
                 f"the source marks its objects as crowds, which {name} would leave out; if they are single objects, "
@@ -159,7 +154,8 @@ class ObjectOutputs:
             if all(name.isdigit() for name in first.schema.keypoint_names or ()):
                 raise ValueError(
                     f"the keypoints of {first.path} have no names, so {mirror._type} cannot tell which swap left "
-                    "for right; leave it out, or give flip_idx in YOLO's data.yaml or keypoint_names to tp.Writer"
+                    "for right; leave it out, or give flip_idx in YOLO's data.yaml or keypoint_names to tp.Table or "
+                    "tp.Writer"
                 )
             warn(f"{first.path} names no left and right keypoints, so {mirror._type} swaps none")
         self._request.settings["objects"]["keypoint_flip"] = info.keypoint_flip

@@ -13,11 +13,14 @@ from tfpicpac._dataset.pipeline import OutputNames, flat_names, map_names
 from tfpicpac._dataset.pixel_labels import PixelOptions, PixelOutputs
 from tfpicpac._dataset.request import Part, Structure
 from tfpicpac._dataset.targets import target_output
+from tfpicpac._sources.tables import MULTI_HOT
 from tfpicpac.targets import Target
 
 LABEL_MODES = (None, "int", "categorical", "binary", "float")
 # They tell of a sample, and are nothing to learn.
-_DESCRIPTIVE = {"images", "ids", "filenames", "matrices", "original_sizes", "sample_weights"}
+_DESCRIPTIVE = {"images", "ids", "filenames", "matrices", "original_sizes", "sample_weights", "seeds"}
+# A column of such a name, and of at least so many axes, would be taken to move with the image.
+_MOVING = {"keypoints": 1, "bounding_boxes": 1, "instance_masks": 2, "segmentation_masks": 2}
 
 
 def is_supervised(outputs: OutputNames) -> bool:
@@ -53,6 +56,7 @@ class Outputs:
             "sample_weights": self._sample_weights,
             "matrices": lambda: context.each_view(lambda v: self._request.add("matrices", "float32", (3, 3), view=v)),
             "original_sizes": lambda: self._request.add("original_sizes", "int32", (2,)),
+            "seeds": lambda: self._request.add("seeds", "int64", (2,)),
             **self._objects.makers(),
             **PixelOutputs(context, pixels, objects).makers(),
         }
@@ -76,7 +80,8 @@ class Outputs:
     def _make(self, name: str | Target) -> Structure:
         if isinstance(name, Target):
             return target_output(name, self._context, self._objects)
-        # A user who stored a column called "labels" means that one.
+        if name == "labels" and self._catalog.label_column:
+            name = self._catalog.label_column
         if name in self._catalog.columns and name not in ("images", "sample_weights"):
             return self._column(name)
         if name in self._makers:
@@ -92,16 +97,41 @@ class Outputs:
 
     def _column(self, name: str) -> Part:
         column = self._catalog.columns[name]
+        if len(column.shape) >= _MOVING.get(name, 99) and (step := self._context.pipeline.find(lambda s: s._moves)):
+            raise ValueError(
+                f"{name!r} is a plain column here, so it would stay as it is while {step._type} moves the image; "
+                "import it again from a table, or write it with tp.Object or as a mask"
+            )
+        if name == MULTI_HOT == self._catalog.label_column:
+            self._check_multi_hot()
+        if column.is_list and not self._mixed:
+            numbers = self._catalog.use_column(name)
+            lengths = self._request.add("text_counts", "int32", numbers=numbers)
+            return self._request.add_rows("texts", "string", (), lengths, numbers=numbers)
         if not self._mixed:
             shape = {} if column.dtype == "string" else {"shape": column.shape}
             return self._request.add("column", column.dtype, column.shape, **self._column_spec(name) | shape)
-        if name != "labels" or column.dtype == "string" or not (column.shape or column.dtype.startswith("float")):
+        if (
+            name != self._catalog.label_column
+            or column.dtype == "string"
+            or not (column.shape or column.dtype.startswith("float"))
+        ):
             raise ValueError(
                 f"a mixed image is made of several records, so it has no one value of the column {name!r}; "
                 'only a column "labels" of floats or vectors is blended'
             )
         options = {"column": self._column_spec(name), "shape": column.shape, "blend": True}
         return self._request.add("blended_column", "float32", column.shape, **options)
+
+    def _check_multi_hot(self) -> None:
+        classes = self._catalog.classes
+        self._context.refuse_mirrored_classes(classes)
+        for database in self._catalog.databases:
+            if database.schema.classes != classes:
+                raise ValueError(
+                    f"the multi-hot labels of {database.path} are in the order {some(database.schema.classes or ())}, "
+                    f"and not {some(classes or ())}; import it again with classes in that order"
+                )
 
     def _column_spec(self, name: str) -> Json:
         return {"dtype": self._catalog.columns[name].dtype, "numbers": self._catalog.use_column(name)}

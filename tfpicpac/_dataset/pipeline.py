@@ -122,6 +122,19 @@ class Pipeline:
                         wanted += f" (unless you pass channels={len(values)})"
                     check.refuse(f"{step._type}'s {name}", wanted, values)
 
+    def check_labels_objects(self, output: str) -> None:
+        """Refuses steps after which `output` would not list exactly the objects that can be seen."""
+        if step := self.find(lambda step: step._reflects):
+            raise ValueError(
+                f'{step._type} with border="{step._arguments["border"]}" shows mirror images of objects, which '
+                f'{output} would leave unlabelled; use border="constant" or "edge"'
+            )
+        if step := self.find(lambda step: step._fades):
+            raise ValueError(
+                f"{step} mostly leaves one image too faint to see, while {output} would label its objects; "
+                "use MixUp(32), as detectors do"
+            )
+
     def spec(self) -> dict[str, Any]:
         def settings(step: Transform) -> dict[str, Any]:
             return {"shares_of_white": True} if self.takes_shares(step) else {}

@@ -64,7 +64,8 @@ def import_data(
 
     Args:
         source: A labelling tool's export, or one label file of it; a folder of class folders, a flat folder or a
-            pattern; a list or CSV file, a list of paths or of (path, label) pairs, a DataFrame, or a dict of columns.
+            pattern; a list or CSV file, a list of paths or of (path, label) pairs, a DataFrame, a dict of columns, a
+            `Table`, or arrays.
             A zip or tar archive stands for a folder, here and in `root`, `masks` and `targets`.
         destination: The file to make.
         format: "coco", "voc", "yolo", "labelme", "cvat", "via", "labelstudio", "boxes" (a table of them), "masks",

@@ -5,11 +5,11 @@ import numpy as np
 from tfpicpac._base.errors import DataError
 from tfpicpac._importers.convert import Converted
 from tfpicpac._importers.orientation import mirrors, swaps_axes, turn_points, turn_upright
-from tfpicpac._labels.shapes import Box, Runs, Shape, bounds, ellipse
+from tfpicpac._labels.shapes import Runs, Shape, bounds
+from tfpicpac._sources.reading.clipping import clip_shape
 from tfpicpac._sources.reading.model import Drawing
 
 Size = tuple[int, int]
-_ROUNDING = 0.05  # pixels: tools round their numbers, and an overhang this small is not reported
 _CHOOSE = "say what the labels were drawn on, with orientation='stored' or 'upright' (--orientation)"
 
 
@@ -30,7 +30,7 @@ def fit_drawing(drawing: Drawing, image: Converted, orientation: str | None, fli
             shape.runs = None
         if frame != canvas or turn != 1:
             _move(shape, np.divide(canvas, frame), turn, canvas)
-        if _clip(shape, width, height, drawing):
+        if clip_shape(shape, width, height, drawing):
             if flip and mirrors(turn) and shape.keypoints is not None and len(shape.keypoints) == len(flip):
                 shape.keypoints = shape.keypoints[flip]
             kept.append(shape)
@@ -82,36 +82,3 @@ def _move(shape: Shape, scale: np.ndarray, turn: int, canvas: Size) -> None:
         shape.keypoints = np.hstack([moved(shape.keypoints[:, :2]), shape.keypoints[:, 2:]])
     if shape.runs and turn != 1:
         shape.runs = Runs.from_mask(turn_upright(shape.runs.to_mask(), turn))
-
-
-def _clip(shape: Shape, width: int, height: int, drawing: Drawing) -> bool:
-    """Whether anything is left. Outlines keep their vertices: they are cut where they are drawn."""
-    has_keypoints = False
-    if (points := shape.keypoints) is not None:
-        inside = (points[:, :2] >= -_ROUNDING) & (points[:, :2] <= (width + _ROUNDING, height + _ROUNDING))
-        if (outside := (points[:, 2] > 0) & ~inside.all(axis=1)).any():
-            drawing.report(
-                shape.place, f"keypoints {np.flatnonzero(outside).tolist()} lie outside the image; dropped them"
-            )
-            points[outside] = 0
-        has_keypoints = bool(points[:, 2].any())
-    x0, y0, x1, y1 = box = shape.box
-    if 0 <= x0 < x1 <= width and 0 <= y0 < y1 <= height:
-        return True
-    clipped = (min(max(x0, 0), width), min(max(y0, 0), height), min(max(x1, 0), width), min(max(y1, 0), height))
-    if not (has_keypoints or (clipped[0] < clipped[2] and clipped[1] < clipped[3])):
-        fault = f"lies outside the {width}x{height} image" if x0 < x1 and y0 < y1 else "has no area"
-        drawing.report_loss(shape.place, f"box {_show(box)} {fault}; dropped it")
-        return False
-    if shape.kind == "ellipse":  # its box is its geometry
-        shape.rings = [ellipse(box)]
-    if shape.kind == "point":  # at its box's centre
-        return True
-    if max(abs(new - old) for new, old in zip(clipped, box, strict=True)) > _ROUNDING:
-        drawing.report(shape.place, f"box {_show(box)} reaches outside the {width}x{height} image; clipped it")
-    shape.box = clipped
-    return True
-
-
-def _show(box: Box) -> str:
-    return "({:g}, {:g}, {:g}, {:g})".format(*(round(side, 2) for side in box))

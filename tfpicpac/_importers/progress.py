@@ -3,11 +3,15 @@
 import hashlib
 import os
 import pickle
+import zlib
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from tfpicpac._base.errors import DataError
 from tfpicpac._sources import Skipped
+from tfpicpac._sources.files import InMemoryFile
 from tfpicpac._sources.reading.model import Sample
 
 
@@ -31,12 +35,15 @@ class Progress:
 
 def stamp_of(sample: Sample) -> bytes:
     """Changes when the sample's labels or files do. It is only hashed, never unpickled."""
-    files = [(path, size_and_time(path)) for path in (sample.path, sample.mask, sample.target) if path]
+    files = [(str(path), size_and_time(path)) for path in (sample.path, sample.mask, sample.target) if path]
     return pickle.dumps((files, sample.filename, sample.label, dict(sample.columns), sample.drawing))
 
 
 def size_and_time(path: str) -> tuple[int, ...]:
-    """Empty for a file that is not there."""
+    """Empty for a file that is not there. One in memory has a checksum instead."""
+    if isinstance(path, InMemoryFile):
+        with suppress(DataError):
+            return (zlib.crc32(path.read()),)
     try:
         status = os.stat(path)
     except OSError:

@@ -172,7 +172,8 @@ class Job:
             flip = self.collection.schema.other.get("keypoints", {}).get("flip")
             shapes = fit_drawing(sample.drawing, converted, self.orientation, flip)
             entry.add_shapes(shapes, *(converted.original_size or converted.size)[::-1])
-            entry.label = shapes[0].label if shapes else 0
+            if not self.collection.schema.other.get("labelled"):
+                entry.label = shapes[0].label if shapes else 0
             problems += sample.drawing.problems
         if sample.mask and self.collection.mask_coding:
             with located(sample.mask):

@@ -73,7 +73,8 @@ def show(
 
 
 def _names_of(appearance: Appearance) -> Names:
-    classes, stores = appearance.classes or (), [RecordStore(path) for path in appearance.databases]
+    classes = appearance.classes or ()
+    stores = [RecordStore(each) if isinstance(each, str) else each for each in appearance.databases]
     masked = [store.schema for store in stores if store.tally.masks]
     mask_classes = (masked[0].mask_classes or ()) if masked else ["background", *classes]
     return Names(classes, mask_classes, next((store.schema.skeleton for store in stores if store.schema.skeleton), ()))

@@ -1,6 +1,7 @@
 """Named columns: their types, their stored form, and the keys that `group_by` compares."""
 
 import hashlib
+import json
 import math
 import struct
 from dataclasses import dataclass
@@ -20,16 +21,34 @@ class Column:
     """The type that a column has in every record."""
 
     dtype: str  # "int64", "float32", "float64", "bool" or "string"
-    shape: tuple[int, ...] = ()
+    shape: tuple[int, ...] = ()  # a list of strings has (0,), whatever its length
+
+    @property
+    def is_list(self) -> bool:
+        return self.dtype == "string" and bool(self.shape)
 
     def __str__(self) -> str:
+        if self.is_list:
+            return "list of strings"
         return self.dtype + (str(list(self.shape)) if self.shape else "")
+
+
+TEXTS = Column("string", (0,))
+
+
+def is_texts(value: object) -> bool:
+    """Whether it is a list of strings, which may be empty."""
+    if isinstance(value, np.ndarray):
+        return value.ndim == 1 and value.dtype.kind in "OU" and all(isinstance(item, str) for item in value)
+    return isinstance(value, list | tuple) and all(isinstance(item, str) for item in value)
 
 
 def column_for(name: str, value: object) -> Column:
     """The type of a column whose first value this is."""
     if isinstance(value, str):
         return Column("string")
+    if is_texts(value):
+        return TEXTS
     array = _as_numbers(name, value)
     narrow = array.dtype.kind == "f" and array.dtype.itemsize <= 4
     return Column("float32" if narrow else _TYPE_OF_KIND[array.dtype.kind], array.shape)
@@ -39,7 +58,9 @@ def encode_value(name: str, column: Column, value: object) -> bytes:
     """Refuses a value that the column's type would change."""
     if value is None and not column.dtype.startswith("float"):
         raise ValueError(f"column {name!r} holds {column}, but got None; only a float can be missing")
-    if (column.dtype == "string") != isinstance(value, str):
+    if column.is_list and is_texts(value):
+        return encode_text(json.dumps(list(value), ensure_ascii=False))  # type: ignore[call-overload]
+    if column.is_list or (column.dtype == "string") != isinstance(value, str):
         raise ValueError(f"column {name!r} holds {column}, but got {value!r:.80}; give every record the same type")
     if isinstance(value, str):
         return encode_text(value)
@@ -55,8 +76,21 @@ def encode_value(name: str, column: Column, value: object) -> bytes:
     return stored.tobytes()
 
 
+def column_of(values: np.ndarray) -> Column:
+    """The type of a table's column, whose strings or lists of them are objects."""
+    return column_for("", values[0]) if values.dtype == object else Column(values.dtype.name, values.shape[1:])
+
+
+def encode_values(values: np.ndarray) -> np.ndarray | list[bytes]:
+    """Returns a table's column in its stored form, which an array of numbers has already."""
+    column = column_of(values)
+    return [encode_value("", column, value) for value in values] if values.dtype == object else values
+
+
 def decode_value(column: Column, stored: bytes) -> Any:
-    """A Python scalar, or an array."""
+    """A Python scalar, an array, or a list of strings."""
+    if column.is_list:
+        return _decode_texts(stored)
     if column.dtype == "string":
         return decode_text(stored)
     try:
@@ -66,6 +100,16 @@ def decode_value(column: Column, stored: bytes) -> Any:
             f"a value of {len(stored):,} bytes does not fit its column of {column}; repair the file"
         ) from None
     return array.copy() if column.shape else array.item()
+
+
+def _decode_texts(stored: bytes) -> list[str]:
+    try:
+        texts = json.loads(decode_text(stored))
+    except (ValueError, RecursionError):
+        texts = None
+    if not is_texts(texts):
+        raise DataError(f"the value {stored!r:.80} is no list of strings, as its column's are; repair the file")
+    return texts
 
 
 def encode_text(text: str) -> bytes:
@@ -110,7 +154,7 @@ def _as_numbers(name: str, value: object) -> np.ndarray:
         array = np.empty(0, object)
     if array.dtype.kind not in _TYPE_OF_KIND:
         raise ValueError(
-            f"column {name!r} got {value!r:.80}; a value is a string, a number of up to 64 bits, a bool or an array "
-            "of numbers, and a missing one is float('nan') or ''"
+            f"column {name!r} got {value!r:.80}; a value is a string, a list of strings, a number of up to 64 bits, "
+            "a bool or an array of numbers, and a missing one is float('nan') or ''"
         )
     return array

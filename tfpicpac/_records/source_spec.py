@@ -10,7 +10,7 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.limits import MAX_RECORD_BYTES
-from tfpicpac._records.columns import encode_text
+from tfpicpac._records.columns import encode_text, encode_values
 
 INDEX_MEMORY = 64 * 2**20
 
@@ -34,8 +34,8 @@ def described_files(
     files = [path + struct.pack("<xf", label) for path, label in zip(paths, labels.tolist(), strict=True)]
     for at, name in enumerate(names or ()):
         files[at] += extra(_core.records.FILENAME, encode_text(name))
-    for at, row in enumerate(zip(*columns, strict=True)):
-        values = (encode_text(value) if isinstance(value, str) else value.tobytes() for value in row)
+    for at, row in enumerate(zip(*map(encode_values, columns), strict=True)):
+        values = (value if isinstance(value, bytes) else value.tobytes() for value in row)
         files[at] += extra(_core.records.COLUMNS, b"".join(map(sized, values)))
     return files
 

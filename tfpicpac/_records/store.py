@@ -54,7 +54,7 @@ class RecordStore:
         if not -len(self) <= position < len(self):
             raise IndexError(f"{self.path} has {len(self):,} records, so no record {position}")
         position %= len(self)
-        place, columns = f"{self.path} record {position}", self.schema.columns
+        place, columns = self.place(position), self.schema.columns
         with located(place):
             stored = self.file.read(position, len(columns), self.max_record_bytes)
             return Record._from_stored(stored, columns, place, self.max_pixels)
@@ -77,6 +77,13 @@ class RecordStore:
         """float32, without reading the records."""
         with located(self.path):
             return self.file.labels()
+
+    def place(self, position: int) -> str:
+        return f"{self.path} record {position}"
+
+    def peek_objects(self, positions: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Returns the position, label and crowd flag of each object in these records, without reading their images."""
+        return self.file.peek_objects(positions)
 
     def keys(self, column: str) -> np.ndarray:
         """An int64 for each record, equal where a scalar column's values are, in this file or any other."""

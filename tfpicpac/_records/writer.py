@@ -100,8 +100,8 @@ class Writer:
             target: A second image, given as the first is. Its size is the image's, or a whole multiple of that.
             filename: A name to know the record by.
             id: From 0 to 2**32 - 1. The record's position by default.
-            **columns: Strings, numbers, bools and arrays of numbers. The first record fixes their names, types and
-                shapes. A later value that its column cannot hold exactly is an error.
+            **columns: Strings, lists of them, numbers, bools and arrays of numbers. The first record fixes their names,
+                types and shapes. A later value that its column cannot hold exactly is an error.
         """
         if id is not None and not 0 <= operator.index(id) < 2**32:
             raise ValueError(f"id must be from 0 to 2**32 - 1, but is {id}; put other identifiers in a column")

@@ -32,6 +32,7 @@ def resolve_source(
     root: str | os.PathLike[str] | None = None,
     split: str | None = None,
     text_encoding: str = DEFAULT_ENCODING,
+    box_format: str | None = None,
 ) -> list[RecordStore] | Listing:
     """Opens the databases or lists the images. A Listing is never empty.
 
@@ -39,7 +40,9 @@ def resolve_source(
     A labelling tool's export is an error, since a Listing would lose its labels.
     """
     text_encoding, root = check_text_encoding(text_encoding), None if root is None else absolute(root)
-    options = Options(check_classes(classes), image_column, label_column, root, split, text_encoding)
+    options = Options(
+        check_classes(classes), image_column, label_column, root, split, text_encoding, box_format=box_format
+    )
     if (path := existing_path(source)) is None:
         return resolve(source, options)
     export = Export(path, text_encoding, root)

@@ -1,15 +1,17 @@
 """Giving types to the cells of a table, without changing any value."""
 
+import ast
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from tfpicpac._base.csv_files import parse_numbers
 from tfpicpac._base.errors import DataError
-from tfpicpac._records.columns import cast_exactly, column_for
+from tfpicpac._records.columns import cast_exactly, column_for, is_texts
 
 _ZERO_PADDED = re.compile(r"0\d")
 _NUMBER_LIKE = re.compile(r"[-+]?\d[\d.,' \xa0\u202f]*%?")
@@ -22,7 +24,7 @@ def as_list(name: str, values: Any) -> Any:
         raise ValueError(f"column {name!r} must have a value for each image, but is {values!r:.80}")
     if isinstance(getattr(values, "dtype", None), np.dtype) or hasattr(values, "numpy"):
         array = np.asarray(values)
-        return array if array.dtype.kind in "buifM" else array.tolist()
+        return array if array.dtype.kind in "buifM" or array.ndim > 2 else array.tolist()
     return list(values)
 
 
@@ -32,6 +34,25 @@ def is_missing(value: object) -> bool:
     if isinstance(value, float | np.floating):
         return bool(value != value)
     return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def parsed(cell: Any) -> Any:
+    """Returns the list or dict that a file's cell spells out, as pandas writes them, or else the cell itself."""
+    if isinstance(cell, str) and cell.startswith(("[", "{", "(")):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return ast.literal_eval(cell)
+    return cell
+
+
+def as_text_lists(values: Any) -> list[list[str]] | None:
+    """Returns a column's lists of texts, or None if it holds anything else. An empty cell is an empty list."""
+    lists = []
+    for cell in values:
+        cell = [] if is_missing(cell) else sorted(cell, key=str) if isinstance(cell, set | frozenset) else parsed(cell)
+        if not is_texts(cell):
+            return None
+        lists.append(list(map(str, cell)))
+    return lists if any(lists) else None
 
 
 def parse_values(cells: list[str], delimiter: str) -> Sequence[Any]:
@@ -72,6 +93,8 @@ def parse_labels(
 def as_column(name: str, values: Any, place: Callable[[int], str]) -> np.ndarray:
     """An array of a type that a database holds. A missing number is NaN, and missing text is empty."""
     if not isinstance(values, np.ndarray):
+        if lists := as_text_lists(values):
+            return np.fromiter(lists, object)
         present = [value for value in values if not is_missing(value)]
         if not present or not all(isinstance(v, int | float | np.number | np.bool_) or np.ndim(v) for v in present):
             return _as_text(values)

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from collections.abc import Callable
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
@@ -42,8 +43,21 @@ def is_database(path: str) -> bool:
     return read_start(path).startswith(_core.records.MAGIC)
 
 
+class InMemoryFile(str):
+    """Stands in for the path of a file that is in memory. The text names it in messages, and `read_bytes` reads it."""
+
+    read: Callable[[], bytes]
+
+    def __new__(cls, name: str, read: Callable[[], bytes]) -> "InMemoryFile":
+        file = super().__new__(cls, name)
+        file.read = read
+        return file
+
+
 def read_bytes(path: str, limit: int, option: str | None = None) -> bytes:
     """A file that is missing, forbidden or too large is bad data. A failing disk is not. `option` sets the limit."""
+    if isinstance(path, InMemoryFile):
+        return path.read()
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):

@@ -22,6 +22,7 @@ class Options:
     root: str | None  # absolute
     split: str | None
     text_encoding: str
+    box_format: str | None = field(default=None, kw_only=True)  # for a table that does not state its own
 
     def require_root(self) -> None:
         if self.root is not None and not os.path.isdir(self.root):

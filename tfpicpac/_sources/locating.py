@@ -17,7 +17,7 @@ def as_filename(value: object, place: Callable[[int], str], row: int) -> str:
     if isinstance(value, int | np.integer):
         return str(value)
     if not isinstance(value, str | bytes | os.PathLike) or "\0" in (name := os.fsdecode(value)):
-        raise ValueError(f"{place(row)}: {value!r:.80} is not a path; store images that are in memory with tp.Writer")
+        raise ValueError(f"{place(row)}: {value!r:.80} is not a path; name the column of images with image_column")
     return name.replace("\\", "/") if "\\" in name and not os.path.exists(name) else name
 
 

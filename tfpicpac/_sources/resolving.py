@@ -9,7 +9,12 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._records.store import HasStore, RecordStore
 from tfpicpac._sources import files, folders, shards, tables
+from tfpicpac._sources.columnar.frames import as_columns
+from tfpicpac._sources.columnar.listing import list_rows
+from tfpicpac._sources.columnar.table import Table
 from tfpicpac._sources.listing import Listing, Options
+from tfpicpac._sources.rows import Rows
+from tfpicpac._sources.table_files import read_rows
 
 _WILDCARD = re.compile(r"[*?[]")
 
@@ -40,8 +45,11 @@ def _resolve(source: object, options: Options) -> list[RecordStore] | Listing:
         return [source._store]
     if isinstance(source, str | bytes | os.PathLike):
         return _resolve_path(os.fsdecode(source), options)
-    if tables.is_table(source):
-        return tables.list_table(source, options)
+    table = source if isinstance(source, Table) else Table(source)
+    if (rows := _rows_of(table.table, options)) is not None:
+        return list_rows(rows, table, options)
+    if table is source:
+        raise ValueError(f"Table takes a table, its file, or (images, labels), but got {table.table!r:.80}")
     if not isinstance(source, Iterable):
         raise ValueError(f"source must be a database, folder, pattern, list or table, but is {source!r:.80}")
     items = sorted(source) if isinstance(source, set | frozenset) else list(source)
@@ -58,6 +66,13 @@ def _resolve(source: object, options: Options) -> list[RecordStore] | Listing:
         else:
             databases += shards.open_one_split(*_matches(absolute(item)))
     return databases
+
+
+def _rows_of(table: object, options: Options) -> Rows | None:
+    if is_path(table):
+        return read_rows(absolute(table), options)
+    columns = as_columns(table)
+    return None if columns is None else tables.as_rows(columns)
 
 
 def _names_databases(item: object) -> bool:
@@ -104,7 +119,7 @@ def _resolve_path(source: str, options: Options) -> list[RecordStore] | Listing:
             return [RecordStore(path)]
         if files.starts_as_image(path) or files.is_named_as_image(path):
             return Listing([path], [os.path.basename(path)])
-        return tables.list_text_file(path, options)
+        return list_rows(read_rows(path, options), Table(path), options)
     if not _WILDCARD.search(path):
         raise FileNotFoundError(f"{path} does not exist")
     folder, names = expand(path)

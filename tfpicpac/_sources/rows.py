@@ -25,6 +25,7 @@ class Rows:
     lines: Sequence[int]
     file: str | None = None
     delimiter: str | None = None  # if there is one, the cells are text that is yet to be parsed
+    names_files: bool = True  # if not, the column of images only numbers them
 
     def place(self, row: int) -> str:
         return f"{self.origin} {self.lines[row]}"

@@ -9,7 +9,7 @@ import numpy as np
 
 from tfpicpac._base import csv_files
 from tfpicpac._labels.names import MAX_INTEGER_LABEL
-from tfpicpac._sources.cells import is_missing, parse_labels, parse_values
+from tfpicpac._sources.cells import as_text_lists, is_missing, parse_labels, parse_values
 from tfpicpac._sources.listing import Options
 from tfpicpac._sources.rows import LABEL_NAMES, Rows, columns_named, find_column, names_an_image
 
@@ -58,7 +58,7 @@ def numbers_the_rows(name: str) -> bool:
 def find_labels(rows: Rows, others: Sequence[str], options: Options) -> Labels | None:
     """`others` are the columns that hold neither the images nor their splits."""
     chosen = find_column(rows, options.label_column, "label_column")
-    named = [name for name in columns_named(rows, LABEL_NAMES) if not _holds_lists(rows.columns[name])]
+    named = [name for name in columns_named(rows, LABEL_NAMES) if not _holds_vectors(rows.columns[name])]
     if column := chosen or next(iter(named), None):
         labels = _read_column(rows, column, options.classes)
         labels.is_named = True
@@ -75,12 +75,14 @@ def find_labels(rows: Rows, others: Sequence[str], options: Options) -> Labels |
     return _read_flags(rows, others)
 
 
-def _holds_lists(values: Any) -> bool:
-    return isinstance(values[0], list | tuple) or np.ndim(values[0]) > 0
+def _holds_vectors(values: Any) -> bool:
+    return (isinstance(values[0], list | tuple) or np.ndim(values[0]) > 0) and not as_text_lists(values)
 
 
 def _read_column(rows: Rows, column: str, classes: list[str] | None) -> Labels:
     values = rows.columns[column]
+    if lists := as_text_lists(values):
+        return Labels(list(map(tuple, lists)), column)
     if rows.file and (separator := _find_separator(rows, column, classes or [])):
         return Labels(values, column).as_several(separator)
     return Labels(parse_labels(column, values, rows.delimiter, classes, rows.place), column)

@@ -27,10 +27,6 @@ OPTIONS = ("image_column", "label_column")  # the arguments that only tables tak
 MULTI_HOT = "multi_hot"  # the column of the labels, where an image may have several
 
 
-def list_table(table: Any, options: Options) -> Listing:
-    return list_rows(as_rows(table), options)
-
-
 def is_table(source: object) -> bool:
     """A dict of columns, or anything with `columns` that is indexed by them, as a DataFrame is."""
     return isinstance(source, Mapping) or hasattr(source, "columns")
@@ -58,14 +54,10 @@ def list_items(items: list[Any], options: Options) -> Listing:
         if not isinstance(item, tuple | list) or len(item) != 2:
             raise ValueError(
                 f"item {index} is {item!r:.80}; a list holds databases, image paths or (path, label) pairs. "
-                "For separate lists, pass {'path': paths, 'label': labels}; for arrays, use tp.Writer"
+                "For separate lists, pass {'path': paths, 'label': labels}"
             )
     columns = {"path": [item[0] for item in items], "label": [item[1] for item in items]} if paired else {"path": items}
     return list_rows(Rows(columns, "the list", "item", range(len(items))), options)
-
-
-def list_text_file(path: str, options: Options) -> Listing:
-    return list_rows(read_rows(path, options), options)
 
 
 def list_rows(rows: Rows, options: Options, wanted: Sequence[int] | None = None) -> Listing:
@@ -87,18 +79,19 @@ def list_rows(rows: Rows, options: Options, wanted: Sequence[int] | None = None)
         raise DataError(f"{rows.source} has no complete row; {': '.join(next(iter(rejected.values())))}")
 
     filenames = [as_filename(names[row], place, row) for row in kept]
-    listing = Listing(locate(filenames, rows.file, options), filenames, origin=rows.origin)
+    paths = locate(filenames, rows.file, options) if rows.names_files else filenames
+    listing = Listing(paths, filenames, origin=rows.origin)
     listing.lines, listing.rejected = [rows.lines[row] for row in kept], list(rejected.values())
     listing.inputs = [rows.file] if rows.file else []
     used = {image_column, labels.column if labels and labels.is_named else None}
     for name, values in rows.columns.items():
         if name not in used:
-            _add_column(listing, rows, name, values, kept)
+            add_column(listing, rows, name, values, kept)
     siblings = find_siblings(rows.file) if rows.file else Siblings("", {})
     listing.split = siblings.split
     if labels is not None:
         _add_labels(listing, rows, labels, kept, siblings, options)
-    elif listing.columns:
+    elif listing.columns and "labels" not in listing.columns:
         listing.notes.append("No column is named as the label; label_column (--label-column) chooses one.")
     if options.split is not None:
         listing.split = split_kind(options.split)
@@ -119,7 +112,7 @@ def understand(rows: Rows, options: Options) -> tuple[str, SplitColumn | None, M
     return image_column, split_column, merge_repeats(rows, image_column, splits, labels)
 
 
-def _add_column(listing: Listing, rows: Rows, name: str, values: Any, kept: list[int]) -> None:
+def add_column(listing: Listing, rows: Rows, name: str, values: Any, kept: list[int]) -> None:
     typed = parse_values(values, rows.delimiter) if rows.delimiter else values
     listing.columns[name] = as_column(name, typed, rows.place)[kept]
     if rows.delimiter and typed is values and (row := odd_number(values, rows.delimiter)) is not None:

@@ -11,7 +11,8 @@ from tfpicpac._base.autograph import without_autograph
 from tfpicpac._dataset.builder import describe, front_end
 from tfpicpac._dataset.description import Description
 from tfpicpac._dataset.order import MovingStart
-from tfpicpac._dataset.request import Part, map_parts
+from tfpicpac._dataset.request import map_parts
+from tfpicpac._tf.parts import tensor_of
 from tfpicpac._tf.passes import Reshuffled, pass_keys
 
 
@@ -81,14 +82,7 @@ def _loader(description: Description) -> Any:
     def load(pass_key: tf.Tensor, step: tf.Tensor) -> Any:
         positions, keys, _ = ops.tfpicpac_sample(seed, pass_key, step, pool, spec=sampler)
         arrays = ops.tfpicpac_batch(positions, keys, candidates, files, hold, types=types, spec=engine)
-
-        def tensor_of(part: Part) -> Any:
-            tensor = tf.ensure_shape(arrays[part.index], part.shape)
-            if not part.lengths:
-                return tensor
-            return tf.RaggedTensor.from_row_lengths(tensor, tf.cast(tensor_of(part.lengths), tf.int64), validate=False)
-
-        return map_parts(structure, tensor_of if batched else lambda part: tensor_of(part)[0])
+        return map_parts(structure, lambda part: tensor_of(part, arrays) if batched else tensor_of(part, arrays)[0])
 
     return load
 

@@ -41,6 +41,7 @@ class Transform:
     _random: ClassVar[bool] = True
     _mixes: ClassVar[int] = 1  # how many images it makes one of
     _blends: ClassVar[bool] = False  # a pixel may show several of them
+    _moves: ClassVar[bool] = True  # some pixels may end up elsewhere
     _mirrors: ClassVar[bool] = False
     _forks: ClassVar[bool] = False  # each of its branches makes an image of its own
     _needs_objects: ClassVar[bool] = False  # or a mask

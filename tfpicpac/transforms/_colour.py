@@ -24,6 +24,7 @@ class ColorJitter(Transform):
         hue: Turns of the colour wheel, from -0.5 to 0.5.
     """
 
+    _moves = False
     _needs_levels = True
 
     def __init__(self, brightness: Range = 0, contrast: Range = 0, saturation: Range = 0, hue: Range = 0) -> None:
@@ -38,6 +39,7 @@ class ColorJitter(Transform):
 class RandomGrayscale(Transform):
     """Removes the colour with probability `p`, and keeps the number of channels."""
 
+    _moves = False
     _needs_levels = True
 
     def __init__(self, p: float = 0.1) -> None:
@@ -47,12 +49,16 @@ class RandomGrayscale(Transform):
 class GaussianBlur(Transform):
     """Blurs by `sigma` pixels: a fixed number, or drawn from (low, high)."""
 
+    _moves = False
+
     def __init__(self, sigma: Range = (0.1, 2.0)) -> None:
         super().__init__(sigma=check.interval("sigma", sigma, 0, 100))
 
 
 class GaussianNoise(Transform):
     """Adds noise to each value. Its deviation `std`, in the image's own units, is fixed or drawn from (low, high)."""
+
+    _moves = False
 
     def __init__(self, std: Range = 10.0) -> None:
         super().__init__(std=check.interval("std", std, 0))
@@ -70,6 +76,8 @@ class RandomErasing(Transform):
         ratio: Its width over its height.
         fill: A value for all channels or for each, or "noise": uniform, or standard normal after `Normalize`.
     """
+
+    _moves = False
 
     def __init__(
         self, p: float = 0.5, *, scale: Range = (0.02, 0.33), ratio: Range = (0.3, 3.3), fill: Fill | str = 0
@@ -132,6 +140,7 @@ class WhiteLevel(Transform):
     keep them there. It does not apply to targets.
     """
 
+    _moves = False
     _random = False
 
     def __init__(self, white: float) -> None:
@@ -151,6 +160,7 @@ class Normalize(Transform):
     Otherwise they are in the image's own values, so `Normalize(0, 1)` changes nothing.
     """
 
+    _moves = False
     _random = False
     _needs_levels = True
 

@@ -17,6 +17,8 @@ def _lists(name: str, value: Sequence[Steps]) -> tuple[tuple[Transform, ...], ..
 class RandomApply(Transform):
     """Applies a transform, or a list of them, with probability `p`."""
 
+    _moves = False
+
     def __init__(self, transforms: Steps, p: float = 0.5) -> None:
         super().__init__(transforms=as_steps("transforms", transforms), p=check.number("p", p, 0, 1))
 
@@ -26,6 +28,8 @@ class RandomApply(Transform):
 
 class OneOf(Transform):
     """Applies one of `choices`, each a transform or a list of them: all equally often, or by `weights`."""
+
+    _moves = False
 
     def __init__(self, choices: Sequence[Steps], weights: Sequence[float] | None = None) -> None:
         lists = _lists("choices", choices)
@@ -45,6 +49,7 @@ class Views(Transform):
         T.Views([[T.RandomResizedCrop(224), T.RandomFlip()]] * 2)
     """
 
+    _moves = False
     _random = False
     _forks = True
 

@@ -18,7 +18,7 @@ def read(request: Request) -> Collection:
     listing = list_folder(request.export, files, request)
     if listing.origin:
         listing.notes.insert(0, f"The images are those of {os.path.relpath(listing.inputs[0], request.export.source)}.")
-    return listed.collect(listing)
+    return listed.collect(listing, request)
 
 
-FORMAT = Format("table", "a table of images", read, find_tables, options=tables.OPTIONS, rank=9)
+FORMAT = Format("table", "a table of images", read, find_tables, options=(*tables.OPTIONS, "mask_values"), rank=9)

@@ -49,7 +49,7 @@ def _image_features(entry: Entry, contents: Contents) -> dict[str, bytes]:
         features["target"] = _strings([b"" if entry.target is None else entry.target.data])
     for name, column in contents.schema.columns.items():
         encode = _strings if column.dtype == "string" else _floats if column.dtype.startswith("float") else _integers
-        features[f"columns/{name}"] = encode([record.columns[name]])
+        features[f"columns/{name}"] = encode(record.columns[name] if column.is_list else [record.columns[name]])
     return features
 
 

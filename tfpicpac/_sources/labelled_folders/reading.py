@@ -12,6 +12,8 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import counted, some
 from tfpicpac._sources import folders, tables
 from tfpicpac._sources.cells import is_missing
+from tfpicpac._sources.columnar.listing import list_rows
+from tfpicpac._sources.columnar.table import Table
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.labelled_folders.finding import METADATA, holds_images, is_submission
 from tfpicpac._sources.listing import Listing, Options, Skipped
@@ -45,7 +47,7 @@ class _Table:
 
     def listing(self, export: Export, options: Options, wanted: Sequence[int] | None = None) -> Listing:
         chosen = sorted(self.own_rows if wanted is None else self.own_rows & set(wanted), key=self.paths.__getitem__)
-        return tables.list_rows(self.rows, dataclasses.replace(options, root=export.root), chosen)
+        return list_rows(self.rows, Table(self.file), dataclasses.replace(options, root=export.root), chosen)
 
 
 def _split_of(path: str) -> str:

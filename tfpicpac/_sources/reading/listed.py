@@ -3,9 +3,11 @@
 import os
 
 from tfpicpac._base.paths import absolute, is_path
-from tfpicpac._records.metadata import Schema
+from tfpicpac._sources.columnar.images import as_file
+from tfpicpac._sources.columnar.listing import FullListing
 from tfpicpac._sources.listing import Listing, Skipped
 from tfpicpac._sources.reading.model import Collection, Request, Sample
+from tfpicpac._sources.reading.tabled import drawing_of, mask_coding, schema_of
 from tfpicpac._sources.resolving import resolve
 
 
@@ -18,30 +20,39 @@ def read(request: Request) -> Collection:
     listing = resolve(request.source, request)
     if not isinstance(listing, Listing):
         raise ValueError(f"{listing[0].path} is a database already; give it to tp.dataset as it is")
-    return collect(listing)
+    return collect(listing, request)
 
 
-def collect(listing: Listing) -> Collection:
-    samples = (
-        Sample(
-            listing.paths[index],
-            listing.filenames[index],
-            listing.place(index),
-            0 if listing.labels is None else listing.labels[index].item(),
-            {name: values[index] for name, values in listing.columns.items()},
-        )
-        for index in range(len(listing))
-    )
-    schema = Schema(listing.classes, other={"labelled": False} if listing.labels is None else {})
+def collect(listing: Listing, request: Request) -> Collection:
+    coding = mask_coding(listing, request.mask_values, request.max_pixels) if isinstance(listing, FullListing) else None
+    if request.mask_values is not None and not coding:
+        raise ValueError("mask_values is given, but no column is known as the masks; name it with tp.Table(mask=)")
+    schema = schema_of(listing, coding)
+    is_unlabelled = not (schema.labelled or listing.classes or coding or getattr(listing, "targets", None) is not None)
     loose = [Skipped(path, "it lies outside the class folders; move it into one") for path in listing.loose]
     return Collection(
-        samples,
+        (_sample(listing, index) for index in range(len(listing))),
         len(listing),
         schema,
         listing.inputs,
         skipped=listing.rejected + loose,
         passed_over=listing.passed_over,
-        notes=listing.notes + ["The source has no labels."] * (listing.labels is None and not listing.classes),
+        notes=listing.notes + (coding.notes if coding else []) + ["The source has no labels."] * is_unlabelled,
+        mask_coding=coding,
         split=listing.split,
         listing=listing,
     )
+
+
+def _sample(listing: Listing, index: int) -> Sample:
+    label = 0 if listing.labels is None else listing.labels[index].item()
+    columns = {name: values[index] for name, values in listing.columns.items()}
+    sample = Sample(listing.paths[index], listing.filenames[index], listing.place(index), label, columns)
+    if isinstance(listing, FullListing):
+        row = listing.row(index)
+        sample.path, sample.drawing = as_file(listing.images[index], row), drawing_of(listing, index)
+        if listing.masks is not None:
+            sample.mask = as_file(listing.masks[index], f"the mask of {row}")
+        if listing.targets is not None:
+            sample.target = as_file(listing.targets[index], f"the target of {row}")
+    return sample

@@ -1,0 +1,1 @@
+"""Tables whose columns hold more than paths and labels: images in memory, masks, targets, objects and lists."""
