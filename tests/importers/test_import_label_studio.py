@@ -175,3 +175,8 @@ def test_the_images_folders_give_the_splits(imported):
 def test_video_is_refused_by_name(imported, results):
     with pytest.raises(tp.DataError, match=r"Label Studio's \w+ (of|for) video"):
         imported({"tasks.json": [task("", results, data={"video": "a.mp4"})]} | IMAGES)
+
+
+def test_a_cell_that_a_spreadsheet_cut_is_refused(imported):
+    with pytest.raises(tp.DataError, match="line 2: label is not valid JSON"):
+        imported({"tasks.csv": FORMS["csv"].replace('""cat""]}]', "")} | IMAGES)

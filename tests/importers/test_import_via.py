@@ -72,6 +72,12 @@ def test_the_csv_of_version_3_is_read(imported):
     assert (found.db.classes, found.boxes) == (["dog", "cat"], {"a.png": [("cat", *BOX)]})
 
 
+def test_version_3_may_have_been_saved_with_decimal_points_and_in_another_order(imported):
+    document = via3([2.0, 10, 5, 20, 10], file_type=2.0)
+    document["attribute"]["1"]["options"] = {"10": "bird", "2": "cat", "0": "dog"}
+    assert imported({"via.json": document, "a.png": BLANK}).db.classes == ["dog", "cat", "bird"]
+
+
 def test_video_is_refused_by_name(imported):
     with pytest.raises(tp.DataError, match="VIA project of video"):
         imported({"via.json": via3([2, 1, 1, 5, 5], file_type=4), "a.png": BLANK})

@@ -62,7 +62,9 @@ class Project:
 
 
 def as_text(value: object) -> str:
-    """Returns "" for anything but a string, a number or a bool."""
+    """Returns "" for anything but a string, a number or a bool. 7.0 is "7"."""
     if not isinstance(value, str | int | float):
         return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
     return tidy(str(value).encode(errors="replace").decode()).strip()

@@ -6,6 +6,7 @@ from collections import Counter
 from typing import Any
 
 from tfpicpac._base import csv_files
+from tfpicpac._base.errors import DataError
 from tfpicpac._sources.formats.labelstudio.results import Result, geometry_of
 
 _Row = dict[str, Any]
@@ -14,8 +15,18 @@ _BOOKKEEPING = {"id", "annotator", "annotation_id", "created_at", "updated_at", 
 
 def rows_of_csv(text: str, file: str) -> list[_Row]:
     table = csv_files.parse_table(text, file, ["annotationid"], lambda cells: any("[{" in cell for cell in cells))
-    rows = zip(*table.columns.values(), strict=True)
-    return [dict(zip(table.columns, map(_cell, cells), strict=True)) for cells in rows]
+    usual = {csv_files.fold(name): name for name in _BOOKKEEPING}
+    columns = {usual.get(csv_files.fold(name), name): cells for name, cells in table.columns.items()}
+    of_regions = [name for name, cells in columns.items() if any("original_width" in cell for cell in cells)]
+    rows = []
+    for index, line in enumerate(table.lines):
+        row = {name: _cell(cells[index]) for name, cells in columns.items()}
+        if not any("." in cells[index] or "/" in cells[index] for cells in columns.values()):
+            continue  # a remark, since it has no path
+        if broken := [name for name in of_regions if isinstance(row[name], str)]:
+            raise DataError(f"line {line}: {broken[0]} is not valid JSON; a spreadsheet may have cut it. Export JSON")
+        rows.append(row)
+    return rows
 
 
 def _cell(text: str) -> object:

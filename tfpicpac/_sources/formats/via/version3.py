@@ -84,8 +84,13 @@ def _declare(attributes: dict[str, Any], project: Project) -> _Declared:
         options = {key: as_text(text) or key for key, text in as_dict(attribute.get("options"), "options").items()}
         declared[id] = name, options, as_text(attribute.get("type")) == _CHECKBOX
         listed = project.image_options if attribute.get("anchor_id") == _OF_IMAGES else project.region_options
-        listed[name] = list(filter(None, map(as_text, options.values())))
+        listed[name] = [options[key] for key in _in_order(options) if as_text(key)]
     return declared
+
+
+def _in_order(options: dict[str, str]) -> list[str]:
+    """As a browser lists an object's keys: numbers first, and by their values."""
+    return sorted(options, key=lambda key: (0, len(key), key) if key.isdecimal() else (1, 0, ""))
 
 
 def _choose(attributes: Attributes, values: object, declared: _Declared) -> None:
