@@ -106,7 +106,8 @@ def _region(element: Element, drawing: Drawing, max_pixels: int) -> Region:
         if len(points) != 1 or name in keypoints:
             raise DataError(f"its keypoint {name!r} is not one point")
         visibility = 0 if flag(joint.get("outside"), "outside") else 2 - flag(joint.get("occluded"), "occluded")
-        keypoints[name] = (*points[0].tolist(), visibility)
+        x, y = points[0].tolist()
+        keypoints[name] = (x, y, visibility)
     if not (shown := [keypoint[:2] for keypoint in keypoints.values() if keypoint[2]]):
         raise DataError("its skeleton has no point in the image")
     return Region(Shape(0, bounds([np.array(shown)])), keypoints=keypoints)
@@ -135,7 +136,8 @@ def _shape(element: Element, drawing: Drawing, max_pixels: int) -> Shape:
             import cv2
 
             corners = np.reshape(values(*_CUBOID), (-1, 2))
-            return outlines.polygon(corners[cv2.convexHull(corners.astype(np.float32), returnPoints=False).ravel()])
+            hull = cv2.convexHull(corners.astype(np.float32), returnPoints=False)
+            return outlines.polygon(corners[hull.ravel().astype(int)])
         case "mask":
             size = outlines.check_mask_size(drawing.size, max_pixels)
             left, top, width, height = map(round, values("left", "top", "width", "height"))
