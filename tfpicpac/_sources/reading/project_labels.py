@@ -65,7 +65,7 @@ def _label_images(
     found = {name for project in projects for page in project.pages for name in rule.classes(page.attributes)}
     declared = list(dict.fromkeys(rule.declared(project.image_options for project in projects)))
     collection.schema.classes = classes = request.classes or order_classes(found, request.export.source, declared)
-    collection.notes.append(f"Each image's class is its {some(rule.names)}.")
+    collection.notes.append(f"Each image's class comes from {some(rule.names)}.")
     index, labelled = ClassIndex(classes), []
     for sample, page in samples:
         if names := rule.classes(page.attributes):
@@ -89,7 +89,7 @@ def _label_objects(
             raise ValueError(f"no region in {request.export.source} has a class, so classes can name only one")
         collection.notes.append(f"No region has a class, so all are {classes[0]!r}.")
     elif list(rule.names) != ["label"]:
-        collection.notes.append(f"Each region's class is its {some(rule.names)}.")
+        collection.notes.append(f"Each region's class comes from {some(rule.names)}.")
     # People leave the class out of a whole file where there is only one.
     named_files = {page.drawing.file for _, page in samples if any(rule.classes(r.attributes) for r in page.regions)}
     index, rows = ClassIndex(classes), _add_keypoints(collection, projects)
