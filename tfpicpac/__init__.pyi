@@ -21,6 +21,7 @@ from ._records.checking import check as check
 from ._records.checking import repair as repair
 from ._records.seek_index import add_seek_index as add_seek_index
 from ._records.writer import Writer as Writer
+from ._remote import Remote as Remote
 from ._serving import DecodeDetections as DecodeDetections
 from ._serving import Preprocess as Preprocess
 from ._sources.columnar.table import Table as Table

@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import os
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._records.columns import Column
 from tfpicpac._records.record import Record
-from tfpicpac._records.store import HasStore, RecordStore, open_store
+from tfpicpac._records.store import DatabasePath, HasStore, RecordStore, open_store
 from tfpicpac.transforms import Transform
 
 if TYPE_CHECKING:
@@ -29,19 +28,19 @@ class Database(HasStore):
     >>> db[0].image.shape, db.classes[db[0].label]
 
     Args:
-        path: The file.
+        path: The file, its URL, or a `Remote`.
         max_record_bytes: A larger record is refused before it is read.
         max_pixels: A larger image is refused before it is decoded.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], *, max_record_bytes: int = MAX_RECORD_BYTES, max_pixels: int = MAX_PIXELS
+        self, path: DatabasePath, *, max_record_bytes: int = MAX_RECORD_BYTES, max_pixels: int = MAX_PIXELS
     ) -> None:
         self._store = RecordStore(path, max_record_bytes=max_record_bytes, max_pixels=max_pixels)
 
     @property
     def path(self) -> str:
-        """The file's absolute path."""
+        """The file's absolute path, or its URL."""
         return self._store.path
 
     @property
@@ -110,7 +109,7 @@ class Database(HasStore):
         return measure(self._store, sample, check.flag("progress", progress))
 
     def duplicates(
-        self, other: "Database | str | os.PathLike[str] | None" = None, *, similar: bool = False, progress: bool = True
+        self, other: "Database | DatabasePath | None" = None, *, similar: bool = False, progress: bool = True
     ) -> list[tuple[int, int]]:
         """A pair for each record whose image repeats an earlier one: its position, and that of the first.
 

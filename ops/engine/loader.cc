@@ -23,6 +23,9 @@ class ReadAhead {
     for (const int64_t position : positions) {
       if (position < source.size()) source.Prefetch(position);
     }
+    for (const int64_t position : positions) {
+      if (position < source.size()) source.PrefetchLinked(position);
+    }
   }
   ~ReadAhead() {
     const bool cold = Delays() != delays_before_;

@@ -43,6 +43,11 @@ class Databases : public Source {
     if (const auto& file = storage_.parts[part].file) file->Prefetch(position - storage_.starts[part]);
   }
 
+  void PrefetchLinked(int64_t position) const override {
+    const int part = PartOf(position);
+    if (const auto& file = storage_.parts[part].file) file->PrefetchLinked(position - storage_.starts[part]);
+  }
+
   void Finish() const override {
     for (const int part : unchecked_) {
       const RecordFile& file = *storage_.parts[part].file;

@@ -29,6 +29,8 @@ class Source {
   virtual Origin Locate(int64_t position) const = 0;
   // A hint that the position will be read soon.
   virtual void Prefetch(int64_t) const {}
+  // The same for the bytes that its record links to. This may wait for the record.
+  virtual void PrefetchLinked(int64_t) const {}
   // Ends a batch. Throws if a database that was read has been written over.
   virtual void Finish() const {}
 };

@@ -29,10 +29,14 @@ struct Submodule {
 // py::gil_scoped_release that aborts the process. Here the thread waits for the end instead, as from 3.14 on.
 class GilReleased {
  public:
-  GilReleased() : state_(PyEval_SaveThread()) {}
+  GilReleased() : state_(PyEval_SaveThread()) { is_released_here_ = true; }
   GilReleased(const GilReleased&) = delete;
 
+  // Whether Python is waiting on this thread for a bound function, as it never is on TensorFlow's threads.
+  static bool is_released_here() { return is_released_here_; }
+
   ~GilReleased() {
+    is_released_here_ = false;
     try {
       PyEval_RestoreThread(state_);
     } catch (...) {
@@ -41,6 +45,7 @@ class GilReleased {
   }
 
  private:
+  static inline thread_local bool is_released_here_ = false;
   PyThreadState* state_;
 };
 

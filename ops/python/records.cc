@@ -8,6 +8,7 @@
 #include "ops/labels/fields.h"
 #include "ops/python/bindings.h"
 #include "ops/records/image_key.h"
+#include "ops/records/links.h"
 #include "ops/records/record_file.h"
 #include "ops/records/record_writer.h"
 #include "ops/records/survey.h"
@@ -27,7 +28,7 @@ py::array_t<T> ToArray(const std::vector<T>& values) {
   return py::array_t<T>(values.size(), values.data());
 }
 
-py::dict ToDict(const Record& record, int column_count) {
+py::dict ToDict(const InputFile& file, const Record& record, int column_count) {
   py::list fields, field_types, columns;
   for (int k = 0; k < record.field_count; ++k) {
     fields.append(py::bytes(record.fields[k]));
@@ -35,17 +36,21 @@ py::dict ToDict(const Record& record, int column_count) {
   }
   for (int k = 0; k < column_count; ++k) columns.append(py::bytes(record.Column(k)));
   py::dict extras;
-  for (const auto& [tag, value] : record.AllExtras())
-    extras[py::int_(static_cast<int>(tag))] = py::bytes(value);
+  for (const auto& [tag, value] : record.AllExtras()) {
+    if (tag != Extra::kLinks) extras[py::int_(static_cast<int>(tag))] = py::bytes(value);
+  }
+  py::dict links;
+  for (const Link& link : LinksOf(record))
+    links[py::int_(link.field)] = py::make_tuple(py::bytes(LinkedPath(file, link)), link.offset);
   return py::dict("id"_a = record.id, "label"_a = record.label, "label2"_a = record.label2,
                   "fields"_a = fields, "field_types"_a = field_types, "extras"_a = extras,
-                  "columns"_a = columns);
+                  "columns"_a = columns, "links"_a = links);
 }
 
 template <typename From, typename Where>
 py::dict Read(const From& from, Where where, int column_count, int64_t max_bytes) {
   Arena arena;
-  return ToDict(Unlocked([&] { return from.Read(where, max_bytes, arena); }), column_count);
+  return ToDict(from.file(), Unlocked([&] { return from.Read(where, max_bytes, arena); }), column_count);
 }
 
 void RequireRecords(const RecordFile& file, const std::vector<int64_t>& positions) {
@@ -53,6 +58,12 @@ void RequireRecords(const RecordFile& file, const std::vector<int64_t>& position
     if (position < 0 || position >= file.size())
       Fail(ErrorKind::kBadArgument, "there is no record ", position);
   }
+}
+
+void PrefetchRecords(const File& file, const std::vector<int64_t>& positions) {
+  RequireRecords(*file.index, positions);
+  for (const int64_t position : positions) file.index->Prefetch(position);
+  for (const int64_t position : positions) file.index->PrefetchLinked(position);
 }
 
 // Python sees keys as signed, as it does those of columns.
@@ -87,9 +98,11 @@ py::tuple PeekAllObjects(const File& file, const std::vector<int64_t>& positions
   return py::make_tuple(ToArray(records), ToArray(labels), ToArray(crowds));
 }
 
+// `links` has the path and offset of each field whose bytes lie in another file, and are not to be stored.
 void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, const std::vector<Bytes>& fields,
             const std::vector<uint8_t>& field_types, const std::map<uint16_t, Bytes>& extras,
-            const std::vector<Bytes>& columns, std::optional<float> group) {
+            const std::vector<Bytes>& columns, std::optional<float> group,
+            const std::map<uint8_t, std::pair<Bytes, uint64_t>>& links) {
   if (fields.size() > kMaxFields || field_types.size() > fields.size()) {
     Fail(ErrorKind::kBadArgument, "a record holds up to ", kMaxFields, " fields, with a type each; got ",
          fields.size(), " fields and ", field_types.size(), " types");
@@ -101,10 +114,18 @@ void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, cons
   record.field_count = fields.size();
   std::copy(fields.begin(), fields.end(), record.fields);
   std::copy(field_types.begin(), field_types.end(), record.field_types);
-  std::string stored_extras, stored_columns;
+  std::string stored_extras, stored_columns, stored_links;
   for (const auto& [tag, value] : extras) AppendExtra(static_cast<Extra>(tag), value, stored_extras);
   for (const Bytes value : columns) AppendColumn(value, stored_columns);
   if (!columns.empty()) AppendExtra(Extra::kColumns, stored_columns, stored_extras);
+  for (const auto& [field, place] : links) {
+    const Bytes bytes = fields.at(field);
+    if (bytes.size() > UINT32_MAX) Fail(ErrorKind::kBadData, "an image of over 4 GiB cannot be linked");
+    AppendLink({field, place.second, static_cast<uint32_t>(bytes.size()), Crc32c(bytes), place.first},
+               stored_links);
+    record.fields[field] = {};
+  }
+  if (!links.empty()) AppendExtra(Extra::kLinks, stored_links, stored_extras);
   record.extras = stored_extras;
   writer.Append(record, group);
 }
@@ -135,10 +156,14 @@ void BindRecords(py::module_& module) {
       .def_readonly("records_before", &Block::records_before);
 
   py::class_<File>(module, "File")
-      .def(py::init(
-          [](Bytes path) { return File{Unlocked([&] { return RecordFile::Open(std::string(path)); })}; }))
+      .def(py::init([](Bytes path) {
+        return File{Unlocked([&] { return RecordFile::Open(std::string(path), /*ask_bucket=*/true); })};
+      }))
       .def("__len__", [](const File& file) { return file.index->size(); })
       .def("damage", [](const File& file) { return file.index->damage(); })
+      .def("has_links", [](const File& file) { return file.index->has_links(); })
+      .def("prefetch", PrefetchRecords, WithoutGil())
+      .def("file_size", [](const File& file) { return file.index->file().size(); })
       .def("growing", [](const File& file) { return file.index->growing(); })
       .def("end", [](const File& file) { return file.index->end(); })
       .def(
@@ -170,9 +195,11 @@ void BindRecords(py::module_& module) {
   py::class_<Survey>(module, "Survey")
       .def(py::init([](Bytes path, int64_t max_record_bytes, uint64_t start) {
              const auto probe = [](Bytes image) { Probe(image, int64_t{1} << 40); };
-             return std::make_unique<Survey>(std::string(path), max_record_bytes, probe, start);
+             return Unlocked(
+                 [&] { return std::make_unique<Survey>(std::string(path), max_record_bytes, probe, start); });
            }),
            "path"_a, "max_record_bytes"_a, "start"_a = 0)
+      .def("file_size", [](const Survey& survey) { return survey.file().size(); })
       .def("checksummed", &Survey::checksummed)
       .def("by_label2", &Survey::by_label2)
       .def("next", &Survey::Next, WithoutGil())
@@ -190,8 +217,10 @@ void BindRecords(py::module_& module) {
            "path"_a, py::kw_only(), "extensions"_a = true, "index_label2"_a = false, "compact"_a = true,
            "max_record_bytes"_a = kDefaultMaxRecordBytes, "reopen"_a = false)
       .def("append", Append, "id"_a, "label"_a, "label2"_a, "fields"_a, "field_types"_a = py::tuple(),
-           "extras"_a = py::dict(), "columns"_a = py::tuple(), "group"_a = py::none(), WithoutGil())
+           "extras"_a = py::dict(), "columns"_a = py::tuple(), "group"_a = py::none(), "links"_a = py::dict(),
+           WithoutGil())
       .def("append_block", &RecordWriter::AppendBlock, WithoutGil())
+      .def("append_chain_index", &RecordWriter::AppendChainIndex, WithoutGil())
       .def("continue_at", &RecordWriter::ContinueAt, WithoutGil())
       .def("finish_segment", &RecordWriter::FinishSegment, WithoutGil())
       .def("sync", &RecordWriter::Sync, WithoutGil())

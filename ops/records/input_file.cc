@@ -8,6 +8,8 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <climits>
+#include <cstdlib>
 #include <system_error>
 #include <utility>
 
@@ -42,6 +44,11 @@ void ReadFully(int descriptor, uint64_t offset, size_t count, void* to) {
 }  // namespace
 
 InputFile::InputFile(std::string path) : path_(std::move(path)) {
+  if (IsUrl(path_)) {
+    remote_ = std::make_shared<RemoteFile>(path_);
+    identity_.size = remote_->size();
+    return;
+  }
   Descriptor opened(path_);
   const struct stat status = opened.Status();
   if (!S_ISREG(status.st_mode)) {
@@ -49,6 +56,9 @@ InputFile::InputFile(std::string path) : path_(std::move(path)) {
          "; a regular file is needed");
   }
   identity_ = {status.st_dev, status.st_ino, static_cast<uint64_t>(status.st_size), VersionOf(status)};
+  if (struct stat own; lstat(path_.c_str(), &own) == 0 && S_ISLNK(own.st_mode)) {
+    if (char real[PATH_MAX]; realpath(path_.c_str(), real)) real_path_ = real;
+  }
   if (held_descriptors.fetch_add(1) < DescriptorBudget()) {
     descriptor_ = opened.Release();
   } else {
@@ -63,30 +73,38 @@ InputFile::~InputFile() {
 }
 
 bool InputFile::IsAtPath() const {
+  if (remote_) return true;  // each download checks that
   struct stat status;
   return stat(path_.c_str(), &status) == 0 && status.st_dev == identity_.device &&
          status.st_ino == identity_.inode;
 }
 
 uint64_t InputFile::Version() const {
+  if (remote_) return opened_version();
   struct stat status;
   const int result = descriptor_ >= 0 ? fstat(descriptor_, &status) : stat(path_.c_str(), &status);
   if (result != 0) Fail(ErrorKind::kIo, "cannot examine the file: ", std::generic_category().message(errno));
   return VersionOf(status);
 }
 
-void InputFile::Prefetch(uint64_t offset, size_t count) const {
+void InputFile::Prefetch(uint64_t offset, size_t count, Granularity granularity) const {
+  if (remote_) remote_->Prefetch("", offset, count, granularity);
   if (descriptor_ >= 0) PrefetchRange(descriptor_, offset, count);
 }
 
 bool InputFile::HasWriter() const {
+  if (remote_) return false;
   const Descriptor opened(path_);
   struct flock lock = {};
   lock.l_type = F_RDLCK;
   return fcntl(opened.number(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
-void InputFile::Read(uint64_t offset, size_t count, void* to) const {
+void InputFile::Read(uint64_t offset, size_t count, void* to, Granularity granularity) const {
+  if (remote_) {
+    remote_->Read("", offset, count, to, granularity);
+    return;
+  }
   if (descriptor_ >= 0) return ReadFully(descriptor_, offset, count, to);
   const Descriptor opened(path_);
   const struct stat now = opened.Status();

@@ -20,11 +20,18 @@ int OpenFile(const std::string& path, int flags) {
   return descriptor;
 }
 
-Descriptor::Descriptor(const std::string& path) : number_(OpenFile(path, O_RDONLY)) {
-  if (number_ >= 0) return;
+std::optional<Descriptor> Descriptor::OpenIfPresent(const std::string& path) {
+  const int number = OpenFile(path, O_RDONLY);
+  if (number >= 0) return Descriptor(number);
   const int cause = errno;
-  Fail(cause == ENOENT || cause == ENOTDIR ? ErrorKind::kNotFound : ErrorKind::kIo,
-       "cannot open the file: ", std::generic_category().message(cause));
+  if (cause == ENOENT || cause == ENOTDIR) return std::nullopt;
+  Fail(ErrorKind::kIo, "cannot open the file: ", std::generic_category().message(cause));
+}
+
+Descriptor::Descriptor(const std::string& path) {
+  std::optional<Descriptor> opened = OpenIfPresent(path);
+  if (!opened) Fail(ErrorKind::kNotFound, "cannot open the file: No such file or directory");
+  number_ = opened->Release();
 }
 
 Descriptor::~Descriptor() {

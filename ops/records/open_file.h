@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -19,7 +20,10 @@ class Descriptor {
   // Throws kNotFound or kIo.
   explicit Descriptor(const std::string& path);
   ~Descriptor();
-  Descriptor(const Descriptor&) = delete;
+  Descriptor(Descriptor&& other) : number_(other.Release()) {}
+
+  // Returns none where the constructor would throw kNotFound.
+  static std::optional<Descriptor> OpenIfPresent(const std::string& path);
 
   int number() const { return number_; }
   struct stat Status() const;
@@ -27,6 +31,8 @@ class Descriptor {
   int Release() { return std::exchange(number_, -1); }
 
  private:
+  explicit Descriptor(int number) : number_(number) {}
+
   int number_;
 };
 

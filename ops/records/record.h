@@ -24,6 +24,7 @@ enum class Extra : uint16_t {
   kColumns = 3,       // for each column, a u32 size and the value
   kSeekIndex = 4,
   kImageKey = 5,  // u64: see image_key.h
+  kLinks = 6,     // see links.h
 };
 
 // One record, as views of the memory that it was read into.

@@ -5,7 +5,9 @@
 
 #include "ops/common/crc32c.h"
 #include "ops/common/error.h"
+#include "ops/records/chain_index.h"
 #include "ops/records/fork_safe_mutex.h"
+#include "ops/records/links.h"
 #include "ops/records/segment.h"
 
 namespace tfpicpac {
@@ -34,6 +36,8 @@ class OpenFiles {
   size_t sweep_at_ = 64;
 };
 
+OpenFiles& open_files = *new OpenFiles;  // never destroyed: threads may outlive main
+
 // Up to `wanted` positions below `count`, evenly spread, with the first and the last.
 std::vector<int64_t> Spread(int64_t count, int64_t wanted) {
   std::vector<int64_t> positions(std::min(count, wanted));
@@ -52,9 +56,8 @@ bool CouldBeLabel2(float group) {
 
 }  // namespace
 
-std::shared_ptr<const RecordFile> RecordFile::Open(const std::string& path) {
-  static OpenFiles& open_files = *new OpenFiles;  // never destroyed: threads may outlive main
-  std::shared_ptr<const RecordFile> file = open_files.Find(path);
+std::shared_ptr<const RecordFile> RecordFile::Open(const std::string& path, bool ask_bucket) {
+  std::shared_ptr<const RecordFile> file = ask_bucket && IsUrl(path) ? nullptr : open_files.Find(path);
   if (file && !file->growing_ && file->file_.IsCurrent()) return file;
   try {
     file.reset(new RecordFile(path));
@@ -79,7 +82,8 @@ RecordFile::RecordFile(const std::string& path) : file_(path), verified_version_
     Fail(ErrorKind::kBadData, "the file is cut short at offset ", file_.size(),
          ", before any record; copy it again");
   }
-  ChooseLandmarks(IndexChain());
+  const std::vector<uint64_t> segments = IndexChain();
+  if (!file_.remote()) ChooseLandmarks(segments);
   if (growing_) damage_.clear();
   offsets_.shrink_to_fit();
   sizes_.shrink_to_fit();
@@ -89,14 +93,17 @@ RecordFile::RecordFile(const std::string& path) : file_(path), verified_version_
 std::vector<uint64_t> RecordFile::IndexChain() {
   std::vector<uint64_t> segments;
   SegmentHeader header;
+  // A local file's own headers are as quick to read, and show any damage to them.
+  ChainIndex index = file_.remote() ? ChainIndex(file_) : ChainIndex();
   uint64_t offset = 0;
   while (offset + kSegmentBytes <= file_.size()) {
-    file_.Read(offset, kSegmentBytes, &header);
+    const bool is_copy = index.Next(header);
+    if (!is_copy) file_.Read(offset, kSegmentBytes, &header);
     // A header that has been completed since the file's size was taken may list what lies beyond that size.
     if (growing_ && (header.link == 0 ||
                      (header.count && header.link + kSegmentBytes > file_.size() && !file_.IsCurrent())))
       return segments;
-    header.Verify(offset);
+    if (!is_copy || !header.holds_metadata()) header.Verify(offset);
     if (header.link == 0) {
       damage_ = Concat("its writer has not finished the segment at offset ", offset);
       if (header.extended()) return segments;
@@ -114,7 +121,7 @@ std::vector<uint64_t> RecordFile::IndexChain() {
       const Block block{header.block_kind, header.block_size, offset, size()};
       offset += SegmentsOfBlock(block.size) * kSegmentBytes;
       if (offset > file_.size()) break;
-      blocks_.push_back(block);
+      if (block.kind != kChainIndexKind) blocks_.push_back(block);
       segments.push_back(block.offset);
       end_ = offset;
       continue;
@@ -125,6 +132,7 @@ std::vector<uint64_t> RecordFile::IndexChain() {
     sizes_.insert(sizes_.end(), header.sizes, header.sizes + header.count);
     groups_.insert(groups_.end(), header.groups, header.groups + header.count);
     other_groups_ |= header.extended() && (header.flags & SegmentHeader::kOtherGroups);
+    has_links_ |= header.extended() && header.version == SegmentHeader::kLinkedVersion;
     extended_.resize(size(), header.extended() && (header.flags & SegmentHeader::kExtendedRecords));
     if (offset <= file_.size()) end_ = offset;
   }
@@ -166,6 +174,7 @@ void RecordFile::RequireNotWrittenOver() const {
 }
 
 bool RecordFile::IsStillThere() const {
+  if (file_.remote()) return open_files.Find(path()).get() == this;
   try {
     RequireNotWrittenOver();
   } catch (const Error&) {
@@ -181,6 +190,12 @@ Record RecordFile::Read(int64_t position, int64_t max_bytes, Arena& arena) const
 }
 
 Record RecordFile::ReadOnTrust(int64_t position, int64_t max_bytes, Arena& arena) const {
+  Record record = ReadStored(position, max_bytes, arena);
+  if (has_links_) FollowLinks(file_, max_bytes, arena, record);
+  return record;
+}
+
+Record RecordFile::ReadStored(int64_t position, int64_t max_bytes, Arena& arena) const {
   if (position < 0 || position >= size()) {
     Fail(ErrorKind::kBadArgument, "there is no such record: the file has ", size());
   }
@@ -195,12 +210,32 @@ Record RecordFile::ReadOnTrust(int64_t position, int64_t max_bytes, Arena& arena
          " bytes, over the limit of ", max_bytes, "; raise max_record_bytes");
   }
   char* stored = arena.Allocate<char>(stored_size);
-  file_.Read(offset, stored_size, stored);
+  file_.Read(offset, stored_size, stored, record_granularity());
   try {
     return ParseRecord(Bytes(stored, stored_size), extended_[position], offset);
   } catch (const Error&) {
     RequireNotWrittenOver();  // which must not pass for a bad record
-    throw;
+    if (!file_.remote()) throw;
+  }
+  // Nor must damage to the cache.
+  file_.remote()->Evict("", offset, stored_size, record_granularity());
+  file_.Read(offset, stored_size, stored, record_granularity());
+  return ParseRecord(Bytes(stored, stored_size), extended_[position], offset);
+}
+
+void RecordFile::Prefetch(int64_t position) const {
+  if (IsInFile(position)) file_.Prefetch(offsets_[position], sizes_[position], record_granularity());
+}
+
+void RecordFile::PrefetchLinked(int64_t position) const {
+  if (!has_links_) return;
+  thread_local Arena arena;
+  arena.Reset();
+  try {
+    PrefetchLinks(file_, ReadStored(position, kDefaultMaxRecordBytes, arena));
+  } catch (const Error& error) {
+    // Reading will report a bad record. A bucket that has failed is not tried again for each of a batch.
+    if (error.kind() != ErrorKind::kBadData && file_.remote()) Fail(error.kind(), path(), ": ", error.what());
   }
 }
 
@@ -209,7 +244,7 @@ std::string RecordFile::ReadPart(int64_t position, uint64_t offset, uint64_t cou
     Fail(ErrorKind::kBadData, "the record at offset ", offsets_[position], " is damaged or cut short");
   }
   std::string part(count, '\0');
-  file_.Read(offsets_[position] + offset, count, part.data());
+  file_.Read(offsets_[position] + offset, count, part.data(), record_granularity());
   return part;
 }
 
@@ -222,9 +257,13 @@ uint64_t RecordFile::Fingerprint(int64_t count) const {
     const std::lock_guard lock(ForkSafeMutex<RecordFile>());
     if (count == fingerprinted_count_) return fingerprint_;
   }
+  std::vector<int64_t> sample = Spread(count, 16);
+  while (!sample.empty() && !IsInFile(sample.back())) sample.pop_back();
+  if (file_.remote()) {
+    for (const int64_t position : sample) file_.Prefetch(offsets_[position], kRecordHeaderBytes);
+  }
   uint32_t contents = 0;
-  for (const int64_t position : Spread(count, 16)) {
-    if (!IsInFile(position)) continue;
+  for (const int64_t position : sample) {
     // The header of an extended record has a checksum of the rest.
     char start[4096];
     const size_t taken =
@@ -241,7 +280,7 @@ uint64_t RecordFile::Fingerprint(int64_t count) const {
 float RecordFile::ReadLabel(int64_t position) const {
   if (!IsInFile(position)) return groups_[position];
   char header[kRecordHeaderBytes];
-  file_.Read(offsets_[position], sizeof header, header);
+  file_.Read(offsets_[position], sizeof header, header, record_granularity());
   return LabelInHeader(Bytes(header, sizeof header));
 }
 
@@ -259,23 +298,7 @@ std::vector<float> RecordFile::Labels() const {
 }
 
 std::string RecordFile::ReadBlock(const Block& block, uint64_t start, uint64_t count) const {
-  if (start > block.size || count > block.size - start) {
-    Fail(ErrorKind::kBadData, "the metadata at offset ", block.offset,
-         " is too short; import the file again");
-  }
-  std::string bytes;
-  bytes.reserve(count);
-  SegmentHeader header;
-  for (uint64_t piece = start / kSegmentBodyBytes, skip = start % kSegmentBodyBytes; bytes.size() < count;
-       ++piece, skip = 0) {
-    const uint64_t offset = block.offset + piece * kSegmentBytes;
-    file_.Read(offset, kSegmentBytes, &header);
-    header.Verify(offset);
-    if (!header.extended() || header.block_size != block.size - piece * kSegmentBodyBytes) {
-      Fail(ErrorKind::kBadData, "the metadata at offset ", offset, " is out of place; import the file again");
-    }
-    bytes.append(header.body() + skip, std::min(kSegmentBodyBytes - skip, count - bytes.size()));
-  }
+  const std::string bytes = ReadBlockBytes(file_, block.offset, block.size, start, count);
   RequireNotWrittenOver();
   return bytes;
 }

@@ -27,10 +27,11 @@ struct Block {
 class RecordFile {
  public:
   // Shares the index with whoever else has this file open, unless the file has changed since. Errors name the
-  // file.
-  static std::shared_ptr<const RecordFile> Open(const std::string& path);
+  // file. A bucket is asked about that only if `ask_bucket`, since it takes a request.
+  static std::shared_ptr<const RecordFile> Open(const std::string& path, bool ask_bucket = false);
 
   const std::string& path() const { return file_.path(); }
+  const InputFile& file() const { return file_; }
   int64_t size() const { return offsets_.size(); }
 
   // A file that is cut short or unfinished opens with the records that its complete headers list, of which
@@ -48,7 +49,8 @@ class RecordFile {
   // Where its last complete segment or block ends. Only a damaged file has records past that.
   uint64_t end() const { return end_; }
 
-  // Reads and verifies a record. Errors do not name the file or the position: the caller does.
+  // Reads and verifies a record, with its linked fields. Errors do not name the database or the position: the
+  // caller does.
   Record Read(int64_t position, int64_t max_bytes, Arena& arena) const;
   // The same in two halves. The second costs a system call, and vouches for all that was read before it.
   Record ReadOnTrust(int64_t position, int64_t max_bytes, Arena& arena) const;
@@ -61,7 +63,11 @@ class RecordFile {
   std::string ReadPart(int64_t position, uint64_t offset, uint64_t count) const;
 
   // A hint that the record, which must exist, will be read soon.
-  void Prefetch(int64_t position) const { file_.Prefetch(offsets_[position], sizes_[position]); }
+  void Prefetch(int64_t position) const;
+  // The same for its linked fields. This waits for the record itself, so it is best called some time later.
+  void PrefetchLinked(int64_t position) const;
+
+  bool has_links() const { return has_links_; }
 
   // Tells the first `count` records from those of another file, wherever the file is copied to. It covers
   // every size and group, and a sample of the records' contents.
@@ -86,6 +92,10 @@ class RecordFile {
   uint32_t ChecksumOfLandmarks() const;
   bool IsInFile(int64_t position) const { return offsets_[position] + sizes_[position] <= file_.size(); }
   float ReadLabel(int64_t position) const;
+  Granularity record_granularity() const {
+    return has_links_ ? Granularity::kSmallBlock : Granularity::kBlock;
+  }
+  Record ReadStored(int64_t position, int64_t max_bytes, Arena& arena) const;
 
   InputFile file_;
   std::vector<uint64_t> offsets_;
@@ -93,7 +103,8 @@ class RecordFile {
   std::vector<float> groups_;
   std::vector<bool> extended_;
   bool other_groups_ = false;  // some extended segment says that its groups are not labels
-  std::vector<Block> blocks_;
+  bool has_links_ = false;
+  std::vector<Block> blocks_;  // all but the chain's index
   std::string damage_;
   uint64_t end_ = 0;
   bool growing_ = false;

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "ops/common/error.h"
+#include "ops/records/chain_index.h"
 #include "ops/records/input_file.h"
 #include "ops/records/open_file.h"
 
@@ -21,7 +22,7 @@ RecordWriter::RecordWriter(std::string path, const WriterOptions& options)
   if (options.extensions && options.index_label2) {
     Fail(ErrorKind::kBadArgument, "only a file without extensions can be indexed by label2");
   }
-  descriptor_ = OpenFile(path_, O_WRONLY | O_CREAT | (options.reopen ? 0 : O_EXCL));
+  descriptor_ = OpenFile(path_, O_RDWR | O_CREAT | (options.reopen ? 0 : O_EXCL));
   if (descriptor_ < 0) {
     const int cause = errno;
     Fail(cause == ENOENT ? ErrorKind::kNotFound : ErrorKind::kIo, "cannot create ", path_, ": ",
@@ -68,6 +69,7 @@ void RecordWriter::Append(const Record& record, std::optional<float> group) {
   segment_.sizes[segment_.count] = size;
   segment_.groups[segment_.count++] = group.value_or(options_.index_label2 ? record.label2 : record.label);
   other_groups_ |= group && Load<uint32_t>(&*group) != Load<uint32_t>(&record.label);
+  has_links_ |= record.Find(Extra::kLinks).has_value();
   WritePending();  // what has reached the file can be saved if the process dies
 }
 
@@ -88,6 +90,14 @@ void RecordWriter::AppendBlock(uint16_t kind, Bytes block) {
   // The block is written before the records become visible, since it may name their classes.
   WritePending();
   EndSegment(start);
+}
+
+void RecordWriter::AppendChainIndex() {
+  RequireOpen();
+  if (!options_.extensions) return;
+  EndSegment(End());
+  const std::string index = MakeChainIndex(descriptor_, End());
+  if (!index.empty() && index.size() <= UINT32_MAX) AppendBlock(kChainIndexKind, index);
 }
 
 void RecordWriter::ContinueAt(uint64_t end) {
@@ -169,7 +179,8 @@ void RecordWriter::EndSegment(uint64_t link) {
   WritePending();  // the records go first, so that a complete header never lists what is not there
   segment_.link = link;
   const uint16_t groups = std::exchange(other_groups_, false) ? SegmentHeader::kOtherGroups : 0;
-  if (options_.extensions) segment_.Seal(SegmentHeader::kExtendedRecords | groups);
+  const bool has_links = std::exchange(has_links_, false);
+  if (options_.extensions) segment_.Seal(SegmentHeader::kExtendedRecords | groups, has_links);
   // A kill can cut a long write, so the few bytes that make the header count go last.
   WriteAt(segment_offset_ + kSegmentHeadBytes, Bytes(segment_.body(), kSegmentBodyBytes));
   WriteAt(segment_offset_, Bytes(segment_.bytes(), kSegmentHeadBytes));

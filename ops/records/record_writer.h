@@ -35,6 +35,9 @@ class RecordWriter {
   // Ends the open segment, and adds a metadata block after it.
   void AppendBlock(uint16_t kind, Bytes block);
 
+  // Adds the index of the chain, if that is long. It is of use only as the last thing in the file.
+  void AppendChainIndex();
+
   // Drops what lies past `end`, which must be where a segment ends.
   void ContinueAt(uint64_t end);
 
@@ -66,7 +69,7 @@ class RecordWriter {
   uint64_t written_ = 0;
   std::string pending_;  // the bytes that follow the first `written_`
   bool in_segment_ = false;
-  bool other_groups_ = false;  // in the open segment
+  bool other_groups_ = false, has_links_ = false;  // in the open segment
   uint64_t segment_offset_ = 0;
   SegmentHeader segment_;
 };

@@ -1,5 +1,6 @@
 #include "ops/records/segment.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "ops/common/crc32c.h"
@@ -31,10 +32,10 @@ std::vector<Salvaged> Walk(const InputFile& file, uint64_t offset, uint64_t mult
 
 }  // namespace
 
-void SegmentHeader::Seal(uint16_t content_flag) {
+void SegmentHeader::Seal(uint16_t content_flag, bool has_links) {
   flags = kChecksummed | content_flag;
   signature = kSignature;
-  version = kVersion;
+  version = has_links ? kLinkedVersion : kPlainVersion;
   crc = Checksum(*this);
 }
 
@@ -54,9 +55,9 @@ void SegmentHeader::Verify(uint64_t offset) const {
   if (magic != kMagic) damaged("it lacks the magic number");
   if (extended()) {
     if (crc != Checksum(*this)) damaged("its checksum does not match");
-    if (version > kVersion) {
+    if (version > kLinkedVersion) {
       Fail(ErrorKind::kBadData, "the segment at offset ", offset, " has format version ", version,
-           " and this release reads up to ", kVersion, "; upgrade tfpicpac");
+           " and this release reads up to ", kLinkedVersion, "; upgrade tfpicpac");
     }
     if ((flags & kMetadata) && (count != 0 || link == 0)) damaged("it mixes metadata and records");
   } else if (link == 0 && count != 0) {
@@ -70,6 +71,29 @@ void SegmentHeader::Verify(uint64_t offset) const {
     end += sizes[i];
   }
   if (end != link) damaged("its records do not end at its link");
+}
+
+std::string ReadBlockBytes(const InputFile& file, uint64_t offset, uint64_t size, uint64_t start,
+                           uint64_t count) {
+  if (start > size || count > size - start) {
+    Fail(ErrorKind::kBadData, "the metadata at offset ", offset, " is too short; import the file again");
+  }
+  if (count == 0) return "";
+  // They are read together, which for a remote file is one request.
+  const uint64_t first = start / kSegmentBodyBytes;
+  std::vector<SegmentHeader> pieces(SegmentsOfBlock(start + count) - first);
+  file.Read(offset + first * kSegmentBytes, pieces.size() * kSegmentBytes, pieces.data());
+  std::string bytes;
+  bytes.reserve(count);
+  for (uint64_t i = 0, skip = start % kSegmentBodyBytes; i < pieces.size(); ++i, skip = 0) {
+    const uint64_t place = offset + (first + i) * kSegmentBytes;
+    pieces[i].Verify(place);
+    if (!pieces[i].extended() || pieces[i].block_size != size - (first + i) * kSegmentBodyBytes) {
+      Fail(ErrorKind::kBadData, "the metadata at offset ", place, " is out of place; import the file again");
+    }
+    bytes.append(pieces[i].body() + skip, std::min(kSegmentBodyBytes - skip, count - bytes.size()));
+  }
+  return bytes;
 }
 
 std::vector<Salvaged> SalvageRecords(const InputFile& file, uint64_t offset) {

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "ops/records/input_file.h"
@@ -19,7 +20,8 @@ constexpr size_t kSegmentBodyBytes = kSegmentBytes - kSegmentHeadBytes;
 struct SegmentHeader {
   static constexpr uint32_t kMagic = 0x010059AC;      // with PicPac's version
   static constexpr uint32_t kSignature = 0x50504654;  // "TFPP"
-  static constexpr uint16_t kVersion = 1;
+  // A segment has the later version only if it has linked records, which an older reader would misread.
+  static constexpr uint16_t kPlainVersion = 1, kLinkedVersion = 2;
   // Flags
   static constexpr uint16_t kChecksummed = 1, kExtendedRecords = 2, kMetadata = 4, kOtherGroups = 8;
 
@@ -52,7 +54,7 @@ struct SegmentHeader {
   bool unfinished() const;
 
   // Marks the header as extended and sets its checksum.
-  void Seal(uint16_t content_flag);
+  void Seal(uint16_t content_flag, bool has_links = false);
 
   // Throws kBadData unless the header is sound in itself. `offset` is its place in the file.
   void Verify(uint64_t offset) const;
@@ -64,6 +66,10 @@ static_assert(sizeof(SegmentHeader) == kSegmentBytes);
 constexpr uint64_t SegmentsOfBlock(uint64_t size) {
   return size == 0 ? 1 : (size - 1) / kSegmentBodyBytes + 1;
 }
+
+// Reads and verifies `count` bytes, from its byte `start`, of the block of `size` bytes at `offset`.
+std::string ReadBlockBytes(const InputFile& file, uint64_t offset, uint64_t size, uint64_t start,
+                           uint64_t count);
 
 struct Salvaged {
   uint64_t offset;

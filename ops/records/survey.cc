@@ -5,6 +5,7 @@
 
 #include "ops/common/crc32c.h"
 #include "ops/common/error.h"
+#include "ops/records/links.h"
 
 namespace tfpicpac {
 namespace {
@@ -62,6 +63,12 @@ std::vector<Finding> Survey::Next() {
 }
 
 Record Survey::Read(const Finding& finding, int64_t max_bytes, Arena& arena) const {
+  Record record = ReadStored(finding, max_bytes, arena);
+  FollowLinks(file_, max_bytes, arena, record);
+  return record;
+}
+
+Record Survey::ReadStored(const Finding& finding, int64_t max_bytes, Arena& arena) const {
   if (finding.offset + finding.size > file_.size())
     Fail(ErrorKind::kBadData, "the file ends before the record does");
   if (finding.size > static_cast<uint64_t>(max_bytes)) {
@@ -69,7 +76,7 @@ Record Survey::Read(const Finding& finding, int64_t max_bytes, Arena& arena) con
          "; raise max_record_bytes");
   }
   char* stored = arena.Allocate<char>(finding.size);
-  file_.Read(finding.offset, finding.size, stored);
+  file_.Read(finding.offset, finding.size, stored, Granularity::kBlock);
   return ParseRecord(Bytes(stored, finding.size), finding.extended, finding.offset);
 }
 
@@ -106,7 +113,7 @@ void Survey::TakeRecords(const SegmentHeader& header) {
     Finding finding{position_ < 0 ? -1 : position_++, offset_, header.sizes[i], extended, {}};
     arena_.Reset();
     finding.fault = FaultOf([&] {
-      const Record record = Read(finding, max_record_bytes_, arena_);
+      const Record record = ReadStored(finding, max_record_bytes_, arena_);
       by_label2_ |= header.groups[i] != record.label && header.groups[i] == record.label2;
     });
     findings_.push_back(finding);
@@ -165,7 +172,7 @@ Finding Survey::RecordAt(uint64_t offset, bool expected) {
   checksummed_ |= extended && finding.size;
   if (extended || expected) return finding;
   arena_.Reset();
-  const auto probe = [&] { probe_(Read(finding, max_record_bytes_, arena_).fields[0]); };
+  const auto probe = [&] { probe_(ReadStored(finding, max_record_bytes_, arena_).fields[0]); };
   return FaultOf(probe).empty() ? finding : Finding();
 }
 

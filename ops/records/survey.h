@@ -35,7 +35,10 @@ class Survey {
   // The next findings in the file's order, and none at its end.
   std::vector<Finding> Next();
 
+  // With its linked fields.
   Record Read(const Finding& finding, int64_t max_bytes, Arena& arena) const;
+
+  const InputFile& file() const { return file_; }
 
   // The last whole metadata block of this kind so far, or "".
   Bytes LastBlock(uint16_t kind) const;
@@ -45,6 +48,7 @@ class Survey {
   bool by_label2() const { return by_label2_; }
 
  private:
+  Record ReadStored(const Finding& finding, int64_t max_bytes, Arena& arena) const;
   std::string ReadHeader(uint64_t offset, SegmentHeader& header) const;
   void TakeMetadata(SegmentHeader& header);
   void TakeRecords(const SegmentHeader& header);

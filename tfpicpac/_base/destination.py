@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
-from tfpicpac._base.paths import absolute
+from tfpicpac._base.paths import absolute, is_url
 
 _Claim = TypeVar("_Claim", bound="HiddenFolder")
 _DRAFT = "draft"
@@ -26,7 +26,7 @@ def check_destination(path: str | os.PathLike[str], overwrite: bool, *, inputs: 
     if os.path.isdir(real) or os.fsdecode(path).endswith(os.sep):
         raise IsADirectoryError(f"{path} is a folder; name a file, such as {os.path.join(path, 'images.db')}")
     if os.path.exists(real):
-        if any(os.path.samefile(real, each) for each in inputs):
+        if any(os.path.samefile(real, each) for each in inputs if not is_url(each)):
             raise ValueError(f"{path} is an input, and is never changed; name a new file")
         if not os.path.isfile(real):
             raise ValueError(f"{path} is a pipe or device; name a regular file")

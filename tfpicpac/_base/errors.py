@@ -1,10 +1,12 @@
 """The package's own exception, where it arose, and warnings."""
 
+import importlib
 import os
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import ModuleType
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
@@ -22,6 +24,15 @@ def located(place: str | None) -> Iterator[None]:
         if not place:
             raise
         raise type(error)(f"{place}: {error}") from None
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Imports a package that only some users need."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        package = module.partition(".")[0]
+        raise ImportError(f"this needs {package}, of the extra {extra!r}; run: pip install {package}") from error
 
 
 def warn(message: str) -> None:

@@ -1,9 +1,10 @@
 """Working on many threads, with the results in order."""
 
 import math
+import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +15,10 @@ from tfpicpac._base import arguments as check
 T = TypeVar("T")
 R = TypeVar("R")
 _CHUNK, _READERS = 512, 16
+_worker = threading.local()
+_exiting = threading.Event()
+# Python joins a pool's threads before it runs what `atexit` has, and this comes before that.
+threading._register_atexit(_exiting.set)  # type: ignore[attr-defined]
 
 
 def check_workers(workers: int | None) -> int:
@@ -30,7 +35,8 @@ def map_in_order(
     Closing or dropping the generator ends the threads.
     """
     most = workers + (2 * workers if ahead is None else ahead)
-    pool = ThreadPoolExecutor(workers, "tfpicpac")
+    abandoned = threading.Event()
+    pool = ThreadPoolExecutor(workers, "tfpicpac", setattr, (_worker, "abandoned", abandoned))
     pending: deque[Future[R]] = deque()
     try:
         for item in items:
@@ -39,7 +45,14 @@ def map_in_order(
                 yield pending.popleft().result()
         yield from map(Future.result, pending)
     finally:
+        abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def raise_if_abandoned() -> None:
+    """Ends work of `map_in_order` whose result nobody will take. A long wait calls it now and then."""
+    if hasattr(_worker, "abandoned") and (_worker.abandoned.is_set() or _exiting.is_set()):
+        raise CancelledError
 
 
 def map_on_threads(work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:

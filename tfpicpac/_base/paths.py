@@ -1,6 +1,7 @@
 """What a path that a user gives means. Sources and destinations all go through here, so that they agree."""
 
 import os
+import re
 from pathlib import Path
 from typing import TypeGuard
 
@@ -11,8 +12,17 @@ def is_path(value: object) -> TypeGuard[AnyPath]:
     return isinstance(value, str | bytes | os.PathLike)
 
 
+def is_url(value: object) -> TypeGuard[str]:
+    return isinstance(value, str) and re.match(r"[A-Za-z0-9]+://", value) is not None
+
+
 def absolute(path: AnyPath) -> str:
     """Expands `~`, and follows the links that stand before a `..`, as opening the path would. Other links stay."""
+    if is_url(path):  # which is not shown, as it may hold a secret
+        raise ValueError(
+            f"a local path is needed here, not a {path.partition(':')[0]}:// URL; buckets are only read, and only as "
+            "databases, so work on a local copy or a mount, and upload the result"
+        )
     parts = Path(os.path.expanduser(os.fsdecode(path))).parts
     end = max((index + 1 for index, part in enumerate(parts) if part == ".."), default=0)
     return os.path.join(os.path.realpath(Path(*parts[:end])), *parts[end:])

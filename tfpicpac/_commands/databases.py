@@ -24,6 +24,7 @@ from tfpicpac._sources.formats import all_formats
         help="a labelling tool's export, a folder of class folders, a zip or tar, a quoted pattern, a list or a CSV",
     ),
     shared.DESTINATION,
+    flag("--no-copy", "link to the images where they lie", dest="copy", action="store_false"),
     argument("--format", help="detected by default", choices=sorted(all_formats())),
     shared.SPLIT,
     class_list("class names in label order (default: sorted)"),

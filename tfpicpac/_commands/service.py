@@ -4,6 +4,7 @@ from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
 from tfpicpac._base.command_line import ended_by_signals
 from tfpicpac._commands.declaring import argument, command, flag
+from tfpicpac._remote import downloader
 
 
 @command(
@@ -41,6 +42,7 @@ def service(
 
     service = tf.data.experimental.service
     custom_ops.library()
+    downloader.start()  # for datasets in buckets
     try:
         if dispatcher:
             config = service.WorkerConfig(dispatcher.removeprefix("grpc://"), worker_address=address, port=port)

@@ -10,6 +10,7 @@ from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._base.parallel import check_workers
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._base.text_files import DEFAULT_ENCODING, check_text_encoding
+from tfpicpac._importers import linking
 from tfpicpac._importers.archives import unpacked
 from tfpicpac._importers.convert import Converter
 from tfpicpac._importers.orientation import ORIENTATIONS
@@ -29,6 +30,7 @@ def import_data(
     source: object,
     destination: str | os.PathLike[str],
     *,
+    copy: bool = True,
     format: str | None = None,
     split: str | None = None,
     classes: Iterable[str] | None = None,
@@ -68,6 +70,7 @@ def import_data(
             `Table`, or arrays.
             A zip or tar archive stands for a folder, here and in `root`, `masks` and `targets`.
         destination: The file to make.
+        copy: If false, the database is linked: it holds the labels, and points at the images where they lie.
         format: "coco", "voc", "yolo", "labelme", "cvat", "via", "labelstudio", "boxes" (a table of them), "masks",
             "targets", "folders" or "table". Detected by default.
         split: Takes one split, such as "train": a folder, file or list of that name, or the rows with it in a
@@ -111,6 +114,14 @@ def import_data(
     allow_losses = check.flag("allow_losses", allow_losses)
     if strict and allow_losses:
         raise ValueError("strict refuses any loss, and allow_losses accepts all; pass one of them")
+    if not check.flag("copy", copy):
+        linking.refuse_changes(
+            short_side=short_side,
+            long_side=long_side,
+            encoding=encoding not in (None, "original"),
+            baseline_jpeg=baseline_jpeg,
+        )
+        encoding = "original"
     converter = Converter(short_side, long_side, encoding, quality, max_pixels, baseline_jpeg)
     path = check_destination(destination, overwrite or max_file_bytes is not None)
     if max_file_bytes is not None:
@@ -119,7 +130,7 @@ def import_data(
     root, masks, targets = (None if folder is None else absolute(folder) for folder in (root, masks, targets))
     options = check_classes(classes), image_column, label_column, root, split, check_text_encoding(text_encoding)
     request = Request(*options, source, masks, targets, mask_values, max_pixels)
-    with unpacked(request, path, progress) as (request, left_out):
+    with unpacked(request, path, progress, copy) as (request, left_out):
         chosen = formats[format] if format else _detect(request, formats)
         _refuse_other_options(request, chosen, formats)
         assert chosen.read
@@ -141,6 +152,7 @@ def import_data(
             max_record_bytes,
             orientation,
             max_file_bytes,
+            copy,
         )
         return job.run(chosen.name)
 

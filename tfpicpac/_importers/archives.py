@@ -23,6 +23,7 @@ from typing import IO, Any, NamedTuple
 from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._base.terminal import with_progress
+from tfpicpac._importers.linking import COPY_INSTEAD
 from tfpicpac._importers.workspace import claim
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.files import is_named_as_image
@@ -49,12 +50,14 @@ class _Member(NamedTuple):
 
 
 @contextmanager
-def unpacked(request: Request, destination: str, progress: bool) -> Iterator[tuple[Request, list[Skipped]]]:
+def unpacked(request: Request, destination: str, progress: bool, copy: bool) -> Iterator[tuple[Request, list[Skipped]]]:
     """Gives the request with folders in place of archives, and the members that were left out."""
     archives = {option: absolute(value) for option in _OPTIONS if _is_archive(value := getattr(request, option))}
     if not archives:
         yield request, []
         return
+    if not copy and (path := archives.get("source") or archives.get("root") or archives.get("targets")):
+        raise ValueError(f"{path} must be unpacked to be read; unpack it and link the folder, or {COPY_INSTEAD}")
     if os.path.exists(destination) and any(os.path.samefile(destination, path) for path in archives.values()):
         raise ValueError(f"{destination} is an input of this import; choose another destination")
     with claim(destination, "unpacked") as scratch:  # always the same, so that a resumed import finds the same paths

@@ -13,7 +13,7 @@ from tfpicpac import _core
 from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.parallel import map_in_order
 from tfpicpac._base.terminal import counted, with_progress
-from tfpicpac._importers import losses
+from tfpicpac._importers import linking, losses
 from tfpicpac._importers.convert import Converted, Converter
 from tfpicpac._importers.fitting import fit_drawing, fit_mask
 from tfpicpac._importers.progress import Progress, stamp_of
@@ -21,6 +21,7 @@ from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.workspace import Workspace
 from tfpicpac._records.appender import Entry, make_entry
 from tfpicpac._records.images import ANY_SIZE
+from tfpicpac._records.links import Link
 from tfpicpac._records.tally import count_classes
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.files import read_bytes
@@ -43,6 +44,7 @@ class Job:
     max_record_bytes: int
     orientation: str | None
     max_file_bytes: int | None
+    copy: bool
 
     def run(self, format: str) -> ImportReport:
         self._replaced = os.stat(self.destination) if os.path.exists(self.destination) else None
@@ -99,6 +101,7 @@ class Job:
                     shrunk=converted.original_size is not None,
                     reencoded=converted.reencoded,
                     spared=converted.spared,
+                    copied=not (self.copy or entry.fields[0][1] in entry.links),
                     lost_labels=len(lost),
                     whole_masks=sample.mask is not None and sample.mask not in lost,
                 )
@@ -107,7 +110,7 @@ class Job:
 
     def _resume(self, space: Workspace) -> tuple[Iterable[Sample], Progress]:
         """The samples that are left, if an interrupted import had the same settings, files and labels so far."""
-        limits = self.strict, self.max_record_bytes, self.max_file_bytes
+        limits = self.strict, self.max_record_bytes, self.max_file_bytes, self.copy
         settings = repr((self.converter, self.orientation, limits, self.collection.schema, self.collection.mask_coding))
         samples, saved = iter(self.collection.samples), space.saved_progress()
         passed = list(itertools.islice(samples, saved.samples if saved else 0))
@@ -150,6 +153,8 @@ class Job:
                 "Labels were taken as drawn on the upright images. If the tool ignored EXIF, import with "
                 "orientation='stored' (--orientation)."
             )
+        if not self.copy:
+            report.notes.append(linking.describe(space.count, done.counts["copied"]))
         if spared := done.counts["spared"]:
             report.notes.append(
                 f"Stored {counted(spared, 'image')} losslessly, since {self.converter.encoding} cannot hold the depth, "
@@ -167,6 +172,7 @@ class Job:
             label=sample.label,
             columns=sample.columns,
         )
+        links = {} if self.copy else linking.link_image(sample, original)
         problems = []
         if sample.drawing:
             flip = self.collection.schema.other.get("keypoints", {}).get("flip")
@@ -188,8 +194,11 @@ class Job:
             entry.add_mask(np.full(converted.size, self.collection.mask_coding.ignored, np.uint16))
         if sample.target:
             with located(sample.target):
-                target = self.converter.convert(self._read(sample.target), converted, self.orientation == "stored")
+                data = self._read(sample.target)
+                target = self.converter.convert(data, converted, self.orientation == "stored")
+            links |= {} if self.copy else {data: Link(sample.target)}
             entry.add_target(target.data, target.size[0] // converted.size[0])
+        entry.links = links
         return entry, converted, problems
 
     def _read(self, path: str) -> bytes:

@@ -126,15 +126,20 @@ class Workspace:
         if resume:
             os.truncate(self._part(self._parts - 1), sizes[-1])
             self.count = self._resumed_at = self._saved["records"]
-        self._store = Appender(self._part(self._parts - 1), self.schema, self._max_record_bytes, reopen=resume)
+        self._store = Appender(
+            self._part(self._parts - 1), self.schema, self._max_record_bytes, resume, self._destination
+        )
         self.schema = self._store.schema
 
     def append(self, entry: Entry) -> None:
         assert self._store
-        size = sum(len(data) for _, data in entry.fields) + sum(map(len, entry.extras.values())) + _CLOSING_BYTES
+        size = sum(len(data) for _, data in entry.fields if not entry.links or data not in entry.links)
+        size += sum(map(len, entry.extras.values())) + _CLOSING_BYTES
         if self._max_file_bytes and self._store.count and self._store.size + size > self._max_file_bytes:
             self._store.close()
-            self._store = Appender(self._part(self._parts), self.schema, self._max_record_bytes)
+            self._store = Appender(
+                self._part(self._parts), self.schema, self._max_record_bytes, destination=self._destination
+            )
             self._parts += 1
         entry.id = self.count
         self._store.append(entry)
@@ -147,10 +152,7 @@ class Workspace:
 
     def close(self, progress: Progress) -> None:
         assert self._store
-        if self.count == self._resumed_at:  # the file is complete as it was saved
-            self._store.abandon()
-        else:
-            self._store.close()
+        self._store.close(flush=self.count != self._resumed_at)  # or else the file is complete as it was saved
         self._final_progress = progress
         for part in (RecordStore(self._part(number)) for number in range(self._parts)):
             self.class_counts.update(dict(enumerate(part.summary.get("class_counts", ()))))

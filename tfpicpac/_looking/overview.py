@@ -1,6 +1,5 @@
 """A summary of a database that takes about as long for any size."""
 
-import os
 from collections import Counter
 
 import numpy as np
@@ -30,7 +29,8 @@ def summarize(database: RecordStore) -> Json:
     whole = all(value.is_integer() for value in count_of)
     return {
         "path": database.path,
-        "bytes": os.path.getsize(database.path),
+        "bytes": database.file.file_size(),
+        "linked": database.file.has_links(),
         "records": len(database),
         "class_counts": images,
         "object_counts": objects,
@@ -66,6 +66,8 @@ def _sample_images(database: RecordStore) -> Json:
 
 def describe(summary: Json) -> str:
     lines = [f"{summary['path']}: {counted(summary['records'], 'record')}, {summary['bytes'] / 1e6:,.2f} MB"]
+    if summary["linked"]:
+        lines.append("It is linked: its images lie in other files.")
     if classes := summary["class_counts"]:
         lines += [counted(len(classes), "class") + ":", *class_table(classes, summary["object_counts"])]
     elif summary["label_counts"] and len(summary["label_counts"]) <= _MAX_LISTED_LABELS:

@@ -24,6 +24,7 @@ from tfpicpac._labels.shapes import Shape, encode_annotation
 from tfpicpac._records import metadata
 from tfpicpac._records.columns import column_for, decode_value, encode_text, encode_value, key_of
 from tfpicpac._records.images import distinct_values, encode_mask, target_scale, upright_size
+from tfpicpac._records.links import Link, Linker
 from tfpicpac._records.record import Record, naming
 from tfpicpac._records.recovery import recover
 from tfpicpac._records.store import RecordStore
@@ -31,6 +32,7 @@ from tfpicpac._records.tally import Tally
 
 IMAGE_FIELD, LABEL_IMAGE_FIELD, ANNOTATION_FIELD = 1, 2, 3  # PicPac's field types
 _KEYS_PER_BLOCK = 1 << 17
+_INDEX_BYTES_PER_RECORD = 8
 _NAMES_STORED_AT_ONCE = 1000  # each takes a copy of the schema, so later ones wait for the segment to end
 
 
@@ -44,6 +46,7 @@ class Entry:
     columns: Mapping[str, object] = field(default_factory=dict)
     extras: dict[int, bytes] = field(default_factory=dict)
     label2: int = 0
+    links: Mapping[bytes, Link] = field(default_factory=dict)  # a field with these bytes is linked, and not stored
     # What the methods below have added, for the summary.
     shapes: Sequence[Shape] | None = None
     mask_values: list[int] | None = None
@@ -79,13 +82,14 @@ def write_plain(path: str, records: Iterable[Record], by_label2: bool, *, keyed:
         head = record.id, record.label, record.label2
         writer.append(*head, record.fields, record._field_types, extras, group=group)  # type: ignore[arg-type]
         count += 1
+    writer.append_chain_index()
     writer.close()
     return count
 
 
-def write_extended(path: str, records: Iterable[Record], schema: metadata.Schema) -> int:
-    """Copies records into a file with this schema. Returns how many."""
-    store = Appender(path, copy.deepcopy(schema), MAX_STORED_BYTES)
+def write_extended(path: str, records: Iterable[Record], schema: metadata.Schema, destination: str) -> int:
+    """Copies records into a file with this schema, which is the draft of `destination`. Returns how many."""
+    store = Appender(path, copy.deepcopy(schema), MAX_STORED_BYTES, destination=destination)
     try:
         for record in records:
             with naming(record):
@@ -101,7 +105,7 @@ def entry_of(record: Record) -> Entry:
     extras = {tag: value for tag, value in record._extras.items() if tag != _core.records.COLUMNS or not record.columns}
     extras |= key_extra(record._image_key)
     fields = list(zip(record._field_types, record.fields, strict=True))
-    entry = Entry(fields, record.label, record.id, record.columns, extras, record.label2)
+    entry = Entry(fields, record.label, record.id, record.columns, extras, record.label2, record._links)
     annotation, mask, target = record._label_fields()
     with suppress(DataError):
         if annotation is not None:
@@ -145,8 +149,14 @@ class Appender:
     provisional. If it has no columns, the first entry fixes them.
     """
 
-    def __init__(self, path: str, schema: metadata.Schema, max_record_bytes: int, reopen: bool = False) -> None:
-        """`reopen` goes on from what the file has. `schema` may then be empty, or add classes to the stored one."""
+    def __init__(
+        self, path: str, schema: metadata.Schema, max_record_bytes: int, reopen: bool = False, destination: str = ""
+    ) -> None:
+        """`reopen` goes on from what the file has. `schema` may then be empty, or add classes to the stored one.
+
+        Links start from the folder of `destination`, if the file is to be moved there.
+        """
+        self._linker = Linker(destination or path)
         self.schema = schema
         self.count = 0
         self.class_counts: Counter[int] = Counter()
@@ -170,8 +180,8 @@ class Appender:
 
     @property
     def size(self) -> int:
-        """The bytes so far, with the keys that are yet to be stored."""
-        return self._file.end() + self._keys.itemsize * len(self._keys)
+        """The bytes so far, with the keys and the chain's index that are yet to be stored."""
+        return self._file.end() + self._keys.itemsize * len(self._keys) + _INDEX_BYTES_PER_RECORD * self.count
 
     def append(self, entry: Entry) -> None:
         self._settle()
@@ -188,6 +198,7 @@ class Appender:
         keys = [key_of(decode_value(c, v)) for c, v in zip(columns.values(), values, strict=True) if not c.shape]
         keys += struct.unpack("<q", entry.extras[_core.records.IMAGE_KEY])
         types, fields = [kind for kind, _ in entry.fields], [data for _, data in entry.fields]
+        links = self._linker.links_of(fields, entry.links)
         self.schema.columns, classes = columns, self.schema.classes
         if isinstance(entry.label, str) and entry.label not in self._label_of:
             self.schema.classes, self._label_of[entry.label] = [*(classes or ()), str(entry.label)], int(label)
@@ -214,7 +225,7 @@ class Appender:
         self._unsettled = settle
         try:
             id = count if entry.id is None else entry.id
-            self._file.append(id, label, entry.label2, fields, types, entry.extras, values)  # type: ignore[arg-type]
+            self._file.append(id, label, entry.label2, fields, types, entry.extras, values, None, links)  # type: ignore[arg-type]
         finally:
             self._settle()
 
@@ -237,8 +248,11 @@ class Appender:
             sync_folder(self._unsynced_folder)
             self._unsynced_folder = None
 
-    def close(self) -> None:
-        self.flush()
+    def close(self, flush: bool = True) -> None:
+        """Without `flush`, the file must be complete already."""
+        if flush:
+            self.flush()
+        self._file.append_chain_index()
         self._file.close()
 
     def abandon(self) -> None:

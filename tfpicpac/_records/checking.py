@@ -13,11 +13,12 @@ from tfpicpac._base.destination import check_destination, drafted
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, MAX_STORED_BYTES, check_limits
-from tfpicpac._base.paths import absolute
 from tfpicpac._base.terminal import counted, printable, with_progress
 from tfpicpac._records import metadata
 from tfpicpac._records.appender import Appender, entry_of, write_plain
 from tfpicpac._records.record import Record
+from tfpicpac._records.store import DatabasePath
+from tfpicpac._remote import locate
 
 _MAX_UNNAMED_CLASSES = 100_000
 
@@ -60,7 +61,7 @@ class CheckReport:
 
 
 def check(
-    path: str | os.PathLike[str],
+    path: DatabasePath,
     *,
     progress: bool = True,
     max_pixels: int = MAX_PIXELS,
@@ -72,15 +73,15 @@ def check(
     """
     max_record_bytes, max_pixels = check_limits(max_record_bytes, max_pixels)
     progress = flag("progress", progress)
-    report = CheckReport(absolute(path))
+    report = CheckReport(locate(path))
     survey = _survey(report.path, max_record_bytes)
     for finding in _intact(survey, report, progress):
         try:
             _decode(_read(survey, finding, metadata.Schema(), max_pixels))
             report.intact += 1
-        except DataError as error:
+        except (DataError, FileNotFoundError) as error:
             report.faults.append(_fault(finding, str(error)))
-    size = os.path.getsize(report.path)
+    size = survey.file_size()
     if not survey.checksummed():
         report.notes.append("It has no checksums, so changes that still decode cannot be found.")
     elif not report.faults and not _is_finished(survey, report.intact):
@@ -100,7 +101,7 @@ def _summary(survey: _core.records.Survey) -> Json:
 
 
 def repair(
-    path: str | os.PathLike[str],
+    path: DatabasePath,
     destination: str | os.PathLike[str],
     *,
     overwrite: bool = False,
@@ -114,7 +115,7 @@ def repair(
         DataError: There is no record to save.
     """
     progress = flag("progress", progress)
-    report = CheckReport(absolute(path))
+    report = CheckReport(locate(path))
     whole = _survey(report.path, MAX_STORED_BYTES)
     report.destination = check_destination(destination, overwrite, inputs=[report.path])
     # The last schema may come after the records, so a first pass looks for it.
@@ -134,7 +135,8 @@ def repair(
 
 
 def _save_extended(path: str, schema: metadata.Schema, report: CheckReport, progress: bool) -> None:
-    survey, store = _survey(report.path, MAX_STORED_BYTES), Appender(path, schema, MAX_STORED_BYTES)
+    survey = _survey(report.path, MAX_STORED_BYTES)
+    store = Appender(path, schema, MAX_STORED_BYTES, destination=report.destination or path)
     named = len(schema.classes or ())
     for finding in _intact(survey, report, progress):
         try:
@@ -144,7 +146,7 @@ def _save_extended(path: str, schema: metadata.Schema, report: CheckReport, prog
             while schema.classes and len(schema.classes) <= record.label < named + _MAX_UNNAMED_CLASSES:
                 schema.classes.append(f"unknown class {len(schema.classes)}")
             store.append(entry_of(record))
-        except ValueError as error:
+        except (ValueError, FileNotFoundError) as error:
             report.faults.append(_fault(finding, str(error)))
     store.close()
     report.intact = store.count

@@ -65,4 +65,4 @@ def _sort_classes(path: str) -> None:
     label_of = {name: label for label, name in enumerate(sorted(names))}
     records = (dataclasses.replace(record, label=label_of[names[int(record.label)]]) for record in stored)
     with drafted(path, overwrite=True) as draft:
-        write_extended(draft, records, Schema(sorted(names), stored.schema.columns, other))
+        write_extended(draft, records, Schema(sorted(names), stored.schema.columns, other), path)

@@ -1,5 +1,6 @@
 """One record, as it is read from a database."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from tfpicpac._base.lazy import lazy_property
 from tfpicpac._labels.objects import Object, read_objects
 from tfpicpac._records.columns import Column, decode_text, decode_value, key_of
 from tfpicpac._records.images import upright_size
+from tfpicpac._records.links import Link
 
 CROP_COLUMN = "source_position"  # in crops that store no image key, it alone tells which share a photo
 
@@ -43,6 +45,7 @@ class Record:
     _extras: dict[int, bytes]
     _place: str | None  # what its errors start with
     _max_pixels: int
+    _links: dict[bytes, Link]  # where the bytes of a field lie, if that is in another local file
 
     @classmethod
     def _from_stored(cls, stored: Json, columns: dict[str, Column], place: str | None, max_pixels: int) -> "Record":
@@ -62,6 +65,11 @@ class Record:
             _extras=stored["extras"],
             _place=place,
             _max_pixels=max_pixels,
+            _links={
+                stored["fields"][field]: Link(os.fsdecode(path), offset)
+                for field, (path, offset) in stored["links"].items()
+                if os.path.isabs(path)
+            },
         )
 
     @lazy_property

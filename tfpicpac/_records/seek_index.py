@@ -11,6 +11,7 @@ from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_STORED_BYTES
 from tfpicpac._base.parallel import check_workers, map_in_order
+from tfpicpac._base.paths import absolute
 from tfpicpac._base.terminal import with_progress
 from tfpicpac._records.store import RecordStore
 
@@ -45,7 +46,9 @@ def add_seek_index(
     """
     overwrite, progress = check.flag("overwrite", overwrite), check.flag("progress", progress)
     workers = check_workers(workers)
-    source = RecordStore(database)
+    source = RecordStore(absolute(database))
+    if source.file.has_links():
+        raise ValueError(f"{source.path} is a linked database, which import has given its seek indexes already")
     before = _identity(source.path)
     if source.damage:
         raise DataError(f"{source.path}: {source.damage}; use tfpicpac repair first")
@@ -103,5 +106,6 @@ def _copy(source: RecordStore, path: str, workers: int, progress: bool) -> int:
             writer.append(**record, group=groups[position])
             added += gained
     copy_blocks_before(len(source))
+    writer.append_chain_index()
     writer.close()
     return added

@@ -1,8 +1,9 @@
 """Reading a database. The public `Database` stands on this, and the packages below it use this directly."""
 
+import functools
 import operator
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -11,23 +12,26 @@ from tfpicpac._base.errors import located, warn
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, check_limits
-from tfpicpac._base.parallel import map_chunks
-from tfpicpac._base.paths import absolute
+from tfpicpac._base.parallel import map_chunks, map_in_order
 from tfpicpac._base.terminal import some
 from tfpicpac._records import metadata
 from tfpicpac._records.columns import Column, key_of
 from tfpicpac._records.record import CROP_COLUMN, Record
 from tfpicpac._records.tally import IGNORED, LabelInfo, Tally
 from tfpicpac._records.writing import flush_own_records
+from tfpicpac._remote import Remote, expand, locate
+
+DatabasePath = str | os.PathLike[str] | Remote
+_OPENED_AT_ONCE = 32  # remote files, each of which waits for a few requests
 
 
 class RecordStore:
     """An open database: its records, and what its metadata says of them. The arguments are `Database`'s."""
 
     def __init__(
-        self, path: str | os.PathLike[str], *, max_record_bytes: int = MAX_RECORD_BYTES, max_pixels: int = MAX_PIXELS
+        self, path: DatabasePath, *, max_record_bytes: int = MAX_RECORD_BYTES, max_pixels: int = MAX_PIXELS
     ) -> None:
-        self.path = absolute(path)
+        self.path = locate(path)
         self.max_record_bytes, self.max_pixels = check_limits(max_record_bytes, max_pixels)
         flush_own_records(self.path)
         self.file = _core.records.File(os.fsencode(self.path))
@@ -65,6 +69,10 @@ class RecordStore:
     def spread(self, count: int) -> list[int]:
         """Up to so many positions in even steps, so that sorted classes all appear."""
         return np.linspace(0, len(self) - 1, min(len(self), count)).round().astype(int).tolist()
+
+    def prefetch(self, positions: Iterable[int]) -> None:
+        """A hint that these records will be read soon. From a bucket they then come together."""
+        self.file.prefetch(list(positions))
 
     def is_summarised(self) -> bool:
         return self.summary.get("records") == len(self)
@@ -164,8 +172,15 @@ class HasStore:
     _store: RecordStore
 
 
-def open_store(database: HasStore | str | os.PathLike[str], max_record_bytes: int = MAX_RECORD_BYTES) -> RecordStore:
+def open_store(database: HasStore | DatabasePath, max_record_bytes: int = MAX_RECORD_BYTES) -> RecordStore:
     """Returns a `Database`'s own store, which keeps its limits, or opens a path."""
     return (
         database._store if isinstance(database, HasStore) else RecordStore(database, max_record_bytes=max_record_bytes)
     )
+
+
+def open_remote(remote: Remote, max_record_bytes: int = MAX_RECORD_BYTES) -> list[RecordStore]:
+    """Opens the database that a URL names, or those that its pattern matches."""
+    open_one = functools.partial(RecordStore, max_record_bytes=max_record_bytes)
+    files = expand(remote)
+    return list(map_in_order(open_one, files, _OPENED_AT_ONCE)) if len(files) > 1 else [open_one(files[0])]

@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable
 
 from tfpicpac._base.errors import DataError
-from tfpicpac._base.paths import absolute, is_path
-from tfpicpac._records.store import HasStore, RecordStore
+from tfpicpac._base.paths import absolute, is_path, is_url
+from tfpicpac._records.store import HasStore, RecordStore, open_remote
+from tfpicpac._remote import Remote, as_remote
 from tfpicpac._sources import files, folders, shards, tables
 from tfpicpac._sources.columnar.frames import as_columns
 from tfpicpac._sources.columnar.listing import list_rows
@@ -36,13 +37,15 @@ def resolve(source: object, options: Options) -> list[RecordStore] | Listing:
 
 def existing_path(source: object) -> str | None:
     """Returns the source's absolute path, if it is a file or a folder."""
-    path = absolute(source) if is_path(source) and source else ""
+    path = absolute(source) if is_path(source) and source and not is_url(source) else ""
     return path if os.path.exists(path) else None
 
 
 def _resolve(source: object, options: Options) -> list[RecordStore] | Listing:
     if isinstance(source, HasStore):
         return [source._store]
+    if remote := as_remote(source):
+        return _open_remote(remote)
     if isinstance(source, str | bytes | os.PathLike):
         return _resolve_path(os.fsdecode(source), options)
     table = source if isinstance(source, Table) else Table(source)
@@ -61,6 +64,8 @@ def _resolve(source: object, options: Options) -> list[RecordStore] | Listing:
     for item in items:
         if isinstance(item, HasStore):
             databases.append(item._store)
+        elif remote := as_remote(item):
+            databases += _open_remote(remote)
         elif not is_path(item):
             raise ValueError(f"a list of databases holds paths and Database objects, but has {item!r:.80}")
         else:
@@ -75,9 +80,15 @@ def _rows_of(table: object, options: Options) -> Rows | None:
     return None if columns is None else tables.as_rows(columns)
 
 
+def _open_remote(remote: Remote) -> list[RecordStore]:
+    return shards.one_split(os.path.dirname(remote.url), open_remote(remote))
+
+
 def _names_databases(item: object) -> bool:
+    if is_url(item):
+        return not files.is_named_as_image(item)
     if not is_path(item):
-        return isinstance(item, HasStore)
+        return isinstance(item, HasStore | Remote)
     folder, names = _matches(absolute(item))
     path = os.path.join(folder, names[0])
     return files.is_database(path) or path.endswith(".db")
@@ -104,8 +115,8 @@ def expand(pattern: str) -> tuple[str, list[str]]:
 
 
 def _resolve_path(source: str, options: Options) -> list[RecordStore] | Listing:
-    if not source or re.match(r"\w+://", source):
-        raise ValueError(f"source must be a local path, but is {source!r}; copy or mount remote data first")
+    if not source:
+        raise ValueError("source must be a path, but is empty")
     path = absolute(source)
     if os.path.isdir(path):
         listing = folders.list_folder(path, options)

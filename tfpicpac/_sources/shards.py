@@ -30,8 +30,12 @@ def require_all_shards(folder: str, names: Sequence[str], pattern: str = "*") ->
 
 
 def open_one_split(folder: str, names: Sequence[str]) -> list[RecordStore]:
-    """Opens the databases. Raises for such as photos.db and test.db, which must not be joined by accident."""
-    stores = [RecordStore(os.path.join(folder, name)) for name in names]
+    return one_split(folder, [RecordStore(os.path.join(folder, name)) for name in names])
+
+
+def one_split(folder: str, stores: list[RecordStore]) -> list[RecordStore]:
+    """Returns the databases. Raises for such as photos.db and test.db, which must not be joined by accident."""
+    names = [store.path.removeprefix(os.path.join(folder, "")) for store in stores]
     marks = [(split_kind(name), store.schema.other.get("split")) for name, store in zip(names, stores, strict=True)]
     # A name and a schema may disagree, so each must show one split. What has neither mark is for training.
     for splits in ([named or stated for named, stated in marks], [stated or named for named, stated in marks]):

@@ -38,9 +38,9 @@ def check_file(source: Source, destination: Path, overwrite: bool) -> str:
     return check_destination(destination, overwrite, inputs=source.paths)
 
 
-def write_records(path: str, records: Iterable[Record], schema: Schema, by_label2: bool) -> int:
-    """Makes a database, and returns how many records it has."""
-    count = write_plain(path, records, True, keyed=True) if by_label2 else write_extended(path, records, schema)
+def write_records(draft: str, path: str, records: Iterable[Record], schema: Schema, by_label2: bool) -> int:
+    """Makes the draft of the database at `path`, and returns how many records it has."""
+    count = write_plain(draft, records, True, keyed=True) if by_label2 else write_extended(draft, records, schema, path)
     if not count:
         raise ValueError("no record is left, so nothing was written")
     return count
@@ -49,5 +49,5 @@ def write_records(path: str, records: Iterable[Record], schema: Schema, by_label
 def save(source: Source, records: Iterable[Record], path: str, overwrite: bool, schema: Schema | None = None) -> Report:
     """Writes records that came from the source. They keep its schema unless another is given."""
     with drafted(path, overwrite) as draft:
-        count = write_records(draft, records, schema or source.schema, source.by_label2)
+        count = write_records(draft, path, records, schema or source.schema, source.by_label2)
     return Report(len(source), {path: count}, source.notes)

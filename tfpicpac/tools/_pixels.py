@@ -146,7 +146,7 @@ def crop(
 
     numbered = (dataclasses.replace(record, id=id) for id, record in enumerate(records()))
     with drafted(path, overwrite) as draft:
-        written = write_records(draft, numbered, schema, by_label2=False)
+        written = write_records(draft, path, numbered, schema, by_label2=False)
     if left_out := counts["left out"]:
         opened.notes.append(f"Left out {counted(left_out, 'object')}: crowds, and boxes that cover no pixel.")
     return Report(len(opened), {path: written}, opened.notes)

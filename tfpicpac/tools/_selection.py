@@ -121,5 +121,5 @@ def split(
         for name, path, chosen in ("train", paths["training"], ~held), ("val", paths["validation"], held):
             draft = drafts.enter_context(drafted(path, overwrite))
             schema = dataclasses.replace(opened.schema, other=opened.schema.other | {"split": name})
-            written[path] = write_records(draft, opened.records(np.flatnonzero(chosen)), schema, opened.by_label2)
+            written[path] = write_records(draft, path, opened.records(np.flatnonzero(chosen)), schema, opened.by_label2)
     return Report(len(opened), written, opened.notes)

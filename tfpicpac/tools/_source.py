@@ -17,7 +17,8 @@ from tfpicpac._base.terminal import some, with_progress
 from tfpicpac._labels.names import ignored_value
 from tfpicpac._records.metadata import Schema, joined_names, shared_columns
 from tfpicpac._records.record import Record, naming
-from tfpicpac._records.store import HasStore, RecordStore
+from tfpicpac._records.store import HasStore, RecordStore, open_remote
+from tfpicpac._remote import as_remote
 from tfpicpac._sources import expand
 from tfpicpac.tools import _editing as editing
 
@@ -174,6 +175,8 @@ def _renumbering(own: list[str] | None, joined: list[str] | None) -> editing.Ren
 def _open(item: Any) -> list[RecordStore]:
     if isinstance(item, HasStore):
         databases = [item._store]
+    elif remote := as_remote(item):
+        databases = open_remote(remote, MAX_STORED_BYTES)
     elif not is_path(item):
         raise ValueError(f"a source is a database, its path, a pattern or a list of these, but got {item!r:.80}")
     elif os.path.isdir(path := absolute(item)):

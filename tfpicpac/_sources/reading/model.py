@@ -105,6 +105,7 @@ class Sample:
     mask: str | None = None  # these two are paths
     target: str | None = None
     embedded: Callable[[], bytes] | None = None  # gives the image, if it lies inside the file at `path`
+    offset: int | None = None  # of those bytes in that file, if they lie there as they are and so can be linked
 
 
 @dataclass

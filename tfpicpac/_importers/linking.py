@@ -1,0 +1,30 @@
+"""What `import_data(copy=False)` adds to an import: the images stay where they are."""
+
+from tfpicpac._base.terminal import counted
+from tfpicpac._records.links import Link
+from tfpicpac._sources.reading.model import Sample
+
+COPY_INSTEAD = "import a copy, by leaving out copy=False (--no-copy)"
+
+
+def refuse_changes(**options: object) -> None:
+    """Raises for any of these options of `import_data` that is given."""
+    for name, value in options.items():
+        if value:
+            raise ValueError(f"{name} changes images, but linked ones stay as they are; drop it, or {COPY_INSTEAD}")
+
+
+def link_image(sample: Sample, image: bytes) -> dict[bytes, Link]:
+    if not sample.embedded:
+        return {image: Link(sample.path)}
+    if sample.offset is None:
+        raise ValueError(
+            f"{sample.path} holds its images compressed or as text, so they cannot be linked; {COPY_INSTEAD}"
+        )
+    return {image: Link(sample.path, sample.offset)}
+
+
+def describe(count: int, copied: int) -> str:
+    """Returns the note for the report."""
+    converted = f" Stored {counted(copied, 'image')} that had to be converted." if copied else ""
+    return f"Linked {counted(count - copied, 'image')}: keep the database and its source together.{converted}"

@@ -1,0 +1,45 @@
+"""Databases in buckets. The native code reads them from a cache on the local disk, which a thread here fills."""
+
+import fnmatch
+import posixpath
+import re
+from typing import Any
+
+from tfpicpac._base.errors import located
+from tfpicpac._base.paths import absolute, is_url
+from tfpicpac._remote import downloader
+from tfpicpac._remote.bucket import Bucket
+from tfpicpac._remote.settings import Remote
+
+__all__ = ["Remote", "as_remote", "expand", "locate"]
+
+
+def as_remote(source: object) -> Remote | None:
+    """Returns None unless the source is a `Remote` or a URL."""
+    return source if isinstance(source, Remote) else Remote(source) if is_url(source) else None
+
+
+def locate(place: Any) -> str:
+    """Returns the absolute path or the URL by which the native code can open a database."""
+    if (remote := as_remote(place)) is None:
+        return absolute(place)
+    downloader.start().use(remote)
+    return remote.url
+
+
+def expand(remote: Remote) -> list[Remote]:
+    """Returns the databases that a pattern matches, in the order of their names, or else the one that it names."""
+    folder, pattern = remote.url.rsplit("/", 1)
+    if "*" not in pattern:
+        return [remote]
+    downloader.start()
+    bucket = Bucket(remote)
+    if numbered := re.fullmatch(r"([^*]*)-\*-of-(\d{5})([^*]*)", pattern):  # needs no right to list the bucket
+        stem, count, suffix = numbered.groups()
+        names = [f"{stem}-{number:05}-of-{count}{suffix}" for number in range(int(count))]
+    else:
+        with located(remote.url):
+            names = sorted(fnmatch.filter(map(posixpath.basename, bucket.neighbours()), pattern))
+    if not names:
+        raise FileNotFoundError(f"no file matches {remote.url}")
+    return [remote._at(f"{folder}/{name}") for name in names]
