@@ -110,10 +110,10 @@ def test_unknown_extras_and_blocks_are_passed_over(tmp_path):
 
 def test_a_later_version_asks_for_an_upgrade(tmp_path):
     data = bytearray(write(tmp_path / "a.db", 1).read_bytes())
-    data[24] = 2
+    data[24] = 3
     data[16:20] = struct.pack("<I", picpac_reader.crc32c(data[:16] + data[20:8192]))
     (tmp_path / "b.db").write_bytes(data)
-    with pytest.raises(tp.DataError, match=r"version 2.*upgrade"):
+    with pytest.raises(tp.DataError, match=r"version 3.*upgrade"):
         tp.Database(tmp_path / "b.db")
 
 
