@@ -40,6 +40,18 @@ def test_masks_are_found_by_their_names_or_their_pixels(imported, image, mask):
     assert_has_the_masks(imported(numbered({image: PHOTO, mask: MASK}), strict=True))
 
 
+@pytest.mark.parametrize("line", ["a/{0}.png b/{0}.png", "a/{0}.png,b/{0}.png", "/net/a/{0}.png\t/net/b/{0}.png"])
+@pytest.mark.parametrize("source", ["", "list.txt"])
+def test_a_list_pairs_images_with_masks(imported, line, source):
+    files = numbered({"a/{}.png": PHOTO, "b/{}.png": MASK}) | {"list.txt": "\n".join(map(line.format, (21, 22)))}
+    assert_has_the_masks(imported(files, source, strict=True))
+
+
+def test_a_list_pairs_images_with_targets_in_a_folder_named_so(imported):
+    (record,) = imported({"LR/a.png": BLANK, "HR/a.png": PHOTO, "l.txt": "LR/a.png HR/a.png"}, "l.txt").records
+    assert record.target.shape == (20, 40, 3)
+
+
 def test_photos_that_are_named_after_others_are_no_masks(imported):
     assert len(imported(numbered({"{}.jpg": PHOTO, "{}_flipped.png": PHOTO})).records) == 4
 
@@ -115,6 +127,13 @@ def test_palettes_that_leave_doubt_are_refused_until_mask_values_settles_it(impo
         imported(files)
     assert [r.mask.max() for r in imported(files, mask_values={BLACK: 0, RED: 1, BLUE: 2}).records] == [1, 2]
     assert [r.mask.max() for r in imported(files, mask_values={0: 0, 1: 1}).records] == [1, 1]
+
+
+def test_white_is_one_class_at_any_index(imported):
+    white = picture(251 * (INDICES // 2), palette=[BLACK] * 251 + [(255, 255, 255)])
+    result = imported(with_masks(white, picture(255 * (INDICES // 2))), strict=True)
+    assert np.array_equal([record.mask for record in result.records], [INDICES // 2] * 2)
+    assert result.db.mask_classes == ["background", "foreground"]
 
 
 def test_a_palette_that_differs_is_noticed_among_many(imported):

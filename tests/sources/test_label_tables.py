@@ -103,6 +103,8 @@ def test_lists_choose_the_splits_of_a_table(tmp_path):
 
 def test_a_table_for_validation_keeps_the_labels_of_the_training_folders(tmp_path):
     write(tmp_path, LAYOUTS["val/images"] | images("train/ant/images", "train/cat/images", "train/dog/images"))
+    for name in "ant", "cat", "dog":
+        write(tmp_path, {f"train/{name}/{name}_boxes.txt": "".join(f"{image}\t0\t3\t9\t9\n" for image, _ in PETS)})
     with pytest.raises(ValueError, match="holds the splits"):
         resolve_source(tmp_path)
     assert resolve_source(tmp_path, split="train").classes == ["ant", "cat", "dog"]
@@ -164,6 +166,7 @@ def test_captions_are_a_column_and_no_classes(imported):
         'image,label\n1.png,dog\n2.png,"dog, cat"\n3.png,cat',
         "image,label\n1.png,dog\n2.png,dog\n3.png,cat\n./2.png,cat",
         "1.png dog\n2.png cat dog\n3.png cat",
+        "10\ncat dog\n1.png -1  1\n2.png  1  1\n3.png  1 -1",
     ],
 )
 def test_an_image_may_have_several_labels(tmp_path, table):
@@ -193,6 +196,19 @@ def test_rows_that_repeat_an_image_become_one_record_or_are_refused(tmp_path):
     listing = resolve_source(tmp_path / "slip.csv")
     assert len(listing.labels) == 99
     assert listing.rejected == [(f"{tmp_path}/slip.csv line 8", "its image is listed again with another label")]
+
+
+def test_a_row_for_each_caption_gives_a_list_for_each_image(tmp_path):
+    write(
+        tmp_path, {"captions.txt": "image,caption\n1.png,A dog\n2.png,A cat\n1.png,It runs"} | images("Images", count=2)
+    )
+    assert resolve_source(tmp_path).columns["caption"].tolist() == [["A dog", "It runs"], ["A cat"]]
+
+
+def test_numbers_after_a_path_are_columns_and_no_classes(tmp_path):
+    listing = resolve_source(write(tmp_path, {"t.txt": "1.png 10 20 30 40\n2.png 11 21 31 41"}) / "t.txt")
+    assert listing.classes is None
+    assert listing.columns["3"].tolist() == [40, 41]
 
 
 def test_a_long_cell_is_read_whole(tmp_path):

@@ -8,11 +8,13 @@ from typing import Any
 from tfpicpac._base import csv_files
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.text_files import read_text
+from tfpicpac._sources import roles
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Options
 from tfpicpac._sources.rows import IMAGE_NAMES, LABEL_NAMES, Rows, names_an_image
 
 JSON_LINES = (".jsonl", ".ndjson")
+_TOP_LINES = 10
 
 
 def read_rows(path: str, options: Options) -> Rows:
@@ -59,6 +61,8 @@ def _name_columns(table: csv_files.Table) -> dict[str, list[str]]:
     columns = list(table.columns.items())
     if len(columns) == 2:
         (_, first), (_, second) = columns
+        if names_an_image(first[:20]) and names_an_image(second[:20]):
+            return {"path": first, _role_of(second): second}
         swapped = names_an_image(second[:20]) and not names_an_image(first[:20])
         return {"path": second, "label": first} if swapped else {"path": first, "label": second}
     if len(columns) > 2:
@@ -91,16 +95,46 @@ def listed_lines(text: str) -> list[tuple[int, str]]:
 
 
 def _parse_list(text: str, path: str, folder: str) -> Rows:
-    """A path on each line, and perhaps a label after a space."""
+    """A path on each line, and perhaps more after a space."""
     numbered = listed_lines(text)
-    names, labels = [], []
-    for _, line in numbered:
-        cut = end_of_path(line)
-        if cut is None or (cut < len(line) and is_named_as_image(line)):
-            whole = os.path.exists(os.path.join(folder, line))
-            cut = len(line) if whole else cut or len(line.rsplit(maxsplit=1)[0])
-        names.append(line[:cut].strip('"'))
-        labels.append(line[cut:].strip().strip('"'))
-    start = 1 if len(names) > 1 and csv_files.fold(names[0]) in IMAGE_NAMES and is_named_as_image(names[1]) else 0
-    columns = {"path": names[start:], "label": labels[start:]} if any(labels[start:]) else {"path": names[start:]}
+    cut = [_cut(line, folder) for _, line in numbered]
+    # A header, a title or a count may stand above the first image.
+    first = next((index for index, (name, _) in enumerate(cut[:_TOP_LINES]) if is_named_as_image(name)), 0)
+    start = 0 if any(os.path.exists(os.path.join(folder, name)) for name, _ in cut[:first]) else first
+    header = numbered[start - 1][1].split() if start else []
+    columns = {"path": [name for name, _ in cut[start:]], **_split_rests([rest for _, rest in cut[start:]], header)}
     return Rows(columns, path, f"{path} line", [number for number, _ in numbered[start:]], path, "\t")
+
+
+def _cut(line: str, folder: str) -> tuple[str, str]:
+    """Returns the path, and the rest of the line."""
+    end = end_of_path(line)
+    if end is None or (end < len(line) and is_named_as_image(line)):
+        is_whole = os.path.exists(os.path.join(folder, line))
+        end = len(line) if is_whole else end or len(line.rsplit(maxsplit=1)[0])
+    return line[:end].strip('"'), line[end:].strip().strip('"')
+
+
+def _split_rests(rests: list[str], header: list[str]) -> dict[str, list[str]]:
+    """Returns the columns after the path: a label, a second image, or as many numbers on every line."""
+    if not any(rests):
+        return {}
+    if any(map(end_of_path, rests[:20])):
+        cut = [
+            (rest[:end].strip('"'), rest[end:].strip()) for rest in rests for end in [end_of_path(rest) or len(rest)]
+        ]
+        seconds, labels = map(list, zip(*cut, strict=True))
+        return {"path2": seconds, "label": labels} if any(labels) else {_role_of(seconds): seconds}
+    width = len(rests[0].split())
+    if width > 1 and all(len(rest.split()) == width for rest in rests) and not csv_files.parse_numbers(rests, "\t"):
+        columns = [list(cells) for cells in zip(*map(str.split, rests), strict=True)]
+        if all(csv_files.parse_numbers(cells, "\t") for cells in columns):
+            names = header[-width:] if len(set(header[-width:])) == width else map(str, range(width))
+            return dict(zip(names, columns, strict=True))
+    return {"label": rests}
+
+
+def _role_of(seconds: list[str]) -> str:
+    """The name for a column of second images, which are masks unless they lie in a folder such as HR/."""
+    sample = [name.replace("\\", "/") for name in seconds[:20]]
+    return "target" if roles.find_targets(sample).partners and not roles.find_masks(sample).partners else "mask"

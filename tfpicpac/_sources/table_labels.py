@@ -14,7 +14,7 @@ from tfpicpac._sources.listing import Options
 from tfpicpac._sources.rows import LABEL_NAMES, Rows, columns_named, find_column, names_an_image
 
 _CHOOSE = "label_column (--label-column) chooses one"
-_ROW_NUMBERS = re.compile(r"column1|unnamed0|index|idx|id|row|no")
+_ROW_NUMBERS = re.compile(r"column1|unnamed0|index|idx|id|row|no|(caption|comment)(number|id)")
 # Folded names of the columns that are no labels, even in a table that has nothing else.
 _NOT_LABELS = re.compile(
     r".*(caption|text|prompt|descr|comment|note|title|patient|subject|group|fold|weight|width|height|size|date|time"
@@ -101,8 +101,9 @@ def _find_separator(rows: Rows, column: str, classes: list[str]) -> str | None:
         if joined and (separator == "|" or csv_files.fold(column) == "tags"):
             return separator
         are_numbers = bool(joined) and all(part.isdecimal() for parts in joined for part in parts)
-        if are_numbers and (separator == "," or any(len(set(parts)) < len(parts) for parts in joined)):
-            return None  # decimals, or a vector
+        are_vectors = len(joined) == len(cells) and len(set(map(len, joined))) == 1
+        if are_numbers and (separator == "," or are_vectors or any(len(set(parts)) < len(parts) for parts in joined)):
+            return None
         if are_numbers or any(len(parts) > 1 and alone.issuperset(parts) for parts in joined):
             return separator
     return None
@@ -132,13 +133,13 @@ def _may_be_labels(rows: Rows, column: str) -> bool:
 
 
 def _read_flags(rows: Rows, others: Sequence[str]) -> Labels | None:
-    """Columns of 0 and 1 are the classes, if they are most of the table."""
+    """Columns of 0 and 1, or of -1 and 1, are the classes, if they are most of the table."""
     typed = {name: _typed(rows, name) for name in others}
-    classes = [name for name, values in typed.items() if all(value in (0, 1) for value in values)]
+    classes = [name for name, values in typed.items() if any(all(v in (no, 1) for v in values) for no in (0, -1))]
     if len(classes) < 2 or 2 * len(classes) <= len(others):
         return None
     flags = zip(*(typed[name] for name in classes), strict=True)
-    sets = [tuple(name for name, flag in zip(classes, row, strict=True) if flag) for row in flags]
+    sets = [tuple(name for name, flag in zip(classes, row, strict=True) if flag == 1) for row in flags]
     if all(len(names) == 1 for names in sets):
         return Labels([name for (name,) in sets], declared=classes)
     return Labels(sets, declared=classes)

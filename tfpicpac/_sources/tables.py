@@ -64,7 +64,7 @@ def list_rows(rows: Rows, options: Options, wanted: Sequence[int] | None = None)
     """`wanted` are the positions of the split's rows, if the caller has chosen them."""
     if not rows.lines:
         raise DataError(f"{rows.source} lists no images")
-    image_column, split_column, (labels, repeats, disputed) = understand(rows, options)
+    image_column, split_column, (labels, repeats, disputed, captions) = understand(rows, options)
     place, names = rows.place, rows.columns[image_column]
     if wanted is None:
         wanted = rows_of_split(split_column, len(rows.lines), options.split, rows.source)
@@ -85,7 +85,9 @@ def list_rows(rows: Rows, options: Options, wanted: Sequence[int] | None = None)
     listing.inputs = [rows.file] if rows.file else []
     used = {image_column, labels.column if labels and labels.is_named else None}
     for name, values in rows.columns.items():
-        if name not in used:
+        if name in captions:
+            listing.columns[name] = as_column(name, captions[name], place)[kept]
+        elif name not in used:
             add_column(listing, rows, name, values, kept)
     siblings = find_siblings(rows.file) if rows.file else Siblings("", {})
     listing.split = siblings.split

@@ -67,7 +67,8 @@ def _inside(top: str, prefix: str) -> Iterator[str]:
         if prefix.count("/") < _DEPTH and (len(folders) == 1 or holds_images(name) or LABEL_FOLDER.fullmatch(name)):
             yield from _inside(top, f"{prefix}{name}/")
         else:
-            yield from (file for n in METADATA if os.path.isfile(os.path.join(top, file := f"{prefix}{name}/{n}")))
+            files = (f"{prefix}{name}/{table}" for table in (*METADATA, f"{name}_boxes.txt"))  # that is Tiny ImageNet's
+            yield from (file for file in files if os.path.isfile(os.path.join(top, file)))
 
 
 def _entries(folder: str) -> tuple[list[str], list[str]]:

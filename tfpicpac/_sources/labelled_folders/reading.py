@@ -32,6 +32,7 @@ class _Table:
 
     def __init__(self, export: Export, file: str, rows: Rows, options: Options) -> None:
         self.file, self.split = file, _split_of(file)
+        self.inputs = [rows.file or ""]
         column = find_image_column(rows, options.image_column)
         self.is_bare = len(rows.columns) == 1 or is_submission(file)  # it only names images
         _, split_column, merged = (column, None, None) if self.is_bare else tables.understand(rows, options)
@@ -41,8 +42,9 @@ class _Table:
         # A table beside the folder may list other folders too, unless it is named for this one.
         is_shared = file.startswith("../") and not (self.split and split_kind(basename(export.folder)))
         self.own_rows = {row for row, name in enumerate(names) if name in found or not is_shared}
+        folder = dirname(file) if export.root == export.folder and not file.startswith("../") else ""
         self.images = set(found.values())
-        self.paths = [found.get(name, name) for name in names]
+        self.paths = [found.get(name) or (name and os.path.join(folder, name)) for name in names]
         self.rows = dataclasses.replace(rows, columns=rows.columns | {column: self.paths})
 
     def listing(self, export: Export, options: Options, wanted: Sequence[int] | None = None) -> Listing:
@@ -78,7 +80,8 @@ def list_folder(export: Export, files: list[str], options: Options) -> Listing:
     if table is None or not (wanted := _rows_of_split(export, table, found, options)):
         listing = folders.list_folder(export.folder, options)
         own = set(listing.filenames)
-        listing.inputs += [other.rows.file or "" for other in found if other.is_bare or own.isdisjoint(other.images)]
+        others = [other for other in found if other.is_bare or own.isdisjoint(other.images)]
+        listing.inputs += [file for other in others for file in other.inputs]
         return listing
     listing = table.listing(export, options, wanted)
     listing.split = listing.split or table.split
@@ -96,7 +99,7 @@ def _read_tables(export: Export, files: list[str], options: Options) -> list[_Ta
         has_label = options.label_column is None or columns_named(rows, [fold(options.label_column)])
         table = _Table(export, file, rows, options if has_label else dataclasses.replace(options, label_column=None))
         table.has_labels &= bool(has_label)
-        groups[table.split, basename(file)].append(table)
+        groups[table.split, basename(file).removeprefix(f"{basename(dirname(file))}_")].append(table)
     return [group[0] if len(group) == 1 else _join(export, group, options) for group in groups.values()]
 
 
@@ -106,11 +109,11 @@ def _join(export: Export, parts: list[_Table], options: Options) -> _Table:
         if (part.rows.columns.keys(), part.rows.delimiter) != (first.rows.columns.keys(), first.rows.delimiter):
             raise DataError(f"{part.rows.source} has other columns than {first.rows.source}; give all the same")
     columns = {name: [cell for part in parts for cell in part.rows.columns[name]] for name in first.rows.columns}
-    source = f"the {len(parts):,} files named {basename(first.file)} in {export.source}"
+    source = f"the {len(parts):,} tables such as {first.file} in {export.source}"
     lines = range(1, 1 + sum(len(part.paths) for part in parts))
     rows = Rows(columns, source, f"{source}, row", lines, first.rows.file, first.rows.delimiter)
     joined = _Table(export, basename(first.file), rows, options)
-    joined.split = first.split
+    joined.split, joined.inputs = first.split, [file for part in parts for file in part.inputs]
     return joined
 
 
@@ -200,14 +203,14 @@ def _by_class_folders(export: Export, table: _Table, options: Options) -> Listin
                 f"{export.source} has the class folders {some(listing.classes or ())}, but {table.file} labels their "
                 f"images otherwise; give that table as the source, or {_ALONE}"
             )
-        listing.inputs.append(table.rows.file or "")
+        listing.inputs += table.inputs
     if table.images.issuperset(listing.filenames):
         own = table.listing(export, dataclasses.replace(options, classes=None))
         position = {name: index for index, name in enumerate(own.filenames)}
         if position.keys() >= set(listing.filenames):
             order = [position[name] for name in listing.filenames]
             listing.columns = {name: values[order] for name, values in own.columns.items()}
-            listing.inputs += own.inputs
+            listing.inputs += table.inputs
     return listing
 
 

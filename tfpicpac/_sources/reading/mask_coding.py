@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +29,7 @@ VOC_CLASSES = ["background", "aeroplane", "bicycle", "bird", "boat", "bottle", "
 VOC_CLASSES += ["diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa", "train"]
 VOC_CLASSES += ["tvmonitor"]
 MAX_COLOURS = 255
+_WHITE = 0xFFFFFF
 _SAMPLE = 50  # masks that are not blank decide the coding
 _STRAY_PIXELS = 0.005  # as a share of a mask
 _BLURRED = "JPEG has blurred this mask's classes into others; export the masks as PNG"
@@ -123,11 +124,13 @@ def infer_coding(
 
 def _colours_are_meant(palettes: list[Palette], legend: Legend | None) -> bool:
     """An editor or an optimiser gives each file a palette of just its own colours, whose indices mean nothing."""
+    pairs = {pair for palette in palettes for pair in palette.items()}
     if not (clash := _clash(palettes)):
-        return False
+        # A GIF in black and white may have white at any index, such as 251.
+        is_binary = len(pairs) <= 3 and {colour for _, colour in pairs} == {0, _WHITE}
+        return not legend and is_binary and any(index not in (0, 1, 255) for index, _ in pairs)
     if legend and isinstance(legend.values[0], tuple):
         return True
-    pairs = {pair for palette in palettes for pair in palette.items()}
     # Where indices are meant, a colour has just one, and black has the first.
     has_moved = len({colour for _, colour in pairs}) < len(pairs) or any(index and not rgb for index, rgb in pairs)
     if not legend and has_moved and all(max(palette) < len(palette) for palette in palettes):
@@ -163,9 +166,7 @@ def _code_values(
     sets = [{0, 255} if look.soft else look.values or set() for look in looks]
     is_binary = any(255 in values for values in sets) and all(v <= {0, 255} or v <= {0, 1} for v in sets)
     if may_be_shades and is_binary:
-        note = "The masks are black and white, so white became class 1."
-        names = classes or ["foreground"]
-        return MaskCoding(max_pixels, "binary", None, names if len(names) > 1 else ["background", *names], [note])
+        return _binary_coding(classes, max_pixels)
     shades = sorted(hard)
     if may_be_shades and _are_shades(shades) and len(classes or shades) == len(shades):
         note = f"The masks are in the shades {shades}, which became classes in that order."
@@ -175,6 +176,12 @@ def _code_values(
     if not classes and len(hard) < 20 and min(hard - {0}, default=0) > 20:
         coding.notes.append(f"The masks' values {sorted(hard)} were kept. If they are shades, {_NAME_THEM}.")
     return coding
+
+
+def _binary_coding(classes: list[str] | None, max_pixels: int) -> MaskCoding:
+    note = "The masks are black and white, so white became class 1."
+    names = classes or ["foreground"]
+    return MaskCoding(max_pixels, "binary", None, names if len(names) > 1 else ["background", *names], [note])
 
 
 def _are_shades(values: Sequence[int]) -> bool:
@@ -210,6 +217,8 @@ def _number_colours(paths: Sequence[str], classes: list[str] | None, max_pixels:
                 f"with {path}, the masks have over {MAX_COLOURS} colours. If they are pictures, import with "
                 f"format='targets'; if their edges are blurred, {_NAME_THEM}"
             )
+    if colours == {0, _WHITE}:
+        return replace(_binary_coding(classes, max_pixels), kind="colour", table={0: 0, _WHITE: 1})
     voc = {_voc_colour(label): label for label in [*range(len(classes or VOC_CLASSES)), 255]}
     if colours <= voc.keys():
         return MaskCoding(max_pixels, "colour", voc, classes, ["The masks' colours were numbered as Pascal VOC's are."])
