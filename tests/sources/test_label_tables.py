@@ -176,6 +176,12 @@ def test_an_image_may_have_several_labels(tmp_path, table):
     assert class_sets(listing) == [{"dog"}, {"cat", "dog"}, {"cat"}]
 
 
+def test_an_import_counts_the_images_of_each_of_several_labels(imported):
+    result = imported({"_classes.csv": "filename,cat,dog\n1.png,0,1\n2.png,1,1\n3.png,0,0"} | images(""))
+    assert result.report.class_counts == {"cat": 1, "dog": 2}
+    assert [record.columns["multi_hot"].tolist() for record in result.records] == [[0, 1], [1, 1], [0, 0]]
+
+
 def test_several_ids_keep_their_values_in_every_split(tmp_path):
     write(tmp_path, {"train.csv": "Id,Target\n1,11 0\n2,2", "val.csv": "Id,Target\n3,2"} | images(""))
     assert resolve_source(tmp_path / "train.csv").columns["multi_hot"].nonzero()[1].tolist() == [0, 11, 2]

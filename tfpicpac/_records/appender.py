@@ -28,7 +28,7 @@ from tfpicpac._records.links import Link, Linker
 from tfpicpac._records.record import Record, naming
 from tfpicpac._records.recovery import recover
 from tfpicpac._records.store import RecordStore
-from tfpicpac._records.tally import Tally
+from tfpicpac._records.tally import MULTI_HOT, Tally
 
 IMAGE_FIELD, LABEL_IMAGE_FIELD, ANNOTATION_FIELD = 1, 2, 3  # PicPac's field types
 _KEYS_PER_BLOCK = 1 << 17
@@ -237,7 +237,7 @@ class Appender:
             self._store_keys()
             # The copy of the schema is for repair, should the first be ruined.
             summary: Json = {"records": self.count, "schema": json.loads(self._stored_schema)}
-            if self.tally:
+            if self.tally or self.tally.images_per_class:
                 summary["labels"] = self.tally.encode()
             if self.schema.classes is not None:
                 summary["class_counts"] = [self.class_counts[label] for label in range(len(self.schema.classes))]
@@ -282,6 +282,8 @@ class Appender:
         self.tally.add(entry.shapes, entry.mask_values, entry.target_scale)
         if self.schema.classes:
             self.class_counts[int(label)] += 1
+            if not self.schema.labelled and MULTI_HOT in entry.columns:
+                self.tally.images_per_class.update(np.flatnonzero(np.asarray(entry.columns[MULTI_HOT])).tolist())
 
     def _number_for(self, label: Any) -> float:
         named = isinstance(label, str)

@@ -8,6 +8,7 @@ from tfpicpac._base.json_types import Json
 from tfpicpac._labels.shapes import Shape
 from tfpicpac._records.metadata import Schema
 
+MULTI_HOT = "multi_hot"  # the column of the labels, where an image may have several
 IGNORED = (255, 65535)  # by convention, the largest value of a mask marks pixels without a class
 
 

@@ -19,7 +19,7 @@ class Merged(NamedTuple):
     labels: Labels | None  # the first row of each image has the labels of them all
     repeats: set[int]  # the other rows
     disputed: dict[int, Skipped]  # the first rows of the images whose labels contradict each other
-    captions: dict[str, list[Any]]  # the columns that have become lists, in which likewise the first row has all
+    captions: dict[str, list[Any]]  # columns that became lists, where likewise the first row has all
 
 
 def merge_repeats(rows: Rows, image_column: str, splits: Sequence[str] | None, labels: Labels | None) -> Merged:

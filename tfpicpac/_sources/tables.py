@@ -10,6 +10,7 @@ import numpy as np
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
+from tfpicpac._records.tally import MULTI_HOT
 from tfpicpac._sources.cells import as_column, as_list, is_missing, odd_number, parse_values
 from tfpicpac._sources.class_names import order_classes
 from tfpicpac._sources.folders import classes_in
@@ -24,7 +25,6 @@ from tfpicpac._sources.table_files import read_rows
 from tfpicpac._sources.table_labels import Labels, find_labels
 
 OPTIONS = ("image_column", "label_column")  # the arguments that only tables take
-MULTI_HOT = "multi_hot"  # the column of the labels, where an image may have several
 
 
 def is_table(source: object) -> bool:
