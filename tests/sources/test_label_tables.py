@@ -217,6 +217,13 @@ def test_numbers_after_a_path_are_columns_and_no_classes(tmp_path):
     assert listing.columns["3"].tolist() == [40, 41]
 
 
+@pytest.mark.parametrize("table", [ONE_HOT, "image,breed\n" + ROWS])
+def test_a_stray_row_does_not_cost_the_others_their_labels(tmp_path, table):
+    listing = resolve_source(write(tmp_path, {"t.csv": table + "4.png\nTotal,1"}) / "t.csv")
+    assert listing.labels.tolist() == [1, 0, 1]
+    assert [row.reason for row in listing.rejected] == ["no label for 4.png"]
+
+
 def test_a_long_cell_is_read_whole(tmp_path):
     note = "1 3 " * 50_000 + "9"
     write(tmp_path, {"t.csv": f"image,label,note\n1.png,cat,{note}\n2.png,dog,x"})

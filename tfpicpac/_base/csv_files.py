@@ -13,6 +13,7 @@ from tfpicpac._base.errors import DataError
 _LEADING_ROWS = 50  # the delimiter and the header are looked for in these
 _DELIMITERS = "\t;,|"
 _MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+_TOTALS = ("total", "totals", "grandtotal")
 _INTEGER = re.compile(r"[-+]?\d{1,30}", re.ASCII)
 _DECIMAL = re.compile(r"[-+]?(?:(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d{1,3})?|inf)", re.ASCII)
 _PLAIN = {0xFF00 + code - 0x20: code for code in b"+,-.0123456789"} | {0xA0: 0x20, 0x202F: 0x20}  # wide forms, spaces
@@ -54,7 +55,7 @@ def find_delimiter(text: str) -> str | None:
 
 
 def parse_table(text: str, path: str, names: Collection[str], is_data: Callable[[Sequence[str]], bool]) -> Table:
-    """Parses the `text` of the file at `path`, passing over any title above the header.
+    """Parses the `text` of the file at `path`, passing over any title above the header and totals below the rows.
 
     Args:
         names: Folded names, any of which marks a row as the header.
@@ -68,6 +69,8 @@ def parse_table(text: str, path: str, names: Collection[str], is_data: Callable[
     header_at, start = _find_header([cells for _, cells in rows[:_LEADING_ROWS]], names, is_data)
     header = [] if header_at is None else rows[header_at][1]
     rows = [(line, cells) for line, cells in rows[start:] if cells != header]  # joined files repeat their header
+    if rows and fold(next(filter(None, rows[-1][1]))) in _TOTALS:
+        rows.pop()
     width = len(header) or max((len(cells) for _, cells in rows), default=0)
     for line, cells in rows:
         if any(cells[width:]):
@@ -149,7 +152,7 @@ def _rows(text: str, delimiter: str, check_quotes: bool) -> Iterator[tuple[int, 
                     raise csv.Error("a quote is never closed")
                 return
             cells = [cell.strip().lstrip("\ufeff") for cell in cells]
-            if any(cells) and not (line == 1 and cells[0].startswith("sep=")):
+            if any(cells) and not (line == 1 and cells[0].startswith("sep=")) and not cells[0].startswith("```"):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

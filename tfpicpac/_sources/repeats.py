@@ -23,7 +23,7 @@ class Merged(NamedTuple):
 
 
 def merge_repeats(rows: Rows, image_column: str, splits: Sequence[str] | None, labels: Labels | None) -> Merged:
-    """Raises DataError if the rows of an image differ in more than labels and captions. Each row may have one of `splits`."""
+    """Raises DataError if the rows of an image differ in more than labels and captions. `splits` has each row's."""
     by_image: dict[Hashable, list[int]] = defaultdict(list)
     for row, name in enumerate(rows.columns[image_column]):
         key = os.path.normpath(name.replace("\\", "/")) if isinstance(name, str) and name else name
@@ -53,7 +53,7 @@ def merge_repeats(rows: Rows, image_column: str, splits: Sequence[str] | None, l
         raise _refusal(rows, image_column, labels.column, differing[0])
     labels = labels.as_several(None)
     for group in differing:
-        labels.values[group[0]] = tuple(name for row in group for name in labels.values[row])
+        labels.values[group[0]] = tuple(name for row in group for name in labels.values[row] or ())
     return Merged(labels, repeats, {}, captions)
 
 

@@ -42,7 +42,7 @@ def parse_json_lines(text: str, path: str) -> Rows:
     """Each line is an object, whose keys are the columns."""
     entries: dict[int, dict[str, Any]] = {}
     for number, line in enumerate(text.split("\n"), 1):
-        if line := line.strip().lstrip("\ufeff"):
+        if (line := line.strip().lstrip("\ufeff")) and not line.startswith("```"):
             try:
                 entries[number] = json.loads(line)
             except (ValueError, RecursionError) as error:
@@ -91,7 +91,7 @@ def end_of_path(line: str) -> int | None:
 def listed_lines(text: str) -> list[tuple[int, str]]:
     """The lines of a list that are neither blank nor comments, stripped, with their numbers."""
     numbered = [(number, line.strip().lstrip("\ufeff")) for number, line in enumerate(text.split("\n"), 1)]
-    return [(n, line) for n, line in numbered if line and (line[0] != "#" or names_an_image(line.split()[:1]))]
+    return [(n, line) for n, line in numbered if line and (line[0] not in "#`" or names_an_image(line.split()[:1]))]
 
 
 def _parse_list(text: str, path: str, folder: str) -> Rows:

@@ -1,6 +1,7 @@
 """Finding the labels in a table: a column of them, a flag for each class, or several names in each cell."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -9,8 +10,9 @@ import numpy as np
 
 from tfpicpac._base import csv_files
 from tfpicpac._labels.names import MAX_INTEGER_LABEL
-from tfpicpac._sources.cells import as_text_lists, is_missing, parse_labels, parse_values
+from tfpicpac._sources.cells import as_text_lists, is_missing, parse_labels
 from tfpicpac._sources.listing import Options
+from tfpicpac._sources.losses import is_too_much
 from tfpicpac._sources.rows import LABEL_NAMES, Rows, columns_named, find_column, names_an_image
 
 _CHOOSE = "label_column (--label-column) chooses one"
@@ -20,12 +22,14 @@ _NOT_LABELS = re.compile(
     r".*(caption|text|prompt|descr|comment|note|title|patient|subject|group|fold|weight|width|height|size|date|time"
     r"|url|path|source|author|licen[sc]e|hash|rle|pixels|mask).*|(user|case|study|lesion|video|image|img|photo)id"
 )
+_FLAGS = (("1", "0"), ("true", "false"), ("1", "-1"), ("1", ""))
+_SAMPLE = 1000
 _MAX_NAME = 60  # characters of a class name in a column that is not named as labels are
 
 
 @dataclass
 class Labels:
-    """For each row a class name, a number, or None if it has no label. In a multi-label table, a tuple of names."""
+    """For each row a class name, a number, or None if it has no label. Multi-label tables have tuples of names."""
 
     values: list[Any]
     column: str = ""  # the one that they are from
@@ -36,12 +40,14 @@ class Labels:
 
     @property
     def are_several(self) -> bool:
-        return isinstance(self.values[0], tuple)
+        return any(isinstance(value, tuple) for value in self.values)
 
     @property
     def names(self) -> set[str] | None:
         """The class names in use, or None if the labels are numbers."""
-        used = {name for names in self.values for name in names} if self.are_several else set(self.values) - {None}
+        used = (
+            {name for names in self.values for name in names or ()} if self.are_several else set(self.values) - {None}
+        )
         return used if all(isinstance(name, str) for name in used) else None
 
     def as_several(self, separator: str | None) -> "Labels":
@@ -115,31 +121,43 @@ def _split(value: Any, separator: str | None) -> tuple[str, ...]:
     return tuple(filter(None, (part.strip() for part in str(value).split(separator)))) if separator else (str(value),)
 
 
-def _typed(rows: Rows, column: str) -> Sequence[Any]:
-    return parse_values(rows.columns[column], rows.delimiter) if rows.delimiter else rows.columns[column]
-
-
 def _may_be_labels(rows: Rows, column: str) -> bool:
     """Whether the only other column of a table holds labels, as `breed` and `diagnosis` do, but not captions."""
-    values = _typed(rows, column)
-    if _NOT_LABELS.fullmatch(csv_files.fold(column)) or any(map(is_missing, values)):
+    values = [value for value in rows.columns[column] if not is_missing(value)]
+    if _NOT_LABELS.fullmatch(csv_files.fold(column)) or 2 * len(values) <= len(rows.lines):
         return False
-    if all(isinstance(value, int | float) for value in values):
-        return all(abs(value) <= MAX_INTEGER_LABEL for value in values)
-    if not all(isinstance(value, str) for value in values) or names_an_image(values[:20]):
+    if not all(isinstance(value, str | int | float) for value in values) or names_an_image(values[:20]):
         return False
-    recur = len(set(values)) < len(values) or not any(" " in value for value in values)
-    return csv_files.fold(column) == "tags" or (recur and max(map(len, values)) <= _MAX_NAME)
+    texts = list(map(str, values))
+    numbers = [number for text in texts[:_SAMPLE] if (number := csv_files.parse_number(text)) is not None]
+    if 2 * len(numbers) > len(texts[:_SAMPLE]):
+        return 2 * sum(abs(number) <= MAX_INTEGER_LABEL for number in numbers) > len(numbers)
+    recur = len(set(texts)) < len(texts) or not any(" " in text for text in texts)
+    return csv_files.fold(column) == "tags" or (recur and max(map(len, texts)) <= _MAX_NAME)
 
 
 def _read_flags(rows: Rows, others: Sequence[str]) -> Labels | None:
-    """Columns of 0 and 1, or of -1 and 1, are the classes, if they are most of the table."""
-    typed = {name: _typed(rows, name) for name in others}
-    classes = [name for name, values in typed.items() if any(all(v in (no, 1) for v in values) for no in (0, -1))]
-    if len(classes) < 2 or 2 * len(classes) <= len(others):
+    """Columns of flags are the classes, if they are most of the table. A row that lacks a flag has no label."""
+    columns = {name: flags for name in others if (flags := _as_flags(rows.columns[name]))}
+    if len(columns) < 2 or 2 * len(columns) <= len(others):
         return None
-    flags = zip(*(typed[name] for name in classes), strict=True)
-    sets = [tuple(name for name, flag in zip(classes, row, strict=True) if flag == 1) for row in flags]
-    if all(len(names) == 1 for names in sets):
-        return Labels([name for (name,) in sets], declared=classes)
-    return Labels(sets, declared=classes)
+    sets = [
+        None if None in flags else tuple(name for name, flag in zip(columns, flags, strict=True) if flag)
+        for flags in zip(*columns.values(), strict=True)
+    ]
+    if all(names is None or len(names) == 1 for names in sets):
+        return Labels([names and names[0] for names in sets], declared=list(columns))
+    return Labels(sets, declared=list(columns))
+
+
+def _as_flags(cells: Sequence[Any]) -> list[bool | None] | None:
+    """Beside 1, the word for no is 0, -1 or an empty cell. None stands for a stray cell that is neither."""
+    texts = ["" if is_missing(cell) else re.sub(r"[.,]0*(e[-+]?0+)?$|^\+", "", str(cell).lower()) for cell in cells]
+    counts = Counter(texts)
+    for yes, no in _FLAGS:
+        strays = [text for text in counts if text not in (yes, no)]
+        count = sum(counts[text] for text in strays)
+        are_few = 2 * count < len(texts) and not is_too_much(count, len(texts))
+        if are_few and all(csv_files.parse_number(text) is None for text in strays) and (counts[yes] or no):
+            return [{yes: True, no: False}.get(text) for text in texts]
+    return None

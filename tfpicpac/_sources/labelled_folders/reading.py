@@ -13,14 +13,15 @@ from tfpicpac._base.terminal import counted, some
 from tfpicpac._sources import folders, tables
 from tfpicpac._sources.cells import is_missing
 from tfpicpac._sources.columnar.listing import list_rows
+from tfpicpac._sources.columnar.roles import MASK, TARGET
 from tfpicpac._sources.columnar.table import Table
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.labelled_folders.finding import METADATA, holds_images, is_submission
 from tfpicpac._sources.listing import Listing, Options, Skipped
 from tfpicpac._sources.locating import as_filename, search
-from tfpicpac._sources.rows import Rows, columns_named, find_image_column
+from tfpicpac._sources.rows import Rows, columns_named, find_image_column, names_an_image
 from tfpicpac._sources.split_columns import rows_of_split
-from tfpicpac._sources.splits import ALL, choose_split, first_split, refuse_mixing, split_kind
+from tfpicpac._sources.splits import ALL, choose_split, first_split, refuse_mixing, shared_start, split_kind
 from tfpicpac._sources.table_files import read_rows
 
 _PART = re.compile(r"(.*[-_ ])?(part|batch|shard|chunk|images?|imgs?)[-_ ]?\d+", re.IGNORECASE)
@@ -37,6 +38,7 @@ class _Table:
         self.is_bare = len(rows.columns) == 1 or is_submission(file)  # it only names images
         _, split_column, merged = (column, None, None) if self.is_bare else tables.understand(rows, options)
         self.has_labels, self.has_splits = bool(merged and merged.labels), split_column is not None
+        self.has_partners = any(_holds_partners(name, cells) for name, cells in rows.columns.items() if name != column)
         names = ["" if is_missing(n) else as_filename(n, rows.place, row) for row, n in enumerate(rows.columns[column])]
         found = _find_images(export, file, names, options.split if self.has_splits else None)
         # A table beside the folder may list other folders too, unless it is named for this one.
@@ -50,6 +52,11 @@ class _Table:
     def listing(self, export: Export, options: Options, wanted: Sequence[int] | None = None) -> Listing:
         chosen = sorted(self.own_rows if wanted is None else self.own_rows & set(wanted), key=self.paths.__getitem__)
         return list_rows(self.rows, Table(self.file), dataclasses.replace(options, root=export.root), chosen)
+
+
+def _holds_partners(name: str, cells: Sequence[object]) -> bool:
+    """Whether a column names masks or targets, whose folders are no classes."""
+    return bool(MASK.fullmatch(fold(name)) or TARGET.fullmatch(fold(name))) and names_an_image(cells[:20])
 
 
 def _split_of(path: str) -> str:
@@ -185,9 +192,11 @@ def _class_folders(export: Export, options: Options, split: str) -> Listing | No
 def _by_class_folders(export: Export, table: _Table, options: Options) -> Listing | None:
     """Returns None if the labels are the table's. Raises if the folders and the table could each be meant."""
     holders = {dirname(image) for image in table.images}
-    are_plain = all(not name or holds_images(basename(name)) for name in holders)
+    parts = [name.split("/") for name in holders]
+    shared = min(shared_start(parts), min(map(len, parts)) - 1)
+    are_plain = all(not part or holds_images(part) for names in parts for part in names[shared:])
     is_class = table.split and {split_kind(basename(name)) for name in holders} - {"", table.split}  # such as "train"
-    if holders == {dirname(table.file)} or (are_plain and not is_class):
+    if table.has_partners or holders == {dirname(table.file)} or (are_plain and not is_class):
         return None
     if (listing := _class_folders(export, options, table.split)) is None or listing.labels is None:
         return None
@@ -217,6 +226,8 @@ def _by_class_folders(export: Export, table: _Table, options: Options) -> Listin
 def _account_for_others(export: Export, table: _Table, found: list[_Table], listing: Listing) -> None:
     """Reports the images that no table names, other than those of other splits. Raises if they are the most."""
     named = {image for other in found for image in other.images}
+    if table.has_partners:  # the other images are those
+        return
     splits = {"", *(_split_of(dirname(image)) for image in table.images)}
     others = [image for image in export.images if image not in named and _split_of(dirname(image)) in splits]
     folders_in_use = {dirname(image) for image in table.images}
