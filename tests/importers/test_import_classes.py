@@ -29,7 +29,7 @@ def test_spacing_and_unicode_form_make_no_other_class(imported, format):
     assert counts(result) == {"big ému": 3, "cat": 1}
 
 
-@pytest.mark.parametrize("other", ["Big cat", "big_cat", "bigcat"])
+@pytest.mark.parametrize("other", ["Big cat", "big_cat", "bigcat", "big cat."])
 @pytest.mark.parametrize("format", SETS)
 def test_names_that_are_alike_are_refused_until_classes_says_what_they_are(imported, format, other):
     files, source = SETS[format](["big cat", other, "dog"])

@@ -47,6 +47,13 @@ def test_a_list_pairs_images_with_masks(imported, line, source):
     assert_has_the_masks(imported(files, source, strict=True))
 
 
+def test_a_listed_mask_is_never_its_own_image(imported):
+    files = {"images/a.png": PHOTO, "l.txt": "/net/images/a.png /net/masks/a.png"}
+    assert np.array_equal(imported(files | {"masks/a.png": MASK}, "l.txt").records[0].mask, INDICES)
+    with pytest.raises(tp.DataError, match="the only file named as its mask is the image"):
+        imported({"images/a.png": BLANK, "l.txt": "images/a.png drawn/a.png"}, "l.txt")
+
+
 def test_a_list_pairs_images_with_targets_in_a_folder_named_so(imported):
     (record,) = imported({"LR/a.png": BLANK, "HR/a.png": PHOTO, "l.txt": "LR/a.png HR/a.png"}, "l.txt").records
     assert record.target.shape == (20, 40, 3)

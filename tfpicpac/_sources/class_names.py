@@ -1,8 +1,8 @@
 """Which names mean one class, and the order in which classes are numbered.
 
-Names that differ only in spacing or Unicode form are the same. Names that differ only in letter case, or in what joins
-their words, are "alike": "Cat" is probably a slip for "cat", but ImageNet's "Cardigan" is a dog and its "cardigan" is
-knitted. So alike names are one class only where a list of the classes has just one of them.
+Names that differ only in spacing or Unicode form are the same. Names that differ only in letter case, in what joins
+their words, or by a full stop, are "alike": "Cat" is probably a slip for "cat", but ImageNet's "Cardigan" is a dog and
+its "cardigan" is knitted. So alike names are one class only where a list of the classes has just one of them.
 """
 
 import re
@@ -14,6 +14,7 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
 
 _JOINT = re.compile(r"(?<=[^\W\d_])[ _-]+(?=[^\W_])|(?<=\d)[ _-]+(?=[^\W\d_])")  # never between digits, as in "1-2"
+_END = re.compile(r"(?<=[^\W\d_]{2})[.,;]$")
 
 
 def tidy(name: str) -> str:
@@ -24,7 +25,7 @@ def tidy(name: str) -> str:
 def _likeness(name: str) -> str:
     """Alike names have the same. A single character keeps its case, since an alphabet has both "A" and "a"."""
     name = tidy(name)
-    return name if len(name) == 1 else _JOINT.sub("", unicodedata.normalize("NFKC", name).casefold())
+    return name if len(name) == 1 else _JOINT.sub("", _END.sub("", unicodedata.normalize("NFKC", name).casefold()))
 
 
 class ClassIndex:

@@ -3,12 +3,14 @@
 import os
 import unicodedata
 from collections.abc import Callable, Sequence
+from itertools import filterfalse
 
 import numpy as np
 
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.listing import Options
-from tfpicpac._sources.pairing import MISSING, Wanted
+from tfpicpac._sources.pairing import MISSING, ImageIndex, Wanted
+from tfpicpac._sources.roles import is_photo
 from tfpicpac._sources.rows import names_an_image
 from tfpicpac._sources.splits import first_split
 
@@ -44,9 +46,12 @@ def search(export: Export, file: str, names: Sequence[str], split: str | None) -
     Splits often number their images alike. The rows are then of `split`, or else of the training split.
     """
     distinct = list(dict.fromkeys(names))
-    matches = export.find_images([Wanted(file, name) for name in distinct])
+    # An export finds only photos, which a mask must never be given in its place.
+    are_masks = not any(is_photo(name) for name in distinct[:20])
+    find = ImageIndex(filterfalse(is_photo, export.images)).match if are_masks else export.find_images
+    matches = find([Wanted(file, name) for name in distinct])
     if not first_split(file.split("/")) and any(match != MISSING and not match.image for match in matches):
-        in_split = export.find_images([Wanted(f"{split or 'train'}/{file}", name) for name in distinct])
+        in_split = find([Wanted(f"{split or 'train'}/{file}", name) for name in distinct])
         matches = [first if first.image else second for first, second in zip(matches, in_split, strict=True)]
     return {name: match.image for name, match in zip(distinct, matches, strict=True) if match.image}
 

@@ -42,7 +42,7 @@ def parse_json_lines(text: str, path: str) -> Rows:
     """Each line is an object, whose keys are the columns."""
     entries: dict[int, dict[str, Any]] = {}
     for number, line in enumerate(text.split("\n"), 1):
-        if (line := line.strip().lstrip("\ufeff")) and not line.startswith("```"):
+        if (line := line.strip().lstrip("\ufeff")) and not line.startswith(("#", "//", "```")):
             try:
                 entries[number] = json.loads(line)
             except (ValueError, RecursionError) as error:

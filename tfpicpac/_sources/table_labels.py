@@ -1,7 +1,6 @@
 """Finding the labels in a table: a column of them, a flag for each class, or several names in each cell."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -22,7 +21,8 @@ _NOT_LABELS = re.compile(
     r".*(caption|text|prompt|descr|comment|note|title|patient|subject|group|fold|weight|width|height|size|date|time"
     r"|url|path|source|author|licen[sc]e|hash|rle|pixels|mask).*|(user|case|study|lesion|video|image|img|photo)id"
 )
-_FLAGS = (("1", "0"), ("true", "false"), ("1", "-1"), ("1", ""))
+_FLAGS = ((1, 0), ("true", "false"), (1, -1), (1, ""))
+_MAX_SPELLINGS = 20  # in a column of flags
 _SAMPLE = 1000
 _MAX_NAME = 60  # characters of a class name in a column that is not named as labels are
 
@@ -152,12 +152,14 @@ def _read_flags(rows: Rows, others: Sequence[str]) -> Labels | None:
 
 def _as_flags(cells: Sequence[Any]) -> list[bool | None] | None:
     """Beside 1, the word for no is 0, -1 or an empty cell. None stands for a stray cell that is neither."""
-    texts = ["" if is_missing(cell) else re.sub(r"[.,]0*(e[-+]?0+)?$|^\+", "", str(cell).lower()) for cell in cells]
-    counts = Counter(texts)
+    texts = ["" if is_missing(cell) else str(cell).lower() for cell in cells]
+    if len(spellings := set(texts)) > _MAX_SPELLINGS:
+        return None
+    meaning = {text: text if (number := csv_files.parse_number(text)) is None else number for text in spellings}
+    values = [meaning[text] for text in texts]
     for yes, no in _FLAGS:
-        strays = [text for text in counts if text not in (yes, no)]
-        count = sum(counts[text] for text in strays)
-        are_few = 2 * count < len(texts) and not is_too_much(count, len(texts))
-        if are_few and all(csv_files.parse_number(text) is None for text in strays) and (counts[yes] or no):
-            return [{yes: True, no: False}.get(text) for text in texts]
+        strays = [value for value in values if value not in (yes, no)]
+        are_few = all(isinstance(value, str) for value in strays) and not is_too_much(len(strays), len(values))
+        if are_few and (yes in values or no != ""):
+            return [True if value == yes else False if value == no else None for value in values]
     return None

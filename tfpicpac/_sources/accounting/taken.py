@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tfpicpac._base.lazy import lazy_property
+from tfpicpac._sources.columnar.listing import FullListing
 from tfpicpac._sources.listing import Listing
 from tfpicpac._sources.pairing import folded, stem_of
 from tfpicpac._sources.reading.model import Collection
@@ -26,7 +27,12 @@ class Taken:
     @classmethod
     def of_listing(cls, listing: Listing) -> "Taken":
         labels = [] if listing.labels is None else listing.labels.tolist()
-        return cls(listing.paths, labels, listing.classes or [], set(listing.inputs))
+        taken = cls(listing.paths, labels, listing.classes or [], set(listing.inputs))
+        if isinstance(listing, FullListing):
+            sides = [side for side in (listing.masks, listing.targets) if side is not None]
+            taken.files = {*taken.files, *(path for side in sides for path in side if isinstance(path, str))}
+            taken.has_objects, taken.has_pixel_labels = listing.shapes is not None, bool(sides)
+        return taken
 
     @classmethod
     def of_collection(cls, collection: Collection) -> "Taken":

@@ -109,6 +109,8 @@ def list_rows(rows: Rows, table: Table, options: Options, wanted: Sequence[int] 
         full.paths = [
             image if isinstance(image, str) else str(row) for row, image in zip(kept, full.images, strict=True)
         ]
+    if rows.file and full.masks is not None:
+        _refuse_own_masks(full)
     if "box_labels" in roles:
         labels, declared = cells["box_labels"], declared_classes(table.table, roles["box_labels"])
         if declared and options.classes:
@@ -121,6 +123,13 @@ def list_rows(rows: Rows, table: Table, options: Options, wanted: Sequence[int] 
     full.mask_classes = None if full.classes else options.classes
     _refuse_unnamed_images(full)
     return full
+
+
+def _refuse_own_masks(listing: FullListing) -> None:
+    """The search for a folder of masks that is gone may end at the images, which have the same names."""
+    for index, mask in enumerate(listing.masks if isinstance(listing.masks, list) else ()):
+        if isinstance(mask, str) and mask == listing.paths[index]:
+            raise DataError(f"{listing.row(index)}: the only file named as its mask is the image; correct the path")
 
 
 def _refuse_idle_options(table: Table, roles: dict[str, str]) -> None:

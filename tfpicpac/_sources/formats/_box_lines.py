@@ -13,7 +13,7 @@ from tfpicpac._sources.rows import Rows
 from tfpicpac._sources.table_files import end_of_path, listed_lines, parse_json_lines
 
 _BOXES = re.compile(r"(\s+(-?[\d.]{1,20},){4}\d{1,9})+")
-_OBJECTS = re.compile(r'^\s*\{.*?"objects"\s*:\s*(\{|\[\s*\{)', re.MULTILINE)
+_OBJECTS = re.compile(r'^\ufeff?[ \t]*\{.*?"objects"\s*:\s*(\{|\[\s*\{)', re.MULTILINE)
 _BOX_KEY = re.compile(r'"(bbox|bboxes|boxes|xyxy|xywh|ltwh|center_xywh)"\s*:')
 
 
@@ -40,7 +40,7 @@ def parse_box_lines(text: str, path: str) -> Rows:
 
 
 def has_objects(text: str) -> bool:
-    return text.lstrip("\ufeff \n").startswith("{") and bool(_OBJECTS.search(text) and _BOX_KEY.search(text))
+    return bool(_OBJECTS.search(text) and _BOX_KEY.search(text))
 
 
 def parse_objects(text: str, path: str) -> Rows:
@@ -59,7 +59,7 @@ def parse_objects(text: str, path: str) -> Rows:
     for key in keys or ["bbox"]:
         values = [found.get(key) for found in objects]
         is_box = boxes is not None and boxes.names == [key]
-        columns[key] = [str(value) if is_box and value is not None else value for value in values]
+        columns[key] = [" ".join(map(str, value)) if is_box and isinstance(value, list) else value for value in values]
     return Rows(columns, path, rows.origin, [rows.lines[row] for row in images], path)
 
 

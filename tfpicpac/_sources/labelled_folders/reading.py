@@ -34,11 +34,12 @@ class _Table:
     def __init__(self, export: Export, file: str, rows: Rows, options: Options) -> None:
         self.file, self.split = file, _split_of(file)
         self.inputs = [rows.file or ""]
-        column = find_image_column(rows, options.image_column)
+        plain = {name: cells for name, cells in rows.columns.items() if not _holds_partners(name, cells)}
+        self.has_partners = 0 < len(plain) < len(rows.columns)
+        column = find_image_column(dataclasses.replace(rows, columns=plain or rows.columns), options.image_column)
         self.is_bare = len(rows.columns) == 1 or is_submission(file)  # it only names images
         _, split_column, merged = (column, None, None) if self.is_bare else tables.understand(rows, options)
         self.has_labels, self.has_splits = bool(merged and merged.labels), split_column is not None
-        self.has_partners = any(_holds_partners(name, cells) for name, cells in rows.columns.items() if name != column)
         names = ["" if is_missing(n) else as_filename(n, rows.place, row) for row, n in enumerate(rows.columns[column])]
         found = _find_images(export, file, names, options.split if self.has_splits else None)
         # A table beside the folder may list other folders too, unless it is named for this one.

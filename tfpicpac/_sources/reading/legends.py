@@ -58,7 +58,7 @@ def read_legend(path: str, text_encoding: str) -> Legend:
 
 def _entries(text: str) -> list[tuple[int, str, str | None]]:
     """Each line's number, name and value. A line without a value has its position for one."""
-    text = re.sub(r"(?m)^[ \t]*#(?![0-9a-fA-F]{6}\b).*", "", text)
+    text = re.sub(r"(?m)^[ \t]*(#(?![0-9a-fA-F]{6}\b)|```).*", "", text)
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;"')]
     if len(lines) > _MAX_LINES or any(len(line) > _MAX_LINE for _, line in lines):
         raise DataError(f"it is over the limit of {_MAX_LINES:,} lines of {_MAX_LINE} characters")
@@ -69,9 +69,9 @@ def _entries(text: str) -> list[tuple[int, str, str | None]]:
     names = next((columns[name] for name in _NAME_COLUMNS if name in columns), None)
     for group in [*_VALUE_COLUMNS, *([name] for name in _OTHER_VALUE_COLUMNS)]:
         if names and all(name in columns for name in group):
-            values = map(" ".join, zip(*(columns[name] for name in group), strict=True))
+            values = map(" ".join, zip(*(map(_plainly, columns[name]) for name in group), strict=True))
             return list(zip(table.lines, names, values, strict=True))
-    lines = [(number, " ".join(re.split(r'[\s,;|"]+', line)).strip()) for number, line in lines]
+    lines = [(number, " ".join(re.split(r'[\s,;|"]+', _without_remarks(line))).strip()) for number, line in lines]
     if not any(form.fullmatch(line) for form in _FORMS for _, line in lines) and len(table.columns) == 1:
         return [(number, line, None) for number, line in lines]
     lines = list(itertools.dropwhile(lambda line: not re.search(r"\d", line[1]), lines))
@@ -79,6 +79,18 @@ def _entries(text: str) -> list[tuple[int, str, str | None]]:
         (form for form in _FORMS if 2 * sum(bool(form.fullmatch(line)) for _, line in lines) > len(lines)), None
     )
     return _match_all(form or _FORMS[0], lines)
+
+
+def _plainly(cell: str) -> str:
+    """A spreadsheet may write 250 as 2.5E+02."""
+    number = csv_files.parse_number(cell)
+    return str(int(number)) if number is not None and "e" in cell.lower() and number.is_integer() else cell
+
+
+def _without_remarks(line: str) -> str:
+    """Between tabs, any cell after the colour and the name is no part of either."""
+    cells = [cell.strip() for cell in line.split("\t") if cell.strip()]
+    return " ".join(cells[:2]) if any(re.fullmatch(_COLOUR, cell) for cell in cells[:2]) else line
 
 
 def _match_all(form: re.Pattern[str], lines: list[tuple[int, str]]) -> list[tuple[int, str, str | None]]:
