@@ -78,12 +78,15 @@ def assert_has_the_masks(result):
 
 
 @pytest.mark.parametrize("order", "FC")
-@pytest.mark.parametrize(("header", "joint"), [("ImageId,ClassId", ","), ("ImageId_ClassId", "_")])
+@pytest.mark.parametrize(
+    ("header", "joint"),
+    [("ImageId,ClassId,EncodedPixels", ","), ("ImageId_ClassId,EncodedPixels", "_"), ("id,class,rle", ",")],
+)
 def test_run_lengths_give_one_record_for_each_image(imported, header, joint, order):
     runs = [*(run_lengths(mask, order) for mask in MASKS), ""]
     rows = zip(["a.png", "a.png", "b c.png", "d.png"], [1, 3, 2, 1], runs, strict=True)
-    table = f"{header},EncodedPixels\n" + "".join(f"{name}{joint}{label},{cell}\n" for name, label, cell in rows)
-    submission = f"{header},EncodedPixels\nt.png{joint}1,1 1"
+    table = f"{header}\n" + "".join(f"{name}{joint}{label},{cell}\n" for name, label, cell in rows)
+    submission = f"{header}\nt.png{joint}1,1 1"
     assert_has_the_masks(imported(IMAGES | {"train.csv": table, "sample_submission.csv": submission}, strict=True))
 
 

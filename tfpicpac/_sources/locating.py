@@ -36,7 +36,10 @@ def locate(names: list[str], file: str | None, options: Options) -> list[str]:
     if names_an_image(sample) and any(map(os.path.exists, paths)):
         return paths
     export = Export(file, options.text_encoding, options.root)
-    found = search(export, export.file or "", names, options.split)
+    try:
+        found = search(export, export.file or "", names, options.split)
+    except PermissionError:  # what lies around the file need not be readable
+        return paths
     return [os.path.join(export.root, found[n]) if n in found else p for n, p in zip(names, paths, strict=True)]
 
 

@@ -4,8 +4,9 @@ Pixels count from 1, and run down each column in turn.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from tfpicpac._sources.rows import Rows, names_an_image
 from tfpicpac._sources.table_files import rows_of_table
 
 _NAMES = ("encodedpixels", "rlemask", "maskrle")
+_VAGUE_NAMES = ("rle", "encoding", "annotation", "segmentation")
+_RUNS = re.compile(r"\d+ \d+ \d+ \d+")
 _IMAGE_AND_CLASS = re.compile(r"(.+?\.[A-Za-z]{3,4})_(.+)")  # as in "0002cc93b.jpg_1"
 _EMPTY = ("", "-1", "nan", "na", "n/a", "none", "null")
 _SAMPLE = 50  # masks, which show the direction of the runs
@@ -65,8 +68,13 @@ class _RunTable(RegionTable):
             shape.box = shape.runs.bounds() or shape.box
 
 
-def _find_column(names: Iterable[object]) -> str | None:
-    return next((str(name) for name in names if csv_files.fold(str(name)) in _NAMES), None)
+def _find_column(columns: Mapping[str, Any]) -> str | None:
+    """A column with a vaguer name must look the part, and is a plain one in a table that labels whole images."""
+    by_word = {csv_files.fold(name): name for name in columns}
+    if found := next((by_word[word] for word in _NAMES if word in by_word), None):
+        return found
+    vague = [by_word[word] for word in _VAGUE_NAMES if word in by_word and "label" not in by_word]
+    return next((name for name in vague if any(_RUNS.match(str(cell)) for cell in columns[name][:50])), None)
 
 
 def _separate_classes(rows: Rows) -> None:
@@ -110,7 +118,7 @@ def _turned(runs: Runs) -> Runs:
 
 
 def _parse(text: str, path: str) -> csv_files.Table:
-    return csv_files.parse_table(text, path, _NAMES, names_an_image)
+    return csv_files.parse_table(text, path, {*_NAMES, *_VAGUE_NAMES}, names_an_image)
 
 
 def _is_table(text: str) -> bool:
@@ -127,7 +135,8 @@ def _open_file(request: Request, file: str) -> _RunTable:
 
 
 def _is_in_memory(request: Request) -> bool:
-    return tables.is_table(request.source) and _find_column(tables.column_names(request.source)) is not None
+    names = tables.column_names(request.source) if tables.is_table(request.source) else []
+    return any(csv_files.fold(str(name)) in _NAMES for name in names)
 
 
 _READER = RegionReader("run lengths", {(".csv", ".tsv"): _is_table}, _open_file, _RunTable)

@@ -39,16 +39,18 @@ def find_tables(export: Export) -> list[str]:
         return []
     beside = [f"../{name}" for name in _entries(dirname(export.folder))[0]] if export.root == export.folder else []
     tops = {file: rows for file in [*_inside(export.folder, ""), *beside] if (rows := _top(export, file))}
-    if all(len(rows.columns) == 1 or is_submission(file) for file, rows in tops.items()):
+    names = {file: _names(rows) for file, rows in tops.items()}
+    folder = basename(export.folder)
+    files = [file for file in tops if not file.startswith("../") or _is_about(basename(file), names[file], folder)]
+    if all(len(tops[file].columns) == 1 or is_submission(file) for file in files):
         return []
     stems = {folded(stem_of(image)) for image in export.images}
-    found = []
-    for file, rows in tops.items():
-        names = [str(name).replace("\\", "/") for name in rows.columns[find_image_column(rows, None)]]
-        is_ours = not file.startswith("../") or _is_about(basename(file), names, basename(export.folder))
-        if is_ours and any(folded(stem_of(name)) in stems for name in names):
-            found.append(file)
+    found = [file for file in files if any(folded(stem_of(name)) in stems for name in names[file])]
     return found if any(len(tops[file].columns) > 1 and not is_submission(file) for file in found) else []
+
+
+def _names(rows: Rows) -> list[str]:
+    return [str(name).replace("\\", "/") for name in rows.columns[find_image_column(rows, None)]]
 
 
 def _is_about(table: str, names: list[str], folder: str) -> bool:
