@@ -25,6 +25,7 @@ from ._remote import Remote as Remote
 from ._serving import DecodeDetections as DecodeDetections
 from ._serving import Preprocess as Preprocess
 from ._sources.columnar.table import Table as Table
+from ._tf.augmenting import augment as augment
 from ._tf.graph import dataset as dataset
 from ._tf.resume import Resume as Resume
 

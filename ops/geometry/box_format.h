@@ -14,6 +14,8 @@ class BoxFormat {
         y_first_(spec["y_first"].Flag()),
         relative_(spec["relative"].Flag()) {}
 
+  bool relative() const { return relative_; }
+
   template <typename T>
   Box Read(const T* row, Size image) const {
     const auto read_axis = [&](const T* from, int side, double& low, double& high) {

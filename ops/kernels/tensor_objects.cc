@@ -33,6 +33,26 @@ Box CheckedBox(const Box& box, const float* given) {
        ", or give it the label -1 if it is padding");
 }
 
+// Boxes in the wrong unit would all be dropped, as too small or as out of view.
+void CheckUnit(const Input& boxes, const Input& labels, bool relative) {
+  int64_t fractions = 0, pixels = 0;
+  for (int64_t at = 0; at < labels.count(); ++at) {
+    if (labels.values<float>()[at] < 0) continue;
+    const float* box = boxes.values<float>() + 4 * at;
+    const float largest = *std::max_element(box, box + 4);
+    pixels += largest > 2;
+    fractions += largest > 0 && largest <= 2;
+  }
+  if (relative && pixels > fractions) {
+    Fail(ErrorKind::kBadArgument, "the boxes are in pixels, but box_format says that they are fractions");
+  }
+  const auto is_whole = [](float value) { return value == std::floor(value); };
+  const float* values = boxes.values<float>();
+  if (!relative && fractions && !pixels && !std::all_of(values, values + boxes.count(), is_whole)) {
+    Fail(ErrorKind::kBadArgument, "the boxes are fractions; pass a box_format that starts with \"rel_\"");
+  }
+}
+
 // One that is not a number was not labelled.
 Keypoint CheckedKeypoint(const float* values) {
   const float x = values[0], y = values[1], visibility = values[2];
@@ -71,6 +91,7 @@ void ObjectTensors::Check(int64_t batch_size) const {
   RequireTensor("the instance masks", masks, TF_UINT8, {batch_size, rows, kAnySide, kAnySide});
   RequireTensor("the flags \"crowd\"", crowd, TF_BOOL, {batch_size, rows});
   RequireTensor("the flags \"difficult\"", difficult, TF_BOOL, {batch_size, rows});
+  if (boxes) CheckUnit(*boxes, labels, box_format.value().relative());
 }
 
 std::vector<Object> ObjectTensors::Read(int64_t image, Size size) const {

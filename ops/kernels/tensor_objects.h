@@ -17,7 +17,7 @@ struct ObjectTensors {
   std::optional<Input> masks;             // uint8 [..., height, width]
   std::optional<Input> crowd, difficult;  // bool
 
-  // Throws unless the types and shapes are those above.
+  // Throws unless the types and shapes are those above, and the boxes can be in their format's unit.
   void Check(int64_t batch_size) const;
 
   // Returns one image's objects. The tensors must have passed Check.

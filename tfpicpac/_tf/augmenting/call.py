@@ -1,0 +1,145 @@
+"""One call of the op behind `tp.augment`: its inputs, what it is asked for, and the batch's parts that result."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from tfpicpac._base import arguments as check
+from tfpicpac._base import custom_ops
+from tfpicpac._dataset.objects import ObjectOptions
+from tfpicpac._dataset.pipeline import Pipeline, Size
+from tfpicpac._dataset.request import Request, Structure, map_parts
+from tfpicpac._tf.augmenting import white
+from tfpicpac._tf.augmenting.batch import BLENDED, OBJECTS, as_tensor, blend, described
+from tfpicpac._tf.augmenting.objects import Objects
+from tfpicpac._tf.augmenting.pictures import Pictures, read_pictures
+from tfpicpac._tf.parts import tensor_of
+
+
+class Call:
+    def __init__(self, pipeline: Pipeline, parts: Mapping[str, Any], images: Pictures, batched: bool) -> None:
+        self._pipeline, self._parts, self._images, self._batched = pipeline, parts, images, batched
+        self._request, self._inputs = Request(images.count), images.inputs("images")
+        self._sizes = pipeline.fixed_sizes(images.size)
+        self._asked: list[dict[str, Structure]] = [{} for _ in self._sizes]  # for each view
+        self._masks: Pictures | None = None
+        self._keeps_mask_type = False
+        self._objects: Objects | None = None
+        self._add_images()
+        if "targets" in parts:
+            self._add_targets(read_pictures("targets", parts["targets"], batched))
+        for view, asked in enumerate(self._asked if "matrices" in parts else ()):
+            asked["matrices"] = self._request.add("matrices", "float32", (3, 3), view=view)
+
+    def add_masks(self, fill: int | None, classes: int | None) -> None:
+        pipeline = self._pipeline
+        masks = self._masks = read_pictures("segmentation_masks", self._parts["segmentation_masks"], self._batched)
+        if masks.channels not in (1, None):
+            raise ValueError(
+                f"segmentation_masks must hold one class number a pixel, but have {masks.channels} channels; pass "
+                f"tf.argmax(masks, -1) with one_hot_masks={masks.channels}"
+            )
+        if not classes and (step := pipeline.find(lambda step: step._blends)):
+            raise ValueError(f"{step._type} gives a pixel two classes; pass one_hot_masks=their number, or use CutMix")
+        given = masks.values.dtype
+        if fill is None and not classes and given != tf.bool and (step := pipeline.find(lambda step: step._pads)):
+            raise ValueError(
+                f"{step._type} can pad the masks, which do not say what their classes are; pass mask_fill=0 if class 0 "
+                "is the background, or else mask_fill=255 and have the loss ignore it"
+            )
+        self._keeps_mask_type = not (classes or masks.encoded)
+        limits = (0, 1) if given == tf.bool else (given.min, given.max) if given.is_integer else (-(2**24), 2**24)
+        low, high = limits if self._keeps_mask_type else (tf.int32.min, tf.int32.max)
+        fill = (-1 if classes else 0) if fill is None else fill
+        fill = check.integer(f"mask_fill, for {given.name} masks,", fill, max(low, -(2**31)), min(high, 2**31 - 1))
+        self._inputs |= masks.inputs("segmentation_masks")
+        for view, asked in enumerate(self._asked):
+            asked["segmentation_masks"] = self._request.add(
+                "segmentation_masks",
+                "float32" if classes else "uint8" if given in (tf.uint8, tf.bool) else "int32",
+                pipeline.image_shape(self._sizes[view], classes or 1),
+                view=view,
+                classes=classes,
+                channels_first=pipeline.data_format == "channels_first",
+                fill=fill,
+            )
+
+    def add_objects(self, options: ObjectOptions, keypoint_names: Sequence[str] | None) -> None:
+        """Adds those that the batch has, if any."""
+        pipeline = self._pipeline
+        if not (named := [name for name in OBJECTS if name in self._parts]):
+            if not self._masks and (step := pipeline.find(lambda step: step._needs_objects)):
+                raise ValueError(f'{step._type} needs "bounding_boxes" or "segmentation_masks" in the batch')
+            return
+        pipeline.check_labels_objects(named[0])
+        objects = Objects(self._parts, self._batched, options.box_format, options.max_boxes, pipeline.most_images)
+        self._objects = objects
+        self._inputs |= objects.inputs()
+        rules = options.rules | {"keypoint_flip": objects.keypoint_flip(keypoint_names, pipeline)}
+        box_format = options.box_format and options.box_format._asdict()
+        self._request.settings |= {"objects": rules, "box_format": box_format}
+        for view, asked in enumerate(self._asked):
+            asked |= objects.ask(self._request, view, self._sizes[view])
+
+    def run(self, seed: tf.Tensor) -> dict[str, Any]:
+        """Returns the parts that have changed."""
+        pipeline, request = self._pipeline, self._request
+        blended = [name for name in BLENDED if name in self._parts and pipeline.most_images > 1]
+        mixture = tuple(
+            request.add(kind, dtype, (pipeline.most_images,), mixed=pipeline.most_images)
+            for kind, dtype in (("positions", "int64"), ("shares", "float32"))
+            if blended
+        )
+
+        def call_op(inputs: white.Inputs, white_level: float | None) -> list[tf.Tensor]:
+            options = pipeline.spec() | request.settings | {"white": white_level}
+            options["one_depth"] = not pipeline.has_one_white
+            return custom_ops.library().tfpicpac_augment(
+                seed,
+                list(inputs.values()),
+                types=[tf.as_dtype(output["dtype"]) for output in request.outputs],
+                spec=custom_ops.spec(**options, outputs=request.outputs, inputs=list(inputs)),
+            )
+
+        arrays = white.on_their_scale(pipeline, self._inputs, call_op)
+        *views, mixed = map_parts((*self._asked, mixture), lambda part: tensor_of(part, arrays))
+        views = [self._restore(made) for made in views]
+        parts = {name: tuple(view[name] for view in views) for name in views[0]} if pipeline.has_views else views[0]
+        return parts | {name: blend(name, as_tensor(name, self._parts[name]), *mixed) for name in blended}
+
+    def _add_images(self) -> None:
+        pipeline, images = self._pipeline, self._images
+        if channels := pipeline.channels or images.channels:
+            pipeline.check_channel_count(channels)
+        for view, (asked, size) in enumerate(zip(self._asked, self._sizes, strict=True)):
+            output = pipeline.image_output(view, channels=channels)
+            asked["images"] = self._request.add(
+                "images", pipeline.dtype, pipeline.image_shape(size, channels), **output
+            )
+
+    def _add_targets(self, targets: Pictures) -> None:
+        pipeline, images = self._pipeline, self._images
+        self._inputs |= targets.inputs("targets")
+        channels = self._request.settings["target_channels"] = targets.channels or pipeline.channels or 3
+        scale = targets.size[0] // images.size[0] if targets.size and images.size else None
+        for view, (asked, size) in enumerate(zip(self._asked, self._sizes, strict=True)):
+            scaled: Size | None = (size[0] * scale, size[1] * scale) if size and scale else None
+            image, shape = pipeline.image_output(view, channels=channels), pipeline.image_shape(scaled, channels)
+            asked["targets"] = self._request.add("targets", pipeline.dtype, shape, image=image)
+
+    def _restore(self, made: dict[str, Any]) -> dict[str, Any]:
+        """Gives one view's tensors the types and axes that their parts came with."""
+        parts = self._objects.restore(made) if self._objects else made
+        if self._masks and self._keeps_mask_type:
+            masks = tf.cast(parts["segmentation_masks"], self._masks.values.dtype)
+            channel_axis = 1 if self._pipeline.data_format == "channels_first" else 3
+            parts["segmentation_masks"] = masks if self._masks.has_channel_axis else tf.squeeze(masks, channel_axis)
+        if not self._batched:
+            parts = tf.nest.map_structure(lambda tensor: tensor[0], parts)
+        if "matrices" in parts:
+            earlier = as_tensor("matrices", self._parts["matrices"])
+            if not earlier.shape.is_compatible_with(parts["matrices"].shape):
+                raise ValueError(f"matrices must be [batch, 3, 3], but are {described(earlier)}")
+            parts["matrices"] = tf.cast(parts["matrices"], earlier.dtype) @ earlier
+        return parts
