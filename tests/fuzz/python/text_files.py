@@ -16,14 +16,22 @@ TABLES = [
     "sep=;\nImages;;\n\nFile Name;Class;n\na.png;1;1.000,5\nb.png;2;1\xa0200\n;;\n",
     'id\tlabel\tzip\n"a"\t0,5\t007\nb\t-1e3\t9007199254740993\n',
     "\ufeffcat|a.png\r\ndog|b.png\r\n",
+    "filename, cat, dog\na.png, 1, 1\nb.png, 0, 1\n",
+    "id,tags,caption\na,cat dog,One\nb,cat,Two\na,emu,Three\n",
+]
+LINES = [
+    '{"file_name": "a.png", "label": "cat", "n": [1, 2]}\n{"file_name": "b.png", "label": "dog", "n": [3, 4]}',
+    '{"file_name": "a.png", "objects": {"bbox": [[10, 5, 20, 10]], "categories": [0]}}\n{"file_name": "b.png"}',
 ]
 LISTS = ["a.png\nb.png\n", '# comment\npath label\n"a.png" 3\r\nb.png   big dog\n', "a\t1\nb\t2", "a 1\nb 2"]
+LISTS += ["a.png b.png", "cat dog\na.png 1 -1\nb.png 1 1", "a.png 10,5,30,15,0 1,1,2,2,1\nb.png"]
 BOXES = [
     "filename,width,height,class,xmin,ymin,xmax,ymax,farm\na.png,40,20,cat,10,5,30,15,3\nb.png,40,20,,,,,,4\n",
     "image;label;cx;cy;w;h;iscrowd;split\na.png;2.0;20,5;10;20;10;1;train\n./a.png;0;5;5;2;2;0;val\n",
     'image,class,xywh,difficult\na.png,cat,"[10, 5, 20, 10]",no\nb.png,dog,"(0.5 1 2 3)",\n',
     "ImageID,LabelName,XMin,XMax,YMin,YMax\na,cat,0.25,0.75,0.25,0.75",
     "a.png,10,5,30,15,cat\nb.png,1,1,2,2,dog\n",
+    "ImageId_ClassId,EncodedPixels\na.png_1,1 5 21 5\na.png_2,\nb.png_1,700 30\n",
 ]
 ROW = "0 0.5 0.5 0.5 0.5"
 ROWS = [f"{ROW}\n# no\n1 0,5 0,5 0,2 0,2 17\n", "0 .25 .25 .75 .25 .5 .75", f"{ROW} .5 .25 2 0 0 0", "0;.5;.5;1;1"]
@@ -67,6 +75,8 @@ CASES = [
     reading(lambda path: list_files(path, split="train", classes=["café", "1"]), "t.tsv", TABLES, IMAGES),
     importing("t.csv", TABLES, IMAGES, "t.csv"),
     importing("t.txt", LISTS, IMAGES, "t.txt"),
+    importing("t.csv", TABLES, IMAGES),
+    importing("metadata.jsonl", LINES, IMAGES),
     importing("t.csv", BOXES, IMAGES),
     importing("t.csv", BOXES, IMAGES, "t.csv", format="boxes", split="train", classes=["a", "b", "cat"]),
     importing("a.txt", ROWS, IMAGES),

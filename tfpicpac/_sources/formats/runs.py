@@ -107,9 +107,9 @@ def _run_along_rows(sample: Sequence[Runs]) -> bool:
     down = along = 0.0  # the mean share of a mask's pixels that lack their neighbour in the next column, or row
     for runs in oblong:
         pixels = runs.to_mask().ravel("F").astype(bool)
-        area = max(np.count_nonzero(pixels), 1) * len(oblong)
-        down += np.count_nonzero(pixels[: -runs.height] & ~pixels[runs.height :]) / area
-        along += np.count_nonzero(pixels[: -runs.width] & ~pixels[runs.width :]) / area
+        area = max(int(pixels.sum()), 1) * len(oblong)
+        down += int((pixels[: -runs.height] & ~pixels[runs.height :]).sum()) / area
+        along += int((pixels[: -runs.width] & ~pixels[runs.width :]).sum()) / area
     return along < 0.25 and down > 3 * along + 0.1
 
 

@@ -67,7 +67,8 @@ def has_grey_area(mask: np.ndarray) -> bool:
     rows, columns = (side // _BLOCK for side in mask.shape)
     blocks = mask[: rows * _BLOCK, : columns * _BLOCK].reshape(rows, _BLOCK, columns, _BLOCK)
     darkest, lightest = blocks.min(axis=1).min(axis=2), blocks.max(axis=1).max(axis=2)
-    return np.count_nonzero((darkest >= 32) & (lightest < 224) & (lightest - darkest <= _JPEG_NOISE)) >= _MIN_BLOCKS
+    are_grey = (darkest >= 32) & (lightest < 224) & (lightest - darkest <= _JPEG_NOISE)
+    return int(are_grey.sum()) >= _MIN_BLOCKS
 
 
 def flat_values(path: str) -> list[int] | None:
