@@ -164,3 +164,8 @@ def test_a_bad_image_is_named_by_its_row():
     images[5, 0, 0] = 2**40
     with pytest.raises(tp.DataError, match="row 5: the image holds the integer 1099511627776"):
         list(tp.batches(images))
+
+
+def test_arrays_cannot_be_linked(tmp_path):
+    with pytest.raises(ValueError, match="row 0 has an image in memory"):
+        tp.import_data(IMAGES, tmp_path / "a.db", copy=False)

@@ -1,7 +1,7 @@
 """A table in memory, as a dataset sees it: a database whose images stay where they are."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -61,8 +61,23 @@ class TableStore(RecordStore):
         with located(self.place(position)):
             images = (column[position] for column in (listing.images, listing.targets) if column is not None)
             fields = tuple(map(self._stored, images))
-        label, name, types = float(self._labels[position]), listing.filenames[position], (_IMAGE_FIELD,) * len(fields)
-        return Record(position, label, 0, name, None, fields, {}, types, {}, self.place(position), self.max_pixels)
+        return Record(
+            id=position,
+            label=float(self._labels[position]),
+            label2=0,
+            filename=listing.filenames[position],
+            original_size=None,
+            fields=fields,
+            columns={},
+            _field_types=(_IMAGE_FIELD,) * len(fields),
+            _extras={},
+            _links={},
+            _place=self.place(position),
+            _max_pixels=self.max_pixels,
+        )
+
+    def prefetch(self, positions: Iterable[int]) -> None:
+        """Nothing is far away."""
 
     def place(self, position: int) -> str:
         return self._listing.row(position)

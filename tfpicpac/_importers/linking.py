@@ -2,6 +2,7 @@
 
 from tfpicpac._base.terminal import counted
 from tfpicpac._records.links import Link
+from tfpicpac._sources.files import InMemoryFile
 from tfpicpac._sources.reading.model import Sample
 
 COPY_INSTEAD = "import a copy, by leaving out copy=False (--no-copy)"
@@ -15,6 +16,8 @@ def refuse_changes(**options: object) -> None:
 
 
 def link_image(sample: Sample, image: bytes) -> dict[bytes, Link]:
+    if isinstance(sample.path, InMemoryFile) or isinstance(sample.target, InMemoryFile):
+        raise ValueError(f"{sample.place} has an image in memory, which cannot be linked; {COPY_INSTEAD}")
     if not sample.embedded:
         return {image: Link(sample.path)}
     if sample.offset is None:
