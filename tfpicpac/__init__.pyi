@@ -1,4 +1,5 @@
 from . import map_back as map_back
+from . import samplers as samplers
 from . import targets as targets
 from . import tools as tools
 from . import transforms as transforms

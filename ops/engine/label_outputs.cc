@@ -8,7 +8,17 @@
 namespace tfpicpac {
 namespace {
 
-// A float32 output of `shape`. `add(sample, share, sum)` adds that share of one record's value to the sum.
+// `add(sample, share, sum)` adds that share of one record's value to the sum.
+template <typename Add>
+void AddShares(Job& job, bool mixed, const Add& add, float* sum) {
+  if (!mixed) return add(job.sample(), 1.f, sum);
+  for (const Placement& placement : job.layout(0).placements) {
+    placement.sample->WithErrorContext(
+        [&] { add(*placement.sample, static_cast<float>(placement.share), sum); });
+  }
+}
+
+// A float32 output of `shape`, which AddShares fills.
 template <typename Add>
 Output Blend(const Spec& output, const Shape& shape, Add add) {
   RequireType(output, DType::kFloat32);
@@ -16,11 +26,7 @@ Output Blend(const Spec& output, const Shape& shape, Add add) {
   return [=, mixed = output["blend"].Flag()](Job& job, Stack& stack, int64_t index) {
     float* sum = static_cast<float*>(stack.Slot(index, shape));
     std::fill_n(sum, count, 0.f);
-    if (!mixed) return add(job.sample(), 1.f, sum);
-    for (const Placement& placement : job.layout(0).placements) {
-      placement.sample->WithErrorContext(
-          [&] { add(*placement.sample, static_cast<float>(placement.share), sum); });
-    }
+    AddShares(job, mixed, add, sum);
   };
 }
 
@@ -81,18 +87,26 @@ Output BlendedColumn(const Spec& output, const Spec&) {
 }
 
 // The product of the options `column` and `class_weights`, where they are given. A stand-in has the weight 0.
+// With the option `each_pixel_of`, it is repeated for each pixel of a `view` of the image or of the target.
 Output SampleWeights(const Spec& output, const Spec& all) {
+  RequireType(output, DType::kFloat32);
   std::optional<NumberColumn> column;
   if (!output["column"].null()) column.emplace(output["column"]);
   const std::vector<float> by_class = output["class_weights"].Numbers<float>();
-  const Output product =
-      Blend(output, {}, [=, classes = ClassTables(all)](const Sample& sample, float share, float* sum) {
-        const float of_class = by_class.empty() ? 1 : by_class[ClassBelow(by_class.size(), classes, sample)];
-        *sum += share * of_class * (column ? column->At(sample, 0) : 1);
-      });
-  return [product](Job& job, Stack& stack, int64_t index) {
-    product(job, stack, index);
-    if (job.stand_in()) *static_cast<float*>(stack.Slot(index, {})) = 0;
+  const auto add = [=, classes = ClassTables(all)](const Sample& sample, float share, float* sum) {
+    const float of_class = by_class.empty() ? 1 : by_class[ClassBelow(by_class.size(), classes, sample)];
+    *sum += share * of_class * (column ? column->At(sample, 0) : 1);
+  };
+  const bool mixed = output["blend"].Flag();
+  const bool each_pixel = !output["each_pixel_of"].null();
+  const bool of_target = each_pixel && output["each_pixel_of"].Choice<bool>({"image", "target"});
+  const int view = each_pixel ? output["view"].Integer() : 0;
+  return [=](Job& job, Stack& stack, int64_t index) {
+    float weight = 0;
+    AddShares(job, mixed, add, &weight);
+    const Size size = each_pixel ? (of_target ? job.target() : job).plan(view).size() : Size{1, 1};
+    void* slot = stack.Slot(index, each_pixel ? Shape{size.height, size.width} : Shape{});
+    std::fill_n(static_cast<float*>(slot), size_t(size.height) * size.width, job.stand_in() ? 0.f : weight);
   };
 }
 

@@ -21,7 +21,7 @@ class ReadAhead {
       : cold_(cold) {
     if (!cold.load(std::memory_order_relaxed)) return;
     for (const int64_t position : positions) {
-      if (position < source.size()) source.Prefetch(position);
+      if (position >= 0 && position < source.size()) source.Prefetch(position);
     }
     for (const int64_t position : positions) {
       if (position < source.size()) source.PrefetchLinked(position);
@@ -59,7 +59,7 @@ Loader::Loader(const Spec& spec)
   }
 }
 
-void Loader::LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key, bool padding,
+void Loader::LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key,
                         std::vector<Stack>& stacks, int64_t index) const {
   thread_local Arena arena;
   const InStage stage(Stage::kSample);
@@ -67,7 +67,7 @@ void Loader::LoadSample(const Source& source, const Pool& pool, int64_t position
   LoadOrReplace(source, position, on_error_, partners, Derive(key, kStandInOrder),
                 [&](int64_t chosen, bool stand_in) {
                   arena.Reset();
-                  Job job(pipeline_, source, chosen, key, stand_in || padding, arena, &partners);
+                  Job job(pipeline_, source, chosen, key, stand_in, arena, &partners);
                   for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i](job, stacks[i], index);
                 });
 }
@@ -76,12 +76,10 @@ std::vector<Array> Loader::Load(const Source& source, const Pool& pool, const in
                                 const uint64_t* keys, int64_t count) const {
   if (count == 0) Fail(ErrorKind::kBadArgument, "the batch is empty; pass at least one image");
   std::vector<int64_t> records(positions, positions + count);
-  for (int64_t& position : records) position = std::max(position, ~position);
   const ReadAhead ahead(source, records, cold_);
   std::vector<Stack> stacks;
   for (const DType type : types_) stacks.emplace_back(type, count, *buffers_);
-  for (int64_t i = 0; i < count; ++i)
-    LoadSample(source, pool, records[i], keys[i], positions[i] < 0, stacks, i);
+  for (int64_t i = 0; i < count; ++i) LoadSample(source, pool, records[i], keys[i], stacks, i);
   source.Finish();
   std::vector<Array> arrays;
   for (Stack& stack : stacks) arrays.push_back(std::move(stack).Finish());

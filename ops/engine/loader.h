@@ -14,13 +14,13 @@ class Loader {
  public:
   explicit Loader(const Spec& spec);
 
-  // An array for each of the spec's outputs. Positions are as in a Pick. Stand-ins come from `pool`. Errors
+  // An array for each of the spec's outputs. Partners and stand-ins come from `pool`. Errors
   // name the sample's origin.
   std::vector<Array> Load(const Source& source, const Pool& pool, const int64_t* positions,
                           const uint64_t* keys, int64_t count) const;
 
  private:
-  void LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key, bool padding,
+  void LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key,
                   std::vector<Stack>& stacks, int64_t index) const;
 
   Pipeline pipeline_;

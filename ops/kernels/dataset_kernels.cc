@@ -2,6 +2,7 @@
 
 #include "ops/engine/loader.h"
 #include "ops/kernels/kernel.h"
+#include "ops/order/starts.h"
 
 namespace tfpicpac {
 namespace {
@@ -17,17 +18,19 @@ class SampleKernel : public Kernel {
 
   void Run(const Call& call) const override {
     const Pool pool = AsPool(call.input(3), sampler_.size());
-    const std::vector<Pick> picks =
-        sampler_.Step(pool, call.input(0).scalar<int64_t>("seed"), call.input(1).scalar<int64_t>("pass_key"),
-                      call.input(2).scalar<int64_t>("step"));
+    const int64_t seed = call.input(0).scalar<int64_t>("seed");
+    const int64_t pass_key = call.input(1).scalar<int64_t>("pass_key");
+    const int64_t step = call.input(2).scalar<int64_t>("step");
+    const std::vector<Pick> picks = sampler_.Step(pool, seed, pass_key, step);
+    const std::vector<int64_t> candidates = sampler_.Candidates(pool, seed, pass_key, step);
     const Shape shape{static_cast<int64_t>(picks.size())};
     std::vector<Array> arrays{NewArray(DType::kInt64, shape), NewArray(DType::kInt64, shape),
-                              NewArray(DType::kBool, shape)};
+                              NewArray(DType::kInt64, {static_cast<int64_t>(candidates.size())})};
     for (size_t i = 0; i < picks.size(); ++i) {
       arrays[0].values<int64_t>()[i] = picks[i].position;
       arrays[1].values<uint64_t>()[i] = picks[i].key;
-      arrays[2].values<bool>()[i] = picks[i].position >= 0;
     }
+    std::copy(candidates.begin(), candidates.end(), arrays[2].values<int64_t>());
     call.SetOutputs(std::move(arrays));
   }
 
@@ -37,8 +40,21 @@ class SampleKernel : public Kernel {
 
 const Op<SampleKernel> kSample({"TfpicpacSample",
                                 {"seed: int64", "pass_key: int64", "step: int64", "pool: int64"},
-                                {"positions: int64", "keys: int64", "counts: bool"},
+                                {"positions: int64", "keys: int64", "candidates: int64"},
                                 {}});
+
+class FirstStepKernel : public Kernel {
+ public:
+  explicit FirstStepKernel(const Spec&) {}
+
+  void Run(const Call& call) const override {
+    Array step = NewArray(DType::kInt64, {});
+    *step.values<int64_t>() = FirstStep(call.input(0).scalar<int64_t>("token"));
+    call.SetOutput(0, std::move(step));
+  }
+};
+
+const Op<FirstStepKernel> kFirstStep({"TfpicpacFirstStep", {"token: int64"}, {"step: int64"}, {}});
 
 class BatchKernel : public Kernel {
  public:

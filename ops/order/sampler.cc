@@ -6,65 +6,60 @@
 #include "ops/common/random.h"
 
 namespace tfpicpac {
-namespace {
-
-constexpr int64_t kMaxCount = int64_t{1} << 52;
-enum Purpose : uint64_t { kOrder, kWithinGroup, kDraws };
-
-}  // namespace
 
 Sampler::Sampler(const Spec& spec)
-    : batch_size_(spec["batch_size"].Integer(1)),
-      shards_(spec["shards"].Integer(1)),
-      shuffle_(spec["shuffle"].Flag()),
-      repeat_(spec["repeat"].Flag()),
-      one_order_(spec["one_order"].Flag()) {
-  for (const Spec& group : spec["groups"].Items()) {
-    starts_.push_back(starts_.back() + group[0].Integer(1, kMaxCount - starts_.back()));
-    quota_starts_.push_back(quota_starts_.back() + group[1].Integer(0, kMaxCount - quota_starts_.back()));
-  }
-  if (size() == 0 || quota_starts_.back() != size()) {
-    Fail(ErrorKind::kBadArgument, "the sampler's quotas add up to ", quota_starts_.back(), ", not ", size());
-  }
-}
+    : stream_{spec["size"].Integer(1, kMaxPoolSize), spec["shards"].Integer(1), spec["shuffle"].Flag()},
+      batch_size_(spec["batch_size"].Integer(1)),
+      all_full_(spec["all_full"].Flag()),
+      candidates_(spec["candidates"].null() ? 0 : spec["candidates"].Integer()),
+      order_(OrderType::Find("order", spec["order"]["type"].String())(spec["order"], stream_)) {}
 
-int64_t Sampler::IndexAt(uint64_t key, int64_t place) const {
-  const int64_t epoch = one_order_ ? 0 : place / size();
-  int64_t slot = place % size();
-  if (shuffle_) slot = Permute(slot, size(), Derive(Derive(key, kOrder), epoch));
-  if (starts_.size() == 2) return slot;
-
-  // A group's records are dealt like cards, across epochs: none comes again until all have come.
-  const size_t group =
-      std::upper_bound(quota_starts_.begin(), quota_starts_.end(), slot) - quota_starts_.begin() - 1;
-  const int64_t count = starts_[group + 1] - starts_[group];
-  const int64_t dealt =
-      epoch * (quota_starts_[group + 1] - quota_starts_[group]) + slot - quota_starts_[group];
-  const uint64_t deck = Derive(Derive(Derive(key, kWithinGroup), group), dealt / count);
-  return starts_[group] + (shuffle_ ? Permute(dealt % count, count, deck) : dealt % count);
-}
-
-std::vector<Pick> Sampler::Step(const Pool& pool, uint64_t seed, uint64_t pass_key, int64_t step) const {
+Sampler::Batch Sampler::BatchAt(const Pool& pool, int64_t step) const {
   if (step < 0 || step > (INT64_MAX / 2) / batch_size_) {
     Fail(ErrorKind::kBadArgument, "step ", step, " is out of range");
   }
-  if (pool.size != size())
+  if (pool.size != size()) {
     Fail(ErrorKind::kBadArgument, "the pool has ", pool.size, " positions, not ", size());
-  int64_t first = step * batch_size_, count = batch_size_;
-  if (!repeat_) {
-    // Shards take steps in turn, and share the records of the last round equally.
-    const int64_t round_start = step / shards_ * shards_ * batch_size_;
-    count = std::clamp<int64_t>((size() - round_start + shards_ - 1) / shards_, 0, batch_size_);
-    first = round_start + step % shards_ * count;
   }
+  const int64_t shard = step % stream_.shards, round = step / stream_.shards;
+  if (all_full_) return {shard, round * batch_size_, batch_size_};
+
+  // Shards that run in lockstep need equally many steps. So one that would have nothing left for the last
+  // round keeps a record back for it.
+  const int64_t length = stream_.ShareOf(shard, size());
+  const int64_t last_round = (stream_.ShareOf(0, size()) - 1) / batch_size_;
+  const bool keeps_one = batch_size_ > 1 && length > 1 && length == last_round * batch_size_;
+  const auto start_of = [&](int64_t number) {
+    return keeps_one && number == last_round ? length - 1 : std::min(number * batch_size_, length);
+  };
+  return {shard, start_of(round), start_of(round + 1) - start_of(round)};
+}
+
+StreamPlace Sampler::PlaceOf(int64_t shard, int64_t in_shard) const {
+  const int64_t round_size = batch_size_ * stream_.shards, round_start = in_shard / batch_size_ * round_size;
+  const int64_t in_round = all_full_ ? round_size : std::min(round_size, size() - round_start);
+  return {round_start + stream_.SharedBefore(shard, in_round) + in_shard % batch_size_, shard, in_shard};
+}
+
+std::vector<Pick> Sampler::Step(const Pool& pool, uint64_t seed, uint64_t pass_key, int64_t step) const {
+  const Batch batch = BatchAt(pool, step);
   const uint64_t key = Derive(seed, pass_key);
   std::vector<Pick> picks;
-  picks.reserve(count);
-  for (int64_t place = first; place < first + count; ++place) {
-    const int64_t position = pool[IndexAt(key, place)];
-    picks.push_back({repeat_ || place < size() ? position : ~position, Derive(Derive(key, kDraws), place)});
+  picks.reserve(batch.count);
+  for (int64_t i = 0; i < batch.count; ++i) {
+    const StreamPlace place = PlaceOf(batch.shard, batch.first + i);
+    picks.push_back({pool[order_->IndexAt(key, place)], Derive(Derive(key, kDraws), place.in_stream)});
   }
   return picks;
+}
+
+std::vector<int64_t> Sampler::Candidates(const Pool& pool, uint64_t seed, uint64_t pass_key,
+                                         int64_t step) const {
+  const Batch batch = BatchAt(pool, step);
+  std::vector<int64_t> positions =
+      order_->Candidates(Derive(seed, pass_key), PlaceOf(batch.shard, batch.first), candidates_);
+  for (int64_t& position : positions) position = pool[position];
+  return positions;
 }
 
 }  // namespace tfpicpac

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "ops/common/spec.h"
+#include "ops/order/order.h"
 
 namespace tfpicpac {
 
@@ -17,29 +19,38 @@ struct Pool {
 };
 
 struct Pick {
-  int64_t position;  // its complement, which is negative, if it is a stand-in that evens out shards
-  uint64_t key;      // of the sample's random draws
+  int64_t position;
+  uint64_t key;  // of the sample's random draws
 };
 
-// The stream is a run of epochs, each as long as the pool. The pool is cut into groups (one, unless classes
-// are balanced or sources weighted), and each group has a quota of every epoch's places.
+// Cuts an order's stream into batches, which the shards take in turn.
 class Sampler {
  public:
   explicit Sampler(const Spec& spec);
 
-  // The pool's size that the groups add up to.
-  int64_t size() const { return starts_.back(); }
+  // The size that a pool must have.
+  int64_t size() const { return stream_.size; }
 
   std::vector<Pick> Step(const Pool& pool, uint64_t seed, uint64_t pass_key, int64_t step) const;
 
- private:
-  int64_t IndexAt(uint64_t key, int64_t place) const;
+  // Returns the positions that the step's partners and stand-ins come from. None means the whole pool.
+  std::vector<int64_t> Candidates(const Pool& pool, uint64_t seed, uint64_t pass_key, int64_t step) const;
 
-  int64_t batch_size_, shards_;
-  bool shuffle_, repeat_;
-  bool one_order_;                        // whether all epochs of a pass share their order
-  std::vector<int64_t> starts_{0};        // of each group in the pool
-  std::vector<int64_t> quota_starts_{0};  // of each group among an epoch's places, before they are shuffled
+ private:
+  struct Batch {
+    int64_t shard;
+    int64_t first;  // among the shard's places
+    int64_t count;
+  };
+
+  Batch BatchAt(const Pool& pool, int64_t step) const;
+  StreamPlace PlaceOf(int64_t shard, int64_t in_shard) const;
+
+  Stream stream_;
+  int64_t batch_size_;
+  bool all_full_;       // whether every step that is asked for has a full batch
+  int64_t candidates_;  // how many a step needs
+  std::unique_ptr<Order> order_;
 };
 
 }  // namespace tfpicpac

@@ -4,6 +4,7 @@
 
 #include "ops/engine/loader.h"
 #include "ops/engine/stand_ins.h"
+#include "ops/order/starts.h"
 #include "ops/python/arrays.h"
 
 namespace tfpicpac {
@@ -38,6 +39,13 @@ std::pair<Int64s, Int64s> Picks(const Sampler& sampler, int64_t seed, int64_t pa
     keys.mutable_at(i) = picks[i].key;
   }
   return {positions, keys};
+}
+
+Int64s CandidatesOf(const Sampler& sampler, int64_t seed, int64_t pass_key, int64_t step,
+                    const std::optional<Int64s>& pool) {
+  const std::vector<int64_t> positions =
+      sampler.Candidates(PoolOf(pool, sampler.size()), seed, pass_key, step);
+  return Int64s(positions.size(), positions.data());
 }
 
 template <typename Text>
@@ -114,8 +122,10 @@ std::vector<std::tuple<py::bytes, int64_t, py::bytes>> SkippedRecords() {
 const Submodule kEngine("engine", [](py::module_& module) {
   module.def("fixed_sizes", FixedSizes, "spec"_a, "height"_a, "width"_a);
   module.def("skipped", SkippedRecords);
+  module.def("set_first_step", SetFirstStep, "token"_a, "step"_a);
   BindFromSpec<Sampler>(module, "Sampler")
-      .def("picks", Picks, "seed"_a, "pass_key"_a, "step"_a, "pool"_a = py::none());
+      .def("picks", Picks, "seed"_a, "pass_key"_a, "step"_a, "pool"_a = py::none())
+      .def("candidates", CandidatesOf, "seed"_a, "pass_key"_a, "step"_a, "pool"_a = py::none());
   py::class_<Engine>(module, "Engine")
       .def(py::init([](const std::string& text, const std::vector<Bytes>& files) {
              const auto make = [&](const Spec& spec) { return std::make_unique<Engine>(spec, files); };

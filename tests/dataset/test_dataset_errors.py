@@ -205,7 +205,7 @@ def test_a_stand_in_need_not_have_the_size_of_the_record_that_it_replaces(tmp_pa
     outputs = ("images", "segmentation_masks", "sample_weights")
     dataset = tp.dataset(tmp_path / "a.db", outputs=outputs, batch_size=1, repeat=True, seed=0, on_error="skip")
     batches = list(dataset.take(4).as_numpy_iterator())
-    assert sorted(weights[0] for _, _, weights in batches) == [0, 1, 1, 1]
+    assert sorted(weights.mean() for _, _, weights in batches) == [0, 1, 1, 1]
     for images, masks, _ in batches:
         (at,) = number_of(images)
         assert images.shape == (1, 4 + at, 4 + at, 3)

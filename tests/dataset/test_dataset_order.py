@@ -1,7 +1,8 @@
 """Which records a dataset delivers, and when."""
 
-from collections import Counter
+from types import SimpleNamespace
 
+import keras
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -110,12 +111,23 @@ def test_start_step_and_shards_are_slices_of_one_stream(photos):
     np.testing.assert_array_equal(batches(3, shard=(1, 2), start_step=6), whole[7::2])
 
 
-@pytest.mark.parametrize(("count", "batch_size"), [(2, 8), (3, 50), (4, 25)])
-def test_shards_of_a_pass_are_disjoint_complete_and_equally_long(hundred_and_one, count, batch_size):
-    options = {"outputs": ("ids", "sample_weights"), "batch_size": batch_size, "shuffle": False}
-    shards = [joined(tp.dataset(hundred_and_one, shard=(index, count), **options)) for index in range(count)]
-    assert {len(weights) for _, weights in shards} == {-(-101 // count)}
-    assert sorted(np.concatenate([found[weights == 1] for found, weights in shards])) == list(range(101))
+@pytest.mark.parametrize("sampler", [None, tp.samplers.Blocks(window=2, block_size=3)])
+@pytest.mark.parametrize(("count", "batch_size"), [(2, 8), (3, 50), (4, 25), (7, 2), (2, 50), (3, 1), (103, 4)])
+def test_shards_of_a_pass_have_each_record_once(hundred_and_one, count, batch_size, sampler):
+    options = {"outputs": "ids", "batch_size": batch_size, "shuffle": False, "sampler": sampler}
+    shards = [tp.batches(hundred_and_one, shard=(index, count), **options) for index in range(count)]
+    batches = [batch for shard in shards for batch in shard]
+    assert sorted(np.concatenate(batches)) == list(range(101))
+    assert all(1 <= len(batch) <= batch_size for batch in batches)
+    assert sum(map(len, shards)) == len(batches)
+    if batch_size > 1 and count <= 101:  # otherwise there are too few records for equally many batches
+        assert len(set(map(len, shards))) == 1
+
+
+def test_shards_that_drop_the_remainder_have_only_full_batches(hundred_and_one):
+    options = {"batch_size": 25, "shuffle": False, "drop_remainder": True}
+    shards = [ids(hundred_and_one, shard=(index, 4), **options) for index in range(4)]
+    assert shards == np.arange(100).reshape(4, 25).tolist()
 
 
 def test_a_seed_gives_the_same_pixels_at_any_thread_count(photos):
@@ -159,44 +171,19 @@ def test_an_iterator_checkpoint_is_small_and_resumes_exactly(photos, tmp_path):
     assert sum(file.stat().st_size for file in tmp_path.iterdir()) < 8000
 
 
-def test_balance_meets_ratios_and_uses_every_record_in_turn(tmp_path):
-    path = numbered(tmp_path / "a.db", ["common"] * 990 + ["rare"] * 10)
-    for balance, rare in [(True, 500), ({"rare": 3}, 750), ([9, 1], 100), ({0: 0}, 1000)]:
-        counts = Counter(ids(path, balance=balance, batch_size=500, seed=0))
-        assert sum(counts.values()) == 1000 and {counts[at] for at in range(990, 1000)} == {rare // 10}
-    two_epochs = ids(path, 2, balance=True, batch_size=1000, seed=0, repeat=True)
-    assert set(two_epochs) == set(range(1000))
-    assert 20 < sum(at >= 990 for at in two_epochs[:100]) < 80
-
-
-def test_balance_of_a_thousand_classes(tmp_path):
-    path = numbered(tmp_path / "a.db", [*range(1000), *[0] * 1000])
-    labels = joined(tp.dataset(path, outputs="labels", balance=True, batch_size=500))
-    assert np.bincount(labels).tolist() == [2] * 1000
-
-
-def test_databases_mix_by_weight_and_agree_on_class_names(tmp_path):
-    large = numbered(tmp_path / "a.db", ["cat", "dog"] * 45)
-    small = numbered(tmp_path / "b.db", ["eel", "cat"] * 5, first=90)
-    dataset = tp.dataset([large, small], outputs=("ids", "labels"), source_weights=[1, 3], seed=0)
-    found, labels = joined(dataset)
-    assert (len(found), (found >= 90).sum()) == (100, 75)
-    names = ["cat", "dog"] * 45 + ["eel", "cat"] * 5
-    assert [dataset.class_names[label] for label in labels] == [names[at] for at in found]
-    assert ids(str(tmp_path / "*.db"), shuffle=False) == list(range(100))
-
-
-def test_a_databases_weight_is_divided_among_the_classes_that_it_has(tmp_path):
-    source = [numbered(tmp_path / "a.db", ["cat"] * 15 + ["dog"] * 3), numbered(tmp_path / "b.db", ["eel"] * 2)]
-    labels = joined(tp.dataset(source, outputs="labels", balance=True, source_weights=[1, 1]))
-    assert np.bincount(labels).tolist() == [5, 5, 10]
-    assert np.bincount(joined(tp.dataset(source, outputs="labels", balance=[1000, 1, 0]))).tolist() == [19, 1]
-
-
 def test_shards_are_not_sharded_again_and_their_last_batch_may_be_short(tmp_path):
     dataset = tp.dataset(numbered(tmp_path / "a.db", 12), outputs="ids", batch_size=4, shuffle=False, shard=(0, 2))
     assert dataset.options().experimental_distribute.auto_shard_policy == tf.data.experimental.AutoShardPolicy.OFF
     assert [len(batch) for batch in dataset] == [4, 2]
+
+
+def test_a_shard_that_keras_would_shard_again_is_refused(hundred_and_one, monkeypatch):
+    hosts = SimpleNamespace(auto_shard_dataset=True, num_processes=2)
+    monkeypatch.setattr(keras.distribution, "distribution", lambda: hosts)
+    with pytest.raises(ValueError, match="auto_shard_dataset=False"):
+        ids(hundred_and_one, shuffle=False, shard=(0, 2))
+    hosts.auto_shard_dataset = False
+    assert len(ids(hundred_and_one, shuffle=False, shard=(0, 2))) == 51
 
 
 def test_a_validation_subset_is_shuffled_if_asked(hundred_and_one):

@@ -89,6 +89,11 @@ def test_the_service_delivers_each_batch_once_and_outlives_a_worker(start, datab
     images, found = joined(through_service(tp.dataset(database, outputs=("images", "ids"), batch_size=5, seed=0)))
     assert sorted(found) == list(range(RECORDS)) and number_of(images).tolist() == found.tolist()
 
+    stream = {"outputs": "ids", "batch_size": 1, "shuffle": False, "repeat": True, "seed": 0}
+    with pytest.raises(tf.errors.InvalidArgumentError, match=r"Resume cannot reach.*start_step="):
+        next(iter(through_service(tp.dataset(database, start_step=tp.Resume(), **stream))))
+    assert joined(through_service(tp.dataset(database, start_step=15, **stream)).take(5)).min() >= 15
+
     model = keras.Sequential([keras.layers.GlobalAveragePooling2D(), keras.layers.Dense(1)])
     model.compile("sgd", "mae")
     kill = keras.callbacks.LambdaCallback(on_epoch_end=lambda *_: servers[1].kill())

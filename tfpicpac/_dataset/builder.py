@@ -28,6 +28,7 @@ from tfpicpac._dataset.running import Runner
 from tfpicpac._dataset.table_store import TableStore
 from tfpicpac._dataset.weighting import Groups, Weights
 from tfpicpac._records.source_spec import INDEX_MEMORY, source_spec
+from tfpicpac.samplers import Sampler
 from tfpicpac.transforms import Transform
 
 Arguments = ParamSpec("Arguments")
@@ -47,6 +48,7 @@ def describe(
     start_step: int | MovingStart = 0,
     drop_remainder: bool = False,
     shard: tuple[int, int] | None = None,
+    sampler: Sampler | None = None,
     validation_split: float | None = None,
     fold: tuple[int, int] | None = None,
     subset: str | None = None,
@@ -103,6 +105,7 @@ def describe(
         start_step: The stream's first batch, or a `Resume` that finds it. Needs `repeat` and `seed`.
         drop_remainder: Leaves out a pass's last, smaller batch.
         shard: (i, n) takes every n-th batch from the i-th. If shuffled, needs `repeat` and `seed`.
+        sampler: An order from `tfpicpac.samplers`, in place of a shuffle of all records.
         validation_split: The share of the records that is held out. A record's side follows from a hash of its image.
         fold: (k, K) holds out the k-th of K folds, which are found in the same way.
         subset: "training" or "validation".
@@ -187,7 +190,8 @@ def describe(
 
     def described(pool: np.ndarray | None, groups: Groups, order: Order, failures: bool = False) -> Description:
         """With `failures`, its elements only say which records are bad."""
-        request = Request(order.static_batch_size(len(catalog) if pool is None else len(pool)))
+        size = len(catalog) if pool is None else len(pool)
+        request = Request(order.static_batch_size(size))
         context = Context(catalog, pool, groups, pipeline, order.batch_size, request)
         made = Outputs(names, context, label_mode, class_weights, objects, pixels)
         structure = made.add_failures() if failures else made.structure
@@ -196,12 +200,19 @@ def describe(
         files = catalog.files(with_names="filenames" in flat_names(names))
         stores = [store if isinstance(store, TableStore) else store.path for store in catalog.databases]
         look = Appearance(names, pipeline, objects.box_format, label_mode, pixels.fill or 0, catalog.classes, stores)
-        return Description(engine, files, pool, groups, order, structure, look, parallel_calls)
+        order_of_records = weighting.order_of_records(catalog, groups, order.sampler)
+        return Description(engine, files, pool, size, order_of_records, order, structure, look, parallel_calls)
 
     weighted = weighting.is_balanced(balance) or source_weights is not None
+    if weighted and sampler is not None:
+        raise ValueError(
+            f"sampler={sampler!r} sets the order, so it cannot go with balance or source_weights; "
+            'leave them out, and weight the loss with class_weights="balanced" or a column sample_weights'
+        )
     trains = check.flag("repeat", repeat) or random or weighted
     if shuffle is None:
-        may_train = (seed is not None or is_supervised(names)) and (subset == "training" or not catalog.held_out)
+        meant_for_training = seed is not None or sampler is not None or is_supervised(names)
+        may_train = meant_for_training and (subset == "training" or not catalog.held_out)
         shuffle = subset != "validation" and (trains or may_train)
     order = Order(
         batch_size=batch_size,
@@ -211,12 +222,13 @@ def describe(
         start_step=start_step,
         drop_remainder=drop_remainder,
         shard=shard,
+        sampler=sampler,
         random=random,
     )
     # A metric cannot tell a stand-in from a record, so a dataset that may be scored leaves the bad ones out.
     if on_error == "skip" and not (order.shuffle and (trains or subset == "training")):
         pool = np.arange(len(catalog)) if pool is None else pool
-        trial = described(pool, [[len(pool), len(pool)]], Order(batch_size=order.batch_size), failures=True)
+        trial = described(pool, [(len(pool), len(pool))], Order(batch_size=order.batch_size), failures=True)
         batches = with_progress(Runner(trial, 0).stream(0, trial.steps), len(trial.steps), "batches", True)
         pool = pool[~np.concatenate(list(batches))]
     return described(*weighting.arrange(catalog, pool, balance, source_weights), order)

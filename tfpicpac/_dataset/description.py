@@ -10,8 +10,9 @@ from tfpicpac._base.json_types import Json
 from tfpicpac._dataset.order import Order
 from tfpicpac._dataset.pipeline import OutputNames, Pipeline
 from tfpicpac._dataset.request import Structure
-from tfpicpac._dataset.weighting import Groups
 from tfpicpac._records.store import RecordStore
+
+_SPARE_CANDIDATES = 128  # more than the engine tries before it gives up on a bad record
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ class Description:
     Attributes:
         engine: The engine's spec, with the source, the transforms and the outputs.
         files: The source's plain files, as the engine takes them.
-        pool: The positions to draw from, sorted into `groups`, or None for all.
+        pool: The positions to draw from, or None for all.
+        size: How many those are.
+        order_of_records: The spec of one of the orders in ops/order.
         structure: Where each of the engine's arrays stands in an element.
         parallel_calls: How many batches are made at once, or -1 to let the front end choose.
     """
@@ -42,7 +45,8 @@ class Description:
     engine: Json
     files: list[bytes]
     pool: np.ndarray | None
-    groups: Groups
+    size: int
+    order_of_records: Json
     order: Order
     structure: Structure
     appearance: Appearance
@@ -50,15 +54,21 @@ class Description:
 
     @property
     def sampler(self) -> Json:
-        return self.order.spec() | {"groups": self.groups}
+        return self.order.spec() | {
+            "size": self.size,
+            "order": self.order_of_records,
+            "candidates": self.candidate_count,
+        }
 
     @property
-    def candidates(self) -> np.ndarray | None:
-        """The positions of possible stand-ins and partners, which leave out a class or database of weight 0."""
-        sizes, quotas = np.transpose(self.groups)
-        return self.pool if self.pool is None or quotas.all() else self.pool[np.repeat(quotas > 0, sizes)]
+    def candidate_count(self) -> int:
+        """How many possible partners and stand-ins the sampler draws for a step, or 0 if the pool serves as those."""
+        partners = self.order.batch_size * (self.appearance.pipeline.most_images - 1)
+        if self.order_of_records["type"] == "Uniform" or not (partners or self.engine["on_error"] == "skip"):
+            return 0
+        return partners + _SPARE_CANDIDATES
 
     @property
     def steps(self) -> range:
         """The steps of one pass, or of the endless stream."""
-        return self.order.steps(sum(size for size, _ in self.groups))
+        return self.order.steps(self.size)

@@ -2,26 +2,27 @@
 
 import json
 import os
-from collections.abc import Callable
+import secrets
+import sys
 
+from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import warn
 from tfpicpac._base.json_types import Json
+from tfpicpac.samplers import Sampler
 
 
 class MovingStart:
     """A first step that is set after its dataset is made. It is the part of `Resume` that needs no Keras."""
 
-    _step, _has_dataset = 0, False
-    _watchers: tuple[Callable[[int], object], ...] = ()
-
-    def _watch(self, watcher: Callable[[int], object]) -> None:
-        self._watchers += (watcher,)
+    def __init__(self) -> None:
+        self._has_dataset = False
+        self._token = secrets.randbits(63)  # by which a graph looks the step up
+        self._move_to(0)
 
     def _move_to(self, step: int) -> None:
         self._step = step
-        for watcher in self._watchers:
-            watcher(step)
+        _core.engine.set_first_step(self._token, step)
 
 
 class Order:
@@ -37,8 +38,12 @@ class Order:
         start_step: int | MovingStart = 0,
         drop_remainder: bool = False,
         shard: tuple[int, int] | None = None,
+        sampler: Sampler | None = None,
         random: bool = False,
     ) -> None:
+        if not isinstance(sampler, Sampler | None):
+            check.refuse("sampler", "an object from tp.samplers, such as tp.samplers.Blocks()", sampler)
+        self.sampler = sampler
         self.batched = batch_size is not None
         self.batch_size = check.integer("batch_size", batch_size, 1, 2**24) if self.batched else 1
         self.shuffle, self.repeat = check.flag("shuffle", shuffle), check.flag("repeat", repeat)
@@ -62,12 +67,18 @@ class Order:
                 f"TF_CONFIG names {workers} workers, and each would decode every record; pass repeat=True, a seed and "
                 f"shard=(this worker's index, {workers}), or shard=(0, 1) if that is meant"
             )
+        if self.shards > 1 and _keras_shards_datasets():
+            raise ValueError(
+                f"Keras's distribution would shard this dataset again, and drop most of shard={shard!r}; "
+                "give the distribution auto_shard_dataset=False"
+            )
         self.seed = None if seed is None else check.integer("seed", seed, -(2**63), 2**63 - 1)
         if self.moving_start:
             self.moving_start._has_dataset = True
 
     def spec(self) -> Json:
-        return {"batch_size": self.batch_size, "shards": self.shards, "shuffle": self.shuffle, "repeat": self.repeat}
+        all_full = self.repeat or self._drop_remainder
+        return {"batch_size": self.batch_size, "shards": self.shards, "shuffle": self.shuffle, "all_full": all_full}
 
     def static_batch_size(self, size: int) -> int | None:
         full = self.repeat or self._drop_remainder or size % (self.batch_size * self.shards) == 0
@@ -76,13 +87,20 @@ class Order:
     def steps(self, size: int) -> range:
         """Returns the steps of a pass over `size` samples, or of the endless stream."""
         if self.repeat:
+            if self.sampler and size < self.shards:
+                raise ValueError(f"the sampler cannot divide {size:,} records among {self.shards:,} shards; use fewer")
             start = self.moving_start._step if self.moving_start else self._start
             return range(start + self.shard, 2**62, self.shards)
         round_size = self.batch_size * self.shards
         rounds = size // round_size if self._drop_remainder else -(-size // round_size)
         if not rounds:
             raise ValueError(f"drop_remainder=True leaves nothing of {size:,} records in batches of {round_size:,}")
-        return range(self.shard, rounds * self.shards, self.shards)
+        return range(self.shard, min(rounds * self.shards, size), self.shards)  # no batch is empty
+
+
+def _keras_shards_datasets() -> bool:
+    distribution = sys.modules["keras"].distribution.distribution() if sys.modules.get("keras") else None
+    return bool(distribution and distribution.auto_shard_dataset and getattr(distribution, "num_processes", 1) > 1)
 
 
 def _workers_in_cluster() -> int:

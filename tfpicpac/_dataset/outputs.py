@@ -11,7 +11,7 @@ from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.objects import ObjectOptions, ObjectOutputs
 from tfpicpac._dataset.pipeline import OutputNames, flat_names, map_names
 from tfpicpac._dataset.pixel_labels import PixelOptions, PixelOutputs
-from tfpicpac._dataset.request import Part, Structure
+from tfpicpac._dataset.request import Part, Structure, map_parts
 from tfpicpac._dataset.targets import target_output
 from tfpicpac._sources.tables import MULTI_HOT
 from tfpicpac.targets import Target
@@ -21,6 +21,8 @@ LABEL_MODES = (None, "int", "categorical", "binary", "float")
 _DESCRIPTIVE = {"images", "ids", "filenames", "matrices", "original_sizes", "sample_weights", "seeds"}
 # A column of such a name, and of at least so many axes, would be taken to move with the image.
 _MOVING = {"keypoints": 1, "bounding_boxes": 1, "instance_masks": 2, "segmentation_masks": 2}
+# The outputs with a value for each pixel, and whose pixels those are.
+_PIXEL_GRIDS: dict[str | Target, str] = {"images": "image", "segmentation_masks": "image", "targets": "target"}
 
 
 def is_supervised(outputs: OutputNames) -> bool:
@@ -61,8 +63,8 @@ class Outputs:
             **PixelOutputs(context, pixels, objects).makers(),
         }
         self._made: dict[str | Target, Structure] = {}
-        self.structure: Structure = map_names(names, self._make_once)
-        if class_weights is not None and "sample_weights" not in self._made:
+        self.structure: Structure = self._make_all(names)
+        if class_weights is not None and "sample_weights" not in flat_names(names):
             raise ValueError(
                 "class_weights reach the loss as sample weights; "
                 'pass outputs=("images", "labels", "sample_weights") with them'
@@ -71,6 +73,31 @@ class Outputs:
     def add_failures(self) -> Part:
         """Adds whether each record is bad. Its image counts whatever the outputs are, so that datasets line up."""
         return self._request.add("stand_ins", "bool", decode="images" not in self._made)
+
+    def _make_all(self, names: OutputNames) -> Structure:
+        """Keras multiplies the loss of each pixel by the third of (x, y, weights), which then needs y's layout."""
+        match names:
+            case (x, y, weights) if flat_names(weights) == {"sample_weights"} and any(
+                map(self._is_image, flat_names(y))
+            ):
+                return map_names(x, self._make_once), map_names(y, self._make_once), map_names(y, self._weights_for)
+        return map_names(names, self._make_once)
+
+    def _is_image(self, name: str | Target) -> bool:
+        return name in _PIXEL_GRIDS and (name == "images" or name not in self._catalog.columns)
+
+    def _weights_for(self, name: str | Target) -> Structure:
+        made, channels_first = self._made[name], self._context.pipeline.data_format == "channels_first"
+        if not self._is_image(name):
+            return map_parts(made, lambda _: self._make_once("sample_weights"))
+
+        def each_pixel(view: int) -> Part:
+            part = made[view] if isinstance(made, tuple) else made
+            assert isinstance(part, Part)
+            sides = part.shape[2:] if channels_first else part.shape[1:3]
+            return self._sample_weights(sides, each_pixel_of=_PIXEL_GRIDS[name], view=view)
+
+        return self._context.each_view(each_pixel)
 
     def _make_once(self, name: str | Target) -> Structure:
         if name not in self._made:
@@ -163,7 +190,7 @@ class Outputs:
             return request.add("float_labels", "float32", (1,), shape=(1,), is_class=True, blend=self._mixed)
         return request.add("one_hot_labels", "float32", (count,), count=count, blend=self._mixed)
 
-    def _sample_weights(self) -> Part:
+    def _sample_weights(self, shape: tuple[int | None, ...] = (), **layout: object) -> Part:
         context, factors = self._context, Json()
         if column := self._catalog.columns.get("sample_weights"):
             if column.shape or column.dtype == "string":
@@ -172,4 +199,6 @@ class Outputs:
         if self._class_weights is not None:
             weights = weighting.loss_weights(self._catalog, context.pool, context.groups, self._class_weights)
             factors["class_weights"] = weights.tolist()
-        return self._request.add("sample_weights", "float32", blend=self._mixed and bool(factors), **factors)
+        return self._request.add(
+            "sample_weights", "float32", shape, blend=self._mixed and bool(factors), **factors, **layout
+        )

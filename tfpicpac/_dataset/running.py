@@ -18,14 +18,17 @@ class Runner:
     def __init__(self, description: Description, seed: int) -> None:
         self._sampler = _core.engine.Sampler(custom_ops.spec(**description.sampler))
         self._engine = _core.engine.Engine(custom_ops.spec(**description.engine), description.files)
-        self._seed, self._pool, self._candidates = seed, description.pool, description.candidates
+        self._seed, self._pool, self._draws_candidates = seed, description.pool, description.candidate_count > 0
         self._structure, self._batched = description.structure, description.order.batched
         self._dtypes = [output["dtype"] for output in description.engine["outputs"]]
         self.threads = description.parallel_calls if description.parallel_calls > 0 else _machine.cores()
 
     def load(self, pass_key: int, step: int) -> Any:
         positions, keys = self._sampler.picks(self._seed, pass_key, step, self._pool)
-        arrays = self._engine.records(positions, keys, self._candidates)
+        candidates = self._pool
+        if self._draws_candidates:
+            candidates = self._sampler.candidates(self._seed, pass_key, step, self._pool)
+        arrays = self._engine.records(positions, keys, candidates)
 
         def value_of(part: Part) -> Any:
             value = arrays[part.index]

@@ -6,13 +6,15 @@ from typing import Any
 import numpy as np
 
 from tfpicpac._base import arguments as check
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import some
 from tfpicpac._dataset import labelling
 from tfpicpac._dataset.catalog import Catalog, is_whole
 from tfpicpac._labels.names import unknown_class
+from tfpicpac.samplers import Sampler
 
 Weights = Mapping[Any, float] | Sequence[float]  # by class name or label, or a list by label
-Groups = list[list[int]]  # each one's [size, places in an epoch]
+Groups = Sequence[tuple[int, float]]  # each one's size, and how many of an epoch's places it has on average
 
 
 def is_balanced(balance: bool | Weights | None) -> bool:
@@ -26,7 +28,7 @@ def arrange(
     size = len(catalog) if pool is None else len(pool)
     balanced = is_balanced(balance)
     if not balanced and source_weights is None:
-        return pool, [[size, size]]
+        return pool, [(size, size)]
     pool = np.arange(size) if pool is None else pool
 
     class_of, class_shares = np.zeros(size, np.int64), np.ones(1)
@@ -44,11 +46,19 @@ def arrange(
     sources, shares = groups // len(class_shares), class_shares[groups % len(class_shares)]
     # A database's share is divided among the classes that it has.
     within = np.bincount(sources, shares, len(source_shares))
-    for empty in np.flatnonzero((within == 0) & (source_shares > 0))[:1]:
-        name = "the source" if source_weights is None else f"database {empty} has a weight but"
+    if len(empty := np.flatnonzero((within == 0) & (source_shares > 0))):
+        name = "the source" if source_weights is None else f"database {empty[0]} has a weight but"
         raise ValueError(f"{name} has no records to draw from; check the split, balance and source_weights")
     shares = shares * source_shares[sources] / np.where(within > 0, within, 1)[sources]
-    return pool[np.argsort(group_of, kind="stable")], np.stack([sizes, _apportion(shares, size)], 1).tolist()
+    quotas = shares / shares.sum() * size
+    return pool[np.argsort(group_of, kind="stable")], list(zip(sizes.tolist(), quotas.tolist(), strict=True))
+
+
+def order_of_records(catalog: Catalog, groups: Groups, sampler: Sampler | None) -> Json:
+    """Returns the spec of the order that draws from these groups."""
+    if sampler:
+        return sampler._spec(sum(size for size, _ in groups), len(catalog))
+    return {"type": "Quotas", "groups": groups} if len(groups) > 1 else {"type": "Uniform"}
 
 
 def loss_weights(catalog: Catalog, pool: np.ndarray | None, groups: Groups, class_weights: Weights | str) -> np.ndarray:
@@ -58,7 +68,7 @@ def loss_weights(catalog: Catalog, pool: np.ndarray | None, groups: Groups, clas
         raise ValueError(f"class_weights needs labels from 0 up, but they run from {labels.min()} to {labels.max()}")
     # As they are drawn, or a class that `balance` has made common would be favoured twice.
     sizes, quotas = np.transpose(groups)
-    draws = np.repeat(quotas / sizes, sizes) if len(groups) > 1 else None
+    draws = np.repeat(quotas / sizes, sizes.astype(np.int64)) if len(groups) > 1 else None
     counts = np.bincount(labels if pool is None else labels[pool], draws, labels.max() + 1)
     if isinstance(class_weights, str):
         check.choice("class_weights", class_weights, ["balanced"])
@@ -78,27 +88,17 @@ def _classes(name: str, catalog: Catalog, labels: np.ndarray) -> np.ndarray:
 def _by_class(name: str, value: Any, catalog: Catalog, labels: np.ndarray, simplest: str) -> np.ndarray:
     """The user's number for each of `labels`, from a list by label or a dict by label or name (1 if absent)."""
     known = range(len(catalog.classes)) if catalog.classes else np.union1d(catalog.strata, labels).astype(int).tolist()
+    label_of = {class_name: label for label, class_name in enumerate(catalog.classes or ())}
     if check.is_list(value):
         value = dict(enumerate(check.weights(name, value, max(known) + 1, "classes")))
     elif not isinstance(value, Mapping):
         check.refuse(name, f"{simplest}, a list by label, or a dict by class name or label", value)
     else:
+        valid = {*known, *label_of}
         for key in value:
-            if isinstance(key, str) and catalog.classes and key not in catalog.classes:
+            if key not in valid and isinstance(key, str) and catalog.classes:
                 raise ValueError(f"{name}: {unknown_class(key, catalog.classes)}")
-            if key not in known and key not in (catalog.classes or ()):
+            if key not in valid:
                 raise ValueError(f"{name} names the class {key!r}, but the labels are {some(known)}")
-    label_of = {class_name: label for label, class_name in enumerate(catalog.classes or ())}
     given = {label_of.get(key, key): check.number(f"{name}[{key!r}]", number, 0) for key, number in value.items()}
     return np.array([given.get(label, 1.0) for label in labels.tolist()])
-
-
-def _apportion(shares: np.ndarray, total: int) -> np.ndarray:
-    """Whole numbers that add up to `total`, by largest remainder. No share above 0 gets nothing."""
-    exact = shares / shares.sum() * total
-    quotas = np.floor(exact).astype(np.int64)
-    quotas[np.argsort(quotas - exact, kind="stable")[: total - quotas.sum()]] += 1
-    for starved in np.flatnonzero((quotas == 0) & (shares > 0)):
-        quotas[quotas.argmax()] -= 1
-        quotas[starved] = 1
-    return quotas

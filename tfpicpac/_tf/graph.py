@@ -12,8 +12,9 @@ from tfpicpac._dataset.builder import describe, front_end
 from tfpicpac._dataset.description import Description
 from tfpicpac._dataset.order import MovingStart
 from tfpicpac._dataset.request import map_parts
+from tfpicpac._tf.later_steps import watched
 from tfpicpac._tf.parts import tensor_of
-from tfpicpac._tf.passes import Reshuffled, pass_keys
+from tfpicpac._tf.passes import pass_keys
 
 
 @without_autograph
@@ -28,15 +29,12 @@ def dataset(description: Description) -> tf.data.Dataset:
     """
     order = description.order
     options = tf.data.Options()
-    options.experimental_symbolic_checkpoint = True  # so that checkpoints hold the step and no pixels
     policies = tf.data.experimental.AutoShardPolicy
     options.experimental_distribute.auto_shard_policy = policies.OFF if order.shards > 1 else policies.DATA
     # A dataset that is made inside a tf.function is still made only once, so its passes differ.
     with tf.init_scope():
         batches = _steps(description).map(_loader(description), description.parallel_calls, deterministic=True)
-        batches = batches.prefetch(1).with_options(options)
-        if order.shuffle and not order.repeat:
-            batches = Reshuffled(batches)
+        batches = watched(batches.prefetch(1).with_options(options), reshuffled=order.shuffle and not order.repeat)
     batches.class_names = description.appearance.classes
     batches._appearance = description.appearance
     return batches
@@ -59,11 +57,9 @@ def _steps(description: Description) -> tf.data.Dataset:
 
 def _start_of(start: MovingStart) -> tf.data.Dataset:
     """Returns a dataset of one element, which is looked up when an iterator starts."""
-    # A table, since under a distribution strategy a variable would be mirrored onto the accelerators.
-    with tf.device("CPU"):
-        table = tf.lookup.experimental.MutableHashTable(tf.int64, tf.int64, 0, checkpoint=False)
-    start._watch(lambda step: table.insert(tf.constant(0, tf.int64), tf.constant(step, tf.int64)))
-    return tf.data.Dataset.range(1).map(table.lookup)
+    # The token is added to the element, or TensorFlow would fold the look-up into a constant.
+    look_up = custom_ops.library().tfpicpac_first_step
+    return tf.data.Dataset.range(1).map(lambda zero: tf.ensure_shape(look_up(zero + start._token), []))
 
 
 def _loader(description: Description) -> Any:
@@ -74,13 +70,12 @@ def _loader(description: Description) -> Any:
     types = [tf.as_dtype(output["dtype"]) for output in description.engine["outputs"]]
     hold = ops.tfpicpac_hold(custom_ops.spec(**description.engine["source"]))
     files = tf.constant(np.array(description.files, object), tf.string)
-    pool = candidates = tf.constant([] if description.pool is None else description.pool, tf.int64)
-    if (fewer := description.candidates) is not description.pool:
-        candidates = tf.constant(fewer, tf.int64)
+    pool = tf.constant([] if description.pool is None else description.pool, tf.int64)
 
     @tf.autograph.experimental.do_not_convert
     def load(pass_key: tf.Tensor, step: tf.Tensor) -> Any:
-        positions, keys, _ = ops.tfpicpac_sample(seed, pass_key, step, pool, spec=sampler)
+        positions, keys, drawn = ops.tfpicpac_sample(seed, pass_key, step, pool, spec=sampler)
+        candidates = drawn if description.candidate_count else pool
         arrays = ops.tfpicpac_batch(positions, keys, candidates, files, hold, types=types, spec=engine)
         return map_parts(structure, lambda part: tensor_of(part, arrays) if batched else tensor_of(part, arrays)[0])
 

@@ -24,7 +24,8 @@ class Resume(keras.callbacks.Callback, MovingStart):
     """
 
     def __init__(self, batches_per_step: int = 1) -> None:
-        super().__init__()
+        keras.callbacks.Callback.__init__(self)
+        MovingStart.__init__(self)
         self._batches_per_step = check.integer("batches_per_step", batches_per_step, 1)
         self._begun = False
 

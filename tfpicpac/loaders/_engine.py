@@ -34,9 +34,9 @@ class Order:
             batch_size=self.batch_size,
             shards=1,
             shuffle=shuffle,
-            repeat=True,
-            one_order=one_order,
-            groups=[[size, size]],
+            all_full=True,
+            size=size,
+            order={"type": "Uniform", "one_order": one_order},
         )
         self._sampler = _core.engine.Sampler(self._spec)
 

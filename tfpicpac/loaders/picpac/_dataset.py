@@ -11,6 +11,7 @@ from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
+from tfpicpac._tf.later_steps import watched
 from tfpicpac._tf.passes import pass_keys
 from tfpicpac.loaders.picpac._records import Meta
 from tfpicpac.loaders.picpac._transforms import fix_size
@@ -54,11 +55,10 @@ def make_dataset(spec: Json, native: _core.picpac.Stream, outputs: Any) -> tf.da
             return tf.nest.map_structure(lambda name: facets[name] if name in facets else getattr(meta, name), outputs)
 
         options = tf.data.Options()
-        options.experimental_symbolic_checkpoint = True
         options.experimental_distribute.auto_shard_policy = tf.data.experimental.AutoShardPolicy.DATA
         calls = min(spec["threads"], _machine.cores())
         batches = _steps(spec, size).map(pick).map(load, num_parallel_calls=calls, deterministic=True)
-        return batches.prefetch(1).with_options(options)
+        return watched(batches.prefetch(1).with_options(options), reshuffled=False)
 
 
 def _steps(spec: Json, size: int) -> tf.data.Dataset:
