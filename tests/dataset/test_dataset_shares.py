@@ -1,5 +1,6 @@
 """How often classes and databases are drawn, and how much each sample counts in the loss."""
 
+import tracemalloc
 from collections import Counter
 
 import keras
@@ -42,6 +43,22 @@ def test_databases_mix_by_weight_and_agree_on_class_names(tmp_path):
     names = ["cat", "dog"] * 45 + ["eel", "cat"] * 5
     assert [dataset.class_names[label] for label in labels] == [names[at] for at in found]
     assert ids(str(tmp_path / "*.db"), shuffle=False) == list(range(100))
+
+
+def test_shards_with_the_same_classes_hold_them_once(tmp_path):
+    names = [f"n{number:08}" for number in range(2000)]
+    paths = [numbered(tmp_path / f"{at}.db", [at], classes=names) for at in range(20)]
+
+    def peak_bytes(source):
+        tracemalloc.start()
+        try:
+            tp.batches(source)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert np.concatenate(list(tp.batches(paths, outputs="labels"))).tolist() == list(range(20))
+    assert peak_bytes(paths) < 1.5 * peak_bytes(paths[:2])
 
 
 def test_a_databases_weight_is_divided_among_the_classes_that_it_has(tmp_path):

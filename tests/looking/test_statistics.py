@@ -13,6 +13,7 @@ from PIL import Image
 from scenes import write
 
 import tfpicpac as tp
+from tfpicpac._looking import duplicates
 from tfpicpac._looking.duplicates import _earliest_similar
 from tfpicpac.cli import main
 
@@ -106,6 +107,22 @@ def test_the_buckets_miss_no_similar_pair():
     close = np.abs(blocks[:, None] - blocks).max((2, 3, 4, 5)) <= 3
     assert 50 < (close.argmax(1) < np.arange(300)).sum() < 250
     assert np.array_equal(_earliest_similar(rows, 300), close.argmax(1))
+
+
+def test_copies_are_found_among_images_of_like_brightness_with_linear_work(monkeypatch):
+    random, groups, sizes = np.random.default_rng(0), duplicates._groups, []
+    originals = random.normal(200, 14, (1900, 768))
+    copies = originals[-100:] + random.normal(0, 2, (100, 768))
+    rows = np.concatenate([originals, copies]).clip(0, 255).round().astype(np.uint8)
+
+    def counted_groups(*arguments):
+        found = list(groups(*arguments))
+        sizes.extend(map(len, found))
+        return found
+
+    monkeypatch.setattr(duplicates, "_groups", counted_groups)
+    assert _earliest_similar(rows, 2000).tolist() == [*range(1900), *range(1800, 1900)]
+    assert np.square(sizes).sum() < 9 * 400 * len(rows)  # pairs, in nine grids
 
 
 def test_real_photos_match_their_copies_and_no_others(real_data, tmp_path):

@@ -133,18 +133,17 @@ def test_ctrl_c_just_after_a_record_is_stored_keeps_keys_and_classes_in_step(tmp
     assert [database.classes[record.label] for record in database] == ["a", "b", "c"]
 
 
-def test_repair_after_much_is_removed_and_the_end_is_cut(tmp_path, monkeypatch):
-    monkeypatch.setattr(appender, "_NAMES_STORED_AT_ONCE", 1)
+def test_repair_after_much_is_removed_and_the_end_is_cut(tmp_path):
     with tp.Writer(path := tmp_path / "a.db") as writer:
         for number in range(30):
-            writer.append(noise(40, 40, seed=number), "ab"[number % 2])
+            writer.append(noise(40, 40, seed=number), "a" if number < 10 else "b" if number < 25 else "c")
     data = path.read_bytes()
     offsets = [offset for offset, _ in stress_files.record_places(data)]
     path.write_bytes(data[: offsets[5] + 9] + data[offsets[20] : offsets[28]])
     report = tp.repair(path, tmp_path / "b.db")
     saved = tp.Database(tmp_path / "b.db")
     assert [record.id for record in saved] == [*range(5), *range(20, 28)]
-    assert saved.classes == ["a", "unknown class 1"] and "were lost" in report.notes[0]
+    assert saved.classes == ["a", "unknown class 1", "c"] and "were lost" in report.notes[0]
 
 
 def left_by_a_kill(path, labels, **options):
@@ -163,7 +162,7 @@ def append_one_and_check(path, labels):
     assert [database.classes[record.label] for record in database] == [*labels, labels[0]]
     assert [record.image.item() for record in database] == list(range(len(labels) + 1))
     assert database._store.keys("age").tolist() == list(range(len(labels) + 1))
-    assert sum(database._store.summary["class_counts"]) == len(labels) + 1
+    assert sum(database._store.class_counts()) == len(labels) + 1
     assert not tp.check(path).faults
 
 
@@ -202,9 +201,26 @@ def test_appending_refuses_to_cut_off_records_that_follow_a_damaged_one(tmp_path
     assert (tmp_path / "a.db").read_bytes() == stale
 
 
+@pytest.mark.filterwarnings("ignore:.*any records past")
+def test_a_killed_writer_leaves_every_name_in_a_file_of_linear_size(tmp_path):
+    names = [f"person {number:04}" for number in range(2100)]
+    (tmp_path / "b.db").write_bytes(left_by_a_kill(tmp_path / "a.db", names))
+    left_by_a_kill(tmp_path / "given.db", names, classes=names)
+    assert (tmp_path / "a.db").stat().st_size < 1.2 * (tmp_path / "given.db").stat().st_size
+    assert tp.Database(tmp_path / "b.db").classes == names[:2040]  # those of the two finished segments
+    tp.repair(tmp_path / "b.db", tmp_path / "c.db")
+    tp.Writer(tmp_path / "b.db", append=True).close()
+    assert tp.Database(tmp_path / "b.db").classes == tp.Database(tmp_path / "c.db").classes == names
+
+
 def test_appending_refuses_records_whose_class_names_were_lost(tmp_path, monkeypatch):
-    monkeypatch.setattr(appender, "_NAMES_STORED_AT_ONCE", 1)
-    (tmp_path / "b.db").write_bytes(data := left_by_a_kill(tmp_path / "a.db", "abc"))
+    """Earlier releases stored no name in a record."""
+    with monkeypatch.context() as patch, tp.Writer(tmp_path / "a.db", append=True) as writer:
+        writer.append(noise(1, 1), "a")
+        writer.flush()
+        patch.setattr(appender, "CLASS_NAME", 99)
+        writer.append(noise(1, 1), "b")
+        (tmp_path / "b.db").write_bytes(data := (tmp_path / "a.db").read_bytes())
     with pytest.raises(tp.DataError, match=r"class names were never stored.*tfpicpac repair"):
         tp.Writer(tmp_path / "b.db", append=True)
     assert (tmp_path / "b.db").read_bytes() == data

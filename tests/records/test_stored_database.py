@@ -26,7 +26,7 @@ def test_its_metadata():
         and db._store.keys("farm")[0] == key_of("Ærø") == -8905477419591153652
     )
     assert tuple(vars(db._store.label_info()).values()) == (6, True, True, True, True, 2, 2, (1, 0), 2)
-    assert db._store.summary["class_counts"] == [1, 2] and db._store.tally.objects_per_class == {0: 5, 1: 1}
+    assert db._store.class_counts() == [1, 2] and db._store.tally.objects_per_class == {0: 5, 1: 1}
 
 
 def test_its_records():

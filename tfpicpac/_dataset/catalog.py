@@ -207,7 +207,9 @@ class DatabaseCatalog(Catalog):
     def _tables(self) -> list[tuple[int, ...]]:
         """For each database, the dataset's label for each of its own, or -1."""
         label_of = {name: label for label, name in enumerate(self.classes or ())}
-        return [tuple(label_of.get(name, -1) for name in db.schema.classes or label_of) for db in self.databases]
+        lists = {id(db.schema.classes): db.schema.classes for db in self.databases}  # shards share theirs
+        tables = {key: tuple(label_of.get(name, -1) for name in names or label_of) for key, names in lists.items()}
+        return [tables[id(db.schema.classes)] for db in self.databases]
 
     def _look_up(self, index: int, labels: np.ndarray) -> np.ndarray:
         """Returns the dataset's label for each of one database's, or -1 where it has none."""

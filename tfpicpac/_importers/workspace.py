@@ -155,7 +155,7 @@ class Workspace:
         self._store.close(flush=self.count != self._resumed_at)  # or else the file is complete as it was saved
         self._final_progress = progress
         for part in (RecordStore(self._part(number)) for number in range(self._parts)):
-            self.class_counts.update(dict(enumerate(part.summary.get("class_counts", ()))))
+            self.class_counts.update(dict(enumerate(part.class_counts())))
             self.tally.absorb(part.tally)
 
     def publish(self, overwrite: bool) -> tuple[str, list[str]]:

@@ -15,7 +15,9 @@ from tfpicpac.transforms import Resize
 # Two images are similar if their thumbnails differ by at most _PIXEL_LEVELS anywhere, and by at most _BLOCK_LEVELS in
 # the mean of each of _BLOCKS blocks.
 _SIDE, _PIXEL_LEVELS, _BLOCKS, _BLOCK_LEVELS = 16, 20, 8, 3
-_CHUNK = 256
+_GROUP = 256  # the most images that are all compared with each other
+_FIRST = 32  # how many of a larger bucket's first images are compared with all the others
+_PROBES = slice(0, None, 25)  # a few values from all over a thumbnail, which tell most pairs apart
 _HASH_BYTES = 16
 
 
@@ -63,20 +65,39 @@ def _earliest_equal(rows: np.ndarray) -> np.ndarray:
 
 
 def _earliest_similar(rows: np.ndarray, originals: int) -> np.ndarray:
-    """For each row, the first that is similar and among the first `originals`, or else itself."""
-    means = rows.reshape(len(rows), 4, _SIDE // 4, 2, _SIDE // 2 * 3).mean((2, 4)).reshape(len(rows), _BLOCKS)
-    earliest = np.arange(len(rows))
-    for bucket in _buckets(means):
-        for row in map(int, bucket[1:]):
-            before = bucket[: np.searchsorted(bucket, min(earliest[row], originals))]
-            for start in range(0, len(before), _CHUNK):
-                near = before[start : start + _CHUNK]
-                near = near[np.abs(means[near] - means[row]).max(1) <= _BLOCK_LEVELS]
-                near = near[np.abs(rows[near] - rows[row].astype(np.int16)).max(1) <= _PIXEL_LEVELS]
-                if len(near):
-                    earliest[row] = near[0]
-                    break
-    return earliest
+    """For each row, the first that is found similar and is among the first `originals`, or else itself."""
+    first_equal = _earliest_equal(rows)
+    distinct = np.flatnonzero(first_equal == np.arange(len(rows)))
+    means = rows.reshape(len(rows), 4, _SIDE // 4, 2, _SIDE // 2 * 3).mean((2, 4), np.float32).reshape(-1, _BLOCKS)
+    earliest, random = np.arange(len(rows)), np.random.default_rng(0)
+    for bucket in _buckets(means[distinct]):
+        for group in _groups(rows, distinct[bucket], random):
+            close = group[:, None] < np.minimum(earliest[group], originals)
+            for mean in means[group].T:
+                close &= np.abs(mean[:, None] - mean) <= _BLOCK_LEVELS
+            first, second = np.nonzero(close)
+            for values in (rows[group, _PROBES].astype(np.int16), rows[group].astype(np.int16)):
+                similar = np.abs(values[first] - values[second]).max(1) <= _PIXEL_LEVELS
+                first, second = first[similar], second[similar]
+            np.minimum.at(earliest, group[second], group[first])
+    return np.where(earliest[first_equal] < originals, earliest[first_equal], np.arange(len(rows)))
+
+
+def _groups(rows: np.ndarray, bucket: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:
+    """Yields the bucket whole if it is small. Comparing all of a large one would take quadratic time.
+
+    So that is halved again and again, along the line between two random members, as in a random projection tree
+    (Dasgupta and Freund, 2008). A copy lies much nearer its original than other images do, so a cut seldom parts the
+    two, and they meet again in the other grids' buckets.
+    """
+    parts = [bucket]
+    while parts:
+        part = parts.pop()
+        if len(part) <= _GROUP:
+            yield np.union1d(bucket[:_FIRST], part)
+        else:
+            one, other = rows[random.choice(part, 2, replace=False)].astype(np.int32)
+            parts += np.array_split(part[np.argsort(np.einsum("ij,j", rows[part], one - other))], 2)
 
 
 def _buckets(means: np.ndarray) -> Iterator[np.ndarray]:
@@ -89,4 +110,5 @@ def _buckets(means: np.ndarray) -> Iterator[np.ndarray]:
         cells = _earliest_equal(((means / _BLOCK_LEVELS + shift) // (_BLOCKS + 1)).astype(np.uint8))
         shared = np.flatnonzero(np.bincount(cells)[cells] > 1)
         order = shared[np.argsort(cells[shared], kind="stable")]
-        yield from np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)
+        if len(order):
+            yield from np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)

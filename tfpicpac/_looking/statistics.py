@@ -136,9 +136,10 @@ def measure(database: RecordStore, sample: int | None, progress: bool) -> Statis
         except DataError:
             unreadable.append(position)
     shares: dict[str, float] = {}
+    all_pixels = measures.mask_pixels.total()
     for value, pixels in sorted(measures.mask_pixels.items()):
         name = names.mask_value(value)
-        shares[name] = shares.get(name, 0) + pixels / measures.mask_pixels.total()
+        shares[name] = shares.get(name, 0) + pixels / all_pixels
     images, objects = count_by_label(database, progress)
     labels = sorted({*range(len(names.classes)), *images}) if images else []
     return Statistics(

@@ -8,7 +8,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from tfpicpac._base.terminal import some
 from tfpicpac._labels.names import check_number, unknown_class
 from tfpicpac._labels.shapes import Shape, encode_annotation
 from tfpicpac._records import metadata
+from tfpicpac._records.class_names import CLASS_NAME
 from tfpicpac._records.columns import column_for, decode_value, encode_text, encode_value, key_of
 from tfpicpac._records.images import distinct_values, encode_mask, target_scale, upright_size
 from tfpicpac._records.links import Link, Linker
@@ -33,7 +34,6 @@ from tfpicpac._records.tally import MULTI_HOT, Tally
 IMAGE_FIELD, LABEL_IMAGE_FIELD, ANNOTATION_FIELD = 1, 2, 3  # PicPac's field types
 _KEYS_PER_BLOCK = 1 << 17
 _INDEX_BYTES_PER_RECORD = 8
-_NAMES_STORED_AT_ONCE = 1000  # each takes a copy of the schema, so later ones wait for the segment to end
 
 
 @dataclass
@@ -103,6 +103,7 @@ def write_extended(path: str, records: Iterable[Record], schema: metadata.Schema
 def entry_of(record: Record) -> Entry:
     """What stores a record again, byte for byte. Labels that cannot be read are copied, but not counted."""
     extras = {tag: value for tag, value in record._extras.items() if tag != _core.records.COLUMNS or not record.columns}
+    extras.pop(CLASS_NAME, None)
     extras |= key_extra(record._image_key)
     fields = list(zip(record._field_types, record.fields, strict=True))
     entry = Entry(fields, record.label, record.id, record.columns, extras, record.label2, record._links)
@@ -162,6 +163,7 @@ class Appender:
         self.class_counts: Counter[int] = Counter()
         self.tally = Tally()
         self._stored_schema = b""
+        self._stored_outline = b""  # the same without the names of its classes
         self._summarised = False
         self._in_segment = 0  # records
         self._keys = array("q")
@@ -200,13 +202,14 @@ class Appender:
         types, fields = [kind for kind, _ in entry.fields], [data for _, data in entry.fields]
         links = self._linker.links_of(fields, entry.links)
         self.schema.columns, classes = columns, self.schema.classes
-        if isinstance(entry.label, str) and entry.label not in self._label_of:
-            self.schema.classes, self._label_of[entry.label] = [*(classes or ()), str(entry.label)], int(label)
+        extras, new_class = entry.extras, isinstance(entry.label, str) and entry.label not in self._label_of
+        if new_class:
+            extras = extras | {CLASS_NAME: encode_text(entry.label)}
+            self.schema.classes = classes or []
             self.schema.other["provisional_classes"] = True
-            if label < _NAMES_STORED_AT_ONCE:  # so that a kill leaves no record without the name of its class
-                self._store_schema()
         if self._in_segment % _core.records.SEGMENT_RECORDS == 0:  # between segments, a block wastes no header
-            self._store_schema()
+            if self._outline() != self._stored_outline:
+                self._store_schema()
             if len(self._keys) >= _KEYS_PER_BLOCK:
                 self._store_keys()
         end, count, in_segment, key_count = self._file.end(), self.count, self._in_segment, len(self._keys)
@@ -216,16 +219,18 @@ class Appender:
             if self._file.end() != end:
                 self._summarised, self._in_segment, self.count = False, in_segment + 1, count + 1
                 self._keys[key_count:] = array("q", keys)
+                if new_class and self.schema.classes is not None:
+                    self.schema.classes[int(label) :] = [str(entry.label)]
+                    self._label_of[entry.label] = int(label)
                 self._count_labels(entry, label)
-            elif self.schema.classes is not classes:
+            else:
                 self.schema.classes = classes
-                self._label_of.pop(entry.label, None)
 
         # Ctrl-C, or a signal handler that closes the file, can come between storing a record and counting it.
         self._unsettled = settle
         try:
             id = count if entry.id is None else entry.id
-            self._file.append(id, label, entry.label2, fields, types, entry.extras, values, None, links)  # type: ignore[arg-type]
+            self._file.append(id, label, entry.label2, fields, types, extras, values, None, links)  # type: ignore[arg-type]
         finally:
             self._settle()
 
@@ -272,7 +277,7 @@ class Appender:
             with located(stored.path):
                 self.schema = stored.schema.extended_by(self.schema, len(stored) > 0)
         self.count = stored.summary.get("records", 0)
-        self.class_counts.update(dict(enumerate(stored.summary.get("class_counts", ()))))
+        self.class_counts.update(dict(enumerate(stored.class_counts())))
         self.tally = Tally.decode(stored.summary.get("labels", {}))
         for position in range(self.count, len(stored)):
             self._count_labels(entry := entry_of(stored[position]), entry.label)
@@ -295,10 +300,14 @@ class Appender:
             raise ValueError(unknown_class(label, list(self._label_of)))
         return self._label_of.get(label, len(self._label_of))
 
+    def _outline(self) -> bytes:
+        return replace(self.schema, classes=None if self.schema.classes is None else []).encode()
+
     def _store_schema(self) -> None:
         if (block := self.schema.encode()) != self._stored_schema:
             self._file.append_block(metadata.SCHEMA, block)
             self._stored_schema, self._in_segment = block, 0
+        self._stored_outline = self._outline()
 
     def _store_keys(self) -> None:
         if self._keys:

@@ -16,6 +16,7 @@ from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, MAX_STORED_BYTES
 from tfpicpac._base.terminal import counted, printable, with_progress
 from tfpicpac._records import metadata
 from tfpicpac._records.appender import Appender, entry_of, write_plain
+from tfpicpac._records.class_names import name_in
 from tfpicpac._records.record import Record
 from tfpicpac._records.store import DatabasePath
 from tfpicpac._remote import locate
@@ -137,21 +138,30 @@ def repair(
 def _save_extended(path: str, schema: metadata.Schema, report: CheckReport, progress: bool) -> None:
     survey = _survey(report.path, MAX_STORED_BYTES)
     store = Appender(path, schema, MAX_STORED_BYTES, destination=report.destination or path)
-    named = len(schema.classes or ())
+    lost = 0  # names
     for finding in _intact(survey, report, progress):
         try:
             record = _read(survey, finding, schema, MAX_PIXELS)
             if not finding.extended and (reason := _broken_image(record)):
                 raise DataError(reason)
-            while schema.classes and len(schema.classes) <= record.label < named + _MAX_UNNAMED_CLASSES:
-                schema.classes.append(f"unknown class {len(schema.classes)}")
+            lost += _name_class(schema, record, _MAX_UNNAMED_CLASSES - lost)
             store.append(entry_of(record))
         except (ValueError, FileNotFoundError) as error:
             report.faults.append(_fault(finding, str(error)))
     store.close()
     report.intact = store.count
-    if lost := len(schema.classes or ()) - named:
-        report.notes.append(f"The names of the last {counted(lost, 'class')} were lost.")
+    if lost:
+        report.notes.append(f"The names of {counted(lost, 'class')} were lost.")
+
+
+def _name_class(schema: metadata.Schema, record: Record, most_unknown: int) -> int:
+    """Extends the classes as far as the record's label. Returns how many of the new names had to be made up."""
+    classes, name = schema.classes, name_in(record._extras)
+    if classes is None or not len(classes) <= record.label < len(classes) + most_unknown:
+        return 0
+    unknown = range(len(classes), int(record.label) + (name is None))
+    classes += [f"unknown class {label}" for label in unknown] + ([] if name is None else [name])
+    return len(unknown)
 
 
 def _plain_records(report: CheckReport, progress: bool) -> Iterator[Record]:

@@ -7,6 +7,7 @@ from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.limits import MAX_STORED_BYTES
 from tfpicpac._records import metadata
+from tfpicpac._records.class_names import CLASS_NAME
 from tfpicpac._records.store import RecordStore
 
 
@@ -17,6 +18,7 @@ class _Segment:
     end: int
     sizes: list[int] = field(default_factory=list)
     labels: list[float] = field(default_factory=list)
+    named: set[float] = field(default_factory=set)  # the labels whose names these records carry
 
 
 def recover(path: str, file: _core.records.Writer) -> RecordStore:
@@ -47,14 +49,17 @@ def _examine(stored: RecordStore, start: int) -> tuple[_Segment, bool]:
         elif finding.offset == segment.end and len(segment.sizes) < _core.records.SEGMENT_RECORDS:
             segment.end += finding.size
             segment.sizes.append(finding.size)
-            segment.labels.append(survey.read(finding, 0, MAX_STORED_BYTES)["label"])
+            record = survey.read(finding, 0, MAX_STORED_BYTES)
+            segment.labels.append(record["label"])
+            if CLASS_NAME in record["extras"]:
+                segment.named.add(record["label"])
         else:
             later_records = True
         if later_records and (later_faults or not segment.sizes):
             raise _needs_repair(stored, f"is damaged after offset {start}, before records that are intact")
     later_schema = not later_faults and survey.block(metadata.SCHEMA)
     classes = metadata.Schema.decode(later_schema).classes if later_schema else stored.schema.classes
-    if classes and max(segment.labels, default=0) >= len(classes):
+    if classes and max(set(segment.labels) - segment.named, default=0) >= len(classes):
         raise _needs_repair(stored, "ends with records whose class names were never stored")
     return segment, not later_faults
 

@@ -15,6 +15,7 @@ from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, check_limits
 from tfpicpac._base.parallel import map_chunks, map_in_order
 from tfpicpac._base.terminal import some
 from tfpicpac._records import metadata
+from tfpicpac._records.class_names import unlisted_names
 from tfpicpac._records.columns import Column, key_of
 from tfpicpac._records.record import CROP_COLUMN, Record
 from tfpicpac._records.tally import IGNORED, LabelInfo, Tally
@@ -39,7 +40,11 @@ class RecordStore:
         schema, summary = self.last_block(metadata.SCHEMA), self.last_block(metadata.SUMMARY)
         with located(self.path):
             self.schema = metadata.Schema.decode(schema) if schema else metadata.Schema()
-            self.summary = metadata.decode_summary(summary)
+            # What grows with the classes is not kept, since a set may have thousands of files.
+            self.summary = {k: v for k, v in metadata.decode_summary(summary).items() if k in ("records", "labels")}
+            if self.schema.provisional and not self.is_summarised():
+                listed = self.schema.classes or []
+                self.schema.classes = listed + unlisted_names(self.file, len(listed))
         # Why records may be missing from the end, or "".
         self.damage: str = self.file.damage()
         if schema and not (self.damage or self.is_summarised() or self.file.growing()):
@@ -76,6 +81,10 @@ class RecordStore:
 
     def is_summarised(self) -> bool:
         return self.summary.get("records") == len(self)
+
+    def class_counts(self) -> list[int]:
+        """How many records have each label, among those that the summary covers."""
+        return metadata.decode_summary(self.last_block(metadata.SUMMARY)).get("class_counts", [])
 
     def groups(self) -> np.ndarray:
         """float32, from the index: the labels, or label2 in a file that PicPac indexed by it."""

@@ -73,23 +73,28 @@ def relabel(
     return save(opened, records, path, overwrite, schema)
 
 
-def find_class(name: object, names: list[str] | None) -> int:
+def labels_by_name(names: list[str] | None) -> dict[Any, int] | None:
+    return None if names is None else {name: label for label, name in enumerate(names)}
+
+
+def find_class(name: object, labels: dict[Any, int] | None) -> int:
     """The label that a user means. A number may be text, as it is on a command line."""
-    if names is None:
+    if labels is None:
         if isinstance(name, str) and re.fullmatch(r"-?[0-9]{1,9}", name):
             return int(name)
         return check.integer("a class, since they have no names,", name, -MAX_INTEGER_LABEL, MAX_INTEGER_LABEL)
-    if name not in names:
-        raise ValueError(f"there is no class {name!r}; the classes are {some(names, 20)}")
-    return names.index(name)
+    if not isinstance(name, str) or name not in labels:
+        raise ValueError(f"there is no class {name!r}; the classes are {some(list(labels), 20)}")
+    return labels[name]
 
 
 def _renamed(names: list[str], mapping: Mapping[Any, Any]) -> list[str | None]:
     renamed: list[str | None] = list(names)
+    labels = labels_by_name(names)
     for old, new in mapping.items():
         if new is not None and not (isinstance(new, str) and new):
             check.refuse(f"the new name of {old!r}", "a name, or None to drop the class", new)
-        renamed[find_class(old, names)] = new
+        renamed[find_class(old, labels)] = new
     return renamed
 
 

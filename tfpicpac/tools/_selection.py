@@ -15,7 +15,7 @@ from tfpicpac._records.images import distinct_values
 from tfpicpac._records.record import Record
 from tfpicpac.tools._editing import object_labels
 from tfpicpac.tools._output import Path, Report, check_file, save, write_records
-from tfpicpac.tools._relabel import find_class
+from tfpicpac.tools._relabel import find_class, labels_by_name
 from tfpicpac.tools._source import Source
 
 
@@ -74,8 +74,8 @@ def filter(
 def _has_class(source: Source, classes: Iterable[str | int]) -> Callable[[Record], bool]:
     if isinstance(classes, str):
         check.refuse("classes", "a list", classes)
-    names = source.schema.mask_classes if source.has_only_masks else source.schema.classes
-    wanted = {find_class(name, names) for name in classes}
+    labels = labels_by_name(source.schema.mask_classes if source.has_only_masks else source.schema.classes)
+    wanted = {find_class(name, labels) for name in classes}
     if source.has_only_masks:
         return lambda record: record.mask is not None and not wanted.isdisjoint(distinct_values(record.mask).tolist())
     if source.has_objects:

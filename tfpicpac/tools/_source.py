@@ -20,6 +20,7 @@ from tfpicpac._records.record import Record, naming
 from tfpicpac._records.store import HasStore, RecordStore, open_remote
 from tfpicpac._remote import as_remote
 from tfpicpac._sources import expand
+from tfpicpac._sources.shards import open_shard
 from tfpicpac.tools import _editing as editing
 
 _PARTS = {"annotations": "objects", "masks": "masks", "targets": "target images"}  # by their names in a Tally
@@ -185,7 +186,7 @@ def _open(item: Any) -> list[RecordStore]:
         folder, names = ("", [path]) if os.path.exists(path) else expand(path)
         if not names:
             raise FileNotFoundError(f"{path} does not exist")
-        databases = [RecordStore(os.path.join(folder, name), max_record_bytes=MAX_STORED_BYTES) for name in names]
+        databases = [open_shard(os.path.join(folder, name), MAX_STORED_BYTES) for name in names]
     for db in (db for db in databases if db.damage):
         raise DataError(f"{db.path}: {db.damage}; save what is intact with `tfpicpac repair` first")
     return databases
