@@ -103,7 +103,7 @@ def meanings():
     yield tiff(BANDS[:3].astype("u2"), photometric="minisblack", extratags=[(281, "H", 1, 4095)])
     yield tiff(np.zeros((5, 6, 2), "i2"), photometric="minisblack", compression="zlib")
     sparse = {"shape": (16, 32), "dtype": "f4", "tile": (16, 16), "extratags": [no_data_tag(-9999)]}
-    yield tiff(iter([None, np.ones((16, 16), "f4")]), **sparse)
+    yield tiff(iter([np.ones((16, 16), "f4"), None]), **sparse)
     with tifffile.TiffWriter(file := io.BytesIO()) as writer:
         writer.write(BANDS[:2, :2, 0], subfiletype=1, subifds=1)
         writer.write(BANDS[..., 0])
