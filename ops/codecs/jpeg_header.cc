@@ -53,7 +53,8 @@ ImageInfo ProbeJpeg(Bytes bytes) {
     }
   }
   if (!info.channels) FailDamaged("the JPEG has no frame header");
-  info.orientation = OrientationOrXmp(ExifOrientation(exif), xmp);
+  const int tag = ExifOrientation(exif);
+  SetOrientation(info, tag, tag ? 0 : XmpOrientation(xmp));
   return info;
 }
 

@@ -14,19 +14,18 @@ int ExifOrientation(Bytes exif) {
   return value <= 8 ? value : 0;
 }
 
-int OrientationOrXmp(int tag, Bytes xmp) {
-  if (tag >= 1 && tag <= 8) return tag;
+int XmpOrientation(Bytes xmp) {
   // It is an attribute or an element.
   constexpr Bytes kName = "tiff:Orientation";
   const size_t at = xmp.find(kName);
-  if (at == Bytes::npos) return 1;
+  if (at == Bytes::npos) return 0;
   const Bytes rest = xmp.substr(at + kName.size());
   for (Bytes opening : {"=\"", "='", ">"}) {
     if (!StartsWith(rest, opening) || rest.size() == opening.size()) continue;
     const char digit = rest[opening.size()];
     if (digit >= '1' && digit <= '8') return digit - '0';
   }
-  return 1;
+  return 0;
 }
 
 Pixels TurnUpright(const Pixels& stored, int orientation, Arena& arena) {

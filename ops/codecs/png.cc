@@ -95,7 +95,8 @@ ImageInfo ProbePng(Bytes bytes) {
   const int channels = (png.indexed ? 3 : png.samples) + !png.transparency.empty();
   ImageInfo info = GreyOrRgb(png.width, png.height, channels);
   info.depth = png.bits == 16 ? Depth::kU16 : Depth::kU8;
-  info.orientation = PngOrientation(png);
+  const int tag = ExifOrientation(png.exif);
+  SetOrientation(info, tag, tag ? 0 : PngTextOrientation(png));
   return info;
 }
 

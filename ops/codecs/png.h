@@ -24,7 +24,8 @@ struct Png {
 
 Png ParsePng(Bytes file);
 
-int PngOrientation(const Png& png);
+// From those chunks, or 0.
+int PngTextOrientation(const Png& png);
 
 // The pixels do not depend on text or colour profiles, and tools that edit them often leave a wrong CRC. Any
 // other chunk with one might have been needed.

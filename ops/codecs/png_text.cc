@@ -61,10 +61,9 @@ std::string FromRawProfile(Bytes text) {
 
 }  // namespace
 
-int PngOrientation(const Png& png) {
-  const int tag =
-      png.exif.empty() ? ExifOrientation(FromRawProfile(TextOf(png.exif_text))) : ExifOrientation(png.exif);
-  return tag ? tag : OrientationOrXmp(tag, TextOf(png.xmp_text));
+int PngTextOrientation(const Png& png) {
+  const int tag = ExifOrientation(FromRawProfile(TextOf(png.exif_text)));
+  return tag ? tag : XmpOrientation(TextOf(png.xmp_text));
 }
 
 }  // namespace tfpicpac

@@ -203,7 +203,7 @@ ImageInfo ProbeTiff(Bytes bytes) {
   info.white = page.white;
   if (info.depth != Depth::kU8) info.no_data = page.no_data;
   const int tag = file.Field(TIFFTAG_ORIENTATION);
-  info.orientation = OrientationOrXmp(tag, pages.directories[0][TIFFTAG_XMLPACKET].data);
+  SetOrientation(info, tag <= 8 ? tag : 0, XmpOrientation(pages.directories[0][TIFFTAG_XMLPACKET].data));
   return info;
 }
 

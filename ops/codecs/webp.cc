@@ -31,8 +31,8 @@ ImageInfo ProbeWebp(Bytes bytes) {
   if (WebPGetFeatures(Data(bytes), bytes.size(), &features)) FailDamaged("the WebP header is corrupt");
   ImageInfo info = GreyOrRgb(WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_WIDTH),
                              WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_HEIGHT), features.has_alpha ? 4 : 3);
-  info.orientation =
-      OrientationOrXmp(ExifOrientation(ChunkOf(file.get(), "EXIF")), ChunkOf(file.get(), "XMP "));
+  SetOrientation(info, ExifOrientation(ChunkOf(file.get(), "EXIF")),
+                 XmpOrientation(ChunkOf(file.get(), "XMP ")));
   return info;
 }
 

@@ -45,8 +45,9 @@ class Pipeline {
   int channels_;         // 0 for those stored
   int target_channels_;  // 0 for the same choice as the images'
   bool keep_bands_;      // whether an image of bands keeps them all, whatever `channels_` is
-  bool obey_opacity_;    // off in models that were saved with version 1 of the spec, which ignores opacity, a
-                         // stated white and no-data values
+  // Off in the older loaders, and in models that were saved with version 1 of the spec. They ignore opacity,
+  // a stated white, no-data values, and an orientation that is kept as text.
+  bool obey_opacity_;
   bool upright_;
   bool rescale_;         // whether values are brought to the 0-255 scale when they are decoded
   bool rescale_photos_;  // the same for deep photos alone, in a set of 8-bit images

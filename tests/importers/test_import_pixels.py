@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 from engine import difference, encode, noise, npy, render
-from image_files import no_data_tag, pack, tiff
+from image_files import no_data_tag, oriented, pack, tiff
 from PIL import Image
 
 import tfpicpac as tp
@@ -211,3 +211,11 @@ def test_a_band_that_tifffile_has_marked_as_opacity_is_not_laid_on_white(databas
     with pytest.raises(ValueError, match=r"no pixel is opaque.*channels=4"):
         load(source)
     np.testing.assert_array_equal(load(source, channels=4)[0], reflectances)
+
+
+def test_a_model_of_the_last_release_keeps_the_pixels_that_it_was_trained_on():
+    turned, gaps = oriented(PHOTO, "PNG text", 6), tiff(np.int16([[5, -9999]]), extratags=[no_data_tag(-9999)])
+    np.testing.assert_array_equal(render(turned), np.rot90(PHOTO, -1))
+    np.testing.assert_array_equal(render(turned, version=1), PHOTO)
+    assert render(gaps, version=1).min() == -9999
+    assert render(TWELVE_BITS["packed.tif"], value_range=(0, 1), version=1).max() == pytest.approx(4092 / 65535)

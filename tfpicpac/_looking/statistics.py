@@ -235,4 +235,4 @@ def _moments(channel: np.ndarray, known: np.ndarray) -> tuple[float, float, int]
     """The mean, the deviation and the number of the known values."""
     values = channel if known.all() else channel[known][None]
     mean, deviation = np.ravel(cv2.meanStdDev(values)) if values.size else (0, 0)
-    return mean, deviation, values.size
+    return float(mean), float(deviation), values.size
