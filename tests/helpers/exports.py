@@ -24,6 +24,8 @@ def picture(pixels=(20, 40), format="PNG", orientation=None, palette=None, **opt
 
 
 BLANK = picture()  # 40 wide, 20 high
+PHOTO = picture(np.random.default_rng(0).integers(0, 256, (20, 40, 3), np.uint8))
+MASK = picture(np.pad(np.ones((8, 16), np.uint8), ((6, 6), (12, 12))))
 
 
 def write(folder, files):

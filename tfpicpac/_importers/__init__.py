@@ -72,7 +72,8 @@ def import_data(
         destination: The file to make.
         copy: If false, the database is linked: it holds the labels, and points at the images where they lie.
         format: "coco", "voc", "yolo", "labelme", "cvat", "via", "labelstudio", "boxes" (a table of them), "masks",
-            "runs" (a table of run lengths), "targets", "folders" or "table". Detected by default.
+            "runs" (a table of run lengths), "targets", "folders" or "table". Detected by default, and then labels
+            that would go unused are refused.
         split: Takes one split, such as "train": a folder, file or list of that name, or the rows with it in a
             "split" column. A source with several needs it; "all" takes every row of a table, or every image of VOC.
         classes: Class names in label order. By default, the order that the source declares, or else sorted.

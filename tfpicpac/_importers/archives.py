@@ -52,7 +52,8 @@ class _Member(NamedTuple):
 @contextmanager
 def unpacked(request: Request, destination: str, progress: bool, copy: bool) -> Iterator[tuple[Request, list[Skipped]]]:
     """Gives the request with folders in place of archives, and the members that were left out."""
-    archives = {option: absolute(value) for option in _OPTIONS if _is_archive(value := getattr(request, option))}
+    given = {option: absolute(value) for option in _OPTIONS if is_path(value := getattr(request, option)) and value}
+    archives = {option: archive for option, path in given.items() if (archive := _archive_of(path))}
     if not archives:
         yield request, []
         return
@@ -61,12 +62,13 @@ def unpacked(request: Request, destination: str, progress: bool, copy: bool) -> 
     if os.path.exists(destination) and any(os.path.samefile(destination, path) for path in archives.values()):
         raise ValueError(f"{destination} is an input of this import; choose another destination")
     with claim(destination, "unpacked") as scratch:  # always the same, so that a resumed import finds the same paths
-        folders = {option: os.path.join(scratch.folder, option) for option in archives}
+        folders = {archive: os.path.join(scratch.folder, option) for option, archive in reversed(archives.items())}
         skipped: list[Skipped] = []
         siblings = _siblings(archives["source"]) if "source" in archives else []
         if siblings:  # under their own names, they are then found as splits in folders are
-            folders["source"] = os.path.join(scratch.folder, "source", _stem(archives["source"]))
-        origins = {folders[option]: path for option, path in archives.items()}
+            folders[archives["source"]] = os.path.join(scratch.folder, "source", _stem(archives["source"]))
+        origins = {folders[archive]: archive for archive in archives.values()}
+        paths = {option: folders[path] + given[option].removeprefix(path) for option, path in archives.items()}
         for folder, path in origins.items():
             _Unpacker(skipped, path, progress).unpack_all(folder)
         for path in siblings:
@@ -77,16 +79,22 @@ def unpacked(request: Request, destination: str, progress: bool, copy: bool) -> 
                 with located(f"{archives['source']} {reason}"):
                     _Unpacker([], path, progress, labels_only=True).unpack_all(folder)
         try:
-            yield dataclasses.replace(request, **folders), skipped  # type: ignore[arg-type]
-        except ValueError as error:  # it should name what the user gave
+            yield dataclasses.replace(request, **paths), skipped  # type: ignore[arg-type]
+        except (ValueError, FileNotFoundError) as error:  # it should name what the user gave
             message = str(error)
             for folder, path in origins.items():
                 message = message.replace(folder, path)
-            raise (DataError if isinstance(error, DataError) else ValueError)(message) from None
+            kind = next(kind for kind in (DataError, ValueError, FileNotFoundError) if isinstance(error, kind))
+            raise kind(message) from None
 
 
-def _is_archive(value: Any) -> bool:
-    return is_path(value) and os.fsdecode(value).lower().endswith(_SUFFIXES) and os.path.isfile(absolute(value))
+def _archive_of(path: str) -> str | None:
+    """The archive that a path names, or leads into as export.zip/labels.csv does."""
+    return next((str(place) for place in (Path(path), *Path(path).parents) if _is_archive(str(place))), None)
+
+
+def _is_archive(path: str) -> bool:
+    return path.lower().endswith(_SUFFIXES) and os.path.isfile(path)
 
 
 def _siblings(archive: str) -> list[str]:

@@ -24,7 +24,8 @@ class ImportReport:
         skipped: The `name` and `reason` of each image or row that was left out.
         label_problems: Likewise for each label that was clipped, mended, dropped or not understood, while its image
             was kept.
-        passed_over: Likewise for files that are no part of the data. Hidden files and clutter are not listed.
+        passed_over: Likewise for files that are no part of the data, with what each is, or "unexplained". Hidden
+            files, clutter and other splits are not listed.
         turned: How many images have an EXIF orientation other than upright.
         shrunk: How many were made smaller.
         reencoded: How many are not stored as their original bytes, the shrunk ones included.

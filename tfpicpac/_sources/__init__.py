@@ -16,8 +16,8 @@ from tfpicpac._sources.formats._box_columns import find_box_columns
 from tfpicpac._sources.labelled_folders.finding import find_tables
 from tfpicpac._sources.labelled_folders.reading import list_folder
 from tfpicpac._sources.listing import Listing, Options, Skipped
+from tfpicpac._sources.reading.mask_sets import separate_masks
 from tfpicpac._sources.resolving import existing_path, expand, resolve
-from tfpicpac._sources.roles import find_masks
 from tfpicpac._sources.walking import files_in
 
 __all__ = ["Listing", "Skipped", "expand", "resolve_source"]
@@ -49,7 +49,7 @@ def resolve_source(
     if tables := find_tables(export):
         _refuse_export(export)
         listing = list_folder(export, tables, options)
-        account_for_dataset(export, listing, split)
+        account_for_dataset(export, listing, split, tables)
         return listing
     try:
         found = resolve(source, options)
@@ -79,8 +79,9 @@ def _as_export(folder: str, listing: Listing, text_encoding: str) -> Export:
 
 def _refuse_export(export: Export) -> None:
     if (format := detect(export)) and format.name != "table":
-        photos = [] if export.file else find_masks(export.images).images
-        way_out = f". {use_pattern([os.path.join(export.root, name) for name in photos])}" if photos else ""
+        photos, masks = ([], []) if export.file else separate_masks(export)
+        photos, masks = ([os.path.join(export.root, name) for name in names] for names in (photos, masks))
+        way_out = f". {use_pattern(photos, masks)}" if photos else ""
         raise ValueError(
             f"{export.source} holds {format.description}, which must be imported: run "
             f"`tfpicpac import {shlex.quote(export.source)} data.db`, and use data.db as the source{way_out}"

@@ -32,6 +32,8 @@ _TOOL_FOLDER = re.compile(
 )
 _THUMBNAIL_FOLDER = re.compile(r"(^|/)_?thumbnails/", re.IGNORECASE)
 _CACHED_PIXELS = re.compile(rb"'descr': '\|u1'.*'shape': \(\d+, \d+, 3\)")
+_LABEL_ARRAY = re.compile(r"(^|[/_-])(labels|y(_train|_test|_val)?)\.npy$")
+UNEXPLAINED = "unexplained"
 COPY = "a cache or thumbnail of an image"
 
 
@@ -40,13 +42,18 @@ def by_product(name: str) -> str:
     last = name.rpartition("/")[2].lower()
     if kind := _KINDS.get(os.path.splitext(last)[1]):
         return kind
-    if is_named_as_image(last):
+    if is_named_as_image(last) and not _LABEL_ARRAY.search(last):
         return COPY
     if is_unreadable_original(last):
         return "an image of a type that is not read"
     if is_tool_folder(name):
         return "a folder of a tool's own files"
     return next((kind for kind, pattern in _NAMES.items() if pattern.fullmatch(last)), "")
+
+
+def is_document(name: str) -> bool:
+    """For a name without folders, such as LICENSE.txt."""
+    return bool(_NAMES["a document"].fullmatch(name.lower()))
 
 
 def has_known_suffix(name: str) -> bool:
@@ -56,6 +63,11 @@ def has_known_suffix(name: str) -> bool:
 
 def is_tool_folder(name: str) -> bool:
     return bool(_TOOL_FOLDER.search(name))
+
+
+def is_label_array(path: str) -> bool:
+    """Whether it has one axis, unlike a mask of the same name."""
+    return bool(path.endswith(".npy") and _LABEL_ARRAY.search(path) and re.search(rb"\(\d+,\)", read_start(path, 128)))
 
 
 def find_copies(folder: str, images: Sequence[str]) -> set[str]:

@@ -167,7 +167,8 @@ def _choose_split(folder: str, tops: list[str], classes: Collection[str], split:
         example = next((name for name in splits if same_split(name, "train")), splits[0])
         raise ValueError(
             f"{folder} holds the splits {some(splits)}; name one of those folders, or import with "
-            f"split={example!r} (--split). If they are classes, list them in classes"
+            f"split={example!r} (--split). If they are classes, list every folder in classes (--classes)"
+            + (f", as in {tops}" if len(tops) <= 20 else "")
         )
     return None
 

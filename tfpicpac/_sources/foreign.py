@@ -40,7 +40,12 @@ LABELS = (
     Foreign("KITTI's text", r"\.txt", rf"^[^\W\d][\w-]* +[01]\.\d+ +[0-3]( +{_NUMBER}){{12,13}} *$"),
     Foreign("WIDER FACE's text", r"\.txt", r"\.jpg *\n\d+ *\n(\d+ +){9}\d"),
     Foreign("MOTChallenge's text", r"(^|/)gt\.txt", rf"^\d+(, ?{_NUMBER}){{6,9}} *$"),
-    Foreign("a table of Open Images", r"\.csv", r"\A(ImageID,Source,LabelName,Confidence$|MaskPath,ImageID,LabelName)"),
+    Foreign(
+        "a table of Open Images",
+        r"\.csv",
+        r"\A(ImageID,Source,LabelName,Confidence$|MaskPath,ImageID,LabelName)",
+        mistaken_for="table",
+    ),
 )
 # Binary files that often hold labels. They cannot be looked into.
 OPAQUE = (
@@ -48,7 +53,7 @@ OPAQUE = (
     Foreign("a spreadsheet", r"\.(xlsx?|ods)", advice=_TO_TABLE),
     Foreign("a Parquet file", r"\.parquet", advice=f"{_TO_IMAGES}, and {_TO_TABLE}"),
     Foreign("an HDF5 file", r"\.(h5|hdf5)", advice=f"{_TO_IMAGES}, and {_TO_TABLE}"),
-    Foreign("a pickle or NumPy archive", r"\.(pkl|pickle|npz)", advice=f"{_TO_IMAGES}, and {_TO_TABLE}"),
+    Foreign("a pickle or a NumPy file", r"\.(pkl|pickle|npy|npz)", advice=f"{_TO_IMAGES}, and {_TO_TABLE}"),
 )
 # Files that hold the images themselves.
 CONTAINERS = (

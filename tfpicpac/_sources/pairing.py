@@ -32,6 +32,7 @@ class Match(NamedTuple):
 
 
 MISSING = Match(None, "its image is missing")
+NAME_ROOT = "name their folder with root (--root)"
 
 
 def folded(name: str) -> str:
@@ -129,5 +130,5 @@ def _choose(images: list[str], name: str) -> Match:
         if len(images) > 1:
             images = list(filter(fits, images)) or images
     if len(images) > 1:
-        return Match(None, f"its image could be any of {some(sorted(images), 3)}; name their folder with root (--root)")
+        return Match(None, f"its image could be any of {some(sorted(images), 3)}; {NAME_ROOT}")
     return Match(images[0]) if images else MISSING

@@ -61,7 +61,7 @@ def _end_alike(names: Sequence[str]) -> bool:
 @functools.lru_cache(4096)
 def _words(folder: str) -> list[str]:
     """Each part of the path as words, the innermost first."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|[-_.]", " ", folder).lower()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})|[-_.]", " ", folder).lower()
     return [re.sub(r"(?<=[a-z]{2})\d+\b", "", part) for part in reversed(spaced.split("/"))]
 
 

@@ -4,7 +4,15 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from tfpicpac._sources.by_products import COPY, by_product, find_copies, has_known_suffix, is_tool_folder
+from tfpicpac._sources.by_products import (
+    COPY,
+    UNEXPLAINED,
+    by_product,
+    find_copies,
+    has_known_suffix,
+    is_label_array,
+    is_tool_folder,
+)
 from tfpicpac._sources.files import is_clutter, is_named_as_image, starts_as_image
 from tfpicpac._sources.listing import Skipped
 
@@ -69,10 +77,10 @@ def walk(folder: str, prefix: str) -> tuple[list[str], list[Skipped]]:
                 else:
                     visited.add(visit)
                     pending.append(name + "/")
-            elif is_named_as_image(name) or is_unmarked_image(name):
+            elif (is_named_as_image(name) or is_unmarked_image(name)) and not is_label_array(entry.path):
                 images.append(name)
             else:
-                others.append(Skipped(name, "not an image"))
+                others.append(Skipped(name, UNEXPLAINED))
     copies = find_copies(folder, images)
     return [name for name in images if name not in copies], sorted(others + [Skipped(name, COPY) for name in copies])
 

@@ -7,21 +7,23 @@ labels of the images is refused, since they would be lost in silence.
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from posixpath import basename, dirname
 
 from tfpicpac._base.errors import DataError
+from tfpicpac._sources import roles
 from tfpicpac._sources.accounting import advice
 from tfpicpac._sources.accounting.label_files import Finding, find_label_files
 from tfpicpac._sources.accounting.mask_files import find_mask
 from tfpicpac._sources.accounting.taken import Taken, splits_in
-from tfpicpac._sources.by_products import by_product
+from tfpicpac._sources.by_products import UNEXPLAINED, by_product
 from tfpicpac._sources.exports import LABEL_FOLDER, Export
 from tfpicpac._sources.formats import all_formats
 from tfpicpac._sources.listing import Listing, Skipped
 from tfpicpac._sources.losses import is_too_much
 from tfpicpac._sources.reading.classes import NAME_FILES
 from tfpicpac._sources.reading.model import Collection, Format, Request
+from tfpicpac._sources.splits import same_split
 from tfpicpac._sources.walking import files_in, subfolders, walk
 
 # What readers consult without listing it as an input: the names of classes, and the lists of splits.
@@ -31,7 +33,7 @@ _COMPANION = re.compile(
 _BESIDE = re.compile(
     rf"{LABEL_FOLDER.pattern}|([a-z\d]+[-_ ]?)?(masks?|labels?|annot\w*|gt|ground.?truth)|labeltxt", re.I
 )
-UNEXPLAINED = "unexplained"
+_UNNAMED = "the labels do not name it"
 
 
 def account_for_import(request: Request, chosen: Format, collection: Collection, is_chosen_by_user: bool) -> None:
@@ -41,7 +43,7 @@ def account_for_import(request: Request, chosen: Format, collection: Collection,
         return
     taken = Taken.of_collection(collection)
     copies = {} if is_chosen_by_user else _refuse_unused(request, chosen, collection, taken)
-    collection.passed_over = _passed_over(export, taken, collection, copies)
+    collection.passed_over = _passed_over(export, request.split, taken, collection, copies)
 
 
 def _refuse_unused(request: Request, chosen: Format, collection: Collection, taken: Taken) -> dict[str, str]:
@@ -70,15 +72,20 @@ def _is_its_own(chosen: Format, export: Export, finding: Finding, format: Format
     return isinstance(recognised, list) and finding.files[0] in recognised
 
 
-def account_for_dataset(export: Export, listing: Listing, split: str | None) -> None:
-    """Refuses as import does. But images without labels may be meant for prediction, whatever lies beside them."""
+def account_for_dataset(export: Export, listing: Listing, split: str | None, tables: Sequence[str] = ()) -> None:
+    """Refuses as import does. But images without labels may be meant for prediction, whatever lies beside them.
+
+    `tables` are those that the listing has chosen among.
+    """
     taken = Taken.of_listing(listing)
     look_beside = bool(taken.labels) and not taken.has_labels
     for place, finding in _find(export, taken, look_beside):
-        way_out = advice.use_pattern(taken.images, split)
+        if taken.has_labels and finding.files[0] in tables:
+            continue
+        way_out = advice.use_pattern(taken.images, split=split)
         raise DataError(advice.for_labels(export, place, finding, _format_of(place, finding, taken), taken, way_out))
     if taken.labels and (pair := find_mask(export, taken)):
-        raise DataError(advice.for_masks(export, export, pair, advice.use_pattern(taken.images, split)))
+        raise DataError(advice.for_masks(export, export, pair, advice.use_pattern(taken.images, split=split)))
 
 
 def _find(export: Export, taken: Taken, look_beside: bool) -> Iterator[tuple[Export, Finding]]:
@@ -161,13 +168,15 @@ def _kind(name: str) -> str:
     return os.path.splitext(name)[1].lower()
 
 
-def _passed_over(export: Export, taken: Taken, collection: Collection, copies: Mapping[str, str]) -> list[Skipped]:
+def _passed_over(
+    export: Export, split: str | None, taken: Taken, collection: Collection, copies: Mapping[str, str]
+) -> list[Skipped]:
     """Another split's labels are not listed. They lie in its folders, or among the labels that were used."""
     listed = {file.name: file for file in collection.passed_over}
     reported = {file.name for file in collection.skipped}
     used = {(dirname(path), _kind(path)) for path in taken.files}
     for name in _left(export, taken):
-        if _is_companion(export, name):
+        if _is_companion(export, name) or (split and name.endswith(".txt") and same_split(basename(name), split)):
             listed.pop(name, None)
         elif kind := by_product(name):
             listed[name] = Skipped(name, kind)
@@ -175,4 +184,9 @@ def _passed_over(export: Export, taken: Taken, collection: Collection, copies: M
             listed[name] = Skipped(name, f"the labels are also in format {copies[_kind(name)]!r}")
         elif name not in reported and (dirname(export.path(name)), _kind(name)) not in used:
             listed.setdefault(name, Skipped(name, UNEXPLAINED))
+    if export.is_whole and not (split or collection.listing):  # else they may be another split's
+        accounted = {*taken.images, *taken.files}
+        for name in export.images:
+            if name not in reported and os.path.join(export.root, name) not in accounted:
+                listed.setdefault(name, Skipped(name, _UNNAMED if roles.is_photo(name) else "a mask that is not read"))
     return sorted(listed.values())

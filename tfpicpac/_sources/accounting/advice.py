@@ -1,10 +1,10 @@
 """What to tell a user whose source has labels that were not used."""
 
+import fnmatch
 import os
 from collections.abc import Sequence
 from posixpath import dirname, splitext
 
-from tfpicpac._base.errors import DataError
 from tfpicpac._sources import foreign
 from tfpicpac._sources.accounting.label_files import TABLES, Finding
 from tfpicpac._sources.accounting.taken import Taken
@@ -61,10 +61,8 @@ def _as_table(path: str, taken: Taken, source: Export) -> str:
     for root in (None, os.path.commonpath(taken.folders), source.root) if path.lower().endswith(TABLES) else ():
         try:
             table = resolve(path, Options(None, None, None, root, None, source.text_encoding))
-        except DataError:
-            continue
-        except ValueError as error:  # it asks for an option, such as split
-            return f"To read it, give it as the source, and mind that {error}"
+        except ValueError as error:
+            return "To read it, give it as the source, with a split (--split)" if "(--split)" in str(error) else ""
         if isinstance(table, Listing) and any(map(os.path.isfile, table.paths[:100])):
             options = [f"root={root!r} (--root)"] if root else []
             if table.labels is None:
@@ -78,13 +76,17 @@ def import_as(format: Format, taken: Taken) -> str:
     return f"To take {what}, pass format={format.name!r} (--format)"
 
 
-def use_pattern(images: Sequence[str], split: str | None = None) -> str:
-    """`images` are absolute paths."""
+def use_pattern(images: Sequence[str], masks: Sequence[str] = (), split: str | None = None) -> str:
+    """How to give `tp.dataset` the images, and not the masks. All are absolute paths."""
     folders = [folder.split("/") for folder in {dirname(path) for path in images}]
     suffixes = {splitext(path)[1] for path in images}
-    if len(set(map(len, folders))) == 1:
+    depths, shared = set(map(len, folders)), shared_start(folders)
+    if len(depths) == 1:
         parts = [names[0] if len(set(names)) == 1 else "*" for names in zip(*folders, strict=True)]
     else:
-        parts = [*folders[0][: shared_start(folders)], "**"]
+        parts = [*folders[0][:shared], "**"]
     pattern = "/".join([*parts, "*" + (suffixes.pop() if len(suffixes) == 1 else "")])
-    return f"To take the images without those labels, pass the pattern {pattern!r}{', and no split' if split else ''}"
+    has_loose = len(depths) > 1 and shared in depths  # they would lie beside what a pattern takes for class folders
+    if has_loose or fnmatch.filter(masks, pattern.replace("**/", "")):
+        return "To take the images as they are, pass a list of their paths"
+    return f"To take the images as they are, pass the pattern {pattern!r}{', and no split' if split else ''}"

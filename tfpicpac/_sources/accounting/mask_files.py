@@ -4,8 +4,6 @@ import os
 import re
 from posixpath import basename, dirname
 
-import numpy as np
-
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._sources import roles
@@ -13,11 +11,13 @@ from tfpicpac._sources.accounting.taken import Taken, splits_in
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import read_bytes
 from tfpicpac._sources.pairing import stem_of
+from tfpicpac._sources.reading.mask_pixels import flatness
 
 _PROBES = 6  # images whose namesakes are looked at
 _MAX_NAMESAKES = 4  # with more, the folders are classes or videos that number their images alike
 _MAX_BYTES = _MAX_PIXELS = 1 << 24
-_FLAT, _TEXTURED = 0.9, 0.65  # shares of the pixels that equal their neighbour
+_IMAGES = re.compile(r"(^|/)(images?|imgs?|jpegimages)([-_]?\d)?/", re.IGNORECASE)
+_FLAT, _TEXTURED = 0.85, 0.65  # far apart, since one class of digits or drawings is flatter than another
 
 
 def find_mask(export: Export, taken: Taken) -> tuple[str, str] | None:
@@ -49,19 +49,17 @@ def _as_pair(base: str, image: str, other: str, taken: Taken) -> tuple[str, str]
         return image, other
     if roles.is_rendering(other):
         return None
+    for photo, mask in ((image, other), (other, image)):
+        if _IMAGES.search(photo) and not _IMAGES.search(mask) and taken.are_of_two_classes(base + photo, base + mask):
+            return photo, mask  # images/ beside instances/ or semantic/ is no class
     try:
         files = [read_bytes(base + name, _MAX_BYTES) for name in (image, other)]
         first, second = (_core.codecs.probe(data, _MAX_PIXELS) for data in files)
         if (first.width, first.height) != (second.width, second.height) or first.width < 16:
             return None
-        own, theirs = (_flatness(_core.codecs.decode(data, _MAX_PIXELS)) for data in files)
+        own, theirs = (flatness(_core.codecs.decode(data, _MAX_PIXELS)) for data in files)
     except DataError:
         return None
     if own < _TEXTURED and theirs > _FLAT:
         return image, other
     return (other, image) if theirs < _TEXTURED and own > _FLAT else None
-
-
-def _flatness(pixels: np.ndarray) -> float:
-    rows = pixels[:: max(1, len(pixels) // 64)]
-    return float((rows[:, 1:] == rows[:, :-1]).all(axis=-1).mean())

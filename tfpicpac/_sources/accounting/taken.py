@@ -69,6 +69,11 @@ class Taken:
     def folders(self) -> set[str]:
         return {path.rpartition("/")[0] for path in self.images}
 
+    def are_of_two_classes(self, first: str, second: str) -> bool:
+        if not (self.labels and first in self.images and second in self.images):
+            return False
+        return self.labels[self.images.index(first)] != self.labels[self.images.index(second)]
+
     def splits(self, top: str) -> set[str]:
         """Those that the images' folders under `top` are named for."""
         inside = os.path.join(top, "")

@@ -55,6 +55,8 @@ def _find_containers(export: Export, others: list[str], images: int) -> tuple[fo
 def _is_mistaken(format: Format, export: Export, others: list[str]) -> bool:
     """Whether the format recognises the export only by files that are in one which is not read."""
     found = foreign.identify(export, others, [kind for kind in foreign.LABELS if kind.mistaken_for == format.name])
-    folders = set(map(dirname, found[1])) if found else set()
-    rest = [name for name in others if dirname(name) not in folders]
-    return bool(found) and not format.recognise(export.with_files(export.images, rest))
+    if found is None:
+        return False
+    folders = set(map(dirname, found[1]))
+    signs = format.recognise(export.with_files(export.images, [n for n in others if dirname(n) not in folders]))
+    return not signs or (isinstance(signs, list) and set(signs) <= set(found[1]))

@@ -19,7 +19,9 @@ def read(request: Request) -> Collection:
 
 
 def _find(export: Export) -> Paired:
+    """Pictures in a folder such as labels/ are targets if the user says so."""
     pairs = roles.find_targets(export.images)
+    pairs = pairs if pairs.partners else roles.find_masks(export.images)
     return Paired(pairs, pairs.match() if pairs.partners else [])
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from posixpath import basename, dirname, splitext
 
+from tfpicpac._sources.by_products import is_document
 from tfpicpac._sources.exports import LABEL_FOLDER, Export
 from tfpicpac._sources.files import is_clutter
 from tfpicpac._sources.listing import Options
@@ -81,7 +82,7 @@ def _entries(folder: str) -> tuple[list[str], list[str]]:
         for entry in entries:
             if is_clutter(entry.name):
                 continue
-            if entry.name.lower().endswith(_SUFFIXES):
+            if entry.name.lower().endswith(_SUFFIXES) and not is_document(entry.name):
                 by_suffix[splitext(entry.name)[1].lower()].append(entry.name)
             elif not entry.is_file(follow_symlinks=False) and os.path.isdir(entry.path):
                 folders.append(entry.name)

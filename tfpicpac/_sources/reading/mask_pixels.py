@@ -71,6 +71,11 @@ def has_grey_area(mask: np.ndarray) -> bool:
     return int(are_grey.sum()) >= _MIN_BLOCKS
 
 
+def flatness(pixels: np.ndarray) -> float:
+    """The share of the values that equal their neighbour's on the left."""
+    return np.count_nonzero(pixels[:, 1:] == pixels[:, :-1]) / pixels.size
+
+
 def flat_values(path: str) -> list[int] | None:
     """Returns a picture's values or colours if it is painted in a few flat ones, as a mask is, and else None."""
     max_pixels = _core.codecs.DEFAULT_MAX_PIXELS
@@ -83,7 +88,7 @@ def flat_values(path: str) -> list[int] | None:
             pixels = read_colours(data, max_pixels)
     except DataError:
         return None
-    if np.count_nonzero(pixels[:, 1:] == pixels[:, :-1]) < _FLAT * pixels.size:
+    if flatness(pixels) < _FLAT:
         return None
     values = distinct_values(pixels).tolist()
     return values if len(values) <= _MAX_CLASSES else None

@@ -11,8 +11,10 @@ from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._labels.shapes import Shape
 from tfpicpac._records.metadata import Schema
 from tfpicpac._sources.exports import Export
+from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Listing, Options, Skipped
 from tfpicpac._sources.reading.mask_coding import MaskCoding
+from tfpicpac._sources.resolving import expand
 from tfpicpac._sources.siblings import Siblings, find_siblings
 from tfpicpac._sources.writing.model import Contents, Part
 
@@ -31,10 +33,14 @@ class Request(Options):
     def export(self) -> Export:
         if not is_path(self.source):
             raise ValueError(f"this format is read from a folder or a file, but the source is {self.source!r:.80}")
-        if not os.path.exists(source := absolute(self.source)):
-            raise FileNotFoundError(f"{source} does not exist")
         self.require_root()
-        return Export(source, self.text_encoding, self.root)
+        if os.path.exists(source := absolute(self.source)):
+            return Export(source, self.text_encoding, self.root)
+        folder, names = expand(source)  # a pattern stands for a folder that holds only its matches
+        if not names:
+            raise FileNotFoundError(f"{source} does not exist")
+        listed = [name for name in names if is_named_as_image(name)], [n for n in names if not is_named_as_image(n)]
+        return Export(folder, self.text_encoding, self.root, listed)
 
     @lazy_property
     def siblings(self) -> Siblings:

@@ -11,6 +11,7 @@ from tfpicpac._sources import roles
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Skipped
+from tfpicpac._sources.pairing import NAME_ROOT
 from tfpicpac._sources.reading import legends, sidecars
 from tfpicpac._sources.reading.mask_coding import coding_for, infer_coding
 from tfpicpac._sources.reading.mask_sets import Paired, separate_masks
@@ -59,13 +60,14 @@ def read_pairs(
         raise ValueError(f"format '{role}s' needs a folder of images, but {export.source} is a file")
     folder, partners = (export.root, []) if given is None else _list(given)
     pairs, matches, unused = find(export) if given is None else _pair_given(export, folder, partners)
-    items = [Item(image, name, fault=reason) for name, (image, reason) in zip(pairs.partners, matches, strict=True)]
+    advice = f"give the images' folder as the source, and the other as {role}s (--{role}s)"
+    items = [
+        Item(image, name, fault=reason.replace(NAME_ROOT, advice))
+        for name, (image, reason) in zip(pairs.partners, matches, strict=True)
+    ]
     if not (paired := {item.image: item.file or "" for item in items if item.image}):
         example = f" ({pairs.images[0]!r} and {pairs.partners[0]!r}, for example)" if all(pairs) else ""
-        raise DataError(
-            f"no image in {export.root} has a {role} of the same name{example}; give the images' folder as the source, "
-            f"and the other as {role}s (--{role}s)"
-        )
+        raise DataError(f"no image in {export.root} has a {role} of the same name{example}; {advice}")
     items += [Item(image, fault=f"it has no {role}") for image in pairs.images if image not in paired]
     notes = []
     items = sidecars.in_listed_split(export, items, request.split, "Segmentation")

@@ -19,6 +19,8 @@ from tfpicpac._sources.reading.classes import Vocabulary, find_name_file, read_n
 from tfpicpac._sources.reading.legends import read_legend
 from tfpicpac._sources.reading.model import Collection, Drawing, Request, refuse_fractions
 from tfpicpac._sources.roles import Pairs
+from tfpicpac._sources.split_lists import find_lists
+from tfpicpac._sources.splits import same_split
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 _MASK_NAMES = "class_names.txt"
@@ -158,9 +160,11 @@ def _add_masks(collection: Collection, request: Request, names: list[str], list_
     files = [name for name in files if not name.endswith(".npy")]
     mask_of = dict(Pairs([sample.filename for sample in samples], files).found()) if files else {}
     if 0 < len(mask_of) < len(samples):
+        lists = [match["split"] for match in find_lists(export, [], plain=False) if match["task"] == "Segmentation"]
+        split = next((name for name in lists if request.split is None or same_split(name, request.split)), "")
         collection.notes.append(
-            f"Only {len(mask_of):,} of {len(samples):,} images have a mask, so every pixel of the others is ignored. "
-            "To leave those out, import with split='Segmentation/train' or the like."
+            f"Only {len(mask_of):,} of {len(samples):,} images have a mask, so every pixel of the others is ignored."
+            + (f" To leave those out, import with split='Segmentation/{split}' (--split)." if split else "")
         )
     if mask_of:
         for sample in samples:
