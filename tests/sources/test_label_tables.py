@@ -121,6 +121,9 @@ def test_class_folders_keep_their_labels_unless_the_table_contradicts_them(tmp_p
     with pytest.raises(tp.DataError, match=r"index\.csv labels their images otherwise; give that table as the source"):
         resolve_source(tmp_path)
     assert resolve_source(tmp_path / "index.csv").classes == ["dog"]
+    write(tmp_path, {"agrees.csv": "path,label\ndog/1.png,dog\ncat/1.png,cat"})
+    with pytest.raises(tp.DataError, match=r"index\.csv labels their images otherwise"):
+        tp.import_data(tmp_path, tmp_path / "a.db")
 
 
 def test_folders_that_are_parts_are_no_classes(tmp_path):

@@ -76,15 +76,17 @@ def _find_images(export: Export, file: str, names: list[str], split: str | None)
 
 def list_folder(export: Export, files: list[str], options: Options) -> Listing:
     """`files` are the tables that `find_tables` gave. Class folders keep their labels if no table contradicts them."""
-    try:
-        found = _read_tables(export, files, options)
-    except ValueError:
-        if not (options.label_column or options.image_column) and (listing := _class_folders(export, options, "")):
-            return listing
-        raise
-    table = _choose(export, found, options.split)
-    if table and not options.label_column and (listing := _by_class_folders(export, table, options)):
-        return listing
+    found = _read_tables(export, files, options)
+    chosen = _choose(export, found, options.split)
+    if chosen and not options.label_column:
+        first, *rest = (_by_class_folders(export, table, options) for table in chosen)
+        if first and all(rest):
+            first.inputs += [file for listing in rest if listing for file in listing.inputs]
+            return first
+    if len(chosen) > 1:
+        names = some(table.file for table in chosen)
+        raise ValueError(f"{export.source} has several tables of its images, {names}; give one as the source")
+    table = chosen[0] if chosen else None
     if table is None or not (wanted := _rows_of_split(export, table, found, options)):
         listing = folders.list_folder(export.folder, options)
         own = set(listing.filenames)
@@ -125,25 +127,22 @@ def _join(export: Export, parts: list[_Table], options: Options) -> _Table:
     return joined
 
 
-def _choose(export: Export, found: list[_Table], split: str | None) -> _Table | None:
-    """Returns None if the split has no table, so that its folders must tell."""
+def _choose(export: Export, found: list[_Table], split: str | None) -> list[_Table]:
+    """Returns the split's tables. If it has none, its folders must tell."""
     found = [table for table in found if table.images and not is_submission(table.file)]
     telling = [table for table in found if table.has_labels] or [table for table in found if not table.is_bare]
     if split is None:
         choose_split({table.split for table in telling} - {""}, None, export.source)
         held_out = [table.split for table in telling if table.split in ("val", "test")]
         if held_out and {_split_of(dirname(image)) for image in export.images} - {"", held_out[0]}:
-            return None
+            return []
         chosen = telling
     else:
         kind = split_kind(split)
         chosen = [table for table in telling if table.split == kind] or [t for t in telling if not t.split]
         if not any(table.has_splits or table.split or _has_split(table, found, split) for table in chosen):
             chosen = [table for table in found if table.split == kind != ""]
-    if len(chosen) > 1 and not _class_folders(export, Options(None, None, None, None, split, export.text_encoding), ""):
-        names = some(table.file for table in chosen)
-        raise ValueError(f"{export.source} has several tables of its images, {names}; give one as the source")
-    return chosen[0] if len(chosen) == 1 else None
+    return chosen
 
 
 def _splits_of_images(table: _Table, found: list[_Table]) -> dict[str, set[str]]:
