@@ -37,6 +37,7 @@ UNUSED = {
     "XML of many images": (FLAT, "x.xml", lines("<image file='C:\\set\\{stem}.png'>\n<box top='{id}'/>\n</image>\n")),
     "MXNet's list": (NUMBERED, "x.lst", "".join(f"{n}\t{n % 2}\t{n}.png\n" for n in range(1, 9))),
     "labels in the images' order": (FLAT, "ground_truth.txt", lines("{odd}\n")),
+    "names in the images' order": (FLAT, "labels.txt", lines("{name}\n")),
     "MATLAB's labels": (FLAT, "imagelabels.mat", b"MATLAB\0"),
     "a spreadsheet": (FLAT, "diagnoses.xlsx", b"PK\0"),
     "an array of labels": (FLAT, "labels.npy", npy(np.arange(8))),

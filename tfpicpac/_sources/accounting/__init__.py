@@ -7,33 +7,26 @@ labels of the images is refused, since they would be lost in silence.
 import contextlib
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname
 
 from tfpicpac._base.errors import DataError
-from tfpicpac._sources import roles
 from tfpicpac._sources.accounting import advice
 from tfpicpac._sources.accounting.label_files import Finding, find_label_files
+from tfpicpac._sources.accounting.leftovers import passed_over, suffix_of, unused_files
 from tfpicpac._sources.accounting.mask_files import find_mask
-from tfpicpac._sources.accounting.taken import Taken, splits_in
-from tfpicpac._sources.by_products import UNEXPLAINED, by_product
+from tfpicpac._sources.accounting.taken import Taken
+from tfpicpac._sources.by_products import by_product
 from tfpicpac._sources.exports import LABEL_FOLDER, Export
 from tfpicpac._sources.formats import all_formats
-from tfpicpac._sources.listing import Listing, Skipped
+from tfpicpac._sources.listing import Listing
 from tfpicpac._sources.losses import is_too_much
-from tfpicpac._sources.reading.classes import NAME_FILES
 from tfpicpac._sources.reading.model import Collection, Format, Request
-from tfpicpac._sources.splits import same_split
 from tfpicpac._sources.walking import files_in, subfolders, walk
 
-# What readers consult without listing it as an input: the names of classes, and the lists of splits.
-_COMPANION = re.compile(
-    rf"(^|/)({'|'.join(map(re.escape, NAME_FILES))}|labelmap\.txt|flags\.txt|imagesets/.*)$|\.names$", re.I
-)
 _BESIDE = re.compile(
     rf"{LABEL_FOLDER.pattern}|([a-z\d]+[-_ ]?)?(masks?|labels?|annot\w*|gt|ground.?truth)|labeltxt", re.I
 )
-_UNNAMED = "the labels do not name it"
 
 
 def account_for_import(request: Request, chosen: Format, collection: Collection, is_chosen_by_user: bool) -> None:
@@ -43,7 +36,7 @@ def account_for_import(request: Request, chosen: Format, collection: Collection,
         return
     taken = Taken.of_collection(collection)
     copies = {} if is_chosen_by_user else _refuse_unused(request, chosen, collection, taken)
-    collection.passed_over = _passed_over(export, request.split, taken, collection, copies)
+    collection.passed_over = passed_over(export, request.split, taken, collection, copies)
 
 
 def _refuse_unused(request: Request, chosen: Format, collection: Collection, taken: Taken) -> dict[str, str]:
@@ -55,7 +48,7 @@ def _refuse_unused(request: Request, chosen: Format, collection: Collection, tak
         if taken.has_labels and _is_its_own(chosen, export, finding, format):
             continue
         if format and taken.has_objects and (format.name in copies.values() or _repeats(format, request, collection)):
-            copies[_kind(finding.files[0])] = format.name
+            copies[suffix_of(finding.files[0])] = format.name
             continue
         raise DataError(advice.for_labels(export, place, finding, format, taken, way_out))
     for place in [] if taken.has_pixel_labels else _places(export, look_beside=not taken.has_labels):
@@ -91,24 +84,9 @@ def account_for_dataset(export: Export, listing: Listing, split: str | None, tab
 def _find(export: Export, taken: Taken, look_beside: bool) -> Iterator[tuple[Export, Finding]]:
     """Yields what looks like labels, with the export that it lies in: the source, or the folder around that."""
     for place in _places(export, look_beside):
-        names = [name for name in _left(place, taken) if not by_product(name) and not _is_companion(place, name)]
+        names = [name for name in unused_files(place, taken) if not by_product(name)]
         for finding in find_label_files(place, names, taken, place is not export) if names else ():
             yield place, finding
-
-
-def _is_companion(export: Export, name: str) -> bool:
-    """Whether it goes with the labels that were read. The metadata of `tp.tools.export` only repeats them."""
-    if name == "metadata.jsonl":
-        return '"imported_as":' in export.peek(name)
-    return bool(_COMPANION.search(name))
-
-
-def _left(export: Export, taken: Taken) -> list[str]:
-    """The files that are no images, were not used, and are not another split's."""
-    names = [name for name in export.labels("") if export.path(name) not in taken.files]
-    if not names or not (own := taken.splits(export.root)):
-        return names
-    return [name for name in names if not (theirs := splits_in(name)) or theirs & own]
 
 
 def _places(export: Export, look_beside: bool) -> Iterator[Export]:
@@ -148,45 +126,17 @@ def _repeats(format: Format, request: Request, collection: Collection) -> bool:
     except ValueError:
         return False
     own = _summary(collection)
-    differing = sum(own.get(path, (0,))[0] != count or own[path][1] < parts for path, (count, parts) in other.items())
+    differing = sum(
+        own.get(path) not in ((count, True), (count, has_more)) for path, (count, has_more) in other.items()
+    )
     return bool(other) and not is_too_much(differing, len(other))
 
 
 def _summary(collection: Collection) -> dict[str, tuple[int, bool]]:
     """For each image with objects, how many it has, and whether they are more than boxes. Few formats have crowds."""
-    found = (
-        (s.path, [shape for shape in s.drawing.shapes if not shape.crowd]) for s in collection.samples if s.drawing
-    )
-    return {
-        path: (len(shapes), any(shape.rings or shape.runs or shape.keypoints is not None for shape in shapes))
-        for path, shapes in found
-        if shapes
-    }
-
-
-def _kind(name: str) -> str:
-    return os.path.splitext(name)[1].lower()
-
-
-def _passed_over(
-    export: Export, split: str | None, taken: Taken, collection: Collection, copies: Mapping[str, str]
-) -> list[Skipped]:
-    """Another split's labels are not listed. They lie in its folders, or among the labels that were used."""
-    listed = {file.name: file for file in collection.passed_over}
-    reported = {file.name for file in collection.skipped}
-    used = {(dirname(path), _kind(path)) for path in taken.files}
-    for name in _left(export, taken):
-        if _is_companion(export, name) or (split and name.endswith(".txt") and same_split(basename(name), split)):
-            listed.pop(name, None)
-        elif kind := by_product(name):
-            listed[name] = Skipped(name, kind)
-        elif _kind(name) in copies:
-            listed[name] = Skipped(name, f"the labels are also in format {copies[_kind(name)]!r}")
-        elif name not in reported and (dirname(export.path(name)), _kind(name)) not in used:
-            listed.setdefault(name, Skipped(name, UNEXPLAINED))
-    if export.is_whole and not (split or collection.listing):  # else they may be another split's
-        accounted = {*taken.images, *taken.files}
-        for name in export.images:
-            if name not in reported and os.path.join(export.root, name) not in accounted:
-                listed.setdefault(name, Skipped(name, _UNNAMED if roles.is_photo(name) else "a mask that is not read"))
-    return sorted(listed.values())
+    summary = {}
+    for sample in collection.samples:
+        if sample.drawing and (shapes := [shape for shape in sample.drawing.shapes if not shape.crowd]):
+            has_more = any(shape.rings or shape.runs or shape.keypoints is not None for shape in shapes)
+            summary[sample.path] = len(shapes), has_more
+    return summary
