@@ -5,7 +5,7 @@ import os
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.reading import mask_sets
-from tfpicpac._sources.reading.classes import find_name_file, read_names
+from tfpicpac._sources.reading.classes import find_name_file, read_value_names
 from tfpicpac._sources.reading.model import Collection, Format, Request
 from tfpicpac._sources.reading.pairs import add_coding, read_pairs
 from tfpicpac._sources.resolving import expand
@@ -16,8 +16,7 @@ def read(request: Request) -> Collection:
     collection, paths = read_pairs(request, "mask", request.masks, mask_sets.find_masks)
     export = request.export
     names = None if request.classes else find_name_file(export.others(".txt", ".names"))
-    listed = read_names(export.path(names), export.text_encoding) if names else []
-    known = [name for name in listed if name != "__ignore__"] or None
+    known = (read_value_names(export.path(names), export.text_encoding) or None) if names else None
     # What `tp.tools.export` writes are class numbers, even if they are only 0 and the 255 of ignored pixels.
     is_ours = '"imported_as":' in export.peek("metadata.jsonl")
     paths = sorted([*paths, *_masks_of_siblings(request)])

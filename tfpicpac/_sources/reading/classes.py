@@ -1,9 +1,9 @@
 """Numbering the classes of objects."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from posixpath import basename
 
-from tfpicpac._base.errors import located
+from tfpicpac._base.errors import DataError, located
 from tfpicpac._labels.names import unknown_class
 from tfpicpac._sources.class_names import ClassIndex, order_classes
 from tfpicpac._sources.documents import MAX_CONFIG_BYTES, class_name, read_lines
@@ -61,7 +61,53 @@ def find_name_file(files: Iterable[str]) -> str | None:
 
 
 def read_names(path: str, text_encoding: str) -> list[str]:
-    """A line such as "# my classes" is a comment, which would shift every label. A lone "#" is a class."""
+    return list(_names_by_line(path, text_encoding).values())
+
+
+def positions_of_ids(path: str, text_encoding: str, ids: Collection[int]) -> dict[int, int]:
+    """Returns the position in `read_names` of each id in use.
+
+    Darknet counts a blank line as a class, and Datumaro skips it. The ids may fit only one of the two readings.
+    """
+    counted = {line: position for position, line in enumerate(_names_by_line(path, text_encoding))}
+    skipped = {id: id for id in ids}
+    if not counted.keys() >= set(ids) or _is_evenly_spaced(counted) or all(counted[id] == id for id in ids):
+        return skipped
+    if max(ids) < len(counted):
+        raise _blank_line(path)
+    return counted
+
+
+def read_value_names(path: str, text_encoding: str) -> list[str]:
+    """Returns the names of the masks' values, which are not known yet and so cannot settle a blank line."""
+    names = _names_by_line(path, text_encoding)
+    if not _is_evenly_spaced(names):
+        raise _blank_line(path)
+    return [name for name in names.values() if name != "__ignore__"]
+
+
+def _names_by_line(path: str, text_encoding: str) -> dict[int, str]:
+    """Lines count from 0. One such as "# my classes" is a comment and does not count, but a lone "#" is a class."""
+    names: dict[int, str] = {}
+    comments = 0
     with located(path):
-        lines = read_lines(path, text_encoding, MAX_CONFIG_BYTES)
-        return [class_name(line) for _, line in lines if not line.startswith("# ")]
+        for number, line in read_lines(path, text_encoding, MAX_CONFIG_BYTES):
+            if line.startswith("# "):
+                comments += 1
+            else:
+                names[number - 1 - comments] = class_name(line)
+    return names
+
+
+def _is_evenly_spaced(lines: Collection[int]) -> bool:
+    """Whether no line is blank, or every second one is, as when line endings were converted twice."""
+    return all(line == index for index, line in enumerate(lines)) or (
+        len(lines) > 2 and all(line == 2 * index for index, line in enumerate(lines))
+    )
+
+
+def _blank_line(path: str) -> DataError:
+    return DataError(
+        f"{path} has a blank line above a name, which some tools count as a class and others skip; delete it, or write "
+        "a name on it"
+    )

@@ -24,7 +24,7 @@ from tfpicpac._sources.labelled_folders.finding import is_submission
 from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.locating import as_filename
 from tfpicpac._sources.pairing import Wanted
-from tfpicpac._sources.reading.classes import MAX_CLASS_ID, Vocabulary, distinct, read_names, relabel
+from tfpicpac._sources.reading.classes import MAX_CLASS_ID, Vocabulary, distinct, positions_of_ids, read_names, relabel
 from tfpicpac._sources.reading.model import Collection, Drawing, Lost, Request, Sample
 from tfpicpac._sources.reading.sidecars import no_images, unnamed_images
 from tfpicpac._sources.rows import Rows, columns_named, find_column, find_image_column
@@ -266,10 +266,11 @@ def _name_classes(vocabulary: Vocabulary, table: RegionTable, request: Request) 
     count = max(map(int, names), default=-1) + 1
     if table.names_file:
         listed = read_names(table.names_file, request.text_encoding)
-        if count > len(listed):
+        positions = positions_of_ids(table.names_file, request.text_encoding, set(map(int, names)))
+        if max(positions.values(), default=-1) >= len(listed):
             raise DataError(f"{table.rows.source} has class {count - 1}, but {table.names_file} ends before it; add it")
         listed = distinct(listed, range(len(listed)))
-        return [listed[int(name)] for name in names], request.classes or listed
+        return [listed[positions[int(name)]] for name in names], request.classes or listed
     classes = request.classes or list(map(str, range(count)))
     if not set(names) <= set(classes):
         names = [classes[int(name)] if int(name) < len(classes) else name for name in names]

@@ -15,7 +15,7 @@ from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats import masks
 from tfpicpac._sources.losses import is_too_much
 from tfpicpac._sources.reading import mask_coding, pairs, sidecars
-from tfpicpac._sources.reading.classes import Vocabulary, find_name_file, read_names, relabel
+from tfpicpac._sources.reading.classes import Vocabulary, find_name_file, read_names, read_value_names, relabel
 from tfpicpac._sources.reading.legends import read_legend
 from tfpicpac._sources.reading.model import Collection, Drawing, Request, refuse_fractions
 from tfpicpac._sources.roles import Pairs
@@ -176,7 +176,7 @@ def _add_masks(collection: Collection, request: Request, names: list[str], list_
             listed = read_names(export.path(_MASK_NAMES), export.text_encoding)
             collection.inputs.append(export.path(_MASK_NAMES))
             if list_file != _MASK_NAMES or set(listed[:1]) & set(_BACKGROUND):
-                known = [name for name in listed if name != "__ignore__"] or known
+                known = read_value_names(export.path(_MASK_NAMES), export.text_encoding) or known
         paths = [f"{export.root}/{name}" for name in files]
         pairs.add_coding(collection, request, paths, known, may_be_shades=False)
 

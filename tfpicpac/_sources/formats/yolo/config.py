@@ -36,6 +36,11 @@ class Config:
     flip: list[int] | None = None
     files: list[str] = field(default_factory=list)
 
+    @property
+    def has_list_of_names(self) -> bool:
+        """Whether `names_file` has a name on each line."""
+        return bool(self.names) and not self.names_file.lower().endswith(_CONFIGS)
+
 
 def read_config(export: Export) -> tuple[Export, Config]:
     """The export comes back as a folder that holds all that the configuration names."""

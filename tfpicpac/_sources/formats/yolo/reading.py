@@ -12,7 +12,7 @@ from tfpicpac._sources.formats.yolo.config import CONFIG_MARK, Config, read_conf
 from tfpicpac._sources.formats.yolo.rows import infer_keypoint_shape, parse_rows, read_rows
 from tfpicpac._sources.pairing import MISSING, Wanted, folded, stem_of
 from tfpicpac._sources.reading import sidecars
-from tfpicpac._sources.reading.classes import NAME_FILES, relabel
+from tfpicpac._sources.reading.classes import NAME_FILES, positions_of_ids, relabel
 from tfpicpac._sources.reading.model import Collection, Drawing, Request
 from tfpicpac._sources.reading.sidecars import Item
 from tfpicpac._sources.splits import choose_split
@@ -21,10 +21,13 @@ _ROW = re.compile(r"^[ \t]*\d+(\.0*)?([ \t,;]+-?(\d+(\.\d+)?|\.\d+)([eE][-+]?\d+
 
 
 def recognise(export: Export) -> bool:
-    if export.sniff(export.labels(".data"), CONFIG_MARK.search):
+    # Darknet's .data is kept beside the labels of other trainers too, such as keras-yolo3's.
+    texts = export.labels(".txt")
+    configs = export.sniff(export.labels(".data"), CONFIG_MARK.search)
+    if configs and export.sniff(texts, _ROW.search):
         return True
-    configs = export.sniff(export.labels(".yaml", ".yml"), CONFIG_MARK.search)
-    if export.file or not (texts := export.labels(".txt")):
+    configs += export.sniff(export.labels(".yaml", ".yml"), CONFIG_MARK.search)
+    if export.file or not texts:
         return bool(export.file and configs)
     stems = {folded(stem_of(image)) for image in export.images}
     beside = [name for name in texts if folded(splitext(basename(name))[0]) in stems or "labels/" in name.lower()]
@@ -42,7 +45,10 @@ def read(request: Request) -> Collection:
     _parse_all(export, items, config)
     if not any(item.file for item in items):
         raise DataError(f"found no YOLO label files in {export.source}")
-    names, notes = _names([item.drawing for item in items if item.drawing], config, request.classes)
+    drawings = [item.drawing for item in items if item.drawing]
+    if config.has_list_of_names:
+        _close_gaps(drawings, config.names_file, export.text_encoding)
+    names, notes = _names(drawings, config, request.classes)
     items = _select(export, config, items, request.split)
     classes = request.classes or names
     if config.names and not request.classes:  # labelImg gives each split a classes.txt of its own
@@ -121,6 +127,14 @@ def _select(export: Export, config: Config, items: list[Item], split: str | None
             folders = {dirname(item.file) for item in found.values() if item.file}
             selected |= found | {item.file: item for item in items if not item.image and dirname(item.name) in folders}
     return list(selected.values()) or sidecars.in_split(items, split, export.source)
+
+
+def _close_gaps(drawings: list[Drawing], names_file: str, text_encoding: str) -> None:
+    """Turns the ids into positions among the names, which differ where they count a list's blank lines."""
+    shapes = [shape for drawing in drawings for shape in drawing.shapes]
+    positions = positions_of_ids(names_file, text_encoding, {shape.label for shape in shapes})
+    for shape in shapes:
+        shape.label = positions[shape.label]
 
 
 def _names(drawings: list[Drawing], config: Config, classes: list[str] | None) -> tuple[list[str], list[str]]:
