@@ -32,6 +32,14 @@ inline Box Enclosing(const Box& a, const Box& b) {
   return {std::min(a.x0, b.x0), std::min(a.y0, b.y0), std::max(a.x1, b.x1), std::max(a.y1, b.y1)};
 }
 
+inline Box Shifted(const Box& box, double x, double y) {
+  return {box.x0 + x, box.y0 + y, box.x1 + x, box.y1 + y};
+}
+
+inline Box Widened(const Box& box, double margin) {
+  return {box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin};
+}
+
 inline bool Holds(const Box& outer, const Box& inner) {
   return outer.x0 <= inner.x0 && outer.y0 <= inner.y0 && outer.x1 >= inner.x1 && outer.y1 >= inner.y1;
 }

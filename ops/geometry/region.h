@@ -25,6 +25,8 @@ Pieces Outside(const Pieces& pieces, const std::array<HalfPlane, 4>& frame);
 class Region {
  public:
   explicit Region(Polygon corners);
+  // All of an image.
+  explicit Region(Size image) : Region(Box{0, 0, double(image.width), double(image.height)}.corners()) {}
 
   // Both allow for the rounding of stored coordinates.
   bool Holds(Point point) const;

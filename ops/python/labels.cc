@@ -62,6 +62,8 @@ void BindLabels(py::module_& module) {
                              [](const RunLengths& runs) {
                                return py::array_t<uint32_t>(runs.counts.size(), runs.counts.data());
                              })
+      .def_property_readonly(
+          "size", [](const RunLengths& runs) { return std::pair(runs.size.width, runs.size.height); })
       .def("expand", Expand, "width"_a, "height"_a);
   py::class_<LabelCensus>(module, "Census")
       .def_readonly("max_objects", &LabelCensus::max_objects)

@@ -10,11 +10,11 @@ namespace {
 
 constexpr double kSlack = 1 + 1e-9;  // keeps a bound above the IoUs under it, whichever way they round
 
-int32_t BestBox(const Box& anchor, const std::vector<Box>& boxes) {
+int32_t BestBox(const Box& anchor, const std::vector<Box>& boxes, const std::vector<int32_t>& candidates) {
   int32_t best = kBackground;
   double most = 0;
-  for (size_t i = 0; i < boxes.size(); ++i) {
-    const double iou = HasArea(boxes[i]) ? Iou(anchor, boxes[i]) : 0;
+  for (const int32_t i : candidates) {
+    const double iou = Iou(anchor, boxes[i]);
     if (iou > most) most = iou, best = i;
   }
   return best;
@@ -79,9 +79,28 @@ void Assigner::ScoreRun(size_t run, const Box& box, double* ious) const {
   });
 }
 
+// Small boxes tie on many anchors, so each anchor is settled once, and only among the boxes that meet its
+// run.
+void Assigner::MatchToBestBoxes(std::vector<int32_t> anchors, const std::vector<Box>& boxes,
+                                int32_t* matches) const {
+  std::sort(anchors.begin(), anchors.end());
+  anchors.erase(std::unique(anchors.begin(), anchors.end()), anchors.end());
+  std::vector<int32_t> near;
+  for (auto anchor = anchors.begin(); anchor != anchors.end();) {
+    const size_t run = *anchor / kRun;
+    near.clear();
+    for (size_t i = 0; i < boxes.size(); ++i) {
+      if (Intersection(hulls_[run], boxes[i]) > 0 && HasArea(boxes[i])) near.push_back(i);
+    }
+    for (; anchor != anchors.end() && *anchor / kRun == run; ++anchor) {
+      matches[*anchor] = BestBox(anchors_[*anchor], boxes, near);
+    }
+  }
+}
+
 void Assigner::IgnoreCrowd(const Box& crowd, int32_t* matches) const {
   for (size_t run = 0; run < widest_.size(); ++run) {
-    if (Intersection({hulls_.x0[run], hulls_.y0[run], hulls_.x1[run], hulls_.y1[run]}, crowd) <= 0) continue;
+    if (Intersection(hulls_[run], crowd) <= 0) continue;
     for (size_t i = run * kRun; i < std::min((run + 1) * kRun, anchors_.size()); ++i) {
       const double shared = Intersection(anchors_[i], crowd);
       if (matches[i] == kBackground && shared > 0 && shared >= rules_.crowd_overlap * Area(anchors_[i])) {
@@ -94,7 +113,7 @@ void Assigner::IgnoreCrowd(const Box& crowd, int32_t* matches) const {
 void Assigner::Match(const std::vector<Box>& boxes, const std::vector<Box>& crowds, int32_t* matches) const {
   std::fill_n(matches, anchors_.size(), kBackground);
   std::vector<double> bounds(widest_.size());
-  std::vector<int32_t> matched, best;
+  std::vector<int32_t> matched, best, tied;
   std::vector<std::pair<int32_t, int32_t>> forced;  // anchor, box
   std::unordered_set<int32_t> taken;
 
@@ -133,7 +152,7 @@ void Assigner::Match(const std::vector<Box>& boxes, const std::vector<Box>& crow
       forced.emplace_back(*std::min_element(best.begin(), best.end()), index);
       taken.insert(forced.back().first);
     } else if (most < rules_.positive_iou) {
-      for (const int32_t anchor : best) forced.emplace_back(anchor, BestBox(anchors_[anchor], boxes));
+      tied.insert(tied.end(), best.begin(), best.end());
     }
   }
 
@@ -141,6 +160,7 @@ void Assigner::Match(const std::vector<Box>& boxes, const std::vector<Box>& crow
     if (Iou(anchors_[anchor], boxes[matches[anchor]]) < rules_.positive_iou) matches[anchor] = kIgnored;
   }
   for (const auto& [anchor, box] : forced) matches[anchor] = box;
+  MatchToBestBoxes(std::move(tied), boxes, matches);
   for (const Box& crowd : crowds) {
     if (HasArea(crowd)) IgnoreCrowd(crowd, matches);
   }

@@ -66,10 +66,12 @@ class Assigner {
   struct Columns {
     std::vector<double> x0, y0, x1, y1;
     void Add(const Box& box);
+    Box operator[](size_t i) const { return {x0[i], y0[i], x1[i], y1[i]}; }
   };
 
   void BoundRuns(const Box& box, double* bounds) const;
   void ScoreRun(size_t run, const Box& box, double* ious) const;
+  void MatchToBestBoxes(std::vector<int32_t> anchors, const std::vector<Box>& boxes, int32_t* matches) const;
   void IgnoreCrowd(const Box& crowd, int32_t* matches) const;
 
   std::vector<Box> anchors_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <tuple>
 
 #include "ops/common/simd.h"
 #include "ops/geometry/warp.h"
@@ -75,13 +77,39 @@ void SampleNearest(const Pixels& from, const Matrix& to_source, Border border, c
   Fail(ErrorKind::kBadArgument, "its mask has values that uint8 cannot hold; pass mask_dtype=\"int32\"");
 }
 
+// The largest first, so that a table does not hide the cup on it, nor a crowd the people who are labelled one
+// by one. Of equal ones, those that are ignored go underneath, and otherwise the earlier.
+std::vector<const Object*> DrawingOrder(const Sample& sample, const ObjectRules& rules) {
+  std::vector<std::tuple<double, bool, const Object*>> ranked;
+  for (const Object& object : sample.objects()) {
+    const double area = std::round(CoveredArea(object, sample.upright_size()));
+    ranked.emplace_back(-area, !rules.Ignores(object), &object);
+  }
+  std::sort(ranked.begin(), ranked.end());
+  std::vector<const Object*> order;
+  for (const auto& [area, counts, object] : ranked) order.push_back(object);
+  return order;
+}
+
+// What the parts of one mask share.
+struct Painting {
+  const MaskOptions& options;
+  Arena& arena;
+  // The mask that each step with a border starts from. The margins of all later steps show it too.
+  std::map<std::pair<const Plan*, size_t>, Pixels> inputs;
+};
+
 template <typename T>
-void Paint(const Placement& placement, const MaskOptions& options, const Pixels& mask, Arena& arena) {
+void PaintAll(const Layout& layout, const Pixels& mask, Painting& painting);
+
+template <typename T>
+void Paint(const Placement& placement, const Pixels& mask, Painting& painting) {
+  const MaskOptions& options = painting.options;
   if (!options.rules) {
     const Pixels& stored = placement.sample->mask();
     if (stored.depth != Depth::kU8 && mask.depth == Depth::kU8) RefuseNarrowing();
     const auto sample = stored.depth == Depth::kU8 ? SampleNearest<uint8_t, T> : SampleNearest<int32_t, T>;
-    return sample(stored, placement.to_source, Border::kConstant, placement.pieces, mask, arena);
+    return sample(stored, placement.to_source, Border::kConstant, placement.pieces, mask, painting.arena);
   }
   const Size size{mask.width, mask.height};
   int32_t value = 0;
@@ -89,23 +117,23 @@ void Paint(const Placement& placement, const MaskOptions& options, const Pixels&
     std::fill(mask.Row<T>(y) + x0, mask.Row<T>(y) + x1, value);
   };
   Rasterise(placement.pieces, size, draw);
-  // Ignored objects go underneath: a crowd's outline often surrounds the people who are labelled one by one.
-  for (const bool ignored : {true, false}) {
-    for (const Object& object : placement.sample->objects()) {
-      if (options.rules->Ignores(object) != ignored) continue;
-      value = ignored ? options.fill : options.rules->Class(object, *placement.sample) + 1;
-      if (value != static_cast<T>(value)) RefuseNarrowing();
-      Rasterise(object, placement, size, draw);
-    }
+  const ObjectRules& rules = *options.rules;
+  for (const Object* object : DrawingOrder(*placement.sample, rules)) {
+    value = rules.Ignores(*object) ? options.fill : rules.Class(*object, *placement.sample) + 1;
+    if (value != static_cast<T>(value)) RefuseNarrowing();
+    Rasterise(*object, placement, size, draw);
   }
 }
 
 template <typename T>
-void Paint(const Margin& margin, const MaskOptions& options, const Pixels& mask, Arena& arena) {
-  const Layout before = Trace(*margin.plan, margin.action);
-  const Pixels input = Pixels::Allocate(arena, before.size.width, before.size.height, 1, mask.depth);
-  PaintMask(before, options, input, arena);
-  SampleNearest<T, T>(input, margin.to_input, margin.border, margin.pieces, mask, arena);
+void Paint(const Margin& margin, const Pixels& mask, Painting& painting) {
+  Pixels& input = painting.inputs[{margin.plan, margin.action}];
+  if (!input.data) {
+    const Layout before = Trace(*margin.plan, margin.action);
+    input = Pixels::Allocate(painting.arena, before.size.width, before.size.height, 1, mask.depth);
+    PaintAll<T>(before, input, painting);
+  }
+  SampleNearest<T, T>(input, margin.to_input, margin.border, margin.pieces, mask, painting.arena);
 }
 
 // Calls `use` with each margin and placement.
@@ -117,11 +145,11 @@ void ForEachPart(const Layout& layout, Use use) {
 }
 
 template <typename T>
-void PaintAll(const Layout& layout, const MaskOptions& options, const Pixels& mask, Arena& arena) {
+void PaintAll(const Layout& layout, const Pixels& mask, Painting& painting) {
   // Only what the first piece leaves is filled, since it is often everything.
   T* const all = mask.Row<T>(0);
   T* filled = all;
-  const T fill = static_cast<T>(options.fill);
+  const T fill = static_cast<T>(painting.options.fill);
   if (const Pieces& pieces = layout.placements[0].pieces; !pieces.empty()) {
     Rasterise(pieces[0], layout.size, [&](int y, int x0, int x1) {
       std::fill(filled, mask.Row<T>(y) + x0, fill);
@@ -135,14 +163,15 @@ void PaintAll(const Layout& layout, const MaskOptions& options, const Pixels& ma
            "MixUp gives a pixel two classes, which only one-hot masks can hold, and ",
            "only if no later step has a border other than \"constant\"");
     }
-    Paint<T>(part, options, mask, arena);
+    Paint<T>(part, mask, painting);
   });
 }
 
 }  // namespace
 
 void PaintMask(const Layout& layout, const MaskOptions& options, const Pixels& mask, Arena& arena) {
-  (mask.depth == Depth::kU8 ? PaintAll<uint8_t> : PaintAll<int32_t>)(layout, options, mask, arena);
+  Painting painting{options, arena, {}};
+  (mask.depth == Depth::kU8 ? PaintAll<uint8_t> : PaintAll<int32_t>)(layout, mask, painting);
 }
 
 void PaintOneHot(const Layout& layout, const MaskOptions& options, int classes, float* shares, Arena& arena) {
@@ -152,8 +181,9 @@ void PaintOneHot(const Layout& layout, const MaskOptions& options, int classes, 
   float* uncovered = arena.Allocate<float>(count);
   std::fill_n(uncovered, count, 1.f);
   std::fill_n(shares, count * classes, 0.f);
+  Painting painting{options, arena, {}};
   ForEachPart(layout, [&](const auto& part) {
-    Paint<int32_t>(part, options, values, arena);
+    Paint<int32_t>(part, values, painting);
     const float opacity = part.opacity;
     Rasterise(part.pieces, layout.size, [&](int y, int x0, int x1) {
       for (size_t i = size_t(y) * width + x0; i < size_t(y) * width + x1; ++i) {

@@ -6,7 +6,7 @@
 namespace tfpicpac {
 
 struct MaskOptions {
-  // If set, masks are drawn from the objects: class + 1 on 0, later ones on top. If not, they are the stored.
+  // If set, masks are drawn from the objects: class + 1 on 0, smaller on top. If not, they are the stored.
   const ObjectRules* rules = nullptr;
   int32_t fill = 0;  // for padding, and for the objects that the rules ignore
 };

@@ -2,21 +2,36 @@
 
 #include <algorithm>
 
+#include "ops/geometry/boxes.h"
 #include "ops/transforms/framing.h"
 #include "ops/transforms/masks.h"
 
 namespace tfpicpac {
 namespace {
 
-// The boxes of the single objects in view, or else of the crowds.
-std::vector<Box> ObjectBoxes(const Layout& layout) {
-  std::vector<Box> singles, crowds;
+// The single objects in view, or else the crowds.
+std::vector<PlacedObject> ObjectsToKeep(const Layout& layout) {
+  std::vector<PlacedObject> singles, crowds;
   for (const PlacedObject& object : Place(layout))
-    (object.source->crowd ? crowds : singles).push_back(object.box);
+    (object.source->crowd ? crowds : singles).push_back(object);
   return singles.empty() ? crowds : singles;
 }
 
-// The bounds of the stored mask's foreground or, with `draws`, one pixel of it.
+// One of the object's pixels, unless it has none, or the window shows one already.
+std::optional<Box> DrawMissedPixel(const PlacedObject& object, Size image, const Box& window,
+                                   RandomGenerator& random) {
+  if (Holds(window, object.box)) return {};
+  std::vector<Box> spans;
+  Rasterise(*object.source, *object.placement, image,
+            [&](int y, int x0, int x1) { spans.push_back({double(x0), double(y), double(x1), y + 1.0}); });
+  const auto shown = [&](const Box& span) { return Intersection(span, window) > 0; };
+  if (spans.empty() || std::any_of(spans.begin(), spans.end(), shown)) return {};
+  const Box& span = spans[random.Below(spans.size())];
+  const double x = span.x0 + random.Below(span.width());
+  return Box{x, span.y0, x + 1, span.y1};
+}
+
+// The bounds of the stored mask's foreground or, with `random`, one pixel of it.
 std::optional<Box> Foreground(const Layout& layout, RandomGenerator* random, Arena& arena) {
   const auto [width, height] = layout.size;
   const Pixels mask = Pixels::Allocate(arena, width, height, 1, Depth::kI32);
@@ -46,17 +61,28 @@ int DrawStart(double low, double high, int window, int image, RandomGenerator& r
   return first + random.Below(last - first + 1);
 }
 
+Box PlaceWindow(const Box& kept, Size window, Size image, RandomGenerator& random) {
+  const double x = DrawStart(kept.x0, kept.x1, window.width, image.width, random);
+  const double y = DrawStart(kept.y0, kept.y1, window.height, image.height, random);
+  return {x, y, x + window.width, y + window.height};
+}
+
 class RandomObjectCrop : public SizedStep {
  public:
   explicit RandomObjectCrop(const Spec& spec)
       : SizedStep(spec), all_(spec["keep"].Choice<bool>({"one", "all"})) {}
 
   void Draw(Plan& plan, RandomGenerator& random) const override {
-    const std::optional<Box> kept = Choose(plan, random);
+    const Layout layout = Trace(plan);
+    const auto [kept, object] = Choose(layout, plan.sample(), random);
     const Size image = plan.size(), window = all_ ? DrawWindow(image, kept.value_or(Box()), random) : size_;
     if (kept) {
-      const int x = DrawStart(kept->x0, kept->x1, window.width, image.width, random);
-      Frame(plan, x, DrawStart(kept->y0, kept->y1, window.height, image.height, random), window, sampling_);
+      Box place = PlaceWindow(*kept, window, image, random);
+      // Much of the box around a ring or a slanted bar shows nothing of it.
+      if (const auto pixel = object ? DrawMissedPixel(*object, image, place, random) : std::nullopt) {
+        place = PlaceWindow(*pixel, window, image, random);
+      }
+      Frame(plan, place.x0, place.y0, window, sampling_);
     } else {
       FrameAtRandom(plan, window, random, sampling_);
     }
@@ -64,17 +90,23 @@ class RandomObjectCrop : public SizedStep {
   }
 
  private:
-  std::optional<Box> Choose(const Plan& plan, RandomGenerator& random) const {
-    const Layout layout = Trace(plan);
-    const Sample& sample = plan.sample();
+  struct Chosen {
+    std::optional<Box> box;
+    std::optional<PlacedObject> object;  // if the box is that of one object
+  };
+
+  Chosen Choose(const Layout& layout, const Sample& sample, RandomGenerator& random) const {
     if (sample.has_mask() && !sample.has_objects()) {
-      return Foreground(layout, all_ ? nullptr : &random, *sample.arena);
+      return {Foreground(layout, all_ ? nullptr : &random, *sample.arena), {}};
     }
-    const std::vector<Box> boxes = ObjectBoxes(layout);
-    if (!all_ && !boxes.empty()) return boxes[random.Below(boxes.size())];
+    const std::vector<PlacedObject> objects = ObjectsToKeep(layout);
+    if (!all_ && !objects.empty()) {
+      const PlacedObject& object = objects[random.Below(objects.size())];
+      return {object.box, object};
+    }
     std::optional<Box> all;
-    for (const Box& box : boxes) Grow(all, {box.x0, box.y0}), Grow(all, {box.x1, box.y1});
-    return all;
+    for (const PlacedObject& object : objects) all = Enclosing(all.value_or(object.box), object.box);
+    return {all, {}};
   }
 
   // It has the output's shape, holds `box`, and is at least half as wide as the widest that fits the image.

@@ -3,35 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "ops/geometry/boxes.h"
+
 namespace tfpicpac {
 namespace {
 
 // To a thousandth of a pixel, which undoes the storing as fractions.
 double Tidy(double coordinate) { return std::round(coordinate * 1000) / 1000 + 0.0; }
-
-// Calls `use` with rectangles that make up a run-length mask, in the pixels of an image of `size`.
-template <typename Use>
-void ForEachRectangle(const RunLengths& runs, Size size, Use use) {
-  const int64_t height = runs.size.height;
-  const double sx = double(size.width) / runs.size.width, sy = double(size.height) / height;
-  int64_t start = 0;
-  for (size_t i = 0; i < runs.counts.size(); start += runs.counts[i++]) {
-    for (int64_t at = start, end = i % 2 ? start + runs.counts[i] : start; at < end;) {
-      const int64_t x = at / height, y = at % height, rows = std::min(end - at, height - y);
-      const int64_t columns = rows == height ? (end - at) / height : 1;
-      use(Box{x * sx, y * sy, (x + columns) * sx, (y + rows) * sy}.corners());
-      at += rows * columns;
-    }
-  }
-}
-
-// Calls `use` with polygons whose union is the object.
-template <typename Use>
-void ForEachPolygon(const Object& object, Size image, Use use) {
-  if (object.runs) return ForEachRectangle(*object.runs, image, use);
-  if (object.rings.empty()) return use(object.box.corners());
-  for (const Polygon& ring : object.rings) use(ring);
-}
 
 // A composed matrix may be a few ulps from a right angle.
 bool KeepsBoxes(const Matrix& matrix) {
@@ -45,90 +23,117 @@ bool InView(Point point, const Placement& placement) {
   return std::any_of(placement.regions.begin(), placement.regions.end(), holds);
 }
 
+// Whether it is a point, or a skeleton whose box says no more than its keypoints do.
 bool IsOnlyKeypoints(const Object& object) {
-  return !object.keypoints.empty() && !object.has_outline() &&
-         !(object.box.width() > 0 && object.box.height() > 0);
+  if (object.keypoints.empty()) return false;
+  if (object.has_outline()) return object.kind == ShapeKind::kPoint;
+  std::optional<Box> spanned;
+  for (const Keypoint& point : object.keypoints) {
+    if (point.visibility) Grow(spanned, {point.x, point.y});
+  }
+  return !HasArea(object.box) || (spanned && Holds(Widened(*spanned, 1.001), object.box));
 }
 
-struct Seen {
+// Around the keypoints in view, if the object is no more than its keypoints.
+std::optional<Box> SeeSkeleton(const Object& object, const Placement& placement) {
+  if (!IsOnlyKeypoints(object)) return {};
   std::optional<Box> box;
-  double visibility = 1;
-};
-
-Seen SeeKeypoints(const Object& object, const Placement& placement) {
-  Seen seen;
   for (const Keypoint& point : object.keypoints) {
     if (point.visibility && InView({point.x, point.y}, placement)) {
-      Grow(seen.box, placement.to_output({point.x, point.y}));
+      Grow(box, placement.to_output({point.x, point.y}));
     }
   }
-  return seen;
+  return box;
 }
 
-Seen See(const Object& object, const Placement& placement, const Region& whole_image) {
-  if (IsOnlyKeypoints(object)) return SeeKeypoints(object, placement);
-  const bool upright = KeepsBoxes(placement.to_output);
-  const auto stored_box = [&] {
-    std::optional<Box> box;
-    for (const Region& region : placement.regions)
-      region.AddBounds(object.box.corners(), placement.to_output, box);
-    return box;
-  };
-  for (const Region& region : placement.regions) {
-    if (upright && region.Holds(object.box))
-      return {Bounds(Mapped(placement.to_output, object.box.corners()))};
-  }
-  Seen seen;
-  double area = 0, area_in_view = 0;
+std::optional<Box> BoundsInView(const Object& object, const Placement& placement) {
+  std::optional<Box> box;
   ForEachPolygon(object, placement.sample->upright_size(), [&](const Polygon& polygon) {
-    area += Area(whole_image.Cut(polygon));
-    for (const Region& region : placement.regions) {
-      area_in_view += Area(region.Cut(polygon));
-      region.AddBounds(polygon, placement.to_output, seen.box);
-    }
+    for (const Region& region : placement.regions) region.AddBounds(polygon, placement.to_output, box);
   });
-  if (!(area > 0)) {  // an outline that encloses nothing says less than the box
-    Object boxed;
-    boxed.box = object.box;
-    return object.has_outline() ? See(boxed, placement, whole_image) : Seen{};
+  return box;
+}
+
+// Whether the output shows all that the image does of the object.
+bool IsWhole(const Object& object, const Placement& placement) {
+  if (placement.regions.size() != 1) return Visibility(object, placement) > 1 - 1e-6;
+  const Size image = placement.sample->upright_size();
+  const Region whole_image(image);
+  bool whole = true;
+  ForEachPolygon(object, image, [&](const Polygon& polygon) {
+    if (!whole) return;
+    for (const Point vertex : whole_image.Cut(polygon)) whole &= placement.regions[0].Holds(vertex);
+  });
+  return whole;
+}
+
+// An outline that encloses nothing says less than the box.
+bool HasEmptyOutline(const Object& object, Size image) {
+  constexpr double kLeastArea = 0.05;  // pixels; the rounding of a straight line's vertices gives less
+  if (object.runs) {
+    const std::vector<uint32_t>& counts = object.runs->counts;
+    return counts[0] == int64_t{object.runs->size.width} * object.runs->size.height;
   }
-  seen.visibility = std::min(area_in_view / area, 1.0);
-  if (upright && seen.visibility > 1 - 1e-9) {
-    if (const std::optional<Box> stored = stored_box()) seen.box = stored;
+  const auto encloses = [](const Polygon& ring) { return Area(ring) > kLeastArea; };
+  return object.has_outline() && std::none_of(object.rings.begin(), object.rings.end(), encloses) &&
+         CoveredArea(object, image) <= kLeastArea;
+}
+
+// Draws in each side that lies over a pixel beyond what is covered. Only a sliver or a line reaches that far.
+Box Trimmed(const Box& box, const Box& pixels) {
+  const auto side = [](double exact, double covered) {
+    return std::abs(exact - covered) > 1 ? covered : exact;
+  };
+  return {side(box.x0, pixels.x0), side(box.y0, pixels.y0), side(box.x1, pixels.x1), side(box.y1, pixels.y1)};
+}
+
+Object BoxAlone(const Object& object) {
+  Object boxed;
+  boxed.box = object.box;
+  return boxed;
+}
+
+std::optional<Box> See(const Object& object, const Placement& placement, Size output) {
+  if (!object.has_outline() && !HasArea(object.box)) return {};
+  const bool upright = KeepsBoxes(placement.to_output);
+  for (const Region& region : placement.regions) {
+    if (upright && region.Holds(object.box)) return Bounds(Mapped(placement.to_output, object.box.corners()));
   }
-  return seen;
+  if (HasEmptyOutline(object, placement.sample->upright_size()))
+    return See(BoxAlone(object), placement, output);
+  const std::optional<Box> box = BoundsInView(object, placement);
+  // What one region leaves of a box is convex, so it has no stray parts.
+  const bool one_region = placement.regions.size() == 1;
+  if (!box || (one_region && !object.has_outline())) return box;
+  if (IsWhole(object, placement)) {
+    return upright ? BoundsInView(BoxAlone(object), placement).value_or(*box) : box;
+  }
+  if (one_region && object.runs) return box;  // it is made of pixels already
+  const std::optional<Box> pixels = PixelBounds(object, placement, output);
+  return pixels ? std::optional(Trimmed(*box, *pixels)) : std::nullopt;
+}
+
+Box Clipped(const Box& box, Size size) {
+  const auto within = [](double coordinate, int side) {
+    return std::clamp<double>(Tidy(coordinate), 0, side);
+  };
+  return {within(box.x0, size.width), within(box.y0, size.height), within(box.x1, size.width),
+          within(box.y1, size.height)};
 }
 
 }  // namespace
 
 std::vector<PlacedObject> Place(const Layout& layout) {
   std::vector<PlacedObject> placed;
-  const auto within = [](double coordinate, int side) {
-    return std::clamp<double>(Tidy(coordinate), 0, side);
-  };
-  const auto [width, height] = layout.size;
   for (const Placement& placement : layout.placements) {
-    const auto corners = placement.sample->upright_size().corners();
-    const Region whole_image(Polygon(corners.begin(), corners.end()));
     for (const Object& object : placement.sample->objects()) {
-      const auto [seen, visibility] = See(object, placement, whole_image);
-      if (!seen || object.label < 0) continue;
-      const Box box{within(seen->x0, width), within(seen->y0, height), within(seen->x1, width),
-                    within(seen->y1, height)};
-      if ((box.width() > 0 && box.height() > 0) || IsOnlyKeypoints(object)) {
-        placed.push_back({&object, &placement, 0, box, visibility, {}});
-      }
+      if (object.label < 0) continue;
+      std::optional<Box> box = See(object, placement, layout.size);
+      if (!box || !HasArea(Clipped(*box, layout.size))) box = SeeSkeleton(object, placement);
+      if (box) placed.push_back({&object, &placement, 0, Clipped(*box, layout.size), {}});
     }
   }
   return placed;
-}
-
-void Rasterise(const Object& object, const Placement& placement, Size output, const SpanUser& use) {
-  ForEachPolygon(object, placement.sample->upright_size(), [&](const Polygon& polygon) {
-    for (const Region& region : placement.regions) {
-      Rasterise(Mapped(placement.to_output, region.Cut(polygon)), output, use);
-    }
-  });
 }
 
 ObjectRules::ObjectRules(const Spec& all) : classes_(all) {
@@ -138,6 +143,7 @@ ObjectRules::ObjectRules(const Spec& all) : classes_(all) {
   min_size_ = rules["min_size"].Number();
   ignore_crowds_ = rules["ignore_crowds"].Flag();
   ignore_difficult_ = rules["ignore_difficult"].Flag();
+  needs_pixels_ = rules["needs_pixels"].Flag();
   flip_ = rules["keypoint_flip"].Integers(0, rules["keypoint_flip"].Items().size() - 1);
 }
 
@@ -173,6 +179,22 @@ std::vector<Keypoint> ObjectRules::MoveKeypoints(const Object& object, const Pla
   return moved;
 }
 
+bool ObjectRules::Keeps(const PlacedObject& object, Size output) const {
+  const Object& source = *object.source;
+  const Placement& placement = *object.placement;
+  if (Ignores(source)) return false;
+  if (min_visibility_ > 0) {
+    const bool by_box = HasEmptyOutline(source, placement.sample->upright_size());
+    const double visibility =
+        by_box ? Visibility(BoxAlone(source), placement) : Visibility(source, placement);
+    if (visibility < min_visibility_ - 1e-6) return false;
+  }
+  const bool skeleton = SeeSkeleton(source, placement).has_value();
+  if (!skeleton && std::min(object.box.width(), object.box.height()) < min_size_ - 1e-9) return false;
+  if (skeleton && !source.has_outline()) return true;
+  return !needs_pixels_ || CoversAPixel(source, placement, output);
+}
+
 std::vector<PlacedObject> ObjectRules::Select(const Layout& layout) const {
   for (const Margin& margin : layout.margins) {
     if (margin.border == Border::kEdge) continue;
@@ -181,9 +203,7 @@ std::vector<PlacedObject> ObjectRules::Select(const Layout& layout) const {
   }
   std::vector<PlacedObject> kept;
   for (PlacedObject& object : Place(layout)) {
-    const bool small = std::min(object.box.width(), object.box.height()) < min_size_ - 1e-9;
-    if (Ignores(*object.source) || object.visibility < min_visibility_ - 1e-6) continue;
-    if (small && !IsOnlyKeypoints(*object.source)) continue;
+    if (!Keeps(object, layout.size)) continue;
     object.label = Class(*object.source, *object.placement->sample);
     object.keypoints = MoveKeypoints(*object.source, *object.placement);
     kept.push_back(std::move(object));

@@ -5,7 +5,7 @@
 
 #include "ops/geometry/polygon.h"
 #include "ops/sample/class_tables.h"
-#include "ops/transforms/layout.h"
+#include "ops/transforms/coverage.h"
 
 namespace tfpicpac {
 
@@ -13,20 +13,16 @@ namespace tfpicpac {
 struct PlacedObject {
   const Object* source;  // as it is stored, with its crowd and difficult flags
   const Placement* placement;
-  int32_t label = 0;      // the dataset's class number, once ObjectRules has seen it
-  Box box;                // of what is in view: inside the output
-  double visibility = 1;  // the share of its area that is in view
+  int32_t label = 0;  // the dataset's class number, once ObjectRules has seen it
+  Box box;            // of what is in view: inside the output
   // With left and right swapped if it is mirrored. Those out of view have become (0, 0, 0).
   std::vector<Keypoint> keypoints;
 };
 
 // Every object of which something is in view, without labels or keypoints. An object keeps its stored box,
 // clipped, unless it has an outline that is cut or turned by other than right angles: then it gets the
-// outline's.
+// outline's. What is left of a cut one counts only as far as it covers pixels.
 std::vector<PlacedObject> Place(const Layout& layout);
-
-// The output's pixels that show the object: those of its outline, or else of its box. Spans may overlap.
-void Rasterise(const Object& object, const Placement& placement, Size output, const SpanUser& use);
 
 // The dataset's options for objects.
 class ObjectRules {
@@ -42,12 +38,14 @@ class ObjectRules {
   int32_t Class(const Object& object, const Sample& sample) const;
 
  private:
+  bool Keeps(const PlacedObject& object, Size output) const;
   std::vector<Keypoint> MoveKeypoints(const Object& object, const Placement& placement) const;
 
   ClassTables classes_;
   double min_visibility_ = 0, min_size_ = 0;
   bool ignore_crowds_ = false, ignore_difficult_ = false;
-  std::vector<int> flip_;  // in a mirror image, keypoint k is the one that was flip_[k]
+  bool needs_pixels_ = false;  // each object gets a mask, which must not be empty
+  std::vector<int> flip_;      // in a mirror image, keypoint k is the one that was flip_[k]
 };
 
 }  // namespace tfpicpac

@@ -105,6 +105,13 @@ def test_matches_are_those_of_the_whole_matrix(each_simd_path, seed, limits, for
     np.testing.assert_allclose(decoded, np.where(wanted[:, None] >= 0, boxes[wanted], anchors.boxes), atol=1e-3)
 
 
+def test_a_throng_of_small_boxes_matches_as_the_whole_matrix_does():
+    anchors, corners = Anchors(64), np.random.default_rng(0).integers(0, 60, (300, 2))
+    boxes = np.hstack([corners, corners + 4.0])
+    found = anchors(boxes, np.arange(300), box_format="yxyx")
+    np.testing.assert_array_equal(found["labels"], match_by_matrix(anchors.boxes, boxes, boxes[:0], 0.4, 0.5, "ties"))
+
+
 FORMATS = {
     "xyxy": [10, 20, 50, 40],
     "yxyx": [20, 10, 40, 50],

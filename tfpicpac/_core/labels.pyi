@@ -12,6 +12,9 @@ class RunLengths:
     @property
     def counts(self) -> numpy.typing.NDArray[numpy.uint32]:
         ...
+    @property
+    def size(self) -> tuple[int, int]:
+        ...
 class Census:
     @property
     def annotations(self) -> bool:

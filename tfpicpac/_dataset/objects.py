@@ -115,6 +115,7 @@ class ObjectOutputs:
 
     def _instance_masks(self, view: int) -> Structure:
         self._context.require_outlines("instance_masks")
+        self._request.settings["objects"]["needs_pixels"] = True
         height, width = self._context.size(view)
         size = self._context.batch_size * (self._limit or 0) * (height or 0) * (width or 0)
         if size > 2**30 and not self._options.ragged:

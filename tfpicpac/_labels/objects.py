@@ -4,11 +4,11 @@ import math
 import operator
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
 
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._base.errors import DataError
 from tfpicpac._labels.names import MAX_INTEGER_LABEL, check_number, unknown_class
 from tfpicpac._labels.shapes import MAX_COORDINATE, MAX_ID, Box, Runs, Shape
 
@@ -43,18 +43,68 @@ class Object:
     area: float | None = None
 
 
+class _StoredMask:
+    """An object's mask as a record holds it. An image may have thousands, so each is drawn only on demand."""
+
+    def __init__(self, runs: Runs, width: int, height: int, *, keep: bool) -> None:
+        """Unless the pixels are kept, they are drawn at each use, and read-only, since a change would be lost."""
+        self._runs, self._size, self._keep = runs, (width, height), keep
+        self._pixels: np.ndarray | None = None
+        self.shape = (height, width)
+
+    def pixels(self) -> np.ndarray:
+        if self._pixels is not None:
+            return self._pixels
+        pixels = self._runs.to_mask(self._size)
+        pixels.flags.writeable = self._keep
+        if self._keep:
+            self._pixels = pixels
+        return pixels
+
+    def runs(self) -> Runs:
+        if self._pixels is None and (self._runs.width, self._runs.height) == self._size:
+            return self._runs
+        return Runs.from_mask(self._pixels if self._pixels is not None else self._runs.to_mask(self._size))
+
+
+def _get_mask(thing: Object) -> np.ndarray | None:
+    """A stored mask is drawn when it is first used."""
+    mask = vars(thing)["mask"]
+    return mask.pixels() if isinstance(mask, _StoredMask) else mask
+
+
+# A dataclass cannot declare a field that is a property.
+Object.mask = property(_get_mask, lambda thing, mask: vars(thing).update(mask=mask))  # type: ignore[assignment]
+
+
+def has_mask(thing: Object) -> bool:
+    """Whether `thing.mask` is set, without drawing it."""
+    return vars(thing)["mask"] is not None
+
+
+def mask_runs(thing: Object) -> Runs | None:
+    """Returns `thing.mask` as run lengths, without drawing it if it is stored so."""
+    mask = vars(thing)["mask"]
+    if isinstance(mask, _StoredMask):
+        return mask.runs()
+    return None if mask is None else Runs.from_mask(np.asarray(mask))
+
+
 def read_objects(annotation: bytes, width: int, height: int, max_pixels: int) -> list[Object]:
     """Rounding to a thousandth of a pixel undoes the storing as fractions."""
     parsed = _core.labels.parse(annotation, width, height)
     masks = sum(found["runs"] is not None for found in parsed)
-    if masks * width * height > 8 * max_pixels:
-        raise DataError(f"{masks} masks of {width}x{height} are over 8 times max_pixels; raise it")
+
+    def stored_mask(parsed_runs: _core.labels.RunLengths) -> Any:
+        runs = Runs(_core.labels.format_runs(parsed_runs.counts.tolist()), *parsed_runs.size)
+        return _StoredMask(runs, width, height, keep=masks * width * height <= 8 * max_pixels)
+
     return [
         Object(
             int(found["label"]) if found["label"].is_integer() else found["label"],
             xyxy=tuple(round(side, 3) for side in found["box"]),
             polygons=[ring.round(3) for ring in found["rings"]],
-            mask=found["runs"] and found["runs"].expand(width, height),
+            mask=found["runs"] and stored_mask(found["runs"]),
             keypoints=np.round(found["keypoints"], 3) if found["keypoints"] else None,
             **{name: found[name] for name in ("crowd", "difficult", "id", "area")},
         )
@@ -69,11 +119,11 @@ def as_shape(thing: object, width: int, height: int, classes: list[str] | None, 
     rings = [_coordinates("a polygon", ring, (-1, 2)) for ring in thing.polygons]
     if any(len(ring) < 3 for ring in rings):
         raise ValueError("a polygon needs at least 3 vertices")
-    runs = keypoints = None
-    if thing.mask is not None:
-        if rings or np.shape(thing.mask) != (height, width):
-            raise ValueError(f"its mask must be [{height}, {width}], as the image is, and stand without polygons")
-        runs = Runs.from_mask(np.asarray(thing.mask))
+    given, keypoints = vars(thing)["mask"], None
+    mask_shape = given.shape if isinstance(given, _StoredMask) else np.shape(given)
+    if given is not None and (rings or mask_shape != (height, width)):
+        raise ValueError(f"its mask must be [{height}, {width}], as the image is, and stand without polygons")
+    runs = mask_runs(thing)
     if thing.keypoints is not None:
         if not keypoint_count:
             raise ValueError("it has keypoints, so the Writer needs keypoint_names")

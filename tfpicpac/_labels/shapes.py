@@ -30,8 +30,12 @@ class Runs(NamedTuple):
         counts = np.diff(edges, prepend=0, append=flat.size)
         return cls(_core.labels.format_runs(counts.tolist()), mask.shape[1], mask.shape[0])
 
-    def to_mask(self) -> np.ndarray:
-        return _core.labels.RunLengths(*self).expand(self.width, self.height)
+    def to_mask(self, size: tuple[int, int] | None = None) -> np.ndarray:
+        """At its own size, or at another (width, height)."""
+        return _core.labels.RunLengths(*self).expand(*(size or (self.width, self.height)))
+
+    def area(self) -> int:
+        return int(_core.labels.RunLengths(*self).counts[1::2].sum())
 
     def bounds(self) -> Box | None:
         """None if the mask is empty. Raises DataError if the runs are not valid."""

@@ -13,6 +13,7 @@ from tfpicpac._base.destination import check_empty_folder, drafted, drafted_fold
 from tfpicpac._base.terminal import counted
 from tfpicpac._dataset.catalog import is_whole
 from tfpicpac._importers.convert import encode_pixels
+from tfpicpac._labels.objects import has_mask
 from tfpicpac._records.meaning import Meaning
 from tfpicpac._records.record import Record, naming
 from tfpicpac._sources.formats import export_formats
@@ -147,7 +148,7 @@ def _parts_of(entry: Entry) -> list[Part]:
         Part.TARGETS: entry.target,
         Part.OBJECTS: entry.record.objects is not None,
         Part.POLYGONS: any(thing.polygons for thing in objects),
-        Part.OBJECT_MASKS: any(thing.mask is not None for thing in objects),
+        Part.OBJECT_MASKS: any(map(has_mask, objects)),
         Part.KEYPOINTS: any(thing.keypoints is not None for thing in objects),
         Part.CROWD: any(thing.crowd for thing in objects),
         Part.DIFFICULT: any(thing.difficult for thing in objects),

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac._labels.objects import Object
-from tfpicpac._labels.shapes import Box, Runs
+from tfpicpac._labels.objects import Object, mask_runs
+from tfpicpac._labels.shapes import Box
 from tfpicpac._sources.writing.model import Contents, Entry
 
 
@@ -26,8 +26,7 @@ def clipped_objects(entry: Entry, contents: Contents) -> Iterator[tuple[int, Obj
 
 def segmentation(thing: Object) -> list[list[float]] | dict[str, Any]:
     """Returns its polygons or run lengths as COCO has them. A plain box has no polygon."""
-    if thing.mask is not None:
-        runs = Runs.from_mask(thing.mask)
+    if runs := mask_runs(thing):
         return {"size": [runs.height, runs.width], "counts": runs.text}
     return [ring.ravel().tolist() for ring in thing.polygons if len(ring) > 2]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac._labels.objects import Object
+from tfpicpac._labels.objects import Object, mask_runs
 from tfpicpac._records.record import Record
 from tfpicpac._sources.formats.coco.annotations import BOX_ONLY
 from tfpicpac._sources.writing.files import as_json, write_images
@@ -56,8 +56,8 @@ def _annotation(thing: Object, record: Record, pixels: int) -> dict[str, Any]:
     entry: dict[str, Any] = {"bbox": [x0, y0, round(x1 - x0, 3), round(y1 - y0, 3)], "iscrowd": int(thing.crowd)}
     if thing.area is not None:  # in the pixels that the image had before any shrinking
         area = thing.area * pixels / np.prod(record.original_size) if record.original_size else thing.area
-    elif thing.mask is not None:
-        area = int(np.count_nonzero(thing.mask))
+    elif runs := mask_runs(thing):
+        area = runs.area()
     else:
         area = sum(map(_polygon_area, thing.polygons)) or (x1 - x0) * (y1 - y0)
     entry |= {"area": float(area), "segmentation": segmentation(thing)}
