@@ -7,10 +7,10 @@ from ._base.errors import DataError as DataError
 from ._database import Database as Database
 from ._dataset.batches import batches as batches
 from ._dataset.skipped import skipped_records as skipped_records
+from ._detection.merging import merge_detections as merge_detections
 from ._detection.nms import batched_nms as batched_nms
 from ._detection.nms import nms as nms
 from ._detection.nms import soft_nms as soft_nms
-from ._detection.stitching import merge_detections as merge_detections
 from ._detection.stitching import stitch as stitch
 from ._detection.tiled import predict_tiled as predict_tiled
 from ._detection.tiles import tiles as tiles

@@ -62,11 +62,23 @@ def boxes(
     return result.from_xyxy(xyxy).astype(np.float32)
 
 
-def mask(mask: ArrayLike, matrix: ArrayLike, original_size: ArrayLike, *, fill: float = 0) -> np.ndarray:
+def mask(
+    mask: ArrayLike,
+    matrix: ArrayLike,
+    original_size: ArrayLike,
+    *,
+    fill: float = 0,
+    size: int | Sequence[int] | None = None,
+) -> np.ndarray:
     """Maps one image's mask or scores, [height, width] or [height, width, channels], back through its `matrix`.
 
-    The mask has the transformed image's size, and its nearest values are taken. The result has `original_size`, with
-    `fill` where the transforms cropped the photo.
+    The mask spans the transformed image, at its size or another, and its nearest values are taken. The result has
+    `original_size`.
+
+    Args:
+        fill: For where the transforms cropped the photo.
+        size: The transformed image's (height, width). Without it, a mask is known to be coarser than that image only if
+            the photo lies in the image's centre, and the stride is a whole number.
     """
     given, forward = np.asarray(mask), _as_matrices(matrix)
     if given.ndim not in (2, 3) or forward.ndim != 2:
@@ -75,6 +87,9 @@ def mask(mask: ArrayLike, matrix: ArrayLike, original_size: ArrayLike, *, fill: 
             f"with a [3, 3] matrix, but the shapes are {given.shape} and {forward.shape}"
         )
     height, width = check.size("original_size", np.asarray(original_size).tolist())
+    sides = np.array(given.shape[1::-1])
+    spanned = _spanned_sides(sides, forward, (width, height)) if size is None else check.size("size", size)[::-1]
+    forward = np.diag([*(sides / spanned), 1]) @ forward
     xs, ys = np.arange(width) + 0.5, np.arange(height)[:, None] + 0.5
     x, y, w = (row[0] * xs + row[1] * ys + row[2] for row in forward)
     inside = (x >= 0) & (x < given.shape[1] * w) & (y >= 0) & (y < given.shape[0] * w)
@@ -83,6 +98,24 @@ def mask(mask: ArrayLike, matrix: ArrayLike, original_size: ArrayLike, *, fill: 
     result = np.full((height, width, *given.shape[2:]), fill, given.dtype)
     result[inside] = given[rows, columns]
     return result
+
+
+def _spanned_sides(sides: np.ndarray, matrix: np.ndarray, photo: tuple[int, int]) -> np.ndarray:
+    """Returns the (width, height) of the transformed image that a mask with these sides spans."""
+    # Resizing, centre crops and letterboxes keep the photo in the centre, to a pixel, and so tell that size.
+    centred = 2 * _apply(matrix, np.divide(photo, 2))
+    ratios = centred / sides
+    stride, enlargement = round(ratios[0]), round(1 / max(ratios[0], 1e-6))
+    if stride > 1 and np.abs(centred - stride * sides).max() < 2:
+        return stride * sides
+    may_be_coarser = ratios.max() > 1.8
+    may_be_finer = enlargement > 1 and np.abs(centred - sides / enlargement).max() < 2
+    if may_be_coarser or may_be_finer:
+        raise ValueError(
+            f"the photo's centre lies far from that of the mask, of size {tuple(sides[::-1].tolist())}, so the mask "
+            "may be on another scale than the model's input; pass that input's size=(height, width)"
+        )
+    return sides
 
 
 def _as_matrices(matrices: ArrayLike) -> np.ndarray:

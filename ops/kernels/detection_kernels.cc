@@ -3,6 +3,7 @@
 #include "ops/kernels/kernel.h"
 #include "ops/nms/on_arrays.h"
 #include "ops/targets/target.h"
+#include "ops/tiles/masks.h"
 #include "ops/tiles/merge.h"
 #include "ops/tiles/stitch.h"
 
@@ -131,10 +132,11 @@ TilePlaces Places(const Call& call, int first) {
 class StitchKernel : public Kernel {
  public:
   explicit StitchKernel(const Spec& spec)
-      : weights_(spec["gaussian"].Flag() ? TileWeights::kGaussian : TileWeights::kMean) {}
+      : weights_(spec["gaussian"].Flag() ? TileWeights::kGaussian : TileWeights::kMean),
+        may_be_cropped_(spec["may_be_cropped"].Flag()) {}
 
   void Run(const Call& call) const override {
-    const TileBatch batch{View<float>(call, 2), Places(call, 3)};
+    const TileBatch batch{View<float>(call, 2), Places(call, 3), may_be_cropped_};
     const Shape shape = batch.ResultShape();
     float* mean = Continue(call, 0, shape);
     batch.AddTo(mean, Continue(call, 1, {shape[0], shape[1]}), weights_);
@@ -161,6 +163,7 @@ class StitchKernel : public Kernel {
   }
 
   TileWeights weights_;
+  bool may_be_cropped_;
 };
 
 const Op<StitchKernel> kStitch({"TfpicpacStitch",
@@ -169,24 +172,60 @@ const Op<StitchKernel> kStitch({"TfpicpacStitch",
                                 {"new_mean: float", "new_weight: float"},
                                 {}});
 
+class MaskSpansKernel : public Kernel {
+ public:
+  explicit MaskSpansKernel(const Spec& spec) : reading_(spec) {}
+
+  void Run(const Call& call) const override {
+    call.SetOutputs(FindMaskSpans(View<float>(call, 0), View<float>(call, 1), View<int32_t>(call, 2),
+                                  Places(call, 3), reading_));
+  }
+
+ private:
+  MaskReading reading_;
+};
+
+const Op<MaskSpansKernel> kMaskSpans({"TfpicpacMaskSpans",
+                                      {"masks: float", "boxes: float", "labels: int32", "positions: int32",
+                                       "image_size: int32", "window: int32"},
+                                      {"spans: int32", "counts: int32"},
+                                      {}});
+
 class MergeKernel : public Kernel {
  public:
   explicit MergeKernel(const Spec& spec) : options_(spec) {}
 
   void Run(const Call& call) const override {
-    call.SetOutputs(MergeDetections(
-        {View<float>(call, 0), View<float>(call, 1), View<int32_t>(call, 2), Places(call, 3)}, options_));
+    TileDetections detections{View<float>(call, 0), View<float>(call, 1), View<int32_t>(call, 2),
+                              Places(call, 3)};
+    if (TF_NumInputs(call.context()) > 6) {
+      detections.keypoints = View<float>(call, 6);
+      detections.spans = View<int32_t>(call, 7);
+      detections.span_counts = View<int32_t>(call, 8);
+    }
+    std::vector<Array> results = MergeDetections(detections, options_);
+    results.resize(TF_NumOutputs(call.context()));
+    call.SetOutputs(std::move(results));
   }
 
  private:
   MergeOptions options_;
 };
 
-const Op<MergeKernel> kMerge({"TfpicpacMergeDetections",
+const Op<MergeKernel> kMerge({"TfpicpacMergeObjects",
                               {"boxes: float", "scores: float", "labels: int32", "positions: int32",
-                               "image_size: int32", "window: int32"},
-                              {"merged: float", "confidence: float", "classes: int32"},
+                               "image_size: int32", "window: int32", "keypoints: float", "spans: int32",
+                               "span_counts: int32"},
+                              {"merged: float", "confidence: float", "classes: int32", "indices: int32",
+                               "points: float", "masks: uint8"},
                               {}});
+
+// Models that the first release saved hold this op, and an op's inputs cannot change.
+const Op<MergeKernel> kMergeBoxes({"TfpicpacMergeDetections",
+                                   {"boxes: float", "scores: float", "labels: int32", "positions: int32",
+                                    "image_size: int32", "window: int32"},
+                                   {"merged: float", "confidence: float", "classes: int32"},
+                                   {}});
 
 }  // namespace
 }  // namespace tfpicpac

@@ -1,6 +1,7 @@
 // tfpicpac._core.tiles. Sizes are (height, width), and windows are rows of (y0, x0, y1, x1).
 #include "ops/python/arrays.h"
 #include "ops/tiles/grid.h"
+#include "ops/tiles/masks.h"
 #include "ops/tiles/merge.h"
 #include "ops/tiles/stitch.h"
 
@@ -40,8 +41,8 @@ TilePlaces Places(const Integers& positions, const Integers& size, const Integer
 
 // As the graph op: gives `mean` and `weight` with the tiles added, and makes the two if they are empty.
 py::tuple Stitch(InPlace mean, InPlace weight, const Contiguous<float>& tiles, const Integers& positions,
-                 const Integers& size, const Integers& window, bool gaussian) {
-  const TileBatch batch{ViewOf(tiles), Places(positions, size, window)};
+                 const Integers& size, const Integers& window, bool gaussian, bool may_be_cropped) {
+  const TileBatch batch{ViewOf(tiles), Places(positions, size, window), may_be_cropped};
   const Shape shape = batch.ResultShape(), plane{shape[0], shape[1]};
   if (weight.size() == 0) {
     const py::object zeros = py::module_::import("numpy").attr("zeros");
@@ -58,17 +59,30 @@ py::tuple Stitch(InPlace mean, InPlace weight, const Contiguous<float>& tiles, c
   return py::make_tuple(mean, weight);
 }
 
+py::list MaskSpans(const Contiguous<float>& masks, const Contiguous<float>& boxes, const Integers& labels,
+                   const Integers& positions, const Integers& size, const Integers& window,
+                   const std::string& spec) {
+  const ArrayView<float> mask_view = ViewOf(masks), box_view = ViewOf(boxes);
+  const ArrayView<int32_t> label_view = ViewOf(labels);
+  const TilePlaces places = Places(positions, size, window);
+  return ToNumpy(Unlocked(
+      [&] { return FindMaskSpans(mask_view, box_view, label_view, places, *FromSpec<MaskReading>(spec)); }));
+}
+
 py::list Merge(const Contiguous<float>& boxes, const Contiguous<float>& scores, const Integers& labels,
                const Integers& positions, const Integers& size, const Integers& window,
+               const Contiguous<float>& keypoints, const Integers& spans, const Integers& span_counts,
                const std::string& spec) {
-  const TileDetections detections{ViewOf(boxes), ViewOf(scores), ViewOf(labels),
-                                  Places(positions, size, window)};
+  const TileDetections detections{
+      ViewOf(boxes),     ViewOf(scores), ViewOf(labels),     Places(positions, size, window),
+      ViewOf(keypoints), ViewOf(spans),  ViewOf(span_counts)};
   return ToNumpy(Unlocked([&] { return MergeDetections(detections, *FromSpec<MergeOptions>(spec)); }));
 }
 
 const Submodule kTiles("tiles", [](py::module_& module) {
   module.def("stitch", Stitch);
-  module.def("merge", Merge);
+  module.def("mask_spans", MaskSpans);
+  module.def("merge_objects", Merge);
   module.def("grid", Grid, "size"_a, "window"_a, "stride"_a);
   module.def("add", Add, "mean"_a.noconvert(), "weight"_a.noconvert(), "tile"_a, "y"_a, "x"_a,
              "gaussian"_a = false);

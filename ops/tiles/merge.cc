@@ -3,109 +3,20 @@
 #include <cmath>
 #include <tuple>
 
-#include "ops/geometry/boxes.h"
-#include "ops/nms/box_index.h"
+#include "ops/tiles/grouping.h"
 
 namespace tfpicpac {
 namespace {
 
-struct Sighting {
-  Box box;
-  float score;
-  int32_t label;
-  int64_t tile;
-  Box sight;  // its window and the margin around that
-  Box reach;  // the box, with cut sides moved out to `sight`, so that pieces meet even if windows only touch
-  bool cut;
-};
+constexpr double kMaxMaskBytes = 1ull << 32;
 
-// Best first.
-std::vector<Sighting> ReadSightings(const TileDetections& detections, const MergeOptions& options) {
-  const auto& [boxes, scores, labels, places] = detections;
-  const double margin = options.margin;
-  std::vector<Sighting> sightings;
-  for (int64_t tile = 0, at = 0; tile < scores.shape[0]; ++tile) {
-    const TileWindow place = places.Window(tile);
-    const Box window{1.0 * place.x0, 1.0 * place.y0, 1.0 * place.x1, 1.0 * place.y1};
-    const Box sight{window.x0 - margin, window.y0 - margin, window.x1 + margin, window.y1 + margin};
-    for (int64_t i = 0; i < scores.shape[1]; ++i, ++at) {
-      const Box own = options.format.Read(boxes.data + 4 * at, places.window);
-      const Box box =
-          Common({own.x0 + window.x0, own.y0 + window.y0, own.x1 + window.x0, own.y1 + window.y0}, window);
-      if (labels.data[at] < 0 || std::isnan(scores.data[at]) || !HasArea(own) || !HasArea(box)) continue;
-      const Box reach{place.x0 > 0 && box.x0 <= window.x0 + margin ? sight.x0 : box.x0,
-                      place.y0 > 0 && box.y0 <= window.y0 + margin ? sight.y0 : box.y0,
-                      place.x1 < places.image.width && box.x1 >= window.x1 - margin ? sight.x1 : box.x1,
-                      place.y1 < places.image.height && box.y1 >= window.y1 - margin ? sight.y1 : box.y1};
-      sightings.push_back({box, scores.data[at], labels.data[at], tile, sight, reach, !Holds(box, reach)});
-    }
-  }
-  std::stable_sort(sightings.begin(), sightings.end(),
-                   [](const Sighting& a, const Sighting& b) { return a.score > b.score; });
-  return sightings;
+template <typename T>
+bool IsGiven(const ArrayView<T>& array) {
+  return array.shape != Shape{0};
 }
 
-using Link = std::tuple<double, int32_t, int32_t>;  // minus the IoU, and two sightings
-
-// Most alike first.
-std::vector<Link> FindLinks(const std::vector<Sighting>& sightings, double threshold) {
-  std::vector<Link> links;
-  BoxIndex index(0, true);
-  for (int32_t i = 0; i < int32_t(sightings.size()); ++i) {
-    const Sighting& one = sightings[i];
-    const Hull hull{std::nextafterf(one.reach.x0, -INFINITY), std::nextafterf(one.reach.y0, -INFINITY),
-                    std::nextafterf(one.reach.x1, INFINITY), std::nextafterf(one.reach.y1, INFINITY), 0};
-    index.Any(hull, one.label, 0, [&](int32_t j) {
-      const Sighting& other = sightings[j];
-      const Box a = Common(one.reach, other.sight), b = Common(other.reach, one.sight);
-      if (one.tile == other.tile || !HasArea(a) || !HasArea(b)) return false;
-      // The tip of a round object is narrower than the same slice of its box, so it need only lie inside
-      // that.
-      const double iou = Iou(a, b), shared = Intersection(a, b);
-      const bool inside =
-          (one.cut && shared > threshold * Area(a)) || (other.cut && shared > threshold * Area(b));
-      if (iou > threshold || inside) links.emplace_back(-iou, j, i);
-      return false;
-    });
-    index.Add(hull, one.label, i);
-  }
-  std::sort(links.begin(), links.end());
-  return links;
-}
-
-// The sightings of each object, best first.
-std::vector<std::vector<int32_t>> Group(const std::vector<Sighting>& sightings,
-                                        const std::vector<Link>& links) {
-  std::vector<std::vector<int32_t>> groups;
-  std::vector<int32_t> group_of;
-  for (int32_t i = 0; i < int32_t(sightings.size()); ++i) groups.push_back({i}), group_of.push_back(i);
-  const auto same_tile = [&](int32_t a, int32_t b) { return sightings[a].tile == sightings[b].tile; };
-  for (const auto& [likeness, a, b] : links) {
-    const int32_t first = std::min(group_of[a], group_of[b]), second = std::max(group_of[a], group_of[b]);
-    std::vector<int32_t>&kept = groups[first], &joined = groups[second];
-    if (std::find_first_of(kept.begin(), kept.end(), joined.begin(), joined.end(), same_tile) != kept.end())
-      continue;
-    for (const int32_t member : joined) group_of[member] = first, kept.push_back(member);
-    joined.clear();
-  }
-  for (auto& group : groups) std::sort(group.begin(), group.end());
-  groups.erase(std::remove(groups.begin(), groups.end(), std::vector<int32_t>()), groups.end());
-  return groups;
-}
-
-Box ObjectBox(const std::vector<Sighting>& sightings, const std::vector<int32_t>& group) {
-  Box all = sightings[group[0]].box;
-  for (const int32_t member : group) all = Enclosing(all, sightings[member].box);
-  for (const int32_t member : group) {
-    if (!sightings[member].cut && Holds(sightings[member].sight, all)) return sightings[member].box;
-  }
-  return all;
-}
-
-}  // namespace
-
-std::vector<Array> MergeDetections(const TileDetections& detections, const MergeOptions& options) {
-  const auto& [boxes, scores, labels, places] = detections;
+void CheckShapes(const TileDetections& detections) {
+  const auto& [boxes, scores, labels, places, keypoints, spans, span_counts] = detections;
   if (scores.rank() != 2 || labels.shape != scores.shape || boxes.shape != Joined(scores.shape, {4})) {
     Fail(ErrorKind::kBadArgument,
          "boxes must have the shape (windows, n, 4), and confidence and labels (windows, n), but the shapes "
@@ -113,18 +24,144 @@ std::vector<Array> MergeDetections(const TileDetections& detections, const Merge
          Tuple(boxes.shape), ", ", Tuple(scores.shape), " and ", Tuple(labels.shape));
   }
   places.Check("boxes", boxes.shape);
-  const std::vector<Sighting> sightings = ReadSightings(detections, options);
-  const auto groups = Group(sightings, FindLinks(sightings, options.iou_threshold));
-  const int64_t count = groups.size();
-  std::vector<Array> results{FilledArray(DType::kFloat32, {count, 4}, 0.f),
-                             FilledArray(DType::kFloat32, {count}, 0.f),
-                             FilledArray(DType::kInt32, {count}, 0)};
-  for (int64_t i = 0; i < count; ++i) {
-    options.format.Write(ObjectBox(sightings, groups[i]), places.image, results[0].values<float>() + 4 * i);
-    results[1].values<float>()[i] = sightings[groups[i][0]].score;
-    results[2].values<int32_t>()[i] = sightings[groups[i][0]].label;
+  const Shape& shape = keypoints.shape;
+  if (IsGiven(keypoints) &&
+      (shape.size() != 4 || Shape{shape[0], shape[1]} != scores.shape || shape[3] < 2)) {
+    Fail(ErrorKind::kBadArgument, "keypoints must have the shape (windows, n, keypoints, 2 or 3), but have ",
+         Tuple(shape), " where boxes have ", Tuple(boxes.shape));
   }
-  return results;
+  if (IsGiven(span_counts) && span_counts.shape != scores.shape) {
+    Fail(ErrorKind::kBadArgument, "there must be a mask for each box");
+  }
+}
+
+// Best first.
+std::vector<Sighting> ReadSightings(const TileDetections& detections, const MergeOptions& options) {
+  const auto& [boxes, scores, labels, places, keypoints, spans, span_counts] = detections;
+  const std::vector<SpanList> masks =
+      IsGiven(span_counts) ? SplitSpans(spans, span_counts) : std::vector<SpanList>();
+  const double margin = options.margin;
+  std::vector<Sighting> sightings;
+  for (int64_t tile = 0, at = 0; tile < scores.shape[0]; ++tile) {
+    const TileWindow place = places.Window(tile);
+    const Box window{1.0 * place.x0, 1.0 * place.y0, 1.0 * place.x1, 1.0 * place.y1};
+    const Box sight = Widened(window, margin);
+    for (int64_t i = 0; i < scores.shape[1]; ++i, ++at) {
+      const Box own = options.format.Read(boxes.data + 4 * at, places.window);
+      const Box box = Common(Shifted(own, window.x0, window.y0), window);
+      if (labels.data[at] < 0 || std::isnan(scores.data[at]) || !HasArea(own) || !HasArea(box)) continue;
+      const Box reach{place.x0 > 0 && box.x0 <= window.x0 + margin ? sight.x0 : box.x0,
+                      place.y0 > 0 && box.y0 <= window.y0 + margin ? sight.y0 : box.y0,
+                      place.x1 < places.image.width && box.x1 >= window.x1 - margin ? sight.x1 : box.x1,
+                      place.y1 < places.image.height && box.y1 >= window.y1 - margin ? sight.y1 : box.y1};
+      sightings.push_back({box, scores.data[at], labels.data[at], tile, at, window, sight, reach,
+                           !Holds(box, reach), masks.empty() ? SpanList() : masks[at]});
+    }
+  }
+  std::stable_sort(sightings.begin(), sightings.end(),
+                   [](const Sighting& a, const Sighting& b) { return a.score > b.score; });
+  return sightings;
+}
+
+struct Merged {
+  Box box;
+  float score;
+  // What its label, mask and keypoints come from: the best sighting of all of it, or else every piece, best
+  // first.
+  std::vector<const Sighting*> sources;
+};
+
+Merged MergeGroup(const std::vector<Sighting>& sightings, const std::vector<int32_t>& group) {
+  Merged merged{sightings[group[0]].box, 0, {}};
+  for (const int32_t member : group) {
+    merged.box = Enclosing(merged.box, sightings[member].box);
+    merged.sources.push_back(&sightings[member]);
+  }
+  const auto is_whole = [&](const Sighting* one) { return !one->cut && Holds(one->sight, merged.box); };
+  const auto whole = std::find_if(merged.sources.begin(), merged.sources.end(), is_whole);
+  const Sighting* chosen = whole == merged.sources.end() ? merged.sources[0] : *whole;
+  const auto agrees = [&](const Sighting* one) { return one->label == chosen->label; };
+  merged.score = (*std::find_if(merged.sources.begin(), merged.sources.end(), agrees))->score;
+  return whole == merged.sources.end() ? merged : Merged{chosen->box, merged.score, {chosen}};
+}
+
+// Each keypoint comes from a window that it lies in, and of those from the surest. An absent one stays zeros.
+Array MergeKeypoints(const std::vector<Merged>& objects, const ArrayView<float>& keypoints) {
+  const int64_t count = keypoints.shape[2], numbers = keypoints.shape[3];
+  Array result = NewArray(DType::kFloat32, {int64_t(objects.size()), count, numbers});
+  float* to = result.values<float>();
+  for (const Merged& object : objects) {
+    for (int64_t k = 0; k < count; ++k, to += numbers) {
+      const auto point = [&](const Sighting* one) {
+        return keypoints.data + (one->index * count + k) * numbers;
+      };
+      const auto is_present = [&](const float* p) {
+        return std::any_of(p, p + numbers, [](float v) { return v != 0; });
+      };
+      const auto rank = [&](const Sighting* one) {
+        const float* p = point(one);
+        const bool in_window =
+            p[0] >= 0 && p[0] <= one->window.width() && p[1] >= 0 && p[1] <= one->window.height();
+        return std::tuple(is_present(p), in_window, numbers > 2 ? p[2] : 0);
+      };
+      const Sighting* best =
+          *std::max_element(object.sources.begin(), object.sources.end(),
+                            [&](const Sighting* a, const Sighting* b) { return rank(a) < rank(b); });
+      std::copy_n(point(best), numbers, to);
+      if (is_present(to)) to[0] += best->window.x0, to[1] += best->window.y0;
+    }
+  }
+  return result;
+}
+
+Array MergeMasks(const std::vector<Merged>& objects, Size image, Size mask_size) {
+  const bool in_boxes = mask_size.width > 0;
+  const Size size = in_boxes ? mask_size : image;
+  const int64_t count = objects.size(), pixels = int64_t{size.width} * size.height;
+  if (double(count) * pixels > kMaxMaskBytes) {
+    Fail(ErrorKind::kBadArgument, count, " masks of ", Tuple({size.height, size.width}),
+         " are over the limit of 4 GiB; pass mask_size=64 for small ones that span their boxes");
+  }
+  Array masks = FilledArray(DType::kUint8, {count, size.height, size.width}, uint8_t{0});
+  for (int64_t i = 0; i < count; ++i) {
+    const Box frame = in_boxes ? objects[i].box : Spanning({0, 0}, image.corners()[2]);
+    for (const Sighting* piece : objects[i].sources) {
+      PaintSpans(piece->mask, frame, size, masks.values<uint8_t>() + i * pixels);
+    }
+  }
+  return masks;
+}
+
+}  // namespace
+
+std::vector<Array> MergeDetections(const TileDetections& detections, const MergeOptions& options) {
+  CheckShapes(detections);
+  const std::vector<Sighting> sightings = ReadSightings(detections, options);
+  std::vector<Merged> objects;
+  for (const auto& group : GroupSightings(sightings, options.iou_threshold, !options.across_classes)) {
+    objects.push_back(MergeGroup(sightings, group));
+  }
+  std::stable_sort(objects.begin(), objects.end(),
+                   [](const Merged& a, const Merged& b) { return a.score > b.score; });
+
+  const int64_t count = objects.size();
+  const Size image = detections.places.image;
+  const Array boxes = NewArray(DType::kFloat32, {count, 4}), scores = NewArray(DType::kFloat32, {count});
+  const Array labels = NewArray(DType::kInt32, {count}), indices = NewArray(DType::kInt32, {count});
+  for (int64_t i = 0; i < count; ++i) {
+    options.format.Write(objects[i].box, image, boxes.values<float>() + 4 * i);
+    scores.values<float>()[i] = objects[i].score;
+    labels.values<int32_t>()[i] = objects[i].sources[0]->label;
+    indices.values<int32_t>()[i] = objects[i].sources[0]->index;
+  }
+  return {boxes,
+          scores,
+          labels,
+          indices,
+          IsGiven(detections.keypoints) ? MergeKeypoints(objects, detections.keypoints)
+                                        : NewArray(DType::kFloat32, {0}),
+          IsGiven(detections.span_counts) ? MergeMasks(objects, image, options.mask_size)
+                                          : NewArray(DType::kUint8, {0})};
 }
 
 }  // namespace tfpicpac

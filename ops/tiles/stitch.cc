@@ -20,6 +20,15 @@ std::vector<float> Profile(int64_t side, TileWeights weights) {
 
 int64_t Scaled(int64_t length, int64_t tile, int64_t window) { return (length * tile + window - 1) / window; }
 
+// Whether a whole factor leads from the window's side to the tile's, or else halvings that round.
+bool IsScaled(int64_t tile, int64_t window) {
+  if (tile == 0 || tile % window == 0 || window % tile == 0) return true;
+  for (int64_t stride = 2; stride < window; stride *= 2) {
+    if (tile == window / stride || tile == (window + stride - 1) / stride) return true;
+  }
+  return false;
+}
+
 // kChannels is `channels` where that is known when compiling, or else 0.
 template <int kChannels>
 void BlendRow(float* mean, float* sums, const float* values, const float* profile, float row_weight,
@@ -61,8 +70,20 @@ Shape TileBatch::ResultShape() const {
          Tuple(values.shape));
   }
   places.Check("tiles", values.shape);
-  return {Scaled(places.image.height, values.shape[1], places.window.height),
-          Scaled(places.image.width, values.shape[2], places.window.width), values.shape[3]};
+  const int64_t height = values.shape[1], width = values.shape[2];
+  const Size window = places.window;
+  if (may_be_cropped && !(IsScaled(height, window.height) && IsScaled(width, window.width))) {
+    const int64_t rows = window.height - height, columns = window.width - width;
+    const bool smaller = rows >= 0 && columns >= 0;
+    Fail(ErrorKind::kBadArgument, "windows of ", Tuple({window.height, window.width}), " gave tiles of ",
+         Tuple({height, width}), ", so the model may have cropped them or scaled them; pass crop=",
+         smaller ? Tuple({rows / 2, rows - rows / 2, columns / 2, columns - columns / 2})
+                 : "(top, bottom, left, right)",
+         " if it drops that many of a window's pixels at the top, bottom, left and right, as unpadded "
+         "convolutions do, or crop=0 if its output spans the whole window");
+  }
+  return {Scaled(places.image.height, height, window.height), Scaled(places.image.width, width, window.width),
+          values.shape[3]};
 }
 
 void TileBatch::AddTo(float* mean, float* weight, TileWeights weights) const {

@@ -35,6 +35,7 @@ void AddTile(const Stitching& result, const Tile& tile, TileWeights weights);
 struct TileBatch {
   ArrayView<float> values;
   TilePlaces places;
+  bool may_be_cropped = false;  // if so, sizes that no usual stride or enlargement gives are refused
 
   // The shape of `mean`. Throws if the shapes do not fit together.
   Shape ResultShape() const;

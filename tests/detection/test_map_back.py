@@ -132,9 +132,34 @@ def test_points_masks_and_turned_boxes_go_back_to_where_they_came_from():
     assert np.abs(back - places)[28:42, 38:52].max() < 0.6 and (back[:, :10] == -1).all()
 
 
+@pytest.mark.parametrize("stride", [1, 2, 8])
+@pytest.mark.parametrize(
+    ("steps", "centred"),
+    [
+        ([T.Resize(256, letterbox=True)], True),
+        ([T.Resize((192, 256))], True),
+        ([T.Resize(short_side=256), T.CenterCrop(224)], True),
+        ([T.Resize(256, letterbox=True, align="top_left")], False),
+        ([T.Resize(257)], True),
+    ],
+)
+def test_a_coarse_mask_goes_back_onto_its_object_or_is_refused(steps, centred, stride):
+    truth = np.zeros((241, 333), np.uint8)
+    truth[60:200, 120:260] = 255
+    image, matrix = render_with_matrix(truth, steps, channels=1)
+    coarse, options = image[stride // 2 :: stride, stride // 2 :: stride, 0] > 127, {}
+    if stride > 1 and not centred:
+        with pytest.raises(ValueError, match="pass that input's size"):
+            tp.map_back.mask(coarse, matrix, truth.shape)
+        options = {"size": image.shape[:2]}
+    back = tp.map_back.mask(coarse, matrix, truth.shape, **options)
+    assert (back & (truth > 0)).sum() > 0.88 * (back | (truth > 0)).sum()
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
+        (lambda: tp.map_back.mask(np.ones((16, 16)), np.eye(3), (8, 8)), "another scale"),
         (lambda: tp.map_back.boxes(np.ones((2, 4)), np.eye(3), "rel_xyxy"), "pass its size"),
         (lambda: tp.map_back.boxes(np.ones((2, 4)), np.eye(3), "rel_xyxy", size=8), "needs original_sizes"),
         (lambda: tp.map_back.boxes(np.ones((3, 5, 4)), [np.eye(3)] * 2, "xyxy"), "the batch has 2 images"),

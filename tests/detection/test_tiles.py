@@ -152,6 +152,135 @@ def test_merging_keeps_neighbours_apart_and_prefers_an_uncut_box():
     np.testing.assert_allclose(found["confidence"], [0.9, 0.7, 0.5, 0.4, 0.2])
 
 
+@pytest.mark.parametrize("sides", [(20, 20, 20, 20), (0, 3, 7, 2)])
+@pytest.mark.parametrize("size", [(130, 171), (9, 300)])
+def test_a_model_that_crops_is_followed_to_the_images_edges(sides, size):
+    top, bottom, left, right = sides
+    image = noise(*size).astype("float32")
+
+    def blur(x):
+        """Adds the far corners of what an unpadded convolution would see."""
+        height, width = x.shape[1] - top - bottom, x.shape[2] - left - right
+        return x[:, :height, :width] + x[:, -height:, -width:]
+
+    wanted = blur(np.pad(image, [(top, bottom), (left, right), (0, 0)], "symmetric")[None])[0]
+    np.testing.assert_array_equal(tp.predict_tiled(blur, image, 100, crop=sides), wanted)
+    with pytest.raises(ValueError, match=r"cropped them or scaled them; pass crop=\(\d+, \d+, \d+, \d+\)"):
+        tp.predict_tiled(blur, image, 100)
+
+
+def test_stitching_takes_cropped_tiles():
+    image = noise(70, 90)
+    tiles, positions = map(np.concatenate, zip(*tp.tiles(image, 32, stride=16), strict=True))
+    with pytest.raises(ValueError, match=r"crop=\(3, 3, 3, 3\)"):
+        tp.stitch(tiles[:, 3:-3, 3:-3], positions, (70, 90), window=32)
+    found = tp.stitch(tiles[:, 3:-3, 3:-3], positions, (70, 90), window=32, crop=3)
+    np.testing.assert_array_equal(found, np.pad(image[3:-3, 3:-3], [(3, 3), (3, 3), (0, 0)]))
+
+
+@pytest.mark.parametrize(("window", "crop"), [(56, None), (62, 3)])
+def test_coarse_outputs_are_those_of_the_whole_image(window, crop):
+    image, margin = noise(101, 163), crop or 0
+    found = tp.predict_tiled(
+        lambda x: x[:, margin : window - margin : 8, margin : window - margin : 8], image, window, crop=crop
+    )
+    np.testing.assert_array_equal(found, image[::8, ::8])
+
+
+def bars(*ends):
+    image = np.zeros((256, 448), "uint8")
+    for index, pair in enumerate(ends):
+        cv2.line(image, *pair, 2 * index + 2, 8)
+    return image
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        bars(((50, 25), (400, 200))),
+        bars(((50, 130), (400, 100))),
+        bars(((50, 25), (400, 200))).T,
+    ],
+)
+@pytest.mark.parametrize("window", [256, 128])
+def test_slanted_objects_come_back_whole(image, window):
+    found = tp.predict_tiled(find_patches, image, window, box_format="xywh")
+    np.testing.assert_array_equal(found["boxes"], find_patches(image[None])["boxes"][0, : image.max() // 2][::-1])
+
+
+@pytest.mark.parametrize(("model", "count", "window"), [("boxes", 2, 256), ("masks", 4, 128)])
+def test_slanted_neighbours_are_told_apart_by_their_line_or_by_their_masks(model, count, window):
+    image = bars(*(((50, 20 + 30 * index), (400, 150 + 30 * index)) for index in range(count)))
+    detect = find_instances if model == "masks" else lambda tiles: find_patches(tiles[..., 0])
+    found = tp.predict_tiled(detect, np.dstack([image, 0 * image]), window, box_format="xywh")
+    np.testing.assert_array_equal(found["boxes"], find_patches(image[None])["boxes"][0, :count][::-1])
+
+
+def test_an_object_that_two_windows_class_differently_can_be_one():
+    # Both windows see a rider on a horse. Only the second sees all of a lorry, which the first takes for a car.
+    left = [[50, 10, 70, 30, 0.6, 0], [50, 11, 70, 31, 0.5, 1], [80, 50, 100, 70, 0.9, 2]]
+    right = [[10, 11, 30, 31, 0.3, 0], [10, 10, 30, 30, 0.2, 1], [40, 50, 90, 70, 0.4, 3]]
+    rows = np.array([left, right])
+    detections = {"boxes": rows[..., :4], "confidence": rows[..., 4], "labels": rows[..., 5]}
+    found = tp.merge_detections(detections, [[0, 0], [0, 40]], (100, 140), 100, box_format="xyxy", per_class=False)
+    assert found["labels"].tolist() == [0, 1, 3]
+    np.testing.assert_allclose(found["confidence"], [0.6, 0.5, 0.4])
+
+
+def find_instances(tiles, stride=1, in_box=None):
+    """Also gives each patch's mask, its value, and the pixels of the second channel that mark its two keypoints."""
+    found = find_patches(tiles[..., 0])
+    masks = tiles[:, None, ..., 0] == found["confidence"][..., None, None]
+    keypoints, small = np.zeros((*masks.shape[:2], 2, 3)), np.zeros((*masks.shape[:2], in_box or 1, in_box or 1))
+    for row, k in np.argwhere(found["labels"] >= 0):
+        for y, x in np.argwhere(masks[row, k] & (tiles[row, ..., 1] > 0)):
+            keypoints[row, k, tiles[row, y, x, 1] - 1] = x, y, 2
+        x, y, width, height = found["boxes"][row, k].astype(int)
+        small[row, k] = cv2.resize(np.float32(masks[row, k, y : y + height, x : x + width]), small.shape[2:])
+    masks = small if in_box else masks[..., stride // 2 :: stride, stride // 2 :: stride]
+    return found | {"masks": masks, "keypoints": keypoints, "values": found["confidence"].astype(int)}
+
+
+ENDS = [((20, 20), (200, 110)), ((20, 130), (210, 30)), ((100, 10), (120, 14)), ((60, 140), (180, 140))]
+
+
+@pytest.fixture
+def sticks():
+    image = np.zeros((150, 230, 2), "uint8")
+    for index, ends in enumerate(ENDS):
+        image[cv2.line(np.zeros((150, 230), "uint8"), *ends, 1, 9) > 0, 0] = 8 - 2 * index
+        for number, (x, y) in enumerate(ends):
+            image[y, x, 1] = number + 1
+    return image
+
+
+def test_masks_and_keypoints_are_carried_to_the_image(sticks):
+    found = tp.predict_tiled(find_instances, sticks, 64, box_format="xywh", batch_size=4)
+    assert found["values"].tolist() == [8, 6, 4, 2]
+    np.testing.assert_array_equal(found["masks"], sticks[..., 0] == found["values"][:, None, None])
+    assert found["keypoints"].tolist() == [[[x, y, 2] for x, y in ends] for ends in ENDS]
+
+
+@pytest.mark.parametrize(("frame", "options"), [("window", {"stride": 2}), ("box", {"in_box": 28})])
+def test_smaller_masks_are_stretched_over_what_they_are_said_to_span(sticks, frame, options):
+    def model(tiles):
+        return find_instances(tiles, **options)
+
+    with pytest.raises(ValueError, match="pass mask_frame="):
+        tp.predict_tiled(model, sticks, 64, box_format="xywh")
+    found = tp.predict_tiled(model, sticks, 64, box_format="xywh", mask_frame=frame)
+    wanted = sticks[..., 0] == found["values"][:, None, None]
+    assert len(wanted) == 4
+    assert ((found["masks"] & wanted).sum((1, 2)) > 0.8 * (found["masks"] | wanted).sum((1, 2))).all()
+
+
+def test_masks_can_be_given_within_their_boxes(sticks):
+    found = tp.predict_tiled(find_instances, sticks, 64, box_format="xywh", mask_size=(16, 32))
+    for (x, y, width, height), mask, value in zip(found["boxes"], found["masks"], found["values"], strict=True):
+        rows, columns = y + (np.arange(16) + 0.5) * height / 16, x + (np.arange(32) + 0.5) * width / 32
+        np.testing.assert_array_equal(mask, sticks[rows.astype(int)][:, columns.astype(int), 0] == value)
+
+
 def test_nothing_in_gives_nothing_out():
     found = tp.predict_tiled(find_patches, np.zeros((90, 90)), 64, box_format="xywh")
     assert [part.shape for part in found.values()] == [(0, 4), (0,), (0,)]
@@ -159,6 +288,7 @@ def test_nothing_in_gives_nothing_out():
 
 
 IMAGE = np.ones((40, 40, 1))
+ONE = {"boxes": [[[0, 0, 1, 1]]], "confidence": [[1]], "labels": [[0]]}
 ONES = {"boxes": np.ones((2, 3, 4)), "confidence": np.ones((2, 4)), "labels": np.ones((2, 3))}
 
 
@@ -179,6 +309,12 @@ ONES = {"boxes": np.ones((2, 3, 4)), "confidence": np.ones((2, 4)), "labels": np
         (lambda: tp.stitch(IMAGE[None], [[0, 50]], 50), r"\(0, 50\), outside"),
         (lambda: tp.stitch(IMAGE, [[0, 0]], 50), r"not \(40, 40, 1\)"),
         (lambda: tp.merge_detections(ONES, [[0, 0]] * 2, 50, 9, box_format="xyxy"), r"\(2, 3, 4\), \(2, 4\) and"),
+        (lambda: tp.merge_detections(ONE | {"corners": [[[1, 2]]]}, [[0, 0]], 9, 9, box_format="xyxy"), "'corners'"),
+        (lambda: tp.merge_detections(ONE | {"keypoints": [[1]]}, [[0, 0]], 9, 9, box_format="xyxy"), "keypoints must"),
+        (lambda: tp.merge_detections(ONE | {"masks": [[1]]}, [[0, 0]], 9, 9, box_format="xyxy"), "masks must"),
+        (lambda: tp.merge_detections(ONE | {"masks": [[[[1]]]]}, [[0, 0]], 10**5, 1, box_format="xyxy"), "mask_size"),
+        (lambda: tp.predict_tiled(identity, IMAGE, 16, crop=8), "leave some of the window"),
+        (lambda: tp.predict_tiled(find_patches, IMAGE, 16, crop=1, box_format="xywh"), "leave it out for a detector"),
         (lambda: tp.tiles(IMAGE, 16, outputs="bounding_boxes"), "RandomCrop"),
         (lambda: tp.tiles(IMAGE, 16, dtype="uint8"), "'dtype' needs files"),
         (lambda: tp.tiles(np.broadcast_to(np.uint8(0), (5000, 5000)), 1), "use a larger stride"),

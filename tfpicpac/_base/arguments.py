@@ -73,6 +73,14 @@ def size(name: str, value: object) -> tuple[int, int]:
     return integer(name, sides[0], 1, MAX_SIDE), integer(name, sides[1], 1, MAX_SIDE)
 
 
+def margins(name: str, value: object) -> tuple[int, ...]:
+    """(top, bottom, left, right), from that, from (vertical, horizontal) or from one integer."""
+    sides = value if is_list(value) else [value]
+    if len(sides) not in (1, 2, 4):
+        refuse(name, "an integer, (vertical, horizontal) or (top, bottom, left, right)", value)
+    return tuple(integer(name, sides[i * len(sides) // 4], 0, MAX_SIDE) for i in range(4))
+
+
 def interval(
     name: str, value: object, low: float = -math.inf, high: float = math.inf, *, around: float | None = None
 ) -> tuple[float, float]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +14,9 @@ from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.autograph import without_autograph
 from tfpicpac._base.errors import located
-from tfpicpac._base.json_types import Json
-from tfpicpac._base.tensors import Array, TensorLike, any_tensor, as_input
+from tfpicpac._base.tensors import Array, TensorLike, any_tensor
 from tfpicpac._detection import stitching
+from tfpicpac._detection.merging import Merger, Rows
 from tfpicpac._detection.windows import Windows
 from tfpicpac._records.images import visible_pixels
 
@@ -36,9 +36,13 @@ def predict_tiled(
     stride: int | tuple[int, int] | None = None,
     batch_size: int = 8,
     weights: str = "mean",
+    crop: int | Sequence[int] | None = None,
     box_format: str | None = None,
     iou_threshold: float = 0.5,
     margin: float = 4,
+    per_class: bool = True,
+    mask_frame: str | None = None,
+    mask_size: int | tuple[int, int] | None = None,
 ) -> Nest:
     """Runs a model on overlapping windows of a large image, and joins the results. It holds one batch at a time.
 
@@ -56,33 +60,44 @@ def predict_tiled(
         stride: From one window to the next. By default three quarters of the window.
         batch_size: How many windows the model gets at once.
         weights: As in `stitch`.
-        box_format, iou_threshold, margin: As in `merge_detections`. A detector needs `box_format`.
+        crop: How many of a window's pixels the model drops at each side, as unpadded convolutions do: an integer,
+            (vertical, horizontal) or (top, bottom, left, right). It is needed, if only as 0, unless the output is the
+            window's size times or over a whole number.
+        box_format, iou_threshold, margin, per_class, mask_frame, mask_size: As in `merge_detections`. A detector needs
+            `box_format`.
     """
-    windows, batch_size = Windows(window, stride), check.integer("batch_size", batch_size, 1)
-    merging = {"box_format": box_format, "iou_threshold": iou_threshold, "margin": margin}
-    stitching.merge_spec("xyxy" if box_format is None else box_format, iou_threshold, margin)
-    gaussian, tf = stitching.is_gaussian(weights), sys.modules.get("tensorflow")
-    if isinstance(image, str | os.PathLike | bytes):
-        image = _read(image)
-    in_graph = tf is not None and not tf.executing_eagerly()
-    if tf and in_graph:
-        image = tf.convert_to_tensor(image)
-    elif tf and any_tensor(image):
-        # An eager op could not add to the result in place, since Python holds it.
-        arguments = {"stride": stride, "batch_size": batch_size, "weights": weights, **merging}
-        result = predict_tiled(lambda tiles: _call(model, tf.constant(tiles)), np.asarray(image), window, **arguments)  # type: ignore[arg-type]
-        return tf.nest.map_structure(tf.convert_to_tensor, result)
-    elif not hasattr(image, "shape"):
-        image = np.asarray(image)
-    if getattr(image.shape, "rank", 0) is None or len(image.shape) not in (2, 3):
-        check.refuse("the image's shape", "(height, width, channels) or (height, width)", image.shape)
+    windows = Windows(window, stride, 0 if crop is None else crop)
+    batch_size, gaussian = check.integer("batch_size", batch_size, 1), stitching.is_gaussian(weights)
+    merging = (iou_threshold, margin, per_class, mask_frame, mask_size)
+    Merger("xyxy" if box_format is None else box_format, *merging)  # checks them before the model runs
 
     def joiner(outputs: Nest, size: TensorLike) -> _Joiner:
-        if isinstance(outputs, Mapping) and "boxes" in outputs:
-            return _Merger(size, windows.size, merging)
-        return _Stitcher(outputs, size, windows.size, gaussian)
+        if not (isinstance(outputs, Mapping) and "boxes" in outputs):
+            windows.align(leaf.shape[1:3] for leaf in _leaves(outputs))
+            return _Stitcher(outputs, size, windows.inner, gaussian, crop is None)
+        if windows.crops:
+            raise ValueError("crop is for a model that gives maps; leave it out for a detector")
+        return _Collector(Merger(box_format, *merging), size, windows.size)
 
-    return (_run_in_graph if in_graph else _run_on_arrays)(model, image, windows, batch_size, joiner)
+    if isinstance(image, str | os.PathLike | bytes):
+        image = _read(image)
+    tf = sys.modules.get("tensorflow")
+    if tf and not tf.executing_eagerly():
+        return _run_in_graph(model, _checked(tf.convert_to_tensor(image)), windows, batch_size, joiner)
+    if tf and any_tensor(image):
+        # An eager op could not add to the result in place, since Python holds it.
+        on_arrays = _run_on_arrays(
+            lambda tiles: _call(model, tf.constant(tiles)), _checked(np.asarray(image)), windows, batch_size, joiner
+        )
+        return tf.nest.map_structure(tf.convert_to_tensor, on_arrays)
+    image = image if hasattr(image, "shape") else np.asarray(image)
+    return _run_on_arrays(model, _checked(image), windows, batch_size, joiner)
+
+
+def _checked(image: Any) -> Any:
+    if getattr(image.shape, "rank", 0) is None or len(image.shape) not in (2, 3):
+        check.refuse("the image's shape", "(height, width, channels) or (height, width)", image.shape)
+    return image
 
 
 def _read(file: str | os.PathLike[str] | bytes) -> np.ndarray:
@@ -96,8 +111,10 @@ def _read(file: str | os.PathLike[str] | bytes) -> np.ndarray:
 class _Stitcher:
     """Its state is a blend for each of the model's outputs."""
 
-    def __init__(self, outputs: Nest, size: TensorLike, window: tuple[int, int], gaussian: bool) -> None:
-        self._options = size, window, gaussian
+    def __init__(
+        self, outputs: Nest, size: TensorLike, window: tuple[int, int], gaussian: bool, may_be_cropped: bool
+    ) -> None:
+        self._options = size, window, gaussian, may_be_cropped
         self._flat = _map(lambda leaf: len(leaf.shape) == 3, outputs)  # which outputs have no channels
 
     def add(self, blends: Nest, outputs: Nest, positions: Array) -> list[stitching.Blend]:
@@ -112,29 +129,26 @@ class _Stitcher:
         return _map(lambda flat: next(means)[..., 0] if flat else next(means), self._flat)
 
 
-class _Merger:
-    """Its state is every window's padded detections."""
+class _Collector:
+    """Its state is every window's padded detections: a list of batches' arrays, or one batch of tensors."""
 
-    def __init__(self, size: TensorLike, window: tuple[int, int], options: Json) -> None:
-        self._size, self._window, self._options = size, window, options
-        stitching.merge_spec(**options)
+    def __init__(self, merger: Merger, size: TensorLike, window: tuple[int, int]) -> None:
+        self._merger, self._sizes = merger, (size, window)
 
-    def add(self, found: Nest, outputs: Nest, positions: Array) -> Nest:
-        arrays = stitching.detection_arrays(outputs)
-        if not any_tensor(positions):
-            return [*(found or []), arrays]
-        import tensorflow as tf
+    def add(self, found: list[Rows] | None, outputs: Nest, positions: Array) -> list[Rows]:
+        batches = [*(found or []), self._merger.read(outputs, positions, *self._sizes)]
+        return [_concatenate(batches)] if any_tensor(positions) else batches
 
-        arrays = list(map(as_input, arrays, stitching.DETECTION_TYPES.values()))
-        return [tf.concat(pair, 0) for pair in zip(found, arrays, strict=True)] if found else arrays
-
-    def finish(self, found: Nest, positions: Array) -> dict[str, Array]:
-        arrays = found if any_tensor(positions) else map(np.concatenate, zip(*found, strict=True))
-        detections = dict(zip(stitching.DETECTION_TYPES, arrays, strict=True))
-        return stitching.merge_detections(detections, positions, self._size, self._window, **self._options)
+    def finish(self, found: list[Rows], positions: Array) -> dict[str, Array]:
+        return self._merger.merge(_concatenate(found), positions, *self._sizes)
 
 
-_Joiner = _Stitcher | _Merger
+def _concatenate(batches: list[Rows]) -> Rows:
+    join = sys.modules["tensorflow"].concat if any_tensor(batches[0]["boxes"]) else np.concatenate
+    return {key: join([batch[key] for batch in batches], 0) for key in batches[0]}
+
+
+_Joiner = _Stitcher | _Collector
 _MakeJoiner = Callable[[Nest, TensorLike], _Joiner]
 
 
@@ -142,12 +156,19 @@ def _run_on_arrays(
     model: Model, image: np.ndarray, windows: Windows, batch_size: int, make_joiner: _MakeJoiner
 ) -> Nest:
     size = tuple(image.shape[:2])
+
+    def predict(places: np.ndarray) -> Nest:
+        return _map(np.asarray, _call(model, windows.cut(image, places)))
+
+    # The first batch shows what the model gives, for which the windows may have to move.
+    tried = windows.positions(size)[:batch_size]
+    outputs = predict(tried)
+    joiner = make_joiner(outputs, size)
     positions, state = windows.positions(size), None
     for first in range(0, len(positions), batch_size):
         places = positions[first : first + batch_size]
-        outputs = _map(np.asarray, _call(model, windows.cut(image, places)))
-        if first == 0:
-            joiner = make_joiner(outputs, size)
+        if first > 0 or not np.array_equal(places, tried):
+            outputs = predict(places)
         state = joiner.add(state, outputs, places)
     return joiner.finish(state, positions)
 
@@ -156,22 +177,22 @@ def _run_in_graph(model: Model, image: tf.Tensor, windows: Windows, batch_size: 
     import tensorflow as tf
 
     size = tf.shape(image)[:2]
-    positions = windows.graph_positions(size)
     cut = without_autograph(lambda place: windows.graph_cut(image, place))
 
-    def predict(first: int | tf.Tensor) -> tuple[Nest, tf.Tensor]:
-        places = positions[first : first + batch_size]
-        tiles = tf.map_fn(cut, places, fn_output_signature=image.dtype)
-        return model(tiles), places
+    def predict(places: tf.Tensor) -> tuple[Nest, tf.Tensor]:
+        return model(tf.map_fn(cut, places, fn_output_signature=image.dtype)), places
 
-    # The first batch shows what the model gives, and so what the loop carries.
-    outputs, places = predict(0)
+    # The first batch shows what the model gives, and so what the loop carries. If the windows must move, it is pruned.
+    outputs, places = predict(windows.graph_positions(size)[:batch_size])
     joiner = make_joiner(outputs, size)
+    positions = windows.graph_positions(size)
+    if windows.is_aligned:
+        outputs, places = predict(positions[:batch_size])
     state = joiner.add(None, outputs, places)
     shapes = tf.nest.map_structure(lambda x: tf.TensorShape([None]).concatenate(x.shape[1:]), state)
     _, state = tf.while_loop(
         lambda first, _: first < tf.shape(positions)[0],
-        lambda first, state: (first + batch_size, joiner.add(state, *predict(first))),
+        lambda first, state: (first + batch_size, joiner.add(state, *predict(positions[first : first + batch_size]))),
         (tf.constant(batch_size), state),
         shape_invariants=(tf.TensorShape([]), shapes),
         parallel_iterations=1,

@@ -88,13 +88,8 @@ class Pad(Transform):
     ) -> None:
         if (padding is None) == (size is None):
             raise ValueError(f"Pad takes either padding or size, but got padding={padding!r}, size={size!r}")
-        if padding is not None:
-            sides: Sequence[int] = padding if check.is_list(padding) else [padding]  # type: ignore[assignment,list-item]
-            if len(sides) not in (1, 2, 4):
-                check.refuse("padding", "an integer, (vertical, horizontal) or (top, bottom, left, right)", padding)
-            padding = tuple(check.integer("padding", sides[i * len(sides) // 4], 0, check.MAX_SIDE) for i in range(4))
         super().__init__(
-            padding=padding,
+            padding=None if padding is None else check.margins("padding", padding),
             size=None if size is None else check.size("size", size),
             align=_align(align),
             **outside(fill, border),
