@@ -135,10 +135,8 @@ def test_the_layer_lays_images_on_white(stock_ops):
     assert difference(layer([deep_png(cut_out())])[0], on_white(TRANSPARENT["png"])).max() <= 1
 
 
-def test_stock_ops_refuse_a_transparent_gif_and_read_other_palettes():
+def test_stock_ops_read_palettes():
     layer = tp.Preprocess(stock_ops=True)
-    with pytest.raises(tf.errors.OpError, match="transparency; send it as a PNG"):
-        layer([TRANSPARENT["gif"]])
     padded_bmp = encode(np.dstack([PHOTO, np.zeros((6, 8), np.uint8)]), "BMP")
     bmp_with_alpha = cv2.imencode(".bmp", cut_out())[1].tobytes()
     unused_alpha = cv2.imencode(".bmp", cut_out() * np.uint8([1, 1, 1, 0]))[1].tobytes()

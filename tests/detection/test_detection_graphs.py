@@ -17,7 +17,8 @@ def brightest(tiles):
     """A detector that works on arrays and on tensors."""
     boxes = tiles[:, 0, :2, :2] * 8
     boxes = (tf.concat if tf.is_tensor(tiles) else np.concatenate)([boxes, boxes + 9], -1)
-    return {"boxes": boxes, "confidence": tiles[:, 1, :2, 0], "labels": tiles[:, 2, :2, 0] * 2}
+    parts = {"keypoints": tiles[:, :2, :3] * 9, "masks": tiles[:, :2], "angles": tiles[:, 3, :2, 0]}
+    return {"boxes": boxes, "confidence": tiles[:, 1, :2, 0], "labels": tiles[:, 2, :2, 0] * 2} | parts
 
 
 def every_op(boxes, scores, images):
@@ -36,7 +37,8 @@ def every_op(boxes, scores, images):
         "stitched": tp.stitch(images, positions, (50, 60), weights="gaussian"),
         "merged": tp.merge_detections(found, positions, (90, 90), 64, box_format="xyxy"),
         "tiled": tp.predict_tiled(lambda x: (x[:, ::2, ::2] * 2, x[..., 0]), images[0], 16, batch_size=3),
-        "detected": tp.predict_tiled(brightest, images[0], 16, stride=6, box_format="xyxy"),
+        "detected": tp.predict_tiled(brightest, images[0], 16, stride=6, box_format="xyxy", mask_frame="box"),
+        "cropped": tp.predict_tiled(lambda x: x[:, :-4, 4:], images[0], 32, crop=2),
     }
 
 
@@ -151,6 +153,47 @@ def test_a_model_with_the_layer_compiles_saves_and_exports(tmp_path, stock_ops):
     served = tf.saved_model.load(str(tmp_path / "served")).serve(inputs)
     np.testing.assert_equal({key: tensor.numpy() for key, tensor in served.items()}, wanted)
     assert (b"Tfpicpac" in (tmp_path / "served/saved_model.pb").read_bytes()) != stock_ops
+
+
+@pytest.mark.filterwarnings("ignore:.*Interpreter is deprecated")
+def test_stock_detections_run_on_the_ops_that_tflite_has_built_in():
+    layer = tp.DecodeDetections(ANCHORS, box_format="xyxy", from_logits=True, max_detections=20, stock_ops=True)
+    offsets, logits = map(tf.constant, raw_outputs())
+    module = tf.Module()
+    module.serve = tf.function(lambda offsets, logits: layer(offsets, logits), autograph=False)
+    traced = module.serve.get_concrete_function(offsets, logits)
+    lite = tf.lite.Interpreter(
+        model_content=tf.lite.TFLiteConverter.from_concrete_functions([traced], module).convert()
+    )
+    found = lite.get_signature_runner()(offsets=offsets, logits=logits)
+    for key, wanted in layer(offsets, logits).items():
+        np.testing.assert_allclose(found[key], wanted, atol=1e-4)
+
+
+def test_labels_past_int32_are_refused_and_not_wrapped():
+    def suppress(labels):
+        return tp.nms([[0, 0, 1, 1]] * 2, [1, 1], labels=labels, iou_threshold=0.5)
+
+    assert len(suppress(np.int64([1, 2**31 - 1]))) == 2
+    with pytest.raises(ValueError, match="must fit int32"):
+        suppress(np.int64([1, 2**32 + 1]))
+    with pytest.raises(tf.errors.InvalidArgumentError, match="must fit int32"):
+        tf.function(suppress, autograph=False)(tf.constant([1, 2**32 + 1], tf.int64))
+
+
+def test_the_serving_layers_can_be_called_under_a_tape():
+    preprocess, weight = tp.Preprocess(tp.transforms.Resize(2)), tf.Variable(2.0)
+    decode = tp.DecodeDetections(box_format="xyxy", from_logits=True)
+
+    @tf.function(autograph=False)
+    def loss(images):
+        pixels = preprocess(images)
+        found = decode(tf.reshape(pixels, (1, 3, 4)), tf.reshape(pixels, (1, 3, 4)) * weight)
+        return tf.reduce_mean(pixels) * weight + found["confidence"][0, 0]
+
+    with tf.GradientTape() as tape:
+        value = loss(tf.fill((1, 4, 4, 3), 0.25))
+    assert float(tape.gradient(value, weight)) == pytest.approx(0.25)
 
 
 def test_a_copy_of_the_layer_drops_boxes_at_the_threshold_or_without_an_area():

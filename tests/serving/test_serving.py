@@ -136,6 +136,47 @@ def test_stock_ops_are_within_the_stated_tolerance(transforms, options):
     np.testing.assert_allclose(stock[1], native[1], atol=1e-4)
 
 
+def random_chain(random):
+    def size():
+        return tuple(random.integers(8, 70, 2).tolist())
+
+    def sampling():
+        method = random.choice(["bilinear", "nearest", "bicubic", "lanczos3", "area"])
+        return {"interpolation": str(method), "antialias": bool(random.random() < 0.8)}
+
+    makers = [
+        lambda: T.Resize(size(), **sampling()),
+        lambda: T.Resize((40, 50), **sampling()),  # which may change nothing
+        lambda: T.Resize(size(), letterbox=True, fill=200, **sampling()),
+        lambda: T.Resize(short_side=size()[0], **sampling()),
+        lambda: T.CenterCrop(size(), fill=(90, 0, 255)),
+        lambda: T.Pad(random.integers(0, 9, 4).tolist(), fill=30),
+        lambda: T.PadToMultiple(16),
+    ]
+    return [makers[index]() for index in random.integers(len(makers), size=random.integers(1, 5))]
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_stock_ops_agree_on_any_chain_even_for_noise(seed):
+    steps, images = random_chain(np.random.default_rng(seed)), noise(40, 50)[None]
+    errors = difference(tp.Preprocess(steps, stock_ops=True)(images), tp.Preprocess(steps)(images))
+    assert errors.mean() < 0.6
+    assert errors.max() < 3
+
+
+@pytest.mark.parametrize("local_palette", [False, True])
+@pytest.mark.parametrize("options", [{}, {"transparency": 1}, {"transparency": 2, "comment": b"!\xf9\x04" * 200}])
+def test_stock_ops_lay_a_gif_on_white(options, local_palette):
+    picture = Image.fromarray(noise(12, 14, 1)[..., 0] % 4, "P")
+    picture.putpalette([9, 0, 0, 250, 200, 150, 0, 0, 0, 33, 249, 4])
+    picture.save(file := io.BytesIO(), "GIF", include_color_table=local_palette, optimize=False, **options)
+    on_a_larger_screen = file.getvalue()[:6] + bytes([20, 0, 15, 0]) + file.getvalue()[10:]
+    moved = on_a_larger_screen.replace(b",\0\0\0\0\x0e", b",\2\0\1\0\x0e")
+    assert moved != on_a_larger_screen
+    for data in file.getvalue(), moved:
+        np.testing.assert_array_equal(tp.Preprocess(stock_ops=True)([data]), tp.Preprocess()([data]))
+
+
 @pytest.mark.parametrize("tag", range(1, 9))
 def test_stock_ops_turn_photos_upright(tag):
     files = [encode(smooth(20, 40), "JPEG", orientation=tag)]

@@ -133,6 +133,11 @@ def test_masks_come_back_the_same():
     assert bands("back.db") == bands("a.db") and pixels("back.db") == pixels("a.db")
 
 
+def test_a_mask_class_whose_name_is_not_text_is_exported():
+    round_trip(masked("a.db", ["sky", "caf\udce9", "car"]), "folders")
+    assert tp.Database("back.db").mask_classes == ["sky", "caf_", "car"]
+
+
 @pytest.mark.parametrize("values", [[0, 255], [0, 128, 255]])
 def test_ignored_pixels_do_not_come_back_as_white(values):
     mask = np.sort(np.resize(np.uint8(values), 800)).reshape(20, 40)

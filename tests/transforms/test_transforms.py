@@ -88,6 +88,15 @@ def test_wrong_arguments_are_named(make, message):
         make()
 
 
+def test_transforms_nest_as_deep_as_the_engine_reads_them_and_no_deeper():
+    step = T.Pad(1, fill=(1, 2, 3))
+    for _ in range(19):
+        step = T.OneOf([step])
+    assert render(noise(4, 4), step).shape == (6, 6, 3)
+    with pytest.raises(ValueError, match="nested over 19 deep"):
+        T.OneOf([step])
+
+
 def test_a_transform_cannot_grow_an_image_past_the_limit():
     with pytest.raises(DataError, match="1000x1000000, past the limit"):
         render(noise(1000, 1), T.Resize(short_side=1000))

@@ -20,8 +20,9 @@ def library() -> Any:
     except tf.errors.NotFoundError as error:
         raise ImportError(_why_not_loaded(tf.__version__, error.message)) from None
     # Otherwise a tf.function that holds one of these could not be called under a GradientTape.
-    for name in ("Nms", "BatchedNms", "Target", "Stitch", "MergeDetections"):
-        tf.no_gradient(f"Tfpicpac{name}")
+    for name in dir(ops):
+        if name.startswith("Tfpicpac"):
+            tf.no_gradient(name)
     return ops
 
 

@@ -15,6 +15,8 @@ TensorLike: TypeAlias = "ArrayLike | tf.Tensor"  # what a caller may give
 Array: TypeAlias = "np.ndarray | tf.Tensor"  # a tensor if the caller gave one
 
 _KNOWN: dict[type, bool] = {}  # whether each type is a tensor's, which takes TensorFlow microseconds to tell
+_WIDE_INTEGERS = ("uint32", "int64", "uint64")
+_PAST_INT32 = "labels and positions must fit int32, but some do not; number the labels from 0, as numpy.unique does"
 _PADDING = {"float32": np.nan, "float64": np.nan, "int32": -1, "bool": False}
 
 
@@ -36,6 +38,8 @@ def as_input(value: Any, dtype: str) -> "tf.Tensor":
     if isinstance(value, tuple | list) or not any_tensor(value):
         nested = any_tensor(value)
         value = tf.stack([as_input(item, dtype) for item in value]) if nested else tf.constant(as_array(value, dtype))
+    if dtype == "int32" and value.dtype.name in _WIDE_INTEGERS:
+        value = tf.ragged.map_flat_values(_within_int32, value)
     if value.dtype.name != dtype:
         value = tf.cast(value, dtype)
     if isinstance(value, tf.RaggedTensor):
@@ -43,11 +47,23 @@ def as_input(value: Any, dtype: str) -> "tf.Tensor":
     return value
 
 
+def _within_int32(values: "tf.Tensor") -> "tf.Tensor":
+    import tensorflow as tf
+
+    exact = tf.cast(values, tf.float64)
+    return require(tf.reduce_all((exact >= -(2.0**31)) & (exact < 2.0**31)), _PAST_INT32, values)
+
+
 def as_array(value: object, dtype: str) -> np.ndarray:
     try:
-        return np.asarray(value, dtype)
+        array = np.asarray(value, dtype)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"expected an array of {np.dtype(dtype)}, but got {value!r:.100}: {error}") from None
+    if array is not value and array.dtype == np.int32:
+        given = np.asarray(value)
+        if given.dtype.name in _WIDE_INTEGERS and (given != array).any():
+            raise ValueError(_PAST_INT32)
+    return array
 
 
 def side(tensor: "tf.Tensor", axis: int) -> int | None:

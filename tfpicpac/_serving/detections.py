@@ -54,7 +54,7 @@ class DecodeDetections(keras.layers.Layer):
         **layer_options: object,
     ) -> None:
         super().__init__(dtype="float32", **layer_options)
-        self.supports_jit = False  # XLA compiles neither our ops nor TensorFlow's NMS
+        self.supports_jit = False  # XLA cannot compile a custom op
         if anchors is not None and not isinstance(anchors, Anchors):
             check.refuse("anchors", "a tfpicpac.targets.Anchors, or None", anchors)
         check_format("box_format", box_format)
@@ -84,7 +84,7 @@ class DecodeDetections(keras.layers.Layer):
         # NMS gets places in the order, counting down to 1, which unlike scores have no ties and tell what it kept.
         count = tf.shape(rows)[1]
         places = tf.where(usable, tf.cast(count - tf.range(count), tf.float32), 0.0)
-        kept = tf.cast(self._suppress(corners, places, labels, tf.shape(scores)[2]), tf.int32)
+        kept = tf.cast(self._suppress(corners, places, labels), tf.int32)
         found = kept > 0
         picks = tf.where(found, count - kept, 0)
         return {
@@ -162,12 +162,34 @@ class DecodeDetections(keras.layers.Layer):
         corners = tf.clip_by_value(corners, 0, np.array(self._anchors.image_size * 2, "float32"))
         return corners, convert_boxes(corners, yxyx, wanted, self._anchors.image_size)
 
-    def _suppress(self, corners: tf.Tensor, places: tf.Tensor, labels: tf.Tensor, classes: tf.Tensor) -> tf.Tensor:
+    def _suppress(self, corners: tf.Tensor, places: tf.Tensor, labels: tf.Tensor) -> tf.Tensor:
         """The places of the kept, padded with numbers below 1."""
-        most, limits = self._max_detections, {"iou_threshold": self._iou_threshold, "score_threshold": 0.0}
-        if not self._stock_ops:
-            options = {"labels": labels, "per_class": self._per_class, "max_detections": most}
-            return batched_nms(corners, places, **limits, **options)["confidence"]  # type: ignore[arg-type]
-        by_class = places[..., None] * (tf.one_hot(labels, classes) if self._per_class else 1.0)
-        kept = tf.image.combined_non_max_suppression(corners[:, :, None], by_class, most, most, **limits)
-        return tf.ensure_shape(kept.nmsed_scores, [places.shape[0], most])
+        most, threshold = self._max_detections, self._iou_threshold
+        if self._stock_ops:
+            groups = labels if self._per_class else tf.zeros_like(labels)
+            return tf.ensure_shape(_stock_nms(corners, places, groups, threshold, most), [places.shape[0], most])
+        options = {"labels": labels, "per_class": self._per_class, "max_detections": most}
+        return batched_nms(corners, places, iou_threshold=threshold, score_threshold=0.0, **options)["confidence"]  # type: ignore[arg-type]
+
+
+@tf.function(autograph=False, reduce_retracing=True)
+def _stock_nms(corners: tf.Tensor, places: tf.Tensor, labels: tf.Tensor, threshold: float, most: int) -> tf.Tensor:
+    """Each turn keeps every image's best box that is left. TensorFlow's own NMS by class is not built into TFLite."""
+    low, high = corners[..., :2], corners[..., 2:]
+    areas = (high[..., 0] - low[..., 0]) * (high[..., 1] - low[..., 1])
+    columns = tf.range(most)
+
+    def keep_best(turn: tf.Tensor, left: tf.Tensor, kept: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor, tf.Tensor]:
+        best, place = tf.argmax(left, 1, tf.int32)[:, None], tf.reduce_max(left, 1, keepdims=True)
+        best_low, best_high, area, label = (tf.gather(x, best, batch_dims=1) for x in (low, high, areas, labels))
+        sides = tf.maximum(tf.minimum(high, best_high) - tf.maximum(low, best_low), 0.0)
+        shared = sides[..., 0] * sides[..., 1]
+        done = (left == place) | ((labels == label) & (shared / (areas + area - shared) > threshold))
+        now_left, now_kept = tf.where(done, 0.0, left), tf.where(columns == turn, place, kept)
+        return turn + 1, tf.ensure_shape(now_left, left.shape), tf.ensure_shape(now_kept, kept.shape)
+
+    return tf.while_loop(
+        lambda turn, left, _: (turn < most) & (tf.reduce_max(left) > 0),
+        keep_best,
+        (tf.constant(0), places, tf.zeros_like(places[:, :1]) + tf.zeros(most)),
+    )[2]

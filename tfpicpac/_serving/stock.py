@@ -10,6 +10,7 @@ from tfpicpac._base.json_types import Json
 from tfpicpac._base.tensors import require
 from tfpicpac._dataset.pipeline import Pipeline
 from tfpicpac._serving import stock_decoding
+from tfpicpac._serving.stock_geometry import Fold
 from tfpicpac.transforms._base import walk
 
 
@@ -32,8 +33,9 @@ def run(
         pixels, white = stock_decoding.load(image, pipeline, channels)
         frame = _Frame(pixels, white, bounded=bounded)
         for step in pipeline.steps:
-            _STEPS[str(step._type)](frame, step._arguments | {"shares_of_white": pipeline.takes_shares(step)})
-        return frame.image, tf.cast(frame.matrix, tf.float32), white
+            settings = {"shares_of_white": pipeline.takes_shares(step), "version": pipeline.version}
+            _STEPS[str(step._type)](frame, step._arguments | settings)
+        return frame.pixels(), tf.cast(frame.matrix, tf.float32), white
 
     pixels, matrices, whites = tf.map_fn(one, images, fn_output_signature=(tf.float32,) * 3)
     if one_depth:
@@ -62,31 +64,33 @@ class _Frame:
     """One float32 image, and the matrix from its source. Sizes and offsets are int32 (y, x)."""
 
     def __init__(self, image: tf.Tensor, white: tf.Tensor, *, bounded: bool) -> None:
-        self.image, self.matrix = image, tf.eye(3, dtype=tf.float64)
+        self.fold, self.matrix = Fold(image), tf.eye(3, dtype=tf.float64)
         self.white = white
         self.bounded = bounded  # whether a sharp filter's overshoot is clipped to black and white
 
     @property
     def size(self) -> tf.Tensor:
-        return tf.shape(self.image)[:2]
+        return self.fold.size
+
+    def pixels(self) -> tf.Tensor:
+        return self.fold.run(self.white if self.bounded else None)
 
     def resize(self, size: tf.Tensor, arguments: Json) -> None:
         scale = tf.cast(size, tf.float64) / tf.cast(self.size, tf.float64)
         self.matrix = tf.linalg.diag([scale[1], scale[0], 1]) @ self.matrix
-        method = arguments["interpolation"]
-        self.image = tf.image.resize(self.image, size, method, antialias=arguments["antialias"])
-        if self.bounded and method in ("bicubic", "lanczos3"):
-            self.image = tf.clip_by_value(self.image, 0.0, self.white)
+        method, antialias = arguments["interpolation"], arguments["antialias"]
+        if arguments["version"] == 1:  # a model that was saved then keeps its pixels
+            self.fold = Fold(tf.image.resize(self.pixels(), size, method, antialias=antialias))
+            return
+        if not self.fold.can_resize(method):
+            self.fold = Fold(self.pixels())
+        self.fold.resize(size, method, antialias)
 
     def show(self, start: tf.Tensor, size: tf.Tensor, arguments: Json) -> None:
         """The window of `size` at `start`, which may reach outside."""
         shift = tf.cast(-start, tf.float64)
         self.matrix = tf.convert_to_tensor([[1, 0, shift[1]], [0, 1, shift[0]], [0, 0, 1]], tf.float64) @ self.matrix
-        begin, end = tf.maximum(start, 0), tf.minimum(start + size, self.size)
-        margins = tf.concat([tf.stack([begin - start, start + size - end], 1), [[0, 0]]], 0)
-        inside = self.image[begin[0] : end[0], begin[1] : end[1]]
-        covered = tf.pad(tf.ones_like(inside[..., :1], tf.bool), margins)
-        self.image = tf.where(covered, tf.pad(inside, margins), arguments["fill"])
+        self.fold.show(start, size, arguments["fill"])
 
     def align(self, size: tf.Tensor, arguments: Json) -> None:
         centred = arguments.get("align", "center") == "center"
@@ -116,8 +120,8 @@ def _pad(frame: _Frame, arguments: Json) -> None:
 
 
 def _normalize(frame: _Frame, arguments: Json) -> None:
-    image = frame.image / frame.white if arguments["shares_of_white"] else frame.image
-    frame.image = (image - arguments["mean"]) / arguments["std"]
+    image = frame.pixels() / frame.white if arguments["shares_of_white"] else frame.pixels()
+    frame.fold = Fold((image - arguments["mean"]) / arguments["std"])
     frame.bounded = False
 
 

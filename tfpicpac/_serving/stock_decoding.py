@@ -74,7 +74,7 @@ def _decode(file: _File, *, obey_opacity: bool) -> tuple[tf.Tensor, tf.Tensor]:
             (deep_png, lambda: _lay_on_white(any_format(4, tf.uint16), 65535)),
             (png, lambda: _lay_on_white(any_format(4), 255)),
             (file.has(0, b"BM"), lambda: _bmp_colours(file, any_format(0))),
-            (file.has(0, b"GIF"), lambda: _require_opaque_gif(file, any_format(3))),
+            (file.has(0, b"GIF"), lambda: _gif_on_white(file)),
             (file.has(8, b"WEBP"), lambda: _lay_on_white(any_format(0), 255)),
         ]
     else:
@@ -103,11 +103,45 @@ def _bmp_colours(file: _File, stored: tf.Tensor) -> tf.Tensor:
     )
 
 
-def _require_opaque_gif(file: _File, pixels: tf.Tensor) -> tf.Tensor:
-    control = file.find(b"\x21\xf9\x04")  # the first frame's graphic control extension
-    transparent = (control < file.size) & (file.byte(control + 3) % 2 == 1) & (file.byte(control + 7) == 0)
-    message = "TensorFlow's decoder loses a GIF's transparency; send it as a PNG, or use stock_ops=False"
-    return require(~transparent, message, pixels)
+def _gif_on_white(file: _File) -> tf.Tensor:
+    """TensorFlow paints the transparent index black, so it is given a copy in which that index is an opaque white."""
+
+    def table_size(flags: tf.Tensor) -> tf.Tensor:
+        return tf.where(flags >= 128, tf.bitwise.left_shift(2, flags % 8), 0)
+
+    def skip_extension(at: tf.Tensor, control: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+        (end,) = tf.while_loop(
+            lambda block: (block < file.size) & (file.byte(block) > 0),
+            lambda block: (block + 1 + file.byte(block),),
+            (at + 2,),
+        )
+        return end + 1, tf.where(file.byte(at + 1) == 0xF9, at, control)
+
+    # The first frame's descriptor, and the graphic control extension before it.
+    frame, control = tf.while_loop(
+        lambda at, _: file.has(at, b"!"), skip_extension, (13 + 3 * table_size(file.byte(10)), tf.constant(0))
+    )
+    transparent = (control > 0) & (file.byte(control + 3) % 2 == 1)
+    index, local_size = file.byte(control + 6), table_size(file.byte(frame + 9))
+    table = tf.where(local_size > 0, frame + 10, 13)
+    size = tf.where(local_size > 0, local_size, table_size(file.byte(10)))
+    data = tf.cond(
+        transparent & (index < size),
+        lambda: _overwritten(_overwritten(file.data, control + 3, b"\0"), table + 3 * index, b"\xff\xff\xff"),
+        lambda: file.data,
+    )
+    # It also takes the frame for the whole picture. Around the frame lies the transparent index, or else the first.
+    left, top, width, height = (file.number(frame + offset, big_endian=False) for offset in (1, 3, 5, 7))
+    right = tf.maximum(file.number(6, big_endian=False) - left - width, 0)
+    bottom = tf.maximum(file.number(8, big_endian=False) - top - height, 0)
+    pixels = tf.io.decode_image(_overwritten(data, frame + 1, bytes(4)), 3, expand_animations=False)[:height, :width]
+    around = tf.cast(tf.where(transparent, 255, file.byte(table + tf.range(3))), tf.float32)
+    return tf.pad(tf.cast(pixels, tf.float32) - around, [[top, bottom], [left, right], [0, 0]]) + around
+
+
+def _overwritten(data: tf.Tensor, offset: tf.Tensor, new: bytes) -> tf.Tensor:
+    rest = tf.strings.substr(data, tf.minimum(offset + len(new), tf.strings.length(data)), -1)
+    return tf.strings.join([tf.strings.substr(data, 0, offset), new, rest])
 
 
 def _orientation(file: _File, version: int) -> tf.Tensor:

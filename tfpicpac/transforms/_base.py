@@ -11,6 +11,7 @@ Size = int | Sequence[int]
 Range = float | Sequence[float]
 Fill = float | Sequence[float] | np.ndarray
 
+_MOST_NESTED = 19  # each level takes three of the 64 that the engine's spec may have
 _TYPES: dict[str, type["Transform"]] = {}
 
 
@@ -60,6 +61,11 @@ class Transform:
         if self._type is None:
             raise TypeError("transforms run natively and cannot be written in Python; use dataset.map for your own")
         self._arguments = arguments
+        self._depth: int = max((step._depth + 1 for branch in self._branches() for step in branch), default=0)
+        if self._depth > _MOST_NESTED:
+            raise ValueError(
+                f"{self._type} holds transforms that are nested over {_MOST_NESTED} deep; list them side by side"
+            )
 
     def __repr__(self) -> str:
         listed = ", ".join(f"{name}={value!r}" for name, value in self._arguments.items() if value is not None)

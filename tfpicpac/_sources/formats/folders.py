@@ -10,7 +10,7 @@ from tfpicpac._sources.class_names import tidy
 from tfpicpac._sources.folders import CLASS_ORDER
 from tfpicpac._sources.reading import listed
 from tfpicpac._sources.reading.model import Collection, Format, Request
-from tfpicpac._sources.writing.files import Names, as_json, write_file
+from tfpicpac._sources.writing.files import Names, as_json, write_file, write_names
 from tfpicpac._sources.writing.model import Contents, Entry, Part
 
 _MAX_NUMBERED_FOLDERS = 100_000
@@ -35,7 +35,7 @@ def write(contents: Contents, folder: str) -> None:
     inside = _make_class_folders(contents, folder) if by_class else [shared]
     names = [Names() for _ in inside]
     if contents.has_masks and (mask_classes := contents.schema.mask_classes):
-        write_file(folder, "class_names.txt", "".join(" ".join(n.split()) + "\n" for n in mask_classes).encode())
+        write_names(folder, "class_names.txt", mask_classes)
     with open(os.path.join(folder, _METADATA), "w") as metadata:
         for entry in contents.entries(upright=paired):
             label = int(entry.record.label) if by_class else 0
