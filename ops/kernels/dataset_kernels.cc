@@ -1,6 +1,7 @@
 // The ops behind tp.dataset.
 
 #include "ops/engine/loader.h"
+#include "ops/engine/prefetcher.h"
 #include "ops/kernels/kernel.h"
 #include "ops/order/starts.h"
 
@@ -14,7 +15,7 @@ Pool AsPool(const Input& positions, int64_t size) {
 
 class SampleKernel : public Kernel {
  public:
-  explicit SampleKernel(const Spec& spec) : sampler_(spec) {}
+  explicit SampleKernel(const Spec& spec) : sampler_(spec), prefetcher_(spec) {}
 
   void Run(const Call& call) const override {
     const Pool pool = AsPool(call.input(3), sampler_.size());
@@ -22,6 +23,7 @@ class SampleKernel : public Kernel {
     const int64_t pass_key = call.input(1).scalar<int64_t>("pass_key");
     const int64_t step = call.input(2).scalar<int64_t>("step");
     const std::vector<Pick> picks = sampler_.Step(pool, seed, pass_key, step);
+    prefetcher_.LookAhead(sampler_, pool, seed, pass_key, step);
     const std::vector<int64_t> candidates = sampler_.Candidates(pool, seed, pass_key, step);
     const Shape shape{static_cast<int64_t>(picks.size())};
     std::vector<Array> arrays{NewArray(DType::kInt64, shape), NewArray(DType::kInt64, shape),
@@ -36,6 +38,7 @@ class SampleKernel : public Kernel {
 
  private:
   Sampler sampler_;
+  Prefetcher prefetcher_;
 };
 
 const Op<SampleKernel> kSample({"TfpicpacSample",

@@ -55,9 +55,9 @@ LabelFields FindLabelFields(const Record& record) {
   return found;
 }
 
-std::vector<Object> PeekObjects(const RecordFile& file, int64_t position) {
+std::vector<Object> PeekObjects(const RecordFile& file, int64_t position, bool alone) {
   try {
-    const RecordParts parts(file, position);
+    const RecordParts parts(file, position, alone);
     for (int k = 1; k < kMaxFields; ++k) {
       if (parts.field_type(k) == kJsonField || (k == 1 && parts.field_type(k) == kUntypedField)) {
         const std::string field = parts.Field(k, 0, parts.field_size(k));

@@ -26,7 +26,7 @@ LabelFields FindLabelFields(const Record& record);
 
 // Returns a record's objects in a frame of 1 x 1, without reading its image. A damaged record may give none,
 // and fails when it is used.
-std::vector<Object> PeekObjects(const RecordFile& file, int64_t position);
+std::vector<Object> PeekObjects(const RecordFile& file, int64_t position, bool alone);
 
 struct LabelCensus {
   int64_t max_objects = 0, max_keypoints = 0;

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "ops/engine/loader.h"
+#include "ops/engine/prefetcher.h"
 #include "ops/engine/stand_ins.h"
 #include "ops/order/starts.h"
 #include "ops/python/arrays.h"
@@ -39,6 +40,12 @@ std::pair<Int64s, Int64s> Picks(const Sampler& sampler, int64_t seed, int64_t pa
     keys.mutable_at(i) = picks[i].key;
   }
   return {positions, keys};
+}
+
+void LookAhead(const Prefetcher& prefetcher, const Sampler& sampler, int64_t seed, int64_t pass_key,
+               int64_t step, const std::optional<Int64s>& positions) {
+  const Pool pool = PoolOf(positions, sampler.size());
+  Unlocked([&] { prefetcher.LookAhead(sampler, pool, seed, pass_key, step); });
 }
 
 Int64s CandidatesOf(const Sampler& sampler, int64_t seed, int64_t pass_key, int64_t step,
@@ -126,6 +133,7 @@ const Submodule kEngine("engine", [](py::module_& module) {
   BindFromSpec<Sampler>(module, "Sampler")
       .def("picks", Picks, "seed"_a, "pass_key"_a, "step"_a, "pool"_a = py::none())
       .def("candidates", CandidatesOf, "seed"_a, "pass_key"_a, "step"_a, "pool"_a = py::none());
+  BindFromSpec<Prefetcher>(module, "Prefetcher").def("look_ahead", LookAhead);
   py::class_<Engine>(module, "Engine")
       .def(py::init([](const std::string& text, const std::vector<Bytes>& files) {
              const auto make = [&](const Spec& spec) { return std::make_unique<Engine>(spec, files); };

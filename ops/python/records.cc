@@ -81,14 +81,14 @@ py::array_t<int64_t> ImageKeysOfRecords(const File& file, const std::vector<int6
 
 // Returns three arrays with an item for each object: its record's position, its class, and whether it is a
 // crowd.
-py::tuple PeekAllObjects(const File& file, const std::vector<int64_t>& positions) {
+py::tuple PeekAllObjects(const File& file, const std::vector<int64_t>& positions, bool alone) {
   RequireRecords(*file.index, positions);
   std::vector<int64_t> records;
   std::vector<double> labels;
   std::vector<uint8_t> crowds;
   Unlocked([&] {
     for (const int64_t position : positions) {
-      for (const Object& object : PeekObjects(*file.index, position)) {
+      for (const Object& object : PeekObjects(*file.index, position, alone)) {
         records.push_back(position);
         labels.push_back(object.label);
         crowds.push_back(object.crowd);
@@ -176,7 +176,7 @@ void BindRecords(py::module_& module) {
           "fingerprint", [](const File& file, int64_t count) { return file.index->Fingerprint(count); },
           WithoutGil())
       .def("image_keys", ImageKeysOfRecords)
-      .def("peek_objects", PeekAllObjects)
+      .def("peek_objects", PeekAllObjects, "positions"_a, "alone"_a = false)
       .def("offsets", [](const File& file) { return ToArray(file.index->offsets()); })
       .def("groups", [](const File& file) { return ToArray(file.index->groups()); })
       .def("labels", [](const File& file) { return ToArray(Unlocked([&] { return file.index->Labels(); })); })

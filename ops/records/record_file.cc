@@ -239,12 +239,13 @@ void RecordFile::PrefetchLinked(int64_t position) const {
   }
 }
 
-std::string RecordFile::ReadPart(int64_t position, uint64_t offset, uint64_t count) const {
+std::string RecordFile::ReadPart(int64_t position, uint64_t offset, uint64_t count, bool alone) const {
   if (!IsInFile(position) || offset + count > sizes_[position]) {
     Fail(ErrorKind::kBadData, "the record at offset ", offsets_[position], " is damaged or cut short");
   }
   std::string part(count, '\0');
-  file_.Read(offsets_[position] + offset, count, part.data(), record_granularity());
+  file_.Read(offsets_[position] + offset, count, part.data(),
+             alone ? Granularity::kMetadata : record_granularity());
   return part;
 }
 

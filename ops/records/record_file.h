@@ -60,7 +60,7 @@ class RecordFile {
   // outside the record, or the record outside the file.
   uint64_t stored_size(int64_t position) const { return sizes_[position]; }
   bool extended(int64_t position) const { return extended_[position]; }
-  std::string ReadPart(int64_t position, uint64_t offset, uint64_t count) const;
+  std::string ReadPart(int64_t position, uint64_t offset, uint64_t count, bool alone) const;
 
   // A hint that the record, which must exist, will be read soon.
   void Prefetch(int64_t position) const;

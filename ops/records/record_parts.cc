@@ -4,10 +4,11 @@
 
 namespace tfpicpac {
 
-RecordParts::RecordParts(const RecordFile& file, int64_t position)
+RecordParts::RecordParts(const RecordFile& file, int64_t position, bool alone)
     : file_(file),
       position_(position),
-      start_(file.ReadPart(position, 0, std::min(file.stored_size(position), kPageBytes))) {
+      alone_(alone),
+      start_(file.ReadPart(position, 0, std::min(file.stored_size(position), kPageBytes), alone)) {
   for (int k = 0; k < kMaxFields; ++k) {
     const FieldInHeader field = DescribeField(start_, k);
     starts_[k + 1] = starts_[k] + field.size;
@@ -26,7 +27,7 @@ std::string RecordParts::Extras() const {
 
 std::string RecordParts::Read(uint64_t offset, uint64_t count) const {
   return offset + count <= start_.size() ? start_.substr(offset, count)
-                                         : file_.ReadPart(position_, offset, count);
+                                         : file_.ReadPart(position_, offset, count, alone_);
 }
 
 }  // namespace tfpicpac

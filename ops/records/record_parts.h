@@ -12,7 +12,8 @@ namespace tfpicpac {
 // Throws kBadData for a part that lies outside the record or the file. `file` must outlive it.
 class RecordParts {
  public:
-  RecordParts(const RecordFile& file, int64_t position);
+  // A record that is `alone` has few neighbours that will be read, so they are not downloaded with it.
+  RecordParts(const RecordFile& file, int64_t position, bool alone = false);
 
   // A field that the record lacks has size 0 and type 0.
   uint64_t field_size(int field) const { return starts_[field + 1] - starts_[field]; }
@@ -29,6 +30,7 @@ class RecordParts {
 
   const RecordFile& file_;
   int64_t position_;
+  bool alone_;
   std::string start_;  // the record's first bytes, which are all of a small one
   uint64_t starts_[kMaxFields + 1] = {kRecordHeaderBytes};
   uint8_t types_[kMaxFields] = {};

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import keras
 import numpy as np
+import obstore
 import pytest
 from engine import encode, smooth
 from exports import write
@@ -114,6 +115,9 @@ def databases(files, tmp_path_factory):
 def workplace(files, tmp_path, monkeypatch):
     shutil.copytree(files, tmp_path, symlinks=True, dirs_exist_ok=True)
     monkeypatch.chdir(tmp_path)
+    # The same folder stands in for any bucket.
+    monkeypatch.setattr("tfpicpac._remote.settings._open_store", lambda *_: obstore.store.LocalStore(tmp_path))
+    monkeypatch.setenv("TFPICPAC_CACHE_DIR", str(tmp_path / "cache"))
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 
 import numpy as np
 import obstore
@@ -186,6 +187,42 @@ def test_the_cache_keeps_to_its_size_and_evicts_only_its_own(bucket, tmp_path):
     assert cached_bytes(tmp_path / "cache") <= 64 * BLOCK < os.path.getsize(bucket.folder / "a.db") / 2
     for name in ("cache/1-0-1", "cache/tfpicpac-blocks/notes", "cache/tfpicpac-blocks/2-0-1"):
         assert (own / name).read_text() == "mine"
+
+
+@pytest.mark.parametrize("copy", [True, False])
+def test_blocks_let_data_larger_than_the_cache_be_downloaded_about_once(bucket, copy):
+    tp.import_data(photos(bucket.folder / "photos", 800), bucket.folder / "a.db", copy=copy)
+    remote, blocks = tp.Remote("s3://b/a.db", cache_size=64 * BLOCK), tp.samplers.Blocks(window=2, block_size=40)
+    with pytest.raises(ValueError, match=r"again and again; pass sampler=tp\.samplers\.Blocks\(\)"):
+        everything(remote)
+    with pytest.raises(ValueError, match="lower its window"):
+        everything(remote, sampler=tp.samplers.Blocks())
+    bucket.requests.clear()
+    assert everything(remote, sampler=blocks) == everything(bucket.folder / "a.db", sampler=blocks)
+    parts = os.path.getsize(bucket.folder / "a.db") / BLOCK if copy else 800
+    assert len(bucket.requests) < 1.5 * parts
+
+
+@pytest.mark.parametrize("front_end", [tp.batches, tp.dataset])
+def test_records_are_downloaded_before_their_step(bucket, front_end):
+    tp.import_data(photos(bucket.folder / "photos", 100), bucket.folder / "a.db", copy=False)
+    batches = iter(front_end("s3://b/a.db", batch_size=2, shuffle=False, num_parallel_calls=1))
+    for _ in range(5):
+        next(batches)
+    ahead = ("get", "photos/" + tp.Database(bucket.folder / "a.db")[45].filename)
+    deadline = time.monotonic() + 60
+    while ahead not in bucket.requests:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_a_sample_of_objects_is_read_without_their_images(bucket):
+    with tp.Writer(bucket.folder / "a.db", classes=["a", "b"]) as writer:
+        for number in range(20):
+            writer.append(picture(noise(number)), objects=[tp.Object(number % 2, xyxy=(1, 2, 9, 12))])
+    remote, local = (tp.Database(path)._store for path in ("s3://b/a.db", bucket.folder / "a.db"))
+    assert np.array_equal(remote.peek_objects([1, 4, 19]), local.peek_objects([1, 4, 19]))
+    assert remote.peek_objects([1, 4, 19])[1].tolist() == [1, 0, 1]
 
 
 def test_processes_share_a_download_and_a_killed_one_leaves_its_claim(tmp_path):

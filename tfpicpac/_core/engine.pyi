@@ -3,13 +3,18 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['Engine', 'Sampler', 'fixed_sizes', 'set_first_step', 'skipped']
+__all__: list[str] = ['Engine', 'Prefetcher', 'Sampler', 'fixed_sizes', 'set_first_step', 'skipped']
 class Sampler:
     def __init__(self, arg0: str) -> None:
         ...
     def candidates(self, seed: typing.SupportsInt | typing.SupportsIndex, pass_key: typing.SupportsInt | typing.SupportsIndex, step: typing.SupportsInt | typing.SupportsIndex, pool: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None) -> numpy.typing.NDArray[numpy.int64]:
         ...
     def picks(self, seed: typing.SupportsInt | typing.SupportsIndex, pass_key: typing.SupportsInt | typing.SupportsIndex, step: typing.SupportsInt | typing.SupportsIndex, pool: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None = None) -> tuple[numpy.typing.NDArray[numpy.int64], numpy.typing.NDArray[numpy.int64]]:
+        ...
+class Prefetcher:
+    def __init__(self, arg0: str) -> None:
+        ...
+    def look_ahead(self, arg0: Sampler, arg1: typing.SupportsInt | typing.SupportsIndex, arg2: typing.SupportsInt | typing.SupportsIndex, arg3: typing.SupportsInt | typing.SupportsIndex, arg4: typing.Annotated[numpy.typing.ArrayLike, numpy.int64] | None) -> None:
         ...
 class Engine:
     def __init__(self, spec: str, files: collections.abc.Sequence[bytes] = []) -> None:

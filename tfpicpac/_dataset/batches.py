@@ -59,6 +59,11 @@ class Batches:
         """For Keras: returns a batch of the current epoch."""
         steps, index = self._description.steps, operator.index(index)
         if not self._order.repeat:
+            if (streaming := self._description.streaming) and self._order.shuffle and not streaming.fits:
+                raise ValueError(
+                    "Keras takes these batches in an order of its own, but the data is larger than its cache; "
+                    "pass repeat=True, and give fit steps_per_epoch"
+                )
             return self._runner.load(self._indexed_pass, steps[index])
         if index == 0:
             self._indexed_pass = next(self._pass_keys)

@@ -25,6 +25,7 @@ from tfpicpac._dataset.pipeline import OutputNames, Pipeline, flat_names
 from tfpicpac._dataset.pixel_labels import PixelOptions
 from tfpicpac._dataset.request import Request
 from tfpicpac._dataset.running import Runner
+from tfpicpac._dataset.streaming import plan_streaming
 from tfpicpac._dataset.table_store import TableStore
 from tfpicpac._dataset.weighting import Groups, Weights
 from tfpicpac._records.source_spec import INDEX_MEMORY, source_spec
@@ -201,7 +202,11 @@ def describe(
         stores = [store if isinstance(store, TableStore) else store.path for store in catalog.databases]
         look = Appearance(names, pipeline, objects.box_format, label_mode, pixels.fill or 0, catalog.classes, stores)
         order_of_records = weighting.order_of_records(catalog, groups, order.sampler)
-        return Description(engine, files, pool, size, order_of_records, order, structure, look, parallel_calls)
+        jumps = len(groups) > 1 or pipeline.most_images > 1
+        streaming = plan_streaming(catalog, size, order, jumps)
+        return Description(
+            engine, files, pool, size, order_of_records, order, structure, look, parallel_calls, streaming
+        )
 
     weighted = weighting.is_balanced(balance) or source_weights is not None
     if weighted and sampler is not None:

@@ -83,6 +83,17 @@ class Catalog(ABC):
         """Reads the objects at these ascending positions, and none of their images."""
         return PeekedObjects(positions[:0], np.zeros(0), np.zeros(0, bool))
 
+    @property
+    def remote_databases(self) -> list[RecordStore]:
+        return [database for database in self.databases if database.is_remote]
+
+    def prefetch(self, positions: list[int]) -> None:
+        """Starts downloading those of these few records that are in a bucket."""
+        start = 0
+        for database in self.databases:
+            database.prefetch(at - start for at in positions if start <= at < start + len(database))
+            start += len(database)
+
     @abstractmethod
     def image(self, position: int) -> bytes: ...
 

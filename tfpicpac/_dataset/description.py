@@ -10,6 +10,7 @@ from tfpicpac._base.json_types import Json
 from tfpicpac._dataset.order import Order
 from tfpicpac._dataset.pipeline import OutputNames, Pipeline
 from tfpicpac._dataset.request import Structure
+from tfpicpac._dataset.streaming import Streaming
 from tfpicpac._records.store import RecordStore
 
 _SPARE_CANDIDATES = 128  # more than the engine tries before it gives up on a bad record
@@ -40,6 +41,7 @@ class Description:
         order_of_records: The spec of one of the orders in ops/order.
         structure: Where each of the engine's arrays stands in an element.
         parallel_calls: How many batches are made at once, or -1 to let the front end choose.
+        streaming: How a source in a bucket is read.
     """
 
     engine: Json
@@ -51,6 +53,7 @@ class Description:
     structure: Structure
     appearance: Appearance
     parallel_calls: int
+    streaming: Streaming | None
 
     @property
     def sampler(self) -> Json:
@@ -59,6 +62,14 @@ class Description:
             "order": self.order_of_records,
             "candidates": self.candidate_count,
         }
+
+    @property
+    def prefetch(self) -> Json | None:
+        """The spec of the engine's Prefetcher."""
+        if self.streaming is None:
+            return None
+        steps = {"steps": self.streaming.steps_ahead, "stride": self.steps.step, "end": min(self.steps.stop, 2**52)}
+        return steps | {"source": self.engine["source"]}
 
     @property
     def candidate_count(self) -> int:

@@ -17,6 +17,8 @@ class Runner:
 
     def __init__(self, description: Description, seed: int) -> None:
         self._sampler = _core.engine.Sampler(custom_ops.spec(**description.sampler))
+        prefetch = description.prefetch
+        self._prefetcher = _core.engine.Prefetcher(custom_ops.spec(prefetch=prefetch)) if prefetch else None
         self._engine = _core.engine.Engine(custom_ops.spec(**description.engine), description.files)
         self._seed, self._pool, self._draws_candidates = seed, description.pool, description.candidate_count > 0
         self._structure, self._batched = description.structure, description.order.batched
@@ -28,6 +30,8 @@ class Runner:
         candidates = self._pool
         if self._draws_candidates:
             candidates = self._sampler.candidates(self._seed, pass_key, step, self._pool)
+        if self._prefetcher:
+            self._prefetcher.look_ahead(self._sampler, self._seed, pass_key, step, self._pool)
         arrays = self._engine.records(positions, keys, candidates)
 
         def value_of(part: Part) -> Any:

@@ -62,10 +62,15 @@ def _common_sizes(pipeline: Pipeline, images: list[Looked]) -> list[Size | None]
 
 def _look(pipeline: Pipeline, catalog: Catalog, pool: np.ndarray | None) -> Iterator[Looked]:
     """Records spread over the pool. Bad ones are left for the engine to report or skip."""
-    for index in spread(len(catalog) if pool is None else len(pool)):
-        position = index if pool is None else int(pool[index])
+    positions = spread(len(catalog)) if pool is None else pool[spread(len(pool))].tolist()
+    catalog.prefetch(positions)
+    for position in positions:
         try:
             header = _core.codecs.probe(catalog.image(position), max_pixels=pipeline.max_pixels)
-        except (DataError, OSError):
+        except DataError:
+            continue
+        except OSError:
+            if catalog.remote_databases:  # what a dataset is must not depend on which requests failed
+                raise
             continue
         yield Looked(catalog.place(position), header, position)

@@ -14,6 +14,7 @@ from tfpicpac._records.store import RecordStore
 from tfpicpac._records.tally import Tally, count_classes
 
 _SAMPLE = 100
+_FROM_A_BUCKET = 16  # since each record comes with its block
 _MAX_LISTED_LABELS = 30
 
 
@@ -51,7 +52,8 @@ def summarize(database: RecordStore) -> Json:
 def _sample_images(database: RecordStore) -> Json:
     kinds: Counter[str] = Counter()
     sizes = []
-    for position in database.spread(_SAMPLE):
+    database.prefetch(positions := database.spread(_FROM_A_BUCKET if database.is_remote else _SAMPLE))
+    for position in positions:
         try:
             image = database[position]._encoded
             info = _core.codecs.probe(image, max_pixels=ANY_SIZE)

@@ -13,6 +13,7 @@ from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, check_limits
 from tfpicpac._base.parallel import map_chunks, map_in_order
+from tfpicpac._base.paths import is_url
 from tfpicpac._base.terminal import some
 from tfpicpac._records import metadata
 from tfpicpac._records.class_names import unlisted_names
@@ -23,7 +24,8 @@ from tfpicpac._records.writing import flush_own_records
 from tfpicpac._remote import Remote, expand, locate
 
 DatabasePath = str | os.PathLike[str] | Remote
-_OPENED_AT_ONCE = 32  # remote files, each of which waits for a few requests
+_REQUESTS_AT_ONCE = 32  # to a bucket
+_FEW_RECORDS = 1024  # whose labels are downloaded without the blocks around them
 
 
 class RecordStore:
@@ -55,6 +57,10 @@ class RecordStore:
                 "and tfpicpac repair saves those that are intact"
             )
 
+    @property
+    def is_remote(self) -> bool:
+        return is_url(self.path)
+
     def __len__(self) -> int:
         return len(self.file)
 
@@ -76,8 +82,9 @@ class RecordStore:
         return np.linspace(0, len(self) - 1, min(len(self), count)).round().astype(int).tolist()
 
     def prefetch(self, positions: Iterable[int]) -> None:
-        """A hint that these records will be read soon. From a bucket they then come together."""
-        self.file.prefetch(list(positions))
+        """Starts downloading these records, all at once, if they are in a bucket."""
+        if self.is_remote:
+            self.file.prefetch(list(positions))
 
     def is_summarised(self) -> bool:
         return self.summary.get("records") == len(self)
@@ -100,7 +107,11 @@ class RecordStore:
 
     def peek_objects(self, positions: list[int]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Returns the position, label and crowd flag of each object in these records, without reading their images."""
-        return self.file.peek_objects(positions)
+        if not (self.is_remote and 0 < len(positions) <= _FEW_RECORDS):
+            return self.file.peek_objects(positions)
+        parts = map_in_order(lambda at: self.file.peek_objects([at], alone=True), positions, _REQUESTS_AT_ONCE)
+        records, labels, crowds = map(np.concatenate, zip(*parts, strict=True))
+        return records, labels, crowds
 
     def keys(self, column: str) -> np.ndarray:
         """An int64 for each record, equal where a scalar column's values are, in this file or any other."""
@@ -192,4 +203,4 @@ def open_remote(remote: Remote, max_record_bytes: int = MAX_RECORD_BYTES) -> lis
     """Opens the database that a URL names, or those that its pattern matches."""
     open_one = functools.partial(RecordStore, max_record_bytes=max_record_bytes)
     files = expand(remote)
-    return list(map_in_order(open_one, files, _OPENED_AT_ONCE)) if len(files) > 1 else [open_one(files[0])]
+    return list(map_in_order(open_one, files, _REQUESTS_AT_ONCE)) if len(files) > 1 else [open_one(files[0])]

@@ -11,7 +11,7 @@ from tfpicpac._remote import downloader
 from tfpicpac._remote.bucket import Bucket
 from tfpicpac._remote.settings import Remote
 
-__all__ = ["Remote", "as_remote", "expand", "locate"]
+__all__ = ["Remote", "as_remote", "cache_size", "expand", "locate"]
 
 
 def as_remote(source: object) -> Remote | None:
@@ -25,6 +25,11 @@ def locate(place: Any) -> str:
         return absolute(place)
     downloader.start().use(remote)
     return remote.url
+
+
+def cache_size(url: str) -> int:
+    """Returns that of the cache of a database that has been opened."""
+    return downloader.start().cache_size(url)
 
 
 def expand(remote: Remote) -> list[Remote]:

@@ -66,7 +66,8 @@ def _loader(description: Description) -> Any:
     """Returns the function from (pass key, step) to an element."""
     ops, structure, batched = custom_ops.library(), description.structure, description.order.batched
     seed = _draw_seed() if description.order.seed is None else description.order.seed
-    sampler, engine = custom_ops.spec(**description.sampler), custom_ops.spec(**description.engine)
+    sampler = custom_ops.spec(**description.sampler, prefetch=description.prefetch)
+    engine = custom_ops.spec(**description.engine)
     types = [tf.as_dtype(output["dtype"]) for output in description.engine["outputs"]]
     hold = ops.tfpicpac_hold(custom_ops.spec(**description.engine["source"]))
     files = tf.constant(np.array(description.files, object), tf.string)

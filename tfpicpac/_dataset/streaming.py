@@ -1,0 +1,63 @@
+"""How far ahead a dataset downloads from a bucket, and whether its order suits its cache."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from tfpicpac._base.errors import DataError
+from tfpicpac._dataset.catalog import Catalog, spread
+from tfpicpac._dataset.order import Order
+from tfpicpac._remote import cache_size, settings
+from tfpicpac.samplers import Blocks
+
+_BLOCKS_AHEAD = 32  # of the cache, in an order without windows
+_WINDOWS_IN_CACHE = 2.5  # the one in use, the next, and room for evicting
+_USABLE_SHARE = 0.9
+
+
+class Streaming(NamedTuple):
+    steps_ahead: int
+    fits: bool  # whether the cache holds all the data
+
+
+def plan_streaming(catalog: Catalog, pool_size: int, order: Order, jumps: bool) -> Streaming | None:
+    """Returns None for a local source. `jumps` says that records are balanced or mixed, whatever the order."""
+    urls = [database.path for database in catalog.remote_databases]
+    if not urls:
+        return None
+    budget, record_bytes = min(map(cache_size, urls)), _bytes_per_record(catalog)
+    total = record_bytes * sum(map(len, catalog.remote_databases))
+    fits = total <= _USABLE_SHARE * budget
+    ahead = min(_BLOCKS_AHEAD * settings.BLOCK_BYTES, budget / 4)
+    if isinstance(order.sampler, Blocks) and order.shuffle:
+        ahead = order.sampler.window * order.sampler.block_size * record_bytes
+        # The blocks of the cache do not begin where the sampler's do.
+        needed = _WINDOWS_IN_CACHE * (ahead + order.sampler.window * settings.BLOCK_BYTES)
+        if not fits and needed > budget:
+            raise ValueError(
+                f"{order.sampler} needs a cache of {_gigabytes(needed)} for {urls[0]}, but that has "
+                f"{_gigabytes(budget)}; lower its window, or raise cache_size"
+            )
+    elif not fits and (order.shuffle or (jumps and not order.sampler)):
+        raise ValueError(
+            f"{urls[0]} has about {_gigabytes(total)} and its cache {_gigabytes(budget)}, so records in random order "
+            "would be downloaded again and again; pass sampler=tp.samplers.Blocks(), or raise cache_size"
+        )
+    samples_ahead = ahead / record_bytes * pool_size / len(catalog)
+    return Streaming(max(round(min(samples_ahead, pool_size) / order.batch_size), 1), fits)
+
+
+def _bytes_per_record(catalog: Catalog) -> float:
+    """Linked bytes are estimated from the few records that a dataset looks at anyway."""
+    remote = catalog.remote_databases
+    own = sum(database.file.file_size() for database in remote) / max(sum(map(len, remote)), 1)
+    linked = []
+    positions = spread(len(catalog)) if any(database.file.has_links() for database in remote) else []
+    catalog.prefetch(positions)
+    for position in positions:
+        with suppress(DataError):
+            linked.append(len(catalog.image(position)))
+    return max(own + sum(linked) / max(len(linked), 1), 1)
+
+
+def _gigabytes(size: float) -> str:
+    return f"{size / 1e9:,.3g} GB" if size < 1e11 else f"{size / 1e9:,.0f} GB"
