@@ -1,5 +1,5 @@
-// Any bytes as a database, through every function of record_file.h and survey.h. It is tried again with the
-// checksums of its extended segments and records put right, as a forger's would be.
+// Any bytes as a database, through every function of record_file.h, chain_index.h and survey.h. It is tried
+// again with the checksums of its extended segments and records put right, as a forger's would be.
 #include "ops/records/record_file.h"
 
 #include <sys/mman.h>
@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "ops/common/crc32c.h"
+#include "ops/records/chain_index.h"
 #include "ops/records/segment.h"
 #include "ops/records/survey.h"
 #include "tests/fuzz/require.h"
@@ -19,6 +20,18 @@ namespace {
 void Touch(Bytes bytes) {
   static std::string copy;
   copy = bytes;
+}
+
+// A link may lead to a file that is missing, or is no file.
+template <typename Work>
+void AllowingBrokenLinks(Work work) {
+  AllowingBadData([&] {
+    try {
+      work();
+    } catch (const Error& error) {
+      if (Bytes(error.what()).rfind("linked file ", 0) != 0) throw;
+    }
+  });
 }
 
 void ReadRecord(const RecordFile& file, int64_t position) {
@@ -38,7 +51,8 @@ void SurveyAll(const std::string& path) {
   Arena arena;
   for (std::vector<Finding> found; !(found = survey.Next()).empty(); arena.Reset()) {
     for (const Finding& finding : found) {
-      if (finding.fault.empty()) AllowingBadData([&] { survey.Read(finding, 1 << 20, arena).AllExtras(); });
+      if (finding.fault.empty())
+        AllowingBrokenLinks([&] { survey.Read(finding, 1 << 20, arena).AllExtras(); });
     }
   }
   Touch(survey.LastBlock(1));
@@ -51,11 +65,14 @@ void ReadAll(Bytes bytes) {
           "the input can be written");
   const std::string path = Concat("/proc/self/fd/", descriptor);
   SurveyAll(path);
+  ChainIndex index{InputFile(path)};
+  for (SegmentHeader header; index.Next(header);) Require(header.count <= kSegmentRecords, "a copy is sound");
+  AllowingBadData([&] { MakeChainIndex(descriptor, bytes.size()); });
   const auto file = RecordFile::Open(path);
   Require(static_cast<int64_t>(file->Labels().size()) == file->size(), "each record has a label");
   file->Fingerprint(file->size());
   for (int64_t position = 0; position < std::min<int64_t>(file->size(), 64); ++position) {
-    AllowingBadData([&] { ReadRecord(*file, position); });
+    AllowingBrokenLinks([&] { ReadRecord(*file, position); });
   }
   for (const Block& block : file->blocks()) {
     for (const uint32_t start : {0u, block.size / 2, block.size}) {

@@ -1,4 +1,4 @@
-"""PicPac's own small databases, and ours with columns, extras and metadata of more than one segment."""
+"""PicPac's own small databases, and ours with columns, extras, long metadata, a chain's index and links."""
 
 import tempfile
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import tfpicpac as tp
+from tfpicpac import _core
 
 
 def seeds():
@@ -19,3 +20,11 @@ def seeds():
                 for i in range(40):
                     writer.append(np.full((1, 2), i, np.uint8), i % 2, filename=f"{i}.png", age=i / 2, site="a" * i)
             yield path.read_bytes()
+    with tempfile.TemporaryDirectory() as folder:
+        writer = _core.records.Writer(bytes(path := Path(folder, "linked.db")))
+        for i in range(5):
+            writer.append(i, i, 0, [b"image", b"target"], links={0: (b"a.jpg", i), 1: (b"b.jpg", 0)})
+            writer.sync()
+        writer.append_chain_index()
+        writer.close()
+        yield path.read_bytes()
