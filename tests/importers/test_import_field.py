@@ -1,7 +1,8 @@
 """Layouts and slips that public sets have, rebuilt from generated files."""
 
+import numpy as np
 import pytest
-from exports import BLANK, MASK, PHOTO
+from exports import BLANK, MASK, PHOTO, picture
 
 import tfpicpac as tp
 
@@ -55,3 +56,48 @@ def test_darknet_s_settings_beside_keras_yolo3_s_lines_do_not_make_them_yolo(imp
         "obj.names": "ant\nbee\n",
     }
     assert imported(files | settings).boxes == {"train/a.png": [("bee", 10, 5, 30, 15)]}
+
+
+def painted(*shades, stray=None):
+    """Returns a mask of upright stripes, with one pixel of another value."""
+    mask = np.array(shades, np.uint8)[np.arange(40) * len(shades) // 40] * np.ones((20, 1), np.uint8)
+    mask[0, 0] = shades[0] if stray is None else stray
+    return mask
+
+
+def with_masks(*masks):
+    files = {f"masks/{number}.png": picture(mask) for number, mask in enumerate(masks)}
+    return files | {name.replace("masks", "images"): PHOTO for name in files}
+
+
+def test_stray_greys_do_not_make_the_whitest_shade_ignored(imported):
+    result = imported(with_masks(painted(0, 128, 255), painted(0, 128, 255, stray=7)))
+    assert np.array_equal(result.records[0].mask, painted(0, 1, 2))
+    assert np.array_equal(result.records[1].mask, painted(0, 1, 2, stray=255))
+    assert "no class has 7" in result.problems[0]
+
+
+def test_stray_greys_do_not_make_white_ignored_in_masks_of_black_and_white(imported):
+    result = imported(with_masks(painted(0, 255), painted(0, 255), painted(0, 255, stray=7)))
+    assert np.array_equal(result.records[0].mask, painted(0, 1))
+
+
+def test_a_small_class_beside_ignored_pixels_is_no_stray(imported):
+    mask = painted(0, 255, stray=1)
+    assert np.array_equal(imported(with_masks(mask, mask)).records[0].mask, mask)
+
+
+def test_jpeg_masks_in_colour_are_not_promised_a_legend(imported):
+    colours = np.array([(68, 1, 84), (253, 231, 36)], np.uint8)[np.random.default_rng(0).integers(0, 2, (20, 40))]
+    files = {"images/a.png": PHOTO, "masks/a.jpg": picture(colours, "JPEG")}
+    with pytest.raises(tp.DataError, match="export them as PNG"):
+        imported(files)
+
+
+@pytest.mark.parametrize("source", ["", "labels.csv"])
+def test_a_csv_may_have_spaces_between_its_cells(imported, source):
+    images = {"images/a.png": BLANK, "images/b c.png": BLANK}
+    result = imported(images | {"labels.csv": "images/a.png big dog\nimages/b c.png cat\n"}, source)
+    assert [result.db.classes[record.label] for record in result.records] == ["big dog", "cat"]
+    result = imported(images | {"labels.csv": "images/a.png  0.25  mono\nimages/b c.png  1.0   poly\n"}, source)
+    assert [record.columns for record in result.records] == [{"0": 0.25, "1": "mono"}, {"0": 1.0, "1": "poly"}]

@@ -25,7 +25,7 @@ def parse_rows(text: str, path: str, options: Options) -> Rows:
     """`text` is that of the file at `path`, or its first lines."""
     if path.lower().endswith(JSON_LINES):
         return parse_json_lines(text, path)
-    if not path.lower().endswith((".csv", ".tsv")) and not _is_delimited(text):
+    if (not path.lower().endswith((".csv", ".tsv")) or _has_spaced_cells(text)) and not _is_delimited(text):
         return _parse_list(text, path, options.root or os.path.dirname(path))
     chosen = [csv_files.fold(name) for name in (options.image_column, options.label_column) if name]
     table = csv_files.parse_table(text, path, {*IMAGE_NAMES, *LABEL_NAMES, *chosen}, names_an_image)
@@ -82,6 +82,13 @@ def _is_delimited(text: str) -> bool:
     return any(names_an_image([cell.strip(' "') for cell in line.split(delimiter)[:-1]]) for line in lines)
 
 
+def _has_spaced_cells(text: str) -> bool:
+    """Whether more follows each path after a space, as NumPy's savetxt writes it whatever the file's suffix."""
+    lines = [line for _, line in listed_lines(text[: 1 << 16])[:20]]
+    spaced = [line for line in lines if not is_named_as_image(line) and (end_of_path(line) or len(line)) < len(line)]
+    return 2 * len(spaced) > len(lines) and not csv_files.find_delimiter(text)
+
+
 def end_of_path(line: str) -> int | None:
     """Where the first image's suffix ends. Both a path and what follows it may have spaces."""
     ends = (space.start() for space in re.finditer(r"\s+|$", line))
@@ -116,7 +123,7 @@ def _cut(line: str, folder: str) -> tuple[str, str]:
 
 
 def _split_rests(rests: list[str], header: list[str]) -> dict[str, list[str]]:
-    """Returns the columns after the path: a label, a second image, or as many numbers on every line."""
+    """Returns the columns after the path: a label, a second image, or as many numbers or padded cells on every line."""
     if not any(rests):
         return {}
     if any(map(end_of_path, rests[:20])):
@@ -128,7 +135,8 @@ def _split_rests(rests: list[str], header: list[str]) -> dict[str, list[str]]:
     width = len(rests[0].split())
     if width > 1 and all(len(rest.split()) == width for rest in rests) and not csv_files.parse_numbers(rests, "\t"):
         columns = [list(cells) for cells in zip(*map(str.split, rests), strict=True)]
-        if all(csv_files.parse_numbers(cells, "\t") for cells in columns):
+        are_padded = all(len(re.split(r"\s{2,}", rest)) == width for rest in rests)
+        if are_padded or all(csv_files.parse_numbers(cells, "\t") for cells in columns):
             names = header[-width:] if len(set(header[-width:])) == width else map(str, range(width))
             return dict(zip(names, columns, strict=True))
     return {"label": rests}

@@ -12,7 +12,7 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
 from tfpicpac._labels.names import ignored_value, unknown_class
 from tfpicpac._records.images import distinct_values
-from tfpicpac._sources.files import read_bytes
+from tfpicpac._sources.files import read_bytes, read_start
 from tfpicpac._sources.reading.legends import Legend, Value
 from tfpicpac._sources.reading.mask_pixels import (
     MAX_FILE_BYTES,
@@ -84,6 +84,7 @@ class _Look(NamedTuple):
     values: set[int] | None  # None for a mask in colour
     soft: bool  # black and white, with blurred edges
     palette: Palette
+    filling: set[int]  # the values that more than stray pixels have
 
 
 def coding_for(legend: Legend, classes: list[str] | None, max_pixels: int) -> MaskCoding:
@@ -116,10 +117,22 @@ def infer_coding(
     palettes = [look.palette for look in looks if look.palette]
     if any(look.values is None for look in looks) or _colours_are_meant(palettes, legend):
         return coding_for(legend, classes, max_pixels) if legend else _number_colours(paths, classes, max_pixels)
+    if may_be_shades and not legend:
+        looks = _without_strays(looks, classes)
     coding = _code_values([look for look in looks if look.values != {0}], legend, classes, may_be_shades, max_pixels)
     if coding.kind != "colour":
         coding.palette = {index: colour for palette in palettes for index, colour in palette.items()}
     return coding
+
+
+def _without_strays(looks: list[_Look], classes: list[str] | None) -> list[_Look]:
+    """A brush or a resize leaves other greys in masks that are painted in shades. They must not make white ignored."""
+    filling = {value for look in looks for value in look.filling}
+    strays = {value for look in looks for value in look.values or ()} - filling
+    are_small_classes = strays == set(range(1, len(strays) + 1)) or len(classes or ()) > len(filling)
+    if are_small_classes or not (filling == {0, 255} or _are_shades(sorted(filling))):
+        return looks
+    return [look._replace(values=(look.values or set()) - strays) for look in looks]
 
 
 def _colours_are_meant(palettes: list[Palette], legend: Legend | None) -> bool:
@@ -200,11 +213,12 @@ def _looks(paths: Sequence[str], max_pixels: int) -> Iterator[_Look]:
                 mask = read_values(data, max_pixels)
             except DataError:
                 read_colours(data, max_pixels)
-                yield _Look(None, False, {})
+                yield _Look(None, False, {}, set())
                 continue
             values, palette = set(distinct_values(mask).tolist()), read_palette(data, mask, max_pixels)
             if values != {0} or palette.get(0):  # unless it is black
-                yield _Look(values, is_soft(mask, is_jpeg(data)), palette)
+                filling = np.flatnonzero(np.bincount(mask.ravel()) > _STRAY_PIXELS * mask.size)
+                yield _Look(values, is_soft(mask, is_jpeg(data)), palette, set(filling.tolist()))
 
 
 def _number_colours(paths: Sequence[str], classes: list[str] | None, max_pixels: int) -> MaskCoding:
@@ -213,9 +227,10 @@ def _number_colours(paths: Sequence[str], classes: list[str] | None, max_pixels:
         with suppress(DataError):
             colours.update(distinct_values(read_colours(read_bytes(path, MAX_FILE_BYTES), max_pixels)).tolist())
         if len(colours) > MAX_COLOURS:
+            cure = "export them as PNG, since JPEG blurs them" if is_jpeg(read_start(path, 2)) else _NAME_THEM
             raise DataError(
                 f"with {path}, the masks have over {MAX_COLOURS} colours. If they are pictures, import with "
-                f"format='targets'; if their edges are blurred, {_NAME_THEM}"
+                f"format='targets'; if they are classes with blurred edges, {cure}"
             )
     if colours == {0, _WHITE}:
         return replace(_binary_coding(classes, max_pixels), kind="colour", table={0: 0, _WHITE: 1})
