@@ -75,6 +75,8 @@ def test_two_worker_processes_train_and_decode_each_record_once(start, database)
         assert first[f"{way}_decoded"] == first[way] and second[f"{way}_decoded"] == second[way]
     assert first["weights"] == second["weights"] and first["losses"][-1] < first["losses"][0] / 2
     assert first["warned"]
+    held = first["held"] + second["held"]
+    assert len(held) == len(set(held)) == 25
 
 
 def test_the_service_delivers_each_batch_once_and_outlives_a_worker(start, database):

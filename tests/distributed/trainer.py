@@ -75,6 +75,10 @@ def worker():
     )
     result["whole"], result["from_function"] = (ids_by_replica(strategy, way)[0] for way in (whole, from_function))
 
+    split = {"validation_split": 0.26, "subset": "validation", "stratify": True}  # 25 records
+    held = tp.dataset(DATABASE, outputs="ids", batch_size=12, shard=shard, **split)
+    result["held"] = ids_by_replica(strategy, strategy.experimental_distribute_dataset(held))[0]
+
     with strategy.scope():
         model = make_model()
     stream = tp.dataset(DATABASE, SCALE, batch_size=8, repeat=True, seed=0, shard=shard)

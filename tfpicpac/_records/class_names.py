@@ -1,9 +1,10 @@
-"""The names of the classes that a writer meets along the way.
+"""Class names, kept so that many of them cost little.
 
-The first record of such a class carries its name. So a writer that is killed leaves no record without one, though it
-stores the whole list only when it flushes.
+If a writer meets a class along the way, that class's first record carries its name. So a writer that is killed leaves
+no record without one, though it stores the whole list only when it flushes.
 """
 
+import functools
 from collections.abc import Mapping
 from contextlib import suppress
 
@@ -15,6 +16,12 @@ from tfpicpac._base.limits import MAX_STORED_BYTES
 from tfpicpac._records.columns import decode_text
 
 CLASS_NAME = 7  # the extra's tag
+
+
+@functools.lru_cache(maxsize=1)
+def shared_list(names: tuple[str, ...]) -> list[str]:
+    """Returns one list for all the shards of a set, so nobody may change it."""
+    return list(names)
 
 
 def name_in(extras: Mapping[int, bytes]) -> str | None:

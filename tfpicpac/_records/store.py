@@ -16,7 +16,7 @@ from tfpicpac._base.parallel import map_chunks, map_in_order
 from tfpicpac._base.paths import is_url
 from tfpicpac._base.terminal import some
 from tfpicpac._records import metadata
-from tfpicpac._records.class_names import unlisted_names
+from tfpicpac._records.class_names import shared_list, unlisted_names
 from tfpicpac._records.columns import Column, key_of
 from tfpicpac._records.record import CROP_COLUMN, Record
 from tfpicpac._records.tally import IGNORED, LabelInfo, Tally
@@ -47,6 +47,8 @@ class RecordStore:
             if self.schema.provisional and not self.is_summarised():
                 listed = self.schema.classes or []
                 self.schema.classes = listed + unlisted_names(self.file, len(listed))
+            elif self.schema.classes and not self.schema.provisional:
+                self.schema.classes = shared_list(tuple(self.schema.classes))
         # Why records may be missing from the end, or "".
         self.damage: str = self.file.damage()
         if schema and not (self.damage or self.is_summarised() or self.file.growing()):

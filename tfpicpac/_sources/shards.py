@@ -1,13 +1,11 @@
 """Checks that the databases in a folder, or the matches of a pattern, are one whole set."""
 
 import fnmatch
-import functools
 import os
 import re
 from collections.abc import Sequence
 
 from tfpicpac._base.errors import DataError
-from tfpicpac._base.limits import MAX_RECORD_BYTES
 from tfpicpac._base.terminal import some
 from tfpicpac._records.store import RecordStore
 from tfpicpac._sources.files import is_database
@@ -31,21 +29,8 @@ def require_all_shards(folder: str, names: Sequence[str], pattern: str = "*") ->
             )
 
 
-def open_shard(path: str, max_record_bytes: int = MAX_RECORD_BYTES) -> RecordStore:
-    """Opens one of many databases. Those with the same classes share one list, which nobody may change."""
-    store = RecordStore(path, max_record_bytes=max_record_bytes)
-    if store.schema.classes:
-        store.schema.classes = _one_list(tuple(store.schema.classes))
-    return store
-
-
-@functools.lru_cache(maxsize=1)
-def _one_list(names: tuple[str, ...]) -> list[str]:
-    return list(names)
-
-
 def open_one_split(folder: str, names: Sequence[str]) -> list[RecordStore]:
-    return one_split(folder, [open_shard(os.path.join(folder, name)) for name in names])
+    return one_split(folder, [RecordStore(os.path.join(folder, name)) for name in names])
 
 
 def one_split(folder: str, stores: list[RecordStore]) -> list[RecordStore]:

@@ -76,9 +76,12 @@ def renumber_mask(record: Record, renumber: Renumbering, ignored_before: int, ig
     return with_fields(record, {position: encode_mask(after[np.searchsorted(before, record.mask)])[0]})
 
 
-def by_name(before: Sequence[str | None], after: Sequence[str]) -> Renumbering:
-    """From positions in `before` to those of the same names in `after`. A class whose name is None is dropped."""
-    label_of = {name: label for label, name in enumerate(after)}
+def labels_by_name(names: Sequence[str] | None) -> dict[str, int]:
+    return {name: label for label, name in enumerate(names or ())}
+
+
+def by_name(before: Sequence[str | None], label_of: Mapping[str, int]) -> Renumbering:
+    """From positions in `before` to the labels of the same names. A class whose name is None is dropped."""
     table: dict[float, int | None] = {old: None if name is None else label_of[name] for old, name in enumerate(before)}
 
     def renumber(label: float) -> int | None:

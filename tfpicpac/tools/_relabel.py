@@ -50,7 +50,7 @@ def relabel(
     if before:
         renamed = _renamed(before, mapping or {})
         after: list[str] | None = _ordered(renamed, order)
-        renumber = editing.by_name(renamed, after or ())
+        renumber = editing.by_name(renamed, editing.labels_by_name(after))
         if not masks and "category_ids" in schema.other:
             schema.other["category_ids"] = _category_ids(schema.other["category_ids"], before, renamed, after or [])
     else:
@@ -73,13 +73,9 @@ def relabel(
     return save(opened, records, path, overwrite, schema)
 
 
-def labels_by_name(names: list[str] | None) -> dict[Any, int] | None:
-    return None if names is None else {name: label for label, name in enumerate(names)}
-
-
-def find_class(name: object, labels: dict[Any, int] | None) -> int:
+def find_class(name: object, labels: dict[str, int] | None) -> int:
     """The label that a user means. A number may be text, as it is on a command line."""
-    if labels is None:
+    if not labels:
         if isinstance(name, str) and re.fullmatch(r"-?[0-9]{1,9}", name):
             return int(name)
         return check.integer("a class, since they have no names,", name, -MAX_INTEGER_LABEL, MAX_INTEGER_LABEL)
@@ -90,7 +86,7 @@ def find_class(name: object, labels: dict[Any, int] | None) -> int:
 
 def _renamed(names: list[str], mapping: Mapping[Any, Any]) -> list[str | None]:
     renamed: list[str | None] = list(names)
-    labels = labels_by_name(names)
+    labels = editing.labels_by_name(names)
     for old, new in mapping.items():
         if new is not None and not (isinstance(new, str) and new):
             check.refuse(f"the new name of {old!r}", "a name, or None to drop the class", new)

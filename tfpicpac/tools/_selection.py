@@ -13,9 +13,9 @@ from tfpicpac._dataset import splits
 from tfpicpac._dataset.catalog import DatabaseCatalog
 from tfpicpac._records.images import distinct_values
 from tfpicpac._records.record import Record
-from tfpicpac.tools._editing import object_labels
+from tfpicpac.tools._editing import labels_by_name, object_labels
 from tfpicpac.tools._output import Path, Report, check_file, save, write_records
-from tfpicpac.tools._relabel import find_class, labels_by_name
+from tfpicpac.tools._relabel import find_class
 from tfpicpac.tools._source import Source
 
 

@@ -20,7 +20,6 @@ from tfpicpac._records.record import Record, naming
 from tfpicpac._records.store import HasStore, RecordStore, open_remote
 from tfpicpac._remote import as_remote
 from tfpicpac._sources import expand
-from tfpicpac._sources.shards import open_shard
 from tfpicpac.tools import _editing as editing
 
 _PARTS = {"annotations": "objects", "masks": "masks", "targets": "target images"}  # by their names in a Tally
@@ -49,6 +48,8 @@ class Source:
         )
         self.has_objects = any(db.tally.max_objects for db in self.databases)
         self.schema = self._join_schemas()
+        self._label_of = editing.labels_by_name(self.schema.classes)
+        self._mask_value_of = editing.labels_by_name(self.schema.mask_classes)
 
     def __len__(self) -> int:
         return sum(map(len, self.databases))
@@ -92,9 +93,10 @@ class Source:
         return with_progress(records, len(chosen), "records", self._progress)
 
     def _reconciled(self, db: RecordStore, positions: Iterable[int]) -> Iterator[Record]:
-        classes = _renumbering(db.schema.classes, self.schema.classes)
+        own, joined = db.schema.classes, self.schema.classes
+        classes = editing.by_name(own, self._label_of) if own and joined and own != joined[: len(own)] else None
         renamed = db.schema.mask_classes and db.schema.mask_classes != self.schema.mask_classes
-        masks = editing.by_name(db.schema.mask_classes or (), self.schema.mask_classes or ()) if renamed else None
+        masks = editing.by_name(db.schema.mask_classes or (), self._mask_value_of) if renamed else None
         ignored = ignored_value(db.schema.mask_classes), ignored_value(self.schema.mask_classes)
         follows = classes is not None and self.labels_follow_objects
         for record in map(db.__getitem__, positions):
@@ -168,11 +170,6 @@ def _is_background(db: RecordStore) -> bool:
     return bool(db.tally.annotations) and not (db.tally.max_objects or db.labels().any())
 
 
-def _renumbering(own: list[str] | None, joined: list[str] | None) -> editing.Renumbering | None:
-    """None if no number changes."""
-    return editing.by_name(own, joined) if own and joined and own != joined[: len(own)] else None
-
-
 def _open(item: Any) -> list[RecordStore]:
     if isinstance(item, HasStore):
         databases = [item._store]
@@ -186,7 +183,7 @@ def _open(item: Any) -> list[RecordStore]:
         folder, names = ("", [path]) if os.path.exists(path) else expand(path)
         if not names:
             raise FileNotFoundError(f"{path} does not exist")
-        databases = [open_shard(os.path.join(folder, name), MAX_STORED_BYTES) for name in names]
+        databases = [RecordStore(os.path.join(folder, name), max_record_bytes=MAX_STORED_BYTES) for name in names]
     for db in (db for db in databases if db.damage):
         raise DataError(f"{db.path}: {db.damage}; save what is intact with `tfpicpac repair` first")
     return databases
