@@ -130,14 +130,14 @@ def import_data(
         check_parts(path, overwrite)
     root, masks, targets = (None if folder is None else absolute(folder) for folder in (root, masks, targets))
     options = check_classes(classes), image_column, label_column, root, split, check_text_encoding(text_encoding)
-    request = Request(*options, source, masks, targets, mask_values, max_pixels)
-    with unpacked(request, path, progress, copy) as (request, left_out):
+    request = Request(*options, source, masks, targets, mask_values, max_pixels, copy)
+    with unpacked(request, path, progress, format) as (request, left_out):
         chosen = formats[format] if format else _detect(request, formats)
         _refuse_other_options(request, chosen, formats)
         assert chosen.read
         collection = chosen.read(request)
         collection.skipped += left_out
-        if existing_path(request.source):
+        if existing_path(request.source) and not chosen.is_container:
             account_for_import(request, chosen, collection, format is not None or chosen.is_implied(request))
         if (kind := _split_of(request, collection)) in ("val", "test"):
             collection.schema.other["split"] = kind

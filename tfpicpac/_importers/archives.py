@@ -6,15 +6,11 @@ Only regular files and folders are ever made there, so no later name can lead ou
 import dataclasses
 import errno
 import functools
-import lzma
 import os
 import posixpath
 import shutil
 import stat
-import struct
-import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -23,23 +19,19 @@ from typing import IO, Any, NamedTuple
 from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._base.terminal import with_progress
-from tfpicpac._importers.linking import COPY_INSTEAD
 from tfpicpac._importers.workspace import claim
-from tfpicpac._sources import Skipped
+from tfpicpac._sources import Skipped, tars
+from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_named_as_image
-from tfpicpac._sources.reading.model import Request
+from tfpicpac._sources.formats import webdataset
+from tfpicpac._sources.reading.model import COPY_INSTEAD, Request
 from tfpicpac._sources.siblings import find_siblings
 
 _SUFFIXES = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 _OPTIONS = ("source", "root", "masks", "targets")
-# tarfile and zipfile trust a header's numbers and text, so nonsense there comes out as all sorts of errors.
-_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, struct.error, EOFError, RuntimeError)
-_NONSENSE = (ValueError, OverflowError, LookupError)
 _BAD_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST)
 _MAX_LINK_BYTES = 4096
 _MAX_DEPTH = 100  # making and removing folders is recursive
-_TAR_EXTENSIONS = b"LKxgX"  # the types of header that hold a long name or attributes, which are read into memory
-_MAX_EXTENSION_BYTES = 1 << 24
 
 
 class _Member(NamedTuple):
@@ -50,14 +42,18 @@ class _Member(NamedTuple):
 
 
 @contextmanager
-def unpacked(request: Request, destination: str, progress: bool, copy: bool) -> Iterator[tuple[Request, list[Skipped]]]:
+def unpacked(
+    request: Request, destination: str, progress: bool, format: str | None
+) -> Iterator[tuple[Request, list[Skipped]]]:
     """Gives the request with folders in place of archives, and the members that were left out."""
     given = {option: absolute(value) for option in _OPTIONS if is_path(value := getattr(request, option)) and value}
     archives = {option: archive for option, path in given.items() if (archive := _archive_of(path))}
+    if archives.get("source", "") == given.get("source") and _is_read_in_place(given["source"], request, format):
+        del archives["source"]
     if not archives:
         yield request, []
         return
-    if not copy and (path := archives.get("source") or archives.get("root") or archives.get("targets")):
+    if not request.copy and (path := archives.get("source") or archives.get("root") or archives.get("targets")):
         raise ValueError(f"{path} must be unpacked to be read; unpack it and link the folder, or {COPY_INSTEAD}")
     if os.path.exists(destination) and any(os.path.samefile(destination, path) for path in archives.values()):
         raise ValueError(f"{destination} is an input of this import; choose another destination")
@@ -97,6 +93,12 @@ def _is_archive(path: str) -> bool:
     return path.lower().endswith(_SUFFIXES) and os.path.isfile(path)
 
 
+def _is_read_in_place(archive: str, request: Request, format: str | None) -> bool:
+    if format or request.masks or request.targets:
+        return format == webdataset.FORMAT.name
+    return bool(webdataset.FORMAT.recognise(Export(archive, request.text_encoding)))
+
+
 def _siblings(archive: str) -> list[str]:
     return [
         path for path in find_siblings(archive).paths.values() if _is_archive(path) and _stem(path) != _stem(archive)
@@ -123,17 +125,12 @@ class _Unpacker:
         os.makedirs(folder, exist_ok=True)
         members = _zip_members(file) if place.lower().endswith(".zip") else _tar_members(file)
         links = []
-        try:
+        with tars.reporting_damage(place):
             for member in with_progress(members, None, "files", self.progress and not inner):
                 if member.link is None:
                     self._place(member, place, folder, inner)
                 else:
                     links.append(member)
-        except (*_DAMAGE, *_NONSENSE, OSError) as error:
-            if isinstance(error, DataError) or _is_from_the_disk(error):
-                raise
-            cause = str(error).partition("\n")[0] or "its data ends early"
-            raise DataError(f"{place} is damaged or cut short ({cause}); fetch it again") from None
         for member in links:
             target = _inside(folder, member.link or "")
             if target and os.path.isfile(target):
@@ -173,11 +170,6 @@ class _Unpacker:
             self.skipped.append(Skipped(name, f"it cannot be unpacked: {error.strerror}"))
 
 
-def _is_from_the_disk(error: Exception) -> bool:
-    """gzip and bzip2 give no number, and EINVAL without a file's name is a seek to where a damaged header points."""
-    return isinstance(error, OSError) and bool(error.filename or error.errno not in (None, errno.EINVAL))
-
-
 def _inside(folder: str, name: str) -> str | None:
     """Where a member goes, or None if its name leads elsewhere. As in tar, a leading slash is dropped."""
     parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".")]
@@ -188,41 +180,16 @@ def _link_target(name: str, target: str) -> str:
     return ".." if target.startswith("/") else posixpath.normpath(posixpath.join(posixpath.dirname(name), target))
 
 
-class _CheckedHeader(tarfile.TarInfo):
-    """tarfile takes a damaged or missing header for the archive's end, which would lose files without a word."""
-
-    @classmethod
-    def fromtarfile(cls, archive: tarfile.TarFile) -> Any:
-        try:
-            return super().fromtarfile(archive)
-        except tarfile.HeaderError as error:
-            if type(error).__name__ == "EOFHeaderError":
-                raise
-            raise tarfile.ReadError(str(error)) from None
-
-    def _proc_member(self, archive: tarfile.TarFile) -> Any:
-        """tarfile's hook for subclasses. A negative size would have it read the same headers for ever."""
-        if self.size < 0 or (self.type in _TAR_EXTENSIONS and self.size > _MAX_EXTENSION_BYTES):
-            raise tarfile.ReadError(f"a header claims {self.size:,} bytes")
-        entry = super()._proc_member(archive)  # type: ignore[misc]
-        if entry.size < 0 or archive.offset <= self.offset:  # an extension may replace the size
-            raise tarfile.ReadError("a header claims a negative size")
-        return entry
-
-
 def _tar_members(file: IO[bytes]) -> Iterator[_Member]:
-    with tarfile.open(fileobj=file, tarinfo=_CheckedHeader) as archive:
-        for entry in archive:
-            if entry.isfile():
-                yield _Member(entry.name, entry.size, functools.partial(archive.extractfile, entry))
-            elif entry.issym() or entry.islnk():
-                yield _Member(
-                    entry.name, link=_link_target(entry.name, entry.linkname) if entry.issym() else entry.linkname
-                )
-            elif entry.isdir():
-                yield _Member(entry.name)
-        while archive.fileobj.read(1 << 20):  # the compressor's checksum is at the very end
-            pass
+    for archive, entry in tars.entries(file):
+        if entry.isfile():
+            yield _Member(entry.name, entry.size, functools.partial(archive.extractfile, entry))
+        elif entry.issym() or entry.islnk():
+            yield _Member(
+                entry.name, link=_link_target(entry.name, entry.linkname) if entry.issym() else entry.linkname
+            )
+        elif entry.isdir():
+            yield _Member(entry.name)
 
 
 def _zip_members(file: IO[bytes]) -> Iterator[_Member]:

@@ -3,9 +3,7 @@
 from tfpicpac._base.terminal import counted
 from tfpicpac._records.links import Link
 from tfpicpac._sources.files import InMemoryFile
-from tfpicpac._sources.reading.model import Sample
-
-COPY_INSTEAD = "import a copy, by leaving out copy=False (--no-copy)"
+from tfpicpac._sources.reading.model import COPY_INSTEAD, Sample
 
 
 def refuse_changes(**options: object) -> None:

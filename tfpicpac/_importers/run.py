@@ -113,7 +113,9 @@ class Job:
         limits = self.strict, self.max_record_bytes, self.max_file_bytes, self.copy
         settings = repr((self.converter, self.orientation, limits, self.collection.schema, self.collection.mask_coding))
         samples, saved = iter(self.collection.samples), space.saved_progress()
-        passed = list(itertools.islice(samples, saved.samples if saved else 0))
+        passed: Iterable[Sample] = itertools.islice(samples, saved.samples if saved else 0)
+        if is_spent := samples is self.collection.samples:
+            passed = list(passed)
         again = Progress(settings)
         for stamp in map_in_order(stamp_of, passed, self.workers):
             again.advance(stamp)
@@ -124,7 +126,7 @@ class Job:
             )
             return samples, saved
         space.start(resume=False)
-        return itertools.chain(passed, samples), Progress(settings)
+        return itertools.chain(passed, samples) if is_spent else self.collection.samples, Progress(settings)
 
     def _stamp_and_prepare(self, sample: Sample) -> tuple[Sample, bytes, _Prepared | DataError]:
         stamp = stamp_of(sample)

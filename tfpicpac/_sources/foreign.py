@@ -51,15 +51,13 @@ LABELS = (
 OPAQUE = (
     Foreign("a MATLAB file", r"\.mat"),
     Foreign("a spreadsheet", r"\.(xlsx?|ods)", advice=_TO_TABLE),
-    Foreign("a Parquet file", r"\.parquet", advice=f"{_TO_IMAGES}, and {_TO_TABLE}"),
+    Foreign("a Parquet file that is damaged or holds no images", r"\.parquet", advice=_TO_TABLE),
     Foreign("an HDF5 file", r"\.(h5|hdf5)", advice=f"{_TO_IMAGES}, and {_TO_TABLE}"),
     Foreign("a pickle or a NumPy file", r"\.(pkl|pickle|npy|npz)", advice=f"{_TO_IMAGES}, and {_TO_TABLE}"),
 )
 # Files that hold the images themselves.
 CONTAINERS = (
-    Foreign("a TFRecord file", r"\.(tfrecords?|tfrec|record)(-\d+-of-\d+)?(\.gz)?", advice=_TO_IMAGES),
-    Foreign("a tar archive, such as a shard of WebDataset", r"\.tar", advice="unpack it"),
-    Foreign("an archive", r"\.(zip|7z|rar|tgz|tar\.\w+)", advice="unpack it"),
+    Foreign("an archive", r"\.(zip|7z|rar|tar|tgz|tar\.\w+)", advice="unpack it"),
     Foreign("an Arrow file", r"\.arrow", advice=_TO_IMAGES),
     Foreign("an MXNet RecordIO file", r"\.rec", advice=_TO_IMAGES),
     Foreign("an LMDB database", r"\.mdb", advice=_TO_IMAGES),

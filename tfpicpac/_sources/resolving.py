@@ -18,6 +18,7 @@ from tfpicpac._sources.rows import Rows
 from tfpicpac._sources.table_files import read_rows
 
 _WILDCARD = re.compile(r"[*?[]")
+_RANGE = re.compile(r"\{(\d{1,6})\.\.(\d{1,6})\}")  # as in WebDataset's shard-{000..009}.tar
 
 
 def resolve(source: object, options: Options) -> list[RecordStore] | Listing:
@@ -39,6 +40,22 @@ def existing_path(source: object) -> str | None:
     """Returns the source's absolute path, if it is a file or a folder."""
     path = absolute(source) if is_path(source) and source and not is_url(source) else ""
     return path if os.path.exists(path) else None
+
+
+def named_files(source: object) -> list[str]:
+    """Returns the files of a pattern or a list of paths. There are none for other sources, or if they are images."""
+    names = source if isinstance(source, list | tuple) else [source]
+    if not names or not all(map(is_path, names)) or files.is_named_as_image(os.fsdecode(names[0])) or is_url(names[0]):
+        return []
+    if names is source:
+        return list(map(absolute, names))
+    if not source or os.path.lexists(pattern := absolute(names[0])):
+        return []
+    if found := _RANGE.search(pattern):
+        numbers = range(int(found[1]), int(found[2]) + 1)
+        return [f"{pattern[: found.start()]}{n:0{len(found[1])}}{pattern[found.end() :]}" for n in numbers]
+    folder, matches = expand(pattern) if _WILDCARD.search(pattern) else ("", [])
+    return [os.path.join(folder, name) for name in matches]
 
 
 def _resolve(source: object, options: Options) -> list[RecordStore] | Listing:

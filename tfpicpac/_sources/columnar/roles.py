@@ -15,7 +15,7 @@ from tfpicpac._sources.rows import LABEL_NAMES, Rows, columns_named, find_column
 
 _OF_FILES = "(image|img)?(paths?|files?|filenames?|names?)?"
 # These match folded names. A column must also hold images to count.
-_IMAGE = re.compile("images?|imgs?|x|inputs?|pixels|pixelvalues|photos?|jpe?g|png")
+IMAGE = re.compile("images?|imgs?|x|inputs?|pixels|pixelvalues|photos?|jpe?g|png")
 MASK = re.compile(f"((seg|segmentation)?masks?|segmentations?|annotations?|trimaps?){_OF_FILES}")
 TARGET = re.compile(f"targets?{_OF_FILES}")
 _LABEL = re.compile(f"labels?{_OF_FILES}")
@@ -66,7 +66,7 @@ def find_images_in_memory(rows: Rows, chosen: str | None) -> str | None:
         values = rows.columns[chosen]
         return chosen if getattr(values, "ndim", 1) > 1 or _is_in_memory(values) else None
     held = [name for name, values in rows.columns.items() if _is_in_memory(values) or _is_flat(name, values)]
-    named = [name for name in held if _IMAGE.fullmatch(fold(name))]
+    named = [name for name in held if IMAGE.fullmatch(fold(name))]
     if not named and any(names_an_image(first_cells(values)) for values in rows.columns.values()):
         return None
     if len(named or held) > 1:

@@ -14,9 +14,11 @@ from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Listing, Options, Skipped
 from tfpicpac._sources.reading.mask_coding import MaskCoding
-from tfpicpac._sources.resolving import expand
+from tfpicpac._sources.resolving import expand, named_files
 from tfpicpac._sources.siblings import Siblings, find_siblings
 from tfpicpac._sources.writing.model import Contents, Part
+
+COPY_INSTEAD = "import a copy, by leaving out copy=False (--no-copy)"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,7 @@ class Request(Options):
     targets: str | None
     mask_values: object
     max_pixels: int
+    copy: bool = True
 
     @lazy_property
     def export(self) -> Export:
@@ -41,6 +44,10 @@ class Request(Options):
             raise FileNotFoundError(f"{source} does not exist")
         listed = [name for name in names if is_named_as_image(name)], [n for n in names if not is_named_as_image(n)]
         return Export(folder, self.text_encoding, self.root, listed)
+
+    @lazy_property
+    def named_files(self) -> list[str]:
+        return named_files(self.source)
 
     @lazy_property
     def siblings(self) -> Siblings:
@@ -116,7 +123,7 @@ class Sample:
 
 @dataclass
 class Collection:
-    samples: Iterable[Sample]  # iterated once
+    samples: Iterable[Sample]  # an iterator serves, but one that can start again spares a resumed import memory
     count: int
     schema: Schema
     inputs: list[str] = field(default_factory=list)  # files that were read, other than the images
@@ -142,6 +149,7 @@ class Format:
         is_implied: Whether the arguments alone call for this format.
         options: Those that it takes among the arguments of `import_data` that other formats refuse.
         rank: Formats are tried from rank 0 up. One whose signs may show in another format's export ranks after it.
+        is_container: Whether its files hold the images themselves, so that no other file is any of its business.
         write: Exports the contents into an empty folder, or to a new file if `is_one_file`.
         holds: What `write` keeps. Export reports any other part that a database has, and refuses to leave out objects.
         needs_objects: Whether export refuses a database that has none.
@@ -154,6 +162,7 @@ class Format:
     is_implied: Callable[[Request], bool] = lambda request: False
     options: tuple[str, ...] = ()
     rank: int = 0
+    is_container: bool = False
     write: Callable[[Contents, str], None] | None = None
     holds: Set[Part] = frozenset()
     needs_objects: bool = False

@@ -56,7 +56,7 @@ def _shape(entry: Entry, mended: list[str], lost: list[str]) -> tuple[Shape, Bbo
     if type(area := entry.get("area")) in (int, float) and 0 <= area < 1e30:  # type: ignore[operator]
         shape.area = area
     try:
-        _add_outline(shape, None if entry.get(BOX_ONLY) else entry.get("segmentation"), mended)
+        add_outline(shape, None if entry.get(BOX_ONLY) else entry.get("segmentation"), mended)
     except DataError as error:
         lost.append(f"{error}; dropped its outline")
     try:
@@ -89,7 +89,7 @@ def _add_flags(shape: Shape, entry: Entry, attributes: Entry) -> None:
     shape.difficult = documents.flag(entry.get("difficult", attributes.get("difficult")), "difficult")
 
 
-def _add_outline(shape: Shape, outline: object, problems: list[str]) -> None:
+def add_outline(shape: Shape, outline: object, problems: list[str]) -> None:
     if isinstance(outline, list) and len(outline) == 1 and isinstance(outline[0], dict):
         outline = outline[0]
     if not outline:

@@ -1,24 +1,17 @@
-"""A TFRecord file of `tf.train.Example`s.
-
-TensorFlow takes seconds to load and holds the only compiled copy of that message, so its few fields are encoded here.
-"""
+"""Exporting a database as one file of Examples."""
 
 import json
-import struct
 from collections.abc import Iterable
 
 import numpy as np
 
-from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._records.columns import encode_text
 from tfpicpac._records.images import encode_mask
 from tfpicpac._records.record import Record
-from tfpicpac._sources.reading.model import Format
-from tfpicpac._sources.writing.model import Contents, Entry, Part
+from tfpicpac._sources.formats.tfrecord.framing import MAX_RECORD_BYTES, framed
+from tfpicpac._sources.writing.model import Contents, Entry
 from tfpicpac._sources.writing.objects import all_keypoints, segmentation
-
-_MAX_EXAMPLE_BYTES = 2**31 - 1  # protobuf's limit
 
 
 def write(contents: Contents, path: str) -> None:
@@ -34,7 +27,7 @@ def write(contents: Contents, path: str) -> None:
                 features["class"] = _strings([classes[int(entry.record.label)]])
             if contents.has_objects:
                 features |= _object_features(entry.record, classes, contents.keypoint_count)
-            file.write(_framed(_example(features)))
+            file.write(framed(_example(features)))
 
 
 def _image_features(entry: Entry, contents: Contents) -> dict[str, bytes]:
@@ -94,7 +87,7 @@ def _example(features: dict[str, bytes]) -> bytes:
         _field(1, _field(1, name.encode(errors="replace")) + _field(2, value)) for name, value in features.items()
     )
     example = _field(1, b"".join(entries))
-    if len(example) > _MAX_EXAMPLE_BYTES:
+    if len(example) > MAX_RECORD_BYTES:
         raise DataError(f"{len(example):,} bytes are over an Example's limit of 2 GiB; shrink it with convert")
     return example
 
@@ -110,16 +103,3 @@ def _varint(value: int) -> bytes:
         digits.append(value & 0x7F | 0x80)
         value >>= 7
     return bytes([*digits, value])
-
-
-def _framed(data: bytes) -> bytes:
-    length = struct.pack("<Q", len(data))
-    return b"".join([length, _masked_crc(length), data, _masked_crc(data)])
-
-
-def _masked_crc(data: bytes) -> bytes:
-    crc = _core.records.crc32c(data)
-    return struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
-
-
-FORMAT = Format("tfrecord", "TFRecords", read=None, write=write, holds=set(Part), is_one_file=True)
