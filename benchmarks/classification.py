@@ -39,14 +39,33 @@ def transforms(recipe: str) -> list[Any]:
     return [*steps[recipe], T.Normalize(MEAN, STD)]
 
 
+def tfrecords(task: Task) -> Path:
+    """Returns the one file of Examples that tf.data reads, and that we link."""
+    import tensorflow as tf
+
+    def write(path: Path) -> None:
+        with tf.io.TFRecordWriter(str(path)) as writer:
+            for file in image_paths(task.data):
+                example = tf.train.Example()
+                example.features.feature["jpeg"].bytes_list.value.append(file.read_bytes())
+                writer.write(example.SerializeToString())
+
+    return task.stored("images.tfrecord", write)
+
+
 def tfpicpac(
     recipe: str, task: Task, storage: str = "jpeg", merged: int = 1, front_end: str = "dataset", **options: Any
 ) -> Iterator[Any]:
-    """`storage` is "jpeg" or "raw" for a database, or "files". `merged` batches are made as one, and then split."""
+    """`storage` is "jpeg" or "raw" for a database, "linked" for one that points into TFRecords, or "files".
+
+    `merged` batches are made as one, and then split.
+    """
     import tfpicpac as tp
 
     source = folder = image_folder(task.data)
-    if storage != "files":
+    if storage == "linked":
+        source = task.stored("linked.db", lambda path: tp.import_data(tfrecords(task), path, copy=False))
+    elif storage != "files":
         source = task.stored(f"{storage}.db", lambda path: tp.import_data(folder, path, encoding=storage))
     options |= {"batch_size": task.batch_size * merged, "num_parallel_calls": task.threads}
     batches = getattr(tp, front_end)(source, transforms(recipe), seed=0, repeat=True, **options)
@@ -59,13 +78,6 @@ def tfdata(recipe: str, task: Task, antialias: bool = False, reduced: bool = Fal
     With `reduced`, libjpeg also shrinks by the largest power of two that leaves the window at least 224 wide.
     """
     import tensorflow as tf
-
-    def write(path: Path) -> None:
-        with tf.io.TFRecordWriter(str(path)) as writer:
-            for file in image_paths(task.data):
-                example = tf.train.Example()
-                example.features.feature["jpeg"].bytes_list.value.append(file.read_bytes())
-                writer.write(example.SerializeToString())
 
     def window_of(jpeg: Any) -> Any:
         shape = tf.image.extract_jpeg_shape(jpeg)
@@ -109,7 +121,7 @@ def tfdata(recipe: str, task: Task, antialias: bool = False, reduced: bool = Fal
 
     # Large records get a smaller buffer, which the warm-up can fill.
     buffer = min(256, len(image_paths(task.data)))
-    records = tf.data.TFRecordDataset(str(task.stored("images.tfrecord", write))).repeat().shuffle(buffer)
+    records = tf.data.TFRecordDataset(str(tfrecords(task))).repeat().shuffle(buffer)
     batches = records.map(load_tiny if recipe == "tiny" else load, num_parallel_calls=task.threads)
     batches = batches.batch(task.batch_size, drop_remainder=True)
     if recipe == "tiny":  # an op costs more than so few pixels do, so these two run once for each batch

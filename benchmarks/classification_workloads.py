@@ -44,6 +44,12 @@ WORKLOADS = [
         ],
         _peers("train", *_USUAL),
     ),
+    Workload(
+        "train-linked",
+        photo_sets.original,
+        [_ours("train", storage="linked"), _ours("train", "copied")],
+        _peers("train", "tf.data", "tf.data, antialiased"),
+    ),
     Workload("train-256", photo_sets.short_side_256, [_ours("train")], _peers("train", *_USUAL)),
     Workload("val", photo_sets.original, [_ours("val")], _peers("val", *_USUAL)),
     Workload(

@@ -23,7 +23,7 @@ sys.path.insert(1, str(HERE.parent / "helpers"))  # for the tests' helpers, whic
 from sanitizers import ROOT, build  # noqa: E402
 
 SECONDS_FOR_ONE_INPUT = 25  # longer counts as a hang
-PYTHON_HARNESSES = ["documents", "text_files"]
+PYTHON_HARNESSES = ["containers", "documents", "text_files"]
 
 
 def write_seeds(name, corpus):

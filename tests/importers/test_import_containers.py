@@ -247,7 +247,8 @@ def test_our_own_export_is_read_back():
             writer.append(scene.image, scene.label, filename=scene.name, **labels, farm="x", size=[1, 2])
     tp.tools.export("a.db", "a.tfrecord", format="tfrecord")
     database = load("a.tfrecord", copy=False)
-    assert database.classes[1:] == CLASSES[1:]  # no record names the first
+    assert database.classes == ["id 0", *CLASSES[1:]]  # no record names the first
+    assert TRAIN[0].image not in Path("out.db").read_bytes()
     for found, wanted in zip(database, tp.Database("a.db"), strict=True):
         assert (found.fields, found.label, found.filename) == (wanted.fields, wanted.label, wanted.filename)
         np.testing.assert_equal(found.columns, wanted.columns)

@@ -67,17 +67,17 @@ def import_data(
     Args:
         source: A labelling tool's export, or one label file of it; a folder of class folders, a flat folder or a
             pattern; a list or CSV file, a list of paths or of (path, label) pairs, a DataFrame, a dict of columns, a
-            `Table`, or arrays.
+            `Table`, or arrays; a folder, pattern or list of TFRecords, WebDataset's tars or Parquet files.
             A zip or tar archive stands for a folder, here and in `root`, `masks` and `targets`.
         destination: The file to make.
         copy: If false, the database is linked: it holds the labels, and points at the images where they lie.
         format: "coco", "voc", "yolo", "labelme", "cvat", "via", "labelstudio", "boxes" (a table of them), "masks",
-            "runs" (a table of run lengths), "targets", "folders" or "table". Detected by default, and then labels
-            that would go unused are refused.
+            "runs" (a table of run lengths), "targets", "folders", "table", "tfrecord", "webdataset" or "parquet".
+            Detected by default, and then labels that would go unused are refused.
         split: Takes one split, such as "train": a folder, file or list of that name, or the rows with it in a
             "split" column. A source with several needs it; "all" takes every row of a table, or every image of VOC.
         classes: Class names in label order. By default, the order that the source declares, or else sorted.
-        image_column: The column of paths, if its name or values do not give it away.
+        image_column: The column of paths, or the feature of images, if its name or values do not give it away.
         label_column: The column or attribute of labels, if it is not named "label", "class" or the like.
         root: The folder of the images, or the one that a list's or table's paths start from.
         text_encoding: That of the lists, tables and label files, such as "windows-1252" or "gbk", if it is not UTF-8.

@@ -14,7 +14,7 @@ def refuse_changes(**options: object) -> None:
 
 
 def link_image(sample: Sample, image: bytes) -> dict[bytes, Link]:
-    if isinstance(sample.path, InMemoryFile) or isinstance(sample.target, InMemoryFile):
+    if isinstance(sample.path, InMemoryFile) or (isinstance(sample.target, InMemoryFile) and not sample.embedded):
         raise ValueError(f"{sample.place} has an image in memory, which cannot be linked; {COPY_INSTEAD}")
     if not sample.embedded:
         return {image: Link(sample.path)}
@@ -23,6 +23,13 @@ def link_image(sample: Sample, image: bytes) -> dict[bytes, Link]:
             f"{sample.path} holds its images compressed or as text, so they cannot be linked; {COPY_INSTEAD}"
         )
     return {image: Link(sample.path, sample.offset)}
+
+
+def link_target(sample: Sample, target: bytes) -> dict[bytes, Link]:
+    """One that lies compressed beside its image is stored."""
+    if not isinstance(sample.target, InMemoryFile):
+        return {target: Link(str(sample.target))}
+    return {} if sample.target_offset is None else {target: Link(sample.path, sample.target_offset)}
 
 
 def describe(count: int, copied: int) -> str:

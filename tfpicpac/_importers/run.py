@@ -21,7 +21,6 @@ from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.workspace import Workspace
 from tfpicpac._records.appender import Entry, make_entry
 from tfpicpac._records.images import ANY_SIZE
-from tfpicpac._records.links import Link
 from tfpicpac._records.tally import count_classes
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.files import read_bytes
@@ -198,7 +197,7 @@ class Job:
             with located(sample.target):
                 data = self._read(sample.target)
                 target = self.converter.convert(data, converted, self.orientation == "stored")
-            links |= {} if self.copy else {data: Link(sample.target)}
+            links |= {} if self.copy else linking.link_target(sample, data)
             entry.add_target(target.data, target.size[0] // converted.size[0])
         entry.links = links
         return entry, converted, problems

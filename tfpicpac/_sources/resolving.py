@@ -3,7 +3,8 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.paths import absolute, is_path, is_url
@@ -44,7 +45,7 @@ def existing_path(source: object) -> str | None:
 
 def named_files(source: object) -> list[str]:
     """Returns the files of a pattern or a list of paths. There are none for other sources, or if they are images."""
-    names = source if isinstance(source, list | tuple) else [source]
+    names: Sequence[Any] = source if isinstance(source, list | tuple) else [source]
     if not names or not all(map(is_path, names)) or files.is_named_as_image(os.fsdecode(names[0])) or is_url(names[0]):
         return []
     if names is source:

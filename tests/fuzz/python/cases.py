@@ -63,3 +63,13 @@ def import_and_read(source, **options):
             _ = record.objects, record.mask
     except tp.DataError as error:
         raise AssertionError("import wrote what cannot be read") from error
+
+
+def mend_tar(data):
+    """Mends the headers' checksums, which would stop nearly every change."""
+    data = bytearray(data)
+    for start in range(0, len(data) - 511, 512):
+        if data[start + 257 : start + 262] == b"ustar":
+            data[start + 148 : start + 156] = b" " * 8
+            data[start + 148 : start + 156] = b"%06o\0 " % sum(data[start : start + 512])
+    return data

@@ -14,7 +14,7 @@ from contextlib import suppress
 import cv2
 import numpy as np
 import projects
-from cases import as_bytes, import_and_read, importing, reading
+from cases import as_bytes, import_and_read, importing, mend_tar, reading
 from exports import BLANK, coco, labelme, picture, voc
 
 import tfpicpac as tp
@@ -103,13 +103,7 @@ def zip_of(members, compression=zipfile.ZIP_STORED):
 
 
 def import_tar(path):
-    """Mends the headers' checksums, which would stop nearly every change."""
-    data = bytearray(path.read_bytes())
-    for start in range(0, len(data) - 511, 512):
-        if data[start + 257 : start + 262] == b"ustar":
-            data[start + 148 : start + 156] = b" " * 8
-            data[start + 148 : start + 156] = b"%06o\0 " % sum(data[start : start + 512])
-    path.write_bytes(data)
+    path.write_bytes(mend_tar(path.read_bytes()))
     import_and_read(path)
 
 

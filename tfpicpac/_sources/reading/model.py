@@ -119,6 +119,7 @@ class Sample:
     target: str | None = None
     embedded: Callable[[], bytes] | None = None  # gives the image, if it lies inside the file at `path`
     offset: int | None = None  # of those bytes in that file, if they lie there as they are and so can be linked
+    target_offset: int | None = None  # likewise, of a target that lies in that file too
 
 
 @dataclass

@@ -77,17 +77,17 @@ def find_layout(split: Split) -> Layout:
         layout.label = _with_texts(split, label, is_ours)
     if layout.label and layout.box_labels and not is_ours:  # a database has one list of classes
         layout.label, layout.box_labels = (layout.label, None) if chosen == label else (None, layout.box_labels)
-    unused = _OF_OUR_FILE | ({"label2"} if split.values("label2") == [0] else set()) if is_ours else set()
-    unused |= _taken(layout) | {"image/object/bbox/label"}  # which repeats the image's
+    unused = _taken(layout) | {"image/object/bbox/label"}  # which repeats the image's
+    if is_ours:
+        unused |= _OF_OUR_FILE | ({"label2"} if split.values("label2") == [0] else set())
     layout.others = [name for name in columns if name not in unused and not _OF_THE_FILE.fullmatch(name)]
     return layout
 
 
 def _taken(layout: Layout) -> set[str | None]:
     labels = [*(layout.label or ()), *(layout.box_labels or ())]
-    return {layout.image, layout.mask, layout.target, layout.filename, *labels, *layout.boxes} | {
-        *layout.object_parts.values()
-    }
+    objects = [*layout.boxes, *layout.object_parts.values()]
+    return {layout.image, layout.mask, layout.target, layout.filename, *labels, *objects}
 
 
 def _is_top(name: str) -> bool:

@@ -1,9 +1,11 @@
 """Turning the ids and names in a container into labels, in the same way for every split."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
-from tfpicpac._base.errors import DataError
+from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.terminal import some
 from tfpicpac._labels.names import check_number, unknown_class
 from tfpicpac._sources.class_names import ClassIndex, continue_classes, order_classes, tidy
@@ -21,12 +23,15 @@ class Numbering:
     """
 
     def __init__(self, split: Split, earlier: Sequence[Split], columns: Sequence[LabelColumn]) -> None:
-        self._split, self._earlier, self._columns = split, earlier, columns
+        self._split, self._columns = split, columns
         self._names = {column: split.declared.classes_of(column.name) for column in columns}
         self._are_named = any(self._names.values()) or any(self._texts(split))
         self.classes = split.request.classes
         if self._are_named and not self.classes:
-            self.classes = continue_classes(self._classes_of(split), map(self._classes_of_earlier, earlier))
+            has_pairs = any(column.texts for column in columns) and not any(self._names.values())
+            by_id = self._in_order_of_ids([*earlier, split]) if has_pairs else []
+            classes_of = functools.partial(self._classes_of, by_id)
+            self.classes = continue_classes(classes_of(split), map(classes_of, earlier))
         self._index = ClassIndex(self.classes or ())
         self._first_id = 0 if self._are_named else self._find_first_id([*earlier, split][0], named=False)
 
@@ -52,38 +57,47 @@ class Numbering:
         values = (value for column in self._columns for value in split.values(column.texts or column.name))
         return [split.declared.aliases.get(value, value) for value in values if value and isinstance(value, str)]
 
-    def _classes_of(self, split: Split) -> list[str]:
+    def _classes_of(self, by_id: list[str], split: Split) -> list[str]:
         """Returns the classes that a split has by itself."""
-        declared = [name for column in self._columns for name in split.declared.classes_of(column.name).values()]
-        has_texts = any(self._texts(self._split))  # if not, another split's rows need not be read
-        texts = self._texts(split) if has_texts else []
-        if len(texts) > MAX_CLASS_ID:
-            raise DataError(f"{split.name} has over {MAX_CLASS_ID:,} classes; choose other labels with label_column")
-        return order_classes(texts, split.name, list(dict.fromkeys(declared)) or self._in_order_of_ids(split))
+        with self._blaming(split):
+            declared = [name for column in self._columns for name in split.declared.classes_of(column.name).values()]
+            texts = self._texts(split) if self._texts(self._split) else []  # ids alone need no look at another's rows
+            if len(texts) > MAX_CLASS_ID:
+                raise DataError(f"{split.name} has over {MAX_CLASS_ID:,} classes; choose others with label_column")
+            return order_classes(texts, split.name, by_id or list(dict.fromkeys(declared)))
 
-    def _classes_of_earlier(self, split: Split) -> list[str]:
-        try:
-            return self._classes_of(split)
-        except DataError as error:
-            raise DataError(
-                f"{self._split.name} numbers its classes as {split.name} does; mend that, or pass classes (--classes). "
-                f"{error}"
-            ) from None
+    @contextmanager
+    def _blaming(self, split: Split) -> Iterator[None]:
+        """Says why another split was read, if that fails."""
+        advice = (
+            f"{self._split.name} numbers its classes as the shards beside it do, unless classes (--classes) is given"
+        )
+        with located(None if split is self._split else advice):
+            yield
 
-    def _in_order_of_ids(self, split: Split) -> list[str]:
-        """Returns the names that stand beside the ids. An unused id keeps its place, and is its own name."""
+    def _in_order_of_ids(self, splits: Sequence[Split]) -> list[str]:
+        """Returns the names that stand beside the ids. An id that is not in use keeps its place."""
+        names: dict[int, str] = {}
+        for split in splits:
+            with self._blaming(split):
+                pairs = self._pairs(split)
+            if not pairs and split is splits[0]:
+                return []
+            known = set(names.values())
+            names = {id: name for id, name in pairs.items() if name not in known} | names
+        ids = range(self._find_first_id(splits[0], named=True), max(names) + 1)
+        return list(dict.fromkeys(names.get(id) or f"id {id}" for id in ids))
+
+    def _pairs(self, split: Split) -> dict[int, str]:
+        """Where each id has one name, the distinct ids and the distinct names appear in the same order."""
         names: dict[int, str] = {}
         for column in self._columns:
-            if column.texts:
-                # Where each id has one name, the distinct ids and the distinct names appear in the same order.
-                ids, texts = split.values(column.name), split.values(column.texts)
-                if len(ids) != len(texts) or not all(isinstance(id, int) and 0 <= id <= MAX_CLASS_ID for id in ids):
-                    return []
+            ids, texts = split.values(column.name), split.values(column.texts)
+            if len(ids) == len(texts) and all(isinstance(id, int) and 0 <= id <= MAX_CLASS_ID for id in ids):
                 names |= {id: tidy(str(text)) for id, text in zip(ids, texts, strict=True)}
-        ids_in_order = range(self._find_first_id(split, named=True), max(names, default=-1) + 1)
-        return list(dict.fromkeys(names.get(id) or str(id) for id in ids_in_order))
+        return names
 
     def _find_first_id(self, split: Split, named: bool) -> int:
         """Without names, "image/class/label" may be that of TF-Slim's small sets, which count from 0."""
-        from_one = ["image/object/class/label", *["image/class/label"] * named]
+        from_one = ["image/object/class/label", "image/class/label"] if named else ["image/object/class/label"]
         return int(any(column.name in from_one and 0 not in split.values(column.name) for column in self._columns))

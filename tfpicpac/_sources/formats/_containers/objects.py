@@ -1,5 +1,6 @@
 """Making a row's objects from its parallel lists."""
 
+import functools
 import itertools
 import json
 from collections.abc import Iterator, Sequence
@@ -100,7 +101,7 @@ class ObjectReader:
             if label is None or label < 0 or label != int(label):
                 drawing.report_loss(where, "it has no class; dropped it")
                 continue
-            box = documents.ordered(*box, lambda problem, where=where: drawing.report(where, problem))  # type: ignore
+            box = documents.ordered(*box, functools.partial(drawing.report, where))
             drawing.shapes.append(shape := Shape(int(label), box, where=where))
             try:
                 self._add_parts(shape, {part: cell[index] for part, cell in parts.items()}, drawing)
@@ -112,9 +113,9 @@ class ObjectReader:
     def _add_parts(self, shape: Shape, parts: dict[str, Any], drawing: Drawing) -> None:
         shape.crowd = documents.flag(parts.get("crowd"), "crowd")
         shape.difficult = documents.flag(parts.get("difficult"), "difficult")
-        if type(area := parts.get("area")) in (int, float) and 1 < area < 1e30:  # a smaller one is a fraction
+        if isinstance(area := parts.get("area"), int | float) and 1 < area < 1e30:  # a smaller one is a fraction
             shape.area = area
-        if "keypoints" in parts:
+        if "keypoints" in parts and parts["keypoints"].any():
             shape.keypoints = with_visibility(parts["keypoints"])
         if isinstance(mask := parts.get("mask"), Blob):
             shape.runs = Runs.from_mask(read_values(mask.data, self._max_pixels))

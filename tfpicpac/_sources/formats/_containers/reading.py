@@ -182,6 +182,7 @@ class _Samples:
         for role, name in (("mask", layout.mask), ("target", layout.target)):
             if name and isinstance(blob := row.get(name), Blob):
                 setattr(sample, role, as_file(f"the {role} of {sample.place}", blob))
+                sample.target_offset = blob.offset if role == "target" else None
             elif name and not layout.is_ours:
                 return _to_skip(sample, f"it has no {role}")
         return sample
