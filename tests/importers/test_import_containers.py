@@ -118,7 +118,8 @@ ONE = tfrecord([{"image": TRAIN[0].image}])
         (["train00-1.tfrec", "train01-1.tfrec", "test00-1.tfrec"], "train", 2),
         (["my_test-train.tfrecord-00000-of-00001", "my_test-extra.tfrecord-00000-of-00001"], "extra", 1),
         (["train-00001-of-00002", "train-00002-of-00002", "unlabelled-00000-of-00001"], "train", 2),
-        (["a.record", "b.record"], None, 2),
+        (["train/test.tfrecord", "valid/test.tfrecord"], "train", 1),
+        (["frame001.record", "frame003.record"], None, 2),
     ],
 )
 def test_the_names_of_shards_tell_their_split(names, split, count):
@@ -154,7 +155,9 @@ def test_a_shard_with_fewer_records_than_tfds_wrote_is_refused():
 
 def imagenet_row(scene):
     row = {"image/encoded": scene.image, "image/class/label": scene.label + 1, "image/class/text": "crane"}
-    return row | {"image/class/synset": CLASSES[scene.label], "image/object/bbox/xmin": [], "image/height": 16}
+    row |= {name: cell for name, cell in detection_row(scene).items() if "/bbox/" in name}
+    row["image/object/bbox/label"] = [scene.label + 1] * len(scene.boxes)
+    return row | {"image/class/synset": CLASSES[scene.label], "image/height": 16}
 
 
 @both_ways
@@ -194,6 +197,18 @@ def test_a_label_map_may_have_gaps_comments_and_other_names():
     database = load({"a.record": tfrecord([row]), "map.pbtxt": label_map, "graph.pbtxt": "node { name: 'a' }"})
     assert database.classes == ["it's", "café {1}"]
     assert [thing.label for thing in database[0].objects] == [1, 0]
+
+
+def test_the_classes_of_boxes_may_lie_among_their_sides():
+    rows = [
+        {
+            name.replace("/class/label", "/bbox/label"): cell
+            for name, cell in detection_row(scene).items()
+            if "text" not in name
+        }
+        for scene in TRAIN
+    ]
+    assert_as_plain_files(load({"voc_train_000.tfrecord": tfrecord(rows)}, classes=CLASSES), TRAIN, "bounding_boxes")
 
 
 def test_crowds_and_instance_masks():

@@ -161,4 +161,6 @@ def _class_labels(name: str, feature: Any) -> Iterator[tuple[str, dict[int, str]
             yield from _class_labels(f"{name}/{key}", inner)
 
 
-FORMAT = format_of("parquet", "Parquet files of images", Container(_NAME, _recognise, _rows, _is_compressed, _declare))
+_CONTAINER = Container(_NAME, _recognise, _rows, _is_compressed, _declare)
+# It comes after WebDataset, beside whose shards img2dataset leaves tables that need not be opened.
+FORMAT = format_of("parquet", "Parquet files of images", _CONTAINER, rank=-1)

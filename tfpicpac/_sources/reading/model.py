@@ -149,7 +149,7 @@ class Format:
         recognise: Whether an export is in this format. It should peek at few files, since `tp.dataset` asks too.
         is_implied: Whether the arguments alone call for this format.
         options: Those that it takes among the arguments of `import_data` that other formats refuse.
-        rank: Formats are tried from rank 0 up. One whose signs may show in another format's export ranks after it.
+        rank: Formats are tried from the lowest up. One whose signs may show in another's export ranks after it.
         is_container: Whether its files hold the images themselves, so that no other file is any of its business.
         write: Exports the contents into an empty folder, or to a new file if `is_one_file`.
         holds: What `write` keeps. Export reports any other part that a database has, and refuses to leave out objects.

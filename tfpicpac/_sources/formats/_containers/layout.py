@@ -24,7 +24,7 @@ _LABELS = ["imageclasslabel", "cls", *LABEL_NAMES, "categories"]
 _FILENAMES = ["imagefilename", "filename"]
 _OBJECT_PARTS = {
     "crowd": ["iscrowd", "crowd", "groupof", "isgroupof"],
-    "difficult": ["difficult", "isdifficult"],
+    "difficult": ["difficult", "isdifficult", "bboxdifficult"],
     "area": ["area"],
     "mask": ["mask", "masks"],
     "segmentation": ["segmentation"],
@@ -33,6 +33,8 @@ _OBJECT_PARTS = {
 # The columns that name the ids in another, in TensorFlow's scripts and in our export.
 _NAMES = {"image/class/label": ["image/class/synset", "image/class/text"]}
 _NAMES |= {"image/object/class/label": ["image/object/class/text"]}
+_BOX_LABELS = "image/object/bbox/label"  # in ImageNet's records, it only repeats the image's
+_NAMES |= {_BOX_LABELS: [f"{_BOX_LABELS}_text"]}
 _OUR_NAMES = {"label": ["class"], "objects/label": ["objects/class"]}
 # These only describe the image's file, which an import may change.
 _OF_THE_FILE = re.compile(r"image/(height|width|channels|colorspace|key/sha256|(.*/)?format)")
@@ -77,7 +79,7 @@ def find_layout(split: Split) -> Layout:
         layout.label = _with_texts(split, label, is_ours)
     if layout.label and layout.box_labels and not is_ours:  # a database has one list of classes
         layout.label, layout.box_labels = (layout.label, None) if chosen == label else (None, layout.box_labels)
-    unused = _taken(layout) | {"image/object/bbox/label"}  # which repeats the image's
+    unused = _taken(layout) | {_BOX_LABELS}
     if is_ours:
         unused |= _OF_OUR_FILE | ({"label2"} if split.values("label2") == [0] else set())
     layout.others = [name for name in columns if name not in unused and not _OF_THE_FILE.fullmatch(name)]
@@ -167,6 +169,8 @@ def _add_objects(layout: Layout, split: Split, free: list[str], chosen: str | No
         return
     prefix = prefix.removesuffix("bbox/")
     beside = [name for name in free if name.startswith(prefix) and name not in layout.boxes]
+    if "image/class/label" in free:
+        beside = [name for name in beside if name != _BOX_LABELS]
     if not prefix:  # the image's own labels lie there too, but are no lists
         beside = [name for name in beside if split.columns[name].is_list]
     parts = {part: _first(beside, words, prefix) for part, words in _OBJECT_PARTS.items()}
@@ -179,7 +183,7 @@ def _add_objects(layout: Layout, split: Split, free: list[str], chosen: str | No
 def _find_labels(split: Split, names: list[str], prefix: str) -> str | None:
     """A column that is not named as labels are serves if it is the only one whose classes are declared."""
     declared = [name for name in names if split.declared.classes_of(name)]
-    likeliest = ["classlabel", "classtext", *_LABELS] if prefix else _LABELS
+    likeliest = ["classlabel", "classtext", "bboxlabel", *_LABELS] if prefix else _LABELS
     return _first(names, likeliest, prefix) or (declared[0] if len(declared) == 1 else None)
 
 

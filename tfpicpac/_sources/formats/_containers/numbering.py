@@ -99,5 +99,7 @@ class Numbering:
 
     def _find_first_id(self, split: Split, named: bool) -> int:
         """Without names, "image/class/label" may be that of TF-Slim's small sets, which count from 0."""
-        from_one = ["image/object/class/label", "image/class/label"] if named else ["image/object/class/label"]
-        return int(any(column.name in from_one and 0 not in split.values(column.name) for column in self._columns))
+        names = [
+            column.name for column in self._columns if column.name.startswith("image/" if named else "image/object/")
+        ]
+        return int(any(0 not in split.values(name) for name in names))

@@ -18,7 +18,7 @@ from tfpicpac._sources.formats._containers.model import Blob, Container, Row
 from tfpicpac._sources.formats._containers.numbering import Numbering
 from tfpicpac._sources.formats._containers.objects import ObjectReader
 from tfpicpac._sources.formats._containers.shards import choose_files, whole_splits
-from tfpicpac._sources.formats._containers.survey import Split
+from tfpicpac._sources.formats._containers.survey import Column, Split
 from tfpicpac._sources.losses import FEW
 from tfpicpac._sources.reading.mask_coding import infer_coding
 from tfpicpac._sources.reading.model import COPY_INSTEAD, Collection, Format, Request, Sample
@@ -30,7 +30,7 @@ _FILES_LOOKED_AT = 3
 _MASKS_LOOKED_AT = 1000  # of each split
 
 
-def format_of(name: str, description: str, container: Container) -> Format:
+def format_of(name: str, description: str, container: Container, rank: int = -2) -> Format:
     return Format(
         name,
         description,
@@ -38,7 +38,7 @@ def format_of(name: str, description: str, container: Container) -> Format:
         functools.partial(_recognise, container),
         functools.partial(_is_implied, container),
         (*OPTIONS, "mask_values"),
-        rank=1,
+        rank=rank,
         is_container=True,
     )
 
@@ -102,6 +102,11 @@ def _add_mask_coding(collection: Collection, layout: Layout, masks: list[str], r
         collection.schema.other["mask_classes"] = coding.names
 
 
+def _is_withheld(labels: Column) -> bool:
+    """The test splits of TFDS and Hugging Face have -1 throughout."""
+    return labels.types == {int} and list(labels.values) == [-1]
+
+
 def _place(path: str, index: int) -> str:
     return f"{path} record {index}"
 
@@ -112,7 +117,7 @@ class _Samples:
     def __init__(self, split: Split, splits: Sequence[Split]) -> None:
         self._split = split
         self.layout = layout = find_layout(split)
-        if layout.label and split.values(layout.label.name) == [-1]:  # as the test splits of TFDS and Hugging Face have
+        if layout.label and _is_withheld(split.columns[layout.label.name]):
             layout.label = None
         own = next(index for index, other in enumerate(splits) if split.files[0] in other.files)
         earlier = [other for other in splits[: own + 1] if other is not split]
@@ -145,6 +150,8 @@ class _Samples:
         layout, notes = self.layout, list(self._objects.notes) if self._objects else []
         if left_out := [name for name in layout.others if name not in self._columns.values()]:
             notes.append(f"Left out the features {some(left_out, 30)}, which are binary or vary in length.")
+        if layout.boxes and not (layout.label or layout.box_labels):
+            notes.append("The boxes have no classes; label_column (--label-column) may name them.")
         if self._has_several:
             notes.append(f"An image may have several classes, so they are in the column {MULTI_HOT!r}.")
         if not (layout.label or layout.boxes or layout.mask or layout.target):

@@ -18,8 +18,8 @@ from tfpicpac._sources.siblings import find_siblings
 from tfpicpac._sources.splits import ORDER, choose_split, first_split, split_kind, without_split
 
 _COUNTED = re.compile(r"(?P<stem>.*?)(?P<number>\d{1,7})(?P<count>[-_]of[-_]\d{1,6})(?!\d)(?P<suffix>[^/]*)", re.DOTALL)
-_NUMBERED = re.compile(r"(?P<stem>.*?)(?<!\d)(?P<number>0\d{1,6})(?P<count>)(?P<suffix>\.[a-z.]+)", re.DOTALL)
-_TFDS_SPLIT = re.compile(r"-(\w+)\.tfrecord-\d+-of-\d+$")
+_NUMBERED = re.compile(r"(?P<stem>.*?)(?<![^\W_])(?P<number>0\d{1,6})(?P<count>)(?P<suffix>\.[a-z.]+)", re.DOTALL)
+TFDS_SHARD = re.compile(r"-(\w+)\.tfrecord-(\d+)-of-\d+$")  # its split and its number
 
 
 def choose_files(container: Container, request: Request) -> tuple[str, list[str]]:
@@ -65,7 +65,7 @@ def whole_splits(container: Container, files: Sequence[str]) -> list[list[str]]:
 def _series(path: str) -> str:
     """Returns what the names of all of a set's files share."""
     name = basename(path)
-    return name[: found.start()] if (found := _TFDS_SPLIT.search(name)) else re.sub(r"\d.*", "", without_split(name))
+    return name[: found.start()] if (found := TFDS_SHARD.search(name)) else re.sub(r"\d.*", "", without_split(name))
 
 
 def _by_split(files: Iterable[str], top: str) -> dict[str, list[str]]:
@@ -81,11 +81,13 @@ def _by_split(files: Iterable[str], top: str) -> dict[str, list[str]]:
 
 
 def _split_of(path: str, top: str) -> str:
-    if found := _TFDS_SPLIT.search(path):
+    if found := TFDS_SHARD.search(path):
         return found[1]
     parts = os.path.relpath(path, top).split("/")
-    # A folder is named for a split only if the others lie beside it.
-    word = first_split(reversed(parts)) or find_siblings(dirname(path)).split
+    around = find_siblings(dirname(path))
+    if any(os.path.exists(os.path.join(folder, parts[-1])) for folder in around.paths.values()):
+        parts.pop()  # a name that each split has tells nothing, even if it is test.tfrecord
+    word = first_split(reversed(parts)) or around.split
     return word if re.search(r"\D(19|20)\d\d$", word) else word.rstrip("0123456789")  # which number a shard
 
 

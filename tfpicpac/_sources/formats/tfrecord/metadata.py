@@ -12,6 +12,7 @@ from tfpicpac._base.terminal import some
 from tfpicpac._sources import documents
 from tfpicpac._sources.documents import as_dict
 from tfpicpac._sources.formats._containers.model import Declared
+from tfpicpac._sources.formats._containers.shards import TFDS_SHARD
 from tfpicpac._sources.formats.tfrecord.label_maps import read_label_map
 from tfpicpac._sources.reading.classes import distinct
 from tfpicpac._sources.reading.model import Request
@@ -19,7 +20,6 @@ from tfpicpac._sources.splits import split_kind
 from tfpicpac._sources.walking import files_in
 
 _TFDS_LABELS = ".labels.txt"
-_TFDS_SHARD = re.compile(r"-(\w+)\.tfrecord-(\d+)-of-\d+$")
 _TFDS_BOXES = "rel_yxyx"
 _SLIM_LINE = re.compile(r"(\d{1,9}):(.+)")
 _MAX_BYTES = 2**26
@@ -38,7 +38,7 @@ def declare(files: Sequence[str], request: Request) -> Declared:
                 )
             elif name == "features.json":
                 _add_feature(declared, "", documents.read_json(path, encoding, _MAX_BYTES), False)
-            elif name == "dataset_info.json":
+            elif name == "dataset_info.json" and TFDS_SHARD.search(files[0]):
                 declared.lengths = dict(_lengths(documents.read_json(path, encoding, _MAX_BYTES), files))
             elif name == "labels.txt":  # TF-Slim's has lines such as "0:daisy"
                 lines = [_SLIM_LINE.fullmatch(line) for _, line in documents.read_lines(path, encoding, _MAX_BYTES)]
@@ -70,7 +70,7 @@ def _lengths(info: Any, files: Sequence[str]) -> Iterator[tuple[str, int]]:
     try:
         stated = {split["name"]: split.get("shardLengths", []) for split in info.get("splits", [])}
         for path in files:
-            if (shard := _TFDS_SHARD.search(path)) and int(shard[2]) < len(lengths := stated.get(shard[1], [])):
+            if (shard := TFDS_SHARD.search(path)) and int(shard[2]) < len(lengths := stated.get(shard[1], [])):
                 yield path, int(lengths[int(shard[2])])
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError):
         raise DataError("its splits are not as TensorFlow Datasets writes them") from None
