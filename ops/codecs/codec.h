@@ -34,7 +34,6 @@ struct ImageInfo {
   Depth depth = Depth::kU8;
   int orientation = 1;  // EXIF's 1-8; 1 if absent or invalid
   Opacity opacity = Opacity::kUnstated;
-  bool turned_by_text = false;         // by XMP or a PNG's text, which OpenCV does not read
   float white = 0;                     // where it is stated, and is not the type's: 4095 in a 12-bit TIFF
   std::optional<double> no_data = {};  // the value of missing samples, in an image of more than 8 bits
 };

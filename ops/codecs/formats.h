@@ -36,17 +36,8 @@ Stored ReadGif(Bytes bytes, const ImageInfo& info, Arena& arena);
 
 Decoded DecodeJpegRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
 
-// The orientation tag of an EXIF block, with or without its "Exif" prefix; 0 if there is no valid one.
+// The orientation tag of an EXIF block, with or without its "Exif" prefix; 1 if there is no valid one.
 int ExifOrientation(Bytes exif);
-
-// The orientation in an XMP packet, or 0.
-int XmpOrientation(Bytes xmp);
-
-// Takes the tag's orientation, or else the text's, as Pillow does. Each is 0 if there is none.
-inline void SetOrientation(ImageInfo& info, int tag, int text) {
-  info.orientation = tag ? tag : text ? text : 1;
-  info.turned_by_text = !tag && text > 1;
-}
 
 // A no-data value in this type, unless the type cannot hold it. Writers round the ends of float's range.
 template <typename T>

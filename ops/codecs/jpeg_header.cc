@@ -32,7 +32,7 @@ void ParseFrame(int marker, Bytes segment, ImageInfo& info) {
 
 ImageInfo ProbeJpeg(Bytes bytes) {
   ImageInfo info;
-  Bytes exif, xmp;
+  bool has_exif = false;
   // Like libjpeg, pass over fill bytes and anything else between segments.
   for (size_t at = 2;;) {
     at = bytes.find('\xFF', at);
@@ -46,15 +46,12 @@ ImageInfo ProbeJpeg(Bytes bytes) {
     at += 1 + length;
     if (IsFrame(marker) && !info.channels) {
       ParseFrame(marker, segment, info);
-    } else if (marker == kApp1 && exif.empty() && StartsWith(segment, "Exif")) {
-      exif = segment;
-    } else if (marker == kApp1 && StartsWith(segment, "http://ns.adobe.com/xap/1.0/")) {
-      xmp = segment;
+    } else if (marker == kApp1 && !has_exif && StartsWith(segment, "Exif")) {
+      info.orientation = ExifOrientation(segment);
+      has_exif = true;
     }
   }
   if (!info.channels) FailDamaged("the JPEG has no frame header");
-  const int tag = ExifOrientation(exif);
-  SetOrientation(info, tag, tag ? 0 : XmpOrientation(xmp));
   return info;
 }
 

@@ -1,4 +1,7 @@
-// Orientation: reading it from EXIF or XMP, and obeying it.
+// Orientation: reading it from EXIF, and obeying it.
+//
+// XMP is not read. Browsers, OpenCV and so the labelling tools ignore it, and labels would miss their
+// objects.
 #include <utility>
 
 #include "ops/codecs/formats.h"
@@ -11,21 +14,7 @@ int ExifOrientation(Bytes exif) {
   while (exif.size() >= 6 && StartsWith(exif, "Exif")) exif.remove_prefix(6);
   const std::optional<TiffDirectory> directory = TiffDirectory::First(exif);
   const uint64_t value = directory ? (*directory)[kOrientationTag].Number() : 0;
-  return value <= 8 ? value : 0;
-}
-
-int XmpOrientation(Bytes xmp) {
-  // It is an attribute or an element.
-  constexpr Bytes kName = "tiff:Orientation";
-  const size_t at = xmp.find(kName);
-  if (at == Bytes::npos) return 0;
-  const Bytes rest = xmp.substr(at + kName.size());
-  for (Bytes opening : {"=\"", "='", ">"}) {
-    if (!StartsWith(rest, opening) || rest.size() == opening.size()) continue;
-    const char digit = rest[opening.size()];
-    if (digit >= '1' && digit <= '8') return digit - '0';
-  }
-  return 0;
+  return value >= 1 && value <= 8 ? value : 1;
 }
 
 Pixels TurnUpright(const Pixels& stored, int orientation, Arena& arena) {

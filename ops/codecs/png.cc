@@ -77,11 +77,6 @@ Png ParsePng(Bytes bytes) {
     if (type == "PLTE" && !seen_pixels) png.palette = data;
     if (type == "tRNS" && !seen_pixels) png.transparency = data;
     if (type == "eXIf") png.exif = data;
-    if (type == "tEXt" || type == "zTXt" || type == "iTXt") {
-      const Bytes keyword = data.substr(0, data.find('\0')), chunk = bytes.substr(at + 4, 4 + length);
-      if (keyword == "Raw profile type exif") png.exif_text = chunk;
-      if (keyword == "XML:com.adobe.xmp") png.xmp_text = chunk;
-    }
     at += length + Png::kChunkOverhead;
   }
   if (!seen_pixels) FailDamaged("PNG data ends or is corrupt inside the header");
@@ -95,8 +90,7 @@ ImageInfo ProbePng(Bytes bytes) {
   const int channels = (png.indexed ? 3 : png.samples) + !png.transparency.empty();
   ImageInfo info = GreyOrRgb(png.width, png.height, channels);
   info.depth = png.bits == 16 ? Depth::kU16 : Depth::kU8;
-  const int tag = ExifOrientation(png.exif);
-  SetOrientation(info, tag, tag ? 0 : PngTextOrientation(png));
+  info.orientation = ExifOrientation(png.exif);
   return info;
 }
 

@@ -16,19 +16,14 @@ struct Png {
   int samples = 0;  // stored for each pixel
   bool indexed = false;
   Bytes palette, transparency, exif;
-  // Text chunks, each from its type on. Before PNG had a chunk for EXIF, it was kept in one of these.
-  Bytes exif_text, xmp_text;
 
   size_t row_size() const { return (static_cast<size_t>(width) * samples * bits + 7) / 8; }
 };
 
 Png ParsePng(Bytes file);
 
-// From those chunks, or 0.
-int PngTextOrientation(const Png& png);
-
-// The pixels do not depend on text or colour profiles, and tools that edit them often leave a wrong CRC. Any
-// other chunk with one might have been needed.
+// Text and colour profiles are never read, and tools that edit them often leave a wrong CRC. Any other chunk
+// with one might have been needed.
 inline bool IsCrcIgnored(Bytes type) {
   return type == "tEXt" || type == "zTXt" || type == "iTXt" || type == "iCCP";
 }

@@ -203,7 +203,7 @@ ImageInfo ProbeTiff(Bytes bytes) {
   info.white = page.white;
   if (info.depth != Depth::kU8) info.no_data = page.no_data;
   const int tag = file.Field(TIFFTAG_ORIENTATION);
-  SetOrientation(info, tag <= 8 ? tag : 0, XmpOrientation(pages.directories[0][TIFFTAG_XMLPACKET].data));
+  info.orientation = tag >= 1 && tag <= 8 ? tag : 1;
   return info;
 }
 

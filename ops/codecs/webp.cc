@@ -16,13 +16,6 @@ auto Open(Bytes bytes) {
   return file;
 }
 
-// Empty if the file has none of this type.
-Bytes ChunkOf(const WebPDemuxer* file, const char* type) {
-  WebPChunkIterator found;
-  if (!WebPDemuxGetChunk(file, type, 1, &found)) return {};
-  return {reinterpret_cast<const char*>(found.chunk.bytes), found.chunk.size};
-}
-
 }  // namespace
 
 ImageInfo ProbeWebp(Bytes bytes) {
@@ -31,8 +24,9 @@ ImageInfo ProbeWebp(Bytes bytes) {
   if (WebPGetFeatures(Data(bytes), bytes.size(), &features)) FailDamaged("the WebP header is corrupt");
   ImageInfo info = GreyOrRgb(WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_WIDTH),
                              WebPDemuxGetI(file.get(), WEBP_FF_CANVAS_HEIGHT), features.has_alpha ? 4 : 3);
-  SetOrientation(info, ExifOrientation(ChunkOf(file.get(), "EXIF")),
-                 XmpOrientation(ChunkOf(file.get(), "XMP ")));
+  if (WebPChunkIterator exif; WebPDemuxGetChunk(file.get(), "EXIF", 1, &exif)) {
+    info.orientation = ExifOrientation({reinterpret_cast<const char*>(exif.chunk.bytes), exif.chunk.size});
+  }
   return info;
 }
 

@@ -61,10 +61,7 @@ void Pipeline::Inspect(Sample& sample) const {
   sample.info = sample.array ? Probe(*sample.array, max_pixels_) : Probe(sample.image(), max_pixels_);
   sample.exif_orientation = sample.info.orientation;
   if (!upright_ && !sample.is_target) sample.info.orientation = 1;
-  if (!obey_opacity_) {
-    sample.info.white = 0;
-    if (sample.info.turned_by_text && !sample.is_target) sample.info.orientation = 1;
-  }
+  if (!obey_opacity_) sample.info.white = 0;
   if (white_ > 0 && !sample.is_target && sample.info.depth != Depth::kU8) sample.info.white = white_;
 }
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 import tifffile
 from engine import difference, noise
-from image_files import GREY, ORIENTATION_PLACES, chunk, no_data_tag, oriented, pack, png, tiff
-from PIL import Image, ImageOps
+from image_files import GREY, chunk, no_data_tag, oriented, pack, png, tiff
+from PIL import Image
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._core import codecs
@@ -25,27 +25,10 @@ def pages(*arrays_and_options):
     return file.getvalue()
 
 
-@pytest.mark.parametrize("place", ORIENTATION_PLACES)
-def test_an_orientation_in_text_or_xmp_is_obeyed_as_pillow_does(place):
-    for orientation in range(1, 9):
-        data = oriented(PHOTO, place, orientation)
-        assert codecs.probe(data).orientation == orientation
-        if place != "TIFF XMP":  # where Pillow turns the pixels but not the size
-            upright = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
-            np.testing.assert_array_equal(codecs.decode(data, upright=True), upright)
-
-
-@pytest.mark.parametrize("place", ["PNG XMP", "JPEG XMP", "WEBP XMP"])
-def test_exif_overrules_stale_xmp(place):
-    exif = Image.Exif()
-    exif[274] = 1
-    assert codecs.probe(oriented(PHOTO, place, 6, exif=exif)).orientation == 1
-
-
-@pytest.mark.parametrize("text", [b"", b"\0", b"\0not deflate"])
-def test_damaged_text_does_not_stop_a_png(text):
-    data = png(PHOTO[..., 0], 8, GREY, chunks=chunk(b"zTXt", b"Raw profile type exif\0" + text))
-    np.testing.assert_array_equal(codecs.decode(data, upright=True), PHOTO[..., :1])
+@pytest.mark.parametrize("place", ["PNG text", "JPEG XMP", "WEBP XMP"])
+def test_an_orientation_in_text_or_xmp_is_ignored_as_opencv_does(place):
+    data = oriented(PHOTO, place, 6)
+    assert codecs.decode(data, upright=True).shape == cv2.imdecode(np.frombuffer(data, np.uint8), 1).shape
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f4"])

@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from engine import difference, encode, noise, npy, render, smooth
-from image_files import ORIENTATION_PLACES, oriented
 from numbered import joined
 from PIL import Image
 
@@ -155,13 +154,6 @@ def test_stock_ops_read_palettes():
 def test_stock_ops_turn_other_formats_upright_too(format):
     file = encode(PHOTO, format, orientation=6, lossless=True)
     np.testing.assert_array_equal(tp.Preprocess(stock_ops=True)([file])[0], np.rot90(PHOTO, -1))
-
-
-def test_stock_ops_read_an_orientation_that_is_kept_as_text():
-    files = [
-        oriented(PHOTO, place, 6) for place in ORIENTATION_PLACES if "TIFF" not in place and "zipped XMP" not in place
-    ]
-    np.testing.assert_array_equal(tp.Preprocess(stock_ops=True)(files), tp.Preprocess()(files))
 
 
 def test_stock_ops_keep_sharp_filters_between_black_and_white():

@@ -83,21 +83,12 @@ def no_data_tag(value):
     return (42113, "s", 0, str(value))
 
 
-ORIENTATION_PLACES = ["PNG text", "PNG zipped text", "PNG XMP", "PNG zipped XMP", "JPEG XMP", "WEBP XMP", "TIFF XMP"]
-
-
-def oriented(array, place, orientation, **options):
-    """A file that has its orientation in one of those places."""
-    format, chunks = place.split()[0], PngImagePlugin.PngInfo()
-    exif = Image.Exif()
+def oriented(array, place, orientation):
+    """A file that has its orientation in "PNG text", "PNG zipped text", "JPEG XMP" or "WEBP XMP"."""
+    format, chunks, exif = place.split()[0], PngImagePlugin.PngInfo(), Image.Exif()
     exif[274] = orientation
-    element, attribute = f"><tiff:Orientation>{orientation}</tiff:Orientation", f' tiff:Orientation="{orientation}"/'
-    xmp = f"<rdf:Description{element if format == 'PNG' else attribute}>"
-    if place.endswith("text"):
-        lines = ["", "exif", f"{len(exif.tobytes()):8}", exif.tobytes().hex("\n", -12), ""]
-        chunks.add_text("Raw profile type exif", "\n".join(lines), zip="zipped" in place)
-    else:
-        chunks.add_itxt("XML:com.adobe.xmp", xmp, zip="zipped" in place)
-    options |= {"pnginfo": chunks, "xmp": xmp.encode(), "tiffinfo": {700: xmp.encode()}, "lossless": True}
+    lines = ["", "exif", f"{len(exif.tobytes()):8}", exif.tobytes().hex("\n", -12), ""]
+    chunks.add_text("Raw profile type exif", "\n".join(lines), zip="zipped" in place)
+    options = {"pnginfo": chunks, "xmp": f'<rdf:Description tiff:Orientation="{orientation}"/>'.encode()}
     Image.fromarray(array).save(file := io.BytesIO(), format, **options)
     return file.getvalue()

@@ -9,7 +9,7 @@ import pytest
 import tifffile
 from engine import difference, encode, noise, npy, render
 from image_files import no_data_tag, oriented, pack, tiff
-from PIL import Image
+from PIL import Image, ImageOps
 
 import tfpicpac as tp
 from tfpicpac import transforms as T
@@ -214,8 +214,16 @@ def test_a_band_that_tifffile_has_marked_as_opacity_is_not_laid_on_white(databas
 
 
 def test_a_model_of_the_last_release_keeps_the_pixels_that_it_was_trained_on():
-    turned, gaps = oriented(PHOTO, "PNG text", 6), tiff(np.int16([[5, -9999]]), extratags=[no_data_tag(-9999)])
-    np.testing.assert_array_equal(render(turned), np.rot90(PHOTO, -1))
-    np.testing.assert_array_equal(render(turned, version=1), PHOTO)
+    gaps = tiff(np.int16([[5, -9999]]), extratags=[no_data_tag(-9999)])
     assert render(gaps, version=1).min() == -9999
     assert render(TWELVE_BITS["packed.tif"], value_range=(0, 1), version=1).max() == pytest.approx(4092 / 65535)
+
+
+@pytest.mark.parametrize("place", ["PNG text", "PNG zipped text"])
+def test_an_orientation_in_a_pngs_text_is_obeyed_unless_labels_were_drawn(imported, place):
+    for orientation in (3, 5, 6):
+        data = oriented(PHOTO, place, orientation)
+        upright = ImageOps.exif_transpose(Image.open(io.BytesIO(data)))
+        np.testing.assert_array_equal(imported({"a.png": data}).db[0].image, upright)
+    boxes = {"images/a.png": data, "labels/a.txt": "0 0.5 0.5 0.5 0.5"}
+    np.testing.assert_array_equal(imported(boxes).db[0].image, PHOTO)

@@ -14,7 +14,6 @@ import pytest
 from engine import encode
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from image_files import oriented
 from numpy.testing import assert_allclose, assert_array_equal
 from picpac_streams import GOLDEN, facets, ids, noise, png, shape, step, stream, write
 from simd import on_both_paths
@@ -339,9 +338,3 @@ def test_an_imported_photo_is_turned_as_its_labels_are(tmp_path):
     config = {"db": str(tmp_path / "a.db"), "batch": 1, "annotate": [1], "transforms": [{"type": "rasterize"}]}
     _, images, masks = picpac.ImageStream(config).next()
     assert images.shape == (1, 40, 20, 3) and images[masks[..., 0] > 0].mean() > 200
-
-
-def test_an_orientation_in_xmp_is_ignored_as_opencv_does(tmp_path):
-    file = oriented(np.zeros((8, 12, 3), np.uint8), "JPEG XMP", 6)
-    _, images = next(stream(write(tmp_path / "a.db", [file]), channels=3))
-    assert images.shape[1:] == cv2.imdecode(np.frombuffer(file, np.uint8), cv2.IMREAD_COLOR).shape == (8, 12, 3)

@@ -16,6 +16,7 @@ from tfpicpac._base.terminal import counted, with_progress
 from tfpicpac._importers import linking, losses
 from tfpicpac._importers.convert import Converted, Converter
 from tfpicpac._importers.fitting import fit_drawing, fit_mask
+from tfpicpac._importers.orientation import with_standard_exif
 from tfpicpac._importers.progress import Progress, stamp_of
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.workspace import Workspace
@@ -165,6 +166,10 @@ class Job:
     def _prepare(self, sample: Sample) -> _Prepared:
         original = sample.embedded() if sample.embedded else self._read(sample.path)
         converted = self.converter.convert(original)
+        # Labelling tools do not read an orientation in a PNG's text, so what they drew fits the stored pixels.
+        is_drawn_on = sample.drawing or sample.mask or sample.target or self.collection.mask_coding
+        if not is_drawn_on and (turned := with_standard_exif(original)) is not original:
+            converted = self.converter.convert(turned)
         entry = make_entry(
             converted.data,
             filename=sample.filename,

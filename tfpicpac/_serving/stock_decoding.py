@@ -145,17 +145,8 @@ def _overwritten(data: tf.Tensor, offset: tf.Tensor, new: bytes) -> tf.Tensor:
 
 
 def _orientation(file: _File, version: int) -> tf.Tensor:
-    """From EXIF or else XMP, or 1. Version 1 reads only a JPEG's EXIF, and only a number of two bytes."""
+    """From EXIF, or 1. Version 1 reads only a JPEG's, and only a number of two bytes."""
     tiff = tf.cond(file.has(0, b"\xff\xd8"), lambda: _jpeg_exif(file), lambda: _other_exif(file, version))
-    tag = _exif_tag(file, tiff, version)
-    if version > 1:
-        tag = tf.cond(file.has(0, b"\x89PNG") & (tag == 0), lambda: _png_text_tag(file), lambda: tag)
-        tag = tf.cond(tag == 0, lambda: _xmp_tag(file), lambda: tag)
-    return tf.maximum(tag, 1)
-
-
-def _exif_tag(file: _File, tiff: tf.Tensor, version: int) -> tf.Tensor:
-    """The orientation in the EXIF data whose TIFF header is at this offset, or 0."""
     big_endian = file.has(tiff, b"MM")
     directory = tiff + file.number(tiff + tf.where(big_endian, 6, 4), big_endian)
     count = tf.where(big_endian | file.has(tiff, b"II"), file.number(directory, big_endian), 0)
@@ -163,37 +154,7 @@ def _exif_tag(file: _File, tiff: tf.Tensor, version: int) -> tf.Tensor:
     low_half_last = big_endian & (file.number(entries + 2) == _LONG) & (version > 1)
     values = file.number(entries + tf.where(low_half_last, 10, 8), big_endian)
     tag = tf.reduce_max(tf.where(file.number(entries, big_endian) == 0x0112, values, 0))
-    return tf.where((tag >= 1) & (tag <= 8), tag, 0)
-
-
-def _png_text_tag(file: _File) -> tf.Tensor:
-    """The same from ImageMagick's text chunk, which has three lines of heading and then hex digits."""
-    keyword = b"Raw profile type exif\0"
-    at = file.find(keyword)
-
-    def read() -> tf.Tensor:
-        length = file.number(at - 8) * 65536 + file.number(at - 6)
-        rest = tf.strings.substr(file.data, at + len(keyword), length - len(keyword))
-        text = tf.cond(
-            file.has(at - 4, b"zTXt"),
-            lambda: tf.io.decode_compressed(tf.strings.substr(rest, 1, length), "ZLIB"),
-            lambda: rest,
-        )
-        digits = tf.cast(tf.io.decode_raw(tf.strings.regex_replace(text, r"^(.*\n){3}|\s", ""), tf.uint8), tf.int32)
-        halves = digits % 16 + 9 * (digits // 64 % 2)
-        values = (16 * halves[:-1:2] + halves[1::2]) % 256
-        exif = _File(tf.strings.reduce_join(tf.gather([bytes([value]) for value in range(256)], values)) + b" ")
-        return _exif_tag(exif, tf.where(exif.has(0, b"Exif"), 6, 0), version=2)
-
-    return tf.cond(at < file.size, read, lambda: tf.constant(0))
-
-
-def _xmp_tag(file: _File) -> tf.Tensor:
-    """The same from XMP that is not compressed, where it is an attribute or an element."""
-    name = b"tiff:Orientation"
-    end = file.find(name) + len(name)
-    tag = file.byte(end + tf.where(file.has(end, b">"), 1, 2)) - ord("0")
-    return tf.where((end < file.size) & (tag >= 1) & (tag <= 8), tag, 0)
+    return tf.where((tag >= 1) & (tag <= 8), tag, 1)
 
 
 def _jpeg_exif(file: _File) -> tf.Tensor:

@@ -72,7 +72,7 @@ Image Open(const Sample& sample, int field, int channels, Depth depth, bool upri
   std::vector<int> sources = Sources(info, channels);
   const bool converts = (channels == 1 || channels == 3) && !IsArray(info);
   const bool to_grey = channels == 1 && sources.size() == 3;
-  const bool turns = info.orientation > 1 && ((converts && !info.turned_by_text) || upright);
+  const bool turns = info.orientation > 1 && (converts || upright);
   if (info.depth == Depth::kU8 && !to_grey && !turns) {
     const auto decoder = [sample, field, &arena](Rect region) {
       DecodeRequest request;

@@ -9,7 +9,6 @@ import tifffile
 from image_files import (
     GREY,
     GREY_ALPHA,
-    ORIENTATION_PLACES,
     PALETTE,
     RGB,
     RGBA,
@@ -18,7 +17,6 @@ from image_files import (
     bmp_from,
     chunk,
     no_data_tag,
-    oriented,
     pack,
     png,
     tiff,
@@ -96,7 +94,6 @@ def arrays():
 
 
 def meanings():
-    yield from (oriented(BANDS[..., :3], place, 6) for place in ORIENTATION_PLACES)
     for dtype in "u1", "u2":
         yield tiff(BANDS[..., :3].astype(dtype), photometric="cielab")
         yield tiff(BANDS[..., :5].astype(dtype), photometric="separated", planarconfig="contig", extrasamples=[2])
