@@ -146,6 +146,7 @@ def test_the_report_says_what_each_other_file_is(imported):
 
 
 FOREIGN = {
+    "PASCAL": {"Annotation/a.txt": '# Compatible with PASCAL Annotation Version 1.00\nImage filename : "a.png"\n'},
     "DOTA": {"labels/a.txt": "imagesource:GoogleEarth\ngsd:0.5\n2 2 12 2 12 9 2 9 small-vehicle 0\n"},
     "KITTI": {"label_2/a.txt": "Car 0.00 0 1.50 2.00 3.00 20.00 15.00 1.60 1.80 3.60 -1.50 2.30 50.00 1.50\n"},
     "WIDER FACE": {"gt.txt": "0--Parade/a.jpg\n1\n1 2 2 2 0 0 0 0 0 0 \n"},

@@ -101,3 +101,34 @@ def test_a_csv_may_have_spaces_between_its_cells(imported, source):
     assert [result.db.classes[record.label] for record in result.records] == ["big dog", "cat"]
     result = imported(images | {"labels.csv": "images/a.png  0.25  mono\nimages/b c.png  1.0   poly\n"}, source)
     assert [record.columns for record in result.records] == [{"0": 0.25, "1": "mono"}, {"0": 1.0, "1": "poly"}]
+
+
+def test_targets_may_lie_beside_their_inputs(imported):
+    large = picture(np.random.default_rng(1).integers(0, 256, (40, 80, 3), np.uint8))
+    files = {f"img_{n}_SRF_2_{mark}.png": image for n in (1, 2) for mark, image in (("LR", PHOTO), ("HR", large))}
+    records = imported(files).records
+    assert [record.filename for record in records] == ["img_1_SRF_2_LR.png", "img_2_SRF_2_LR.png"]
+    assert [record.target.shape for record in records] == [(40, 80, 3)] * 2
+
+
+def test_label_files_are_noticed_when_their_images_have_a_word_more(imported):
+    files = {f"g{n}/boards/10{n}_{word}.png": PHOTO for n in (1, 2) for word in ("temp", "test")}
+    files |= {f"g{n}/notes/10{n}.txt": "2 2 12 9 1\n" for n in (1, 2)}
+    with pytest.raises(tp.DataError, match=r"101\.txt and the files like it look like labels"):
+        imported(files)
+    assert len(imported(files, format="folders").records) == 4
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("l.json", ""), ("l.json", "[]\n"), ("annotations.xml", "\ufeff\n"), ("project-1.csv", "id,image,label\n")],
+)
+def test_an_empty_label_file_does_not_pass_for_no_labels(imported, name, text):
+    files = {"a.png": BLANK, "b.png": BLANK, name: text}
+    with pytest.raises(tp.DataError, match=f"{name} is empty.*format='folders'"):
+        imported(files)
+    assert len(imported(files, format="folders").records) == 2
+
+
+def test_an_empty_file_beside_class_folders_is_passed_over(imported):
+    assert len(imported({"cat/a.png": BLANK, "dog/b.png": BLANK, "l.json": ""}).records) == 2

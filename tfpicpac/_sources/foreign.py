@@ -38,6 +38,7 @@ LABELS = (
     Foreign("LabelMe 3's XML with masks", r"\.xml", r"<segm>", mistaken_for="voc"),
     Foreign("DOTA's text", r"\.txt", rf"^({_NUMBER} +){{8}}[^\W\d]\S*( +\d)? *$|^imagesource:", mistaken_for="yolo"),
     Foreign("KITTI's text", r"\.txt", rf"^[^\W\d][\w-]* +[01]\.\d+ +[0-3]( +{_NUMBER}){{12,13}} *$"),
+    Foreign("PASCAL's text of version 1", r"\.txt", r"^# (Compatible with )?PASCAL Annotation Version 1"),
     Foreign("WIDER FACE's text", r"\.txt", r"\.jpg *\n\d+ *\n(\d+ +){9}\d"),
     Foreign("MOTChallenge's text", r"(^|/)gt\.txt", rf"^\d+(, ?{_NUMBER}){{6,9}} *$"),
     Foreign(

@@ -17,6 +17,8 @@ _TARGET = "targets?|hr|hq|high|clean|sharp|clear|gt|groundtruths?|truths?|output
 _MASK_FOLDER = re.compile(rf"\b({_MASK}|(train|val|test)annot|segmentationclass\w*)\b")
 _IMAGE_FOLDER = re.compile(rf"\b({_IMAGE})\b")
 _INPUT_FOLDER, _TARGET_FOLDER = re.compile(rf"\b({_INPUT})\b"), re.compile(rf"\b({_TARGET})\b")
+_INPUT_FILE = re.compile(r"[-_. ](input|lr|lq|noisy|blur|blurry|blurred|hazy)\.\w+$", re.IGNORECASE)
+_TARGET_FILE = re.compile(r"[-_. ](target|hr|hq|clean|sharp)\.\w+$", re.IGNORECASE)
 # What lies beside class masks, but is none.
 _OTHER_FOLDER = re.compile(r"\b(segmentation ?object\w*|visuali[sz]ations?|viz|overlays?)\b")
 _OTHER_FILE = re.compile(r"_(gt(fine|coarse)_(color|instanceids|labeltrainids)|parts_\d)\.\w+$", re.IGNORECASE)
@@ -96,9 +98,12 @@ def find_masks(files: Sequence[str]) -> Pairs:
 
 
 def find_targets(files: Sequence[str]) -> Pairs:
+    """By the names of the folders, or else by those of the files, as in a_LR.png and a_HR.png."""
     roles = [_role(name.rpartition("/")[0], _INPUT_FOLDER, _TARGET_FOLDER) for name in files]
     inputs = [name for name, role in zip(files, roles, strict=True) if role is _INPUT_FOLDER]
     targets = [name for name, role in zip(files, roles, strict=True) if role is _TARGET_FOLDER]
+    if not targets and (marked := list(filter(_TARGET_FILE.search, files))) and any(map(_INPUT_FILE.search, files)):
+        return Pairs(list(filter(_INPUT_FILE.search, files)), marked)
     return Pairs(inputs or [n for n, role in zip(files, roles, strict=True) if role is None and is_photo(n)], targets)
 
 
@@ -128,5 +133,6 @@ def has_targets(files: Sequence[str]) -> bool:
         return False
     if not all(pairs := find_targets(files)):
         return False
-    named = _role(dirname(pairs.images[0]), _INPUT_FOLDER, _INPUT_FOLDER) or "target" in pairs.partners[0].lower()
+    is_input = _role(dirname(pairs.images[0]), _INPUT_FOLDER, _INPUT_FOLDER) or _INPUT_FILE.search(pairs.images[0])
+    named = is_input or "target" in pairs.partners[0].lower()
     return bool(named) and 4 * len(pairs.found()) >= 3 * max(map(len, pairs))

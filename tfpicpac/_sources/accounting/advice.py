@@ -22,6 +22,8 @@ def for_labels(
     """`place` is the export that the files lie in, and `format` the one that recognises them."""
     path = place.path(finding.files[0])
     subject = f"{path} and the files like it look" if len(finding.files) > 1 else f"{path} looks"
+    if finding.is_empty:
+        return f"{path} is empty, so the images would have no labels; export the labels again. {way_out}"
     if format and place is source and taken.has_labels:
         step = f"To read these ({format.description}) instead, import with format={format.name!r} (--format)"
     elif format and finding.are_sidecars:

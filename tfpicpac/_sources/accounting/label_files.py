@@ -23,6 +23,7 @@ _MAX_TEXT = 1 << 22  # characters that are searched for the images' names
 _LABEL_NAME = re.compile(r"label|annot|ground.?truth|(?<![a-z])(gt|anns?|annos?)(?![a-z])", re.IGNORECASE)
 _LABEL_WORD = re.compile(r"label|annot|class|categor|box|x_?min|polygon|points|regions|objects", re.IGNORECASE)
 _AFFIX = re.compile(r"^(gt|ann|label)[-_]|[-_.](gt|anns?|annotations?|labels?|b?box(es)?|points|keypoints)$")
+_LAST_WORD = re.compile(r"[-_. ][^\W\d_]+$")
 _IMAGE_NAME = rf"[^,;\t\"'<>|\n]{{0,255}}?(?:{'|'.join(map(re.escape, IMAGE_SUFFIXES))})(?![\w.])"
 _DELIMITERS = re.compile(r"""[,;\t"'<>|\[\]{}]""")
 _STARTS_WITH_IMAGE = re.compile(_IMAGE_NAME, re.IGNORECASE)
@@ -33,6 +34,7 @@ class Finding(NamedTuple):
 
     files: list[str]
     are_sidecars: bool = False  # each is named as an image is, and these may be only some of them
+    is_empty: bool = False
 
 
 class _Row(NamedTuple):
@@ -53,24 +55,34 @@ def find_label_files(export: Export, names: Sequence[str], taken: Taken, is_besi
         if (budget := budget - len(text)) < 0:
             break
     if not taken.has_labels:
+        if not is_beside:
+            yield from (Finding([name], is_empty=True) for name in spread(names) if _is_empty(export, name))
         yield from _by_name(export, names, taken, is_beside)
 
 
 def _sidecars(export: Export, names: Sequence[str], taken: Taken) -> Iterator[Finding]:
-    """Files of one suffix that are named as the images are."""
+    """Files of one suffix that are named as the images are, as 1.txt is for 1.jpg and for 1_test.jpg."""
+    known = taken.by_stem.keys() | {_LAST_WORD.sub("", stem) for stem in taken.by_stem}
     by_suffix: dict[str, list[str]] = defaultdict(list)
     for name in names:
         by_suffix[splitext(name)[1].lower()].append(name)
     for group in by_suffix.values():
         sample = group[:: -(-len(group) // _SIDECARS)]
         stems = [folded(stem_of(splitext(name)[0])) for name in sample]
-        paired = [
-            n for n, stem in zip(sample, stems, strict=True) if taken.by_stem.keys() & {stem, _AFFIX.sub("", stem)}
-        ]
+        paired = [name for name, stem in zip(sample, stems, strict=True) if known & {stem, _AFFIX.sub("", stem)}]
         if is_too_much(len(paired) * len(group) // len(sample), len(taken.images)):
             is_text = paired[0].lower().endswith(_TEXTS) or b"\0" not in read_start(export.path(paired[0]), 512)
             if is_text or foreign.identify(export, paired, foreign.OPAQUE):
                 yield Finding(paired, are_sidecars=True)
+
+
+def _is_empty(export: Export, name: str) -> bool:
+    """Whether it is a table or a document without entries, as a failed export or download leaves."""
+    if not name.lower().endswith((".json", ".jsonl", ".xml", ".csv", ".tsv")):
+        return False
+    text = export.peek(name).lstrip("\ufeff").strip()
+    is_header = name.lower().endswith(TABLES) and "\n" not in text and bool(_LABEL_WORD.search(text))
+    return is_header or text in ("", "[]", "{}")
 
 
 def _by_name(export: Export, names: Sequence[str], taken: Taken, is_beside: bool) -> Iterator[Finding]:
