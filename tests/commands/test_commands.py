@@ -91,5 +91,6 @@ def test_a_signal_removes_an_unfinished_file(number, request):
 
 def test_the_service_starts_only_once_its_exposure_is_accepted(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "tensorflow", None)  # so that no server can start, whatever happens
+    monkeypatch.setattr("socket.if_nameindex", lambda: [(1, "lo"), (2, "eth0")])
     assert cli.main(["service", "dispatcher"]) == 1
     assert "pass --listen-on-all-interfaces" in capsys.readouterr().err

@@ -19,7 +19,7 @@ from numbered import joined, number_of, numbered
 import tfpicpac as tp
 
 RECORDS = 96
-SERVICE = ("-m", "tfpicpac", "service", "--listen-on-all-interfaces")  # here there is only loopback
+SERVICE = ("-m", "tfpicpac", "service")  # which needs no flag where there is only loopback
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -1,5 +1,7 @@
 """`tfpicpac service`: the servers of TensorFlow's tf.data service, in a process that has our ops."""
 
+import socket
+
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
 from tfpicpac._base.command_line import ended_by_signals
@@ -15,7 +17,7 @@ from tfpicpac._remote import downloader
     argument("--dispatcher", "HOST:PORT", "for a worker: where the dispatcher is"),
     argument("--address", "HOST:PORT", "for a worker: where clients reach it (default: localhost)"),
     argument("--work-dir", "FOLDER", "for the dispatcher: keeps its state there, to survive a restart"),
-    flag("--listen-on-all-interfaces", "required: accept that anyone who can reach the port can run code here"),
+    flag("--listen-on-all-interfaces", "accept that anyone who can reach the port can run code here"),
 )
 @ended_by_signals()
 def service(
@@ -32,7 +34,7 @@ def service(
         raise ValueError("a worker, and only a worker, needs --dispatcher HOST:PORT")
     if (address and role != "worker") or (work_dir and role != "dispatcher"):
         raise ValueError("--address is for a worker, and --work-dir for the dispatcher")
-    if not listen_on_all_interfaces:
+    if not listen_on_all_interfaces and [name for _, name in socket.if_nameindex()] != ["lo"]:
         raise ValueError(
             "TensorFlow's servers listen on every interface, and run the code of anyone who can reach them; "
             "on a network that you trust, pass --listen-on-all-interfaces"
