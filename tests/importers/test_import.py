@@ -88,7 +88,7 @@ def test_a_failed_import_leaves_the_destination_as_it_was(photos, tmp_path, monk
         tp.import_data(photos, destination, overwrite=True, strict=True)
     with pytest.raises(tp.DataError, match="no image could be imported"):
         tp.import_data(["gone.jpg"], destination, overwrite=True)
-    monkeypatch.setattr(appender.Appender, "close", lambda _: sys.exit())
+    monkeypatch.setattr(appender.Appender, "close", lambda _, flush=True: sys.exit())
     with pytest.raises(SystemExit):
         tp.import_data(photos, destination, overwrite=True)
     assert destination.read_bytes() == b"precious" and sorted(os.listdir(tmp_path)) == ["a.db", "photos"]

@@ -33,8 +33,9 @@ def test_long_cells_lines_and_paths_do_not_hang(imported, tmp_path):
     write(tmp_path, {"t.csv": f"path,note\na.png,{'1' * 130_000}x", "t.txt": "x " * 300_000 + "a.png 3"})
     assert resolve_source(tmp_path / "t.csv").columns["note"][0].endswith("1x")
     assert resolve_source(tmp_path / "t.txt").labels.tolist() == [3]
-    config = f"classes = 1\ntrain = {'x/' * 400_000}set\nnames = none"
-    assert imported({"obj.data": config} | {f"set/{n}": data for n, data in YOLO.items()}).report.imported == 1
+    config = f"classes = 1\ntrain = {'x/' * 400_000}set\nnames = obj.names"
+    files = {"obj.data": config, "obj.names": "cat"} | {f"set/{n}": data for n, data in YOLO.items()}
+    assert imported(files).report.imported == 1
 
 
 def header(name, size=0, type=tarfile.REGTYPE, format=tarfile.GNU_FORMAT, **pax):
