@@ -72,6 +72,21 @@ def tfpicpac(
     return iter(batches.rebatch(task.batch_size) if merged > 1 else batches)
 
 
+def shuffled_records(task: Task) -> Any:
+    """Returns the endless, shuffled dataset of the TFRecord file's records, from which `parse` takes the JPEGs."""
+    import tensorflow as tf
+
+    # Large records get a smaller buffer, which the warm-up can fill.
+    buffer = min(256, len(image_paths(task.data)))
+    return tf.data.TFRecordDataset(str(tfrecords(task))).repeat().shuffle(buffer)
+
+
+def parse(records: Any) -> Any:
+    import tensorflow as tf
+
+    return tf.io.parse_example(records, {"jpeg": tf.io.FixedLenFeature([], tf.string)})["jpeg"]
+
+
 def tfdata(recipe: str, task: Task, antialias: bool = False, reduced: bool = False) -> Iterator[Any]:
     """TensorFlow's own recipe for ImageNet: TFRecords, and decoding only the window.
 
@@ -103,9 +118,6 @@ def tfdata(recipe: str, task: Task, antialias: bool = False, reduced: bool = Fal
         halvings = tf.reduce_sum(tf.cast(tf.reduce_min(window[2:]) >= [2 * SIDE, 4 * SIDE, 8 * SIDE], tf.int32))
         return tf.ensure_shape(tf.switch_case(halvings, [at(1), at(2), at(4), at(8)]), [None, None, 3])
 
-    def parse(records: Any) -> Any:
-        return tf.io.parse_example(records, {"jpeg": tf.io.FixedLenFeature([], tf.string)})["jpeg"]
-
     def normalise(images: Any) -> Any:
         return (tf.cast(images, tf.float32) - MEAN) * (1 / STD)
 
@@ -119,10 +131,7 @@ def tfdata(recipe: str, task: Task, antialias: bool = False, reduced: bool = Fal
         image = tf.pad(tf.io.decode_jpeg(parse(record), channels=3), [[PADDING] * 2, [PADDING] * 2, [0, 0]])
         return tf.image.random_crop(image, (TINY, TINY, 3))
 
-    # Large records get a smaller buffer, which the warm-up can fill.
-    buffer = min(256, len(image_paths(task.data)))
-    records = tf.data.TFRecordDataset(str(tfrecords(task))).repeat().shuffle(buffer)
-    batches = records.map(load_tiny if recipe == "tiny" else load, num_parallel_calls=task.threads)
+    batches = shuffled_records(task).map(load_tiny if recipe == "tiny" else load, num_parallel_calls=task.threads)
     batches = batches.batch(task.batch_size, drop_remainder=True)
     if recipe == "tiny":  # an op costs more than so few pixels do, so these two run once for each batch
         batches = batches.map(lambda images: normalise(tf.image.random_flip_left_right(images)), task.threads)
