@@ -49,8 +49,8 @@ class ImageOutput {
     if (rescale_photos_ && !sample.is_target && IsDeepPhoto(sample.info)) return;
     if (unknown_scale_ && IsDeepPicture(sample.info)) {
       Fail(ErrorKind::kBadArgument,
-           "it has more than 8 bits, and Preprocess cannot tell which scale the model ",
-           "was trained on; for 0 to 255 pass value_range=(0, 255), and for the values as stored start the ",
+           "it has more than 8 bits, and without a dataset tfpicpac cannot tell which scale the ",
+           "model takes; for 0 to 255 pass value_range=(0, 255), and for the values as stored start the ",
            "transforms with T.WhiteLevel, such as T.WhiteLevel(65535)");
     }
     const Depth depth = sample.info.depth;

@@ -196,6 +196,14 @@ def test_seeds_differ_for_each_sample_and_each_pass():
     assert len(np.unique([*batches, *batches])) == 16
 
 
+def test_a_training_step_may_augment_under_a_gradient_tape():
+    weight = tf.Variable(2.0)
+    scaled_mean = tf.function(lambda images: weight * tf.reduce_mean(tp.augment(images * weight, FLIP, [0, 0])))
+    with tf.GradientTape() as tape:
+        result = scaled_mean(tf.ones([1, 4, 4, 3]))
+    assert tape.gradient(result, weight) == 2
+
+
 def boxes(**changes):
     return scene(bounding_boxes={"boxes": BOXES, "labels": LABELS} | changes)
 
@@ -224,6 +232,7 @@ def boxes(**changes):
         (tf.ragged.constant([[[1, 2], [3]]]), {}, "must be a rectangle"),
         (tf.ragged.constant([[[1]], []]), {}, "number 1 of the images is empty"),
         ([encode(IMAGES[0]), b"<html>"], {}, "image 1 of the batch"),
+        (encode(np.uint16(MASKS[0]) * 9999), {}, "more than 8 bits"),
         (IMAGES, {"max_pixels": 99}, "past the limit of 99"),
         (IMAGES, {"transforms": T.RandomObjectCrop(8)}, "needs"),
         (scene(), {"box_format": None}, "needs a box_format"),

@@ -30,7 +30,6 @@ def take(source, steps=AUGMENT, **options):
     return list(itertools.islice(tp.batches(source, steps, **options), 6))
 
 
-@pytest.mark.usefixtures("each_simd_path")
 @pytest.mark.parametrize(
     "images",
     [

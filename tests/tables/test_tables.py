@@ -62,6 +62,7 @@ def test_encoded_images_in_any_kind_of_cell_or_table_give_the_batches_of_their_c
     sources = [
         (FILES, LABELS),
         (paths, LABELS),
+        (pd.Series(FILES), pd.Series(LABELS)),
         list(zip(map(bytearray, FILES), LABELS, strict=True)),
         [{"jpg": file, "label": label} for file, label in zip(FILES, LABELS, strict=True)],
         pd.DataFrame({"name": paths, "image": FILES, "label": LABELS}, index=range(6, 0, -1)),
@@ -74,7 +75,7 @@ def test_encoded_images_in_any_kind_of_cell_or_table_give_the_batches_of_their_c
         assert_same(take(source, **options), take(photos, **options))
         tp.import_data(source, tmp_path / f"{at}.db")
         assert_same(take(tmp_path / f"{at}.db", **options), take(photos, **options))
-    assert take(sources[5], outputs="filenames", shuffle=False)[0].tolist() == [p.encode() for p in paths[:4]]
+    assert take(sources[6], outputs="filenames", shuffle=False)[0].tolist() == [p.encode() for p in paths[:4]]
 
 
 @pytest.mark.parametrize("mode", ["RGB", "L", "P", "RGBA", "LA", "1", "CMYK"])
@@ -133,6 +134,12 @@ def test_columns_with_the_names_of_outputs_move_with_no_naming(tmp_path):
     assert points.tolist() == [[[[7, 15, 2], [0, 0, 0]]]]
     with pytest.raises(ValueError, match=r"'bounding_boxes' holds boxes.*tp\.Table\(table, box_format"):
         tp.import_data(table, tmp_path / "a.db")
+
+
+def test_a_column_of_small_matrices_beside_paths_stays_a_column(tmp_path):
+    values = np.arange(72.0).reshape(6, 6, 2)
+    table = {"path": saved(tmp_path, "a", FILES), "x": values, "target": values}
+    assert_same(take(table, outputs=("x", "target"), shuffle=False)[0], (values[:4], values[:4]))
 
 
 def test_an_image_without_objects_keeps_its_own_label(tmp_path):
@@ -204,7 +211,8 @@ def test_a_column_may_hold_lists_of_texts(in_files, tmp_path):
 def test_lists_of_class_names_become_multi_hot_labels_that_blend(tmp_path):
     table = {"image": FILES, "labels": [["dog", "cat"], [], ["emu"], ["cat", "cat"], ["dog"], ["dog"]]}
     tp.import_data(table, tmp_path / "a.db")
-    for source in (table, tmp_path / "a.db"):
+    pd.DataFrame(table | {"image": saved(tmp_path, "a", FILES)}).to_csv(tmp_path / "a.csv", index=False)
+    for source in (table, tmp_path / "a.db", tmp_path / "a.csv"):
         batches = tp.batches(source, T.Resize(8), shuffle=False, batch_size=4)
         assert batches.class_names == ["cat", "dog", "emu"]
         assert next(iter(batches))[1].tolist() == [[1, 1, 0], [0, 0, 0], [0, 0, 1], [1, 0, 0]]

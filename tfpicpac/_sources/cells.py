@@ -44,11 +44,11 @@ def parsed(cell: Any) -> Any:
     return cell
 
 
-def as_text_lists(values: Any) -> list[list[str]] | None:
+def as_text_lists(values: Iterable[Any]) -> list[list[str]] | None:
     """Returns a column's lists of texts, or None if it holds anything else. An empty cell is an empty list."""
     lists = []
     for cell in values:
-        cell = [] if is_missing(cell) else sorted(cell, key=str) if isinstance(cell, set | frozenset) else parsed(cell)
+        cell = [] if is_missing(cell) else sorted(cell, key=str) if isinstance(cell, set | frozenset) else cell
         if not is_texts(cell):
             return None
         lists.append(list(map(str, cell)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from tfpicpac._base import csv_files
 from tfpicpac._labels.names import MAX_INTEGER_LABEL
-from tfpicpac._sources.cells import as_text_lists, is_missing, parse_labels
+from tfpicpac._sources.cells import as_text_lists, is_missing, parse_labels, parsed
 from tfpicpac._sources.listing import Options
 from tfpicpac._sources.losses import is_too_much
 from tfpicpac._sources.rows import LABEL_NAMES, Rows, columns_named, find_column, names_an_image
@@ -87,7 +87,7 @@ def _holds_vectors(values: Any) -> bool:
 
 def _read_column(rows: Rows, column: str, classes: list[str] | None) -> Labels:
     values = rows.columns[column]
-    if lists := as_text_lists(values):
+    if lists := as_text_lists(map(parsed, values)):
         return Labels(list(map(tuple, lists)), column)
     if rows.file and (separator := _find_separator(rows, column, classes or [])):
         return Labels(values, column).as_several(separator)

@@ -8,6 +8,7 @@ import numpy as np
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog
+from tfpicpac._dataset.table_store import TableStore
 
 _MOST_IMAGES, _MOST_BYTES = 256, 256 << 20
 
@@ -29,7 +30,7 @@ class Survey:
 
 
 def take_survey(catalog: Catalog) -> Survey:
-    survey = Survey(len(catalog), isinstance(catalog, DatabaseCatalog))
+    survey = Survey(len(catalog), any(not isinstance(store, TableStore) for store in catalog.databases))
     held = 0
     for position in np.random.default_rng(0).choice(len(catalog), min(len(catalog), _MOST_IMAGES), replace=False):
         try:
@@ -57,4 +58,6 @@ def _has_index(catalog: Catalog, position: int) -> bool:
     if not isinstance(catalog, DatabaseCatalog):
         return False
     database, record = catalog._locate(position)
+    if isinstance(database, TableStore):
+        return False
     return _core.records.SEEK_INDEX in database.file.read(record, 0, database.max_record_bytes)["extras"]

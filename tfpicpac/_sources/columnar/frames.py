@@ -32,6 +32,8 @@ def as_columns(source: Any) -> Columns | None:
         return {name: _as_cells(values) for name, values in columns.items()}
     if len(getattr(source, "shape", ())) > 1 and not _holds_text(source):
         return {"images": _as_cells(source)}
+    if len(getattr(source, "shape", ())) == 1 and is_in_memory(next(iter(np.asarray(source)), None)):
+        return {"images": source}
     if isinstance(source, tuple) and _are_columns(source):
         return _name_arrays(source)
     if isinstance(source, list | tuple) and source:

@@ -65,10 +65,11 @@ def find_images_in_memory(rows: Rows, chosen: str | None) -> str | None:
     if chosen is not None:
         values = rows.columns[chosen]
         return chosen if getattr(values, "ndim", 1) > 1 or _is_in_memory(values) else None
+    has_paths = any(names_an_image(first_cells(values)) for values in rows.columns.values())
     held = [name for name, values in rows.columns.items() if _is_in_memory(values) or _is_flat(name, values)]
-    named = [name for name in held if IMAGE.fullmatch(fold(name))]
-    if not named and any(names_an_image(first_cells(values)) for values in rows.columns.values()):
-        return None
+    plainly = [name for name in held if holds_images(rows.columns[name])]
+    named = [name for name in (plainly if has_paths else held) if IMAGE.fullmatch(fold(name))]
+    held = [] if has_paths else plainly
     if len(named or held) > 1:
         raise ValueError(
             f"the columns {some(named or held)} could each be the images; choose one with image_column, and name a "

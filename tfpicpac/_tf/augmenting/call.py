@@ -77,6 +77,7 @@ class Call:
         self._objects = objects
         self._inputs |= objects.inputs()
         rules = options.rules | {"keypoint_flip": objects.keypoint_flip(keypoint_names, pipeline)}
+        rules["needs_pixels"] = "instance_masks" in self._parts
         box_format = options.box_format and options.box_format._asdict()
         self._request.settings |= {"objects": rules, "box_format": box_format}
         for view, asked in enumerate(self._asked):
@@ -95,6 +96,9 @@ class Call:
         def call_op(inputs: white.Inputs, white_level: float | None) -> list[tf.Tensor]:
             options = pipeline.spec() | request.settings | {"white": white_level}
             options["one_depth"] = not pipeline.has_one_white
+            options["unknown_scale"] = self._images.encoded and not (
+                pipeline.has_one_white or pipeline.takes_stored_depths
+            )
             return custom_ops.library().tfpicpac_augment(
                 seed,
                 list(inputs.values()),
