@@ -85,9 +85,11 @@ def test_a_tuple_may_have_weights_one_hot_labels_or_names():
     weights, one_hot = np.linspace(0, 1, 24, dtype=np.float32), np.eye(3, dtype=np.float32)[LABELS]
     whole = {"batch_size": 24, "shuffle": False}
     assert_same(next(iter(tp.batches((IMAGES, one_hot, weights), **whole)))[1:], (one_hot, weights))
-    named = tp.batches((IMAGES, np.array(["emu", "cat", "dog"])[LABELS]), **whole)
+    named = tp.batches((IMAGES, tf.gather(["emu", "cat", "dog"], LABELS)), **whole)
     assert named.class_names == ["cat", "dog", "emu"]
     assert next(iter(named))[1].tolist() == ((LABELS + 2) % 3).tolist()
+    chosen = tp.batches({"x": IMAGES, "y": LABELS[:, None]}, label_column="y", **whole)
+    assert next(iter(chosen))[1].tolist() == LABELS.tolist()
     assert_same(next(iter(tp.batches(IMAGES, dtype="uint8", **whole))), IMAGES)
 
 
@@ -141,6 +143,7 @@ def test_show_draws_arrays_as_it_draws_their_copy(tmp_path):
         (IMAGES[0], r"\[9, 11, 3\]; if it is one image"),
         (IMAGES.transpose(0, 3, 1, 2), r"\[24, 3, 9, 11\]; put the channels last"),
         (IMAGES[None], r"\[1, 24, 9, 11, 3\]"),
+        (tf.data.Dataset.range(1), "tp.augment"),
         (IMAGES[:0], "lists no images"),
         (IMAGES[:, :0], r"\[24, 0, 11, 3\]"),
         (IMAGES.astype(complex), "complex128"),

@@ -81,6 +81,7 @@ def parse_labels(
             )
     labels = values.tolist() if isinstance(values, np.ndarray) else values
     labels = [label.item() if isinstance(label, np.generic) else label for label in labels]
+    labels = [os.fsdecode(label) if isinstance(label, bytes) else label for label in labels]  # as tensors hold text
     for row, label in enumerate(labels):
         if not isinstance(label, str | int | float) and not is_missing(label):
             raise ValueError(

@@ -18,6 +18,10 @@ _TUPLE = ("images", "labels", "sample_weights")
 
 def as_columns(source: Any) -> Columns | None:
     """Returns None for a source that is neither a table nor arrays."""
+    if hasattr(source, "element_spec"):
+        raise ValueError(
+            "the source is a tf.data.Dataset; transform its batches with tp.augment in dataset.map, or pass its arrays"
+        )
     if _is_hugging_face(source):
         source = source.with_format("arrow")[:]
     if tables.is_table(source):

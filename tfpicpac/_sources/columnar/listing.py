@@ -88,7 +88,7 @@ def list_rows(rows: Rows, table: Table, options: Options, wanted: Sequence[int] 
         label_column = None
     options = dataclasses.replace(options, image_column=roles["image"], label_column=label_column)
     if in_memory:
-        _tidy_beside_images(rows, in_memory)
+        _tidy_beside_images(rows, in_memory, label_column)
     _number_images(rows, roles["image"])
     if "box_labels" in roles:
         listing = _list_without_labels(rows, label_column, options, wanted)
@@ -147,13 +147,13 @@ def _number_images(rows: Rows, column: str) -> None:
         rows.columns[column] = [None if is_missing(value) else str(row) for row, value in enumerate(values)]
 
 
-def _tidy_beside_images(rows: Rows, image_column: str) -> None:
+def _tidy_beside_images(rows: Rows, image_column: str, label_column: str | None) -> None:
     for name, values in rows.columns.items():
         cells = images.first_cells(values)
         if name != image_column and any(images.is_in_memory(cell) and not images.is_array(cell) for cell in cells):
             raise ValueError(_unnamed(name))
     # keras.datasets gives some labels as [images, 1].
-    for name in columns_named(rows, LABEL_NAMES):
+    for name in [label_column] if label_column else columns_named(rows, LABEL_NAMES):
         if isinstance(values := rows.columns[name], np.ndarray) and values.shape[1:] == (1,):
             rows.columns[name] = values[:, 0]
 
@@ -229,27 +229,9 @@ def _add_objects(
             listing.shapes.append(reader.read(row, int(labels[index]) if labels is not None and are_classes else 0))
         except ValueError as error:
             raise ValueError(f"{listing.row(index)}: {error}") from None
-    _check_units(listing, roles)
+    objects.check_units([shape for shapes in listing.shapes for shape in shapes], listing.relative, roles)
     if reader.keypoint_count:
         listing.schema_entries["keypoints"] = describe_keypoints(names or list(map(str, range(reader.keypoint_count))))
-
-
-def _check_units(listing: FullListing, roles: dict[str, str]) -> None:
-    """Refuses coordinates that are plainly pixels where fractions were stated, or the other way round."""
-    shapes = [shape for shapes in listing.shapes or () for shape in shapes]
-    boxes = np.array([shape.box for shape in shapes])
-    if listing.relative and boxes.size and np.median(boxes.max(1)) > 2:
-        raise DataError(
-            f"the boxes in {roles['boxes']!r} reach {boxes.max():g}, but box_format says they are fractions"
-        )
-    if not listing.relative and _are_fractions(boxes):
-        raise DataError(f'the boxes in {roles["boxes"]!r} are fractions; pass a box_format that starts with "rel_"')
-    if _are_fractions(np.array([shape.keypoints[:, :2] for shape in shapes if shape.keypoints is not None])):
-        raise DataError(f"the keypoints in {roles['keypoints']!r} are fractions; multiply them by the image's size")
-
-
-def _are_fractions(coordinates: np.ndarray) -> bool:
-    return bool(coordinates.size and coordinates.max() < 1.5 and (coordinates % 1).any())
 
 
 def _refuse_unnamed_images(listing: FullListing) -> None:

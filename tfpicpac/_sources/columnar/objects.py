@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfpicpac._base.box_formats import BoxFormat
+from tfpicpac._base.errors import DataError
 from tfpicpac._labels.names import MAX_INTEGER_LABEL
 from tfpicpac._labels.shapes import MAX_COORDINATE, Runs, Shape
 from tfpicpac._sources.cells import is_missing, parsed
@@ -117,6 +118,23 @@ class ObjectReader:
         if not (np.abs(values) < MAX_COORDINATE / 2).all():
             raise ValueError(f"column {self.names[role]!r} must hold finite pixels, but has {np.abs(values).max()}")
         return values
+
+
+def check_units(shapes: Sequence[Shape], relative: bool, roles: Mapping[str, str]) -> None:
+    """Refuses coordinates that are plainly pixels where fractions were stated, or the other way round."""
+    boxes = np.array([shape.box for shape in shapes])
+    if relative and boxes.size and np.median(boxes.max(1)) > 2:
+        raise DataError(
+            f"the boxes in {roles['boxes']!r} reach {boxes.max():g}, but box_format says they are fractions"
+        )
+    if not relative and _are_fractions(boxes):
+        raise DataError(f'the boxes in {roles["boxes"]!r} are fractions; pass a box_format that starts with "rel_"')
+    if _are_fractions(np.array([shape.keypoints[:, :2] for shape in shapes if shape.keypoints is not None])):
+        raise DataError(f"the keypoints in {roles['keypoints']!r} are fractions; multiply them by the image's size")
+
+
+def _are_fractions(coordinates: np.ndarray) -> bool:
+    return bool(coordinates.size and coordinates.max() < 1.5 and (coordinates % 1).any())
 
 
 def _as_lists(cell: Any) -> Any:
