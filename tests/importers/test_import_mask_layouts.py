@@ -162,3 +162,25 @@ def test_a_grey_class_in_jpeg_masks_does_not_become_background(imported):
         imported(files(jpeg(0, 255, 120)))
     (skipped,) = imported(files(*[jpeg(0, 255, 255)] * 55, jpeg(0, 255, 120))).skipped
     assert "55.png: JPEG has blurred" in skipped
+
+
+def test_further_masks_of_an_image_are_refused_and_its_folder_is_kept(imported):
+    files = {
+        f"{kind}/{kind} ({n}){end}.png": data
+        for kind in ("benign", "cyst")
+        for n in (1, 2)
+        for end, data in (("", PHOTO), ("_mask", MASK))
+    }
+    files["cyst/cyst (2)_mask_1.png"] = OTHER
+    with pytest.raises(tp.DataError, match=r"further masks, such as 'cyst/cyst \(2\)_mask_1.png'.*/\*/\*_mask\.\*'"):
+        imported(files)
+    result = imported(files, masks="*/*_mask.*", strict=True)
+    assert [record.columns["folder"] for record in result.records] == ["benign", "benign", "cyst", "cyst"]
+    assert np.array_equal([record.mask for record in result.records], [INDICES] * 4)
+
+
+def test_the_masks_of_one_class_are_not_offered_for_another(imported):
+    files = numbered({"train/good/{}.png": PHOTO, "test/dent/{}.png": PHOTO, "ground_truth/dent/{}_mask.png": MASK})
+    assert imported(files, split="train").report.imported == 2
+    with pytest.raises(tp.DataError, match="looks like the mask of test/dent"):
+        imported(files, split="test")

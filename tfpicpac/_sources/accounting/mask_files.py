@@ -26,9 +26,14 @@ def find_mask(export: Export, taken: Taken) -> tuple[str, str] | None:
     probes = [path.removeprefix(base) for path in taken.images[:: -(-len(taken.images) // _PROBES)]]
     stems = tuple(map(stem_of, probes))
     alike = [name for name in export.images if name.rpartition("/")[2].startswith(stems)]
+    photo_folders = {basename(folder) for folder in set(map(dirname, alike)) if not roles.is_mask_folder(folder)}
+    class_of = {name: basename(dirname(name)) for name in alike if roles.is_mask_folder(dirname(name))}
     pairs = []
     for probe in probes:
-        found = (_as_pair(base, probe, other, taken) for other in _namesakes(probe, alike))
+        # truth/dog/1.png goes with photos/dog/1.png, and not with photos/cat/1.png.
+        others = photo_folders - {basename(dirname(probe))}
+        own = [name for name in alike if class_of.get(name) not in others]
+        found = (_as_pair(base, probe, other, taken) for other in _namesakes(probe, own))
         pairs += [pair] if (pair := next(filter(None, found), None)) else []
     return pairs[0] if 2 * len(pairs) >= len(probes) else None
 

@@ -2,6 +2,7 @@
 
 import os
 
+from tfpicpac._base.terminal import some
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.reading import mask_sets
@@ -14,6 +15,7 @@ from tfpicpac._sources.siblings import find_siblings
 
 def read(request: Request) -> Collection:
     collection, paths = read_pairs(request, "mask", request.masks, mask_sets.find_masks)
+    _keep_folders(collection)
     export = request.export
     names = None if request.classes else find_name_file(export.others(".txt", ".names"))
     known = (read_value_names(export.path(names), export.text_encoding) or None) if names else None
@@ -22,6 +24,16 @@ def read(request: Request) -> Collection:
     paths = sorted([*paths, *_masks_of_siblings(request)])
     add_coding(collection, request, paths, request.classes or known, classes=request.classes, may_be_shades=not is_ours)
     return collection
+
+
+def _keep_folders(collection: Collection) -> None:
+    """Folders that each hold images beside their masks stand for something, such as classes or patients."""
+    samples = list(collection.samples)
+    folders = [os.path.basename(os.path.dirname(sample.path)) for sample in samples]
+    if len(set(folders)) > 1 and all(os.path.dirname(s.mask or "") == os.path.dirname(s.path) for s in samples):
+        for sample, folder in zip(samples, folders, strict=True):
+            sample.columns = {"folder": folder}
+        collection.notes.append(f"The column 'folder' has each image's folder: {some(sorted(set(folders)))}.")
 
 
 def _masks_of_siblings(request: Request) -> list[str]:

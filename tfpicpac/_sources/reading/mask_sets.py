@@ -21,6 +21,7 @@ _MASKS = re.compile(r"masks?|labels?|annotations?|gt|ground[-_ ]?truths?|segment
 # A set of masks that is for looking at, or is no map of classes.
 _SECONDARY = re.compile(r"colou?r|rgb|vis|preview|instance|edge|boundar|contour", re.IGNORECASE)
 _ENDING = re.compile(r"[-_. ]+[^-_. ]*[^\W\d_][^-_. ]*$")  # a last word, such as "_anno" or "_1stHO"
+_NUMBERED = re.compile(r"(.*[^\W\d_])[-_ ]?\d\d?")
 _MAX_SETS = 8
 _WINDOW, _PROBES = 200, 5  # names that are looked at, and pairs that are opened
 
@@ -58,6 +59,12 @@ def separate_masks(export: Export) -> roles.Pairs:
 def find_masks(export: Export) -> Paired:
     """Raises DataError if the images have several sets of masks, any of which could be meant."""
     pairs = separate_masks(export)
+    if further := further_masks(pairs):
+        raise DataError(
+            f"some images in {export.source} have further masks, such as {further[0]!r}, which may show more objects "
+            "or the same ones again; merge each image's masks into one, or take only the first with "
+            f"masks={os.path.join(export.root, _pattern(pairs.partners))!r} (--masks)"
+        )
     by_kind = _by_kind(pairs.partners)
     if not 1 < len(by_kind) <= _MAX_SETS:
         return Paired(pairs, pairs.match() if pairs.partners else [])
@@ -81,6 +88,13 @@ def find_masks(export: Export) -> Paired:
         [match for kind in kept for match in matches[kind]],
         [name for kind in rivals if kind not in primary for name in by_kind[kind]],
     )
+
+
+def further_masks(pairs: roles.Pairs) -> list[str]:
+    """Returns those of the images that are named as a mask is, with a number after it, as a_mask_1.png is."""
+    masks = {splitext(name)[0] for name in pairs.partners if _ending(name)}
+    numbered = ((name, _NUMBERED.fullmatch(splitext(name)[0])) for name in pairs.images)
+    return [name for name, match in numbered if match and match[1] in masks]
 
 
 def _overlap(first: set[str], second: set[str]) -> bool:

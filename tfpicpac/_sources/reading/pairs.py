@@ -14,7 +14,7 @@ from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import NAME_ROOT
 from tfpicpac._sources.reading import legends, sidecars
 from tfpicpac._sources.reading.mask_coding import coding_for, infer_coding
-from tfpicpac._sources.reading.mask_sets import Paired, separate_masks
+from tfpicpac._sources.reading.mask_sets import Paired, further_masks, separate_masks
 from tfpicpac._sources.reading.model import Collection, Request, Sample
 from tfpicpac._sources.reading.sidecars import Item
 from tfpicpac._sources.resolving import expand
@@ -90,7 +90,9 @@ def _pair_given(export: Export, folder: str, partners: list[str]) -> Paired:
     """The source may hold other masks too, which are no images unless the partners pair only with those."""
     taken = {os.path.join(folder, name) for name in partners}
     images = [name for name in export.images if os.path.join(export.root, name) not in taken]
-    photos = [name for name in separate_masks(export).images if os.path.join(export.root, name) not in taken]
+    separated = separate_masks(export)
+    taken.update(os.path.join(export.root, name) for name in further_masks(separated))
+    photos = [name for name in separated.images if os.path.join(export.root, name) not in taken]
     choices = [roles.Pairs(names, partners) for names in ([photos, images] if photos != images else [images])]
     attempts = [Paired(pairs, pairs.match()) for pairs in choices]
     return max(attempts, key=lambda attempt: sum(match.image is not None for match in attempt.matches))
