@@ -1,5 +1,7 @@
 """NMS, targets and tiles as graph ops, and the Keras layer over them."""
 
+import json
+
 import cv2
 import keras
 import numpy as np
@@ -9,6 +11,7 @@ from pages import blocks
 
 import tfpicpac as tp
 from tfpicpac import targets
+from tfpicpac._base import custom_ops
 
 ANCHORS = targets.Anchors((48, 64), strides=(8, 16), sizes=(12, 24), offset_units=(0.1, 0.1, 0.2, 0.2))
 
@@ -63,6 +66,14 @@ def test_every_op_runs_eagerly_in_a_function_and_from_a_saved_model(tmp_path, mo
         for run in (every_op, module.run, loaded.run):
             found = run(*map(tf.constant, arrays))
             np.testing.assert_equal(tf.nest.map_structure(lambda tensor: tensor.numpy(), found), wanted)
+
+
+def test_the_merging_op_of_older_saved_models_still_runs():
+    spec = {"version": 1, "box_format": {"form": "corners"}, "iou_threshold": 0.5, "margin": 4}
+    halves, places = [[[5.0, 2, 10, 8]], [[0, 2, 4, 8]]], ([[0, 0], [0, 10]], [10, 20], [10, 10])
+    merge = custom_ops.library().tfpicpac_merge_detections
+    boxes, _, _ = merge(halves, [[1.0], [1]], [[0], [0]], *places, spec=json.dumps(spec))
+    assert boxes.numpy().tolist() == [[5, 2, 14, 8]]
 
 
 def test_graph_errors_give_both_shapes():

@@ -164,6 +164,15 @@ def test_stock_ops_agree_on_any_chain_even_for_noise(seed):
     assert errors.max() < 3
 
 
+@pytest.mark.parametrize("options", [{"bits": 1}, {"bits": 4}, {"bits": 2, "transparency": 1}])
+def test_stock_ops_read_pngs_of_under_8_bits(options):
+    picture = Image.fromarray(noise(12, 14, 1)[..., 0] % 2, "P")
+    picture.putpalette([9, 0, 0, 250, 200, 150])
+    picture.save(file := io.BytesIO(), "PNG", **options)
+    files = [file.getvalue(), encode(np.asarray(picture) > 0)]
+    np.testing.assert_array_equal(tp.Preprocess(stock_ops=True)(files), tp.Preprocess()(files))
+
+
 @pytest.mark.parametrize("local_palette", [False, True])
 @pytest.mark.parametrize("options", [{}, {"transparency": 1}, {"transparency": 2, "comment": b"!\xf9\x04" * 200}])
 def test_stock_ops_lay_a_gif_on_white(options, local_palette):

@@ -133,11 +133,11 @@ class Merger:
         return merged | {key: _pick(value, indices) for key, value in rows.items() if key not in _TYPES | _OPTIONAL}
 
 
-def _further_numbers(key: str, value: Any, labels: Array) -> Array:
+def _further_numbers(key: str, value: Any, labels: Any) -> Array:
     """One number for each box can be carried along unchanged. More might be coordinates, which would have to move."""
     if not any_tensor(value):
         value = np.asarray(value)
-    if not (labels.shape.is_compatible_with(value.shape) if any_tensor(labels) else labels.shape == value.shape):  # type: ignore[attr-defined]
+    if not (labels.shape.is_compatible_with(value.shape) if any_tensor(labels) else labels.shape == value.shape):
         raise ValueError(
             f"the detections' {key!r} has the shape {tuple(value.shape)}, and it is not known how that moves from a "
             'window to the image; name it "keypoints" or "masks" if it holds those, or else leave it out'

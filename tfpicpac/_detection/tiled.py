@@ -135,11 +135,11 @@ class _Collector:
     def __init__(self, merger: Merger, size: TensorLike, window: tuple[int, int]) -> None:
         self._merger, self._sizes = merger, (size, window)
 
-    def add(self, found: list[Rows] | None, outputs: Nest, positions: Array) -> list[Rows]:
+    def add(self, found: Nest, outputs: Nest, positions: Array) -> list[Rows]:
         batches = [*(found or []), self._merger.read(outputs, positions, *self._sizes)]
         return [_concatenate(batches)] if any_tensor(positions) else batches
 
-    def finish(self, found: list[Rows], positions: Array) -> dict[str, Array]:
+    def finish(self, found: Nest, positions: Array) -> dict[str, Array]:
         return self._merger.merge(_concatenate(found), positions, *self._sizes)
 
 

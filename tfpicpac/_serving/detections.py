@@ -169,7 +169,7 @@ class DecodeDetections(keras.layers.Layer):
             groups = labels if self._per_class else tf.zeros_like(labels)
             return tf.ensure_shape(_stock_nms(corners, places, groups, threshold, most), [places.shape[0], most])
         options = {"labels": labels, "per_class": self._per_class, "max_detections": most}
-        return batched_nms(corners, places, iou_threshold=threshold, score_threshold=0.0, **options)["confidence"]  # type: ignore[arg-type]
+        return batched_nms(corners, places, iou_threshold=threshold, score_threshold=0.0, **options)["confidence"]
 
 
 @tf.function(autograph=False, reduce_retracing=True)

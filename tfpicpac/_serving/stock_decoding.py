@@ -70,7 +70,10 @@ def _decode(file: _File, *, obey_opacity: bool) -> tuple[tf.Tensor, tf.Tensor]:
 
     cases = [(file.has(0, b"\xff\xd8"), jpeg)]
     if obey_opacity:
+        # To an opaque PNG of under 8 bits, TensorFlow adds an opacity of 1, 3 or 15 and not of 255.
+        shallow_png = png & (file.byte(24) < 8) & (file.find(b"tRNS") > file.find(b"IDAT"))
         cases += [
+            (shallow_png, lambda: any_format(3)),
             (deep_png, lambda: _lay_on_white(any_format(4, tf.uint16), 65535)),
             (png, lambda: _lay_on_white(any_format(4), 255)),
             (file.has(0, b"BM"), lambda: _bmp_colours(file, any_format(0))),
