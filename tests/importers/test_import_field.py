@@ -132,3 +132,16 @@ def test_an_empty_label_file_does_not_pass_for_no_labels(imported, name, text):
 
 def test_an_empty_file_beside_class_folders_is_passed_over(imported):
     assert len(imported({"cat/a.png": BLANK, "dog/b.png": BLANK, "l.json": ""}).records) == 2
+
+
+@pytest.mark.parametrize("layout", ["train/{}", "{}/train"])
+def test_a_copy_of_a_set_inside_it_does_not_confuse_its_labels(imported, layout):
+    def copy(folder, id):
+        return {
+            f"{folder}data.yaml": f"train: {layout.format('images')}\nnames: [ant, bee]\n",
+            f"{folder}{layout.format('images')}/a.png": BLANK,
+            f"{folder}{layout.format('labels')}/a.txt": f"{id} 0.5 0.5 0.5 0.5\n",
+        }
+
+    result = imported(copy("", 0) | copy("download-1/", 1))
+    assert result.boxes == {f"{layout.format('images')}/a.png": [("ant", 10, 5, 30, 15)]}

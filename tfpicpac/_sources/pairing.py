@@ -129,6 +129,10 @@ def _choose(images: list[str], name: str) -> Match:
     ):
         if len(images) > 1:
             images = list(filter(fits, images)) or images
+    # A set may hold a copy of itself. The copy's own labels are more like it, and never come to this tie.
+    outer = min(images, key=len, default="")
+    if "/" in outer and all(image == outer or image.endswith(f"/{outer}") for image in images):
+        return Match(outer)
     if len(images) > 1:
         return Match(None, f"its image could be any of {some(sorted(images), 3)}; {NAME_ROOT}")
     return Match(images[0]) if images else MISSING

@@ -19,6 +19,7 @@ from tfpicpac._sources.split_lists import choose_lists, find_lists, read_lists
 from tfpicpac._sources.splits import ALL, first_split, places_in_split
 
 NO_LABELS = "it has no label file"
+_IN_DOUBT = "it is unclear whether {} is its label file; move or rename the other files of that name"
 
 
 @dataclass
@@ -80,7 +81,7 @@ def add_images(export: Export, items: list[Item], stated: Mapping[str, str], *, 
     if export.file:
         return items
     # An image that a label file may be about must not pass for one that has none.
-    doubts = {_stem(item): f"it is unclear whether {item.file} is its label file" for item in unclear if not item.image}
+    doubts = {_stem(item): _IN_DOUBT.format(item.file) for item in unclear if not item.image}
     folders = {dirname(image) for image in taken if image}
     others = (image for image in export.images if image not in taken and is_photo(image))
     others = (image for image in others if export.is_whole or dirname(image) in folders)
