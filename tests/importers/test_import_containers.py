@@ -126,9 +126,16 @@ def test_the_names_of_shards_tell_their_split(names, split, count):
     assert len(load(dict.fromkeys(names, ONE), split=split)) == count
 
 
-def test_versions_of_a_set_are_not_joined():
+@pytest.mark.parametrize("names", [("192/train/a.tfrec", "224/train/a.tfrec"), ("a-0-of-1", "a-0-of-2", "a-1-of-2")])
+def test_versions_of_a_set_are_not_joined(names):
     with pytest.raises(ValueError, match="may be versions of one set"):
-        load({"192/train/a.tfrec": ONE, "224/train/a.tfrec": ONE})
+        load(dict.fromkeys(names, ONE))
+
+
+def test_shards_whose_ids_mean_different_classes_are_not_joined():
+    write(Path(), {"a/1.tfrec": ONE, "a/label.labels.txt": "dog", "b/1.tfrec": ONE, "b/label.labels.txt": "cat"})
+    with pytest.raises(tp.DataError, match="declare different classes"):
+        load("*/1.tfrec")
 
 
 @pytest.mark.parametrize(

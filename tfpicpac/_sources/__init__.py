@@ -11,6 +11,7 @@ from tfpicpac._records.store import RecordStore
 from tfpicpac._sources.accounting import account_for_dataset
 from tfpicpac._sources.accounting.advice import use_pattern
 from tfpicpac._sources.exports import Export
+from tfpicpac._sources.files import is_database
 from tfpicpac._sources.formats import all_formats, detect
 from tfpicpac._sources.formats._box_columns import find_box_columns
 from tfpicpac._sources.labelled_folders.finding import find_tables
@@ -48,6 +49,8 @@ def resolve_source(
     if (path := existing_path(source)) is None:
         return _resolve_unless_containers(source, options)
     export = Export(path, text_encoding, root)
+    if export.file and not is_database(path):  # before so large a file is read as a table
+        _refuse_containers(path, [path], text_encoding)
     if tables := find_tables(export):
         _refuse_export(export)
         listing = list_folder(export, tables, options)

@@ -9,7 +9,7 @@ from typing import Any
 
 from tfpicpac._base.csv_files import fold
 from tfpicpac._base.errors import DataError, import_extra, located
-from tfpicpac._sources.formats._containers.model import Blob, Container, Declared, Row, flatten
+from tfpicpac._sources.formats._containers.model import Blob, Container, Declared, Row, flatten, merged
 from tfpicpac._sources.formats._containers.reading import format_of
 from tfpicpac._sources.reading.classes import distinct
 from tfpicpac._sources.reading.model import Request
@@ -131,11 +131,7 @@ class _Finder:
 
 
 def _declare(files: Sequence[str], request: Request) -> Declared:
-    first, *others = map(_declared_classes, files)
-    for path, classes in zip(files[1:], others, strict=True):
-        if classes != first:
-            raise DataError(f"{path} and {files[0]} declare different classes; import each to a database of its own")
-    return Declared(first)
+    return merged({path: Declared(_declared_classes(path)) for path in files})
 
 
 def _declared_classes(path: str) -> dict[str, dict[int, str]]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tfpicpac._base.csv_files import fold
+from tfpicpac._base.errors import DataError
 from tfpicpac._sources.reading.model import Request
 
 Row = dict[
@@ -34,6 +35,17 @@ class Declared:
 
     def classes_of(self, column: str) -> dict[int, str]:
         return self.classes.get(fold(column), {})
+
+
+def merged(by_file: dict[str, Declared]) -> Declared:
+    """Raises unless an id means the same class in all the files."""
+    (first_file, first), *others = by_file.items()
+    for file, other in others:
+        if (other.classes, other.box_formats) != (first.classes, first.box_formats):
+            raise DataError(f"{first_file} and {file} declare different classes or boxes; import each by itself")
+        first.lengths |= other.lengths
+        first.inputs += other.inputs
+    return first
 
 
 @dataclass(frozen=True)

@@ -37,10 +37,10 @@ def choose_files(container: Container, request: Request) -> tuple[str, list[str]
     split = choose_split(splits.keys() - {""}, request.split, source)
     split = next(iter(splits)) if split is None else split
     files = splits[split]
-    if is_folder and len(folders := sorted(set(map(dirname, files)))) > 1:
+    if is_folder and len(sets := sorted({os.path.relpath(_pattern_of(path), source) for path in files})) > 1:
         raise ValueError(
-            f"{source} has shards in {some(folders, 3)}, which may be versions of one set; give one of these "
-            "folders, or a pattern to join them"
+            f"{source} has the shards {some(sets, 3)}, which may be versions of one set; give the pattern of one, or a "
+            "pattern that joins them"
         )
     for path in files:
         if not os.path.isfile(path):
@@ -60,6 +60,12 @@ def whole_splits(container: Container, files: Sequence[str]) -> list[list[str]]:
             found += [os.path.join(place, name) for name in names if _series(name) == series]
     splits = _by_split(sorted({*filter(os.path.isfile, found), *files}), folder)
     return [splits[name] for name in sorted(splits, key=lambda name: ((*ORDER, "").index(split_kind(name)), name))]
+
+
+def _pattern_of(path: str) -> str:
+    """Returns one for all the shards of the file's numbered set, or else for those in its folder."""
+    match = _COUNTED.fullmatch(basename(path))
+    return os.path.join(dirname(path), f"{match['stem']}*{match['count']}*" if match else "*")
 
 
 def _series(path: str) -> str:

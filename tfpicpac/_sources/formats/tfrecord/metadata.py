@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname
 from typing import Any
@@ -11,7 +12,7 @@ from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.terminal import some
 from tfpicpac._sources import documents
 from tfpicpac._sources.documents import as_dict
-from tfpicpac._sources.formats._containers.model import Declared
+from tfpicpac._sources.formats._containers.model import Declared, merged
 from tfpicpac._sources.formats._containers.shards import TFDS_SHARD
 from tfpicpac._sources.formats.tfrecord.label_maps import read_label_map
 from tfpicpac._sources.reading.classes import distinct
@@ -26,6 +27,17 @@ _MAX_BYTES = 2**26
 
 
 def declare(files: Sequence[str], request: Request) -> Declared:
+    groups = defaultdict(list)  # of the files that share their metadata
+    for path in files:
+        groups[own if os.path.exists(own := _own_label_map(path)) else dirname(path)].append(path)
+    return merged({group[0]: _declare_group(group, request) for group in groups.values()})
+
+
+def _own_label_map(file: str) -> str:
+    return f"{os.path.splitext(file)[0]}_label_map.pbtxt"
+
+
+def _declare_group(files: Sequence[str], request: Request) -> Declared:
     folder, encoding = dirname(files[0]), request.text_encoding
     declared = Declared(box_formats={"objects/bbox": _TFDS_BOXES})  # old versions of TFDS do not state it
     for name in _list(folder):
@@ -81,7 +93,7 @@ def _add_label_map(declared: Declared, file: str, encoding: str) -> None:
     folder = dirname(file)
     for place in [folder, dirname(folder)] if split_kind(basename(folder)) else [folder]:
         paths = [os.path.join(place, name) for name in _list(place) if name.lower().endswith(".pbtxt")]
-        own = f"{os.path.splitext(file)[0]}_label_map.pbtxt"
+        own = _own_label_map(file)
         maps = {path: read_label_map(path, encoding) for path in ([own] if own in paths else paths)}
         if maps := {path: found for path, found in maps.items() if found.names}:
             break
