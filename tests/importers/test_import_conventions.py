@@ -159,18 +159,18 @@ def test_yolo_names_with_a_slip_are_refused(imported, config, message):
         imported({"a.png": BLANK, "a.txt": ROW, "data.yaml": config})
 
 
-def test_labelme_s_shapes_are_painted_in_the_file_s_order(imported):
+def test_a_later_part_of_a_labelme_group_stays_in_front(imported):
     def shape(label, group, x0, y0, x1, y1):
         return label, "polygon", [[x0, y0], [x1, y0], [x1, y1], [x0, y1]], {"group_id": group}
 
     # A body, a bag in front of it, the same person's arm in front of that, and the person's hat in front of all.
-    shapes = [("person", 1, 0, 0, 15, 20), ("bag", None, 10, 2, 38, 18), ("person", 1, 20, 6, 26, 14)]
+    shapes = [("person", 1, 0, 0, 15, 20), ("bag", None, 10, 4, 38, 16), ("person", 1, 20, 6, 26, 14)]
     shapes.append(("hat", 1, 30, 0, 34, 20))
     result = imported({"a.json": labelme(*(shape(*each) for each in shapes)), "a.png": BLANK}, strict=True)
     mask = np.squeeze(next(iter(tp.batches(result.db.path, outputs="segmentation_masks", batch_size=1))))
     names = [result.db.classes[mask[10, x] - 1] for x in (5, 12, 23, 28, 32)]
     assert names == ["person", "bag", "person", "bag", "hat"]
-    assert result.boxes["a.png"][1] == ("bag", 10, 2, 38, 18)
+    assert result.boxes["a.png"][1] == ("bag", 10, 4, 38, 16)
 
 
 def test_keypoints_whose_object_is_lost_do_not_become_objects(imported):
