@@ -96,12 +96,12 @@ class ObjectReader:
             lists[self._layout.box_labels.name] = labels
         _require_equal_lengths(lists)
         drawing = Drawing(place, relative=self._relative)
-        for index, box in enumerate(boxes):
+        for index, (x0, y0, x1, y1) in enumerate(boxes):
             where, label = f"object {index}", default_label if labels is None else labels[index]
             if label is None or label < 0 or label != int(label):
                 drawing.report_loss(where, "it has no class; dropped it")
                 continue
-            box = documents.ordered(*box, functools.partial(drawing.report, where))
+            box = documents.ordered(x0, y0, x1, y1, functools.partial(drawing.report, where))
             drawing.shapes.append(shape := Shape(int(label), box, where=where))
             try:
                 self._add_parts(shape, {part: cell[index] for part, cell in parts.items()}, drawing)
