@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tfpicpac._sources.exports import Export
 
-TO_COCO = "convert the labels to COCO"
+TO_COCO = "convert the labels to COCO, and give that file as the source"
 _TO_TABLE = "save the labels as a CSV with the columns path and label"
 _TO_IMAGES = "save the images as JPEG, PNG or TIFF files"
 _NUMBER = r"-?\d{1,9}(\.\d{1,20})?([eE][-+]?\d{1,3})?"
@@ -70,6 +70,10 @@ CONTAINERS = (
     Foreign("a camera's raw file", r"\.(dng|cr[23]|nef|arw)", advice=_TO_IMAGES),
     Foreign("a video", r"\.(mp4|avi|mov|mkv|webm|mpe?g|wmv)", advice="save its frames as JPEG or PNG files"),
 )
+
+
+def mistaken_for(format: str) -> list[Foreign]:
+    return [foreign for foreign in LABELS if foreign.mistaken_for == format]
 
 
 def identify(export: Export, names: Sequence[str], among: Sequence[Foreign]) -> tuple[Foreign, list[str]] | None:

@@ -1,19 +1,16 @@
 """Reading the rows of a text file: a CSV, JSON Lines, or a list with a path on each line."""
 
-import json
 import os
 import re
-from typing import Any
 
 from tfpicpac._base import csv_files
-from tfpicpac._base.errors import DataError
 from tfpicpac._base.text_files import read_text
 from tfpicpac._sources import roles
 from tfpicpac._sources.files import is_named_as_image
+from tfpicpac._sources.json_lines import JSON_LINES, parse_json_lines
 from tfpicpac._sources.listing import Options
 from tfpicpac._sources.rows import IMAGE_NAMES, LABEL_NAMES, Rows, names_an_image
 
-JSON_LINES = (".jsonl", ".ndjson")
 _TOP_LINES = 10
 
 
@@ -36,24 +33,6 @@ def parse_rows(text: str, path: str, options: Options) -> Rows:
 
 def rows_of_table(table: csv_files.Table, path: str) -> Rows:
     return Rows(table.columns, path, f"{path} line", table.lines, path, table.delimiter)
-
-
-def parse_json_lines(text: str, path: str) -> Rows:
-    """Each line is an object, whose keys are the columns."""
-    entries: dict[int, dict[str, Any]] = {}
-    for number, line in enumerate(text.split("\n"), 1):
-        if (line := line.strip().lstrip("\ufeff")) and not line.startswith(("#", "//", "```")):
-            try:
-                entries[number] = json.loads(line)
-            except (ValueError, RecursionError) as error:
-                raise DataError(f"{path} line {number} is not valid JSON ({error}); write one object a line") from None
-            if not isinstance(entries[number], dict):
-                raise DataError(f'{path} line {number} must be a JSON object, such as {{"file_name": "a.jpg"}}')
-    names = list(dict.fromkeys(name for entry in entries.values() for name in entry))
-    if len(names) * len(entries) > max(len(text), 10**6):
-        raise DataError(f"{path}: its lines have {len(names):,} keys between them; give every line the same keys")
-    columns = {name: [entry.get(name) for entry in entries.values()] for name in names}
-    return Rows(columns, path, f"{path} line", list(entries), path)
 
 
 def _name_columns(table: csv_files.Table) -> dict[str, list[str]]:

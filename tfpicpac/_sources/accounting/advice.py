@@ -10,6 +10,7 @@ from tfpicpac._sources.accounting.label_files import TABLES, Finding
 from tfpicpac._sources.accounting.taken import Taken
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats import all_formats
+from tfpicpac._sources.json_lines import JSON_LINES
 from tfpicpac._sources.listing import Listing, Options
 from tfpicpac._sources.reading.model import Format
 from tfpicpac._sources.resolving import resolve
@@ -24,6 +25,8 @@ def for_labels(
     subject = f"{path} and the files like it look" if len(finding.files) > 1 else f"{path} looks"
     if finding.is_empty:
         return f"{path} is empty, so the images would have no labels; export the labels again. {way_out}"
+    if format and foreign.identify(place, finding.files, foreign.mistaken_for(format.name)):
+        format = None
     if format and place is source and taken.has_labels:
         step = f"To read these ({format.description}) instead, import with format={format.name!r} (--format)"
     elif format and finding.are_sidecars:
@@ -35,7 +38,7 @@ def for_labels(
     elif known := foreign.identify(place, finding.files, (*foreign.LABELS, *foreign.OPAQUE)):
         step = f"It is {known[0].title}, which is not read; {known[0].advice}"
     elif finding.are_sidecars or not (step := _as_table(path, taken, source)):
-        step = f"It is damaged, or in no known format; convert the labels to one of {', '.join(all_formats())}"
+        step = f"It is damaged, or in no known format; replace it with labels in one of {', '.join(all_formats())}"
     return f"{subject} like labels of the images, which would be lost. {step}. {way_out}"
 
 
@@ -59,12 +62,19 @@ def _mask_pattern(image: str, mask: str) -> str:
 
 
 def _as_table(path: str, taken: Taken, source: Export) -> str:
-    """How to read the file as a table with a row for each image, or "" if that does not find them."""
-    for root in (None, os.path.commonpath(taken.folders), source.root) if path.lower().endswith(TABLES) else ():
+    """How to read the file as a table with a row for each image, or "" if that does not find them.
+
+    Only JSON Lines are surely meant as a table, so only their own faults are told.
+    """
+    if not path.lower().endswith((*TABLES, *JSON_LINES)):
+        return ""
+    for root in (None, os.path.commonpath(taken.folders), source.root):
         try:
             table = resolve(path, Options(None, None, None, root, None, source.text_encoding))
         except ValueError as error:
-            return "To read it, give it as the source, with a split (--split)" if "(--split)" in str(error) else ""
+            if "(--split)" in str(error):
+                return "To read it, give it as the source, with a split (--split)"
+            return f"It cannot be read: {error}" if path.lower().endswith(JSON_LINES) else ""
         if isinstance(table, Listing) and any(map(os.path.isfile, table.paths[:100])):
             options = [f"root={root!r} (--root)"] if root else []
             if table.labels is None:

@@ -54,7 +54,7 @@ def _find_containers(export: Export, others: list[str], images: int) -> tuple[fo
 
 def _is_mistaken(format: Format, export: Export, others: list[str]) -> bool:
     """Whether the format recognises the export only by files that are in one which is not read."""
-    found = foreign.identify(export, others, [kind for kind in foreign.LABELS if kind.mistaken_for == format.name])
+    found = foreign.identify(export, others, foreign.mistaken_for(format.name))
     if found is None:
         return False
     folders = set(map(dirname, found[1]))

@@ -9,11 +9,12 @@ from typing import Any
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._sources.formats._box_columns import find_box_columns
+from tfpicpac._sources.json_lines import parse_json_lines
 from tfpicpac._sources.rows import Rows
-from tfpicpac._sources.table_files import end_of_path, listed_lines, parse_json_lines
+from tfpicpac._sources.table_files import end_of_path, listed_lines
 
 _BOXES = re.compile(r"(\s+(-?[\d.]{1,20},){4}\d{1,9})+")
-_OBJECTS = re.compile(r'^\ufeff?[ \t]*\{.*?"objects"\s*:\s*(\{|\[\s*\{)', re.MULTILINE)
+_OBJECTS = re.compile(r'"objects"\s*:\s*(\{|\[\s*\{)')
 _BOX_KEY = re.compile(r'"(bbox|bboxes|boxes|xyxy|xywh|ltwh|center_xywh)"\s*:')
 
 

@@ -17,11 +17,12 @@ from tfpicpac._sources.formats import _box_lines
 from tfpicpac._sources.formats._box_columns import find_box_columns, is_box_table, parse_box_table
 from tfpicpac._sources.formats._box_writing import HOLDS, write
 from tfpicpac._sources.formats._centres import are_centres, are_corners, centred, cornered
+from tfpicpac._sources.json_lines import JSON_LINES
 from tfpicpac._sources.reading.classes import Vocabulary, find_name_file
 from tfpicpac._sources.reading.model import Drawing, Format, Request, are_fractions
 from tfpicpac._sources.reading.regions import RegionReader, RegionTable, Unclear
 from tfpicpac._sources.rows import Rows
-from tfpicpac._sources.table_files import JSON_LINES, rows_of_table
+from tfpicpac._sources.table_files import rows_of_table
 
 _NAME_THEM = "name four columns xmin, ymin, xmax, ymax or x, y, w, h, or name one that holds them all xyxy or xywh"
 

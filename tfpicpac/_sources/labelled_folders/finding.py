@@ -9,11 +9,12 @@ from posixpath import basename, dirname, splitext
 from tfpicpac._sources.by_products import is_document
 from tfpicpac._sources.exports import LABEL_FOLDER, Export
 from tfpicpac._sources.files import is_clutter
+from tfpicpac._sources.json_lines import JSON_LINES, first_lines
 from tfpicpac._sources.listing import Options
 from tfpicpac._sources.pairing import folded, stem_of
 from tfpicpac._sources.rows import Rows, find_image_column, names_an_image
 from tfpicpac._sources.splits import split_kind
-from tfpicpac._sources.table_files import JSON_LINES, parse_rows
+from tfpicpac._sources.table_files import parse_rows
 
 METADATA = ("metadata.csv", "metadata.jsonl")  # Hugging Face's, which may lie in any folder
 _SUFFIXES = (".csv", ".tsv", ".txt", *JSON_LINES)
@@ -100,7 +101,7 @@ def _top(export: Export, file: str) -> Rows | None:
     text = export.peek(file)
     if '"imported_as":' in text:  # what `tp.tools.export` writes only repeats the folders
         return None
-    lines = text.split("\n", 200)[:200]
+    lines = first_lines(text, 200) if file.lower().endswith(JSON_LINES) else text.split("\n", 200)[:200]
     options = Options(None, None, None, None, None, export.text_encoding)
     for end in (len(lines), 20, 5, 2, 1):  # the cut may fall inside a cell
         with suppress(ValueError):
