@@ -82,6 +82,9 @@ def test_binary_masks_become_0_and_1(imported):
     [
         ("labelmap.txt", "# label:color_rgb:parts:actions\nsky:0,0,0::\ncar:250,50,83::\nbig dog:61,61,245::", PAINTED),
         ("labelmap.txt", "sky:0,0,0::\ncar:250,50,83::\nbig dog:61,61,245::", MASK),
+        ("labelmap.txt", "sky:0,0,0::\ncar:250,50,83:\nbig dog:61,61,245", PAINTED),
+        ("labelmap.txt", "sep=;\nsky:0;0;0::\ncar:250;50;83::\nbig dog:61;61;245::", PAINTED),
+        ("labelmap.txt", '"sky:0","0","0::"\n"car:250","50","83::"\n"big dog:61","61","245::"', PAINTED),
         ("class_dict.csv", "\ufeffName;R;G;B;note\r\nsky;0;0;0;x\r\ncar;250;50;83.0;y\r\nbig dog;61;61;245;z", PAINTED),
         ("label_colors.txt", "0 0 0\tsky\n250 50 83\t\tcar\n61 61 245\tbig dog\n", PAINTED),
         ("label_colors.txt", "0 0 0\tsky\tseen\n250 50 83\tcar\tseen\n61 61 245\tbig dog\n", PAINTED),
@@ -90,7 +93,7 @@ def test_binary_masks_become_0_and_1(imported):
         ("_classes.csv", "Pixel Value, Class\n0, sky\n100, car\n200, big dog", picture(100 * INDICES)),
         ("class_names.txt", "sky\ncar\nbig dog", MASK),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_a_legend_names_the_classes(imported, file, text, mask):
     result = imported(pair(mask, **{file: text}), strict=True)

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 from tfpicpac._base import csv_files
 from tfpicpac._base.errors import DataError, located
+from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._sources.documents import MAX_CONFIG_BYTES, brief, class_name, read_text
 
 Value = int | tuple[int, int, int]
 _FILES = ("labelmap.txt", "_classes.csv", "class_dict.csv", "label_colors.txt", "class_dict_seg.csv")
 _WHOLE = r"\d{1,5}(?:\.0+)?"
 _COLOUR = rf"#[0-9a-fA-F]{{6}}|[(\[]?{_WHOLE}(?:[\s,]+{_WHOLE}){{2}}[)\]]?"
-_CVAT_LINE = re.compile(r"(?P<name>[^:]+):(?P<value>[^:]*):[^:]*:[^:]*")
+_CVAT_LINE = re.compile(r"(?P<name>[^:]+):(?P<value>[^:]*)(:[^:]*){0,2}")  # one added by hand may lack its end
 # Each with a colour before each with a number, which would take two of a colour's three for part of the name.
 _FORMS = [
     re.compile(form)
@@ -40,6 +41,15 @@ def find_legend(files: Iterable[str]) -> str | None:
     return min((name for name in files if basename(name).lower() in _FILES), key=len, default=None)
 
 
+def given_legend(mask_values: object, text_encoding: str) -> Legend:
+    """From the caller's dict or file."""
+    if isinstance(mask_values, Mapping):
+        return as_legend(mask_values)
+    if is_path(mask_values):
+        return read_legend(absolute(mask_values), text_encoding)
+    raise ValueError(f"mask_values must be a dict or a file, but is {mask_values!r:.80}")
+
+
 def read_legend(path: str, text_encoding: str) -> Legend:
     """A name and a value or colour on each line, in either order, or in columns under a header; or names alone."""
     legend = Legend([], [])
@@ -52,18 +62,18 @@ def read_legend(path: str, text_encoding: str) -> Legend:
                 legend.values.append(value)
                 legend.names.append(int(name) if re.fullmatch(r"[0-9]{1,4}", name) else class_name(name))
         if not legend.values:
-            raise DataError(f"it has no line with {_EXPECTED}")
+            raise DataError(f"it lists no classes; each line needs {_EXPECTED}")
     return legend
 
 
 def _entries(text: str) -> list[tuple[int, str, str | None]]:
     """Each line's number, name and value. A line without a value has its position for one."""
-    text = re.sub(r"(?m)^[ \t]*(#(?![0-9a-fA-F]{6}\b)|```).*", "", text)
+    text = re.sub(r"(?m)^[ \t]*(#(?![0-9a-fA-F]{6}\b)|```|sep=.$).*", "", text)
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;"')]
     if len(lines) > _MAX_LINES or any(len(line) > _MAX_LINE for _, line in lines):
         raise DataError(f"it is over the limit of {_MAX_LINES:,} lines of {_MAX_LINE} characters")
-    if any(_CVAT_LINE.fullmatch(line) for _, line in lines):
-        return _match_all(_CVAT_LINE, lines)
+    if any(line.count(":") == 3 and _CVAT_LINE.fullmatch(line) for _, line in lines):
+        return _match_all(_CVAT_LINE, [(number, _as_one_cell(line)) for number, line in lines])
     table = csv_files.parse_table(text, "", _NAME_COLUMNS, lambda cells: bool(re.search(r"\b\d", " ".join(cells))))
     columns = {csv_files.fold(name): cells for name, cells in table.columns.items()}
     names = next((columns[name] for name in _NAME_COLUMNS if name in columns), None)
@@ -79,6 +89,11 @@ def _entries(text: str) -> list[tuple[int, str, str | None]]:
         (form for form in _FORMS if 2 * sum(bool(form.fullmatch(line)) for _, line in lines) > len(lines)), None
     )
     return _match_all(form or _FORMS[0], lines)
+
+
+def _as_one_cell(line: str) -> str:
+    """A spreadsheet takes the numbers of CVAT's colour for cells, and may quote them or part them by semicolons."""
+    return re.sub(r'(?<=\d)"?[,;]"?(?=\d)', ",", line.strip('"'))
 
 
 def _plainly(cell: str) -> str:

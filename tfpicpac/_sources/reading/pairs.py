@@ -1,7 +1,7 @@
 """Images that each have a second image: a mask, or a target."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from posixpath import dirname
 
 from tfpicpac._base.errors import DataError
@@ -13,7 +13,7 @@ from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import NAME_ROOT
 from tfpicpac._sources.reading import legends, sidecars
-from tfpicpac._sources.reading.mask_coding import coding_for, infer_coding
+from tfpicpac._sources.reading.mask_coding import MaskCoding, coding_for, infer_coding
 from tfpicpac._sources.reading.mask_sets import Paired, further_masks, separate_masks
 from tfpicpac._sources.reading.model import Collection, Request, Sample
 from tfpicpac._sources.reading.sidecars import Item
@@ -32,19 +32,19 @@ def add_coding(
 ) -> None:
     """`paths` are all the masks. `classes` orders a legend's names, and `names` are for masks without a legend."""
     given, export = request.mask_values, request.export
-    if isinstance(given, Mapping):
-        coding = coding_for(legends.as_legend(given), classes, request.max_pixels)
-    elif is_path(given):
-        collection.inputs.append(absolute(given))
-        coding = coding_for(legends.read_legend(absolute(given), export.text_encoding), classes, request.max_pixels)
-    elif given is not None:
-        raise ValueError(f"mask_values must be a dict or a file, but is {given!r:.80}")
+    if given is not None:
+        coding = coding_for(legends.given_legend(given, export.text_encoding), classes, request.max_pixels)
+        collection.inputs += [absolute(given)] if is_path(given) else []
     else:
         file = legends.find_legend(export.others(".txt", ".csv"))
         legend = legends.read_legend(export.path(file), export.text_encoding) if file else None
         coding = infer_coding(paths, legend, classes if legend else names, may_be_shades, request.max_pixels)
         collection.inputs += [export.path(file)] if file else []
         collection.notes += [f"The masks' classes are from {file}."] if file else []
+    set_coding(collection, coding)
+
+
+def set_coding(collection: Collection, coding: MaskCoding) -> None:
     collection.mask_coding = coding
     collection.notes += coding.notes
     if coding.names:

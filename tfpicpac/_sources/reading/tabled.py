@@ -1,9 +1,7 @@
 """What import and a dataset both make of a table's masks and objects, so that the two agree."""
 
 import copy
-from collections.abc import Mapping
 
-from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._records.metadata import Schema
 from tfpicpac._sources.columnar.images import as_file, size_of
 from tfpicpac._sources.columnar.listing import FullListing
@@ -44,12 +42,8 @@ def mask_coding(listing: FullListing, values: object, max_pixels: int) -> MaskCo
     if listing.masks is None:
         return None
     values, classes = listing.mask_values if values is None else values, listing.mask_classes
-    if isinstance(values, Mapping):
-        return coding_for(legends.as_legend(values), classes, max_pixels)
-    if is_path(values):
-        return coding_for(legends.read_legend(absolute(values), listing.text_encoding), classes, max_pixels)
     if values is not None:
-        raise ValueError(f"mask_values must be a dict or a file, but is {values!r:.80}")
+        return coding_for(legends.given_legend(values, listing.text_encoding), classes, max_pixels)
     if listing.masks_are_arrays:
         return MaskCoding(max_pixels, names=classes)
     files = [as_file(mask, f"the mask of {listing.row(index)}") for index, mask in enumerate(listing.masks)]

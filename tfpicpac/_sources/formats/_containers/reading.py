@@ -22,7 +22,7 @@ from tfpicpac._sources.formats._containers.survey import Column, Split
 from tfpicpac._sources.losses import FEW
 from tfpicpac._sources.reading.mask_coding import infer_coding
 from tfpicpac._sources.reading.model import COPY_INSTEAD, Collection, Format, Request, Sample
-from tfpicpac._sources.reading.pairs import add_coding
+from tfpicpac._sources.reading.pairs import add_coding, set_coding
 from tfpicpac._sources.splits import split_kind
 from tfpicpac._sources.tables import MULTI_HOT, OPTIONS
 
@@ -95,11 +95,8 @@ def _add_mask_coding(collection: Collection, layout: Layout, masks: list[str], r
     classes = None if layout.label or layout.box_labels else request.classes
     if request.mask_values is not None:
         add_coding(collection, request, masks, classes, classes=classes)
-        return
-    coding = collection.mask_coding = infer_coding(masks, None, classes, not layout.is_ours, request.max_pixels)
-    collection.notes += coding.notes
-    if coding.names:
-        collection.schema.other["mask_classes"] = coding.names
+    else:
+        set_coding(collection, infer_coding(masks, None, classes, not layout.is_ours, request.max_pixels))
 
 
 def _is_withheld(labels: Column) -> bool:
