@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypeGuard
 
 AnyPath = str | bytes | os.PathLike[str] | os.PathLike[bytes]
+_ESCAPED = re.compile("[\udc80-\udcff]+")
 
 
 def is_path(value: object) -> TypeGuard[AnyPath]:
@@ -14,6 +15,11 @@ def is_path(value: object) -> TypeGuard[AnyPath]:
 
 def is_url(value: object) -> TypeGuard[str]:
     return isinstance(value, str) and re.match(r"[A-Za-z0-9]+://", value) is not None
+
+
+def as_utf8(name: str) -> str:
+    """Returns a file's name as label files spell it. Under an ASCII locale, Python leaves its other bytes escaped."""
+    return _ESCAPED.sub(lambda run: os.fsencode(run[0]).decode("utf-8", "surrogateescape"), name)
 
 
 def absolute(path: AnyPath) -> str:

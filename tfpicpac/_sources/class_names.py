@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from tfpicpac._base.errors import DataError
+from tfpicpac._base.paths import as_utf8
 from tfpicpac._base.terminal import some
 
 _JOINT = re.compile(r"(?<=[^\W\d_])[ _-]+(?=[^\W_])|(?<=\d)[ _-]+(?=[^\W\d_])")  # never between digits, as in "1-2"
@@ -19,7 +20,7 @@ _END = re.compile(r"(?<=[^\W\d_]{2})[.,;]$")
 
 def tidy(name: str) -> str:
     """Removes stray spaces, and spells é as one character where macOS has an e and an accent."""
-    return unicodedata.normalize("NFC", " ".join(name.split()) or name)
+    return unicodedata.normalize("NFC", " ".join(as_utf8(name).split()) or name)
 
 
 def _likeness(name: str) -> str:

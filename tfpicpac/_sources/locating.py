@@ -78,4 +78,6 @@ def _guess_start(sample: list[str], file: str | None, root: str | None) -> tuple
 def _as_on_disk(path: str, name: str) -> str:
     """macOS and other systems spell accents differently, and a list may come from either."""
     spellings = [path, *(path.replace(name, unicodedata.normalize(form, name)) for form in ("NFC", "NFD"))]
-    return next(filter(os.path.exists, spellings), path)
+    # Python could not even open a path with an accent under an ASCII locale.
+    as_bytes = [os.fsdecode(spelling.encode("utf-8", "surrogateescape")) for spelling in spellings]
+    return next(filter(os.path.exists, [*spellings, *as_bytes]), as_bytes[0])

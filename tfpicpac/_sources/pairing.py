@@ -13,6 +13,7 @@ from posixpath import basename, dirname
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from tfpicpac._base.paths import as_utf8
 from tfpicpac._base.terminal import some
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.likeness import FolderIndex
@@ -36,7 +37,7 @@ NAME_ROOT = "name their folder with root (--root)"
 
 
 def folded(name: str) -> str:
-    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
+    return name.lower() if name.isascii() else unicodedata.normalize("NFC", as_utf8(name)).casefold()
 
 
 def stem_of(name: str) -> str:
