@@ -77,7 +77,7 @@ void KeepFirstOfEqualChannels(const Pixels& from, int colours, const Pixels& to)
         }
         Fail(ErrorKind::kBadData,
              "a mask must hold one class number a pixel, but this one has a colour at row ", y, ", column ",
-             x, "; import it with a colour map, which turns colours into classes");
+             x, "; import it with mask_values that give each (red, green, blue) its class");
       }
     }
   }

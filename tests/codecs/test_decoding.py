@@ -135,7 +135,7 @@ def test_upright_follows_exif(name, orientation):
 def test_masks_give_indices_and_refuse_colour(name):
     data = encode(name, "P")
     assert np.array_equal(codecs.decode_mask(data), Image.open(io.BytesIO(data)))
-    with pytest.raises(DataError, match="colour map"):
+    with pytest.raises(DataError, match="mask_values"):
         codecs.decode_mask(encode("png"))
 
 

@@ -1,69 +1,22 @@
 """Every next step that import suggests, followed as a user would: with the values that the message gives."""
 
 import ast
-import io
-import json
+import inspect
 import re
-import zipfile
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pytest
+from advice import AB, ALONE, BOX, CAT, FIRST, FORMAT, PATTERN, ROW, SPLIT, Case, Step, follow, inside, zipped
 from exports import BLANK, MASK, PHOTO, coco, picture, voc, write
 
 import tfpicpac as tp
 from tfpicpac._sources import resolve_source
 
-PATHS = ("source", "root", "masks", "targets")
-ROW = "0 0.5 0.5 0.2 0.2\n"
-CAT = ("cat", 2, 2, 9, 9)
-BOX = {"bbox": [1, 1, 8, 8]}
-AB = {"a.png": BLANK, "b.png": BLANK}
 COLOURS = np.repeat(np.uint8([[[200, 0, 9], [0, 90, 9]]]), 20, axis=0).repeat(20, axis=1)
 NOISE = np.random.default_rng(0).integers(0, 256, (40, 40, 3), np.uint8)
-
-
-class Step:
-    """`words` find the step in the message. `gives` is the format and the number of images that it leads to.
-
-    Options that the words spell out are taken from them. Others are the user's to supply, as are mended `files`.
-    """
-
-    def __init__(self, words, gives, files=None, **options):
-        self.words, self.gives, self.files, self.options = words, gives, files or {}, options
-
-    def options_from(self, message):
-        found = re.search(self.words, message)
-        assert found, f"the message lacks this step: {message}"
-        spelled = {name: ast.literal_eval(value) for name, value in re.findall(r"(\w+)=('[^']*'|True)", found[0])}
-        named = {name: ast.literal_eval(v) if v[0] == "[" else v for name, v in found.groupdict().items()}
-        return spelled | named | self.options
-
-
-class Case(NamedTuple):
-    files: dict
-    steps: list[Step]
-    options: dict = {}  # noqa: RUF012
-
-
-def inside(folder, files):
-    return {f"{folder}/{name}": content for name, content in files.items()}
-
-
-def zipped(files):
-    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
-        for name, content in files.items():
-            archive.writestr(name, json.dumps(content) if isinstance(content, dict) else content)
-    return data.getvalue()
-
-
-SPLIT, FORMAT = r"split='[\w/]+'", r"format='\w+'"
-ALONE = r"To take [^.]*format='\w+'"
-PATTERN = r"pattern (such as )?'(?P<source>[^']*)'"
 AS_SOURCE = r"import '(?P<source>[^']*)' as the source(, with \w+='[^']*')?"
 THE_FILE = r"^(?P<source>\S+) looks .* as the source(, with root='[^']*')?"
-FIRST = r"'(?P<source>[^']*)'.*; give one as the source"
 VOC_SET = {"Annotations/a.xml": voc(CAT), "Annotations/b.xml": voc(CAT), **inside("JPEGImages", AB)}
 TWO_COCO = {"one.json": coco([BOX]), "two.json": coco([BOX]), "a.png": BLANK}
 TURNED = {"a.jpg": picture(format="JPEG", orientation=6), "a.xml": voc(CAT)}
@@ -330,26 +283,9 @@ CASES = {
 }
 
 
-def run(folder, options):
-    paths = {name: folder / options[name] for name in PATHS if name in options}
-    return tp.import_data(**{"source": folder} | options | paths, destination=folder.parent / "out.db", overwrite=True)
-
-
-def what_it_says(folder, options):
-    try:
-        return "\n".join(run(folder, options).notes)
-    except ValueError as error:
-        return str(error)
-
-
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_each_step_that_a_message_suggests_works(tmp_path, case):
-    for number, step in enumerate(case.steps):
-        folder = write(tmp_path / str(number) / "set", case.files)
-        changes = step.options_from(what_it_says(folder, case.options))
-        report = run(write(folder, step.files), case.options | changes)
-        assert (report.format, report.imported) == step.gives, step.words
-        assert not report.skipped or "allow_losses" in changes, step.words
+    follow(case, tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -377,13 +313,34 @@ def test_no_pattern_is_suggested_where_none_gives_the_photos(tmp_path, others):
         resolve_source(write(tmp_path / "set", {"a.png": PHOTO} | others))
 
 
-def test_every_flag_that_a_message_names_exists(capsys):
+@pytest.fixture(scope="module")
+def messages():
+    """The sentences in the source of import, with {} for each value that is filled in."""
+    package, found = Path(tp.__file__).parent, []
+    for path in [*(package / "_sources").rglob("*.py"), *(package / "_importers").rglob("*.py")]:
+        nodes = list(ast.walk(ast.parse(path.read_text())))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        for node in nodes:
+            if isinstance(node, ast.JoinedStr | ast.Constant) and node not in docstrings:
+                parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+                found.append("".join(str(part.value) if isinstance(part, ast.Constant) else "{}" for part in parts))
+    return "\n".join(text for text in found if re.search(r"\b[a-z]+ [a-z]+\b", text) and "<" not in text)
+
+
+def test_every_option_that_a_message_names_exists(messages):
+    options = {*inspect.signature(tp.import_data).parameters, *inspect.signature(tp.Table).parameters}
+    named = set(re.findall(r"\b([a-z_]+)=", messages)) | set(re.findall(r"\braise (\w+_\w+)", messages))
+    assert len(named) > 8
+    assert named <= options
+
+
+def test_every_flag_that_a_message_names_exists_and_stands_beside_its_option(messages, capsys):
     from tfpicpac.cli import main
 
     with pytest.raises(SystemExit):
         main(["import", "--help"])
-    package = Path(tp.__file__).parent
-    sources = [path.read_text() for name in ("_sources", "_importers") for path in (package / name).rglob("*.py")]
-    named = set(re.findall(r"\((--[a-z-]+)\)", "".join(sources)))
+    named = set(re.findall(r"--[a-z][a-z-]+(?![\w{])", messages))
     assert len(named) > 8
     assert named <= set(re.findall(r"--[a-z-]+", capsys.readouterr().out))
+    for option, flag in re.findall(r"\b(\w+_\w+|\w+(?==))(?:=\S+)? \(--(?:no-)?([a-z-]+)\)", messages):
+        assert option == flag.replace("-", "_")

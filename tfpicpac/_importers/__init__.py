@@ -120,6 +120,7 @@ def import_data(
             short_side=short_side,
             long_side=long_side,
             encoding=encoding not in (None, "original"),
+            quality=quality,
             baseline_jpeg=baseline_jpeg,
         )
         encoding = "original"

@@ -57,7 +57,7 @@ def _from_pairs(pairs: Sequence[Sequence[Any]]) -> Columns | None:
     if len(image) > 2 and image[:1] == label[:1]:
         raise ValueError(
             f"the source is {len(pairs)} pairs of arrays, as load_data() gives its splits; pass one, such as "
-            "(x_train, y_train), or a list with a tp.Table of each"
+            "(x_train, y_train), or join them with np.concatenate"
         )
     return _name_arrays(tuple(map(list, zip(*pairs, strict=True)))) if is_in_memory(pairs[0][0]) else None
 

@@ -45,7 +45,7 @@ def find_roles(rows: Rows, table: Table, image_column: str | None, label_column:
         found[role] = [name for name in found[role][:1] if _holds_coordinates(name, rows.columns[name])]
     for role, names in found.items():
         if role not in roles and len(names) > 1:
-            raise ValueError(f"the columns {some(names)} could each be the {role}; choose one with tp.Table({role}=)")
+            raise ValueError(f"the columns {some(names)} could each be the {role}; leave out all but one")
         if role not in roles and names:
             roles[role] = names[0]
 

@@ -230,7 +230,8 @@ def _number_colours(paths: Sequence[str], classes: list[str] | None, max_pixels:
             cure = "export them as PNG, since JPEG blurs them" if is_jpeg(read_start(path, 2)) else _NAME_THEM
             raise DataError(
                 f"with {path}, the masks have over {MAX_COLOURS} colours. If they are pictures, import with "
-                f"format='targets'; if they are classes with blurred edges, {cure}"
+                "format='targets', and with targets (--targets) in place of any masks option; if they are classes with "
+                f"blurred edges, {cure}"
             )
     if colours == {0, _WHITE}:
         return replace(_binary_coding(classes, max_pixels), kind="colour", table={0: 0, _WHITE: 1})

@@ -11,7 +11,7 @@ from tfpicpac._base.errors import DataError, located
 from tfpicpac._records.metadata import Schema
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.listing import Skipped
-from tfpicpac._sources.pairing import MISSING, Match, Wanted
+from tfpicpac._sources.pairing import Match, Wanted
 from tfpicpac._sources.reading.model import Collection, Request, Sample
 from tfpicpac._sources.reading.project_labels import label
 from tfpicpac._sources.reading.projects import Page, Project
@@ -117,11 +117,10 @@ def _samples(
         else:
             collection.skipped.append(Skipped(page.place, reason))
     if not by_image:
-        if missing := [skip.name for skip in collection.skipped if skip.reason == MISSING.reason]:
-            raise no_images(export, missing[0])
-        if not collection.skipped:
-            why = next((f": {page.place}: {page.unlabelled}" for page, _ in found), "")
-            raise DataError(f"{export.source} has no labelled images{why}")
+        if collection.skipped:
+            raise no_images(export, collection.skipped)
+        why = next((f": {page.place}: {page.unlabelled}" for page, _ in found), "")
+        raise DataError(f"{export.source} has no labelled images{why}")
     samples = []
     for image, pages in sorted(by_image.items()):
         if page_of_image := _agreed(image, pages, export.source):

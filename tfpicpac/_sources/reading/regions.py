@@ -207,7 +207,7 @@ class RegionReader:
                 first.drawing.shapes += image.drawing.shapes
                 first.drawing.problems += image.drawing.problems
         if not found:
-            raise no_images(export, skipped[0].name) if skipped else DataError(f"{table.rows.source} names no image")
+            raise no_images(export, skipped) if skipped else DataError(f"{table.rows.source} names no image")
         table.settle([(os.path.join(export.root, file), image.drawing) for file, image in found.items()])
         columns = table.other_columns(list(found.values()))
         samples = [

@@ -149,11 +149,15 @@ def collect(export: Export, items: Iterable[Item], schema: Schema) -> Collection
         inputs += [export.path(item.file)] if item.file and os.path.exists(export.path(item.file)) else []
     collection = Collection(samples, len(samples), schema, inputs, skipped)
     if not samples and any(skip.reason == MISSING.reason for skip in skipped):
-        raise no_images(export, next(skip.name for skip in skipped if skip.reason == MISSING.reason))
+        raise no_images(export, skipped)
     return collection
 
 
-def no_images(export: Export, example: str) -> DataError:
+def no_images(export: Export, skipped: list[Skipped]) -> DataError:
+    """The error for labels that were all skipped. `root` helps only where an image is missing."""
+    example = next((skip.name for skip in skipped if skip.reason == MISSING.reason), None)
+    if example is None:
+        return DataError(f"no image could be imported; one of {len(skipped):,} is {': '.join(skipped[0])}")
     return DataError(
         f"none of the labelled images, such as that of {example}, is under {export.root}; "
         "name their folder with root (--root)"

@@ -73,7 +73,7 @@ def read(request: Request) -> Collection:
         else:
             skipped.append(Skipped(f"{file} image {id} ({name})", reason))
     if not samples:
-        raise no_images(export, skipped[0].name)
+        raise no_images(export, skipped)
     if repeated := [image for image, count in Counter(sample.filename for sample in samples).items() if count > 1]:
         notes.append(f"{counted(len(repeated), 'image')} with several ids got a record for each: {some(repeated, 3)}")
     passed_over = unnamed_images(export, matches)

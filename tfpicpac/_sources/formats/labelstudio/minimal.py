@@ -24,7 +24,10 @@ def rows_of_csv(text: str, file: str) -> list[_Row]:
         if not any("." in cells[index] or "/" in cells[index] for cells in columns.values()):
             continue  # a remark, since it has no path
         if broken := [name for name in of_regions if isinstance(row[name], str)]:
-            raise DataError(f"line {line}: {broken[0]} is not valid JSON; a spreadsheet may have cut it. Export JSON")
+            raise DataError(
+                f"line {line}: {broken[0]} is not valid JSON; a spreadsheet may have cut it. "
+                "Export JSON, and give that as the source"
+            )
         rows.append(row)
     return rows
 

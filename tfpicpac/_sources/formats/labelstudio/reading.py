@@ -104,7 +104,7 @@ def _results(annotation: dict[str, Any]) -> list[Result]:
             raise DataError("it has Label Studio's labels for video, which are not read; label the frames as images")
     drawn = (result for result in results if geometry_of(result["value"]))
     if len({as_text(result.get("to_name")) for result in drawn}) > 1:
-        raise DataError("it has regions on several images, which Label Studio's JSON is not read for; use one a task")
+        raise DataError("it has regions on several images, which are not read; give each image a task of its own")
     return results
 
 

@@ -10,6 +10,7 @@ from tfpicpac._records.metadata import Schema
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats.yolo.config import CONFIG_MARK, Config, read_config
 from tfpicpac._sources.formats.yolo.rows import infer_keypoint_shape, parse_rows, read_rows
+from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import MISSING, Wanted, folded, stem_of
 from tfpicpac._sources.reading import sidecars
 from tfpicpac._sources.reading.classes import NAME_FILES, positions_of_ids, relabel
@@ -56,8 +57,8 @@ def read(request: Request) -> Collection:
             names, lambda path: read_config(Export(path, export.text_encoding))[1].names
         )
     relabel([item.drawing for item in items if item.drawing], names, classes)
-    if not any(item.file and item.image for item in items) and (orphans := [i.file for i in items if i.file]):
-        raise sidecars.no_images(export, orphans[0])
+    if not any(item.file and item.image for item in items) and any(item.file for item in items):
+        raise sidecars.no_images(export, [Skipped(item.file, item.fault) for item in items if item.file])
     labelled = {dirname(item.image) for item in items if item.image and item.file}
     backgrounds = []
     for item in items:
