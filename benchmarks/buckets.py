@@ -44,7 +44,7 @@ def write_data(photos: list[bytes], folder: Path) -> None:
     (label := folder / "label").write_text("0")
     (folder / "tars").mkdir()
     for start in range(0, len(photos), 2000):
-        with tarfile.open(folder / "tars" / f"{start:07}.tar", "w") as tar:
+        with tarfile.open(folder / "tars" / f"{start // 2000:05}.tar", "w") as tar:
             for number in range(start, min(start + 2000, len(photos))):
                 tar.add(label, f"{number:07}.cls")
                 tar.add(files / f"{number:07}.jpg", f"{number:07}.jpg")
