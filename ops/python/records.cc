@@ -60,6 +60,16 @@ void RequireRecords(const RecordFile& file, const std::vector<int64_t>& position
   }
 }
 
+// Returns the path, offset and size of each of a record's linked fields, without reading those.
+std::vector<std::tuple<py::bytes, uint64_t, uint32_t>> LinksAt(const File& file, int64_t position) {
+  Arena arena;
+  const Record record = Unlocked([&] { return file.index->ReadStored(position, UINT32_MAX, arena); });
+  std::vector<std::tuple<py::bytes, uint64_t, uint32_t>> links;
+  for (const Link& link : LinksOf(record))
+    links.emplace_back(LinkedPath(file.index->file(), link), link.offset, link.size);
+  return links;
+}
+
 void PrefetchRecords(const File& file, const std::vector<int64_t>& positions) {
   RequireRecords(*file.index, positions);
   for (const int64_t position : positions) file.index->Prefetch(position);
@@ -162,6 +172,7 @@ void BindRecords(py::module_& module) {
       .def("__len__", [](const File& file) { return file.index->size(); })
       .def("damage", [](const File& file) { return file.index->damage(); })
       .def("has_links", [](const File& file) { return file.index->has_links(); })
+      .def("links", LinksAt)
       .def("prefetch", PrefetchRecords, WithoutGil())
       .def("file_size", [](const File& file) { return file.index->file().size(); })
       .def("growing", [](const File& file) { return file.index->growing(); })
@@ -203,6 +214,7 @@ void BindRecords(py::module_& module) {
       .def("checksummed", &Survey::checksummed)
       .def("by_label2", &Survey::by_label2)
       .def("next", &Survey::Next, WithoutGil())
+      .def("prefetch_linked", &Survey::PrefetchLinked, WithoutGil())
       .def("read", Read<Survey, const Finding&>)
       .def("block", [](const Survey& survey, uint16_t kind) { return py::bytes(survey.LastBlock(kind)); });
 

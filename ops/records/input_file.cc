@@ -43,9 +43,9 @@ void ReadFully(int descriptor, uint64_t offset, size_t count, void* to) {
 
 }  // namespace
 
-InputFile::InputFile(std::string path) : path_(std::move(path)) {
+InputFile::InputFile(std::string path, bool fresh_links) : path_(std::move(path)) {
   if (IsUrl(path_)) {
-    remote_ = std::make_shared<RemoteFile>(path_);
+    remote_ = std::make_shared<RemoteFile>(path_, fresh_links);
     identity_.size = remote_->size();
     return;
   }

@@ -13,7 +13,8 @@ namespace tfpicpac {
 class InputFile {
  public:
   // Refuses a directory, pipe or device without waiting on it. Errors here do not name the file.
-  explicit InputFile(std::string path);
+  // `fresh_links` is RemoteFile's.
+  explicit InputFile(std::string path, bool fresh_links = false);
   ~InputFile();
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;

@@ -191,7 +191,8 @@ Record RecordFile::Read(int64_t position, int64_t max_bytes, Arena& arena) const
 
 Record RecordFile::ReadOnTrust(int64_t position, int64_t max_bytes, Arena& arena) const {
   Record record = ReadStored(position, max_bytes, arena);
-  if (has_links_) FollowLinks(file_, max_bytes, arena, record);
+  // The repair of an older release copies linked records under headers that do not say so.
+  if (has_links_ || record.fields[0].empty()) FollowLinks(file_, max_bytes, arena, record);
   return record;
 }
 

@@ -55,6 +55,8 @@ class RecordFile {
   // The same in two halves. The second costs a system call, and vouches for all that was read before it.
   Record ReadOnTrust(int64_t position, int64_t max_bytes, Arena& arena) const;
   void RequireNotWrittenOver() const;
+  // As ReadOnTrust, but it leaves linked fields empty.
+  Record ReadStored(int64_t position, int64_t max_bytes, Arena& arena) const;
 
   // For RecordParts. The record must exist. ReadPart verifies nothing, but throws kBadData if the range lies
   // outside the record, or the record outside the file.
@@ -95,7 +97,6 @@ class RecordFile {
   Granularity record_granularity() const {
     return has_links_ ? Granularity::kSmallBlock : Granularity::kBlock;
   }
-  Record ReadStored(int64_t position, int64_t max_bytes, Arena& arena) const;
 
   InputFile file_;
   std::vector<uint64_t> offsets_;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <chrono>
 
 #include "ops/common/random.h"
 #include "ops/records/open_file.h"
@@ -42,13 +43,18 @@ bool IsUrl(Bytes path) {
   return end != Bytes::npos && end > 0 && std::all_of(path.begin(), path.begin() + end, is_plain);
 }
 
+RemoteFile::RemoteFile(const std::string& url, bool fresh_links)
+    : url_(url),
+      connection_(Connect(url)),
+      links_key_(fresh_links ? std::chrono::system_clock::now().time_since_epoch().count()
+                             : HashOf(Bytes(url).substr(0, url.rfind('/')))) {}
+
 template <typename Visit>
 void RemoteFile::ForEachDownload(Bytes name, uint64_t offset, size_t count, Granularity granularity,
                                  Visit visit) const {
   if (count == 0) return;
   // A linked file has no version, which would cost a request. Its bytes are known by their checksums.
-  const uint64_t key = name.empty() ? HashOf(connection_.version, HashOf(url_))
-                                    : HashOf(name, HashOf(Bytes(url_).substr(0, url_.rfind('/'))));
+  const uint64_t key = name.empty() ? HashOf(connection_.version, HashOf(url_)) : HashOf(name, links_key_);
   const auto visit_range = [&](uint64_t start, uint64_t end) {
     if (name.empty()) end = std::min(end, size());
     visit(Download{connection_.number, std::string(name), start, end,

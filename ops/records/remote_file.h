@@ -24,7 +24,8 @@ enum class Granularity {
 
 class RemoteFile : public std::enable_shared_from_this<RemoteFile> {
  public:
-  explicit RemoteFile(const std::string& url) : url_(url), connection_(Connect(url)) {}
+  // With `fresh_links`, it does not trust what others have cached of the linked files.
+  RemoteFile(const std::string& url, bool fresh_links);
 
   uint64_t size() const { return connection_.size; }
 
@@ -42,6 +43,7 @@ class RemoteFile : public std::enable_shared_from_this<RemoteFile> {
 
   std::string url_;
   Connection connection_;
+  uint64_t links_key_;
 };
 
 }  // namespace tfpicpac

@@ -34,7 +34,7 @@ bool IsDisplacedMetadata(const SegmentHeader& header) {
 }  // namespace
 
 Survey::Survey(const std::string& path, int64_t max_record_bytes, Prober probe, uint64_t start)
-    : file_(path),
+    : file_(path, /*fresh_links=*/true),
       max_record_bytes_(max_record_bytes),
       probe_(probe),
       offset_(start),
@@ -66,6 +66,12 @@ Record Survey::Read(const Finding& finding, int64_t max_bytes, Arena& arena) con
   Record record = ReadStored(finding, max_bytes, arena);
   FollowLinks(file_, max_bytes, arena, record);
   return record;
+}
+
+void Survey::PrefetchLinked(const Finding& finding) const {
+  if (!file_.remote()) return;
+  Arena arena;
+  FaultOf([&] { PrefetchLinks(file_, ReadStored(finding, max_record_bytes_, arena)); });
 }
 
 Record Survey::ReadStored(const Finding& finding, int64_t max_bytes, Arena& arena) const {

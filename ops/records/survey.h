@@ -38,6 +38,9 @@ class Survey {
   // With its linked fields.
   Record Read(const Finding& finding, int64_t max_bytes, Arena& arena) const;
 
+  // Starts downloading those, if they are in a bucket.
+  void PrefetchLinked(const Finding& finding) const;
+
   const InputFile& file() const { return file_; }
 
   // The last whole metadata block of this kind so far, or "".

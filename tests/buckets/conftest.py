@@ -29,6 +29,7 @@ def only_loopback():
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):
     monkeypatch.setenv("TFPICPAC_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr("tfpicpac._remote._given", {})
     return tmp_path / "cache"
 
 

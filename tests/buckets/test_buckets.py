@@ -137,6 +137,14 @@ def test_a_database_that_is_replaced_in_use_is_an_error(s3, files):
         database[150]
 
 
+@pytest.mark.parametrize("size", [0, 100])
+def test_check_lists_the_records_of_a_linked_file_that_has_shrunk(web, files, size):
+    tp.tools.export(files / "sets/copied.db", shard := files / f"{size}.tfrecord", format="tfrecord")
+    tp.import_data(shard, files / f"{size}.db", copy=False)
+    os.truncate(shard, size)
+    assert len(tp.check(f"{WEB}/plain/{size}.db").faults) == 300
+
+
 def test_one_request_in_twenty_may_fail(web, wanted):
     assert everything(f"{WEB}/flaky/sets/linked.db", on_error="skip") == wanted
     log = (web / "access.log").read_text()

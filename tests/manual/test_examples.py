@@ -117,6 +117,7 @@ def workplace(files, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     # The same folder stands in for any bucket.
     monkeypatch.setattr("tfpicpac._remote.settings._open_store", lambda *_: obstore.store.LocalStore(tmp_path))
+    monkeypatch.setattr("tfpicpac._remote._given", {})
     monkeypatch.setenv("TFPICPAC_CACHE_DIR", str(tmp_path / "cache"))
 
 

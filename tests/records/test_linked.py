@@ -12,6 +12,7 @@ from PIL import Image
 
 import tfpicpac as tp
 from tfpicpac import transforms as T
+from tfpicpac._looking.overview import summarize
 from tfpicpac.cli import main
 
 CROPS = [T.RandomResizedCrop(16), T.RandomFlip()]
@@ -86,6 +87,7 @@ def test_a_file_that_vanished_is_named_and_never_skipped(project):
     os.remove(project / "photos/cat/04.jpg")
     with pytest.raises(FileNotFoundError, match=r"photos/cat/04\.jpg.*moved together"):
         everything(project / "linked.db", on_error="skip")
+    assert "unreadable" in summarize(tp.Database(project / "linked.db")._store)["images"]["kinds"]
     report = tp.repair(project / "linked.db", project / "saved/saved.db")
     assert (report.intact, len(report.faults)) == (11, 1)
     assert not tp.check(project / "saved/saved.db").faults
@@ -98,6 +100,15 @@ def test_tools_keep_the_links_of_images_that_they_leave_alone(project):
     shutil.rmtree(project / "photos")
     assert tp.check(project / "out/merged.db").intact == 0
     assert tp.check(project / "out/small.db").intact == 12
+
+
+def test_a_file_that_is_linked_into_is_never_a_destination(project):
+    tp.tools.export(project / "linked.db", project / "a.tfrecord", format="tfrecord")
+    tp.import_data(project / "a.tfrecord", project / "records.db", copy=False)
+    with pytest.raises(ValueError, match=r"a\.tfrecord holds images of .*records\.db"):
+        tp.tools.export(project / "records.db", project / "a.tfrecord", format="tfrecord", overwrite=True)
+    assert main(["show", str(project / "linked.db"), str(project / "photos/dog/01.png"), "--overwrite"]) == 1
+    assert not tp.check(project / "linked.db").faults
 
 
 def test_masks_are_stored_and_targets_linked(tmp_path):

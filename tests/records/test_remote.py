@@ -11,7 +11,7 @@ import time
 import numpy as np
 import obstore
 import pytest
-from databases import noise
+from databases import make, noise
 from exports import picture, write
 from numbered import numbered
 
@@ -45,6 +45,7 @@ def bucket(tmp_path, monkeypatch):
     monkeypatch.setattr(settings, "_open_store", lambda root, options: store)
     monkeypatch.setattr(settings, "BLOCK_BYTES", BLOCK)
     monkeypatch.setenv("TFPICPAC_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setattr("tfpicpac._remote._given", {})
     return store
 
 
@@ -164,10 +165,39 @@ def test_no_secret_is_shown_or_stored(bucket):
     remote = tp.Remote("s3://b/a.db", storage_options={"secret_access_key": "SECRET"})
     assert "SECRET" not in repr(remote)
     assert b"SECRET" not in pickle.dumps(tp.Database(remote))
+    with pytest.raises(TypeError, match="not pickled"):
+        pickle.dumps(remote)
+    for url in ("https://me:SECRET@host/a.jpg", "https://host/a.jpg?token=SECRET"):
+        with pytest.raises(FileNotFoundError, match=r"https://host/a\.jpg is not a file"):
+            tp.batches([(url, 0)])
     for url in ("https://me:SECRET@host/a.db", "https://host/a.db?token=SECRET"):
         with pytest.raises(ValueError, match="storage_options") as caught:
             tp.Database(url)
         assert "SECRET" not in str(caught.value)
+
+
+def test_a_databases_path_opens_it_again_with_its_settings(bucket, tmp_path):
+    numbered(bucket.folder / "a.db", range(4))
+    assert not tp.check(tp.Database(tp.Remote("s3://b/a.db", cache_dir=tmp_path / "chosen")).path).faults
+    assert not (tmp_path / "cache").exists()
+
+
+def test_check_sees_the_linked_files_and_not_the_cache(bucket):
+    tp.import_data(photos(bucket.folder / "photos", 6), bucket.folder / "a.db", copy=False)
+    everything("s3://b/a.db")
+    (bucket.folder / "photos/a/0 %41#.png").unlink()
+    (bucket.folder / "photos/a/2 %41#.png").write_bytes(b"other")
+    (bucket.folder / "photos/a/4 %41#.png").write_bytes(b"")
+    assert [fault.record for fault in tp.check("s3://b/a.db").faults] == [0, 1, 2]
+
+
+def test_sparse_links_count_with_what_lies_between_them(bucket):
+    numbers = ({"image": picture(noise(n, 32, 32)), "label": n % 10} for n in range(600))
+    tp.tools.export(make(bucket.folder / "all.db", numbers), bucket.folder / "a.tfrecord", format="tfrecord")
+    tp.import_data(bucket.folder / "a.tfrecord", bucket.folder / "linked.db", copy=False)
+    tp.tools.filter(bucket.folder / "linked.db", bucket.folder / "tenth.db", classes=[3])
+    with pytest.raises(ValueError, match="again and again"):
+        everything(tp.Remote("s3://b/tenth.db", cache_size=64 * BLOCK))
 
 
 def test_a_bucket_is_no_destination_and_no_source_of_an_import(bucket, tmp_path):

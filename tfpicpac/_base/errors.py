@@ -15,6 +15,10 @@ class DataError(ValueError):
     """A file, record or image is damaged, unsupported or past a limit."""
 
 
+class MissingLinkError(DataError, FileNotFoundError):
+    """The file that a linked record points into is gone. To whoever looks at records, that one is a bad record."""
+
+
 @contextmanager
 def located(place: str | None) -> Iterator[None]:
     """Puts `place`, if there is one, in front of the message of an error about data."""

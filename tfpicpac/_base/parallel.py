@@ -1,9 +1,10 @@
 """Working on many threads, with the results in order."""
 
+import itertools
 import math
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from tfpicpac._base import arguments as check
 T = TypeVar("T")
 R = TypeVar("R")
 _CHUNK, _READERS = 512, 16
+_ANNOUNCED = 24  # two such runs of records, each in a block of its own, fit the smallest cache
 _worker = threading.local()
 _exiting = threading.Event()
 # Python joins a pool's threads before it runs what `atexit` has, and this comes before that.
@@ -47,6 +49,17 @@ def map_in_order(
     finally:
         abandoned.set()
         pool.shutdown(cancel_futures=True)
+
+
+def announced(items: Iterable[T], announce: Callable[[list[T]], object]) -> Iterator[T]:
+    """Yields the items. `announce` is told of them some time before, a few at once."""
+    rest = iter(items)
+    told: list[T] = []
+    while coming := list(itertools.islice(rest, _ANNOUNCED)):
+        announce(coming)
+        yield from told
+        told = coming
+    yield from told
 
 
 def raise_if_abandoned() -> None:

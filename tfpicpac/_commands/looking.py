@@ -113,7 +113,10 @@ def explore(database: str, transforms: str, port: int) -> None:
 def _check_picture(picture: str, overwrite: bool, *inputs: tp.Database) -> str:
     if not picture.lower().endswith(".png"):
         raise ValueError(f"the picture's name must end in .png, but is {picture}")
-    return check_destination(picture, overwrite, inputs=[database.path for database in inputs])
+    path = check_destination(picture, overwrite, inputs=[database.path for database in inputs])
+    for database in inputs:
+        database._store.refuse_linked(path)
+    return path
 
 
 def _save(picture: "Image.Image", path: str, overwrite: bool) -> None:

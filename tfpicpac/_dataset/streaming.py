@@ -1,17 +1,19 @@
 """How far ahead a dataset downloads from a bucket, and whether its order suits its cache."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tfpicpac._base.errors import DataError
+from tfpicpac._base.parallel import map_in_order
 from tfpicpac._dataset.catalog import Catalog, spread
 from tfpicpac._dataset.order import Order
+from tfpicpac._records.store import RecordStore
 from tfpicpac._remote import cache_size, settings
 from tfpicpac.samplers import Blocks
 
 _BLOCKS_AHEAD = 32  # of the cache, in an order without windows
 _WINDOWS_IN_CACHE = 2.5  # the one in use, the next, and room for evicting
 _USABLE_SHARE = 0.9
+_SAMPLED = 16
 
 
 class Streaming(NamedTuple):
@@ -24,7 +26,7 @@ def plan_streaming(catalog: Catalog, pool_size: int, order: Order, jumps: bool) 
     urls = [database.path for database in catalog.remote_databases]
     if not urls:
         return None
-    budget, record_bytes = min(map(cache_size, urls)), _bytes_per_record(catalog)
+    budget, record_bytes = min(map(cache_size, urls)), _bytes_per_record(catalog.remote_databases)
     total = record_bytes * sum(map(len, catalog.remote_databases))
     fits = total <= _USABLE_SHARE * budget
     ahead = min(_BLOCKS_AHEAD * settings.BLOCK_BYTES, budget / 4)
@@ -46,17 +48,24 @@ def plan_streaming(catalog: Catalog, pool_size: int, order: Order, jumps: bool) 
     return Streaming(max(round(min(samples_ahead, pool_size) / order.batch_size), 1), fits)
 
 
-def _bytes_per_record(catalog: Catalog) -> float:
-    """Linked bytes are estimated from the few records that a dataset looks at anyway."""
-    remote = catalog.remote_databases
-    own = sum(database.file.file_size() for database in remote) / max(sum(map(len, remote)), 1)
-    linked = []
-    positions = spread(len(catalog)) if any(database.file.has_links() for database in remote) else []
-    catalog.prefetch(positions)
-    for position in positions:
-        with suppress(DataError):
-            linked.append(len(catalog.image(position)))
-    return max(own + sum(linked) / max(len(linked), 1), 1)
+def _bytes_per_record(databases: Sequence[RecordStore]) -> float:
+    """Returns what is downloaded for a record. Its linked bytes are estimated from a few."""
+    own = sum(database.file.file_size() for database in databases) / max(sum(map(len, databases)), 1)
+    linked = [database for database in databases if database.file.has_links()]
+    looked_at = [linked[index] for index in spread(len(linked))]
+    sample = [(db, position) for db in looked_at for position in spread(len(db), _SAMPLED // len(looked_at))]
+    spans = list(map_in_order(lambda record: _linked_span(*record), sample, _SAMPLED))
+    return max(own + sum(spans) / max(len(spans), 1), 1)
+
+
+def _linked_span(database: RecordStore, position: int) -> int:
+    """Returns a record's linked bytes, with what lies between them and its neighbour's and so comes in their blocks."""
+    neighbour = database.links(position - 1 if position else min(1, len(database) - 1))
+    span = 0
+    for path, offset, size in database.links(position):
+        distances = [abs(offset - start) for other, start, _ in neighbour if other == path]
+        span += max(size, min([*distances, settings.BLOCK_BYTES]) if distances else 0)
+    return span
 
 
 def _gigabytes(size: float) -> str:

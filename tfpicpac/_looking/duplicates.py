@@ -40,7 +40,7 @@ def _describe_all(database: RecordStore, similar: bool, progress: bool) -> tuple
     spec = pipeline.spec() | {"outputs": [pipeline.image_output()]}
     rows, first_error = np.empty((len(database), _SIDE * _SIDE * 3 if similar else _HASH_BYTES), np.uint8), None
     positions: list[int] = []
-    for position in with_progress(range(len(database)), len(database), "images", progress):
+    for position in with_progress(database.prefetching(range(len(database))), len(database), "images", progress):
         try:
             rows[len(positions)] = load(database, spec, position)[0].ravel() if similar else _hash(database, position)
             positions.append(position)

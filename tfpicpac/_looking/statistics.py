@@ -130,7 +130,7 @@ def measure(database: RecordStore, sample: int | None, progress: bool) -> Statis
     count = total if sample is None else min(check.integer("sample", sample, 1, 2**53), total)
     positions = np.sort(np.random.default_rng(0).choice(total, count, replace=False)).tolist()
     measures, unreadable = _Measures(database.max_pixels), []
-    for position in with_progress(positions, count, "images", progress):
+    for position in with_progress(database.prefetching(positions), count, "images", progress):
         try:
             measures.add(database[position])
         except DataError:

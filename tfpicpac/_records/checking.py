@@ -13,6 +13,8 @@ from tfpicpac._base.destination import check_destination, drafted
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, MAX_STORED_BYTES, check_limits
+from tfpicpac._base.parallel import announced
+from tfpicpac._base.paths import is_url
 from tfpicpac._base.terminal import counted, printable, with_progress
 from tfpicpac._records import metadata
 from tfpicpac._records.appender import Appender, entry_of, write_plain
@@ -208,7 +210,14 @@ def _findings(survey: _core.records.Survey, progress: bool) -> Iterable[_core.re
 
 def _intact(survey: _core.records.Survey, report: CheckReport, progress: bool) -> Iterator[_core.records.Finding]:
     """The findings that are records. The others go to the report."""
-    for finding in _findings(survey, progress):
+
+    def prefetch(findings: list[_core.records.Finding]) -> None:
+        for finding in findings:
+            if not finding.fault:
+                survey.prefetch_linked(finding)
+
+    findings = _findings(survey, progress)
+    for finding in announced(findings, prefetch) if is_url(report.path) else findings:
         if finding.fault:
             report.faults.append(_fault(finding, finding.fault))
         else:

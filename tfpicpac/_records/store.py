@@ -1,18 +1,20 @@
 """Reading a database. The public `Database` stands on this, and the packages below it use this directly."""
 
 import functools
+import itertools
 import operator
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._base.errors import located, warn
+from tfpicpac._base.errors import DataError, MissingLinkError, located, warn
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, check_limits
-from tfpicpac._base.parallel import map_chunks, map_in_order
+from tfpicpac._base.parallel import announced, map_chunks, map_in_order
 from tfpicpac._base.paths import is_url
 from tfpicpac._base.terminal import some
 from tfpicpac._records import metadata
@@ -73,11 +75,14 @@ class RecordStore:
         position %= len(self)
         place, columns = self.place(position), self.schema.columns
         with located(place):
-            stored = self.file.read(position, len(columns), self.max_record_bytes)
+            try:
+                stored = self.file.read(position, len(columns), self.max_record_bytes)
+            except FileNotFoundError as error:
+                raise MissingLinkError(error) if str(error).startswith("linked file") else error from None
             return Record._from_stored(stored, columns, place, self.max_pixels)
 
     def __iter__(self) -> Iterator[Record]:
-        return (self[position] for position in range(len(self)))
+        return map(self.__getitem__, self.prefetching(range(len(self))))
 
     def spread(self, count: int) -> list[int]:
         """Up to so many positions in even steps, so that sorted classes all appear."""
@@ -87,6 +92,25 @@ class RecordStore:
         """Starts downloading these records, all at once, if they are in a bucket."""
         if self.is_remote:
             self.file.prefetch(list(positions))
+
+    def prefetching(self, positions: Iterable[int]) -> Iterable[int]:
+        """Returns the positions. While one's record is read, those after it are downloaded."""
+        return announced(positions, self.prefetch) if self.is_remote else positions
+
+    def links(self, position: int) -> list[tuple[bytes, int, int]]:
+        """Returns the path, offset and size of each linked field of a record. A damaged one has none."""
+        with suppress(DataError), located(self.place(position)):
+            return self.file.links(position)
+        return []
+
+    def refuse_linked(self, destination: str) -> None:
+        """Raises if writing to the destination would replace a file that the records link into."""
+        if self.is_remote or not self.file.has_links() or not os.path.exists(destination):
+            return
+        paths = (path for position in range(len(self)) for path, _, _ in self.links(position))
+        for path, _ in itertools.groupby(paths):
+            if os.path.exists(path) and os.path.samefile(path, destination):
+                raise ValueError(f"{destination} holds images of {self.path}, and is never changed; name a new file")
 
     def is_summarised(self) -> bool:
         return self.summary.get("records") == len(self)

@@ -13,10 +13,14 @@ from tfpicpac._remote.settings import Remote
 
 __all__ = ["Remote", "as_remote", "cache_size", "expand", "locate"]
 
+_given: dict[str, Remote] = {}  # so that a database's path opens it again
+
 
 def as_remote(source: object) -> Remote | None:
     """Returns None unless the source is a `Remote` or a URL."""
-    return source if isinstance(source, Remote) else Remote(source) if is_url(source) else None
+    if is_url(source):
+        return _given.get(source) or Remote(source)
+    return source if isinstance(source, Remote) else None
 
 
 def locate(place: Any) -> str:
@@ -24,6 +28,8 @@ def locate(place: Any) -> str:
     if (remote := as_remote(place)) is None:
         return absolute(place)
     downloader.start().use(remote)
+    if remote._has_settings:
+        _given[remote.url] = remote
     return remote.url
 
 

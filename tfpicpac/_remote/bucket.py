@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -14,12 +15,14 @@ from tfpicpac._remote.settings import Remote
 # obstore retries a request until its answer begins. These are the waits before one whose body broke off is sent again.
 _PAUSES = (0.1, 0.5, 2.0, 5.0)
 _STATUS = re.compile(r"status(?: code)?: (\d{3})\b")
+_NOT_IN_PARTS = "NotPartial|RangeNotSupported|non-partial"
+_PAST_THE_END = rf"\b416\b|StartTooLarge|{_NOT_IN_PARTS}"  # an empty file is sent whole
 _CAUSES = {
     "TimedOut|timed out": "it timed out",
     "Connection ?[Rr]efused": "the connection was refused",
     "dns error": "its host was not found",
     "[Cc]ertificate": "its certificate was not accepted",
-    "NotPartial|RangeNotSupported|non-partial": "the server does not send parts of files",
+    _NOT_IN_PARTS: "the server does not send parts of files",
     "BareRedirect|incorrectly configured region": "the bucket is in another region; set `region`",
     "ConnectionReset|IncompleteMessage|IncompleteBody|UnexpectedEof": "the connection was dropped",
 }
@@ -57,17 +60,29 @@ class Bucket:
         key = posixpath.normpath(posixpath.join(posixpath.dirname(self._key), name)) if name else self._key
         if key.split("/")[0] in ("..", ""):
             raise FileNotFoundError("it lies outside the bucket")
-        pauses = iter(_PAUSES)
         with _in_plain_words():
-            while True:
-                answer = self._store.get(key, options={"range": (start, end)})
-                head = _head_of(answer.meta)
-                try:
-                    return head, answer.bytes()
-                except import_extra("obstore", "remote").exceptions.GenericError:
-                    if (pause := next(pauses, None)) is None:
-                        raise
-                    time.sleep(pause)
+            try:
+                return self._get(key, start, end)
+            except _errors().GenericError as error:
+                if re.search(_PAST_THE_END, str(error)) and (head := _head_of(self._store.head(key))).size <= start:
+                    return head, b""
+                raise
+
+    def _get(self, key: str, start: int, end: int) -> tuple[Head, Any]:
+        pauses = iter(_PAUSES)
+        while True:
+            answer = self._store.get(key, options={"range": (start, end)})
+            head = _head_of(answer.meta)
+            try:
+                return head, answer.bytes()
+            except _errors().GenericError:
+                if (pause := next(pauses, None)) is None:
+                    raise
+                time.sleep(pause)
+
+
+def _errors() -> ModuleType:
+    return import_extra("obstore", "remote").exceptions
 
 
 def _head_of(meta: Any) -> Head:
@@ -77,7 +92,7 @@ def _head_of(meta: Any) -> Head:
 @contextmanager
 def _in_plain_words() -> Iterator[None]:
     """obstore's messages quote requests and answers, which can hold keys. So none of their text is passed on."""
-    errors = import_extra("obstore", "remote").exceptions
+    errors = _errors()
     try:
         yield
     except (FileNotFoundError, errors.NotFoundError):
@@ -90,10 +105,8 @@ def _in_plain_words() -> Iterator[None]:
 
 def _describe(message: str) -> str:
     status = _STATUS.search(message)
-    if status and status[1] == "416":
-        return "it has become shorter; restore it, or open the database again"
     causes = (words for sign, words in _CAUSES.items() if re.search(sign, message))
     cause = f"the server answered {status[1]}" if status else next(causes, "the request failed")
-    if re.search("[Cc]redential|[Tt]oken|169\\.254\\.", message):
+    if re.search(r"Credential|TokenRequest|/api/token|169\.254\.|metadata\.google", message):
         return f"no credentials could be had ({cause}); {_KEYS}"
     return f"it could not be downloaded: {cause}; check the address and the network, and try again"

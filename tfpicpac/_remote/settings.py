@@ -1,6 +1,5 @@
 """`tp.Remote`: a URL with the settings by which it is read."""
 
-import copy
 import os
 import re
 from collections.abc import Mapping
@@ -22,7 +21,7 @@ class Remote:
         train = tp.Remote("s3://bucket/train.db", storage_options={"region": "eu-west-1"}, cache_size=200e9)
         tp.dataset(train, augment)
 
-    A plain URL serves too, and takes all its settings from the environment.
+    A plain URL serves too. It takes the settings that this process last gave for it, or else those of the environment.
 
     Args:
         url: It starts with `s3://`, `gs://`, `az://` or `https://`. Its last part may have a `*`, for several files.
@@ -43,6 +42,7 @@ class Remote:
         if not isinstance(storage_options, Mapping | None):
             raise ValueError(f"storage_options must be a dict, but is a {type(storage_options).__name__}")
         self._storage_options = dict(storage_options or {})
+        self._has_settings = bool(storage_options or cache_dir or cache_size)
         cache_dir = cache_dir or os.environ.get("TFPICPAC_CACHE_DIR")
         self._cache_dir = absolute(cache_dir) if cache_dir else None
         self._cache_size = _check_cache_size(cache_size)
@@ -53,9 +53,16 @@ class Remote:
 
     def _at(self, url: str) -> "Remote":
         """Returns another file of the same bucket, which shares this one's connections."""
-        other = copy.copy(self)
-        other.url = url
+        other = Remote(url)
+        vars(other).update(vars(self), url=url)
         return other
+
+    def __reduce__(self) -> tuple[object, ...]:
+        if self._storage_options:
+            raise TypeError(
+                "a Remote with storage_options is not pickled, as they may hold keys; make one in each process"
+            )
+        return Remote, (self.url, None, self._cache_dir, self._cache_size)
 
     def __repr__(self) -> str:
         return f"Remote({self.url!r})"

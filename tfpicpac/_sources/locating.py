@@ -1,12 +1,14 @@
 """Finding the files that a list or table names."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from itertools import filterfalse
 
 import numpy as np
 
+from tfpicpac._base.paths import is_url
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.listing import Options
 from tfpicpac._sources.pairing import MISSING, ImageIndex, Wanted
@@ -20,6 +22,8 @@ def as_filename(value: object, place: Callable[[int], str], row: int) -> str:
         return str(value)
     if not isinstance(value, str | bytes | os.PathLike) or "\0" in (name := os.fsdecode(value)):
         raise ValueError(f"{place(row)}: {value!r:.80} is not a path; name the column of images with image_column")
+    if is_url(name):  # its password or signature must reach no message or database
+        return re.sub(r"(?<=://)[^/]*@|\?.*", "", name)
     return name.replace("\\", "/") if "\\" in name and not os.path.exists(name) else name
 
 

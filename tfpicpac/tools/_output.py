@@ -35,7 +35,10 @@ class Report:
 
 
 def check_file(source: Source, destination: Path, overwrite: bool) -> str:
-    return check_destination(destination, overwrite, inputs=source.paths)
+    path = check_destination(destination, overwrite, inputs=source.paths)
+    for database in source.databases:
+        database.refuse_linked(path)
+    return path
 
 
 def write_records(draft: str, path: str, records: Iterable[Record], schema: Schema, by_label2: bool) -> int:

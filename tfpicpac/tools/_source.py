@@ -99,7 +99,7 @@ class Source:
         masks = editing.by_name(db.schema.mask_classes or (), self._mask_value_of) if renamed else None
         ignored = ignored_value(db.schema.mask_classes), ignored_value(self.schema.mask_classes)
         follows = classes is not None and self.labels_follow_objects
-        for record in map(db.__getitem__, positions):
+        for record in map(db.__getitem__, db.prefetching(positions)):
             with naming(record):
                 if classes:
                     record = editing.renumber_objects(record, classes)
