@@ -313,6 +313,16 @@ def test_no_pattern_is_suggested_where_none_gives_the_photos(tmp_path, others):
         resolve_source(write(tmp_path / "set", {"a.png": PHOTO} | others))
 
 
+def test_what_a_dataset_suggests_for_a_list_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(write(tmp_path, inside("x", AB) | inside("y", AB)))
+    with pytest.raises(FileNotFoundError, match="correct the path, or pass root="):
+        resolve_source(["a.png"]).require_files()
+    resolve_source(["a.png"], root="x").require_files()
+    with pytest.raises(FileNotFoundError, match="import each folder, and list those"):
+        resolve_source(["x", "y"]).require_files()
+    assert len(resolve_source([tp.import_data(name, f"{name}.db").destination for name in "xy"])) == 2
+
+
 @pytest.fixture(scope="module")
 def messages():
     """The sentences in the source of import, with {} for each value that is filled in."""

@@ -151,6 +151,11 @@ CASES = {
         A | {"a.xml": voc(CAT, size=(30, 30))},
         [Step("correct the stated size", ("voc", 1), {"a.xml": voc(CAT)})],
     ),
+    "boxes in fractions": edit("a.xml", voc(("cat", 0.1, 0.1, 0.5, 0.5)), "scale them", voc(CAT), ("voc", 1), A),
+    "a label file that two images could have": Case(
+        inside("x", A) | inside("y", A) | {"b.png": BLANK, "labels/a.xml": voc(CAT), "labels/b.xml": voc(CAT)},
+        [Step("move or rename the other files|their folder with root", ("voc", 2), {"y/a.png": None})],
+    ),
     "an unknown encoding": Case(
         A | {"a.xml": '<?xml version="1.0" encoding="ANSI"?>' + voc(CAT)},
         [Step(r"text_encoding .* such as '(?P<text_encoding>[\w-]+)'", ("voc", 1))],
@@ -191,6 +196,8 @@ CASES = {
         {"set.h5": b"\0"}, [Step("as JPEG, PNG or TIFF files, and .* CSV", ("table", 2), AB | {"labels.csv": TABLE})]
     ),
     "DICOM files": Case({"a.dcm": b"\0", "b.dcm": b"\0"}, [Step("save the images as", ("folders", 2), AB)]),
+    "a volume": Case({"a.nii": b"\0"}, [Step("save its slices as", ("folders", 2), AB)]),
+    "a slide": Case({"a.svs": b"\0"}, [Step("save its tiles as", ("folders", 2), AB)]),
     "a video": Case({"a.mp4": b"\0"}, [Step("save its frames as", ("folders", 2), AB)]),
 }
 

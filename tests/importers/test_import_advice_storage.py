@@ -23,6 +23,8 @@ STRIPES = np.repeat(np.uint8([[0, 1, 1, 2]]), 20, axis=0).repeat(10, axis=1)
 COLOURS = np.uint8([[200, 0, 9], [0, 90, 9], [9, 9, 250]])
 NOISE = picture(np.random.default_rng(0).integers(0, 256, (20, 40, 3), np.uint8))
 ONE_IMAGE, TWO_IMAGES = {"images/a.png": PHOTO}, {"images/a.png": PHOTO, "images/b.png": PHOTO}
+SOME = range(49, 100)  # one more than are looked at to choose a coding
+MANY = {f"images/{n}.png": PHOTO for n in SOME}
 SHARD = tfrecord([{"image": BLANK, "label": 0}])
 LABEL_MAP = 'item {{ name: "{}" id: 1 }}'.format
 
@@ -142,6 +144,25 @@ CASES = {
     "pictures found as masks": Case(
         ONE_IMAGE | {"masks/a.png": NOISE}, [Step(FORMAT, ("targets", 1))], {"format": "masks"}
     ),
+    "further masks": Case(
+        {"a.png": PHOTO, "a_mask.png": MASK, "a_mask_1.png": MASK},
+        [Step("merge each image's masks", MASKS, {"a_mask_1.png": None}), Step("masks='[^']*'", MASKS)],
+    ),
+    "one mask that is not black and white": values(
+        MANY | {f"masks/{n}.png": picture(STRIPES * 100 if n == 99 else 255 * (STRIPES % 2)) for n in SOME},
+        {0: "sky", 100: "cat", 200: "dog", 255: "cat"},
+        ("masks", len(SOME)),
+    ),
+    "one mask with another palette": values(
+        MANY | {f"masks/{n}.png": picture(STRIPES, palette=COLOURS // (1 + (n == 99))) for n in SOME},
+        {0: "sky", 1: "cat", 2: "dog"},
+        ("masks", len(SOME)),
+    ),
+    "a mask in JPEG's colours": Case(
+        ONE_IMAGE | {"masks/a.jpg": picture(np.random.default_rng(0).choice(COLOURS, (20, 40)), "JPEG")},
+        [Step("export them as PNG", MASKS, {"masks/a.jpg": None, "masks/a.png": picture(COLOURS[STRIPES])})],
+        {"format": "masks"},
+    ),
     "a legend in no known form": edit(
         "labelmap.txt",
         "",
@@ -157,6 +178,26 @@ CASES = {
     ),
     "records that are cut short": edit("a.tfrecord", SHARD[:-9], "fetch or write the file again", SHARD, RECORD, {}),
     "a tar that is cut short": edit("a.tar", tar(AB)[:1100], "fetch it again", tar(AB), TWO, {}, source="a.tar"),
+    "a stream that is cut short": edit(
+        "a.tfrecord.gz", gzip.compress(SHARD)[:-9], "fetch or write", gzip.compress(SHARD), RECORD, {}
+    ),
+    "rows that are cut short": edit(
+        "a.parquet", boxed("xywh")[:-9], "fetch it again", boxed("xywh"), PARQUET, {}, format="parquet"
+    ),
+    "a sample with two images": edit(
+        "a.tar",
+        tar({"a.png": BLANK, "a.PNG": BLANK}),
+        "a name of its own",
+        tar(AB),
+        ("webdataset", 2),
+        {},
+        format="webdataset",
+    ),
+    "shards with different classes": Case(
+        {f"{n}.tfrecord": SHARD for n in "ab"} | {f"{n}_label_map.pbtxt": LABEL_MAP(n) for n in "ab"},
+        [Step(r"^(?P<source>\S+) and .* import each by itself", RECORD)],
+        {"source": "*.tfrecord"},
+    ),
     "a shard that is missing": Case(
         {"a-00000-of-00002.tfrecord": SHARD},
         [
@@ -224,3 +265,14 @@ def test_the_command_that_a_dataset_suggests_makes_its_source(tmp_path, monkeypa
         resolve_source(write(tmp_path / "my set", files))
     assert main(shlex.split(re.search("`tfpicpac (.*)`", str(refusal.value))[1])) == 0
     assert len(tp.Database("data.db")) == 1
+
+
+def test_a_link_to_a_lost_class_folder_may_be_restored_or_removed(tmp_path):
+    folder = write(tmp_path / "set", inside("cat", AB))
+    (folder / "dog").symlink_to(tmp_path / "dogs")
+    with pytest.raises(tp.DataError, match="restore that, or remove the link"):
+        tp.import_data(folder, tmp_path / "a.db")
+    write(tmp_path / "dogs", AB)
+    assert tp.import_data(folder, tmp_path / "a.db").imported == 4
+    (folder / "dog").unlink()
+    assert tp.import_data(folder, tmp_path / "b.db").imported == 2

@@ -82,7 +82,7 @@ def test_binary_masks_become_0_and_1(imported):
     [
         ("labelmap.txt", "# label:color_rgb:parts:actions\nsky:0,0,0::\ncar:250,50,83::\nbig dog:61,61,245::", PAINTED),
         ("labelmap.txt", "sky:0,0,0::\ncar:250,50,83::\nbig dog:61,61,245::", MASK),
-        ("labelmap.txt", "sky:0,0,0::\ncar:250,50,83:\nbig dog:61,61,245", PAINTED),
+        ("labelmap.txt", "label:color_rgb:parts:actions\nsky:0,0,0::\ncar:250,50,83:\nbig dog:61,61,245", PAINTED),
         ("labelmap.txt", "sep=;\nsky:0;0;0::\ncar:250;50;83::\nbig dog:61;61;245::", PAINTED),
         ("labelmap.txt", '"sky:0","0","0::"\n"car:250","50","83::"\n"big dog:61","61","245::"', PAINTED),
         ("class_dict.csv", "\ufeffName;R;G;B;note\r\nsky;0;0;0;x\r\ncar;250;50;83.0;y\r\nbig dog;61;61;245;z", PAINTED),
@@ -98,6 +98,11 @@ def test_binary_masks_become_0_and_1(imported):
 def test_a_legend_names_the_classes(imported, file, text, mask):
     result = imported(pair(mask, **{file: text}), strict=True)
     assert result.db.mask_classes == ["sky", "car", "big dog"] and np.array_equal(result.records[0].mask, INDICES)
+
+
+def test_a_comma_for_cvat_s_colon_makes_no_class(imported):
+    with pytest.raises(tp.DataError, match=r"labelmap\.txt: line 2"):
+        imported(pair(PAINTED, **{"labelmap.txt": "sky:0,0,0::\ncar,250,50,83::"}))
 
 
 def test_a_legend_s_bad_line_is_named(imported):

@@ -16,7 +16,8 @@ Value = int | tuple[int, int, int]
 _FILES = ("labelmap.txt", "_classes.csv", "class_dict.csv", "label_colors.txt", "class_dict_seg.csv")
 _WHOLE = r"\d{1,5}(?:\.0+)?"
 _COLOUR = rf"#[0-9a-fA-F]{{6}}|[(\[]?{_WHOLE}(?:[\s,]+{_WHOLE}){{2}}[)\]]?"
-_CVAT_LINE = re.compile(r"(?P<name>[^:]+):(?P<value>[^:]*)(:[^:]*){0,2}")  # one added by hand may lack its end
+# name:colour:parts:actions. A line that was added by hand may lack its end, if it has a colour.
+_CVAT_LINE = re.compile(r"(?P<name>[^:]+):(?P<value>[^:]+|(?=:[^:]*:))(:[^:]*){0,2}")
 # Each with a colour before each with a number, which would take two of a colour's three for part of the name.
 _FORMS = [
     re.compile(form)
@@ -68,7 +69,7 @@ def read_legend(path: str, text_encoding: str) -> Legend:
 
 def _entries(text: str) -> list[tuple[int, str, str | None]]:
     """Each line's number, name and value. A line without a value has its position for one."""
-    text = re.sub(r"(?m)^[ \t]*(#(?![0-9a-fA-F]{6}\b)|```|sep=.$).*", "", text)
+    text = re.sub(r"(?m)^[ \t]*(#(?![0-9a-fA-F]{6}\b)|```|sep=.$|label:color_rgb:).*", "", text)
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip(' \t,;"')]
     if len(lines) > _MAX_LINES or any(len(line) > _MAX_LINE for _, line in lines):
         raise DataError(f"it is over the limit of {_MAX_LINES:,} lines of {_MAX_LINE} characters")
