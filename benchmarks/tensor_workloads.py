@@ -46,6 +46,14 @@ def from_arrays(task: Task, front_end: str = "dataset") -> Iterator[Any]:
     return iter(getattr(tp, front_end)(_arrays(task), recipes.transforms("tiny"), seed=0, repeat=True, **options))
 
 
+def constant(task: Task) -> Iterator[Any]:
+    """One batch for ever, which is as fast as any tf.data pipeline can be."""
+    import tensorflow as tf
+
+    batch = tf.zeros((task.batch_size, TINY, TINY, 3)), tf.zeros(task.batch_size, tf.int32)
+    return iter(tf.data.Dataset.from_tensors(batch).repeat())
+
+
 def _padded(images: np.ndarray) -> np.ndarray:
     """The peers pad once, before they are timed."""
     return np.pad(images, [(0, 0), (PADDING, PADDING), (PADDING, PADDING), (0, 0)])
@@ -108,6 +116,7 @@ WORKLOADS = [
         [
             Contender("tfpicpac", from_arrays),
             Contender("tfpicpac, tp.batches", partial(from_arrays, front_end="batches")),
+            Contender("a constant from tf.data", constant),
         ],
         [Contender("tf.data", tfdata_by_image), Contender("tf.data, gathered", tfdata_gathered)],
     ),
