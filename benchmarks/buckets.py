@@ -1,13 +1,12 @@
 """The first and second epoch from a bucket whose every request takes 50 ms, against the local rate and the link's.
 
-unshare --map-root-user --net python benchmarks/buckets.py PHOTOS [--copies 60] [--link 1gbit]
+unshare --map-root-user --net python benchmarks/buckets.py PHOTOS [--copies 40] [--links 1gbit none]
 
 nginx stands in for S3, on a core of its own; the loader has the others. It needs what tests/buckets/run does, but not
-SeaweedFS. An epoch is timed from before its dataset is made.
+SeaweedFS. An epoch is timed from before its dataset is made. Data and cache lie in TMPDIR, and take 500 kB a photo.
 """
 
 import argparse
-import itertools
 import os
 import shutil
 import statistics
@@ -27,11 +26,8 @@ import tfpicpac as tp
 
 ENDPOINT = f"http://127.0.0.1:{web_server.PORT}"
 OPTIONS = {"endpoint": ENDPOINT, "access_key_id": "made-up", "secret_access_key": "made-up"}
-ORDERS: dict[str, dict[str, Any]] = {
-    "in order": {"shuffle": False},
-    "Blocks": {"sampler": tp.samplers.Blocks(window=2)},
-    "full shuffle": {},
-}
+ORDERS: dict[str, dict[str, Any]] = {"Blocks": {"sampler": tp.samplers.Blocks(window=2)}, "full shuffle": {}}
+CASES = [("copied", "Blocks"), ("copied", "full shuffle"), ("linked-tars", "Blocks"), ("linked-files", "Blocks")]
 ROUNDS = 3
 
 
@@ -77,17 +73,24 @@ def measure(folder: Path, name: str, order: dict[str, Any]) -> list[float]:
     return [epoch_seconds(source, order) for source in (folder / f"{name}.db", remote, remote)]
 
 
+def report(folder: Path, count: int) -> None:
+    link = link_seconds("copied.db")
+    print(f"{count:,} photos; the link carries {count / link:,.0f} a second")
+    print("| Database, order | Local, images/s | First epoch, of the lesser rate | Second, of local |")
+    for name, order in CASES:
+        rounds = [measure(folder, name, ORDERS[order]) for _ in range(ROUNDS)]
+        local, first, second = map(statistics.median, zip(*rounds, strict=True))
+        rates = f"{count / local:,.0f} | {max(local, link) / first:.0%} | {local / second:.0%}"
+        print(f"| {name}, {order} | {rates} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("photos", type=Path)
-    parser.add_argument("--copies", type=int, default=60, help="of each photo")
-    parser.add_argument("--link", help="its rate, as tc takes it (default: that of loopback)")
-    parser.add_argument("--only", default="", help="runs the rows that have this text")
-    parser.add_argument("--rounds", type=int, default=ROUNDS)
+    parser.add_argument("--copies", type=int, default=40, help="of each photo")
+    parser.add_argument("--links", nargs="+", default=["1gbit", "none"], help="limits on the rate, as tc takes them")
     arguments = parser.parse_args()
     web_server.bring_up_loopback()
-    if arguments.link:
-        subprocess.run(f"tc qdisc add dev lo root tbf rate {arguments.link} burst 1mb latency 50ms".split(), check=True)
     with tempfile.TemporaryDirectory() as scratch, web_server.nginx(folder := Path(scratch), folder) as server:
         write_data(photos := read_photos(arguments.photos) * arguments.copies, folder)
         server_core, *own_cores = os.sched_getaffinity(0)
@@ -95,15 +98,10 @@ def main() -> None:
         for thread in os.listdir("/proc/self/task"):
             os.sched_setaffinity(int(thread), own_cores)
         epoch_seconds(folder / "copied.db", {})
-        link = link_seconds("copied.db")
-        print(f"{len(photos):,} photos; the link carries {len(photos) / link:,.0f} a second")
-        print("| Database, order | Local, images/s | First epoch, of the lesser rate | Second, of local |")
-        for name, order in itertools.product(("copied", "linked-tars", "linked-files"), ORDERS):
-            if arguments.only in (title := f"{name}, {order}"):
-                rounds = [measure(folder, name, ORDERS[order]) for _ in range(arguments.rounds)]
-                local, first, second = map(statistics.median, zip(*rounds, strict=True))
-                rates = f"{len(photos) / local:,.0f} | {max(local, link) / first:.0%} | {local / second:.0%}"
-                print(f"| {title} | {rates} |", flush=True)
+        for rate in arguments.links:
+            queue = "pfifo limit 10000" if rate == "none" else f"tbf rate {rate} burst 1mb latency 50ms"
+            subprocess.run(f"tc qdisc replace dev lo root {queue}".split(), check=True)
+            report(folder, len(photos))
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ def rows(workloads: dict[str, Results]) -> list[tuple[str, dict[str, Any], Resul
         (workload + name.removeprefix("tfpicpac"), result, results)
         for workload, results in workloads.items()
         for name, result in results.items()
-        if result["ours"] and not name.endswith("1 thread")
+        if name.startswith("tfpicpac") and not name.endswith("1 thread")
     ]
 
 

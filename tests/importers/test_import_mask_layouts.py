@@ -184,3 +184,13 @@ def test_the_masks_of_one_class_are_not_offered_for_another(imported):
     assert imported(files, split="train").report.imported == 2
     with pytest.raises(tp.DataError, match="looks like the mask of test/dent"):
         imported(files, split="test")
+
+
+def test_masks_that_number_their_objects_are_not_taken_for_classes(imported):
+    files = {f"images/{count}.png": PHOTO for count in range(1, 7)}
+    files |= {f"masks/{n}.png": picture(np.tile(np.uint8(range(40)) // 5 % (n + 1), (20, 1))) for n in range(1, 7)}
+    with pytest.raises(tp.DataError, match="at most 6, as if they counted objects"):
+        imported(files)
+    people = imported(files, mask_values={0: "street"} | dict.fromkeys(range(1, 7), "person"))
+    assert people.records[-1].mask[0, ::5].tolist() == [0, 1, 1, 1, 1, 1, 1, 0]
+    assert imported(files, classes=list("abcdefg")).records[-1].mask.max() == 6

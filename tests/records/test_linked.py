@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import numpy as np
 import picpac_reader
@@ -56,6 +57,12 @@ def test_only_its_records_have_the_version_that_older_readers_refuse(project):
 
     assert versions(project / "linked.db") == {2}
     assert versions(project.parent / "copied.db") == {1}
+
+
+def test_a_stored_file_of_version_2_opens():
+    golden = Path(__file__).parents[1] / "golden/containers"
+    photos = [path.read_bytes() for path in sorted(golden.glob("photos/*.jpg"))]
+    assert [record.fields[0] for record in tp.Database(golden / "linked-v2.db")] == photos
 
 
 def test_it_moves_with_its_files_and_can_be_reached_through_a_symbolic_link(project):

@@ -185,10 +185,21 @@ def _code_values(
         note = f"The masks are in the shades {shades}, which became classes in that order."
         table = {shade: label for label, shade in enumerate(shades)}
         return MaskCoding(max_pixels, "index", table, classes or list(map(str, shades)), [note])
+    if may_be_shades and not classes and _count_objects(sets):
+        raise DataError(
+            f"each mask has the values from 0 up to some number, at most {max(hard)}, as if they counted objects and "
+            "not classes; map them to classes with mask_values (--mask-values), or if they are classes, name them in "
+            "classes (--classes)"
+        )
     coding = MaskCoding(max_pixels, names=classes)
     if not classes and len(hard) < 20 and min(hard - {0}, default=0) > 20:
         coding.notes.append(f"The masks' values {sorted(hard)} were kept. If they are shades, {_NAME_THEM}.")
     return coding
+
+
+def _count_objects(sets: list[set[int]]) -> bool:
+    """Whether the masks' values run on without a gap, and to many different ends. Classes would leave gaps."""
+    return len(set(map(len, sets))) >= 5 and all(values == set(range(len(values))) for values in sets)
 
 
 def _binary_coding(classes: list[str] | None, max_pixels: int) -> MaskCoding:
