@@ -63,7 +63,7 @@ class Bucket:
         with _in_plain_words():
             try:
                 return self._get(key, start, end)
-            except _errors().GenericError as error:
+            except _errors().BaseError as error:
                 if re.search(_PAST_THE_END, str(error)) and (head := _head_of(self._store.head(key))).size <= start:
                     return head, b""
                 raise
