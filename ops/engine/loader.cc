@@ -2,6 +2,9 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <iterator>
+
 #include "ops/common/error.h"
 #include "ops/common/stage_clock.h"
 
@@ -17,15 +20,15 @@ constexpr uint64_t kStandInOrder = ~uint64_t{0};  // apart from the counters tha
 // Lives, on one thread, while that makes a batch. `cold` carries what it saw to the next batch.
 class ReadAhead {
  public:
-  ReadAhead(const Source& source, const std::vector<int64_t>& positions, std::atomic<bool>& cold)
+  ReadAhead(const Source& source, const int64_t* positions, int64_t count, std::atomic<bool>& cold)
       : cold_(cold) {
     if (!cold.load(std::memory_order_relaxed)) return;
-    for (const int64_t position : positions) {
-      if (position >= 0 && position < source.size()) source.Prefetch(position);
-    }
-    for (const int64_t position : positions) {
-      if (position < source.size()) source.PrefetchLinked(position);
-    }
+    // Loading reports a position outside the source.
+    std::vector<int64_t> valid;
+    std::copy_if(positions, positions + count, std::back_inserter(valid),
+                 [&](int64_t position) { return position >= 0 && position < source.size(); });
+    for (const int64_t position : valid) source.Prefetch(position);
+    for (const int64_t position : valid) source.PrefetchLinked(position);
   }
   ~ReadAhead() {
     const bool cold = Delays() != delays_before_;
@@ -75,11 +78,10 @@ void Loader::LoadSample(const Source& source, const Pool& pool, int64_t position
 std::vector<Array> Loader::Load(const Source& source, const Pool& pool, const int64_t* positions,
                                 const uint64_t* keys, int64_t count) const {
   if (count == 0) Fail(ErrorKind::kBadArgument, "the batch is empty; pass at least one image");
-  std::vector<int64_t> records(positions, positions + count);
-  const ReadAhead ahead(source, records, cold_);
+  const ReadAhead ahead(source, positions, count, cold_);
   std::vector<Stack> stacks;
   for (const DType type : types_) stacks.emplace_back(type, count, *buffers_);
-  for (int64_t i = 0; i < count; ++i) LoadSample(source, pool, records[i], keys[i], stacks, i);
+  for (int64_t i = 0; i < count; ++i) LoadSample(source, pool, positions[i], keys[i], stacks, i);
   source.Finish();
   std::vector<Array> arrays;
   for (Stack& stack : stacks) arrays.push_back(std::move(stack).Finish());

@@ -149,3 +149,10 @@ def test_an_archive_is_refused(project):
     archive = shutil.make_archive(str(project / "photos"), "zip", project / "photos")
     with pytest.raises(ValueError, match="unpack it and link the folder"):
         tp.import_data(archive, project / "new.db", copy=False)
+
+
+@pytest.mark.parametrize("position", [-1, 12])
+def test_a_position_outside_the_source_is_an_error(project, position):
+    engine = tp.batches(project / "linked.db", CROPS)._runner._engine
+    with pytest.raises(ValueError, match=f"position {position} is outside the source's 12 records"):
+        engine.records(np.int64([position]), np.int64([0]))
