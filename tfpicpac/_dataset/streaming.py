@@ -8,11 +8,11 @@ from tfpicpac._dataset.catalog import Catalog, spread
 from tfpicpac._dataset.order import Order
 from tfpicpac._records.store import RecordStore
 from tfpicpac._remote import cache_size, settings
+from tfpicpac._remote.cache import KEPT_SHARE
 from tfpicpac.samplers import Blocks
 
 _BLOCKS_AHEAD = 32  # of the cache, in an order without windows
 _WINDOWS_IN_CACHE = 2.5  # the one in use, the next, and room for evicting
-_USABLE_SHARE = 0.9
 _SAMPLED = 16
 
 
@@ -23,12 +23,12 @@ class Streaming(NamedTuple):
 
 def plan_streaming(catalog: Catalog, pool_size: int, order: Order, jumps: bool) -> Streaming | None:
     """Returns None for a local source. `jumps` says that records are balanced or mixed, whatever the order."""
-    urls = [database.path for database in catalog.remote_databases]
-    if not urls:
+    if not (databases := catalog.remote_databases):
         return None
-    budget, record_bytes = min(map(cache_size, urls)), _bytes_per_record(catalog.remote_databases)
-    total = record_bytes * sum(map(len, catalog.remote_databases))
-    fits = total <= _USABLE_SHARE * budget
+    urls = [database.path for database in databases]
+    budget, record_bytes = min(map(cache_size, urls)), _bytes_per_record(databases)
+    total = record_bytes * sum(map(len, databases))
+    fits = total <= KEPT_SHARE * budget
     ahead = min(_BLOCKS_AHEAD * settings.BLOCK_BYTES, budget / 4)
     if isinstance(order.sampler, Blocks) and order.shuffle:
         ahead = order.sampler.window * order.sampler.block_size * record_bytes
@@ -63,8 +63,8 @@ def _linked_span(database: RecordStore, position: int) -> int:
     neighbour = database.links(position - 1 if position else min(1, len(database) - 1))
     span = 0
     for path, offset, size in database.links(position):
-        distances = [abs(offset - start) for other, start, _ in neighbour if other == path]
-        span += max(size, min([*distances, settings.BLOCK_BYTES]) if distances else 0)
+        distance = min((abs(offset - start) for other, start, _ in neighbour if other == path), default=0)
+        span += max(size, min(distance, settings.BLOCK_BYTES))
     return span
 
 

@@ -6,11 +6,9 @@ import numpy as np
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._importers.foreign_headers import Header, read_header
-from tfpicpac._importers.orientation import turn_upright
+from tfpicpac._importers.orientation import ORIENTATION_TAG, turn_upright
 from tfpicpac._records.images import as_pixels, swap_red_and_blue
 from tfpicpac._records.meaning import Meaning
-
-_EXIF_ORIENTATION = 0x0112
 
 
 def decode_foreign(data: bytes, max_pixels: int) -> tuple[np.ndarray, Meaning, int] | None:
@@ -54,7 +52,7 @@ def _orientation(data: bytes, format: str) -> int:
 
     try:
         picture = (AvifImageFile if format == "avif" else JpegImageFile)(io.BytesIO(data))
-        orientation = picture.getexif().get(_EXIF_ORIENTATION)
+        orientation = picture.getexif().get(ORIENTATION_TAG)
     except (SyntaxError, OSError, RuntimeError, ValueError) as error:
         raise DataError(f"its {format.upper()} header is damaged ({error})") from None
     return orientation if isinstance(orientation, int) and 1 <= orientation <= 8 else 1

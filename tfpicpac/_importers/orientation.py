@@ -9,7 +9,7 @@ import numpy as np
 
 ORIENTATIONS = ("upright", "stored")
 _MIRRORS_X, _MIRRORS_Y = (2, 3, 7, 8), (3, 4, 6, 7)
-_ORIENTATION_TAG = 0x0112
+ORIENTATION_TAG = 0x0112
 _AFTER_PNG_HEADER = 33
 
 
@@ -40,8 +40,8 @@ def with_standard_exif(image: bytes) -> bytes:
 
     exif = Image.Exif()
     with suppress(OSError, SyntaxError, ValueError, struct.error):  # the decoder judges a damaged file
-        exif[_ORIENTATION_TAG] = PngImagePlugin.PngImageFile(io.BytesIO(image)).getexif().get(_ORIENTATION_TAG, 1)
-    if exif.get(_ORIENTATION_TAG) not in range(2, 9):
+        exif[ORIENTATION_TAG] = PngImagePlugin.PngImageFile(io.BytesIO(image)).getexif().get(ORIENTATION_TAG, 1)
+    if exif.get(ORIENTATION_TAG) not in range(2, 9):
         return image
     body = b"eXIf" + exif.tobytes().removeprefix(b"Exif\0\0")
     chunk = struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))

@@ -167,6 +167,7 @@ class Job:
         original = sample.embedded() if sample.embedded else self._read(sample.path)
         converted = self.converter.convert(original)
         # Labelling tools do not read an orientation in a PNG's text, so what they drew fits the stored pixels.
+        # Pillow may decode the image to find that text, so the limits are checked first, above.
         is_drawn_on = sample.drawing or sample.mask or sample.target or self.collection.mask_coding
         if not is_drawn_on and (turned := with_standard_exif(original)) is not original:
             converted = self.converter.convert(turned)

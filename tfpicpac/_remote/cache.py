@@ -19,7 +19,7 @@ from tfpicpac._base.errors import import_extra
 _ENTRY = re.compile(r"\d+-\d+-\d+(\.[0-9a-f]{16})?")  # as ops/records/remote_file.cc names them, or one in the making
 _LEDGER, _CLAIMS = "used", "claims"
 _PAGE_BYTES = 4096
-_KEPT_SHARE = 0.9  # of the limit, after an eviction; so the folder is seldom listed
+KEPT_SHARE = 0.9  # of the limit, after an eviction; so the folder is seldom listed
 _PATIENCE_SECONDS = 30.0  # with another process that is downloading the same range
 
 
@@ -85,7 +85,7 @@ class Cache:
         with self._ledger() as ledger:
             used, needed = self._read(ledger), _on_disk(size)
             if used + needed > self.size:
-                used = self._evict(down_to=int(self.size * _KEPT_SHARE) - needed)
+                used = self._evict(down_to=int(self.size * KEPT_SHARE) - needed)
             _record(ledger, used + needed)
             descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
             os.ftruncate(descriptor, size)
