@@ -52,6 +52,14 @@ def render(*arguments, **options):
     return render_with_matrix(*arguments, **options)[0]
 
 
+def render_many(image, transforms, count, **options):
+    """Returns the images and the matrices that the keys below `count` give. The images must come out in one size."""
+    pipeline = Pipeline(transforms, **options)
+    outputs = [pipeline.image_output(), {"kind": "matrices", "view": 0, "dtype": "float32"}]
+    engine = _core.engine.Engine(custom_ops.spec(**pipeline.spec(), outputs=outputs))
+    return engine.encoded([npy(image)] * count, list(range(count)))
+
+
 def difference(a, b):
     assert np.shape(a) == np.shape(b)
     return np.abs(np.asarray(a, np.float64) - np.asarray(b, np.float64))
