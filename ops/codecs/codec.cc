@@ -118,7 +118,7 @@ float White(const ImageInfo& info) {
 }
 
 bool IsDeepPicture(const ImageInfo& info) {
-  return info.depth == Depth::kU16 && (info.format == Format::kPng || info.format == Format::kTiff) &&
+  return info.depth == Depth::kU16 && (info.origin == Format::kPng || info.origin == Format::kTiff) &&
          !HasBands(info);
 }
 
@@ -149,6 +149,7 @@ ImageInfo Probe(Bytes bytes, int64_t max_pixels) {
   const Format format = Recognise(bytes);
   ImageInfo info = CodecFor(format).probe(bytes);
   info.format = format;
+  if (format != Format::kFast) info.origin = format;
   CheckSize(info, max_pixels);
   return info;
 }

@@ -13,7 +13,7 @@
 
 namespace tfpicpac {
 
-enum class Format : uint8_t { kJpeg, kPng, kWebp, kTiff, kBmp, kGif, kNpy, kRaw };
+enum class Format : uint8_t { kJpeg, kPng, kWebp, kTiff, kBmp, kGif, kNpy, kRaw, kFast };
 
 // In lower case, such as "jpeg".
 const char* Name(Format format);
@@ -36,6 +36,7 @@ struct ImageInfo {
   Opacity opacity = Opacity::kUnstated;
   float white = 0;                     // where it is stated, and is not the type's: 4095 in a 12-bit TIFF
   std::optional<double> no_data = {};  // the value of missing samples, in an image of more than 8 bits
+  Format origin = Format::kRaw;        // `format`, or the one that a fast image was made from
 };
 
 // The stated white, or else an integer type's largest value, or 1 in a float.
