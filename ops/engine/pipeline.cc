@@ -82,7 +82,36 @@ std::vector<Plan> Pipeline::Draw(const Sample& sample, uint64_t key, Partners* p
 }
 
 std::vector<Canvas> Pipeline::Render(const std::vector<Plan>& plans, Arena& arena) const {
-  return Render(plans.data(), plans.size(), arena);
+  const Sample& sample = plans[0].sample();
+  std::vector<const Actions*> views;
+  for (const Plan& plan : plans) views.push_back(&plan.actions());
+  const auto pastes = [](const Actions* view) { return std::any_of(view->begin(), view->end(), IsPaste); };
+  if (std::none_of(views.begin(), views.end(), pastes)) return RenderAlone(sample, views, arena);
+  std::vector<Canvas> canvases;
+  for (const Actions* view : views) canvases.push_back(Render(sample, *view, arena));
+  return canvases;
+}
+
+Canvas Pipeline::Render(const Sample& sample, const Actions& actions, Arena& arena) const {
+  const std::optional<Collage> collage = PlanCollage(sample, actions, fuse_);
+  if (!collage) return std::move(RenderAlone(sample, {&actions}, arena)[0]);
+  Canvas canvas = Assemble(*collage, arena);
+  RunActions(canvas, actions.begin() + collage->end, actions.end());
+  return canvas;
+}
+
+Canvas Pipeline::Assemble(const Collage& collage, Arena& arena) const {
+  std::optional<Canvas> canvas;
+  for (const Cutting& cutting : collage.cuttings) {
+    cutting.sample->WithErrorContext([&] {
+      Canvas part = Render(*cutting.sample, cutting.actions, arena);
+      if (!canvas && part.size() == collage.size) return void(canvas = std::move(part));
+      if (!canvas) canvas.emplace(collage.size, part.channels(), part.tone, arena);
+      Overlay(*canvas, std::move(part), cutting.place.x0, cutting.place.y0, cutting.opacity, cutting.shown);
+    });
+  }
+  for (const Outline& outline : collage.outlines) FillOutside(*canvas, outline);
+  return *std::move(canvas);
 }
 
 int Pipeline::ChannelsFor(const Sample& sample) const {
@@ -90,18 +119,17 @@ int Pipeline::ChannelsFor(const Sample& sample) const {
   return keep_bands_ && HasBands(sample.info) ? 0 : channels_;
 }
 
-std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& arena) const {
-  const Sample& sample = plans[0].sample();
+std::vector<Canvas> Pipeline::RenderAlone(const Sample& sample, const std::vector<const Actions*>& views,
+                                          Arena& arena) const {
   const bool rescale = rescale_ || (rescale_photos_ && !sample.is_target && IsDeepPhoto(sample.info));
   const ChannelMap channels(sample.info, ChannelsFor(sample), rescale);
 
   // Each plan's first fold says how much of the image it needs, and how finely.
   std::vector<std::pair<Resampling, ActionCursor>> openings;
   DecodeRequest request;
-  for (size_t view = 0; view < count; ++view) {
-    const Plan& plan = plans[view];
-    ActionCursor next = plan.actions().begin();
-    Resampling first(FoldWarps({sample.info.width, sample.info.height}, next, plan.actions().end(), fuse_));
+  for (const Actions* view : views) {
+    ActionCursor next = view->begin();
+    Resampling first(FoldWarps({sample.info.width, sample.info.height}, next, view->end(), fuse_));
     request = openings.empty() ? first.Request() : Unite(request, first.Request());
     openings.emplace_back(std::move(first), next);
   }
@@ -125,12 +153,12 @@ std::vector<Canvas> Pipeline::Render(const Plan* plans, size_t count, Arena& are
   }
 
   std::vector<Canvas> canvases;
-  for (size_t view = 0; view < count; ++view) {
+  for (size_t view = 0; view < views.size(); ++view) {
     const auto& [first, next] = openings[view];
     Canvas canvas =
         channels.Begin(first.Run(decoded.layers, channels.Needed(decoded), arena), decoded.ycbcr, arena);
     FinishResampling(canvas, first);
-    RunActions(canvas, next, plans[view].actions().end());
+    RunActions(canvas, next, views[view]->end());
     canvases.push_back(std::move(canvas));
   }
   return canvases;
@@ -141,13 +169,7 @@ void Pipeline::RunActions(Canvas& canvas, ActionCursor next, ActionCursor end) c
     effect(canvas);
     ++next;
   };
-  const auto mix = [&](const Paste& paste) {
-    const Plan& partner = *paste.partner;
-    partner.sample().WithErrorContext([&] {
-      Overlay(canvas, std::move(Render(&partner, 1, canvas.arena())[0]), paste.x, paste.y, paste.opacity);
-    });
-    ++next;
-  };
+  const auto mix = [](const Paste&) { Fail(ErrorKind::kBadArgument, "a paste was left out of its collage"); };
   const auto resample = [&](const Warp&) {
     const Resampling resampling(FoldWarps(canvas.size(), next, end, fuse_));
     std::vector<Layer> layers;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "ops/sample/sample.h"
+#include "ops/transforms/collage.h"
 #include "ops/transforms/objects.h"
 #include "ops/transforms/step.h"
 
@@ -29,13 +30,19 @@ class Pipeline {
   // A plan for each view.
   std::vector<Plan> Draw(const Sample& sample, uint64_t key, Partners* partners = nullptr) const;
 
-  // A canvas for each plan, from one decode.
+  // A canvas for each plan. Plans that mix in no other image share one decode.
   std::vector<Canvas> Render(const std::vector<Plan>& plans, Arena& arena) const;
 
   const ObjectRules& object_rules() const { return object_rules_; }
 
  private:
-  std::vector<Canvas> Render(const Plan* plans, size_t count, Arena& arena) const;
+  using Actions = std::vector<Action>;
+
+  Canvas Render(const Sample& sample, const Actions& actions, Arena& arena) const;
+  Canvas Assemble(const Collage& collage, Arena& arena) const;
+  // The actions have no pastes.
+  std::vector<Canvas> RenderAlone(const Sample& sample, const std::vector<const Actions*>& views,
+                                  Arena& arena) const;
   int ChannelsFor(const Sample& sample) const;
   void RunActions(Canvas& canvas, ActionCursor next, ActionCursor end) const;
 

@@ -9,11 +9,16 @@ namespace {
 
 constexpr double kRounding = 1e-6;  // pixels; far above the error of a product of matrices
 
+bool Crosses(const HalfPlane& side, Size output) {
+  for (const Point corner : output.corners()) {
+    if (side.Distance(corner) < -kRounding) return true;
+  }
+  return false;
+}
+
 bool ShowsOutside(const Warp& warp, Size input) {
   for (const HalfPlane& side : Preimage(warp.matrix.Inverse(), input)) {
-    for (const Point corner : warp.size.corners()) {
-      if (side.Distance(corner) < -kRounding) return true;
-    }
+    if (Crosses(side, warp.size)) return true;
   }
   return false;
 }
@@ -41,7 +46,7 @@ bool Fold::Add(const Warp& warp) {
 
   if (resamples || extends) window_ = Enclose(uncropped_, window_);
   if (extends) border_ = sampling.border;
-  if (exposes && !extends) exposures_.push_back({matrix_, size_, &sampling});
+  if (exposes && !extends && warp.fills) exposures_.push_back({matrix_, size_, &sampling});
   if (resamples && !resampled_) interpolation_ = sampling.interpolation;
   resampled_ |= resamples;
   matrix_ = warp.matrix * matrix_;
@@ -56,7 +61,16 @@ bool Fold::Add(const Warp& warp) {
                   widen(footprint_.y, 1 / stretch.y, window_.height())};
   }
   NarrowWindow();
+  DropHiddenSides();
   return true;
+}
+
+// If a later step shows what lies beyond such a side, that step's fill is there, or another image.
+void Fold::DropHiddenSides() {
+  for (Exposure& exposure : exposures_) {
+    const auto sides = Preimage(exposure.to_input * matrix_.Inverse(), exposure.input);
+    for (size_t i = 0; i < sides.size(); ++i) exposure.shown[i] &= Crosses(sides[i], size_);
+  }
 }
 
 void Fold::NarrowWindow() {
@@ -69,7 +83,12 @@ void Fold::NarrowWindow() {
 std::vector<Outline> Fold::Outlines() const {
   std::vector<Outline> outlines;
   for (const Exposure& exposure : exposures_) {
-    outlines.push_back({Preimage(exposure.to_input * matrix_.Inverse(), exposure.input), exposure.sampling});
+    const auto sides = Preimage(exposure.to_input * matrix_.Inverse(), exposure.input);
+    Outline outline{{}, exposure.sampling};
+    for (size_t i = 0; i < sides.size(); ++i) {
+      if (exposure.shown[i]) outline.sides.push_back(sides[i]);
+    }
+    if (!outline.sides.empty()) outlines.push_back(std::move(outline));
   }
   return outlines;
 }

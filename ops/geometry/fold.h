@@ -10,9 +10,9 @@
 
 namespace tfpicpac {
 
-// The outline, in the fold's output, of a step's input. Outside it lies that step's fill.
+// The sides, in the fold's output, of a step's input. Outside them lies that step's fill.
 struct Outline {
-  std::array<HalfPlane, 4> sides;
+  std::vector<HalfPlane> sides;
   const Sampling* sampling;
 };
 
@@ -50,9 +50,11 @@ class Fold {
     Matrix to_input;  // from the fold's input to the step's
     Size input;
     const Sampling* sampling;
+    std::array<bool, 4> shown = {true, true, true, true};  // false for a side that has been cropped away
   };
 
   void NarrowWindow();
+  void DropHiddenSides();
 
   Size input_, size_;
   Matrix matrix_;

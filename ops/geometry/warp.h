@@ -26,6 +26,7 @@ struct Warp {
   Matrix matrix;  // input to output
   Size size;      // of the output
   const Sampling* sampling;
+  bool fills = true;  // false leaves any values outside its input, for another image to hide
 };
 
 // The warp that turns an image stored with an EXIF orientation (1-8) upright.

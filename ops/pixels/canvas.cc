@@ -71,14 +71,18 @@ void Canvas::RunQueue(const Row& row) const {
   for (const RowOp& op : queue_) op(row);
 }
 
+void Canvas::Finish(const Row& row) const {
+  RunQueue(row);
+  if (standards_) Apply(standards_, channels_, row);
+}
+
 void Canvas::ForEachRow(const RowOp& use, int step) const {
   Row row = AllocateRow();
   uint32_t phase = 0;
   for (int top = 0; top < size().height; top += step) {
     phase += 0x9E3779B9;  // the golden ratio's share of 2^32
     row.y = top + (uint64_t{phase} * std::min(step, size().height - top) >> 32);
-    RunQueue(row);
-    if (standards_) Apply(standards_, channels_, row);
+    Finish(row);
     use(row);
   }
 }
@@ -92,8 +96,7 @@ void Canvas::WriteInterleaved(DType type, void* to) const {
     void* out = static_cast<uint8_t*>(to) + row.y * row_bytes;
     float* floats = scratch ? scratch : static_cast<float*>(out);
     if (channels_ != 3) {
-      RunQueue(row);
-      if (standards_) Apply(standards_, channels_, row);
+      Finish(row);
       Interleave(row.values, row.spacing, channels_, row.width, floats);
     } else if (queue_.empty() && has_three_byte_planes()) {
       InterleaveThree(RowsAt(row.y), standards, row.width, floats, bypass);

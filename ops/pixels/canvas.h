@@ -37,9 +37,14 @@ class Canvas {
  public:
   // The queued work may turn the planes into another number of `channels`.
   Canvas(Planes planes, int channels, Tone tone, Arena& arena)
-      : tone(tone), planes_(std::move(planes)), channels_(channels), arena_(&arena) {}
+      : tone(tone), channels_(channels), arena_(&arena) {
+    Replace(std::move(planes));
+  }
+  // Has no planes: the first work that is queued must make the rows.
+  Canvas(Size size, int channels, Tone tone, Arena& arena)
+      : tone(tone), size_(size), channels_(channels), arena_(&arena) {}
 
-  Size size() const { return {planes_[0].width, planes_[0].height}; }
+  Size size() const { return size_; }
   int channels() const { return channels_; }
   Arena& arena() const { return *arena_; }
 
@@ -57,6 +62,10 @@ class Canvas {
   // of each run of that many rows, at places that do not keep time with stripes.
   void ForEachRow(const RowOp& use, int step = 1) const;
 
+  // Makes row.y of the finished image, in a row that AllocateRow gave.
+  void Finish(const Row& row) const;
+  Row AllocateRow() const;
+
   // These write the finished image without gaps, in a type that Convert takes: channels last, or first.
   void WriteInterleaved(DType type, void* to) const;
   void WritePlanes(DType type, void* to) const;
@@ -65,19 +74,22 @@ class Canvas {
   const Planes& Settle();
 
   // Takes the result of work on the settled planes.
-  void Replace(Planes planes) { planes_ = std::move(planes); }
+  void Replace(Planes planes) {
+    size_ = {planes[0].width, planes[0].height};
+    planes_ = std::move(planes);
+  }
 
   Tone tone;
 
  private:
   bool has_three_byte_planes() const { return planes_.size() == 3 && planes_[0].depth == Depth::kU8; }
   ByteRows RowsAt(int y) const;
-  Row AllocateRow() const;
   void QueueStandards();
   // Loads row.y and does all but the standards.
   void RunQueue(const Row& row) const;
 
   Planes planes_;
+  Size size_;
   int channels_;
   // The queued work, in order.
   bool ycbcr_ = false;

@@ -162,7 +162,7 @@ void AddGaussianNoise(Canvas& canvas, float deviation, uint64_t key) {
   });
 }
 
-void Overlay(Canvas& canvas, Canvas partner, int x, int y, float opacity) {
+void Overlay(Canvas& canvas, Canvas partner, int x, int y, float opacity, const Polygon& shown) {
   if (partner.channels() != canvas.channels() || partner.tone.white != canvas.tone.white ||
       partner.tone.normalized != canvas.tone.normalized) {
     Fail(ErrorKind::kBadArgument,
@@ -170,22 +170,33 @@ void Overlay(Canvas& canvas, Canvas partner, int x, int y, float opacity) {
          "its values; pass channels and value_range, and normalise after mixing");
   }
   canvas.tone.eight_bit &= partner.tone.eight_bit;
-  const auto [width, height] = partner.size();
-  float* const values = canvas.arena().Allocate<float>(width + 8);
-  canvas.Then(
-      [planes = partner.Settle(), values, width = width, height = height, x, y, opacity](const Row& row) {
-        if (row.y < y || row.y >= y + height) return;
-        for (size_t c = 0; c < planes.size(); ++c) {
-          LoadRow(planes[c], row.y - y, values);
-          if (opacity == 1) {
-            std::copy_n(values, width, row[c] + x);
-            continue;
-          }
-          Vectorized([=, to = row[c] + x] {
-            for (int i = 0; i < width; ++i) to[i] += (values[i] - to[i]) * opacity;
-          });
-        }
+  const int right = x + partner.size().width, height = partner.size().height;
+  auto* const spans = canvas.arena().Allocate<std::array<int, 2>>(height);
+  std::fill_n(spans, height, std::array{x, shown.empty() ? right : x});
+  if (!shown.empty()) {
+    Rasterise(shown, canvas.size(), [&](int row, int x0, int x1) {
+      if (row >= y && row < y + height) spans[row - y] = {std::max(x0, x), std::min(x1, right)};
+    });
+  }
+  const Row scratch = partner.AllocateRow();
+  canvas.Then([partner = std::move(partner), scratch, spans, x, y, height, opacity](const Row& row) {
+    Row from = scratch;
+    from.y = row.y - y;
+    if (from.y < 0 || from.y >= height) return;
+    const int begin = spans[from.y][0], count = spans[from.y][1] - begin;
+    if (count <= 0) return;
+    partner.Finish(from);
+    for (int c = 0; c < partner.channels(); ++c) {
+      const float* values = from[c] + (begin - x);
+      if (opacity == 1) {
+        std::copy_n(values, count, row[c] + begin);
+        continue;
+      }
+      Vectorized([=, to = row[c] + begin] {
+        for (int i = 0; i < count; ++i) to[i] += (values[i] - to[i]) * opacity;
       });
+    }
+  });
 }
 
 }  // namespace tfpicpac

@@ -20,8 +20,8 @@ void FillRectWithNoise(Canvas& canvas, Rect rect, uint64_t key);
 
 void AddGaussianNoise(Canvas& canvas, float deviation, uint64_t key);
 
-// Lays `partner` on the canvas with its top left at (x, y). It must lie wholly inside. Throws if its values
-// are not of the canvas's kind.
-void Overlay(Canvas& canvas, Canvas partner, int x, int y, float opacity);
+// Lays `partner` on the canvas with its top left at (x, y). It must lie wholly inside. If a convex polygon is
+// `shown`, only its pixels are laid. Throws if the partner's values are not of the canvas's kind.
+void Overlay(Canvas& canvas, Canvas partner, int x, int y, float opacity, const Polygon& shown = {});
 
 }  // namespace tfpicpac

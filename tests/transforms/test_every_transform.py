@@ -32,7 +32,7 @@ DIGESTS = {
     "OneOf": "9d2b5fadd7fb",
     "Pad": "2958be7f9096",
     "PadToMultiple": "5b9f8cd1c0f6",
-    "RandAugment": "f6e05623baa8",
+    "RandAugment": "5ae271937c0b",
     "RandomAffine": "89501d5b958c",
     "RandomApply": "33fdfeda3dfc",
     "RandomCrop": "26020ce3a1a0",

@@ -1,9 +1,10 @@
 """Mosaic, MixUp and CutMix. Each record has a colour channel to itself, so the image says whose each pixel is."""
 
+import cv2
 import numpy as np
 import pytest
 import tensorflow as tf
-from engine import encode
+from engine import difference, encode, smooth
 from scenes import bounds, first, write
 
 import tfpicpac as tp
@@ -55,6 +56,23 @@ def test_labels_and_one_hot_masks_are_the_shares_that_the_image_shows(four, step
     assert np.allclose(labels, images.mean((1, 2)), atol=1e-4) and np.allclose(masks, images, atol=1e-5)
     assert np.allclose(weights, labels @ np.arange(4), atol=1e-5)
     assert np.mean(labels.max(1) < 1) > 0.3
+
+
+@pytest.mark.parametrize("mix", [T.Mosaic(96, resize=False, fill=(9, 60, 114)), T.CutMix(), T.MixUp(4)])
+@pytest.mark.parametrize("rotation", [0, 30])
+def test_moving_each_partner_by_itself_equals_moving_the_mixed_image(tmp_path, mix, rotation):
+    db = write(tmp_path / "a.db", [{"image": smooth(56, 64, seed, cell=32) // 3 + 50 * seed} for seed in range(4)])
+    move = T.RandomAffine(rotation=rotation, scale=0.4, translation=0.1, fill=(200, 0, 50))
+    options = {"outputs": "images", "repeat": True, "batch_size": 12, "seed": 0}
+    mixed = next(iter(tp.batches(db.path, [mix], **options)))
+    moved, matrices = next(iter(tp.batches(db.path, [mix, move], **options | {"outputs": ("images", "matrices")})))
+    _, before = next(iter(tp.batches(db.path, [mix], **options | {"outputs": ("images", "matrices")})))
+    for image, result, matrix in zip(mixed, moved, matrices @ np.linalg.inv(before), strict=True):
+        centres = np.array([[1, 0, -0.5], [0, 1, -0.5]]) @ matrix @ np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+        expected = cv2.warpAffine(image, centres, image.shape[1::-1], borderValue=(200, 0, 50))
+        # Filters differ at seams and edges, and nowhere else.
+        flat = (cv2.morphologyEx(expected, cv2.MORPH_GRADIENT, np.ones((5, 5))) < 30).all(-1)
+        assert flat.mean() > 0.2 and np.quantile(difference(result, expected)[flat], 0.99) < 2.5
 
 
 @pytest.mark.parametrize("alpha", [0.2, 1, 32])
