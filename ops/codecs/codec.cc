@@ -26,6 +26,8 @@ struct Codec {
   const char* name;
   ImageInfo (*probe)(Bytes);
   Stored (*read)(Bytes, const ImageInfo&, Arena&);
+  // Gives at least these pixels. A format that can only be read whole has none.
+  Stored (*read_part)(Bytes, const ImageInfo&, Rect, Arena&) = nullptr;
 };
 
 // In the order of Format.
@@ -41,6 +43,11 @@ constexpr Codec kCodecs[] = {
 };
 
 const Codec& CodecFor(Format format) { return kCodecs[static_cast<int>(format)]; }
+
+Stored ReadPart(Bytes bytes, const ImageInfo& info, Rect part, Arena& arena) {
+  const Codec& codec = CodecFor(info.format);
+  return codec.read_part ? codec.read_part(bytes, info, part, arena) : codec.read(bytes, info, arena);
+}
 
 void CheckSize(const ImageInfo& info, int64_t max_pixels) {
   if (info.width == 0 || info.height == 0 || info.channels == 0) {
@@ -63,7 +70,8 @@ void CheckSize(const ImageInfo& info, int64_t max_pixels) {
 }
 
 template <typename T>
-void KeepFirstOfEqualChannels(const Pixels& from, int colours, const Pixels& to) {
+void KeepFirstOfEqualChannels(const Layer& layer, int colours, const Pixels& to) {
+  const Pixels& from = layer.pixels;
   for (int y = 0; y < from.height; ++y) {
     const T* pixel = from.Row<T>(y);
     T* labels = to.Row<T>(y);
@@ -76,8 +84,9 @@ void KeepFirstOfEqualChannels(const Pixels& from, int colours, const Pixels& to)
                " bands or pages that differ; merge them into one, or save each as a file of its own");
         }
         Fail(ErrorKind::kBadData,
-             "a mask must hold one class number a pixel, but this one has a colour at row ", y, ", column ",
-             x, "; import it with mask_values that give each (red, green, blue) its class");
+             "a mask must hold one class number a pixel, but this one has a colour at row ", layer.top + y,
+             ", column ", layer.left + x,
+             "; import it with mask_values that give each (red, green, blue) its class");
       }
     }
   }
@@ -91,10 +100,22 @@ void InvertFirstChannel(const Pixels& image, T white) {
   }
 }
 
+// Returns the colours that the stored values stand for.
+Layer Interpret(const Stored& stored, const ImageInfo& info, Arena& arena) {
+  const Pixels image =
+      stored.palette ? ApplyPalette(stored.pixels, *stored.palette, info.channels, arena) : stored.pixels;
+  if (stored.black && info.depth == Depth::kU8) InvertFirstChannel<uint8_t>(image, 255);
+  if (stored.black && info.depth == Depth::kU16) InvertFirstChannel<uint16_t>(image, stored.black);
+  return {image, stored.left, stored.top};
+}
+
+bool HasNoDataOutsideClasses(const ImageInfo& info) {
+  return info.no_data && !(*info.no_data >= 0 && *info.no_data <= UINT16_MAX) && info.depth != Depth::kI8;
+}
+
 // Leaves a mask as it is if 255 may be one of its classes.
 Pixels IgnoreNoData(const Pixels& mask, double no_data, Arena& arena) {
   constexpr int kIgnored = 255;
-  if ((no_data >= 0 && no_data <= UINT16_MAX) || mask.depth == Depth::kI8) return mask;
   const Pixels classes = ReplaceNoData(mask, no_data, 0, arena);
   bool is_free = true;
   VisitDepth(mask.depth, [&](auto zero) {
@@ -150,39 +171,63 @@ ImageInfo Probe(Bytes bytes, int64_t max_pixels) {
   ImageInfo info = CodecFor(format).probe(bytes);
   info.format = format;
   if (format != Format::kFast) info.origin = format;
+  info.max_pixels = max_pixels;
   CheckSize(info, max_pixels);
   return info;
 }
 
+ImageInfo ProbeForRegions(Bytes bytes, const FileParts*, int64_t max_pixels) {
+  return Probe(bytes, max_pixels);
+}
+
+void CheckRegionSize(const ImageInfo& info, int width, int height) {
+  ImageInfo part = info;
+  part.width = width;
+  part.height = height;
+  CheckSize(part, info.max_pixels);
+}
+
 ImageInfo Probe(const StoredArray& array, int64_t max_pixels) {
-  const ImageInfo info = Describe(array);
+  ImageInfo info = Describe(array);
+  info.max_pixels = max_pixels;
   CheckSize(info, max_pixels);
   return info;
 }
 
 Pixels Decode(Bytes bytes, const ImageInfo& info, Arena& arena) {
-  const Stored stored = CodecFor(info.format).read(bytes, info, arena);
-  const Pixels image =
-      stored.palette ? ApplyPalette(stored.pixels, *stored.palette, info.channels, arena) : stored.pixels;
-  if (stored.black && info.depth == Depth::kU8) InvertFirstChannel<uint8_t>(image, 255);
-  if (stored.black && info.depth == Depth::kU16) InvertFirstChannel<uint16_t>(image, stored.black);
-  return image;
+  return Interpret(CodecFor(info.format).read(bytes, info, arena), info, arena).pixels;
 }
 
 Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena) {
-  Pixels stored = CodecFor(info.format).read(bytes, info, arena).pixels;
-  if (info.no_data) stored = IgnoreNoData(stored, *info.no_data, arena);
-  if (stored.channels == 1) return stored;
-  const Pixels mask = Pixels::Allocate(arena, stored.width, stored.height, 1, stored.depth);
-  VisitDepth(stored.depth, [&](auto zero) {
-    KeepFirstOfEqualChannels<decltype(zero)>(stored, stored.channels - info.alpha, mask);
+  return DecodeMask(bytes, info, {0, 0, info.width, info.height}, arena).pixels;
+}
+
+Layer DecodeMask(Bytes bytes, const ImageInfo& info, Rect region, Arena& arena) {
+  // What becomes of such a value depends on all the others.
+  if (HasNoDataOutsideClasses(info)) region = {0, 0, info.width, info.height};
+  const Stored stored = ReadPart(bytes, info, region, arena);
+  Layer part{stored.pixels, stored.left, stored.top};
+  if (HasNoDataOutsideClasses(info)) part.pixels = IgnoreNoData(part.pixels, *info.no_data, arena);
+  const Pixels& values = part.pixels;
+  if (values.channels == 1) return part;
+  const Pixels mask = Pixels::Allocate(arena, values.width, values.height, 1, values.depth);
+  VisitDepth(values.depth, [&](auto zero) {
+    KeepFirstOfEqualChannels<decltype(zero)>(part, values.channels - info.alpha, mask);
   });
-  return mask;
+  return {mask, part.left, part.top};
 }
 
 Decoded DecodeRegion(const StoredArray& array, const ImageInfo& info, Rect region, Arena& arena) {
   const Rect samples = SamplesFor(region, 1, info);
   return {{{CopyRegion(array, samples, arena), samples.x0, samples.y0}}};
+}
+
+DecodeRequest Effective(DecodeRequest request, const ImageInfo& info) {
+  if (info.format == Format::kJpeg) return request;
+  request.shrink = 1;
+  request.exact = true;
+  request.grey = false;
+  return request;
 }
 
 Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena) {
@@ -191,7 +236,7 @@ Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& re
     const StoredArray array = info.format == Format::kRaw ? ParseRaw(bytes) : ParseNpy(bytes);
     return DecodeRegion(array, info, request.region, arena);
   }
-  return {{{Decode(bytes, info, arena)}}};
+  return {{Interpret(ReadPart(bytes, info, SamplesFor(request.region, 1, info), arena), info, arena)}};
 }
 
 }  // namespace tfpicpac

@@ -8,6 +8,7 @@
 
 #include "ops/common/arena.h"
 #include "ops/common/bytes.h"
+#include "ops/common/file_parts.h"
 #include "ops/common/layer.h"
 #include "ops/common/pixels.h"
 
@@ -37,6 +38,9 @@ struct ImageInfo {
   float white = 0;                     // where it is stated, and is not the type's: 4095 in a 12-bit TIFF
   std::optional<double> no_data = {};  // the value of missing samples, in an image of more than 8 bits
   Format origin = Format::kRaw;        // `format`, or the one that a fast image was made from
+  int reductions = 0;  // the sum of the powers of two by which the levels of a TIFF's pyramid are smaller
+  int64_t max_pixels = kDefaultMaxPixels;  // the probe's limit, which holds for each region that is decoded
+  const FileParts* parts = nullptr;        // if set, the file is read from there, and its `bytes` are empty
 };
 
 // The stated white, or else an integer type's largest value, or 1 in a float.
@@ -59,6 +63,13 @@ inline bool IsDeepPhoto(const ImageInfo& info) { return IsDeepPicture(info) && i
 // bytes.
 ImageInfo Probe(Bytes bytes, int64_t max_pixels);
 
+// The same for an image of which only regions are wanted, from `parts` unless that is null. A TIFF may then
+// be past the limit, as long as no region is.
+ImageInfo ProbeForRegions(Bytes bytes, const FileParts* parts, int64_t max_pixels);
+
+// Throws if so much of the image is past the limit that it was probed with.
+void CheckRegionSize(const ImageInfo& info, int width, int height);
+
 // The whole image as stored, not turned upright, in RGB order. A JPEG equals libjpeg-turbo's accurate decode.
 Pixels Decode(Bytes bytes, const ImageInfo& info, Arena& arena);
 
@@ -67,8 +78,15 @@ Pixels Decode(Bytes bytes, const ImageInfo& info, Arena& arena);
 // A no-data value that could be no class number, such as -9999, becomes the ignored 255.
 Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena);
 
+// The same for a part that holds at least `region`, which is inside the image and not empty.
+Layer DecodeMask(Bytes bytes, const ImageInfo& info, Rect region, Arena& arena);
+
 // A copy of an image that was stored with this EXIF orientation, or the image itself if it needs no turn.
 Pixels TurnUpright(const Pixels& stored, int orientation, Arena& arena);
+
+// Returns the request without the freedoms that this image's decoder has no use for. Requests that are then
+// equal get equal pixels.
+DecodeRequest Effective(DecodeRequest request, const ImageInfo& info);
 
 Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
 

@@ -17,6 +17,7 @@ struct Stored {
   Pixels pixels;
   const Palette* palette = nullptr;  // in the arena
   uint16_t black = 0;                // of the first channel; above 0 where 0 is white
+  int left = 0, top = 0;             // where `pixels` starts, if it is only a part of the image
 };
 
 // A probe need not check the size against any limit, nor set `format`: Probe does both.

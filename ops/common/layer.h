@@ -8,10 +8,10 @@
 
 namespace tfpicpac {
 
-// What the resampler needs of an image. JPEG and arrays save work by it; other formats decode everything.
+// What the resampler needs of an image. Each format saves what work it can by it.
 struct DecodeRequest {
   Rect region;        // in stored pixels: inside the image, and not empty
-  int shrink = 1;     // 1, 2, 4 or 8: the image may come back up to this much smaller
+  int shrink = 1;     // a power of two: the image may come back up to this much smaller
   bool exact = true;  // the result must be one layer with a whole decode's values (then `shrink` is 1)
   bool grey = false;  // only brightness is wanted, so a colour JPEG may give its luma, even if `exact`
   Bytes seek_index;   // optional and untrusted; it changes speed, never pixels

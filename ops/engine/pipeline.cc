@@ -58,7 +58,8 @@ Pipeline::Pipeline(const Spec& spec)
 }
 
 void Pipeline::Inspect(Sample& sample) const {
-  sample.info = sample.array ? Probe(*sample.array, max_pixels_) : Probe(sample.image(), max_pixels_);
+  sample.info = sample.array ? Probe(*sample.array, max_pixels_)
+                             : ProbeForRegions(sample.image(), sample.parts.get(), max_pixels_);
   sample.exif_orientation = sample.info.orientation;
   if (!upright_ && !sample.is_target) sample.info.orientation = 1;
   if (!obey_opacity_) sample.info.white = 0;

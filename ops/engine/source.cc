@@ -4,6 +4,7 @@
 #include <map>
 #include <mutex>
 #include <set>
+#include <utility>
 
 #include "ops/common/error.h"
 #include "ops/common/stage_clock.h"
@@ -173,6 +174,12 @@ std::pair<Storage::Part, int64_t> OpenPart(const Spec& database) {
 }
 
 }  // namespace
+
+Sample Source::ReadWhole(int64_t position, Arena& arena) const {
+  Sample sample = Read(position, arena);
+  if (sample.parts) sample.record.fields[0] = ReadAll(*std::exchange(sample.parts, nullptr), arena);
+  return sample;
+}
 
 std::string Origin::Describe() const { return record < 0 ? path : Concat(path, " record ", record); }
 

@@ -26,6 +26,8 @@ class Source {
   virtual int64_t size() const = 0;
   // Fills in all but `info`. Errors do not name the origin.
   virtual Sample Read(int64_t position, Arena& arena) const = 0;
+  // The same, but a large TIFF is in field 0 too, and not left on disk.
+  Sample ReadWhole(int64_t position, Arena& arena) const;
   virtual Origin Locate(int64_t position) const = 0;
   // A hint that the position will be read soon.
   virtual void Prefetch(int64_t) const {}

@@ -23,8 +23,9 @@ enum class Extra : uint16_t {
   kOriginalSize = 2,  // u32 height, u32 width: the upright size before any shrinking
   kColumns = 3,       // for each column, a u32 size and the value
   kSeekIndex = 4,
-  kImageKey = 5,  // u64: see image_key.h
-  kLinks = 6,     // see links.h
+  kImageKey = 5,       // u64: see image_key.h
+  kLinks = 6,          // see links.h
+  kPartChecksums = 8,  // see large_image.h
 };
 
 // One record, as views of the memory that it was read into.

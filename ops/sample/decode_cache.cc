@@ -82,7 +82,7 @@ Bytes DecodeCache::SeekIndex(const Sample& sample) {
 std::optional<Decoded> DecodeCache::CachePixels(const Sample& sample, DecodeRequest request, int kind,
                                                 Arena& arena) {
   const ImageInfo& info = sample.info;
-  const int shrink = info.format == Format::kJpeg ? request.shrink : 1;
+  const int64_t shrink = request.shrink;
   const int64_t most =
       int64_t{info.width} * info.height / (shrink * shrink) * info.channels * ByteSize(info.depth);
   if (most >= pixel_budget_.load(std::memory_order_relaxed)) return std::nullopt;
@@ -114,8 +114,8 @@ std::optional<Decoded> DecodeCache::CachePixels(const Sample& sample, DecodeRequ
 }
 
 Decoded DecodeCache::Decode(const Sample& sample, DecodeRequest request, Arena& arena) {
-  // Formats other than JPEG give the same pixels whatever is asked.
-  const int kind = PixelKind(sample.info.format == Format::kJpeg ? request : DecodeRequest());
+  request = Effective(request, sample.info);
+  const int kind = PixelKind(request);
   if (const Entry* entry = Find(sample, kind)) return entry->decoded;
   if (std::optional<Decoded> whole = CachePixels(sample, request, kind, arena)) return *std::move(whole);
   request.seek_index = SeekIndex(sample);

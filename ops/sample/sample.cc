@@ -21,6 +21,11 @@ void Trim(Layer& layer, Rect region) {
   layer.top += kept.y0;
 }
 
+bool Covers(const Layer& layer, Rect region) {
+  return layer.left <= region.x0 && region.x1 <= layer.left + layer.pixels.width && layer.top <= region.y0 &&
+         region.y1 <= layer.top + layer.pixels.height;
+}
+
 Pixels AsInt32(const Pixels& mask, Arena& arena) {
   const Pixels wide = Pixels::Allocate(arena, mask.width, mask.height, 1, Depth::kI32);
   VisitDepth(mask.depth, [&](auto zero) {
@@ -109,17 +114,22 @@ std::vector<Object> Sample::ReadObjects() const {
   return ParseAnnotation(annotation.value_or(Bytes()), upright_size());
 }
 
-const Pixels& Sample::mask() const {
-  return mask_ ? *mask_ : mask_.emplace(WithErrorContext([&] { return ReadMask(); }));
+Layer Sample::mask(Rect region) const {
+  if (mask_ && Covers(*mask_, region)) return *mask_;
+  return mask_.emplace(WithErrorContext([&] { return ReadMask(region); }));
 }
 
-Pixels Sample::ReadMask() const {
+Layer Sample::ReadMask(Rect region) const {
   const InStage stage(Stage::kDecode);
   if (!has_mask()) Fail(ErrorKind::kBadData, "it has no mask; import only the images that have one");
   try {
-    const auto [bytes, values, _] =
+    const StoredImage stored =
         table ? table->masks(row, *arena) : StoredImage{*FindLabelFields(record).mask, std::nullopt};
-    const ImageInfo header = values ? Probe(*values, INT64_MAX / 16) : Probe(bytes, INT64_MAX / 16);
+    const std::optional<StoredArray>& values = stored.array;
+    // A wrong size is the better message, so the limit is applied after that check.
+    ImageInfo header = values ? Probe(*values, INT64_MAX / 16)
+                              : ProbeForRegions(stored.bytes, stored.parts.get(), INT64_MAX / 16);
+    header.max_pixels = info.max_pixels;
     if (const Size size = upright_size(); Size{header.width, header.height} != size) {
       Fail(ErrorKind::kBadData, "it is ", header.width, "x", header.height, " but the image ", size.width,
            "x", size.height, table ? "; resize one to the other" : "; import the pair again");
@@ -127,9 +137,14 @@ Pixels Sample::ReadMask() const {
     if (values && header.channels != 1) {
       Fail(ErrorKind::kBadData, "it has ", header.channels, " channels, and not one class number a pixel");
     }
-    const Pixels mask = values ? CopyRegion(*values, {0, 0, header.width, header.height}, *arena)
-                               : DecodeMask(bytes, header, *arena);
-    return mask.depth == Depth::kU8 || mask.depth == Depth::kI32 ? mask : AsInt32(mask, *arena);
+    // A PNG is read from its start each time, so a second region gets all that any view can ask for.
+    if (mask_ && header.format == Format::kPng) region = {0, 0, header.width, header.height};
+    if (!values && header.format != Format::kTiff) CheckRegionSize(header, header.width, header.height);
+    Layer part = values ? Layer{CopyRegion(*values, region, *arena), region.x0, region.y0}
+                        : DecodeMask(stored.bytes, header, region, *arena);
+    const Depth depth = part.pixels.depth;
+    if (depth != Depth::kU8 && depth != Depth::kI32) part.pixels = AsInt32(part.pixels, *arena);
+    return part;
   } catch (const Error& error) {
     Fail(error.kind(), "its mask: ", error.what());
   }

@@ -22,11 +22,12 @@ struct PartnerError : Error {
 };
 
 struct Sample {
-  int64_t position = 0;                // in the source
-  int file = 0;                        // which of the source's databases holds it
-  Record record;                       // a plain file is a record with one field
-  std::optional<StoredArray> array;    // in place of field 0, when pixels were given
-  const SampleTable* table = nullptr;  // if it is a row, this has its labels and columns
+  int64_t position = 0;                    // in the source
+  int file = 0;                            // which of the source's databases holds it
+  Record record;                           // a plain file is a record with one field
+  std::optional<StoredArray> array;        // in place of field 0, when pixels were given
+  std::shared_ptr<const FileParts> parts;  // in place of field 0, for a large TIFF
+  const SampleTable* table = nullptr;      // if it is a row, this has its labels and columns
   int64_t row = 0;
   ImageInfo info;
   uint64_t stamp = 0;  // changes when a plain file does
@@ -54,9 +55,10 @@ struct Sample {
   Warp FromUpright() const;
   Size upright_size() const;
 
-  // Each is read on first use, and throws if the record lacks it. The mask is uint8 or int32.
+  // Each is read on first use, and throws if the record lacks it.
   const std::vector<Object>& objects() const;
-  const Pixels& mask() const;
+  // A part of the mask, as uint8 or int32, that holds at least this region of the upright image.
+  Layer mask(Rect region) const;
 
   // Runs work on this sample's bytes, so that an error names the right record.
   template <typename Work>
@@ -73,10 +75,10 @@ struct Sample {
 
  private:
   std::vector<Object> ReadObjects() const;
-  Pixels ReadMask() const;
+  Layer ReadMask(Rect region) const;
 
   mutable std::optional<std::vector<Object>> objects_;
-  mutable std::optional<Pixels> mask_;
+  mutable std::optional<Layer> mask_;  // the part that was read last
 };
 
 // A sample whose record has one field.
@@ -86,6 +88,7 @@ inline Sample WithImage(int64_t position, const StoredImage& image) {
   sample.record.field_count = 1;
   sample.record.fields[0] = image.bytes;
   sample.array = image.array;
+  sample.parts = image.parts;
   sample.stamp = image.stamp;
   return sample;
 }

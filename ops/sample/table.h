@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -15,7 +16,8 @@ namespace tfpicpac {
 struct StoredImage {
   Bytes bytes;
   std::optional<StoredArray> array;
-  uint64_t stamp = 0;  // changes when a plain file does
+  uint64_t stamp = 0;                           // changes when a plain file does
+  std::shared_ptr<const FileParts> parts = {};  // in place of `bytes`, for a large TIFF
 };
 
 // Each function reads one row's part, and may run on several threads at once. It is empty if the table lacks

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "ops/common/simd.h"
+#include "ops/geometry/fold.h"
 #include "ops/geometry/warp.h"
 
 namespace tfpicpac {
@@ -23,6 +24,17 @@ int Nearest(double coordinate, int count, Border border) {
   const double at = coordinate + 1e-9;
   if (!Reflects(border)) return static_cast<int>(std::min(std::max(0.0, at), count - 1.0));
   return BorderedIndex(std::floor(std::min(std::max(-1e15, at), 1e15)), count, border);
+}
+
+// The pixels of its stored mask that a placement shows, and one more all round against rounding.
+Rect ShownRegion(const Placement& placement) {
+  std::optional<Box> box;
+  for (const Polygon& piece : placement.pieces) {
+    for (const Point& corner : Mapped(placement.to_source, piece)) Grow(box, corner);
+  }
+  const auto [width, height] = placement.sample->upright_size();
+  const Box shown = box.value_or(Box());
+  return Enclose({shown.x0 - 1, shown.y0 - 1, shown.x1 + 1, shown.y1 + 1}, {0, 0, width, height});
 }
 
 template <typename From, typename To>
@@ -106,10 +118,12 @@ template <typename T>
 void Paint(const Placement& placement, const Pixels& mask, Painting& painting) {
   const MaskOptions& options = painting.options;
   if (!options.rules) {
-    const Pixels& stored = placement.sample->mask();
+    const Layer part = placement.sample->mask(ShownRegion(placement));
+    const Pixels& stored = part.pixels;
+    const Matrix to_part = Matrix::Translation(-part.left, -part.top) * placement.to_source;
     if (stored.depth != Depth::kU8 && mask.depth == Depth::kU8) RefuseNarrowing();
     const auto sample = stored.depth == Depth::kU8 ? SampleNearest<uint8_t, T> : SampleNearest<int32_t, T>;
-    return sample(stored, placement.to_source, Border::kConstant, placement.pieces, mask, painting.arena);
+    return sample(stored, to_part, Border::kConstant, placement.pieces, mask, painting.arena);
   }
   const Size size{mask.width, mask.height};
   int32_t value = 0;

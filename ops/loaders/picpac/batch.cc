@@ -156,7 +156,7 @@ std::vector<Facet> BatchMaker::Open(const Sample& sample, Arena& arena) const {
 void BatchMaker::Add(const Source& source, int64_t position, uint64_t key, Builder& builder) const {
   thread_local Arena arena;
   arena.Reset();
-  const Sample sample = source.Read(position, arena);
+  const Sample sample = source.ReadWhole(position, arena);
   Work work{Open(sample, arena), Derive(key, position), arena};
   steps_.Apply(work, Generator(key));
   // Whatever is wrong with the record must show before the batch holds any of it.

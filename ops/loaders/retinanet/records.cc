@@ -37,7 +37,7 @@ Example Records::Prepare(const Preparer& preparer, int64_t position, uint64_t ke
     Fail(ErrorKind::kBadArgument, "there is no record ", position, " among ", source_->size());
   }
   try {
-    Sample sample = source_->Read(position, arena);
+    Sample sample = source_->ReadWhole(position, arena);
     sample.info = Probe(sample.image(), kDefaultMaxPixels);
     const Size stored{sample.info.width, sample.info.height};
     const Warp upright = Upright(stored, sample.info.orientation);
