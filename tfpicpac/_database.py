@@ -73,6 +73,20 @@ class Database(HasStore):
         """Each column's `dtype` and `shape`, in stored order."""
         return dict(self._store.schema.columns)
 
+    def column(self, name: str) -> np.ndarray:
+        """An array of each record's value, from which to make a dataset's `records` or a sampler's weights.
+
+        Args:
+            name: One of `columns`, or else "labels" or "filenames". No image is read.
+        """
+        store = self._store
+        check.choice("name", name, dict.fromkeys([*store.schema.columns, "labels", "filenames"]))
+        if name in store.schema.columns:
+            return store.column(name)
+        if name == "filenames":
+            return store.filenames()
+        return store.labels() if store.schema.classes is None else store.labels().astype(np.int32)
+
     def show(
         self,
         records: int | Sequence[int] | np.ndarray | None = None,

@@ -64,13 +64,14 @@ class Blocks : public Order {
   Blocks(const Spec& spec, const Stream& stream)
       : stream_(stream), block_size_(spec["block_size"].Integer(1)), window_(spec["window"].Integer(1)) {}
 
-  int64_t IndexAt(uint64_t key, const StreamPlace& place) const override {
+  int64_t IndexAt(uint64_t key, const StreamPlace& place, OrderTable) const override {
     const Window window = WindowAt(key, place);
     const int64_t within = stream_.shuffle ? Permute(window.passed, window.size, window.key) : window.passed;
     return window.row.IndexAt(window.start + within);
   }
 
-  std::vector<int64_t> Candidates(uint64_t key, const StreamPlace& place, int64_t count) const override {
+  std::vector<int64_t> Candidates(uint64_t key, const StreamPlace& place, int64_t count,
+                                  OrderTable) const override {
     const Window window = WindowAt(key, place);
     const uint64_t other = Derive(Derive(key, kCandidates), place.in_stream);
     std::vector<int64_t> indices;

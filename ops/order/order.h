@@ -15,6 +15,12 @@ constexpr int64_t kMaxPoolSize = int64_t{1} << 52;
 // What a key is derived for. The numbers decide every seeded stream, so they can never change.
 enum OrderPurpose : uint64_t { kShuffling, kWithinGroup, kDraws, kRounding, kCandidates, kWithinWindow };
 
+// Stands for the seed in an order that must draw even when it is not shuffled, so that all its passes agree.
+constexpr uint64_t kUnshuffledKey = 0;
+
+// An order's numbers for each record. They are too many for a spec, so they follow the pool's positions.
+using OrderTable = const int64_t*;
+
 // A run of epochs, each as long as the pool, that the shards take their batches from.
 struct Stream {
   int64_t size;  // of the pool
@@ -39,13 +45,15 @@ class Order {
  public:
   virtual ~Order() = default;
 
+  virtual int64_t table_size() const { return 0; }
+
   // Returns an index into the pool.
-  virtual int64_t IndexAt(uint64_t key, const StreamPlace& place) const = 0;
+  virtual int64_t IndexAt(uint64_t key, const StreamPlace& place, OrderTable table) const = 0;
 
   // Returns up to `count` random indices that may be mixed into the batch that starts at `place`, or stand in
   // for its bad records. None means that any record of the pool may.
-  virtual std::vector<int64_t> Candidates(uint64_t /*key*/, const StreamPlace& /*place*/,
-                                          int64_t /*count*/) const {
+  virtual std::vector<int64_t> Candidates(uint64_t /*key*/, const StreamPlace& /*place*/, int64_t /*count*/,
+                                          OrderTable) const {
     return {};
   }
 };

@@ -71,12 +71,13 @@ class Quotas : public Order {
     for (const long double sum : sums) edges_.push_back(Fixed(sum / sums.back() * stream.size * 0x1p64L));
   }
 
-  int64_t IndexAt(uint64_t key, const StreamPlace& place) const override {
+  int64_t IndexAt(uint64_t key, const StreamPlace& place, OrderTable) const override {
     return Deal(key, place.in_stream, stream_.shuffle);
   }
 
   // They are the start of another stream, so they have the same shares.
-  std::vector<int64_t> Candidates(uint64_t key, const StreamPlace& place, int64_t count) const override {
+  std::vector<int64_t> Candidates(uint64_t key, const StreamPlace& place, int64_t count,
+                                  OrderTable) const override {
     const uint64_t other = Derive(Derive(key, kCandidates), place.in_stream);
     std::vector<int64_t> indices(count);
     for (int64_t i = 0; i < count; ++i) indices[i] = Deal(other, i, /*shuffle=*/true);

@@ -18,8 +18,8 @@ Sampler::Batch Sampler::BatchAt(const Pool& pool, int64_t step) const {
   if (step < 0 || step > (INT64_MAX / 2) / batch_size_) {
     Fail(ErrorKind::kBadArgument, "step ", step, " is out of range");
   }
-  if (pool.size != size()) {
-    Fail(ErrorKind::kBadArgument, "the pool has ", pool.size, " positions, not ", size());
+  if (const int64_t wanted = size() + order_->table_size(); pool.size != wanted) {
+    Fail(ErrorKind::kBadArgument, "the pool has ", pool.size, " positions, not ", wanted);
   }
   const int64_t shard = step % stream_.shards, round = step / stream_.shards;
   if (all_full_) return {shard, round * batch_size_, batch_size_};
@@ -48,7 +48,8 @@ std::vector<Pick> Sampler::Step(const Pool& pool, uint64_t seed, uint64_t pass_k
   picks.reserve(batch.count);
   for (int64_t i = 0; i < batch.count; ++i) {
     const StreamPlace place = PlaceOf(batch.shard, batch.first + i);
-    picks.push_back({pool[order_->IndexAt(key, place)], Derive(Derive(key, kDraws), place.in_stream)});
+    picks.push_back(
+        {pool[order_->IndexAt(key, place, TableIn(pool))], Derive(Derive(key, kDraws), place.in_stream)});
   }
   return picks;
 }
@@ -56,8 +57,8 @@ std::vector<Pick> Sampler::Step(const Pool& pool, uint64_t seed, uint64_t pass_k
 std::vector<int64_t> Sampler::Candidates(const Pool& pool, uint64_t seed, uint64_t pass_key,
                                          int64_t step) const {
   const Batch batch = BatchAt(pool, step);
-  std::vector<int64_t> positions =
-      order_->Candidates(Derive(seed, pass_key), PlaceOf(batch.shard, batch.first), candidates_);
+  std::vector<int64_t> positions = order_->Candidates(
+      Derive(seed, pass_key), PlaceOf(batch.shard, batch.first), candidates_, TableIn(pool));
   for (int64_t& position : positions) position = pool[position];
   return positions;
 }

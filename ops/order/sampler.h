@@ -28,7 +28,7 @@ class Sampler {
  public:
   explicit Sampler(const Spec& spec);
 
-  // The size that a pool must have.
+  // How many positions a pool must have. If the order has a table, that follows them.
   int64_t size() const { return stream_.size; }
 
   std::vector<Pick> Step(const Pool& pool, uint64_t seed, uint64_t pass_key, int64_t step) const;
@@ -44,6 +44,7 @@ class Sampler {
   };
 
   Batch BatchAt(const Pool& pool, int64_t step) const;
+  OrderTable TableIn(const Pool& pool) const { return pool.positions ? pool.positions + size() : nullptr; }
   StreamPlace PlaceOf(int64_t shard, int64_t in_shard) const;
 
   Stream stream_;

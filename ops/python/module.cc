@@ -5,6 +5,7 @@
 #include "ops/common/error.h"
 #include "ops/common/simd.h"
 #include "ops/python/bindings.h"
+#include "ops/records/links.h"
 
 namespace tfpicpac {
 namespace {
@@ -14,8 +15,13 @@ auto& Submodules() {
   return submodules;
 }
 
-py::object ExceptionType(ErrorKind kind) {
-  if (kind == ErrorKind::kBadData) return py::module_::import("tfpicpac._base.errors").attr("DataError");
+py::object ExceptionType(const Error& error) {
+  const ErrorKind kind = error.kind();
+  const auto ours = [](const char* name) -> py::object {
+    return py::module_::import("tfpicpac._base.errors").attr(name);
+  };
+  if (kind == ErrorKind::kBadData) return ours("DataError");
+  if (dynamic_cast<const MissingLink*>(&error)) return ours("LinkedFileNotFoundError");
   return py::reinterpret_borrow<py::object>(kind == ErrorKind::kBadArgument ? PyExc_ValueError
                                             : kind == ErrorKind::kNotFound  ? PyExc_FileNotFoundError
                                                                             : PyExc_OSError);
@@ -27,7 +33,7 @@ void Translate(std::exception_ptr thrown) {
   } catch (const Error& error) {
     // File names need not be UTF-8.
     PyObject* text = PyUnicode_DecodeUTF8(error.what(), std::strlen(error.what()), "backslashreplace");
-    PyErr_SetObject(ExceptionType(error.kind()).ptr(), py::reinterpret_steal<py::object>(text).ptr());
+    PyErr_SetObject(ExceptionType(error).ptr(), py::reinterpret_steal<py::object>(text).ptr());
   }
 }
 

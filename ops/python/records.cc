@@ -6,10 +6,12 @@
 #include "ops/common/crc32c.h"
 #include "ops/common/error.h"
 #include "ops/labels/fields.h"
+#include "ops/labels/image_sizes.h"
 #include "ops/python/bindings.h"
 #include "ops/records/image_key.h"
 #include "ops/records/links.h"
 #include "ops/records/record_file.h"
+#include "ops/records/record_parts.h"
 #include "ops/records/record_writer.h"
 #include "ops/records/survey.h"
 
@@ -108,6 +110,51 @@ py::tuple PeekAllObjects(const File& file, const std::vector<int64_t>& positions
   return py::make_tuple(ToArray(records), ToArray(labels), ToArray(crowds));
 }
 
+// Returns a row of (height, width) for each item.
+template <typename Item, typename SizeOf>
+py::array_t<int32_t> PeekSizes(const std::vector<Item>& items, SizeOf size_of) {
+  std::vector<int32_t> sides;
+  Unlocked([&] {
+    for (const Item& item : items) {
+      const Size size = size_of(item);
+      sides.insert(sides.end(), {size.height, size.width});
+    }
+  });
+  return py::array_t<int32_t>({py::ssize_t(items.size()), py::ssize_t{2}}, sides.data());
+}
+
+py::array_t<int32_t> SizesOfRecords(const File& file, const std::vector<int64_t>& positions, bool upright,
+                                    int64_t max_bytes) {
+  RequireRecords(*file.index, positions);
+  return PeekSizes(positions, [&](int64_t at) { return PeekSize(*file.index, at, upright, max_bytes); });
+}
+
+py::array_t<int32_t> SizesOfFiles(const std::vector<Bytes>& paths, bool upright, int64_t max_bytes) {
+  return PeekSizes(paths, [&](Bytes path) { return PeekSizeOfFile(std::string(path), upright, max_bytes); });
+}
+
+// Returns the stored values of a column, or the file names if none is given. No image is read.
+std::vector<py::bytes> PeekValues(const File& file, const std::vector<int64_t>& positions,
+                                  std::optional<int> column) {
+  RequireRecords(*file.index, positions);
+  std::vector<std::string> values;
+  Unlocked([&] {
+    for (const int64_t position : positions) {
+      try {
+        const std::string extras = RecordParts(*file.index, position).Extras();
+        Record record;
+        record.extras = extras;
+        values.emplace_back(column ? record.Column(*column)
+                                   : record.Find(Extra::kFilename).value_or(Bytes()));
+      } catch (const Error& error) {
+        Fail(error.kind(), "record ", position, ": ", error.what());
+      }
+    }
+    file.index->RequireNotWrittenOver();
+  });
+  return std::vector<py::bytes>(values.begin(), values.end());
+}
+
 // `links` has the path and offset of each field whose bytes lie in another file, and are not to be stored.
 void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, const std::vector<Bytes>& fields,
             const std::vector<uint8_t>& field_types, const std::map<uint16_t, Bytes>& extras,
@@ -154,6 +201,11 @@ void BindRecords(py::module_& module) {
   module.def("image_keys_of_files", [](const std::vector<Bytes>& paths) {
     return ImageKeys(paths, [](Bytes path) { return ImageKeyOfFile(std::string(path)); });
   });
+  module.def("size_of_image", [](Bytes image, bool upright) {
+    const Size size = PeekSizeOfImage(image, upright);
+    return std::pair(size.height, size.width);
+  });
+  module.def("sizes_of_files", SizesOfFiles, "paths"_a, "upright"_a, "max_bytes"_a);
   module.def("unfinished_bytes",
              [](Bytes path, uint64_t end) { return UnfinishedBytes(std::string(path), end); });
   module.def("has_writer", [](Bytes path) { return InputFile(std::string(path)).HasWriter(); });
@@ -188,6 +240,8 @@ void BindRecords(py::module_& module) {
           WithoutGil())
       .def("image_keys", ImageKeysOfRecords)
       .def("peek_objects", PeekAllObjects, "positions"_a, "alone"_a = false)
+      .def("peek_sizes", SizesOfRecords, "positions"_a, "upright"_a, "max_bytes"_a)
+      .def("peek_values", PeekValues, "positions"_a, "column"_a)
       .def("offsets", [](const File& file) { return ToArray(file.index->offsets()); })
       .def("groups", [](const File& file) { return ToArray(file.index->groups()); })
       .def("labels", [](const File& file) { return ToArray(Unlocked([&] { return file.index->Labels(); })); })

@@ -86,11 +86,11 @@ void FollowLinks(const InputFile& database, int64_t max_bytes, Arena& arena, Rec
       ReadAndVerify(database, link, bytes);
       record.fields[link.field] = Bytes(bytes, link.size);
     } catch (const Error& error) {
-      const char* advice = error.kind() != ErrorKind::kNotFound
-                               ? ""
-                               : "; a linked database must be moved together with its files, so restore the "
-                                 "file or import again";
-      Fail(error.kind(), "linked file ", LinkedPath(database, link), ": ", error.what(), advice);
+      const std::string message = Concat("linked file ", LinkedPath(database, link), ": ", error.what());
+      if (error.kind() != ErrorKind::kNotFound) Fail(error.kind(), message);
+      throw MissingLink(
+          message +
+          "; a linked database must be moved together with its files, so restore the file or import again");
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "ops/common/arena.h"
+#include "ops/common/error.h"
 #include "ops/records/input_file.h"
 #include "ops/records/record.h"
 
@@ -16,6 +17,11 @@ struct Link {
   uint64_t offset = 0;
   uint32_t size = 0, checksum = 0;
   Bytes path;  // from the database's folder
+};
+
+// The file that a link points into is gone, while the database itself is there.
+struct __attribute__((visibility("default"))) MissingLink : Error {
+  explicit MissingLink(const std::string& message) : Error(ErrorKind::kNotFound, message) {}
 };
 
 // Builds the value of a record's kLinks extra.

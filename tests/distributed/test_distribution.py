@@ -91,6 +91,12 @@ def test_the_service_delivers_each_batch_once_and_outlives_a_worker(start, datab
     images, found = joined(through_service(tp.dataset(database, outputs=("images", "ids"), batch_size=5, seed=0)))
     assert sorted(found) == list(range(RECORDS)) and number_of(images).tolist() == found.tolist()
 
+    weighted = tp.samplers.Weighted([at % 2 for at in range(RECORDS)])
+    found = joined(
+        through_service(tp.dataset(database, outputs="ids", batch_size=2, records=range(6), sampler=weighted))
+    )
+    assert sorted(found) == [1, 1, 3, 3, 5, 5]
+
     stream = {"outputs": "ids", "batch_size": 1, "shuffle": False, "repeat": True, "seed": 0}
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"Resume cannot reach.*start_step="):
         next(iter(through_service(tp.dataset(database, start_step=tp.Resume(), **stream))))

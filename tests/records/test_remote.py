@@ -231,6 +231,10 @@ def test_blocks_let_data_larger_than_the_cache_be_downloaded_about_once(bucket, 
     assert everything(remote, sampler=blocks) == everything(bucket.folder / "a.db", sampler=blocks)
     parts = os.path.getsize(bucket.folder / "a.db") / BLOCK if copy else 800
     assert len(bucket.requests) < 1.5 * parts
+    few = {"records": range(0, 800, 100)}
+    assert everything(remote, **few) == everything(bucket.folder / "a.db", **few)
+    with pytest.raises(ValueError, match="AspectBuckets reads every image's size"):
+        everything(remote, sampler=tp.samplers.AspectBuckets())
 
 
 @pytest.mark.parametrize("front_end", [tp.batches, tp.dataset])

@@ -208,9 +208,10 @@ def test_a_column_may_hold_lists_of_texts(in_files, tmp_path):
     assert next(iter(tp.dataset(table, outputs="captions"))).to_list() == expected
 
 
+@pytest.mark.filterwarnings("error:An image may have several classes")
 def test_lists_of_class_names_become_multi_hot_labels_that_blend(tmp_path):
     table = {"image": FILES, "labels": [["dog", "cat"], [], ["emu"], ["cat", "cat"], ["dog"], ["dog"]]}
-    tp.import_data(table, tmp_path / "a.db")
+    assert "An image may have several classes" in str(tp.import_data(table, tmp_path / "a.db"))
     pd.DataFrame(table | {"image": saved(tmp_path, "a", FILES)}).to_csv(tmp_path / "a.csv", index=False)
     for source in (table, tmp_path / "a.db", tmp_path / "a.csv"):
         batches = tp.batches(source, T.Resize(8), shuffle=False, batch_size=4)

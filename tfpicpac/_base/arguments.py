@@ -61,6 +61,17 @@ def dtype_name(value: object) -> object:
     return getattr(value, "name", getattr(value, "__name__", value))
 
 
+def vector(name: str, value: Any, kinds: str, wanted: str) -> np.ndarray:
+    """A copy of anything that NumPy reads as one axis of values, whose dtype is of one of these `kinds`."""
+    try:
+        array = np.array(value)
+    except ValueError:  # rows of unequal length
+        refuse(name, wanted, value)
+    if array.ndim != 1 or not len(array) or array.dtype.kind not in kinds:
+        refuse(name, wanted, value)
+    return array
+
+
 def pair(name: str, value: object, form: str) -> Sequence[Any]:
     if not is_list(value) or len(value) != 2:
         refuse(name, form, value)

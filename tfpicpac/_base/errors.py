@@ -15,8 +15,12 @@ class DataError(ValueError):
     """A file, record or image is damaged, unsupported or past a limit."""
 
 
-class MissingLinkError(DataError, FileNotFoundError):
-    """The file that a linked record points into is gone. To whoever looks at records, that one is a bad record."""
+class LinkedFileNotFoundError(FileNotFoundError):
+    """The file that a linked record points into is gone. The database is not damaged."""
+
+
+class MissingLinkError(DataError, LinkedFileNotFoundError):
+    """The same to whoever looks at records, for whom that one is a bad record."""
 
 
 @contextmanager

@@ -10,6 +10,7 @@ import numpy as np
 
 from tfpicpac import _machine
 from tfpicpac._base import arguments as check
+from tfpicpac._base.arrangement import Arrangement
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._base.terminal import with_progress
@@ -26,8 +27,9 @@ from tfpicpac._dataset.pixel_labels import PixelOptions
 from tfpicpac._dataset.request import Request
 from tfpicpac._dataset.running import Runner
 from tfpicpac._dataset.streaming import plan_streaming
+from tfpicpac._dataset.subset import CatalogSubset, choose
 from tfpicpac._dataset.table_store import TableStore
-from tfpicpac._dataset.weighting import Groups, Weights
+from tfpicpac._dataset.weighting import Weights
 from tfpicpac._records.source_spec import INDEX_MEMORY, source_spec
 from tfpicpac.samplers import Sampler
 from tfpicpac.transforms import Transform
@@ -50,6 +52,7 @@ def describe(
     drop_remainder: bool = False,
     shard: tuple[int, int] | None = None,
     sampler: Sampler | None = None,
+    records: Sequence[int] | np.ndarray | None = None,
     validation_split: float | None = None,
     fold: tuple[int, int] | None = None,
     subset: str | None = None,
@@ -107,6 +110,8 @@ def describe(
         drop_remainder: Leaves out a pass's last, smaller batch.
         shard: (i, n) takes every n-th batch from the i-th. If shuffled, needs `repeat` and `seed`.
         sampler: An order from `tfpicpac.samplers`, in place of a shuffle of all records.
+        records: The only records to use: their positions in the source, which may repeat, or a boolean mask. A split
+            is made of the whole source, and keeps those of them that are on its side.
         validation_split: The share of the records that is held out. A record's side follows from a hash of its image.
         fold: (k, K) holds out the k-th of K folds, which are found in the same way.
         subset: "training" or "validation".
@@ -184,16 +189,17 @@ def describe(
         raise DataError(f"the source has no records: {source!r:.200}")
     if outputs is None:
         outputs = labelling.default_outputs(catalog, box_format, label_mode, class_weights)
-    pool = splits.select(catalog, subset, validation_split, fold, group_by, stratify)
+    pool = choose(records, len(catalog), splits.select(catalog, subset, validation_split, fold, group_by, stratify))
     label_mode = check.choice("label_mode", label_mode, LABEL_MODES)
     names = outputs
     random = pipeline.random or ("seeds" in flat_names(names) and "seeds" not in catalog.columns)
 
-    def described(pool: np.ndarray | None, groups: Groups, order: Order, failures: bool = False) -> Description:
+    def described(arrangement: Arrangement, order: Order, failures: bool = False) -> Description:
         """With `failures`, its elements only say which records are bad."""
+        pool = arrangement.pool
         size = len(catalog) if pool is None else len(pool)
         request = Request(order.static_batch_size(size))
-        context = Context(catalog, pool, groups, pipeline, order.batch_size, request)
+        context = Context(catalog, arrangement, pipeline, order.batch_size, request)
         made = Outputs(names, context, label_mode, class_weights, objects, pixels)
         structure = made.add_failures() if failures else made.structure
         engine = pipeline.spec() | catalog.class_spec() | request.settings | {"outputs": request.outputs}
@@ -201,20 +207,20 @@ def describe(
         files = catalog.files(with_names="filenames" in flat_names(names))
         stores = [store if isinstance(store, TableStore) else store.path for store in catalog.databases]
         look = Appearance(names, pipeline, objects.box_format, label_mode, pixels.fill or 0, catalog.classes, stores)
-        order_of_records = weighting.order_of_records(catalog, groups, order.sampler)
-        jumps = len(groups) > 1 or pipeline.most_images > 1
+        is_unsorted = pool is not None and bool(np.any(pool[1:] < pool[:-1]))
+        jumps = is_unsorted or arrangement.draws is not None or pipeline.most_images > 1
         streaming = plan_streaming(catalog, size, order, jumps)
-        return Description(
-            engine, files, pool, size, order_of_records, order, structure, look, parallel_calls, streaming
-        )
+        return Description(engine, files, arrangement, size, order, structure, look, parallel_calls, streaming)
 
+    if not isinstance(sampler, Sampler | None):
+        check.refuse("sampler", "an object from tp.samplers, such as tp.samplers.Blocks()", sampler)
     weighted = weighting.is_balanced(balance) or source_weights is not None
     if weighted and sampler is not None:
         raise ValueError(
             f"sampler={sampler!r} sets the order, so it cannot go with balance or source_weights; "
             'leave them out, and weight the loss with class_weights="balanced" or a column sample_weights'
         )
-    trains = check.flag("repeat", repeat) or random or weighted
+    trains = check.flag("repeat", repeat) or random or weighted or bool(sampler and sampler._redraws)
     if shuffle is None:
         meant_for_training = seed is not None or sampler is not None or is_supervised(names)
         may_train = meant_for_training and (subset == "training" or not catalog.held_out)
@@ -233,10 +239,14 @@ def describe(
     # A metric cannot tell a stand-in from a record, so a dataset that may be scored leaves the bad ones out.
     if on_error == "skip" and not (order.shuffle and (trains or subset == "training")):
         pool = np.arange(len(catalog)) if pool is None else pool
-        trial = described(pool, [(len(pool), len(pool))], Order(batch_size=order.batch_size), failures=True)
+        trial = described(Arrangement(pool, {"type": "Uniform"}), Order(batch_size=order.batch_size), failures=True)
         batches = with_progress(Runner(trial, 0).stream(0, trial.steps), len(trial.steps), "batches", True)
         pool = pool[~np.concatenate(list(batches))]
-    return described(*weighting.arrange(catalog, pool, balance, source_weights), order)
+    if sampler is None:
+        return described(weighting.arrange(catalog, pool, balance, source_weights), order)
+    mixes, upright = pipeline.most_images > 1, pipeline.orientation == "upright"
+    chosen = CatalogSubset(pool, len(catalog), order.batch_size, order.shuffle, mixes, catalog, upright)
+    return described(sampler._arrange(chosen), order)
 
 
 def front_end(

@@ -71,6 +71,13 @@ class Catalog(ABC):
         """Values that are equal where the scalar column's are."""
 
     @abstractmethod
+    def column(self, name: str) -> np.ndarray: ...
+
+    @abstractmethod
+    def image_sizes(self, positions: np.ndarray, upright: bool) -> np.ndarray:
+        """Reads the (height, width) at these ascending positions from the images' headers. A bad one has zeros."""
+
+    @abstractmethod
     def image_keys(self) -> np.ndarray:
         """Values that are equal for identical images, and for those that were made from one."""
 
@@ -171,6 +178,13 @@ class FileCatalog(Catalog):
 
     def keys(self, column: str) -> np.ndarray:
         return keys_of(self.listing.columns[column])
+
+    def column(self, name: str) -> np.ndarray:
+        return self.listing.columns[name]
+
+    def image_sizes(self, positions: np.ndarray, upright: bool) -> np.ndarray:
+        paths = [self.paths[position] for position in positions.tolist()]
+        return map_chunks(lambda chunk: _core.records.sizes_of_files(chunk, upright, self._max_bytes), paths)
 
     def image_keys(self) -> np.ndarray:
         return map_chunks(_core.records.image_keys_of_files, self.paths)
@@ -275,6 +289,14 @@ class DatabaseCatalog(Catalog):
 
     def keys(self, column: str) -> np.ndarray:
         return np.concatenate([database.keys(column) for database in self.databases])
+
+    def column(self, name: str) -> np.ndarray:
+        return np.concatenate([database.column(name) for database in self.databases])
+
+    def image_sizes(self, positions: np.ndarray, upright: bool) -> np.ndarray:
+        starts = np.cumsum([0, *self.counts[:-1]])
+        parts = zip(self.databases, starts, np.split(positions, np.searchsorted(positions, starts[1:])), strict=True)
+        return np.concatenate([db.image_sizes(own - start, upright) for db, start, own in parts if len(own)])
 
     def image_keys(self) -> np.ndarray:
         return np.concatenate([database.image_keys() for database in self.databases])

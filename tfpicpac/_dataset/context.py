@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tfpicpac._base.arrangement import Arrangement
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._dataset import shapes
 from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog
 from tfpicpac._dataset.pipeline import Pipeline, Size
 from tfpicpac._dataset.request import Request, Structure
-from tfpicpac._dataset.weighting import Groups
 from tfpicpac._labels.keypoints import sided_pair
 from tfpicpac._records.store import RecordStore
 from tfpicpac._records.tally import LabelInfo
@@ -19,11 +19,14 @@ from tfpicpac._records.tally import LabelInfo
 @dataclass
 class Context:
     catalog: Catalog
-    pool: np.ndarray | None
-    groups: Groups
+    arrangement: Arrangement
     pipeline: Pipeline
     batch_size: int
     request: Request
+
+    @property
+    def pool(self) -> np.ndarray | None:
+        return self.arrangement.pool
 
     @property
     def databases(self) -> list[RecordStore]:

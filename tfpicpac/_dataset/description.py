@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tfpicpac._base.arrangement import Arrangement
 from tfpicpac._base.box_formats import BoxFormat
 from tfpicpac._base.json_types import Json
 from tfpicpac._dataset.order import Order
@@ -36,9 +37,8 @@ class Description:
     Attributes:
         engine: The engine's spec, with the source, the transforms and the outputs.
         files: The source's plain files, as the engine takes them.
-        pool: The positions to draw from, or None for all.
-        size: How many those are.
-        order_of_records: The spec of one of the orders in ops/order.
+        arrangement: The pool of records, and the order that draws from it.
+        size: Of that pool.
         structure: Where each of the engine's arrays stands in an element.
         parallel_calls: How many batches are made at once, or -1 to let the front end choose.
         streaming: How a source in a bucket is read.
@@ -46,9 +46,8 @@ class Description:
 
     engine: Json
     files: list[bytes]
-    pool: np.ndarray | None
+    arrangement: Arrangement
     size: int
-    order_of_records: Json
     order: Order
     structure: Structure
     appearance: Appearance
@@ -56,10 +55,16 @@ class Description:
     streaming: Streaming | None
 
     @property
+    def pool(self) -> np.ndarray | None:
+        """As the sampler takes it: followed by the table, if any. An order with one picks its own partners."""
+        pool, table = self.arrangement.pool, self.arrangement.table
+        return pool if pool is None or table is None else np.concatenate([pool, table])
+
+    @property
     def sampler(self) -> Json:
         return self.order.spec() | {
             "size": self.size,
-            "order": self.order_of_records,
+            "order": self.arrangement.spec,
             "candidates": self.candidate_count,
         }
 
@@ -75,7 +80,7 @@ class Description:
     def candidate_count(self) -> int:
         """How many possible partners and stand-ins the sampler draws for a step, or 0 if the pool serves as those."""
         partners = self.order.batch_size * (self.appearance.pipeline.most_images - 1)
-        if self.order_of_records["type"] == "Uniform" or not (partners or self.engine["on_error"] == "skip"):
+        if not self.arrangement.picks_partners or not (partners or self.engine["on_error"] == "skip"):
             return 0
         return partners + _SPARE_CANDIDATES
 

@@ -9,7 +9,7 @@ from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import warn
 from tfpicpac._base.json_types import Json
-from tfpicpac.samplers import Sampler
+from tfpicpac.samplers import Blocks, Sampler
 
 
 class MovingStart:
@@ -41,13 +41,12 @@ class Order:
         sampler: Sampler | None = None,
         random: bool = False,
     ) -> None:
-        if not isinstance(sampler, Sampler | None):
-            check.refuse("sampler", "an object from tp.samplers, such as tp.samplers.Blocks()", sampler)
         self.sampler = sampler
         self.batched = batch_size is not None
         self.batch_size = check.integer("batch_size", batch_size, 1, 2**24) if self.batched else 1
         self.shuffle, self.repeat = check.flag("shuffle", shuffle), check.flag("repeat", repeat)
         self._drop_remainder = check.flag("drop_remainder", drop_remainder)
+        self._all_full = self.repeat or self._drop_remainder or bool(sampler and sampler._whole_batches)
         self.moving_start = start_step if isinstance(start_step, MovingStart) else None
         self._start = 0 if self.moving_start else check.integer("start_step", start_step, 0, 2**61 // self.batch_size)
         # Each iterator goes on to new batches, unless a seed names the one endless stream.
@@ -77,17 +76,21 @@ class Order:
             self.moving_start._has_dataset = True
 
     def spec(self) -> Json:
-        all_full = self.repeat or self._drop_remainder
-        return {"batch_size": self.batch_size, "shards": self.shards, "shuffle": self.shuffle, "all_full": all_full}
+        return {
+            "batch_size": self.batch_size,
+            "shards": self.shards,
+            "shuffle": self.shuffle,
+            "all_full": self._all_full,
+        }
 
     def static_batch_size(self, size: int) -> int | None:
-        full = self.repeat or self._drop_remainder or size % (self.batch_size * self.shards) == 0
+        full = self._all_full or size % (self.batch_size * self.shards) == 0
         return self.batch_size if full or self.batch_size == 1 else None
 
     def steps(self, size: int) -> range:
         """Returns the steps of a pass over `size` samples, or of the endless stream."""
         if self.repeat:
-            if self.sampler and size < self.shards:
+            if isinstance(self.sampler, Blocks) and size < self.shards:
                 raise ValueError(f"the sampler cannot divide {size:,} records among {self.shards:,} shards; use fewer")
             start = self.moving_start._step if self.moving_start else self._start
             return range(start + self.shard, 2**62, self.shards)
@@ -95,7 +98,8 @@ class Order:
         rounds = size // round_size if self._drop_remainder else -(-size // round_size)
         if not rounds:
             raise ValueError(f"drop_remainder=True leaves nothing of {size:,} records in batches of {round_size:,}")
-        return range(self.shard, min(rounds * self.shards, size), self.shards)  # no batch is empty
+        end = rounds * self.shards if self._all_full else min(rounds * self.shards, size)  # no batch is empty
+        return range(self.shard, end, self.shards)
 
 
 def _keras_shards_datasets() -> bool:

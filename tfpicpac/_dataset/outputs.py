@@ -197,7 +197,7 @@ class Outputs:
                 raise ValueError(f"the column sample_weights must hold one number for each record, but is {column}")
             factors["column"] = self._column_spec("sample_weights")
         if self._class_weights is not None:
-            weights = weighting.loss_weights(self._catalog, context.pool, context.groups, self._class_weights)
+            weights = weighting.loss_weights(self._catalog, context.arrangement, self._class_weights)
             factors["class_weights"] = weights.tolist()
         return self._request.add(
             "sample_weights", "float32", shape, blend=self._mixed and bool(factors), **factors, **layout

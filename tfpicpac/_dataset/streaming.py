@@ -22,12 +22,13 @@ class Streaming(NamedTuple):
 
 
 def plan_streaming(catalog: Catalog, pool_size: int, order: Order, jumps: bool) -> Streaming | None:
-    """Returns None for a local source. `jumps` says that records are balanced or mixed, whatever the order."""
+    """Returns None for a local source. `jumps` says that records are read out of turn, even if not shuffled."""
     if not (databases := catalog.remote_databases):
         return None
     urls = [database.path for database in databases]
     budget, record_bytes = min(map(cache_size, urls)), _bytes_per_record(databases)
     total = record_bytes * sum(map(len, databases))
+    total = min(total, pool_size * (record_bytes + 2 * settings.BLOCK_BYTES))  # a few records need only their blocks
     fits = total <= KEPT_SHARE * budget
     ahead = min(_BLOCKS_AHEAD * settings.BLOCK_BYTES, budget / 4)
     if isinstance(order.sampler, Blocks) and order.shuffle:
@@ -39,13 +40,24 @@ def plan_streaming(catalog: Catalog, pool_size: int, order: Order, jumps: bool) 
                 f"{order.sampler} needs a cache of {_gigabytes(needed)} for {urls[0]}, but that has "
                 f"{_gigabytes(budget)}; lower its window, or raise cache_size"
             )
-    elif not fits and (order.shuffle or (jumps and not order.sampler)):
+    elif not fits and (order.shuffle or (jumps and not isinstance(order.sampler, Blocks))):
         raise ValueError(
             f"{urls[0]} has about {_gigabytes(total)} and its cache {_gigabytes(budget)}, so records in random order "
             "would be downloaded again and again; pass sampler=tp.samplers.Blocks(), or raise cache_size"
         )
     samples_ahead = ahead / record_bytes * pool_size / len(catalog)
     return Streaming(max(round(min(samples_ahead, pool_size) / order.batch_size), 1), fits)
+
+
+def require_cache_for_headers(catalog: Catalog) -> None:
+    """Reading every image's header from a bucket downloads all of it, which is only worth while if it is kept."""
+    if databases := catalog.remote_databases:
+        total = _bytes_per_record(databases) * sum(map(len, databases))
+        if total > KEPT_SHARE * min(cache_size(database.path) for database in databases):
+            raise ValueError(
+                f"AspectBuckets reads every image's size, but the {_gigabytes(total)} of {databases[0].path} do not "
+                "fit its cache; raise cache_size, or pass sampler=tp.samplers.Blocks()"
+            )
 
 
 def _bytes_per_record(databases: Sequence[RecordStore]) -> float:

@@ -91,6 +91,12 @@ class TableStore(RecordStore):
     def keys(self, column: str) -> np.ndarray:
         return keys_of(self._listing.columns[column])
 
+    def column(self, name: str) -> np.ndarray:
+        return self._listing.columns[name]
+
+    def image_sizes(self, positions: np.ndarray, upright: bool) -> np.ndarray:
+        return np.array([self._size_of(self._listing.images[position], upright) for position in positions.tolist()])
+
     def image_keys(self) -> np.ndarray:
         return np.fromiter(self._image_keys(), np.int64, len(self))
 
@@ -104,6 +110,13 @@ class TableStore(RecordStore):
 
     def _stored(self, image: Image) -> bytes:
         return read_bytes(image, self.max_record_bytes) if isinstance(image, str) else stored_bytes(image)
+
+    def _size_of(self, image: Image, upright: bool) -> tuple[int, ...]:
+        if isinstance(image, np.ndarray):
+            return image.shape[:2]
+        if isinstance(image, str):
+            return tuple(_core.records.sizes_of_files([encode_text(image)], upright, self.max_record_bytes)[0])
+        return _core.records.size_of_image(stored_bytes(image), upright)
 
     def _image_keys(self) -> Iterator[int]:
         for position, image in enumerate(self._listing.images):

@@ -6,15 +6,13 @@ from typing import Any
 import numpy as np
 
 from tfpicpac._base import arguments as check
-from tfpicpac._base.json_types import Json
+from tfpicpac._base.arrangement import Arrangement
 from tfpicpac._base.terminal import some
 from tfpicpac._dataset import labelling
 from tfpicpac._dataset.catalog import Catalog, is_whole
 from tfpicpac._labels.names import unknown_class
-from tfpicpac.samplers import Sampler
 
 Weights = Mapping[Any, float] | Sequence[float]  # by class name or label, or a list by label
-Groups = Sequence[tuple[int, float]]  # each one's size, and how many of an epoch's places it has on average
 
 
 def is_balanced(balance: bool | Weights | None) -> bool:
@@ -23,17 +21,17 @@ def is_balanced(balance: bool | Weights | None) -> bool:
 
 def arrange(
     catalog: Catalog, pool: np.ndarray | None, balance: bool | Weights, source_weights: Sequence[float] | None
-) -> tuple[np.ndarray | None, Groups]:
-    """Returns the pool sorted by group, and each group's size and quota."""
+) -> Arrangement:
+    """Sorts the pool into groups, and gives each its quota of an epoch's places."""
     size = len(catalog) if pool is None else len(pool)
     balanced = is_balanced(balance)
     if not balanced and source_weights is None:
-        return pool, [(size, size)]
+        return Arrangement(pool, {"type": "Uniform"})
     pool = np.arange(size) if pool is None else pool
 
     class_of, class_shares = np.zeros(size, np.int64), np.ones(1)
     if balanced:
-        labels, class_of = np.unique(_classes("balance", catalog, catalog.strata)[pool], return_inverse=True)
+        labels, class_of = np.unique(classes_of("balance", catalog, catalog.strata)[pool], return_inverse=True)
         equal = isinstance(balance, bool | np.bool_)
         class_shares = np.ones(len(labels)) if equal else _by_class("balance", balance, catalog, labels, "True")
     source_of, source_shares = np.zeros(size, np.int64), np.ones(1)
@@ -51,24 +49,20 @@ def arrange(
         raise ValueError(f"{name} has no records to draw from; check the split, balance and source_weights")
     shares = shares * source_shares[sources] / np.where(within > 0, within, 1)[sources]
     quotas = shares / shares.sum() * size
-    return pool[np.argsort(group_of, kind="stable")], list(zip(sizes.tolist(), quotas.tolist(), strict=True))
+    if len(groups) == 1:
+        return Arrangement(pool, {"type": "Uniform"})
+    spec = {"type": "Quotas", "groups": list(zip(sizes.tolist(), quotas.tolist(), strict=True))}
+    draws = np.repeat(quotas / sizes, sizes)
+    return Arrangement(pool[np.argsort(group_of, kind="stable")], spec, draws=draws, picks_partners=True)
 
 
-def order_of_records(catalog: Catalog, groups: Groups, sampler: Sampler | None) -> Json:
-    """Returns the spec of the order that draws from these groups."""
-    if sampler:
-        return sampler._spec(sum(size for size, _ in groups), len(catalog))
-    return {"type": "Quotas", "groups": groups} if len(groups) > 1 else {"type": "Uniform"}
-
-
-def loss_weights(catalog: Catalog, pool: np.ndarray | None, groups: Groups, class_weights: Weights | str) -> np.ndarray:
+def loss_weights(catalog: Catalog, arrangement: Arrangement, class_weights: Weights | str) -> np.ndarray:
     """A float32 weight for each label from 0 to the largest."""
-    labels = _classes("class_weights", catalog, catalog.labels)
+    labels = classes_of("class_weights", catalog, catalog.labels)
     if labels.min() < 0 or labels.max() >= 2**24:
         raise ValueError(f"class_weights needs labels from 0 up, but they run from {labels.min()} to {labels.max()}")
     # As they are drawn, or a class that `balance` has made common would be favoured twice.
-    sizes, quotas = np.transpose(groups)
-    draws = np.repeat(quotas / sizes, sizes.astype(np.int64)) if len(groups) > 1 else None
+    pool, draws = arrangement.pool, arrangement.draws
     counts = np.bincount(labels if pool is None else labels[pool], draws, labels.max() + 1)
     if isinstance(class_weights, str):
         check.choice("class_weights", class_weights, ["balanced"])
@@ -76,7 +70,7 @@ def loss_weights(catalog: Catalog, pool: np.ndarray | None, groups: Groups, clas
     return _by_class("class_weights", class_weights, catalog, np.arange(len(counts)), '"balanced"').astype(np.float32)
 
 
-def _classes(name: str, catalog: Catalog, labels: np.ndarray) -> np.ndarray:
+def classes_of(name: str, catalog: Catalog, labels: np.ndarray) -> np.ndarray:
     labelling.require_labels(catalog, name)
     if not (catalog.classes or labels.any()):
         raise ValueError(f"{name} goes by each image's own label, but the source's are all 0; leave it out")

@@ -102,6 +102,14 @@ def decode_value(column: Column, stored: bytes) -> Any:
     return array.copy() if column.shape else array.item()
 
 
+def decode_values(column: Column, stored: list[bytes]) -> np.ndarray:
+    """Returns many records' values as one array, in which strings and lists of them are objects."""
+    values = (decode_value(column, value) for value in stored)
+    if column.dtype == "string":
+        return np.fromiter(values, object, len(stored))
+    return np.array(list(values), column.dtype).reshape(len(stored), *column.shape)
+
+
 def _decode_texts(stored: bytes) -> list[str]:
     try:
         texts = json.loads(decode_text(stored))

@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._base.errors import DataError, MissingLinkError, located, warn
+from tfpicpac._base.errors import DataError, LinkedFileNotFoundError, MissingLinkError, located, warn
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, check_limits
@@ -19,7 +19,7 @@ from tfpicpac._base.paths import is_url
 from tfpicpac._base.terminal import some
 from tfpicpac._records import metadata
 from tfpicpac._records.class_names import shared_list, unlisted_names
-from tfpicpac._records.columns import Column, key_of
+from tfpicpac._records.columns import Column, decode_values, key_of
 from tfpicpac._records.record import CROP_COLUMN, Record
 from tfpicpac._records.tally import IGNORED, LabelInfo, Tally
 from tfpicpac._records.writing import flush_own_records
@@ -77,8 +77,8 @@ class RecordStore:
         with located(place):
             try:
                 stored = self.file.read(position, len(columns), self.max_record_bytes)
-            except FileNotFoundError as error:
-                raise MissingLinkError(error) if str(error).startswith("linked file") else error from None
+            except LinkedFileNotFoundError as error:
+                raise MissingLinkError(error) from None
             return Record._from_stored(stored, columns, place, self.max_pixels)
 
     def __iter__(self) -> Iterator[Record]:
@@ -148,6 +148,30 @@ class RecordStore:
         for position in missing.tolist():  # the writer stopped before it stored these
             keys[position] = key_of(self[position].columns[column])
         return keys
+
+    def column(self, name: str) -> np.ndarray:
+        """Returns each record's value, without reading any image."""
+        column, number = self.schema.columns[name], list(self.schema.columns).index(name)
+        if column in (Column("int64"), Column("bool")):
+            return self.keys(name).astype(column.dtype)
+        return self._peek_values(column, number)
+
+    def filenames(self) -> np.ndarray:
+        return self._peek_values(Column("string"), None)
+
+    def _peek_values(self, column: Column, number: int | None) -> np.ndarray:
+        def read(chunk: range) -> np.ndarray:
+            return decode_values(column, self.file.peek_values(chunk, number))
+
+        with located(self.path):
+            return map_chunks(read, range(len(self))) if len(self) else read(range(0))
+
+    def image_sizes(self, positions: np.ndarray, upright: bool) -> np.ndarray:
+        """Returns the (height, width) in each of these records' headers, or zeros for a bad one."""
+        with located(self.path):
+            return map_chunks(
+                lambda chunk: self.file.peek_sizes(chunk.tolist(), upright, self.max_record_bytes), positions
+            )
 
     def image_keys(self) -> np.ndarray:
         """Each record's `_image_key`."""

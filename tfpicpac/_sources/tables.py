@@ -160,7 +160,6 @@ def _add_labels(
     numbers, listing.classes = number_labels(names, classes, rows.source, lambda i: rows.place(kept[owners[i]]))
     listing.columns[MULTI_HOT] = np.zeros((len(kept), len(listing.classes or ())), np.float32)
     listing.columns[MULTI_HOT][owners, numbers] = 1
-    listing.notes.append(f"An image may have several classes, so they are in the column {MULTI_HOT!r}.")
 
 
 def _classes(labels: Labels | None, source: str) -> list[str]:

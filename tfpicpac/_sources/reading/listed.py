@@ -3,6 +3,7 @@
 import os
 
 from tfpicpac._base.paths import absolute, is_path
+from tfpicpac._records.tally import MULTI_HOT
 from tfpicpac._sources.columnar.images import as_file
 from tfpicpac._sources.columnar.listing import FullListing
 from tfpicpac._sources.listing import Listing, Skipped
@@ -30,6 +31,9 @@ def collect(listing: Listing, request: Request) -> Collection:
     schema = schema_of(listing, coding)
     is_unlabelled = not (schema.labelled or listing.classes or coding or getattr(listing, "targets", None) is not None)
     loose = [Skipped(path, "it lies outside the class folders; move it into one") for path in listing.loose]
+    notes = listing.notes + (coding.notes if coding else []) + ["The source has no labels."] * is_unlabelled
+    if MULTI_HOT in listing.columns and listing.classes and listing.labels is None:
+        notes.append(f"An image may have several classes, so they are in the column {MULTI_HOT!r}.")
     return Collection(
         (_sample(listing, index) for index in range(len(listing))),
         len(listing),
@@ -37,7 +41,7 @@ def collect(listing: Listing, request: Request) -> Collection:
         listing.inputs,
         skipped=listing.rejected + loose,
         passed_over=listing.passed_over,
-        notes=listing.notes + (coding.notes if coding else []) + ["The source has no labels."] * is_unlabelled,
+        notes=notes,
         mask_coding=coding,
         split=listing.split,
         listing=listing,
