@@ -82,6 +82,21 @@ def test_exact_regions_equal_libjpeg(sampling, each_simd_path):
         assert_exact(data, 2)
 
 
+@pytest.mark.parametrize(
+    ("sampling", "restart", "same_tables"),
+    [("420", 0, False), ("grey", 0, False), ("422", 3, False), ("420", 2000, False), ("444", 0, True)],
+)
+def test_a_long_scan_without_an_index_equals_libjpeg(sampling, restart, same_tables):
+    """Lanes guess their way into it, in several rounds. With one table for all components they never fall into step."""
+    data = make(900, 700, sampling, 95, optimize=True, restart=restart)
+    if same_tables:
+        data = encode(np.array(Image.open(io.BytesIO(data))), "JPEG", quality=95, keep_rgb=True)
+        data = data.replace(b"Adobe\x00d\x00\x00\x00\x00\x00", b"Adobe\x00d\x00\x00\x00\x00\x01")  # as YCbCr
+    assert len(data) > 250_000 and jpeg.build_seek_index(data)
+    assert_coefficients_match(data)
+    assert_exact(data, 2)
+
+
 def test_real_files_equal_libjpeg(real_data):
     declined = set()
     for path in sorted(path for path in real_data.rglob("*") if path.suffix.lower() in (".jpg", ".jpeg")):

@@ -229,7 +229,7 @@ bool Lanes::StepSlowly(int lane) {
   return true;
 }
 
-int Lanes::Run(bool alone) {
+Lanes::Stop Lanes::Run(bool alone) {
   static_assert(kCount == 5);
   int lane = 0;
   do {
@@ -238,9 +238,9 @@ int Lanes::Run(bool alone) {
     } else {
       Vectorized([this, &lane] { lane = StepAllQuickly<0, 1, 2, 3, 4>(); });
     }
-    if (tables_[states_[lane]] == stop_table_.address()) return lane;
+    if (tables_[states_[lane]] == stop_table_.address()) return {lane, true};
   } while (StepSlowly(lane));
-  return -1;
+  return {lane, false};
 }
 
 }  // namespace tfpicpac::jpeg

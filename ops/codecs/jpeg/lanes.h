@@ -50,9 +50,13 @@ class Lanes {
   int16_t* Start(int lane, BitPointer from, int mcus, bool skim);
   void Idle(int lane);  // once its blocks are zeroed
 
-  // Runs until a lane finishes its chunk, and returns that lane, or -1 at an invalid code. Some lane must be
-  // busy; with `alone`, that is lane 0 and no other.
-  int Run(bool alone);
+  struct Stop {
+    int lane;
+    bool valid;  // whether it has finished its chunk, and not met an invalid code
+  };
+
+  // Runs until a lane stops. Some lane must be busy; with `alone`, that is lane 0 and no other.
+  Stop Run(bool alone);
 
   // For a lane that has finished: turns the chunk's DC differences into values, from `dc` on, which it
   // updates.

@@ -1,9 +1,10 @@
 #include "ops/codecs/jpeg/scan.h"
 
 #include <algorithm>
+#include <vector>
 
 #include "ops/codecs/jpeg/seek_index.h"
-#include "ops/codecs/jpeg/stream.h"
+#include "ops/codecs/jpeg/survey.h"
 
 namespace tfpicpac::jpeg {
 namespace {
@@ -23,11 +24,22 @@ struct Plan {
   bool skim_outside;  // whether there is much to pass over on the way to the wanted MCUs
 };
 
-Plan PlanWithoutIndex(const Header& header, Rect mcus, Arena& arena) {
-  Stretch* stretch = arena.Allocate<Stretch>(1);
-  *stretch = {SeekPoint{}, EndOfScan(header), (mcus.y1 - 1) * header.mcus_x + mcus.x1};
-  return {stretch, 1, header.scan.size() >= kMinBytesToSkim};
-}
+// Points that a survey has found, to stand in for an index. The last interval runs to the end of the scan.
+class Surveyed {
+ public:
+  explicit Surveyed(const Header& header) : end_(EndOfScan(header)) {}
+
+  void Add(const SeekPoint& point) { points_.push_back(point); }
+  SeekPoint Point(size_t number) const { return number < points_.size() ? points_[number] : end_; }
+  int Before(int mcu) const {
+    const auto is_before = [=](const SeekPoint& point) { return point.mcu <= mcu; };
+    return std::partition_point(points_.begin(), points_.end(), is_before) - points_.begin() - 1;
+  }
+
+ private:
+  std::vector<SeekPoint> points_{SeekPoint{}};
+  SeekPoint end_;
+};
 
 // The MCUs from index point `first` up to `end_mcu`, which lies in the interval before point `last`.
 struct Span {
@@ -36,13 +48,14 @@ struct Span {
 
 // A span for each row. Where two rows need MCUs between the same two points, the earlier span goes on to the
 // point at which the later one starts, so nothing is decoded twice. Returns how many there are.
-int FindSpans(const Header& header, int spacing, Rect mcus, Span* spans) {
+template <typename Index>
+int FindSpans(const Header& header, const Index& index, Rect mcus, Span* spans) {
   int count = 0, last = 0;
   for (int y = mcus.y0; y < mcus.y1; ++y) {
     const int begin = y * header.mcus_x + mcus.x0, end = begin + mcus.width();
-    const int first = std::max(begin / spacing, last);
-    if (begin < first * spacing) spans[count - 1].end_mcu = std::min(end, first * spacing);
-    last = DivideUp(end, spacing);
+    const int first = std::max(index.Before(begin), last), start = index.Point(first).mcu;
+    if (begin < start) spans[count - 1].end_mcu = std::min(end, start);
+    last = index.Before(end - 1) + 1;
     if (first < last) spans[count++] = {first, last, end};
   }
   return count;
@@ -52,9 +65,11 @@ int FindSpans(const Header& header, int spacing, Rect mcus, Span* spans) {
 // together.
 constexpr int kShareOfRemainder = 7;
 
-std::optional<Plan> PlanWithIndex(const Header& header, const SeekIndex& index, Rect mcus, Arena& arena) {
+template <typename Index>
+std::optional<Plan> MakePlan(const Header& header, const Index& index, Rect mcus, bool skim_outside,
+                             Arena& arena) {
   Span* spans = arena.Allocate<Span>(mcus.height());
-  const int span_count = FindSpans(header, index.spacing(), mcus, spans);
+  const int span_count = FindSpans(header, index, mcus, spans);
   int intervals = 0;
   for (int i = 0; i < span_count; ++i) intervals += spans[i].last - spans[i].first;
 
@@ -73,7 +88,7 @@ std::optional<Plan> PlanWithIndex(const Header& header, const SeekIndex& index, 
     }
   }
   if (bit > EndOfScan(header).bit) return std::nullopt;
-  return Plan{stretches, count, false};
+  return Plan{stretches, count, skim_outside};
 }
 
 class Scheduler {
@@ -93,8 +108,8 @@ class Scheduler {
       if (!StartChunk(lane)) return false;
     }
     while (busy > 0) {
-      const int lane = lanes_.Run(/*alone=*/plan_.count == 1);
-      if (lane < 0 || !FinishChunk(lane)) return false;
+      const auto [lane, valid] = lanes_.Run(/*alone=*/plan_.count == 1);
+      if (!valid || !FinishChunk(lane)) return false;
       Task& task = tasks_[lane];
       if (task.stream.mcu() == task.end_mcu) {
         if (opened_ == plan_.count) {
@@ -164,15 +179,25 @@ class Scheduler {
 
 bool DecodeScan(const Header& header, Bytes seek_index, Rect mcus, Detail detail, BlockSink& sink,
                 Arena& arena) {
-  const auto follow = [&](const Plan& plan) {
-    Lanes* lanes = Lanes::For(header, detail);
-    return lanes && Scheduler(header, plan, mcus, *lanes, sink).Run(arena);
+  const auto follow = [&](Lanes& lanes, const auto& index, bool skim_outside) {
+    const std::optional<Plan> plan = MakePlan(header, index, mcus, skim_outside, arena);
+    return plan && Scheduler(header, *plan, mcus, lanes, sink).Run(arena);
   };
   if (const auto index = SeekIndex::Open(header, seek_index)) {
-    const auto plan = PlanWithIndex(header, *index, mcus, arena);
-    if (plan && follow(*plan)) return true;
+    Lanes* lanes = Lanes::For(header, detail);
+    if (lanes && follow(*lanes, *index, false)) return true;
   }
-  return follow(PlanWithoutIndex(header, mcus, arena));
+  Lanes* lanes = Lanes::For(header, detail);
+  if (!lanes) return false;
+  Surveyed surveyed(header);
+  const bool skim = header.scan.size() >= kMinBytesToSkim;
+  if (skim) {
+    // Skimming to the last MCU and then decoding, both in all lanes, is faster than one pass in one lane.
+    const int end_mcu = (mcus.y1 - 1) * header.mcus_x + mcus.x1;
+    const auto keep = [&](const SeekPoint& point) { surveyed.Add(point); };
+    Survey(header, *lanes, end_mcu - lanes->chunk_mcus(), lanes->chunk_mcus(), keep, arena);
+  }
+  return follow(*lanes, surveyed, skim);
 }
 
 }  // namespace tfpicpac::jpeg

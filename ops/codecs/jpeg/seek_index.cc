@@ -1,9 +1,9 @@
 #include "ops/codecs/jpeg/seek_index.h"
 
 #include <algorithm>
-#include <memory>
 
 #include "ops/codecs/jpeg/jpeg.h"
+#include "ops/codecs/jpeg/survey.h"
 #include "ops/common/crc32c.h"
 
 namespace tfpicpac::jpeg {
@@ -90,22 +90,14 @@ std::string BuildSeekIndex(Bytes file) {
   std::string points(StoredPoints(*header, spacing) * PointSize(*header), '\0');
   char* at = points.data();
 
-  const SeekPoint start, end = EndOfScan(*header);
-  const std::unique_ptr<uint8_t[]> buffer(new uint8_t[Stream::BufferSize(start, end)]);
-  Stream stream;
-  stream.Open(*header, start, end, buffer.get());
-  while (true) {
-    const int stop = std::min(stream.mcu() + spacing, end.mcu);
-    while (stream.mcu() < stop) {
-      if (!stream.StartChunk(*lanes, 0, stop - stream.mcu(), /*skim=*/false)) return {};
-      if (lanes->Run(/*alone=*/true) < 0 || !stream.FinishChunk(*lanes, 0)) return {};
-    }
-    if (stop == end.mcu) break;
-    const SeekPoint point = stream.Tell();
+  const auto keep = [&](const SeekPoint& point) {
+    if (point.mcu % spacing) return;
     Store<uint32_t>(at, point.bit);
     for (int c = 0; c < header->num_components; ++c) Store(at + 4 + 2 * c, point.dc[c]);
     at += PointSize(*header);
-  }
+  };
+  Arena arena;
+  if (!Survey(*header, *lanes, header->num_mcus(), /*stride=*/1, keep, arena)) return {};
   return SeekIndex::Seal(*header, spacing, points);
 }
 

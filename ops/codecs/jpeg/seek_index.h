@@ -22,9 +22,10 @@ class SeekIndex {
   // The bytes of an index with these points, which are cut or padded to the right number.
   static std::string Seal(const Header& header, int spacing, Bytes points);
 
-  int spacing() const { return spacing_; }
+  // The number of the last point at or before an MCU.
+  int Before(int mcu) const { return mcu / spacing_; }
 
-  // The point at MCU `number` * spacing(), or EndOfScan if there is no such MCU. Its values are untrusted.
+  // The point at MCU `number` * spacing, or EndOfScan if there is no such MCU. Its values are untrusted.
   SeekPoint Point(int number) const;
 
  private:

@@ -70,7 +70,8 @@ void Stream::Open(const Header& header, const SeekPoint& from, const SeekPoint& 
 
 void Stream::Fill(const uint8_t* from) {
   told_ = buffer_;
-  told_source_ = source_ = from;
+  stuffed_ = 0;
+  origin_ = source_ = from;
   uint8_t* to = buffer_;
 #ifdef TFPICPAC_X86
   if (UseAvx2()) UnstuffAvx2(source_, source_end_, to);
@@ -106,15 +107,24 @@ bool Stream::FinishChunk(Lanes& lanes, int lane) {
   return BitsLeft() >= 0 && (mcu_ < to_.mcu || AgreesWithEnd());
 }
 
+bool Stream::SkipByte(const Lanes& lanes, int lane) {
+  position_ = {lanes.position(lane).byte + 1, 0};
+  return BitsLeft() > 0;
+}
+
 bool Stream::AgreesWithEnd() const {
   if (mcu_ == header_->num_mcus()) return true;  // spare bytes may follow
   return source_ >= source_end_ && BitsLeft() == static_cast<ptrdiff_t>(-to_.bit % 8) && dc_ == to_.dc;
 }
 
 SeekPoint Stream::Tell() {
-  told_source_ += position_.byte - told_ + std::count(told_, position_.byte, 0xFF);
-  told_ = position_.byte;
-  return {mcu_, static_cast<uint64_t>(told_source_ - Data(header_->scan)) * 8 + position_.bit, dc_};
+  while (told_ < position_.byte) {
+    stuffed_ += *told_++ == 0xFF;
+    const void* next = std::memchr(told_, 0xFF, filled_ - told_);
+    told_ = next ? static_cast<const uint8_t*>(next) : filled_;
+  }
+  const uint64_t byte = (origin_ - Data(header_->scan)) + (position_.byte - buffer_) + stuffed_;
+  return {mcu_, byte * 8 + position_.bit, dc_};
 }
 
 }  // namespace tfpicpac::jpeg

@@ -37,6 +37,9 @@ class Stream {
   // data, or if it reached `to` and disagrees with it.
   bool FinishChunk(Lanes& lanes, int lane);
 
+  // After the lane has met an invalid code: moves on to the next byte. Returns false if there is none.
+  bool SkipByte(const Lanes& lanes, int lane);
+
   int mcu() const { return mcu_; }  // the first that is not finished
   int chunk_mcus() const { return chunk_mcus_; }
   int16_t* chunk_blocks() const { return chunk_blocks_; }
@@ -61,7 +64,9 @@ class Stream {
   uint8_t* buffer_;
   const uint8_t *filled_, *source_, *source_end_;
   BitPointer position_;
-  const uint8_t *told_, *told_source_;  // a byte of the buffer, and where it came from
+  const uint8_t* origin_;  // where the buffer's first byte came from
+  const uint8_t* told_;    // before this byte of the buffer, `stuffed_` zeros were left out
+  size_t stuffed_;
 };
 
 }  // namespace tfpicpac::jpeg
