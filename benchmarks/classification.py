@@ -6,7 +6,9 @@ affine   a resize to 224; a flip; up to 15 degrees of rotation and 20% of zoom; 
 tiny     for 32x32 images: 4 pixels of padding; a random crop back to 32; a flip
 """
 
+import itertools
 import os
+import tarfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -236,6 +238,33 @@ def ffcv(recipe: str, task: Task) -> Iterator[Any]:
         pipelines={"image": [*steps, F.NormalizeImage(MEAN, STD, np.float32)]},
     )
     while True:
+        yield from loader
+
+
+def _write_tar(files: list[Path], path: Path) -> None:
+    with tarfile.open(path, "w") as archive:
+        for file in files:
+            archive.add(file, file.name)
+
+
+def turboloader(task: Task, antialias: bool = False) -> Iterator[Any]:
+    """Its fused path, which has only the recipe `train`. Channels first is the layout that it is built for."""
+    import turboloader
+
+    loader = turboloader.DataLoader(
+        str(task.stored("images.tar", lambda path: _write_tar(image_paths(task.data), path))),
+        batch_size=task.batch_size,
+        num_workers=task.threads,
+        image_size=SIDE,
+        output_format="pytorch",
+        transform=turboloader.ImageNetNormalize(),
+        shuffle=True,
+        drop_last=True,
+        train_aug=True,
+        antialias=antialias,
+    )
+    for epoch in itertools.count():
+        loader.set_epoch(epoch)
         yield from loader
 
 

@@ -23,12 +23,15 @@ def _peers(recipe: str, *names: str) -> list[Contender]:
         Contender("Keras layers", partial(recipes.keras_layers, recipe), antialiased=False),
         Contender("DALI", partial(recipes.dali, recipe), external=True),
         Contender("FFCV", partial(recipes.ffcv, recipe), external=True),
+        Contender("TurboLoader", recipes.turboloader, antialiased=False, external=True),
+        Contender("TurboLoader, antialiased", partial(recipes.turboloader, antialias=True), external=True),
         Contender("Albumentations", partial(recipes.opencv, recipe), antialiased=False, external=True),
     ]
     return [next(peer for peer in known if peer.name == name) for name in names]
 
 
 _USUAL = ("tf.data", "tf.data, antialiased", "DALI", "FFCV", "Albumentations")
+_TURBO = ("TurboLoader", "TurboLoader, antialiased")
 
 WORKLOADS = [
     Workload(
@@ -42,7 +45,7 @@ WORKLOADS = [
             _ours("train", "cache", cache=True),
             _ours("train", "raw", storage="raw"),
         ],
-        _peers("train", *_USUAL),
+        _peers("train", *_USUAL, *_TURBO),
     ),
     Workload(
         "train-linked",
@@ -50,7 +53,7 @@ WORKLOADS = [
         [_ours("train", storage="linked"), _ours("train", "copied")],
         _peers("train", "tf.data", "tf.data, antialiased"),
     ),
-    Workload("train-256", photo_sets.short_side_256, [_ours("train")], _peers("train", *_USUAL)),
+    Workload("train-256", photo_sets.short_side_256, [_ours("train")], _peers("train", *_USUAL, *_TURBO)),
     Workload("val", photo_sets.original, [_ours("val")], _peers("val", *_USUAL)),
     Workload(
         "affine", photo_sets.original, [_ours("affine")], _peers("affine", "Keras layers", "DALI", "Albumentations")
@@ -59,7 +62,7 @@ WORKLOADS = [
         "train-12mp",
         photo_sets.twelve_megapixels,
         [Contender("tfpicpac", partial(recipes.tfpicpac, "train"))],
-        _peers("train", "tf.data", "tf.data, reduced", "DALI", "FFCV", "Albumentations"),
+        _peers("train", "tf.data", "tf.data, reduced", "DALI", "FFCV", "Albumentations", *_TURBO),
         batch_size=8,
     ),
     Workload(
@@ -72,7 +75,7 @@ WORKLOADS = [
         "train-large",
         photo_sets.many_copies,
         [_ours("train")],
-        _peers("train", "tf.data", "DALI", "FFCV", "Albumentations"),
+        _peers("train", "tf.data", "DALI", "FFCV", "Albumentations", *_TURBO),
     ),
     # The other two hold or map their files, so dropping the page cache would not reach them.
     Workload("train-cold", photo_sets.many_copies, [_ours("train")], _peers("train", "tf.data", "DALI"), cold=True),

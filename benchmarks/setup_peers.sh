@@ -1,5 +1,6 @@
 #!/bin/sh
-# Makes an environment for the peers that do not run on TensorFlow: DALI, FFCV and OpenCV with Albumentations.
+# Makes an environment for the peers that do not run on TensorFlow: DALI, FFCV, TurboLoader, torchvision, timm and
+# OpenCV with Albumentations.
 #
 #     benchmarks/setup_peers.sh FOLDER        then:  python benchmarks/run.py PHOTOS --peers-python FOLDER/bin/python
 #
@@ -15,8 +16,8 @@ fi
 
 "${PYTHON:-python3}" -m venv "$folder"
 install() { "$folder/bin/python" -m pip install -q "$@"; }
-install torch==2.13.0
+install torch==2.13.0 torchvision timm
 # FFCV's own list of requirements would bring a second OpenCV, so they are named here.
 install nvidia-dali-cuda120 albumentations "opencv-python-headless<4.12" pillow numba setuptools wheel \
-    tqdm psutil terminaltables pytorch_pfn_extras fastargs assertpy pandas pycocotools
+    tqdm psutil terminaltables pytorch_pfn_extras fastargs assertpy pandas pycocotools turboloader
 install --no-build-isolation --no-deps ffcv

@@ -24,6 +24,7 @@ _PACKAGES = {
     "tensorflow": "tensorflow",
     "keras": "keras",
     "nvidia.dali": "nvidia-dali-cuda120",
+    "turboloader": "turboloader",
     "ffcv": "ffcv",
     "albumentations": "albumentations",
 }
