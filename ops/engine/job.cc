@@ -103,22 +103,35 @@ Sample Job::TargetOf(const Sample& sample) const {
 Plan Job::Replay(const Plan& plan, const Sample& target) {
   const int scale = ScaleOf(target, plan.sample());
   Plan replay = pipeline_.Begin(target, nullptr);
-  const auto move = [&](Warp warp) {
-    if (scale > 1 && warp.sampling->border == Border::kReflect) {
+  const auto sampling_for = [&](const Sampling& sampling) -> const Sampling& {
+    if (scale > 1 && sampling.border == Border::kReflect) {
       Fail(ErrorKind::kBadArgument,
            "border=\"reflect\" mirrors about the centre of the last pixel, which is ",
            "elsewhere in a larger target; use border=\"symmetric\"");
     }
+    return sampling;
+  };
+  const auto move = [&](Warp warp) {
+    const Sampling& sampling = sampling_for(*warp.sampling);
     for (int i = 0; i < 2; ++i) warp.matrix.m[i][2] *= scale, warp.matrix.m[2][i] /= scale;
     const Size size{Side(double(warp.size.width) * scale), Side(double(warp.size.height) * scale)};
-    target.WithErrorContext([&] { replay.Move(warp.matrix, size, *warp.sampling); });
+    target.WithErrorContext([&] { replay.Move(warp.matrix, size, sampling); });
   };
-  const auto mix = [&](const Paste& paste) {
-    const Sample& other = partners_.emplace_back(TargetOf(paste.partner->sample()));
-    if (ScaleOf(other, paste.partner->sample()) != scale) {
+  const auto distort = [&](const Distortion& distortion) {
+    replay.Distort({distortion.field, &sampling_for(*distortion.sampling)});
+  };
+  const auto replay_partner = [&](const Plan& partner) {
+    const Sample& other = partners_.emplace_back(TargetOf(partner.sample()));
+    if (ScaleOf(other, partner.sample()) != scale) {
       Fail(ErrorKind::kBadArgument, "targets of different scales cannot be mixed");
     }
-    Plan partner = Replay(*paste.partner, other);
+    return Replay(partner, other);
+  };
+  const auto cut_out = [&](const Cutout& cutout) {
+    replay.CutOut(replay_partner(*cutout.partner), *cutout.stencil, cutout.partner->size());
+  };
+  const auto mix = [&](const Paste& paste) {
+    Plan partner = replay_partner(*paste.partner);
     if (paste.opacity == 1) {
       replay.Cover(std::move(partner), paste.x * scale, paste.y * scale);
     } else {
@@ -127,7 +140,7 @@ Plan Job::Replay(const Plan& plan, const Sample& target) {
   };
   move(plan.sample().FromUpright());
   for (size_t i = 1; i < plan.actions().size(); ++i)
-    Visit(plan.actions()[i], move, mix, [](const Effect&) {});
+    Visit(plan.actions()[i], move, distort, mix, cut_out, [](const Effect&) {});
   return replay;
 }
 

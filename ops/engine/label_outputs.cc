@@ -12,9 +12,10 @@ namespace {
 template <typename Add>
 void AddShares(Job& job, bool mixed, const Add& add, float* sum) {
   if (!mixed) return add(job.sample(), 1.f, sum);
-  for (const Placement& placement : job.layout(0).placements) {
-    placement.sample->WithErrorContext(
-        [&] { add(*placement.sample, static_cast<float>(placement.share), sum); });
+  const std::vector<double> shares = Shares(job.layout(0));
+  for (size_t i = 0; i < shares.size(); ++i) {
+    const Sample& sample = *job.layout(0).placements[i].sample;
+    sample.WithErrorContext([&] { add(sample, static_cast<float>(shares[i]), sum); });
   }
 }
 

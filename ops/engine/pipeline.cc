@@ -4,6 +4,7 @@
 
 #include "ops/codecs/codec.h"
 #include "ops/pixels/channels.h"
+#include "ops/pixels/distorting.h"
 #include "ops/pixels/paint.h"
 #include "ops/pixels/pointwise.h"
 #include "ops/resample/resampling.h"
@@ -178,7 +179,17 @@ void Pipeline::RunActions(Canvas& canvas, ActionCursor next, ActionCursor end) c
     canvas.Replace(resampling.Run(layers, canvas.channels(), canvas.arena()));
     FinishResampling(canvas, resampling);
   };
-  while (next != end) Visit(*next, recolour, mix, resample);
+  const auto distort = [&](const Distortion& distortion) {
+    Distort(canvas, distortion);
+    ++next;
+  };
+  const auto cut_out = [&](const Cutout& cutout) {
+    const Plan part = cutout.Cropped();
+    part.sample().WithErrorContext(
+        [&] { Overlay(canvas, Render(part.sample(), part.actions(), canvas.arena()), cutout.stencil); });
+    ++next;
+  };
+  while (next != end) Visit(*next, recolour, mix, resample, distort, cut_out);
 }
 
 }  // namespace tfpicpac

@@ -46,14 +46,13 @@ Output Class(const Spec& output, const Spec& all) {
 }
 
 // The weight of each value of an output that is `mixed`.
-Output Shares(const Spec& output, const Spec&) {
+Output MixedShares(const Spec& output, const Spec&) {
   RequireType(output, DType::kFloat32);
   return [count = output["mixed"].Integer(1)](Job& job, Stack& stack, int64_t index) {
-    const std::vector<Placement>& placements = job.layout(0).placements;
-    if (placements.size() > size_t(count))
-      Fail(ErrorKind::kBadArgument, "it mixes more than ", count, " images");
+    const std::vector<double> shares = Shares(job.layout(0));
+    if (shares.size() > size_t(count)) Fail(ErrorKind::kBadArgument, "it mixes more than ", count, " images");
     auto* to = static_cast<float*>(stack.Slot(index, {count}));
-    for (size_t i = 0; i < size_t(count); ++i) to[i] = i < placements.size() ? placements[i].share : 0;
+    for (size_t i = 0; i < size_t(count); ++i) to[i] = i < shares.size() ? shares[i] : 0;
   };
 }
 
@@ -159,7 +158,7 @@ const OutputKind kRecordOutputs[] = {
     {"ids", Scalar<DType::kInt64, int64_t, Id>},
     {"labels", Scalar<DType::kFloat32, float, Label>},
     {"stand_ins", IsStandIn},
-    {"shares", Shares},
+    {"shares", MixedShares},
     {"original_sizes", OriginalSizes},
     {"classes", Class},
     {"filenames", Filename},

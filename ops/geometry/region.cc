@@ -20,8 +20,6 @@ double SignedArea(const Polygon& polygon) {
   return twice / 2;
 }
 
-Point Between(Point a, Point b, double t) { return {a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)}; }
-
 // By the even-odd rule.
 bool Contains(const Polygon& polygon, Point point) {
   bool inside = false;
@@ -36,6 +34,8 @@ bool Contains(const Polygon& polygon, Point point) {
 }  // namespace
 
 double Area(const Polygon& polygon) { return std::abs(SignedArea(polygon)); }
+
+Point Between(Point a, Point b, double t) { return {a.x + t * (b.x - a.x), a.y + t * (b.y - a.y)}; }
 
 Polygon Mapped(const Matrix& matrix, Polygon polygon) {
   for (Point& point : polygon) point = matrix(point);
@@ -88,6 +88,11 @@ bool Region::Holds(Point point) const {
 bool Region::Holds(const Box& box) const {
   return Holds(Point{box.x0, box.y0}) && Holds(Point{box.x1, box.y0}) && Holds(Point{box.x1, box.y1}) &&
          Holds(Point{box.x0, box.y1});
+}
+
+bool AnyHolds(const std::vector<Region>& regions, Point point) {
+  return std::any_of(regions.begin(), regions.end(),
+                     [&](const Region& region) { return region.Holds(point); });
 }
 
 Polygon Region::Cut(Polygon polygon) const {

@@ -10,6 +10,9 @@ namespace tfpicpac {
 
 double Area(const Polygon& polygon);
 
+// The point `t` of the way from `a` to `b`.
+Point Between(Point a, Point b, double t);
+
 Polygon Mapped(const Matrix& matrix, Polygon polygon);
 
 // Makes `box` hold `point` too.
@@ -47,5 +50,7 @@ class Region {
   Polygon corners_;
   std::vector<HalfPlane> sides_;
 };
+
+bool AnyHolds(const std::vector<Region>& regions, Point point);
 
 }  // namespace tfpicpac

@@ -105,6 +105,16 @@ void FillAround(Canvas& canvas, Rect kept, const std::vector<float>& fill) {
   });
 }
 
+void PrepareToMix(Canvas& canvas, const Canvas& partner) {
+  if (partner.channels() != canvas.channels() || partner.tone.white != canvas.tone.white ||
+      partner.tone.normalized != canvas.tone.normalized) {
+    Fail(ErrorKind::kBadArgument,
+         "it cannot be mixed into an image that differs in its channels or the scale of ",
+         "its values; pass channels and value_range, and normalise after mixing");
+  }
+  canvas.tone.eight_bit &= partner.tone.eight_bit;
+}
+
 }  // namespace
 
 void FillOutside(Canvas& canvas, const Outline& outline) {
@@ -163,13 +173,7 @@ void AddGaussianNoise(Canvas& canvas, float deviation, uint64_t key) {
 }
 
 void Overlay(Canvas& canvas, Canvas partner, int x, int y, float opacity, const Polygon& shown) {
-  if (partner.channels() != canvas.channels() || partner.tone.white != canvas.tone.white ||
-      partner.tone.normalized != canvas.tone.normalized) {
-    Fail(ErrorKind::kBadArgument,
-         "it cannot be mixed into an image that differs in its channels or the scale of ",
-         "its values; pass channels and value_range, and normalise after mixing");
-  }
-  canvas.tone.eight_bit &= partner.tone.eight_bit;
+  PrepareToMix(canvas, partner);
   const int right = x + partner.size().width, height = partner.size().height;
   auto* const spans = canvas.arena().Allocate<std::array<int, 2>>(height);
   std::fill_n(spans, height, std::array{x, shown.empty() ? right : x});
@@ -196,6 +200,21 @@ void Overlay(Canvas& canvas, Canvas partner, int x, int y, float opacity, const 
         for (int i = 0; i < count; ++i) to[i] += (values[i] - to[i]) * opacity;
       });
     }
+  });
+}
+
+void Overlay(Canvas& canvas, Canvas partner, std::shared_ptr<const Stencil> stencil) {
+  PrepareToMix(canvas, partner);
+  const Row scratch = partner.AllocateRow();
+  canvas.Then([partner = std::move(partner), scratch, stencil, bounds = stencil->bounds()](const Row& row) {
+    if (row.y < bounds.y0 || row.y >= bounds.y1) return;
+    Row from = scratch;
+    from.y = row.y - bounds.y0;
+    partner.Finish(from);
+    stencil->ForEachSpan(row.y, [&](int, int x0, int x1) {
+      for (int c = 0; c < partner.channels(); ++c)
+        std::copy_n(from[c] + (x0 - bounds.x0), x1 - x0, row[c] + x0);
+    });
   });
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "ops/geometry/fold.h"
+#include "ops/geometry/stencil.h"
 #include "ops/pixels/canvas.h"
 
 namespace tfpicpac {
@@ -23,5 +24,8 @@ void AddGaussianNoise(Canvas& canvas, float deviation, uint64_t key);
 // Lays `partner` on the canvas with its top left at (x, y). It must lie wholly inside. If a convex polygon is
 // `shown`, only its pixels are laid. Throws if the partner's values are not of the canvas's kind.
 void Overlay(Canvas& canvas, Canvas partner, int x, int y, float opacity, const Polygon& shown = {});
+
+// The same for the pixels of a stencil. The partner spans its bounds.
+void Overlay(Canvas& canvas, Canvas partner, std::shared_ptr<const Stencil> stencil);
 
 }  // namespace tfpicpac

@@ -27,23 +27,28 @@ void WithBorder(Border border, int extent, Use use) {
   });
 }
 
-// Where one output row falls along one axis of the input, from 0 to its last sample.
-void Locate(const Matrix& to_input, int axis, int y, int count, int extent, bool nearest, Border border,
-            float* out) {
+// Where one output row falls along one axis of the input.
+void Locate(const Matrix& to_input, int axis, int y, int count, float* out) {
   const auto& m = to_input.m;
   const float v0 = m[axis][0] * 0.5 + m[axis][1] * (y + 0.5) + m[axis][2], dv = m[axis][0];
   const float w0 = m[2][0] * 0.5 + m[2][1] * (y + 0.5) + m[2][2], dw = m[2][0];
+  Vectorized([=, divides = w0 != 1 || dw != 0] {
+    if (divides) {
+      for (int x = 0; x < count; ++x) out[x] = (v0 + dv * x) / (w0 + dw * x);
+    } else {
+      for (int x = 0; x < count; ++x) out[x] = v0 + dv * x;
+    }
+  });
+}
+
+// Turns coordinates along one axis of the input into positions from 0 to its last sample.
+void Confine(float* at, int count, int extent, bool nearest, Border border) {
   WithBorder(border, extent, [&](auto wrap) {
-    Vectorized([=, last = float(extent - 1), divides = w0 != 1 || dw != 0] {
+    Vectorized([=, last = float(extent - 1)] {
       // In this order, min and max also turn the NaN at a perspective's horizon into a valid position.
-      const auto inside = [=](float v) { return std::min(std::max(0.f, wrap(v - 0.5f)), last); };
-      if (divides) {
-        for (int x = 0; x < count; ++x) out[x] = inside((v0 + dv * x) / (w0 + dw * x));
-      } else {
-        for (int x = 0; x < count; ++x) out[x] = inside(v0 + dv * x);
-      }
+      for (int x = 0; x < count; ++x) at[x] = std::min(std::max(0.f, wrap(at[x] - 0.5f)), last);
       if (nearest) {
-        for (int x = 0; x < count; ++x) out[x] = std::min(float(static_cast<int32_t>(out[x] + 0.5f)), last);
+        for (int x = 0; x < count; ++x) at[x] = std::min(float(static_cast<int32_t>(at[x] + 0.5f)), last);
       }
     });
   });
@@ -200,15 +205,27 @@ class PackedBlender {
 
 Planes SampleProjectively(const Planes& planes, const Matrix& to_input, Size size, bool nearest,
                           Border border, Arena& arena, bool unrounded) {
+  const auto locate = [&](int y, float* xs, float* ys) {
+    Locate(to_input, 0, y, size.width, xs);
+    Locate(to_input, 1, y, size.width, ys);
+  };
+  return SampleAt(planes, locate, size, nearest, border, arena, unrounded);
+}
+
+Planes SampleAt(const Planes& planes, const RowLocator& locate, Size size, bool nearest, Border border,
+                Arena& arena, bool unrounded) {
   Planes out;
   for (const Pixels& plane : planes)
     out.push_back(AllocatePlane(arena, size, unrounded ? Depth::kF32 : plane.depth));
   const int padded = (size.width + 7) / 8 * 8;
   float *xs = arena.Allocate<float>(padded), *ys = arena.Allocate<float>(padded);
+  std::fill(xs + size.width, xs + padded, 0.f);
+  std::fill(ys + size.width, ys + padded, 0.f);
   const auto for_each_row = [&](auto blend) {
     for (int y = 0; y < size.height; ++y) {
-      Locate(to_input, 0, y, padded, planes[0].width, nearest, border, xs);
-      Locate(to_input, 1, y, padded, planes[0].height, nearest, border, ys);
+      locate(y, xs, ys);
+      Confine(xs, size.width, planes[0].width, nearest, border);
+      Confine(ys, size.width, planes[0].height, nearest, border);
       blend(y);
     }
     return out;

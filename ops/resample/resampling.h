@@ -56,4 +56,11 @@ Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const A
 Planes SampleProjectively(const Planes& planes, const Matrix& to_input, Size size, bool nearest,
                           Border border, Arena& arena, bool unrounded = false);
 
+// Writes the points of the input that the centres of row `y`'s pixels show.
+using RowLocator = std::function<void(int y, float* xs, float* ys)>;
+
+// The same through any map.
+Planes SampleAt(const Planes& planes, const RowLocator& locate, Size size, bool nearest, Border border,
+                Arena& arena, bool unrounded = false);
+
 }  // namespace tfpicpac

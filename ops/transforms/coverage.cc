@@ -61,6 +61,29 @@ double AreaWithin(const Object& object, Size image, const std::vector<Region>& r
   return area;
 }
 
+// The share of the object's pixels in the frame that reach the output. Of many, an even sample is followed.
+double ShareCarried(const Object& object, const Placement& placement) {
+  constexpr int64_t kMostFollowed = 2048;
+  if (placement.plain()) return 1;
+  const Stencil pixels([&](const SpanUser& use) { RasteriseInFrame(object, placement, use); });
+  const auto for_each_span = [&](const SpanUser& use) {
+    for (int y = pixels.bounds().y0; y < pixels.bounds().y1; ++y) pixels.ForEachSpan(y, use);
+  };
+  int64_t count = 0;
+  for_each_span([&](int, int x0, int x1) { count += x1 - x0; });
+  // One is followed in each run of this many, at a place that does not keep time with the rows.
+  const int64_t run = count / kMostFollowed + 1;
+  int64_t passed = 0, followed = 0, carried = 0;
+  const auto next = [&] { return followed * run + int64_t(Scramble(followed) % run); };
+  for_each_span([&](int y, int x0, int x1) {
+    for (; next() < passed + x1 - x0; ++followed) {
+      carried += Carry(placement, Point{x0 + (next() - passed) + 0.5, y + 0.5}).has_value();
+    }
+    passed += x1 - x0;
+  });
+  return followed ? double(carried) / followed : 1;
+}
+
 }  // namespace
 
 void ForEachPolygon(const Object& object, Size image, const std::function<void(const Polygon&)>& use) {
@@ -69,15 +92,20 @@ void ForEachPolygon(const Object& object, Size image, const std::function<void(c
   for (const Polygon& ring : object.rings) use(ring);
 }
 
-void Rasterise(const Object& object, const Placement& placement, Size output, const SpanUser& use) {
+void RasteriseInFrame(const Object& object, const Placement& placement, const SpanUser& use) {
   ForEachPolygon(object, placement.sample->upright_size(), [&](const Polygon& polygon) {
     for (const Region& region : placement.regions) {
-      Rasterise(Mapped(placement.to_output, region.Cut(polygon)), output, use);
+      Rasterise(Mapped(placement.to_output, region.Cut(polygon)), placement.frame, use);
     }
   });
 }
 
+void Rasterise(const Object& object, const Placement& placement, Size, const SpanUser& use) {
+  Carry(placement, [&](const SpanUser& collect) { RasteriseInFrame(object, placement, collect); }, use);
+}
+
 bool CoversAPixel(const Object& object, const Placement& placement, Size output) {
+  if (!placement.plain()) return PixelBounds(object, placement, output).has_value();
   bool covers = false;
   const SpanUser notice = [&](int, int, int) { covers = true; };
   ForEachPolygon(object, placement.sample->upright_size(), [&](const Polygon& polygon) {
@@ -102,7 +130,7 @@ double CoveredArea(const Object& object, Size image) { return AreaWithin(object,
 double Visibility(const Object& object, const Placement& placement) {
   const Size image = placement.sample->upright_size();
   const double area = CoveredArea(object, image);
-  return area > 0 ? AreaWithin(object, image, placement.regions) / area : 1;
+  return area > 0 ? AreaWithin(object, image, placement.regions) / area * ShareCarried(object, placement) : 1;
 }
 
 }  // namespace tfpicpac

@@ -11,6 +11,9 @@ namespace tfpicpac {
 // Calls `use` with polygons whose union is the object: its outline, or else its box.
 void ForEachPolygon(const Object& object, Size image, const std::function<void(const Polygon&)>& use);
 
+// The frame's pixels that the object covers within the pieces, veiled or not. Spans may overlap.
+void RasteriseInFrame(const Object& object, const Placement& placement, const SpanUser& use);
+
 // The output's pixels that show the object. Spans may overlap.
 void Rasterise(const Object& object, const Placement& placement, Size output, const SpanUser& use);
 

@@ -44,6 +44,12 @@ inline void MoveAboutCentre(Plan& plan, const Matrix& matrix, const Sampling& sa
             plan.size(), sampling);
 }
 
+inline Plan DrawPartnerOfSameSize(const Plan& plan, RandomGenerator& random) {
+  Plan partner = plan.DrawPartner(random);
+  if (partner.size() != plan.size()) ResizeTo(partner, plan.size(), kPlain);
+  return partner;
+}
+
 // A step whose output has the size that its `size` argument gives.
 class SizedStep : public Step {
  public:

@@ -1,5 +1,7 @@
 #include "ops/transforms/layout.h"
 
+#include <algorithm>
+
 namespace tfpicpac {
 namespace {
 
@@ -9,69 +11,122 @@ Size SizeBefore(const Plan& plan, size_t action) {
   while (!size) {
     Visit(
         plan.actions()[--action], [&](const Warp& warp) { size = warp.size; }, [](const Effect&) {},
-        [](const Paste&) {});
+        [](const Paste&) {}, [](const Distortion&) {}, [](const Cutout&) {});
   }
   return *size;
 }
 
-double TotalArea(const Pieces& pieces) {
-  double area = 0;
-  for (const Polygon& piece : pieces) area += Area(piece);
-  return area;
+Window WholeFrame(Size frame, const Passage* passage) {
+  const auto corners = frame.corners();
+  return {frame, {Polygon(corners.begin(), corners.end())}, {}, passage};
 }
 
-// Walks from the output back to the image. `to_here` leads from the output to the result of the action in
-// hand.
-void Walk(const Plan& plan, size_t end, Pieces pieces, Matrix to_here, double opacity, Layout& layout) {
+std::vector<Region> RegionsOf(const Pieces& pieces, const Matrix& matrix) {
+  std::vector<Region> regions;
+  for (const Polygon& piece : pieces) regions.emplace_back(Mapped(matrix, piece));
+  return regions;
+}
+
+// How the result of an action is seen.
+struct Sight {
+  Window window;
+  Matrix to_here;  // from the window's frame to that result
+  double opacity = 1;
+  const std::vector<const Object*>* pasted = nullptr;
+};
+
+// Walks from the result of the actions before `end` back to the image.
+void Walk(const Plan& plan, size_t end, Sight sight, Layout& layout) {
   const size_t own = layout.placements.size();
   layout.placements.emplace_back();
-  double area = TotalArea(pieces);
+  Window& window = sight.window;
+  Window padded = window;
   for (size_t action = end; --action > 0;) {
     const auto undo_warp = [&](const Warp& warp) {
-      to_here = warp.matrix.Inverse() * to_here;
-      const auto input = Preimage(to_here, SizeBefore(plan, action));
+      sight.to_here = warp.matrix.Inverse() * sight.to_here;
+      const auto input = Preimage(sight.to_here, SizeBefore(plan, action));
       if (const Border border = warp.sampling->border; border != Border::kConstant) {
-        Pieces margin = Outside(pieces, input);
-        if (!margin.empty())
-          layout.margins.push_back({&plan, action, std::move(margin), to_here, border, opacity});
+        Margin margin{window, &plan, action, sight.to_here, border, sight.opacity};
+        margin.pieces = Outside(window.pieces, input);
+        if (!margin.pieces.empty()) layout.margins.push_back(std::move(margin));
       }
-      pieces = Inside(std::move(pieces), input);
+      window.pieces = Inside(std::move(window.pieces), input);
+    };
+    const auto undo_distortion = [&](const Distortion& distortion) {
+      if (window.pieces.empty()) return;
+      layout.passages.push_back(
+          std::make_unique<Passage>(Passage{window, &distortion, sight.to_here, sight.to_here.Inverse(),
+                                            RegionsOf(window.pieces, sight.to_here)}));
+      window = WholeFrame(distortion.field->size(), layout.passages.back().get());
+      sight.to_here = {};
     };
     const auto undo_paste = [&](const Paste& paste) {
-      const Plan& partner = *paste.partner;
-      const Matrix to_partner = Matrix::Translation(-paste.x, -paste.y) * to_here;
-      const auto covered = Preimage(to_partner, partner.size());
-      Walk(partner, partner.actions().size(), Inside(pieces, covered), to_partner, opacity * paste.opacity,
-           layout);
+      Sight partner = sight;
+      partner.to_here = Matrix::Translation(-paste.x, -paste.y) * sight.to_here;
+      partner.opacity *= paste.opacity;
+      const auto covered = Preimage(partner.to_here, paste.partner->size());
+      partner.window.pieces = Inside(window.pieces, covered);
+      Walk(*paste.partner, paste.partner->actions().size(), std::move(partner), layout);
       if (paste.opacity == 1) {
-        pieces = Outside(pieces, covered);
+        window.pieces = Outside(window.pieces, covered);
       } else {
-        opacity *= 1 - paste.opacity;
+        sight.opacity *= 1 - paste.opacity;
       }
-      area = TotalArea(pieces);
+      padded = window;
     };
-    Visit(plan.actions()[action], undo_warp, undo_paste, [](const Effect&) {});
+    const auto undo_cutout = [&](const Cutout& cutout) {
+      Sight partner = sight;
+      partner.window.veils.push_back({cutout.stencil.get(), sight.to_here, true});
+      // A later cut-out chose among the objects that this one brought.
+      if (!partner.pasted) partner.pasted = &cutout.objects;
+      Walk(*cutout.partner, cutout.partner->actions().size(), std::move(partner), layout);
+      window.veils.push_back({cutout.stencil.get(), sight.to_here, false});
+      padded = window;
+    };
+    Visit(plan.actions()[action], undo_warp, undo_distortion, undo_paste, undo_cutout, [](const Effect&) {});
   }
-  const Matrix to_source = plan.sample().FromUpright().matrix.Inverse() * to_here;
-  Placement placement{&plan.sample(), std::move(pieces), to_source, to_source.Inverse(),
-                      opacity,        area * opacity,    {}};
-  for (const Polygon& piece : placement.pieces) placement.regions.emplace_back(Mapped(to_source, piece));
-  layout.placements[own] = std::move(placement);
+  const Matrix to_source = plan.sample().FromUpright().matrix.Inverse() * sight.to_here;
+  std::vector<Region> regions = RegionsOf(window.pieces, to_source);
+  layout.placements[own] = {std::move(window), &plan.sample(),    to_source,          to_source.Inverse(),
+                            sight.opacity,     std::move(padded), std::move(regions), sight.pasted};
 }
 
 }  // namespace
 
+bool Placement::mirrored() const {
+  bool mirrored = to_output.Determinant() < 0;
+  for (const Passage* next = passage; next; next = next->passage)
+    mirrored ^= next->to_field.Determinant() < 0;
+  return mirrored;
+}
+
+bool Placement::Brings(const Object& object) const {
+  return !pasted || std::binary_search(pasted->begin(), pasted->end(), &object);
+}
+
+std::optional<Point> Placement::Move(Point point) const {
+  if (!AnyHolds(regions, point)) return {};
+  return Carry(*this, to_output(point));
+}
+
 Layout Trace(const Plan& plan) { return Trace(plan, plan.actions().size()); }
 
 Layout Trace(const Plan& plan, size_t end) {
-  Layout layout{SizeBefore(plan, end), {}, {}};
-  const auto corners = layout.size.corners();
-  Walk(plan, end, {Polygon(corners.begin(), corners.end())}, {}, 1, layout);
-  double total = 0;
-  for (const Placement& placement : layout.placements) total += placement.share;
-  for (Placement& placement : layout.placements) placement.share /= total > 0 ? total : 1;
-  if (!(total > 0)) layout.placements[0].share = 1;
+  Layout layout{SizeBefore(plan, end), {}, {}, {}};
+  Walk(plan, end, {WholeFrame(layout.size, nullptr), {}}, layout);
   return layout;
+}
+
+std::vector<double> Shares(const Layout& layout) {
+  std::vector<double> shares;
+  double total = 0;
+  for (const Placement& placement : layout.placements) {
+    shares.push_back(ShownArea(placement.padded) * placement.opacity);
+    total += shares.back();
+  }
+  for (double& share : shares) share /= total > 0 ? total : 1;
+  if (!(total > 0)) shares[0] = 1;
+  return shares;
 }
 
 }  // namespace tfpicpac

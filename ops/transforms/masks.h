@@ -11,6 +11,9 @@ struct MaskOptions {
   int32_t fill = 0;  // for padding, and for the objects that the rules ignore
 };
 
+// Whether a stored mask's value is a class other than the background, and not one that is ignored.
+inline bool IsForeground(int32_t value) { return value != 0 && value != 255 && value != 65535; }
+
 // Writes every pixel of `mask`, which has the layout's size and is uint8 or int32. Throws if images are
 // blended.
 void PaintMask(const Layout& layout, const MaskOptions& options, const Pixels& mask, Arena& arena);

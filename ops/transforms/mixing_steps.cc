@@ -30,12 +30,6 @@ double DrawBeta(double alpha, RandomGenerator& random) {
 
 double ParseAlpha(const Spec& spec) { return std::clamp(spec["alpha"].Number(), 1e-3, 1e6); }
 
-Plan DrawPartnerOfSameSize(const Plan& plan, RandomGenerator& random) {
-  Plan partner = plan.DrawPartner(random);
-  if (partner.size() != plan.size()) ResizeTo(partner, plan.size(), kPlain);
-  return partner;
-}
-
 // Zhang et al., "mixup: Beyond Empirical Risk Minimization" (2018).
 class MixUp : public Step {
  public:

@@ -36,14 +36,13 @@ std::optional<Box> Foreground(const Layout& layout, RandomGenerator* random, Are
   const auto [width, height] = layout.size;
   const Pixels mask = Pixels::Allocate(arena, width, height, 1, Depth::kI32);
   PaintMask(layout, {}, mask, arena);
-  const auto counts = [](int32_t value) { return value != 0 && value != 255 && value != 65535; };
   const int32_t* values = mask.Row<int32_t>(0);
   int64_t skipped =
-      random ? random->Below(std::count_if(values, values + size_t(width) * height, counts)) : 0;
+      random ? random->Below(std::count_if(values, values + size_t(width) * height, IsForeground)) : 0;
   std::optional<Box> box;
   for (int y = 0; y < height; ++y) {
     for (int x = 0; x < width; ++x) {
-      if (!counts(*values++) || skipped-- > 0) continue;
+      if (!IsForeground(*values++) || skipped-- > 0) continue;
       Grow(box, {double(x), double(y)});
       Grow(box, {x + 1.0, y + 1.0});
       if (random) return box;

@@ -18,11 +18,6 @@ bool KeepsBoxes(const Matrix& matrix) {
   return matrix.IsAffine() && std::min(along, across) <= 1e-12 * std::max(along, across);
 }
 
-bool InView(Point point, const Placement& placement) {
-  const auto holds = [&](const Region& region) { return region.Holds(point); };
-  return std::any_of(placement.regions.begin(), placement.regions.end(), holds);
-}
-
 // Whether it is a point, or a skeleton whose box says no more than its keypoints do.
 bool IsOnlyKeypoints(const Object& object) {
   if (object.keypoints.empty()) return false;
@@ -39,9 +34,8 @@ std::optional<Box> SeeSkeleton(const Object& object, const Placement& placement)
   if (!IsOnlyKeypoints(object)) return {};
   std::optional<Box> box;
   for (const Keypoint& point : object.keypoints) {
-    if (point.visibility && InView({point.x, point.y}, placement)) {
-      Grow(box, placement.to_output({point.x, point.y}));
-    }
+    if (!point.visibility) continue;
+    if (const std::optional<Point> moved = placement.Move({point.x, point.y})) Grow(box, *moved);
   }
   return box;
 }
@@ -93,14 +87,14 @@ Object BoxAlone(const Object& object) {
   return boxed;
 }
 
-std::optional<Box> See(const Object& object, const Placement& placement, Size output) {
+// For a plain placement.
+std::optional<Box> See(const Object& object, const Placement& placement) {
   if (!object.has_outline() && !HasArea(object.box)) return {};
   const bool upright = KeepsBoxes(placement.to_output);
   for (const Region& region : placement.regions) {
     if (upright && region.Holds(object.box)) return Bounds(Mapped(placement.to_output, object.box.corners()));
   }
-  if (HasEmptyOutline(object, placement.sample->upright_size()))
-    return See(BoxAlone(object), placement, output);
+  if (HasEmptyOutline(object, placement.sample->upright_size())) return See(BoxAlone(object), placement);
   const std::optional<Box> box = BoundsInView(object, placement);
   // What one region leaves of a box is convex, so it has no stray parts.
   const bool one_region = placement.regions.size() == 1;
@@ -109,8 +103,54 @@ std::optional<Box> See(const Object& object, const Placement& placement, Size ou
     return upright ? BoundsInView(BoxAlone(object), placement).value_or(*box) : box;
   }
   if (one_region && object.runs) return box;  // it is made of pixels already
-  const std::optional<Box> pixels = PixelBounds(object, placement, output);
+  const std::optional<Box> pixels = PixelBounds(object, placement, placement.frame);
   return pixels ? std::optional(Trimmed(*box, *pixels)) : std::nullopt;
+}
+
+// The placement as if its frame were the output, and nothing veiled it.
+Placement Bare(Placement placement) {
+  placement.veils.clear();
+  placement.passage = nullptr;
+  return placement;
+}
+
+// Around the outline as distortions have bent it, if all of it is in view.
+std::optional<Box> BentBounds(const Object& object, const Placement& placement) {
+  constexpr double kSpacing = 2;  // pixels of the frame, between the points that are followed
+  const Size image = placement.sample->upright_size();
+  const Region whole_image(image);
+  std::optional<Box> box;
+  bool in_view = true;
+  ForEachPolygon(object, image, [&](const Polygon& polygon) {
+    const Polygon ring = Mapped(placement.to_output, whole_image.Cut(polygon));
+    for (size_t i = 0; i < ring.size() && in_view; ++i) {
+      const Point from = ring[i], to = ring[(i + 1) % ring.size()];
+      const double count = std::ceil(std::hypot(to.x - from.x, to.y - from.y) / kSpacing);
+      for (int k = 0; k < count && in_view; ++k) {
+        const std::optional<Point> moved = Carry(placement, Between(from, to, k / count));
+        in_view = moved.has_value();
+        if (moved) Grow(box, *moved);
+      }
+    }
+  });
+  return in_view ? box : std::nullopt;
+}
+
+// For a placement that is veiled or distorted.
+std::optional<Box> SeeThrough(const Object& object, const Placement& placement, const Placement& bare) {
+  const std::optional<Box> box = See(object, bare);
+  if (!box) return {};
+  if (HasEmptyOutline(object, placement.sample->upright_size())) {
+    return SeeThrough(BoxAlone(object), placement, bare);
+  }
+  if (placement.passage) {
+    const auto bent = !object.runs && IsWhole(object, bare) ? BentBounds(object, placement) : std::nullopt;
+    return bent ? bent : PixelBounds(object, placement, placement.frame);
+  }
+  const std::optional<Box> all = PixelBounds(object, bare, bare.frame);
+  if (!all) return Carry(placement, Point{box->x0, box->y0}) ? box : std::nullopt;
+  const std::optional<Box> left = PixelBounds(object, placement, placement.frame);
+  return left && Holds(*left, *all) ? box : left;
 }
 
 Box Clipped(const Box& box, Size size) {
@@ -126,9 +166,10 @@ Box Clipped(const Box& box, Size size) {
 std::vector<PlacedObject> Place(const Layout& layout) {
   std::vector<PlacedObject> placed;
   for (const Placement& placement : layout.placements) {
+    const std::optional<Placement> bare = placement.plain() ? std::nullopt : std::optional(Bare(placement));
     for (const Object& object : placement.sample->objects()) {
-      if (object.label < 0) continue;
-      std::optional<Box> box = See(object, placement, layout.size);
+      if (object.label < 0 || !placement.Brings(object)) continue;
+      std::optional<Box> box = bare ? SeeThrough(object, placement, *bare) : See(object, placement);
       if (!box || !HasArea(Clipped(*box, layout.size))) box = SeeSkeleton(object, placement);
       if (box) placed.push_back({&object, &placement, 0, Clipped(*box, layout.size), {}});
     }
@@ -172,9 +213,8 @@ std::vector<Keypoint> ObjectRules::MoveKeypoints(const Object& object, const Pla
   }
   for (size_t k = 0; k < moved.size(); ++k) {
     const Keypoint& from = object.keypoints[swap ? flip_[k] : k];
-    if (!from.visibility || !InView({from.x, from.y}, placement)) continue;
-    const Point to = placement.to_output({from.x, from.y});
-    moved[k] = {Tidy(to.x), Tidy(to.y), from.visibility};
+    const std::optional<Point> to = from.visibility ? placement.Move({from.x, from.y}) : std::nullopt;
+    if (to) moved[k] = {Tidy(to->x), Tidy(to->y), from.visibility};
   }
   return moved;
 }
@@ -196,11 +236,13 @@ bool ObjectRules::Keeps(const PlacedObject& object, Size output) const {
 }
 
 std::vector<PlacedObject> ObjectRules::Select(const Layout& layout) const {
-  for (const Margin& margin : layout.margins) {
-    if (margin.border == Border::kEdge) continue;
+  const auto refuse_mirror_images = [](Border border) {
+    if (border == Border::kConstant || border == Border::kEdge) return;
     Fail(ErrorKind::kBadArgument, "a reflecting border shows mirror images of objects, which would go ",
          "unlabelled; use border=\"constant\" or \"edge\"");
-  }
+  };
+  for (const Margin& margin : layout.margins) refuse_mirror_images(margin.border);
+  for (const auto& passage : layout.passages) refuse_mirror_images(passage->distortion->sampling->border);
   std::vector<PlacedObject> kept;
   for (PlacedObject& object : Place(layout)) {
     if (!Keeps(object, layout.size)) continue;

@@ -20,8 +20,8 @@ struct PlacedObject {
 };
 
 // Every object of which something is in view, without labels or keypoints. An object keeps its stored box,
-// clipped, unless it has an outline that is cut or turned by other than right angles: then it gets the
-// outline's. What is left of a cut one counts only as far as it covers pixels.
+// clipped, unless it has an outline that is cut, distorted, or turned by other than right angles: then it
+// gets the outline's. What is left of a cut one counts only as far as it covers pixels.
 std::vector<PlacedObject> Place(const Layout& layout);
 
 // The dataset's options for objects.

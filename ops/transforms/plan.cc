@@ -1,11 +1,19 @@
 #include "ops/transforms/plan.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "ops/common/error.h"
-#include "ops/transforms/step.h"
+#include "ops/transforms/framing.h"
 
 namespace tfpicpac {
+
+Plan Cutout::Cropped() const {
+  const Rect bounds = stencil->bounds();
+  Plan cropped = *partner;
+  Frame(cropped, bounds.x0, bounds.y0, {bounds.width(), bounds.height()}, kPlain);
+  return cropped;
+}
 
 void Plan::Move(const Matrix& matrix, Size size, const Sampling& sampling) {
   if (size.width < 1 || size.height < 1) Fail(ErrorKind::kBadArgument, "a transform lacks its size");
@@ -20,6 +28,22 @@ void Plan::Move(const Matrix& matrix, Size size, const Sampling& sampling) {
   }
   actions_.push_back(Warp{matrix, size, &sampling});
   size_ = size;
+}
+
+void Plan::Distort(Distortion distortion) {
+  if (distortion.field->size() != size_) {
+    distortion.field = std::make_shared<Field>(distortion.field->Resized(size_));
+  }
+  actions_.push_back(std::move(distortion));
+}
+
+void Plan::CutOut(Plan partner, const Stencil& stencil, Size size, std::vector<const Object*> objects) {
+  const double x = double(size_.width) / size.width, y = double(size_.height) / size.height;
+  auto fitted = std::make_shared<Stencil>(size == size_ ? stencil : stencil.Scaled(x, y));
+  if (fitted->bounds().empty()) return;
+  std::sort(objects.begin(), objects.end());
+  actions_.push_back(
+      Cutout{std::make_shared<Plan>(std::move(partner)), std::move(fitted), std::move(objects)});
 }
 
 void Plan::Cover(Plan partner, int x, int y) {

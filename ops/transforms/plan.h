@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ops/common/random.h"
+#include "ops/geometry/stencil.h"
 #include "ops/geometry/warp.h"
 #include "ops/pixels/canvas.h"
 
@@ -14,6 +15,7 @@ namespace tfpicpac {
 
 class Plan;
 class Step;
+struct Object;
 struct Sample;
 
 // Changes values and moves nothing.
@@ -26,7 +28,17 @@ struct Paste {
   double opacity;  // below 1 only if it covers the whole image
 };
 
-using Action = std::variant<Warp, Effect, Paste>;
+// Lays some pixels of another plan's result, which has the image's size, over the image.
+struct Cutout {
+  std::shared_ptr<const Plan> partner;
+  std::shared_ptr<const Stencil> stencil;  // those pixels, which are not none
+  std::vector<const Object*> objects;      // those of the partner's that come with them, sorted
+
+  // The partner's plan, cropped to the stencil's bounds.
+  Plan Cropped() const;
+};
+
+using Action = std::variant<Warp, Effect, Paste, Distortion, Cutout>;
 
 template <typename... Cases>
 struct Overloaded : Cases... {
@@ -65,13 +77,17 @@ class Plan {
   const std::vector<Action>& actions() const { return actions_; }
   // Of the image after the actions so far.
   Size size() const { return size_; }
-  // From the image that the first step saw to the present one.
+  // From the image that the first step saw to the present one. It leaves out distortions.
   const Matrix& matrix() const { return matrix_; }
 
   // Throws if the result would be past the limit on pixels.
   void Move(const Matrix& matrix, Size size, const Sampling& sampling);
   void Recolour(Effect effect) { actions_.push_back(std::move(effect)); }
+  // A field that was drawn for another size is resized to this plan's.
+  void Distort(Distortion distortion);
   void Cover(Plan partner, int x, int y);
+  // The partner has this plan's size. A stencil that was drawn for another `size` is resized to it.
+  void CutOut(Plan partner, const Stencil& stencil, Size size, std::vector<const Object*> objects = {});
   // The partner has this plan's size.
   void Blend(Plan partner, double opacity);
 

@@ -22,14 +22,18 @@ pytestmark = pytest.mark.parametrize("name", NAMES)
 DIGESTS = {
     "CenterCrop": "a89a66b23a79",
     "ColorJitter": "babad12aed84",
+    "CopyPaste": "bf13f2752589",
     "CutMix": "fc2378ef2fd1",
+    "ElasticTransform": "1ffa5477db07",
     "GaussianBlur": "2914f27256e1",
     "GaussianNoise": "58e3d90d0a80",
+    "GridDistortion": "2181c3e43f0d",
     "LargeScaleJitter": "1f720e8fd9fa",
     "MixUp": "399d9ff9cf47",
     "Mosaic": "7209e4ccf373",
     "Normalize": "e4b179a45d65",
     "OneOf": "9d2b5fadd7fb",
+    "OpticalDistortion": "022403b95016",
     "Pad": "2958be7f9096",
     "PadToMultiple": "5b9f8cd1c0f6",
     "RandAugment": "5ae271937c0b",
@@ -58,6 +62,15 @@ def database(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="module")
+def outlined(tmp_path_factory):
+    with tp.Writer(path := tmp_path_factory.mktemp("steps") / "a.db") as writer:
+        for number in range(4):
+            triangle = tp.Object(0, polygons=[[(2, 3 + number), (30, 9), (9 * number, 27)]])
+            writer.append(noise(30, 40, seed=number), objects=[triangle])
+    return path
+
+
 def digest(database, step):
     """Hashes the first 24 images and their boxes."""
     options = {"outputs": ("images", "bounding_boxes"), "box_format": "xyxy", "batch_size": 1}
@@ -73,8 +86,8 @@ def test_it_survives_json_pickle_and_its_own_repr(name):
     assert parse_transforms(repr(steps)) == steps
 
 
-def test_its_draws_are_pinned(name, database, each_simd_path):
-    assert digest(database, EXAMPLES[name]) == DIGESTS[name]
+def test_its_draws_are_pinned(name, database, outlined, each_simd_path):
+    assert digest(outlined if EXAMPLES[name]._needs_outlines else database, EXAMPLES[name]) == DIGESTS[name]
 
 
 def test_the_random_chains_draw_it(name):

@@ -41,9 +41,11 @@ def moves(borders=("constant",)):
     )
 
 
-def chains(steps):
-    mixing = st.sampled_from([[], [], [T.CutMix()], [T.Mosaic(120)], [T.Mosaic((90, 130), resize=False)]])
-    return st.tuples(st.lists(steps, max_size=3), mixing, st.lists(steps, max_size=2)).map(
+MIXING = [[], [], [T.CutMix()], [T.Mosaic(120)], [T.Mosaic((90, 130), resize=False)]]
+
+
+def chains(steps, mixing=MIXING):
+    return st.tuples(st.lists(steps, max_size=3), st.sampled_from(mixing), st.lists(steps, max_size=2)).map(
         lambda c: [*c[0], *c[1], *c[2]]
     )
 
@@ -113,6 +115,24 @@ def assert_keypoints(points, stored, image, number):
 @settings(phases=[Phase.generate], max_examples=300)
 @given(chains(moves()), st.integers(0, 3), keys)
 def test_random_chains_keep_every_label_on_its_shape(scenes, steps, position, key):
+    assert_labels_on_shapes(scenes, steps, position, key)
+
+
+BENDS = [T.ElasticTransform(100, 6), T.GridDistortion(4, 0.4), T.OpticalDistortion(0.3), T.CopyPaste(0.7)]
+
+
+@pytest.mark.parametrize("step", BENDS, ids=lambda step: type(step).__name__)
+@settings(phases=[Phase.generate], max_examples=30)
+@given(data=st.data(), position=st.integers(0, 3), key=keys)
+def test_labels_stay_on_their_shapes_through_distortions_and_cutouts(scenes, step, data, position, key):
+    mixing = MIXING[:3] if step == BENDS[3] else MIXING  # no record may show twice
+    steps = data.draw(chains(st.one_of(moves(), st.sampled_from(BENDS[:3])), mixing))
+    steps.insert(data.draw(st.integers(0, len(steps))), step)
+    assert_labels_on_shapes(scenes, steps, position, key, exact=False)
+
+
+def assert_labels_on_shapes(scenes, steps, position, key, exact=True):
+    """Unless they are `exact`, masks were rounded to pixels on their way, and may reach past their boxes."""
     db, stored_keypoints = scenes
     names = "image boxes labels instances keypoints mask drawn"
     image, boxes, labels, instances, keypoints, mask, drawn = load(db, steps, names, position, key, channels=None)
@@ -128,8 +148,8 @@ def test_random_chains_keep_every_label_on_its_shape(scenes, steps, position, ke
         assert_on_shape(pixels, cover)
         assert np.array_equal(drawn[..., 0] == label + 1, pixels)
         assert (box[:2] >= 0).all() and (box[2:] <= image.shape[1::-1]).all() and (box[:2] < box[2:]).all()
-        if pixels.any():
-            inner, outer = np.array(bounds(pixels)), np.array(bounds(cover > 1e-4))
+        if (sure := pixels if exact else cover > 0.995).any():
+            inner, outer = np.array(bounds(sure)), np.array(bounds(cover > 1e-4))
             assert (box[:2] <= inner[:2] + 0.501).all() and (box[2:] >= inner[2:] - 0.501).all()
             if "CutMix" not in repr(steps):  # which can leave a sliver that no pixel shows
                 assert (box[:2] >= outer[:2] - 2).all() and (box[2:] <= outer[2:] + 2).all()

@@ -79,3 +79,7 @@ class Context:
                 f"{output} needs outlines or masks, but the source's objects are only boxes; import an export that has "
                 'them, or use the output "bounding_boxes"'
             )
+
+    def choose_cutouts(self) -> None:
+        has_masks = bool(self.label_infos) and all(info.has_masks for info in self.label_infos)
+        self.pipeline.choose_cutouts(any(info.has_outlines for info in self.label_infos), has_masks)

@@ -49,6 +49,8 @@ class Outputs:
         step = context.pipeline.find(lambda step: step._needs_objects)
         if step and not any(info.has_boxes or info.has_masks for info in context.label_infos):
             raise ValueError(context.lacking("objects or masks", str(step._type)))
+        if context.pipeline.find(lambda step: step._needs_outlines):
+            context.choose_cutouts()
         self._objects = ObjectOutputs(context, objects, "crowd" in flat_names(names))
         self._makers: dict[str, Callable[[], Structure]] = {
             "images": lambda: context.each_view(self._images),
@@ -56,7 +58,7 @@ class Outputs:
             "ids": lambda: self._request.add("ids", "int64"),
             "filenames": lambda: self._request.add("filenames", "string"),
             "sample_weights": self._sample_weights,
-            "matrices": lambda: context.each_view(lambda v: self._request.add("matrices", "float32", (3, 3), view=v)),
+            "matrices": lambda: context.each_view(self._matrices),
             "original_sizes": lambda: self._request.add("original_sizes", "int32", (2,)),
             "seeds": lambda: self._request.add("seeds", "int64", (2,)),
             **self._objects.makers(),
@@ -121,6 +123,10 @@ class Outputs:
         pipeline, (sizes, channels) = self._context.pipeline, self._context.image_shapes
         output = pipeline.image_output(view, sizes[view], channels)
         return self._request.add("images", pipeline.dtype, pipeline.image_shape(sizes[view], channels), **output)
+
+    def _matrices(self, view: int) -> Part:
+        self._context.pipeline.check_has_matrices()
+        return self._request.add("matrices", "float32", (3, 3), view=view)
 
     def _column(self, name: str) -> Part:
         column = self._catalog.columns[name]

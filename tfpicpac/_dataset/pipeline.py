@@ -65,6 +65,7 @@ class Pipeline:
         self.depths: tuple[str, ...] = ()
         self.target_depths: tuple[str, ...] = ()
         self.rescale_photos = False  # whether deeper colour pictures are brought to 0 to 255
+        self._pastes_by_mask = False
         self._check_values()
         if self.channels and not self.keep_bands:
             self.check_channel_count(self.channels)
@@ -122,8 +123,33 @@ class Pipeline:
                         wanted += f" (unless you pass channels={len(values)})"
                     check.refuse(f"{step._type}'s {name}", wanted, values)
 
+    def check_has_matrices(self) -> None:
+        if step := self.find(lambda step: step._bends):
+            raise ValueError(
+                f"{step._type} bends the image, so no matrix leads from the photo to it, or back with tp.map_back; "
+                'leave out the step, or "matrices"'
+            )
+
+    def choose_cutouts(self, has_outlines: bool, has_masks: bool) -> None:
+        """Has the steps that cut shapes out follow the objects' outlines, or else the stored masks."""
+        if has_outlines or not (step := self.find(lambda step: step._needs_outlines)):
+            return
+        if not has_masks:
+            raise ValueError(
+                f"{step._type} needs outlines, instance masks or segmentation masks to cut along, but there are none; "
+                "use labels that have them, or CutMix"
+            )
+        if blend := self.find(lambda step: step._blends):
+            raise ValueError(f"{step._type} cuts along masks here, which {blend._type} would blend; leave one out")
+        self._pastes_by_mask = True
+
     def check_labels_objects(self, output: str) -> None:
         """Refuses steps after which `output` would not list exactly the objects that can be seen."""
+        if self._pastes_by_mask and (step := self.find(lambda step: step._needs_outlines)):
+            raise ValueError(
+                f"the objects have no outlines, so {step._type} pastes whole classes of the masks, which {output} "
+                "would leave unlabelled; use labels with outlines or instance masks, or CutMix"
+            )
         if step := self.find(lambda step: step._reflects):
             raise ValueError(
                 f'{step._type} with border="{step._arguments["border"]}" shows mirror images of objects, which '
@@ -137,6 +163,8 @@ class Pipeline:
 
     def spec(self) -> dict[str, Any]:
         def settings(step: Transform) -> dict[str, Any]:
+            if step._needs_outlines:
+                return {"by_mask": self._pastes_by_mask}
             return {"shares_of_white": True} if self.takes_shares(step) else {}
 
         return {

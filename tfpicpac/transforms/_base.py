@@ -43,9 +43,11 @@ class Transform:
     _mixes: ClassVar[int] = 1  # how many images it makes one of
     _blends: ClassVar[bool] = False  # a pixel may show several of them
     _moves: ClassVar[bool] = True  # some pixels may end up elsewhere
+    _bends: ClassVar[bool] = False  # no matrix can say where they end up
     _mirrors: ClassVar[bool] = False
     _forks: ClassVar[bool] = False  # each of its branches makes an image of its own
     _needs_objects: ClassVar[bool] = False  # or a mask
+    _needs_outlines: ClassVar[bool] = False  # or a mask
     _needs_levels: ClassVar[bool] = False  # it takes values to lie from black to white, so it cannot follow a scaling
     _fades = False  # it mostly leaves an image too faint to see
     _scaling: Scaling | None = None

@@ -69,3 +69,23 @@ class CutMix(Transform):
 
     def __init__(self, alpha: float = 1.0) -> None:
         super().__init__(alpha=check.number("alpha", alpha, 0.001, 10**6))
+
+
+class CopyPaste(Transform):
+    """Pastes some of a partner's objects by their outlines, where they lie once it is resized to the image.
+
+    They bring all their labels. What they cover is cut from the masks, boxes and keypoints beneath, and an object that
+    is wholly covered is dropped. An object that lies mostly on a pasted one, as a tie does on a person, comes along.
+    Crowds, difficult objects and bare boxes come only so. As in Ghiasi et al. (2021), put `LargeScaleJitter` before it.
+
+    If the source has masks and no outlines, whole classes of the partner's mask are pasted, but never 0 or 255.
+
+    Args:
+        share: The probability that each object, or each class, is pasted.
+    """
+
+    _mixes = 2
+    _needs_outlines = True
+
+    def __init__(self, share: float = 0.5) -> None:
+        super().__init__(share=check.number("share", share, 0, 1))

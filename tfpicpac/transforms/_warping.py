@@ -77,3 +77,99 @@ class RandomPerspective(Transform):
         super().__init__(
             distortion=check.number("distortion", distortion, 0, 1), **warping(interpolation, fill, border)
         )
+
+
+class ElasticTransform(Transform):
+    """Moves each pixel by smoothed noise, as in U-Net's training, and keeps the size.
+
+    The displacements are distributed as torchvision's are. Along each axis their deviation is `0.081 * alpha / sigma`
+    pixels, and their correlation falls to 1/e over `2 * sigma` pixels. For Albumentations' `alpha`, pass 0.72 times as
+    much, or twice as much if its noise is "uniform".
+
+    Unlike theirs, the displacements are no larger near the edges, and never fold the image over itself: a draw that
+    would stretch some place over tenfold is weakened as a whole until it does not. On a large image, that becomes
+    common once `alpha` passes `3 * sigma ** 2`.
+
+    Args:
+        alpha: The strength, up to `5 * sigma ** 2`.
+        sigma: The deviation of the smoothing, in pixels.
+        interpolation, fill, border: As in `RandomAffine`.
+    """
+
+    _bends = True
+
+    def __init__(
+        self,
+        alpha: float = 50,
+        sigma: float = 5,
+        *,
+        interpolation: str = "bilinear",
+        fill: Fill = 0,
+        border: str = "constant",
+    ) -> None:
+        alpha, sigma = check.number("alpha", alpha, 0), check.number("sigma", sigma, 1, 10_000)
+        if alpha > (most := 5 * sigma**2):
+            check.refuse("alpha", f"at most {most:g} for sigma={sigma:g}, or the image would fold over itself", alpha)
+        super().__init__(alpha=alpha, sigma=sigma, **warping(interpolation, fill, border))
+
+
+class GridDistortion(Transform):
+    """Stretches and squeezes the columns and rows of a grid, and keeps the image's size and edges.
+
+    It is Albumentations' with `normalized=True`, but the cells are equal even where they do not divide the image.
+
+    Args:
+        cells: How many there are along each axis: Albumentations' `num_steps`.
+        distortion: Each column and row shows 1 plus this times its share of the input, before all are scaled to fit.
+            It is drawn from (low, high), within (-0.9, 1). `0.3` means `(-0.3, 0.3)`.
+        interpolation: "bilinear" or "nearest".
+    """
+
+    _bends = True
+
+    def __init__(self, cells: int = 5, distortion: Range = 0.3, *, interpolation: str = "bilinear") -> None:
+        super().__init__(
+            cells=check.integer("cells", cells, 2, 256),
+            distortion=_unfolding(distortion, -0.9, 1),
+            interpolation=check.choice("interpolation", interpolation, ("bilinear", "nearest")),
+        )
+
+
+class OpticalDistortion(Transform):
+    """Bends the image about its centre as a lens does, and keeps the size.
+
+    It is Albumentations', without the half pixel by which that shifts the image.
+
+    Args:
+        distortion: `k` is drawn from (low, high), within (-0.3, 2); much below that the image would fold over itself.
+            `0.05` means `(-0.05, 0.05)`. Above 0 the image bulges like a barrel, and its corners show the fill.
+        mode: With "camera", a pixel at `r` widths and heights from the centre shows the point that is
+            `1 + k * (r**2 + r**4)` times as far. With "fisheye", that is `1 + k * r**2`, and `r` is in half diagonals.
+        interpolation, fill, border: As in `RandomAffine`.
+    """
+
+    _bends = True
+
+    def __init__(
+        self,
+        distortion: Range = 0.05,
+        *,
+        mode: str = "camera",
+        interpolation: str = "bilinear",
+        fill: Fill = 0,
+        border: str = "constant",
+    ) -> None:
+        super().__init__(
+            distortion=_unfolding(distortion, -0.3, 2),
+            mode=check.choice("mode", mode, ("camera", "fisheye")),
+            **warping(interpolation, fill, border),
+        )
+
+
+def _unfolding(distortion: Range, least: float, most: float) -> tuple[float, float]:
+    """Returns (low, high) for a distortion that would fold the image, or nearly, below `least`."""
+    low, high = check.interval("distortion", distortion, around=0)
+    if low < least or high > most:
+        wanted = f"a range within ({least}, {most}), so that the image cannot fold over itself"
+        check.refuse("distortion", wanted, distortion)
+    return low, high

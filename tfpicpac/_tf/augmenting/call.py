@@ -26,10 +26,12 @@ class Call:
         self._masks: Pictures | None = None
         self._keeps_mask_type = False
         self._objects: Objects | None = None
+        pipeline.choose_cutouts("instance_masks" in parts, "segmentation_masks" in parts)
         self._add_images()
         if "targets" in parts:
             self._add_targets(read_pictures("targets", parts["targets"], batched))
         for view, asked in enumerate(self._asked if "matrices" in parts else ()):
+            pipeline.check_has_matrices()
             asked["matrices"] = self._request.add("matrices", "float32", (3, 3), view=view)
 
     def add_masks(self, fill: int | None, classes: int | None) -> None:
