@@ -74,8 +74,8 @@ def test_no_distortion_changes_nothing(step, size):
             measure_elastic,
             0.01,
         ),
-        # Albumentations' grid is off by up to a pixel, and its lenses by half of one.
-        (["grid"], T.GridDistortion(4, 0.3), measure_smooth, 0.1),
+        # Albumentations shifts these places by half a pixel even without any distortion.
+        (["grid"], T.GridDistortion(4, 0.3), measure_smooth, 0.55),
         (["camera"], T.OpticalDistortion(0.3), measure_smooth, 0.55),
         (["fisheye"], T.OpticalDistortion((-0.2, 0.6), mode="fisheye", border="edge"), measure_smooth, 0.55),
     ],

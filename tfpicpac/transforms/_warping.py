@@ -116,7 +116,8 @@ class ElasticTransform(Transform):
 class GridDistortion(Transform):
     """Stretches and squeezes the columns and rows of a grid, and keeps the image's size and edges.
 
-    It is Albumentations' with `normalized=True`, but the cells are equal even where they do not divide the image.
+    It is Albumentations' with `normalized=True`, but the cells are equal even where they do not divide the image, and
+    no line of pixels is repeated where they meet.
 
     Args:
         cells: How many there are along each axis: Albumentations' `num_steps`.
