@@ -66,24 +66,24 @@ std::vector<float> Means(const Canvas& canvas) {
   return {sums.begin(), sums.end()};
 }
 
-template <typename Use>
-void ForEachValue(const Pixels& plane, Use use) {
-  for (int y = 0; y < plane.height; ++y) {
-    if (plane.depth == Depth::kU8) {
-      std::for_each(plane.Row(y), plane.Row(y) + plane.width, std::ref(use));
-    } else {
-      std::for_each(plane.Row<float>(y), plane.Row<float>(y) + plane.width, std::ref(use));
-    }
+// A pixel's highest value, how far its lowest lies below that, and its hue in sixths of a turn.
+struct Hsv {
+  float top, chroma, hue;
+
+  Hsv(float r, float g, float b)
+      : top(std::max(r, std::max(g, b))), chroma(top - std::min(r, std::min(g, b))) {
+    const float sector = top == r ? 0 : top == g ? 2 : 4, slope = top == r ? g - b : top == g ? b - r : r - g;
+    hue = sector + slope / std::max(chroma, 1e-20f);
   }
-}
 
-// A value's level on the 0-255 scale.
-struct Level {
-  float scale;
-
-  explicit Level(const Tone& tone) : scale(255 / tone.white) {}
-  int operator()(float value) const {
-    return static_cast<int>(std::min(std::max(0.f, value * scale), 255.f) + 0.5f);
+  // The hue may have been turned by half a turn either way, to lie from -4 to 8.
+  void ToRgb(float& r, float& g, float& b) const {
+    // A channel is at `top` within one sixth of its own hue, and lowest beyond two.
+    const auto channel = [this](float own) {
+      const float apart = std::abs(hue - own), around = std::min(apart, std::abs(apart - 6));
+      return top - chroma * std::min(std::max(around - 1, 0.f), 1.f);
+    };
+    r = channel(0), g = channel(2), b = channel(4);
   }
 };
 
@@ -115,60 +115,43 @@ void AdjustSaturation(Canvas& canvas, float factor) {
 void AdjustHue(Canvas& canvas, float turns) {
   if (!HasColour(canvas)) return;
   MapColours(canvas, [shift = 6 * turns](float& r, float& g, float& b) {
-    const float top = std::max(r, std::max(g, b)), chroma = top - std::min(r, std::min(g, b));
-    const float sector = top == r ? 0 : top == g ? 2 : 4, slope = top == r ? g - b : top == g ? b - r : r - g;
-    const float hue = sector + slope / std::max(chroma, 1e-20f) + shift;  // in sixths of a turn, from -4 to 8
-    // A channel is at `top` within one sixth of its own hue, and lowest beyond two.
-    const auto channel = [=](float own) {
-      const float apart = std::abs(hue - own), around = std::min(apart, std::abs(apart - 6));
-      return top - chroma * std::min(std::max(around - 1, 0.f), 1.f);
-    };
-    r = channel(0), g = channel(2), b = channel(4);
+    Hsv hsv(r, g, b);
+    hsv.hue += shift;
+    hsv.ToRgb(r, g, b);
   });
 }
 
-void Posterize(Canvas& canvas, int bits) {
-  MapValues(canvas, 0, canvas.tone.colours,
-            [level = Level(canvas.tone), mask = 0xFF00 >> bits, unit = canvas.tone.white / 255](float v) {
-              return static_cast<float>(level(v) & mask) * unit;
-            });
+void AdjustHsv(Canvas& canvas, float turns, float saturation, float value) {
+  if (!HasColour(canvas)) return AdjustBrightness(canvas, value);
+  MapColours(canvas, [=, shift = 6 * turns, limit = Limit(canvas.tone)](float& r, float& g, float& b) {
+    Hsv hsv(r, g, b);
+    const float share = std::min(saturation * hsv.chroma / std::max(hsv.top, 1e-20f), 1.f);
+    hsv.top = limit(hsv.top * value);
+    hsv.chroma = share * std::max(hsv.top, 0.f);
+    hsv.hue += shift;
+    hsv.ToRgb(r, g, b);
+  });
 }
 
-void Solarize(Canvas& canvas, float share) {
-  MapValues(canvas, 0, canvas.tone.colours,
-            [=, white = canvas.tone.white](float v) { return v >= share * white ? white - v : v; });
-}
-
-void AutoContrast(Canvas& canvas) {
-  const Planes planes = canvas.Settle();
+void ShiftRgb(Canvas& canvas, std::array<float, 3> levels) {
+  if (!HasColour(canvas)) levels[0] = Luma(levels[0], levels[1], levels[2]);
   for (int c = 0; c < canvas.tone.colours; ++c) {
-    float low = Limit::kInfinity, high = -Limit::kInfinity;
-    ForEachValue(planes[c], [&](auto v) {
-      if (sizeof v > 1 && !std::isfinite(v)) return;
-      low = std::min<float>(low, v);
-      high = std::max<float>(high, v);
-    });
-    if (!(low < high)) continue;
-    MapValues(canvas, c, c + 1,
-              [low, scale = canvas.tone.white / (high - low)](float v) { return (v - low) * scale; });
+    const float shift = levels[c] * (canvas.tone.white / 255);
+    MapValues(canvas, c, c + 1, [=, limit = Limit(canvas.tone)](float v) { return limit(v + shift); });
   }
 }
 
-void Equalize(Canvas& canvas) {
-  const Planes planes = canvas.Settle();
-  const Level level(canvas.tone);
-  for (int c = 0; c < canvas.tone.colours; ++c) {
-    std::array<int64_t, 256> counts{};
-    ForEachValue(planes[c], [&](auto v) { ++counts[sizeof v == 1 ? int(v) : level(v)]; });
-    const int64_t brightest = *std::find_if(counts.rbegin(), counts.rend(), [](int64_t n) { return n > 0; });
-    const int64_t step = (int64_t{planes[c].width} * planes[c].height - brightest) / 255;
-    if (step == 0) continue;
-    float* table = canvas.arena().Allocate<float>(256);
-    int64_t darker = step / 2;
-    for (int i = 0; i < 256; darker += counts[i++])
-      table[i] = std::min<int64_t>(darker / step, 255) / level.scale;
-    MapValues(canvas, c, c + 1, [=](float v) { return table[level(v)]; });
+void PermuteColours(Canvas& canvas, const std::vector<int>& order) {
+  if (canvas.settled()) {
+    Planes planes = canvas.Settle();
+    for (size_t c = 0; c < order.size(); ++c) planes[c] = canvas.Settle()[order[c]];
+    return canvas.Replace(std::move(planes));
   }
+  float* const before = canvas.arena().Allocate<float>(order.size() * canvas.size().width);
+  canvas.Then([=](const Row& row) {
+    for (size_t c = 0; c < order.size(); ++c) std::copy_n(row[order[c]], row.width, before + c * row.width);
+    for (size_t c = 0; c < order.size(); ++c) std::copy_n(before + c * row.width, row.width, row[c]);
+  });
 }
 
 void Normalize(Canvas& canvas, const std::vector<float>& mean, const std::vector<float>& deviation,

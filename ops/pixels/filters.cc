@@ -1,9 +1,9 @@
-// Changes that mix a pixel with its neighbours.
+#include "ops/pixels/filters.h"
+
 #include <cmath>
 #include <numeric>
 
-#include "ops/geometry/warp.h"
-#include "ops/pixels/adjust.h"
+#include "ops/pixels/bordered.h"
 #include "ops/pixels/pointwise.h"
 
 namespace tfpicpac {
@@ -11,16 +11,19 @@ namespace {
 
 int Reflect(int i, int count) { return BorderedIndex(i, count, Border::kReflect); }
 
-// Replaces each colour plane by what `filter(floats, y, out)` makes of its rows.
+// Replaces each colour plane by what `filter(floats, y, out)` makes of its rows. All run to WholeVectors.
 template <typename Filter>
 void FilterPlanes(Canvas& canvas, Filter filter) {
   Planes planes = canvas.Settle();
-  Arena& arena = canvas.arena();
-  const Pixels floats = AllocatePlane(arena, canvas.size(), Depth::kF32);
-  float* out = arena.Allocate<float>(floats.width);
+  const Pixels floats = AllocatePlane(canvas.arena(), canvas.size(), Depth::kF32);
+  const int count = WholeVectors(floats.width);
+  float* out = canvas.arena().Allocate<float>(count);
   for (int c = 0; c < canvas.tone.colours; ++c) {
-    for (int y = 0; y < floats.height; ++y) LoadRow(planes[c], y, floats.Row<float>(y));
-    planes[c] = AllocatePlane(arena, canvas.size(), planes[c].depth);
+    for (int y = 0; y < floats.height; ++y) {
+      LoadRow(planes[c], y, floats.Row<float>(y));
+      std::fill(floats.Row<float>(y) + floats.width, floats.Row<float>(y) + count, 0.f);
+    }
+    planes[c] = AllocatePlane(canvas.arena(), canvas.size(), planes[c].depth);
     for (int y = 0; y < floats.height; ++y) {
       Vectorized([=] { filter(floats, y, out); });
       StoreRow(out, planes[c], y);
@@ -29,9 +32,80 @@ void FilterPlanes(Canvas& canvas, Filter filter) {
   canvas.Replace(std::move(planes));
 }
 
-void AddPair(const float* __restrict a, const float* __restrict b, float weight, int count,
-             float* __restrict sum) {
-  for (int x = 0; x < count; ++x) sum[x] += (a[x] + b[x]) * weight;
+// Weighs the runs from taps[-radius] to taps[radius] by a symmetric kernel. It sums 32 values at a time,
+// which stay in registers.
+void Convolve(const float* const* taps, const float* kernel, int radius, int count, float* __restrict out) {
+  for (int x = 0; x < count; x += 32) {
+    float sums[32];
+    for (int k = 0; k < 32; ++k) sums[k] = taps[0][x + k] * kernel[0];
+    for (int i = 1; i <= radius; ++i) {
+      const float *before = taps[-i] + x, *after = taps[i] + x;
+      for (int k = 0; k < 32; ++k) sums[k] += (before[k] + after[k]) * kernel[i];
+    }
+    for (int k = 0; k < 32; ++k) out[x + k] = sums[k];
+  }
+}
+
+template <typename T, typename Sum>
+void AddRun(const T* __restrict values, int count, Sum* __restrict sums) {
+  for (int x = 0; x < count; ++x) sums[x] += values[x];
+}
+
+// Stores each sum over the number of its `terms`. Bytes are rounded.
+template <typename T, typename Sum>
+void StoreMeans(const Sum* __restrict sums, int count, int terms, T* __restrict out) {
+  const float share = 1.f / terms;
+  for (int x = 0; x < count; ++x) {
+    if constexpr (std::is_integral_v<T>) {
+      out[x] = static_cast<int>(static_cast<int>(sums[x]) * share + 0.5f);
+    } else {
+      out[x] = sums[x] / terms;
+    }
+  }
+}
+
+// Returns the sum of each run of `side` values, in `first` or `second`. Each pass doubles the runs' length,
+// and adds one more value where `side` has that bit. All three have `side` more values than `count`.
+template <typename Sum>
+const Sum* SumRuns(const Sum* values, int count, int side, Sum* first, Sum* second) {
+  const Sum* sums = values;
+  for (int bit = std::ilogb(side) - 1; bit >= 0; --bit) {
+    const int length = side >> (bit + 1), needed = WholeVectors(count + side - (side >> bit));
+    Sum* __restrict longer = sums == first ? second : first;
+    if (side >> bit & 1) {
+#pragma GCC ivdep
+      for (int x = 0; x < needed; ++x) longer[x] = sums[x] + sums[x + length] + values[x + 2 * length];
+    } else {
+#pragma GCC ivdep
+      for (int x = 0; x < needed; ++x) longer[x] = sums[x] + sums[x + length];
+    }
+    sums = longer;
+  }
+  return sums;
+}
+
+template <typename T, typename Sum>
+void BoxBlurPlane(const Pixels& from, const Pixels& to, int side, Arena& arena) {
+  const int radius = side / 2, count = WholeVectors(to.width), span = WholeVectors(to.width + 2 * radius);
+  const size_t room = count + 2 * WholeVectors(side);
+  Sum* const columns = arena.Allocate<Sum>(3 * room);
+  std::fill_n(columns, 3 * room, Sum{});
+  Vectorized([=] {
+    const auto row = [=](int y) { return from.Row<T>(y) - radius; };
+    for (int y = 0; y < to.height; ++y) {
+      // A running sum of floats would keep a NaN, or the rounding error of a large value, for ever.
+      if (y == 0 || std::is_floating_point_v<T>) {
+        std::fill_n(columns, span, Sum{});
+        for (int i = -radius; i <= radius; ++i) AddRun(row(y + i), span, columns);
+      } else {
+        const T *entering = row(y + radius), *leaving = row(y - radius - 1);
+#pragma GCC ivdep
+        for (int x = 0; x < span; ++x) columns[x] += entering[x] - leaving[x];
+      }
+      StoreMeans(SumRuns(columns, count, side, columns + room, columns + 2 * room), count, side * side,
+                 to.Row<T>(y));
+    }
+  });
 }
 
 }  // namespace
@@ -39,24 +113,61 @@ void AddPair(const float* __restrict a, const float* __restrict b, float weight,
 void GaussianBlur(Canvas& canvas, float sigma, int radius) {
   if (!(sigma > 0)) return;
   if (radius == 0) radius = static_cast<int>(std::ceil(3 * sigma));
-  const int width = canvas.size().width;
-  float* kernel = canvas.arena().Allocate<float>(radius + 1);  // the centre and one side
+  Arena& arena = canvas.arena();
+  const int width = canvas.size().width, count = WholeVectors(width), side = 2 * radius + 1;
+  float* kernel = arena.Allocate<float>(radius + 1);  // the centre and one side
   for (int i = 0; i <= radius; ++i) kernel[i] = std::exp(-0.5 * i * i / (double(sigma) * sigma));
   const float total = 2 * std::accumulate(kernel, kernel + radius + 1, 0.f) - kernel[0];
   for (int i = 0; i <= radius; ++i) kernel[i] /= total;
-  float* line = canvas.arena().Allocate<float>(width + 2 * size_t(radius)) + radius;
 
+  float* line = arena.Allocate<float>(count + 2 * size_t(WholeVectors(radius))) + WholeVectors(radius);
+  std::fill_n(line + count, radius, 0.f);
+  const float** down = arena.Allocate<const float*>(side) + radius;
+  const float** across = arena.Allocate<const float*>(side) + radius;
+  int* mirrored = arena.Allocate<int>(side) + radius;  // the columns that stand for those beyond each edge
+  for (int i = -radius; i <= radius; ++i) {
+    across[i] = line + i;
+    mirrored[i] = Reflect(i < 0 ? i : width - 1 + i, width);
+  }
   FilterPlanes(canvas, [=](const Pixels& plane, int y, float* out) {
-    const auto row = [&](int offset) { return plane.Row<float>(Reflect(y + offset, plane.height)); };
-    const float centre = kernel[0];
-    std::transform(row(0), row(0) + width, line, [=](float v) { return v * centre; });
-    for (int i = 1; i <= radius; ++i) AddPair(row(-i), row(i), kernel[i], width, line);
+    for (int i = -radius; i <= radius; ++i) down[i] = plane.Row<float>(Reflect(y + i, plane.height));
+    Convolve(down, kernel, radius, count, line);
     for (int i = 1; i <= radius; ++i) {
-      line[-i] = line[Reflect(-i, width)];
-      line[width - 1 + i] = line[Reflect(width - 1 + i, width)];
+      line[-i] = line[mirrored[-i]];
+      line[width - 1 + i] = line[mirrored[i]];
     }
-    std::transform(line, line + width, out, [=](float v) { return v * centre; });
-    for (int i = 1; i <= radius; ++i) AddPair(line - i, line + i, kernel[i], width, out);
+    Convolve(across, kernel, radius, count, out);
+  });
+}
+
+void BoxBlur(Canvas& canvas, int side) {
+  if (side == 1) return;
+  FilterWithMargin(canvas, side / 2, Border::kReflect, [&](const Pixels& from, const Pixels& to, auto zero) {
+    if constexpr (std::is_floating_point_v<decltype(zero)>) {
+      BoxBlurPlane<float, float>(from, to, side, canvas.arena());
+    } else if (side * side * 255 <= UINT16_MAX) {
+      BoxBlurPlane<uint8_t, uint16_t>(from, to, side, canvas.arena());
+    } else {
+      BoxBlurPlane<uint8_t, int32_t>(from, to, side, canvas.arena());
+    }
+  });
+}
+
+void AverageAt(Canvas& canvas, const std::vector<Offset>& offsets) {
+  int margin = 0;
+  for (const Offset offset : offsets) margin = std::max({margin, std::abs(offset.x), std::abs(offset.y)});
+  if (margin == 0) return;
+  FilterWithMargin(canvas, margin, Border::kReflect, [&](const Pixels& from, const Pixels& to, auto zero) {
+    using T = decltype(zero);
+    using Sum = std::conditional_t<std::is_integral_v<T>, uint16_t, float>;
+    const int count = WholeVectors(to.width);
+    Vectorized([=, &offsets, sums = canvas.arena().Allocate<Sum>(count)] {
+      for (int y = 0; y < to.height; ++y) {
+        std::fill_n(sums, count, Sum{});
+        for (const Offset offset : offsets) AddRun(from.Row<T>(y + offset.y) + offset.x, count, sums);
+        StoreMeans(sums, count, offsets.size(), to.Row<T>(y));
+      }
+    });
   });
 }
 

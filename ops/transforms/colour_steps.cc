@@ -1,8 +1,11 @@
-// Steps that change values and move nothing.
+// Steps that change each pixel's colour, and move nothing.
 
+#include <numeric>
+
+#include "ops/common/error.h"
 #include "ops/pixels/adjust.h"
 #include "ops/pixels/paint.h"
-#include "ops/transforms/framing.h"
+#include "ops/transforms/step.h"
 
 namespace tfpicpac {
 namespace {
@@ -39,6 +42,100 @@ class ColorJitter : public Step {
   std::vector<Part> parts_;
 };
 
+class HsvJitter : public Step {
+ public:
+  explicit HsvJitter(const Spec& spec)
+      : hue_(ParseRange(spec["hue"])),
+        saturation_(ParseRange(spec["saturation"])),
+        value_(ParseRange(spec["value"])) {}
+
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    const float turns = random.Uniform(hue_), saturation = random.Uniform(saturation_);
+    const float value = random.Uniform(value_);
+    plan.Recolour([=](Canvas& canvas) { AdjustHsv(canvas, turns, saturation, value); });
+  }
+
+ private:
+  Range hue_, saturation_, value_;
+};
+
+class RgbShift : public Step {
+ public:
+  explicit RgbShift(const Spec& spec)
+      : ranges_{ParseRange(spec["red"]), ParseRange(spec["green"]), ParseRange(spec["blue"])} {}
+
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    std::array<float, 3> levels;
+    for (int c = 0; c < 3; ++c) levels[c] = random.Uniform(ranges_[c]);
+    plan.Recolour([=](Canvas& canvas) { ShiftRgb(canvas, levels); });
+  }
+
+ private:
+  Range ranges_[3];
+};
+
+// The order is drawn from a key once the pixels are there, since a plan does not know their channels.
+void ShuffleColours(Plan& plan, RandomGenerator& random) {
+  plan.Recolour([key = random.Bits()](Canvas& canvas) {
+    RandomGenerator draws(key);
+    std::vector<int> order(canvas.tone.colours);
+    std::iota(order.begin(), order.end(), 0);
+    for (size_t i = 1; i < order.size(); ++i) std::swap(order[i], order[draws.Below(i + 1)]);
+    PermuteColours(canvas, order);
+  });
+}
+
+class ChannelShuffle : public Step {
+ public:
+  explicit ChannelShuffle(const Spec& spec)
+      : order_(spec["order"].Integers(0, int64_t(spec["order"].Items().size()) - 1)) {}
+
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    if (order_.empty()) return ShuffleColours(plan, random);
+    plan.Recolour([this](Canvas& canvas) {
+      if (canvas.tone.colours == 1) return;
+      if (size_t(canvas.tone.colours) != order_.size()) {
+        Fail(ErrorKind::kBadArgument, "ChannelShuffle's order has ", order_.size(),
+             " entries but the image has ", canvas.tone.colours,
+             " channels apart from opacity; give one for each");
+      }
+      PermuteColours(canvas, order_);
+    });
+  }
+
+ private:
+  std::vector<int> order_;
+};
+
+// Liu et al., "SSD" (2016), in torchvision's order.
+class RandomPhotometricDistort : public Step {
+ public:
+  explicit RandomPhotometricDistort(const Spec& spec)
+      : brightness_(ParseRange(spec["brightness"])),
+        contrast_(ParseRange(spec["contrast"])),
+        saturation_(ParseRange(spec["saturation"])),
+        hue_(ParseRange(spec["hue"])),
+        chance_(spec["p"].Number()) {}
+
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    const auto maybe = [&](void (*adjust)(Canvas&, float), Range range) {
+      if (!random.Chance(chance_)) return;
+      plan.Recolour([adjust, amount = random.Uniform(range)](Canvas& canvas) { adjust(canvas, amount); });
+    };
+    const bool contrast_first = random.Chance(0.5);
+    maybe(AdjustBrightness, brightness_);
+    if (contrast_first) maybe(AdjustContrast, contrast_);
+    maybe(AdjustSaturation, saturation_);
+    maybe(AdjustHue, hue_);
+    if (!contrast_first) maybe(AdjustContrast, contrast_);
+    if (random.Chance(chance_)) ShuffleColours(plan, random);
+  }
+
+ private:
+  Range brightness_, contrast_, saturation_, hue_;
+  double chance_;
+};
+
 class RandomGrayscale : public Step {
  public:
   explicit RandomGrayscale(const Spec& spec) : chance_(spec["p"].Number()) {}
@@ -49,18 +146,6 @@ class RandomGrayscale : public Step {
 
  private:
   double chance_;
-};
-
-class Blur : public Step {
- public:
-  explicit Blur(const Spec& spec) : sigma_(ParseRange(spec["sigma"])) {}
-
-  void Draw(Plan& plan, RandomGenerator& random) const override {
-    plan.Recolour([sigma = random.Uniform(sigma_)](Canvas& canvas) { GaussianBlur(canvas, sigma); });
-  }
-
- private:
-  Range sigma_;
 };
 
 class Noise : public Step {
@@ -75,38 +160,6 @@ class Noise : public Step {
 
  private:
   Range deviation_;
-};
-
-// Zhong et al., "Random Erasing Data Augmentation" (2020).
-class RandomErasing : public Step {
- public:
-  explicit RandomErasing(const Spec& spec)
-      : chance_(spec["p"].Number()),
-        scale_(ParseRange(spec["scale"])),
-        ratio_(ParseRange(spec["ratio"])),
-        noise_(spec["fill"].is_string()),
-        fill_(noise_ ? std::vector<float>() : spec["fill"].Numbers<float>()) {}
-
-  void Draw(Plan& plan, RandomGenerator& random) const override {
-    if (!random.Chance(chance_)) return;
-    const Size image = plan.size();
-    for (int attempt = 0; attempt < 10; ++attempt) {
-      const Size patch = DrawPatch(image, scale_, ratio_, random);
-      if (patch.width > image.width || patch.height > image.height) continue;
-      const int x = random.Below(image.width - patch.width + 1),
-                y = random.Below(image.height - patch.height + 1);
-      const Rect rect{x, y, x + patch.width, y + patch.height};
-      return plan.Recolour([this, rect, key = random.Bits()](Canvas& canvas) {
-        noise_ ? FillRectWithNoise(canvas, rect, key) : FillRect(canvas, rect, fill_);
-      });
-    }
-  }
-
- private:
-  double chance_;
-  Range scale_, ratio_;
-  bool noise_;
-  std::vector<float> fill_;
 };
 
 class Normalization : public Step {
@@ -130,9 +183,14 @@ class Normalization : public Step {
 };
 
 const StepType kColourSteps[] = {
-    {"ColorJitter", Make<ColorJitter>},     {"RandomGrayscale", Make<RandomGrayscale>},
-    {"GaussianBlur", Make<Blur>},           {"GaussianNoise", Make<Noise>},
-    {"RandomErasing", Make<RandomErasing>}, {"Normalize", Make<Normalization>},
+    {"ColorJitter", Make<ColorJitter>},
+    {"HSVJitter", Make<HsvJitter>},
+    {"RGBShift", Make<RgbShift>},
+    {"ChannelShuffle", Make<ChannelShuffle>},
+    {"RandomPhotometricDistort", Make<RandomPhotometricDistort>},
+    {"RandomGrayscale", Make<RandomGrayscale>},
+    {"GaussianNoise", Make<Noise>},
+    {"Normalize", Make<Normalization>},
 };
 
 }  // namespace

@@ -108,6 +108,15 @@ def interval(
     return first, last
 
 
+def integer_interval(name: str, value: object, low: int, high: int) -> tuple[int, int]:
+    """(low, high), from that or from one fixed integer."""
+    ends = pair(name, value, "an integer or (low, high)") if is_list(value) else (value, value)
+    first, last = (integer(name, end, low, high) for end in ends)
+    if first > last:
+        refuse(name, "(low, high), in that order", value)
+    return first, last
+
+
 def per_channel(name: str, value: object) -> tuple[float, ...]:
     """One number for all channels, or one for each."""
     if is_list(value) and len(value) == 0:

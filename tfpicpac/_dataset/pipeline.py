@@ -114,8 +114,9 @@ class Pipeline:
         return stored if self.channels is None or (self.keep_bands and has_bands) else self.channels
 
     def check_channel_count(self, channels: int) -> None:
-        """Refuses steps that list a value for each of another number of channels."""
+        """Refuses steps that list a value for each of another number of channels, or cannot work on these."""
         for step in walk(self.steps):
+            step._check_channels(channels)
             for name, values in step._per_channel.items():
                 if len(values) not in (1, channels):
                     wanted = f"one number, or one for each of the {channels} channels"

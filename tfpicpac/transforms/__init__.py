@@ -6,7 +6,17 @@ A transform is only a description: it checks its arguments, and the native engin
     augment = [T.RandomResizedCrop(224), T.RandomFlip(), T.Normalize(mean, std)]
 """
 
-from tfpicpac.transforms import _colour, _combinators, _mixing, _sizing, _warping  # noqa: F401
+from tfpicpac.transforms import (  # noqa: F401
+    _colour,
+    _combinators,
+    _erasing,
+    _filters,
+    _levels,
+    _mixing,
+    _policies,
+    _sizing,
+    _warping,
+)
 from tfpicpac.transforms._base import _TYPES, Transform
 
 # Defining a class in one of those modules registers it.

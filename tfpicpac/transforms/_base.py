@@ -8,6 +8,7 @@ import numpy as np
 from tfpicpac._base import arguments as check
 
 Size = int | Sequence[int]
+Integers = int | Sequence[int]
 Range = float | Sequence[float]
 Fill = float | Sequence[float] | np.ndarray
 
@@ -39,7 +40,7 @@ class Transform:
     """The base of all transforms, for type annotations. They run natively, so it cannot be extended in Python."""
 
     # A step declares these traits, and no other code asks for its class.
-    _random: ClassVar[bool] = True
+    _random = True
     _mixes: ClassVar[int] = 1  # how many images it makes one of
     _blends: ClassVar[bool] = False  # a pixel may show several of them
     _moves: ClassVar[bool] = True  # some pixels may end up elsewhere
@@ -99,6 +100,19 @@ class Transform:
         return False
 
     @property
+    def _needs_rgb(self) -> bool:
+        """Whether it cannot work on bands. Grey will do."""
+        return False
+
+    def _check_channels(self, channels: int) -> None:
+        """Refuses an image of this many channels, opacity included, if it cannot work on that."""
+        if self._needs_rgb and channels > 4:
+            raise ValueError(
+                f"{self._type} changes saturation, hue or grey, which need RGB, but the image has {channels} bands; "
+                "use steps that treat each band alike, such as ColorJitter's brightness and contrast"
+            )
+
+    @property
     def _levels(self) -> Sequence[float]:
         """The amounts that it paints or adds, in the image's own values."""
         fill = self._arguments.get("fill")
@@ -155,6 +169,10 @@ def from_json(value: Any) -> Any:
         arguments = {name: from_json(item) for name, item in value.items()}
         return _TYPES[check.choice("a saved transform's type", arguments.pop("type"), _TYPES)](**arguments)
     return [from_json(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def varies(interval: Sequence[float]) -> bool:
+    return interval[0] != interval[1]
 
 
 def resizing(interpolation: str, antialias: bool) -> dict[str, Any]:

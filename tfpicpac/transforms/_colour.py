@@ -1,15 +1,9 @@
-"""Transforms that change values."""
+"""Transforms that change each pixel's colour, or its scale."""
 
 from collections.abc import Sequence
 
 from tfpicpac._base import arguments as check
-from tfpicpac.transforms._base import Fill, Range, Scaling, Transform, patch, warping
-
-_NEED_WHITE = ("posterize", "solarize", "auto_contrast", "equalize")
-_OPERATIONS = (
-    *("identity", "shear_x", "shear_y", "translate_x", "translate_y", "rotate", "brightness", "saturation"),
-    *("contrast", "sharpness", *_NEED_WHITE),
-)
+from tfpicpac.transforms._base import Fill, Range, Scaling, Transform
 
 
 class ColorJitter(Transform):
@@ -35,24 +29,105 @@ class ColorJitter(Transform):
             hue=check.interval("hue", hue, -0.5, 0.5, around=0),
         )
 
+    @property
+    def _needs_rgb(self) -> bool:
+        return bool(self._arguments["saturation"] != (1, 1) or self._arguments["hue"] != (0, 0))
+
+
+class RandomPhotometricDistort(Transform):
+    """SSD's colour changes: each of `ColorJitter`'s four, and then `ChannelShuffle`, with probability `p`.
+
+    The ranges are as in `ColorJitter`. The order is torchvision's, with contrast either second or fourth.
+    """
+
+    _moves = False
+    _needs_levels = True
+    _needs_rgb = True
+
+    def __init__(
+        self,
+        brightness: Range = 0.125,
+        contrast: Range = 0.5,
+        saturation: Range = 0.5,
+        hue: Range = 0.05,
+        p: float = 0.5,
+    ) -> None:
+        super().__init__(**ColorJitter(brightness, contrast, saturation, hue)._arguments, p=check.number("p", p, 0, 1))
+
+
+class HSVJitter(Transform):
+    """Turns the hue and multiplies HSV's saturation and value, as Ultralytics does with its `hsv_h`, `hsv_s`, `hsv_v`.
+
+    Each amount is drawn from (low, high). One number reaches that far to each side of no change. The result is that of
+    OpenCV's HSV in floats; its 8-bit HSV, which Ultralytics uses, rounds the hue to 2 degrees and so several levels.
+
+    Args:
+        hue: Turns of the colour wheel, from -0.5 to 0.5.
+        saturation: A factor on how far a pixel's lowest channel lies below its highest.
+        value: A factor on its highest channel. A pixel that would pass white keeps its hue and saturation.
+    """
+
+    _moves = False
+    _needs_levels = True
+    _needs_rgb = True
+
+    def __init__(self, hue: Range = 0.015, saturation: Range = 0.7, value: Range = 0.4) -> None:
+        super().__init__(
+            hue=check.interval("hue", hue, -0.5, 0.5, around=0),
+            saturation=check.interval("saturation", saturation, 0, around=1),
+            value=check.interval("value", value, 0, around=1),
+        )
+
+
+class RGBShift(Transform):
+    """Adds an amount to each of red, green and blue, in levels of 255 at every depth. Grey gets their luma.
+
+    Each amount is drawn from (low, high). One number reaches that far to each side of 0.
+    """
+
+    _moves = False
+    _needs_levels = True
+    _needs_rgb = True
+    _uses_white = True
+
+    def __init__(self, red: Range = 20, green: Range = 20, blue: Range = 20) -> None:
+        shifts = {"red": red, "green": green, "blue": blue}
+        super().__init__(**{name: check.interval(name, shift, -255, 255, around=0) for name, shift in shifts.items()})
+
+
+class ChannelShuffle(Transform):
+    """Puts the colours or bands in a random order, or in the given `order`: (2, 1, 0) makes BGR of RGB.
+
+    Opacity stays last, and a grey image is unchanged.
+    """
+
+    _moves = False
+
+    def __init__(self, order: Sequence[int] | None = None) -> None:
+        if order is not None:
+            listed = check.is_list(order) and tuple(check.integer("each of order", place) for place in order)
+            if not listed or sorted(listed) != list(range(len(listed))):
+                check.refuse("order", "a list that has each channel's number once, such as (2, 1, 0)", order)
+            order = listed
+        super().__init__(order=order)
+        self._random = order is None
+
+    def _check_channels(self, channels: int) -> None:
+        order = self._arguments["order"]
+        with_opacity = channels == 4 and order and len(order) == 3
+        if order and channels > 2 and len(order) != channels and not with_opacity:
+            check.refuse("ChannelShuffle's order", f"a list of all {channels} channels", order)
+
 
 class RandomGrayscale(Transform):
     """Removes the colour with probability `p`, and keeps the number of channels."""
 
     _moves = False
     _needs_levels = True
+    _needs_rgb = True
 
     def __init__(self, p: float = 0.1) -> None:
         super().__init__(p=check.number("p", p, 0, 1))
-
-
-class GaussianBlur(Transform):
-    """Blurs by `sigma` pixels: a fixed number, or drawn from (low, high)."""
-
-    _moves = False
-
-    def __init__(self, sigma: Range = (0.1, 2.0)) -> None:
-        super().__init__(sigma=check.interval("sigma", sigma, 0, 100))
 
 
 class GaussianNoise(Transform):
@@ -66,70 +141,6 @@ class GaussianNoise(Transform):
     @property
     def _levels(self) -> Sequence[float]:
         return self._arguments["std"]
-
-
-class RandomErasing(Transform):
-    """Paints over one rectangle with probability `p`.
-
-    Args:
-        scale: Its share of the image's area.
-        ratio: Its width over its height.
-        fill: A value for all channels or for each, or "noise": uniform, or standard normal after `Normalize`.
-    """
-
-    _moves = False
-
-    def __init__(
-        self, p: float = 0.5, *, scale: Range = (0.02, 0.33), ratio: Range = (0.3, 3.3), fill: Fill | str = 0
-    ) -> None:
-        if isinstance(fill, str) and fill != "noise":
-            check.refuse("fill", 'a number, one for each channel, or "noise"', fill)
-        fill = fill if isinstance(fill, str) else check.per_channel("fill", fill)
-        super().__init__(p=check.number("p", p, 0, 1), **patch(scale, ratio), fill=fill)
-
-    @property
-    def _pads(self) -> bool:
-        return False
-
-    @property
-    def _uses_white(self) -> bool:
-        return bool(self._arguments["fill"] == "noise")
-
-
-class RandAugment(Transform):
-    """Applies `num_ops` operations drawn from `operations`, with torchvision's strengths.
-
-    Args:
-        magnitude: From 0 to 30: fixed, or drawn from (low, high) for each operation.
-        operations: By default all of "identity", "shear_x", "shear_y", "translate_x", "translate_y", "rotate",
-            "brightness", "saturation", "contrast", "sharpness", "posterize", "solarize", "auto_contrast", "equalize".
-        interpolation, fill, border: As in `RandomAffine`.
-    """
-
-    _needs_levels = True
-
-    def __init__(
-        self,
-        num_ops: int = 2,
-        magnitude: Range = 9,
-        *,
-        operations: Sequence[str] = _OPERATIONS,
-        interpolation: str = "bilinear",
-        fill: Fill = 0,
-        border: str = "constant",
-    ) -> None:
-        if not check.is_list(operations) or len(operations) == 0:
-            check.refuse("operations", f"a list of some of {', '.join(_OPERATIONS)}", operations)
-        super().__init__(
-            num_ops=check.integer("num_ops", num_ops, 0, 100),
-            magnitude=check.interval("magnitude", magnitude, 0, 30),
-            operations=tuple(check.choice("each operation", name, _OPERATIONS) for name in operations),
-            **warping(interpolation, fill, border),
-        )
-
-    @property
-    def _uses_white(self) -> bool:
-        return any(name in _NEED_WHITE for name in self._arguments["operations"])
 
 
 class WhiteLevel(Transform):

@@ -8,7 +8,7 @@
 
 #include "ops/common/error.h"
 #include "ops/geometry/fold.h"
-#include "ops/pixels/adjust.h"
+#include "ops/pixels/filters.h"
 #include "ops/resample/rearrange.h"
 #include "ops/resample/resampling.h"
 

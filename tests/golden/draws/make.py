@@ -13,6 +13,7 @@ import importlib
 import importlib.metadata
 import json
 import random
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -61,5 +62,6 @@ def store(family: str) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("families", nargs="+", metavar="FAMILY")
+    sys.path.append(str(HERE.parents[1] / "helpers"))  # for measures that the tests share
     for name in parser.parse_args().families:
         store(name)
