@@ -11,6 +11,8 @@ namespace {
 
 constexpr int kMaxSide = 1 << 30;
 constexpr int kBytesPerAllowedPixel = 8;
+constexpr int kMaxSideByRegions = 1 << 20;  // what transforms can address
+constexpr int kMaxJpegShrink = 8;
 
 template <StoredArray (*Parse)(Bytes)>
 ImageInfo ProbeArray(Bytes bytes) {
@@ -33,9 +35,9 @@ struct Codec {
 // In the order of Format.
 constexpr Codec kCodecs[] = {
     {"jpeg", ProbeJpeg, ReadJpeg},
-    {"png", ProbePng, ReadPng},
-    {"webp", ProbeWebp, ReadWebp},
-    {"tiff", ProbeTiff, ReadTiff},
+    {"png", ProbePng, ReadPng, ReadPngPart},
+    {"webp", ProbeWebp, ReadWebp, ReadWebpPart},
+    {"tiff", ProbeTiff, ReadTiff, ReadTiffPart},
     {"bmp", ProbeBmp, ReadBmp},
     {"gif", ProbeGif, ReadGif},
     {"npy", ProbeArray<ParseNpy>, ReadArray<ParseNpy>},
@@ -49,21 +51,21 @@ Stored ReadPart(Bytes bytes, const ImageInfo& info, Rect part, Arena& arena) {
   return codec.read_part ? codec.read_part(bytes, info, part, arena) : codec.read(bytes, info, arena);
 }
 
-void CheckSize(const ImageInfo& info, int64_t max_pixels) {
+void CheckSize(const ImageInfo& info, int64_t max_pixels, const char* what = "the image") {
   if (info.width == 0 || info.height == 0 || info.channels == 0) {
     FailDamaged("the image is empty: ", info.width, "x", info.height, " pixels of ", info.channels,
                 " channels");
   }
   const int64_t pixels = int64_t{info.width} * info.height;
   if (pixels > max_pixels) {
-    Fail(ErrorKind::kBadData, "the image has ", info.width, "x", info.height, " pixels, past the limit of ",
+    Fail(ErrorKind::kBadData, what, " has ", info.width, "x", info.height, " pixels, past the limit of ",
          max_pixels, "; raise max_pixels if it is genuine");
   }
   const int64_t pixel_size = info.channels * static_cast<int64_t>(ByteSize(info.depth));
   if (pixel_size > INT_MAX / info.width) FailUnsupported("a row of 2 GiB or more");
   const int64_t needed = (pixels * pixel_size - 1) / kBytesPerAllowedPixel + 1;
   if (needed > max_pixels) {
-    Fail(ErrorKind::kBadData, "the image has ", info.width, "x", info.height, " pixels of ", pixel_size,
+    Fail(ErrorKind::kBadData, what, " has ", info.width, "x", info.height, " pixels of ", pixel_size,
          " bytes, past the limit of ", kBytesPerAllowedPixel, " bytes times ", max_pixels,
          "; raise max_pixels to ", needed, " if it is genuine");
   }
@@ -176,15 +178,22 @@ ImageInfo Probe(Bytes bytes, int64_t max_pixels) {
   return info;
 }
 
-ImageInfo ProbeForRegions(Bytes bytes, const FileParts*, int64_t max_pixels) {
-  return Probe(bytes, max_pixels);
+ImageInfo ProbeForRegions(Bytes bytes, const FileParts* parts, int64_t max_pixels) {
+  if (!parts && FindSignature(bytes) != Format::kTiff) return Probe(bytes, max_pixels);
+  ImageInfo info = ProbeTiff(bytes, parts);
+  info.format = info.origin = Format::kTiff;
+  info.max_pixels = max_pixels;
+  const bool is_addressable = std::max(info.width, info.height) < kMaxSideByRegions;
+  CheckSize(info, is_addressable ? INT64_MAX : max_pixels);
+  return info;
 }
 
 void CheckRegionSize(const ImageInfo& info, int width, int height) {
   ImageInfo part = info;
   part.width = width;
   part.height = height;
-  CheckSize(part, info.max_pixels);
+  if (width == info.width && height == info.height) return CheckSize(part, info.max_pixels);
+  CheckSize(part, info.max_pixels, "the part of the image to be decoded");
 }
 
 ImageInfo Probe(const StoredArray& array, int64_t max_pixels) {
@@ -223,15 +232,28 @@ Decoded DecodeRegion(const StoredArray& array, const ImageInfo& info, Rect regio
 }
 
 DecodeRequest Effective(DecodeRequest request, const ImageInfo& info) {
-  if (info.format == Format::kJpeg) return request;
-  request.shrink = 1;
-  request.exact = true;
+  if (info.format == Format::kJpeg) {
+    request.shrink = std::min(request.shrink, kMaxJpegShrink);
+    return request;
+  }
+  while (request.shrink > 1 && (request.exact || !(info.reductions & request.shrink))) request.shrink /= 2;
+  if (request.shrink == 1 && info.format != Format::kWebp) request.exact = true;
   request.grey = false;
   return request;
 }
 
-Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena) {
+Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& wanted, Arena& arena) {
+  const DecodeRequest request = Effective(wanted, info);
   if (info.format == Format::kJpeg) return DecodeJpegRegion(bytes, info, request, arena);
+  if (info.format == Format::kWebp && !request.exact) {
+    if (auto planes = DecodeWebpPlanes(bytes, info, request.region, arena)) return *std::move(planes);
+  }
+  if (const int step = request.shrink; step > 1) {
+    const Rect samples = SamplesFor(request.region, step, info);
+    Layer layer = Interpret(ReadTiffLevel(bytes, info, samples, step, arena), info, arena);
+    layer.step_x = layer.step_y = step;
+    return {{layer}};
+  }
   if (info.format == Format::kRaw || info.format == Format::kNpy) {
     const StoredArray array = info.format == Format::kRaw ? ParseRaw(bytes) : ParseNpy(bytes);
     return DecodeRegion(array, info, request.region, arena);

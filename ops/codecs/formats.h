@@ -35,6 +35,20 @@ Stored ReadTiff(Bytes bytes, const ImageInfo& info, Arena& arena);
 Stored ReadBmp(Bytes bytes, const ImageInfo& info, Arena& arena);
 Stored ReadGif(Bytes bytes, const ImageInfo& info, Arena& arena);
 
+// These give at least that part of the image.
+Stored ReadPngPart(Bytes bytes, const ImageInfo& info, Rect part, Arena& arena);
+Stored ReadWebpPart(Bytes bytes, const ImageInfo& info, Rect part, Arena& arena);
+Stored ReadTiffPart(Bytes bytes, const ImageInfo& info, Rect part, Arena& arena);
+
+// The file is read from `parts` unless that is null.
+ImageInfo ProbeTiff(Bytes bytes, const FileParts* parts);
+// `step` is 1 or among the image's `reductions`, and `part` is in that level's samples. A level whose size
+// was rounded down lacks the last row or column.
+Stored ReadTiffLevel(Bytes bytes, const ImageInfo& info, Rect part, int step, Arena& arena);
+
+// Y, Cb and Cr, or nothing unless the image is a lossy and opaque one.
+std::optional<Decoded> DecodeWebpPlanes(Bytes bytes, const ImageInfo& info, Rect region, Arena& arena);
+
 Decoded DecodeJpegRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
 
 // The orientation tag of an EXIF block, with or without its "Exif" prefix; 1 if there is no valid one.

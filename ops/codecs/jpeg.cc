@@ -42,7 +42,7 @@ class Decompressor {
     jpeg_.client_data = this;
     errors_.error_exit = Abandon;
     errors_.emit_message = Warn;
-    progress_.progress_monitor = CountScans;
+    progress_.progress_monitor = Supervise;
     source_.next_input_byte = Data(bytes);
     source_.bytes_in_buffer = bytes.size();
     source_.init_source = source_.term_source = [](j_decompress_ptr) {};
@@ -53,17 +53,20 @@ class Decompressor {
   Decompressor(const Decompressor&) = delete;
   ~Decompressor() { jpeg_destroy_decompress(&jpeg_); }
 
-  Layer Read(Rect region, int shrink, bool grey, Arena& arena) {
+  // With `may_skip`, data that the region does not need is not looked at in any scan.
+  Layer Read(Rect region, int shrink, bool grey, Arena& arena, bool may_skip = false) {
     ReadHeader();
     jpeg_.dct_method = JDCT_ISLOW;
     jpeg_.do_block_smoothing = FALSE;  // its guesses depend on the crop
     if (grey && jpeg_.jpeg_color_space == JCS_YCbCr) jpeg_.out_color_space = JCS_GRAYSCALE;
     const int step = StepFor(shrink);
     jpeg_.scale_denom = step;
-    Guarded([&] { jpeg_start_decompress(&jpeg_); });
+    const Rect samples = SamplesFor(region, step, info_);
+    if (may_skip && !jpeg_.arith_code) rows_needed_ = (samples.y1 + kCropMargin) * step;
+    Guarded([&] { jpeg_start_decompress(&jpeg_); });  // reads all the scans, if there are several
+    rows_needed_ = 0;
     if (ran_out_ && !HasEveryScan()) FailDamaged("JPEG data ends after scan ", jpeg_.input_scan_number);
 
-    const Rect samples = SamplesFor(region, step, info_);
     const int full_width = jpeg_.output_width;
     const int right = std::min(std::max(samples.x1 + kCropMargin, kMinCropWidth), full_width);
     JDIMENSION left = std::max(std::min(samples.x0 - kCropMargin, right - kMinCropWidth), 0);
@@ -126,6 +129,33 @@ class Decompressor {
     return step;
   }
 
+  // Whether the rest of the scan in hand adds nothing to the pixels that are wanted.
+  bool IsRestOfScanNeedless() const {
+    if (static_cast<int>(jpeg_.input_iMCU_row) * jpeg_.max_v_samp_factor * DCTSIZE >= rows_needed_)
+      return true;
+    if (jpeg_.comps_in_scan > 1) return false;
+    const jpeg_component_info& component = *jpeg_.cur_comp_info[0];
+    const bool is_one_sample_a_block = jpeg_.scale_denom == DCTSIZE &&
+                                       component.h_samp_factor == jpeg_.max_h_samp_factor &&
+                                       component.v_samp_factor == jpeg_.max_v_samp_factor;
+    return !component.component_needed || (jpeg_.progressive_mode && jpeg_.Ss > 0 && is_one_sample_a_block);
+  }
+
+  // Moves the input to the marker that ends the scan. libjpeg takes the scan for a short one, and hurries on.
+  void SkipRestOfScan() {
+    const auto is_restart = [](int marker) { return marker >= JPEG_RST0 && marker < JPEG_RST0 + 8; };
+    skipped_scan_ = jpeg_.input_scan_number;
+    if (jpeg_.unread_marker && !is_restart(jpeg_.unread_marker)) return;
+    jpeg_.unread_marker = 0;
+    const Bytes rest(reinterpret_cast<const char*>(source_.next_input_byte), source_.bytes_in_buffer);
+    size_t at = rest.find('\xFF');
+    while (at < rest.size() - 1 &&
+           (rest[at + 1] == 0 || rest[at + 1] == '\xFF' || is_restart(Data(rest)[at + 1]))) {
+      at = rest.find('\xFF', at + 1);
+    }
+    SkipInput(&jpeg_, std::min(at, rest.size()));
+  }
+
   // Tells a file that lacks only its end marker from one that was cut between two scans.
   bool HasEveryScan() const {
     for (int c = 0; c < jpeg_.num_components; ++c) {
@@ -162,6 +192,7 @@ class Decompressor {
 
   // After these warnings libjpeg would invent pixels. The others are about quirks that lose nothing.
   static void Warn(j_common_ptr jpeg, int /*level*/) {
+    if (Self(jpeg).skipped_scan_ == Self(jpeg).jpeg_.input_scan_number) return;
     const int code = jpeg->err->msg_code;
     if (code == JWRN_HIT_MARKER || code == JWRN_HUFF_BAD_CODE || code == JWRN_MUST_RESYNC) Abandon(jpeg);
 #if JPEG_LIB_VERSION >= 70 || defined(D_ARITH_CODING_SUPPORTED)
@@ -169,8 +200,15 @@ class Decompressor {
 #endif
   }
 
-  static void CountScans(j_common_ptr jpeg) {
-    if (Self(jpeg).jpeg_.input_scan_number > kMaxScans) Abandon(jpeg);
+  // libjpeg calls this before each row of blocks in a scan.
+  static void Supervise(j_common_ptr jpeg) {
+    Decompressor& self = Self(jpeg);
+    const jpeg_decompress_struct& state = self.jpeg_;
+    if (state.input_scan_number > kMaxScans) Abandon(jpeg);
+    if (self.rows_needed_ > 0 && self.skipped_scan_ != state.input_scan_number &&
+        state.input_iMCU_row < state.total_iMCU_rows && self.IsRestOfScanNeedless()) {
+      self.SkipRestOfScan();
+    }
   }
 
   // Running out is no error yet: only if pixels are still missing does this marker cause a warning.
@@ -196,6 +234,8 @@ class Decompressor {
   jpeg_progress_mgr progress_{};
   std::jmp_buf escape_;
   bool ran_out_ = false;
+  int rows_needed_ = 0;  // from the top of the image; 0 while nothing may be skipped
+  int skipped_scan_ = -1;
 };
 
 // Whether an end marker follows the last scan. Neither marker can occur inside a scan's data.
@@ -218,7 +258,7 @@ Decoded DecodeJpegRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest
   if (!HasEndMarker(bytes))
     Decompressor(bytes, info).Read({0, info.height - 1, 1, info.height}, 8, true, arena);
   const int shrink = request.exact ? 1 : request.shrink;
-  return {{Decompressor(bytes, info).Read(request.region, shrink, request.grey, arena)}};
+  return {{Decompressor(bytes, info).Read(request.region, shrink, request.grey, arena, /*may_skip=*/true)}};
 }
 
 }  // namespace tfpicpac

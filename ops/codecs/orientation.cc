@@ -12,7 +12,7 @@ namespace tfpicpac {
 int ExifOrientation(Bytes exif) {
   constexpr int kOrientationTag = 274;
   while (exif.size() >= 6 && StartsWith(exif, "Exif")) exif.remove_prefix(6);
-  const std::optional<TiffDirectory> directory = TiffDirectory::First(exif);
+  const std::optional<TiffDirectory> directory = TiffDirectory::First({exif});
   const uint64_t value = directory ? (*directory)[kOrientationTag].Number() : 0;
   return value >= 1 && value <= 8 ? value : 1;
 }

@@ -2,6 +2,8 @@
 // are ignored.
 #include "ops/codecs/png.h"
 
+#include <utility>
+
 #include "ops/codecs/formats.h"
 #include "ops/common/simd.h"
 
@@ -95,25 +97,41 @@ ImageInfo ProbePng(Bytes bytes) {
 }
 
 Stored ReadPng(Bytes bytes, const ImageInfo& info, Arena& arena) {
+  return ReadPngPart(bytes, info, {0, 0, info.width, info.height}, arena);
+}
+
+Stored ReadPngPart(Bytes bytes, const ImageInfo& info, Rect part, Arena& arena) {
   const Png png = ParsePng(bytes);
   if (png.row_size() * png.height / kMaxDeflateRatio > bytes.size()) {
     FailTooShort("PNG", bytes, png.width, png.height);
   }
-  const std::optional<Pixels> fast = ReadRowsWithLibdeflate(png, arena);
+  const std::optional<Pixels> fast = ReadRowsWithLibdeflate(png, part.x1, part.y1, arena);
   const Pixels rows = fast ? *fast : ReadRowsWithLibpng(png, arena);
 
-  Pixels pixels{rows.data, rows.stride, png.width, png.height, png.samples, info.depth};
+  if (png.bits < 8) part.x0 -= part.x0 % 8;  // to the start of a byte
+  Pixels pixels{rows.Row(part.y0) + png.BytesOf(part.x0),
+                rows.stride,
+                part.width(),
+                part.height(),
+                png.samples,
+                info.depth};
   if (png.bits < 8) {
-    pixels = Pixels::Allocate(arena, png.width, png.height, 1, Depth::kU8);
-    for (int y = 0; y < png.height; ++y) UnpackBits(rows.Row(y), png.bits, png.width, pixels.Row(y));
+    const Pixels packed =
+        std::exchange(pixels, Pixels::Allocate(arena, pixels.width, pixels.height, 1, Depth::kU8));
+    for (int y = 0; y < pixels.height; ++y) UnpackBits(packed.Row(y), png.bits, pixels.width, pixels.Row(y));
   } else if (png.bits == 16) {
-    Vectorized([values = pixels.Row<uint16_t>(0), count = png.row_size() / 2 * png.height] {
-      for (size_t i = 0; i < count; ++i) values[i] = __builtin_bswap16(values[i]);
+    Vectorized([pixels, count = pixels.row_bytes() / 2] {
+      for (int y = 0; y < pixels.height; ++y) {
+        uint16_t* values = pixels.Row<uint16_t>(y);
+        for (size_t i = 0; i < count; ++i) values[i] = __builtin_bswap16(values[i]);
+      }
     });
   }
   const Palette* palette = PaletteOf(png, arena);
-  if (palette || png.transparency.empty()) return {pixels, palette};
-  return {(png.bits == 16 ? ApplyKey<uint16_t> : ApplyKey<uint8_t>)(pixels, png.transparency, arena)};
+  if (!palette && !png.transparency.empty()) {
+    pixels = (png.bits == 16 ? ApplyKey<uint16_t> : ApplyKey<uint8_t>)(pixels, png.transparency, arena);
+  }
+  return {pixels, palette, 0, part.x0, part.y0};
 }
 
 }  // namespace tfpicpac

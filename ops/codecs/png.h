@@ -17,7 +17,8 @@ struct Png {
   bool indexed = false;
   Bytes palette, transparency, exif;
 
-  size_t row_size() const { return (static_cast<size_t>(width) * samples * bits + 7) / 8; }
+  size_t BytesOf(int pixels) const { return (static_cast<size_t>(pixels) * samples * bits + 7) / 8; }
+  size_t row_size() const { return BytesOf(width); }
 };
 
 Png ParsePng(Bytes file);
@@ -33,8 +34,9 @@ inline bool IsCrcIgnored(Bytes type) {
 // Reads any PNG, and says what is wrong with a damaged one.
 Pixels ReadRowsWithLibpng(const Png& png, Arena& arena);
 
-// Several times as fast. Gives nothing if the file is interlaced, damaged or at all odd.
-std::optional<Pixels> ReadRowsWithLibdeflate(const Png& png, Arena& arena);
+// Several times as fast. Gives at least the first `height` rows and `width` columns, or nothing if the file
+// is interlaced, damaged or at all odd.
+std::optional<Pixels> ReadRowsWithLibdeflate(const Png& png, int width, int height, Arena& arena);
 
 // `rows` has no gaps, and starts with the filtered data: for each row, a filter's number and `rows.stride`
 // bytes. Replaces that with the rows themselves, or gives false if a filter is unknown. `pixel_size` is the

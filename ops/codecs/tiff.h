@@ -1,6 +1,7 @@
 // What the files of the TIFF codec share.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -16,8 +17,13 @@ struct TiffPages {
   bool are_rows = false;  // of an array whose bands run across each page; otherwise each page is a band
 };
 
-// Passes over previews, the coarser levels of a pyramid, and transparency masks.
-TiffPages FindTiffPages(Bytes bytes);
+// Whether it is neither a preview, a coarser level of a pyramid, nor a transparency mask.
+bool IsFullImage(const TiffDirectory& directory);
+
+TiffPages FindTiffPages(TiffBytes bytes);
+
+// Returns the levels of the image's pyramid, each under the power of two by which it is smaller.
+std::map<int, TiffPages> FindTiffLevels(const TiffPages& pages);
 
 // How the samples of a pixel give its colour.
 enum class TiffColours {
@@ -42,6 +48,37 @@ struct TiffPage {
 
 // Moves the file to one of its pages, and refuses a page that cannot be read.
 TiffPage OpenTiffPage(const TiffFile& file, const TiffPages& pages, size_t index);
+
+// The strips or tiles of the page that the file is at. It must not outlive either.
+class TiffBlocks {
+ public:
+  TiffBlocks(const TiffFile& file, const TiffPage& page, const TiffDirectory& directory);
+
+  // Refuses a region that would take work out of all proportion to the image or the file, or past the limit.
+  void Check(Rect region, size_t page_count, const ImageInfo& info) const;
+
+  // Whether the last block reaches past the end of the file.
+  bool LooksCut() const;
+
+  // Writes a checked region in rows without gaps, whose pixels are `step` bytes apart.
+  void Read(Rect region, uint8_t* to, size_t step, Arena& arena) const;
+
+ private:
+  uint64_t count() const;
+  // Whether a sparse file leaves this block out, as GDAL and tifffile do, or any.
+  bool IsGap(uint64_t index) const;
+  bool IsSparse() const;
+  size_t RowsToDecode(size_t needed, size_t present) const;
+
+  const TiffFile& file_;
+  const TiffPage& page_;
+  const bool tiled_;
+  const int compression_;
+  const TiffTag offsets_, sizes_;
+  const uint64_t width_, height_;  // of a block
+  const size_t samples_, stride_;  // in a block's pixel; the bytes of its row
+  const bool is_plain_;            // whether any sample can be read from the file by itself
+};
 
 // Returns 8-bit RGB from 8 or 16 bits of CMYK or Lab, followed by the opacity if the page has it.
 Pixels TiffColoursToRgb(const Pixels& samples, const TiffPage& page, Arena& arena);

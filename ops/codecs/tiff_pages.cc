@@ -12,10 +12,6 @@ constexpr int kGdalNoDataTag = 42113, kLinearRaw = 34892;
 constexpr size_t kMostSubdirectories = 16;
 constexpr uint64_t kMostBandsAcross = 16;
 
-bool IsFullImage(const TiffDirectory& directory) {
-  return !(directory[TIFFTAG_SUBFILETYPE].Number() & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
-}
-
 bool MayBeBand(const TiffDirectory& page) {
   return page[TIFFTAG_SAMPLESPERPIXEL].Number(0, 1) == 1 && page[TIFFTAG_BITSPERSAMPLE].Number() >= 8 &&
          page[TIFFTAG_PHOTOMETRIC].Number() <= PHOTOMETRIC_MINISBLACK;
@@ -32,7 +28,7 @@ bool HaveOneSizeAndType(const TiffDirectory& a, const TiffDirectory& b) {
 bool PagesAreRows(const std::vector<TiffDirectory>& pages) {
   const TiffDirectory& first = pages[0];
   const uint64_t across = first[TIFFTAG_IMAGEWIDTH].Number();
-  return StartsWith(first[TIFFTAG_IMAGEDESCRIPTION].data, "{\"shape\":") && across <= kMostBandsAcross &&
+  return StartsWith(first[TIFFTAG_IMAGEDESCRIPTION].Text(), "{\"shape\":") && across <= kMostBandsAcross &&
          across < pages.size() && across < first[TIFFTAG_IMAGELENGTH].Number();
 }
 
@@ -47,7 +43,8 @@ int StatedWhite(const TiffDirectory& directory, int bits) {
 }
 
 std::optional<double> StatedNoData(const TiffDirectory& directory) {
-  Bytes text = directory[kGdalNoDataTag].data;
+  const std::string stated = directory[kGdalNoDataTag].Text();
+  Bytes text = stated;
   while (StartsWith(text, " ")) text.remove_prefix(1);
   double value = 0;
   if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) return std::nullopt;
@@ -86,22 +83,29 @@ TiffColours ColoursOf(const TiffFile& file, const TiffPage& page, int colours) {
 
 }  // namespace
 
-TiffPages FindTiffPages(Bytes bytes) {
+bool IsFullImage(const TiffDirectory& directory) {
+  return !(directory[TIFFTAG_SUBFILETYPE].Number() & (FILETYPE_REDUCEDIMAGE | FILETYPE_MASK));
+}
+
+TiffPages FindTiffPages(TiffBytes bytes) {
   const std::optional<TiffDirectory> first = TiffDirectory::First(bytes);
   if (!first) FailDamaged("TIFF data ends or is corrupt in the header");
-  if ((*first)[TIFFTAG_DNGVERSION].count() || bytes.substr(8, 3) == "CR\x02") {
+  if ((*first)[TIFFTAG_DNGVERSION].count || bytes.Read(8, 3) == "CR\x02") {
     FailUnsupported("a camera's raw file");
   }
   const TiffTag children = (*first)[TIFFTAG_SUBIFD];
-  for (size_t k = 0; k < std::min(children.count(), kMostSubdirectories) && !IsFullImage(*first); ++k) {
+  for (size_t k = 0; k < std::min<uint64_t>(children.count, kMostSubdirectories) && !IsFullImage(*first);
+       ++k) {
     const std::optional<TiffDirectory> child = first->At(children.Number(k));
     if (child && IsFullImage(*child)) return {{*child}};
   }
   std::vector<TiffDirectory> pages;
   std::set<uint64_t> seen;
-  size_t walked = 0;  // a bound on the work, which only directories that overlap can reach
+  // A bound on the work and the memory. Only directories that overlap can reach the file's size.
+  const uint64_t most = std::min<uint64_t>(bytes.size(), bytes.parts ? bytes.parts->max_bytes() : INT64_MAX);
+  uint64_t walked = 0;
   for (auto page = first; page && seen.insert(page->offset()).second; page = page->Next()) {
-    if ((walked += page->size()) > bytes.size()) break;
+    if ((walked += page->size()) > most) break;
     if (!IsFullImage(*page)) continue;
     if (pages.empty() && !MayBeBand(*page)) return {{*page}};
     if (!pages.empty() && !(MayBeBand(*page) && HaveOneSizeAndType(*page, pages.back()))) break;

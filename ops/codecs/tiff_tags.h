@@ -4,27 +4,42 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "ops/common/bytes.h"
+#include "ops/common/file_parts.h"
 
 namespace tfpicpac {
 
-// One tag's values. A tag that is absent, or that lies outside the file, has none.
+// A view of a TIFF's bytes: in `parts` if that is set, and otherwise in memory.
+struct TiffBytes {
+  Bytes memory;
+  const FileParts* parts = nullptr;
+
+  uint64_t size() const { return parts ? parts->size() : memory.size(); }
+  // Both stop at the end of the file. The first returns how many bytes it read.
+  size_t Read(uint64_t offset, size_t count, void* to) const;
+  std::string Read(uint64_t offset, size_t count) const;
+};
+
+// One tag's values, which are read when asked for. A tag that is absent, or lies outside the file, has none.
 struct TiffTag {
-  Bytes data;
+  TiffBytes file;
+  uint64_t offset = 0, count = 0;
   int value_size = 1;
   bool is_unsigned = false, big_endian = false;
 
-  size_t count() const { return data.size() / value_size; }
   // An unsigned integer, or `absent`.
-  uint64_t Number(size_t index = 0, uint64_t absent = 0) const;
+  uint64_t Number(uint64_t index = 0, uint64_t absent = 0) const;
+  // The first 256 bytes, at most.
+  std::string Text() const;
 };
 
-// A view of the file's bytes. A directory that is cut off has the tags before the cut.
+// A directory that is cut off has the tags before the cut. It must not outlive the file's bytes.
 class TiffDirectory {
  public:
   // These give nothing for an offset of 0, or one outside the file.
-  static std::optional<TiffDirectory> First(Bytes file);
+  static std::optional<TiffDirectory> First(TiffBytes file);
   std::optional<TiffDirectory> At(uint64_t offset) const;
   std::optional<TiffDirectory> Next() const;
 
@@ -37,9 +52,11 @@ class TiffDirectory {
  private:
   size_t count_size() const { return word_ == 8 ? 8 : 2; }
   size_t entry_size() const { return 4 + 2 * word_; }
-  uint64_t Read(Bytes from, uint64_t at, size_t size) const;
+  uint64_t NumberInFile(uint64_t offset, size_t size) const;
+  uint64_t NumberInEntries(size_t at, size_t size) const;
 
-  Bytes file_, entries_;
+  TiffBytes file_;
+  std::string entries_;
   uint64_t offset_ = 0;
   size_t word_ = 4;  // the size of an offset: 8 in BigTIFF
   bool big_endian_ = false;

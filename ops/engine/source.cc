@@ -11,6 +11,7 @@
 #include "ops/engine/lent_tables.h"
 #include "ops/engine/read_file.h"
 #include "ops/records/fork_safe_mutex.h"
+#include "ops/records/large_image.h"
 
 namespace tfpicpac {
 namespace {
@@ -65,7 +66,9 @@ class Databases : public Source {
     const RecordFile& file = *storage_.parts[part].file;
     Sample sample;
     sample.position = storage_.starts[part] + record;
-    sample.record = file.ReadOnTrust(record, storage_.max_record_bytes, arena);
+    OpenRecord open = ReadAroundLargeImage(file, record, storage_.max_record_bytes, arena);
+    sample.record = open.record;
+    sample.parts = std::move(open.image);
     if (for_one_batch_) {
       unchecked_.insert(part);
     } else {
@@ -94,8 +97,7 @@ class Files : public Source {
   Sample Read(int64_t position, Arena& arena) const override {
     const InStage stage(Stage::kRead);
     const std::string path = PathAt(position);
-    const FileContents file = ReadFile(path, storage_.max_record_bytes, arena);
-    Sample sample = WithImage(position, {file.bytes, std::nullopt, file.stamp});
+    Sample sample = WithImage(position, ReadFile(path, storage_.max_record_bytes, arena));
     sample.record.id = position;
     if (const Bytes rest = paths_.at(position).substr(path.size()); rest.size() > sizeof(float)) {
       sample.record.label = Load<float>(rest.data() + 1);

@@ -3,6 +3,7 @@
 
 #include "ops/codecs/codec.h"
 #include "ops/common/error.h"
+#include "ops/engine/read_file.h"
 #include "ops/python/bindings.h"
 
 namespace tfpicpac {
@@ -61,12 +62,12 @@ py::tuple DecodeLayers(const py::buffer& data, std::array<int, 4> region, int sh
                        const py::bytes& seek_index, int64_t max_pixels) {
   const auto [x0, y0, x1, y1] = region;
   const DecodeRequest request{{x0, y0, x1, y1}, shrink, exact, grey, seek_index};
-  if (shrink != 1 && (exact || (shrink != 2 && shrink != 4 && shrink != 8))) {
-    Fail(ErrorKind::kBadArgument, "shrink is ", shrink, "; it must be 1, or 2, 4 or 8 with exact=False");
+  if (shrink != 1 && (exact || shrink < 1 || shrink & (shrink - 1))) {
+    Fail(ErrorKind::kBadArgument, "shrink is ", shrink, "; it must be 1, or a power of two with exact=False");
   }
   Arena arena;
   const Decoded decoded = WithBytes(data, [&](Bytes bytes) {
-    const ImageInfo info = Probe(bytes, max_pixels);
+    const ImageInfo info = ProbeForRegions(bytes, nullptr, max_pixels);
     const Rect& wanted = request.region;
     if (wanted.empty() || wanted.x0 < 0 || wanted.y0 < 0 || wanted.x1 > info.width ||
         wanted.y1 > info.height) {
@@ -112,6 +113,22 @@ void BindCodecs(py::module_& module) {
         return WithBytes(data, [&](Bytes bytes) { return Probe(bytes, max_pixels); });
       },
       "data"_a, "max_pixels"_a = kDefaultMaxPixels);
+  module.def(
+      "probe_for_regions",
+      [](const py::buffer& data, int64_t max_pixels) {
+        return WithBytes(data, [&](Bytes bytes) { return ProbeForRegions(bytes, nullptr, max_pixels); });
+      },
+      "As `probe`, but as a dataset does it: a TIFF may be past the limit.", "data"_a, "max_pixels"_a);
+  module.def(
+      "probe_file",
+      [](Bytes path, int64_t max_pixels, int64_t max_bytes) {
+        Arena arena;
+        const StoredImage image = ReadFile(std::string(path), max_bytes, arena);
+        ImageInfo info = ProbeForRegions(image.bytes, image.parts.get(), max_pixels);
+        info.parts = nullptr;
+        return info;
+      },
+      WithoutGil(), "`probe_for_regions` of a file.", "path"_a, "max_pixels"_a, "max_bytes"_a);
   module.def("decode", DecodeToArray<false>,
              "The image as [height, width, channels], in RGB order. With `visible`, it is laid on white, and "
              "missing "

@@ -9,6 +9,7 @@
 #include "ops/labels/image_sizes.h"
 #include "ops/python/bindings.h"
 #include "ops/records/image_key.h"
+#include "ops/records/large_image.h"
 #include "ops/records/links.h"
 #include "ops/records/record_file.h"
 #include "ops/records/record_parts.h"
@@ -39,7 +40,8 @@ py::dict ToDict(const InputFile& file, const Record& record, int column_count) {
   for (int k = 0; k < column_count; ++k) columns.append(py::bytes(record.Column(k)));
   py::dict extras;
   for (const auto& [tag, value] : record.AllExtras()) {
-    if (tag != Extra::kLinks) extras[py::int_(static_cast<int>(tag))] = py::bytes(value);
+    if (tag != Extra::kLinks && tag != Extra::kPartChecksums)
+      extras[py::int_(static_cast<int>(tag))] = py::bytes(value);
   }
   py::dict links;
   for (const Link& link : LinksOf(record))
@@ -53,6 +55,14 @@ template <typename From, typename Where>
 py::dict Read(const From& from, Where where, int column_count, int64_t max_bytes) {
   Arena arena;
   return ToDict(from.file(), Unlocked([&] { return from.Read(where, max_bytes, arena); }), column_count);
+}
+
+ImageInfo ProbeRecord(const File& file, int64_t position, int64_t max_pixels, int64_t max_bytes) {
+  Arena arena;
+  const auto [record, parts] = ReadAroundLargeImage(*file.index, position, max_bytes, arena);
+  ImageInfo info = ProbeForRegions(record.fields[0], parts.get(), max_pixels);
+  info.parts = nullptr;
+  return info;
 }
 
 void RequireRecords(const RecordFile& file, const std::vector<int64_t>& positions) {
@@ -184,6 +194,7 @@ void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, cons
   }
   if (!links.empty()) AppendExtra(Extra::kLinks, stored_links, stored_extras);
   record.extras = stored_extras;
+  if (links.count(0)) AddPartChecksums(fields[0], stored_extras, record);
   writer.Append(record, group);
 }
 
@@ -225,6 +236,7 @@ void BindRecords(py::module_& module) {
       .def("damage", [](const File& file) { return file.index->damage(); })
       .def("has_links", [](const File& file) { return file.index->has_links(); })
       .def("links", LinksAt)
+      .def("probe", ProbeRecord, WithoutGil())
       .def("prefetch", PrefetchRecords, WithoutGil())
       .def("file_size", [](const File& file) { return file.index->file().size(); })
       .def("growing", [](const File& file) { return file.index->growing(); })

@@ -76,8 +76,7 @@ class ColumnViews {
     return [cells = std::move(cells), limit = max_file_bytes_](int64_t row, Arena& arena) -> StoredImage {
       const Cell& cell = cells[row];
       if (cell.path.empty()) return cell.image;
-      const FileContents file = ReadFile(cell.path, limit, arena);
-      return {file.bytes, std::nullopt, file.stamp};
+      return ReadFile(cell.path, limit, arena);
     };
   }
 

@@ -75,8 +75,10 @@ std::string LinkedPath(const InputFile& database, const Link& link) {
   return Beside(database.real_path(), link.path);
 }
 
-void FollowLinks(const InputFile& database, int64_t max_bytes, Arena& arena, Record& record) {
+void FollowLinks(const InputFile& database, int64_t max_bytes, Arena& arena, Record& record,
+                 int first_field) {
   for (const Link& link : LinksOf(record)) {
+    if (link.field < first_field) continue;
     try {
       if (link.size > max_bytes) {
         Fail(ErrorKind::kBadData, link.size, " bytes are over the limit of ", max_bytes,

@@ -33,8 +33,10 @@ std::vector<Link> LinksOf(const Record& record);
 // Returns the path or URL of the file that the link points into.
 std::string LinkedPath(const InputFile& database, const Link& link);
 
-// Fills the record's linked fields with their bytes, which it verifies. Errors name the linked file.
-void FollowLinks(const InputFile& database, int64_t max_bytes, Arena& arena, Record& record);
+// Fills the record's linked fields with their bytes, which it verifies. Errors name the linked file. It
+// passes over the fields before `first_field`.
+void FollowLinks(const InputFile& database, int64_t max_bytes, Arena& arena, Record& record,
+                 int first_field = 0);
 
 // A hint that the record's linked bytes will be read soon.
 void PrefetchLinks(const InputFile& database, const Record& record);

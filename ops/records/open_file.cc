@@ -63,9 +63,10 @@ size_t ReadUpTo(int descriptor, uint64_t offset, size_t count, void* to) {
 void PrefetchRange(int descriptor, uint64_t offset, uint64_t count) {
   // Linux cuts each request down to the device's read-ahead size, which is at least this by default.
   constexpr uint64_t kPiece = 128 << 10;
-  // Of a larger record, the rest is read at the device's full speed anyway.
+  // A larger record is read at the device's full speed anyway or, if it is a TIFF, only in parts.
   constexpr uint64_t kMost = 16 << 20;
-  for (uint64_t done = 0; done < std::min(count, kMost); done += kPiece) {
+  if (count > kMost) count = kPiece;
+  for (uint64_t done = 0; done < count; done += kPiece) {
     posix_fadvise(descriptor, offset + done, std::min(kPiece, count - done), POSIX_FADV_WILLNEED);
   }
 }

@@ -13,6 +13,7 @@
 #include "ops/common/error.h"
 #include "ops/records/chain_index.h"
 #include "ops/records/input_file.h"
+#include "ops/records/large_image.h"
 #include "ops/records/open_file.h"
 
 namespace tfpicpac {
@@ -45,8 +46,11 @@ RecordWriter::~RecordWriter() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-void RecordWriter::Append(const Record& record, std::optional<float> group) {
+void RecordWriter::Append(const Record& given, std::optional<float> group) {
   RequireOpen();
+  Record record = given;
+  std::string extras;
+  if (options_.extensions) AddPartChecksums(record.fields[0], extras, record);
   if (!options_.extensions && !record.extras.empty()) {
     Fail(ErrorKind::kBadArgument, "a file without extensions cannot hold extras");
   }

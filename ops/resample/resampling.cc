@@ -13,9 +13,10 @@ namespace {
 // Bilinear sampling alone covers pixels up to this large; a filter before it would blur more than it helps.
 constexpr double kUnfilteredFootprint = 1.15;
 
-// A JPEG is decoded smaller only while this much shrinking is left for our filter, which keeps the result
-// close to filtering the full image.
+// A JPEG, or a TIFF with a pyramid, is decoded smaller only while this much shrinking is left for our filter,
+// which keeps the result close to filtering the full image.
 constexpr double kFootprintAfterShrink = 2;
+constexpr int kMostShrink = 1 << 20;
 
 // The samples that an axis's filters reach.
 std::pair<double, double> Reach(const Axis& axis, Interpolation interpolation) {
@@ -89,7 +90,8 @@ DecodeRequest Resampling::Request() const {
   DecodeRequest request;
   request.exact = copies_;
   const double finest = std::min(x_.footprint, y_.footprint);
-  while (request.shrink < 8 && finest >= 2 * request.shrink * kFootprintAfterShrink) request.shrink *= 2;
+  while (request.shrink < kMostShrink && finest >= 2 * request.shrink * kFootprintAfterShrink)
+    request.shrink *= 2;
   // On a subsampled plane the wider filters reach further than the one spare sample that a layer comes with.
   const double margin = overshoots() ? 12 : 0;
   request.region =

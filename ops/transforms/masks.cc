@@ -143,6 +143,9 @@ void Paint(const Margin& margin, const Pixels& mask, Painting& painting) {
   Pixels& input = painting.inputs[{margin.plan, margin.action}];
   if (!input.data) {
     const Layout before = Trace(*margin.plan, margin.action);
+    const ImageInfo& info = margin.plan->sample().info;
+    const auto [width, height] = before.size;
+    if (int64_t{width} * height > info.max_pixels) CheckRegionSize(info, width, height);
     input = Pixels::Allocate(painting.arena, before.size.width, before.size.height, 1, mask.depth);
     PaintAll<T>(before, nullptr, input, painting);
   }

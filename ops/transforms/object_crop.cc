@@ -34,6 +34,8 @@ std::optional<Box> DrawMissedPixel(const PlacedObject& object, Size image, const
 // The bounds of the stored mask's foreground or, with `random`, one pixel of it.
 std::optional<Box> Foreground(const Layout& layout, RandomGenerator* random, Arena& arena) {
   const auto [width, height] = layout.size;
+  const ImageInfo& info = layout.placements[0].sample->info;
+  if (int64_t{width} * height > info.max_pixels) CheckRegionSize(info, width, height);
   const Pixels mask = Pixels::Allocate(arena, width, height, 1, Depth::kI32);
   PaintMask(layout, {}, mask, arena);
   const int32_t* values = mask.Row<int32_t>(0);

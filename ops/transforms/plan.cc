@@ -17,7 +17,9 @@ Plan Cutout::Cropped() const {
 
 void Plan::Move(const Matrix& matrix, Size size, const Sampling& sampling) {
   if (size.width < 1 || size.height < 1) Fail(ErrorKind::kBadArgument, "a transform lacks its size");
-  if (int64_t{size.width} * size.height > max_pixels_ || size.width >= kMaxSide || size.height >= kMaxSide) {
+  // A TIFF may start past the limit, and be flipped or turned before it is cropped.
+  const int64_t most = std::max(max_pixels_, int64_t{size_.width} * size_.height);
+  if (int64_t{size.width} * size.height > most || size.width >= kMaxSide || size.height >= kMaxSide) {
     Fail(ErrorKind::kBadData, "a transform would make this ", size_.width, "x", size_.height, " image ",
          size.width, "x", size.height, ", past the limit of ", max_pixels_,
          " pixels; bound its size, or raise max_pixels");

@@ -40,7 +40,7 @@ void Decodes(Bytes file) {
   TurnUpright(image, info.orientation, arena);
 
   DecodeRequest request;
-  request.region = {info.width / 3, info.height / 2, info.width - info.width / 4, info.height};
+  request.region = {info.width / 3, info.height / 4, info.width - info.width / 4, info.height / 2 + 1};
   const Layer layer = DecodeRegion(file, info, request, arena).layers[0];
   // libjpeg and libtiff's codecs promise nothing about the values that damaged data gives.
   const bool defined = info.format != Format::kJpeg && info.format != Format::kTiff;
@@ -56,7 +56,7 @@ void ReadersAgree(Bytes file) {
   Arena arena;
   Probe(file, kMaxPixels);
   const Png png = ParsePng(file);
-  const std::optional<Pixels> fast = ReadRowsWithLibdeflate(png, arena);
+  const std::optional<Pixels> fast = ReadRowsWithLibdeflate(png, png.width, png.height, arena);
   if (!fast) return;
   const Pixels slow = ReadRowsWithLibpng(png, arena);
   const int padding =

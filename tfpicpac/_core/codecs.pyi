@@ -3,7 +3,7 @@ import collections.abc
 import numpy
 import typing
 import typing_extensions
-__all__: list[str] = ['DEFAULT_MAX_PIXELS', 'ImageInfo', 'decode', 'decode_mask', 'decode_region', 'has_signature', 'probe']
+__all__: list[str] = ['DEFAULT_MAX_PIXELS', 'ImageInfo', 'decode', 'decode_mask', 'decode_region', 'has_signature', 'probe', 'probe_file', 'probe_for_regions']
 class ImageInfo:
     """
     What an image's header says. The size is as stored, before any turn.
@@ -63,4 +63,12 @@ def has_signature(start: bytes) -> bool:
     """
 def probe(data: typing_extensions.Buffer, max_pixels: typing.SupportsInt | typing.SupportsIndex = 536870912) -> ImageInfo:
     ...
+def probe_file(path: bytes, max_pixels: typing.SupportsInt | typing.SupportsIndex, max_bytes: typing.SupportsInt | typing.SupportsIndex) -> ImageInfo:
+    """
+    `probe_for_regions` of a file.
+    """
+def probe_for_regions(data: typing_extensions.Buffer, max_pixels: typing.SupportsInt | typing.SupportsIndex) -> ImageInfo:
+    """
+    As `probe`, but as a dataset does it: a TIFF may be past the limit.
+    """
 DEFAULT_MAX_PIXELS: int = 536870912

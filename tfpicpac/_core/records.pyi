@@ -2,6 +2,7 @@ from __future__ import annotations
 import collections.abc
 import numpy
 import numpy.typing
+import tfpicpac._core.codecs
 import typing
 __all__: list[str] = ['Block', 'COLUMNS', 'FILENAME', 'File', 'Finding', 'IMAGE_KEY', 'MAGIC', 'MAX_RECORD_BYTES', 'ORIGINAL_SIZE', 'SEEK_INDEX', 'SEGMENT_BYTES', 'SEGMENT_RECORDS', 'Survey', 'Writer', 'crc32c', 'has_writer', 'image_key', 'image_keys_of_files', 'size_of_image', 'sizes_of_files', 'unfinished_bytes']
 class Block:
@@ -53,6 +54,8 @@ class File:
     def peek_values(self, positions: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], column: typing.SupportsInt | typing.SupportsIndex | None) -> list[bytes]:
         ...
     def prefetch(self, arg0: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex]) -> None:
+        ...
+    def probe(self, arg0: typing.SupportsInt | typing.SupportsIndex, arg1: typing.SupportsInt | typing.SupportsIndex, arg2: typing.SupportsInt | typing.SupportsIndex) -> tfpicpac._core.codecs.ImageInfo:
         ...
     def read(self, position: typing.SupportsInt | typing.SupportsIndex, column_count: typing.SupportsInt | typing.SupportsIndex = 0, max_bytes: typing.SupportsInt | typing.SupportsIndex = 536870912) -> dict:
         ...

@@ -105,6 +105,10 @@ class Catalog(ABC):
     def image(self, position: int) -> bytes: ...
 
     @abstractmethod
+    def header(self, position: int, max_pixels: int) -> _core.codecs.ImageInfo:
+        """What the image's header says. A large TIFF is not read whole for it."""
+
+    @abstractmethod
     def place(self, position: int) -> str: ...
 
     @abstractmethod
@@ -192,6 +196,9 @@ class FileCatalog(Catalog):
     def image(self, position: int) -> bytes:
         with open(self.paths[position], "rb") as file:
             return file.read(min(os.fstat(file.fileno()).st_size, self._max_bytes))
+
+    def header(self, position: int, max_pixels: int) -> _core.codecs.ImageInfo:
+        return _core.codecs.probe_file(self.paths[position], max_pixels, self._max_bytes)
 
     def place(self, position: int) -> str:
         return self.listing.paths[position]
@@ -323,6 +330,10 @@ class DatabaseCatalog(Catalog):
     def image(self, position: int) -> bytes:
         database, record = self._locate(position)
         return next(iter(database[record].fields), b"")
+
+    def header(self, position: int, max_pixels: int) -> _core.codecs.ImageInfo:
+        database, record = self._locate(position)
+        return database.header(record, max_pixels)
 
     def place(self, position: int) -> str:
         database, record = self._locate(position)

@@ -72,7 +72,7 @@ def _target_headers(pipeline: Pipeline, catalog: Catalog) -> Iterator[Any]:
         for position in spread(len(database)):
             try:
                 _, _, target = database[position]._label_fields()
-                yield _core.codecs.probe(target or b"", max_pixels=pipeline.max_pixels)
+                yield _core.codecs.probe_for_regions(target or b"", pipeline.max_pixels)
             except DataError:
                 continue
 
@@ -84,6 +84,8 @@ def _check_values(pipeline: Pipeline, catalog: Catalog, deep: Sequence[Looked]) 
         return
     decoded = []
     for image in deep[:: len(deep) // _MOST_DECODED + 1]:
+        if image.header.width * image.header.height > pipeline.max_pixels:
+            continue
         try:
             pixels = _core.codecs.decode(catalog.image(image.position), max_pixels=pipeline.max_pixels)
         except DataError:

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._dataset.catalog import Catalog, spread
 from tfpicpac._dataset.pipeline import Pipeline, Size
@@ -66,7 +65,7 @@ def _look(pipeline: Pipeline, catalog: Catalog, pool: np.ndarray | None) -> Iter
     catalog.prefetch(positions)
     for position in positions:
         try:
-            header = _core.codecs.probe(catalog.image(position), max_pixels=pipeline.max_pixels)
+            header = catalog.header(position, pipeline.max_pixels)
         except DataError:
             continue
         except OSError:

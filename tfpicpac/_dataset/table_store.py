@@ -76,6 +76,12 @@ class TableStore(RecordStore):
             _max_pixels=self.max_pixels,
         )
 
+    def header(self, position: int, max_pixels: int) -> _core.codecs.ImageInfo:
+        image = self._listing.images[position]
+        if isinstance(image, str):
+            return _core.codecs.probe_file(encode_text(image), max_pixels, self.max_record_bytes)
+        return _core.codecs.probe_for_regions(stored_bytes(image), max_pixels)
+
     def prefetch(self, positions: Iterable[int]) -> None:
         """Nothing is far away."""
 

@@ -81,6 +81,11 @@ class RecordStore:
                 raise MissingLinkError(error) from None
             return Record._from_stored(stored, columns, place, self.max_pixels)
 
+    def header(self, position: int, max_pixels: int) -> _core.codecs.ImageInfo:
+        """What the header of a record's image says. A large TIFF is not read whole for it."""
+        with located(self.place(position)):
+            return self.file.probe(position, max_pixels, self.max_record_bytes)
+
     def __iter__(self) -> Iterator[Record]:
         return map(self.__getitem__, self.prefetching(range(len(self))))
 
