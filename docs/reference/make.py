@@ -6,15 +6,18 @@ import inspect
 import re
 import sys
 import textwrap
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import tfpicpac
+from tfpicpac.transforms._base import _TYPES, Transform
 
 HERE = Path(__file__).resolve().parent
 WIDTH = 120
+LABEL_KINDS = ("Boxes, instance masks", "Keypoints", "Segmentation masks", "Targets", "`labels`", "`matrices`")
 PROPERTIES = (property, functools.cached_property)
 
 
@@ -118,6 +121,32 @@ def entries(module: ModuleType) -> Iterator[tuple[str, str, str]]:
             yield f"### {name}.{key}", call, docstring(member) if first == name else f"As in `{first}`."
 
 
+def label_effects(step: type[Transform]) -> tuple[str, ...]:
+    """What a step does to each kind of label in LABEL_KINDS, by its traits."""
+    if step._branches is not Transform._branches:
+        return ("As its steps do",) * len(LABEL_KINDS)
+    if step._blends:
+        return "Of both", "Of both", "Blended if one-hot", "Blended", "Weighted by share", "The first image's"
+    if step._mixes > 1:
+        in_view = "Those in view; needs outlines" if step._needs_outlines else "Those in view"
+        return in_view, "Those in view", "Mixed", "Mixed", "Weighted by area", "The first image's"
+    if not step._moves:
+        return ("Kept",) * len(LABEL_KINDS)
+    objects = "Moved; needs these or masks" if step._needs_objects else "Moved"
+    keypoints = "Moved; left and right swap" if step._mirrors else "Moved"
+    return objects, keypoints, "Moved", "Moved", "Kept", "Refused" if step._bends else "Moved"
+
+
+def steps_against_labels() -> str:
+    """A table with a row for all the steps that treat labels alike."""
+    steps = defaultdict(list)
+    for name, step in sorted(_TYPES.items()):
+        steps[label_effects(step)].append(f"[{name}](#{name.lower()})")
+    rows = [("Steps", *LABEL_KINDS), ("---",) * (1 + len(LABEL_KINDS))]
+    rows += [(", ".join(names), *effects) for effects, names in sorted(steps.items())]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
 def pages() -> dict[str, str]:
     """The text of each file."""
     found = {}
@@ -130,6 +159,8 @@ def pages() -> dict[str, str]:
         if module is tfpicpac:
             links = ", ".join(f"[{name}]({name}.md)" for name in modules() if name != page)
             parts.append(f"The other modules are {links}.")
+        if module is tfpicpac.transforms:
+            parts += ["## Steps and labels", steps_against_labels()]
         for heading, call, text in entries(module):
             parts += [heading.replace("__", r"\_\_"), call and f"```text\n{call}\n```", markdown(text)]
         found[f"{page}.md"] = "\n\n".join(filter(None, parts)) + "\n"

@@ -47,7 +47,7 @@ def test_commands_parse():
 
 def test_the_gallery_has_every_transform():
     pictured = (ROOT / "docs/pictures/make.py").read_text()
-    unseen = {name for name in transforms.__all__ if f"{name}(" not in pictured}
+    unseen = {name for name in transforms.__all__ if not re.search(rf"\b{name}\(", pictured)}
     assert unseen == {"Transform", "WhiteLevel"}  # which changes no 8-bit image
 
 
