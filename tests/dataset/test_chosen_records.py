@@ -75,10 +75,10 @@ def test_no_choice_of_records_moves_one_to_the_other_side_of_a_split(database, s
     + [{"sampler": sampler} for sampler in (tp.samplers.AspectBuckets(), tp.samplers.RepeatedAugmentation())],
 )
 def test_partners_are_chosen_records_of_the_same_side(database, order):
-    options = {"records": range(1, 30), "validation_split": 0.3, "subset": "training"}
+    split = {"validation_split": 0.3, "subset": "training"}
     mixed = {"outputs": "labels", "label_mode": "categorical", "repeat": True, "seed": 0, "batch_size": 8}
-    labels = taken(database, 100, T.MixUp(50), **options, **mixed, **order)
-    assert np.flatnonzero(labels.any(0)).tolist() == taken(database, **options).tolist()
+    labels = taken(database, 100, T.MixUp(50), records=range(1, 30), **split, **mixed, **order)
+    assert np.flatnonzero(labels.any(0)).tolist() == [at for at in taken(database, **split) if 1 <= at < 30]
 
 
 def test_stand_ins_are_chosen_records(tmp_path):
