@@ -84,7 +84,7 @@ def gallery(database: tp.Database) -> Image.Image:
     for text in ["", *GALLERY.strip().splitlines()]:
         steps = parse_transforms(text)
         name, bracket, arguments = text.strip().partition("(")
-        for scene in Viewer(database, steps, layout.size).scenes(RECORD, key=3):
+        for scene in Viewer(database._store, steps, layout.size).scenes(RECORD, key=3):
             scene.captions = [name or "as stored", *textwrap.wrap(bracket + arguments, 24)]
             if name == "Normalize":  # the viewer undoes it
                 small = [*steps, T.Resize(long_side=layout.size)]
