@@ -23,7 +23,7 @@ SIZINGS = {
     "RandomResizedCrop, lanczos3": T.RandomResizedCrop(SIDE, interpolation="lanczos3"),
     "Resize": T.Resize(SIDE),
     "Resize, letterbox": T.Resize(SIDE, letterbox=True),
-    "RandomCrop, CenterCrop": T.RandomCrop(SIDE),
+    "RandomCrop, CenterCrop, Crop": T.RandomCrop(SIDE),
     "LargeScaleJitter": T.LargeScaleJitter(SIDE),
 }
 # After CROP, on every image.
@@ -32,6 +32,8 @@ ADDITIONS = {
     "RandomRotate90": T.RandomRotate90((1,)),
     "Pad, PadToMultiple": T.Pad(4),
     "Pad, reflected": T.Pad(4, border="reflect"),
+    "PadToBatch": T.PadToBatch(64),
+    "RandomZoomOut, to twice the sides": T.RandomZoomOut(2, p=1),
     "RandomAffine": T.RandomAffine(rotation=15, scale=(0.8, 1.2)),
     "RandomPerspective": T.RandomPerspective(),
     "ElasticTransform": T.ElasticTransform(),

@@ -38,6 +38,7 @@ class Spec {
 
   bool null() const { return kind_ == Kind::kNull; }
   bool is_string() const { return kind_ == Kind::kString; }
+  bool is_list() const { return kind_ == Kind::kArray; }
   // False if null.
   bool Flag() const;
   double Number() const;

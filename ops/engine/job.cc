@@ -75,6 +75,7 @@ Job::Job(const Job& paired, Sample target)
       source_(paired.source_),
       candidates_(nullptr),
       arena_(paired.arena_),
+      batch_(paired.batch_),
       key_(paired.key_),
       stand_in_(paired.stand_in_),
       sample_(std::move(target)) {}

@@ -14,11 +14,12 @@ class Job final : private Partners {
  public:
   // Without `candidates`, which must outlive the job, a step that mixes throws.
   Job(const Pipeline& pipeline, const Source& source, int64_t position, uint64_t key, bool stand_in,
-      Arena& arena, const Candidates* candidates = nullptr)
+      Arena& arena, BatchState& batch, const Candidates* candidates = nullptr)
       : pipeline_(pipeline),
         source_(source),
         candidates_(candidates),
         arena_(arena),
+        batch_(batch),
         key_(key),
         stand_in_(stand_in),
         sample_(source.Read(position, arena)) {
@@ -59,6 +60,7 @@ class Job final : private Partners {
   Job(const Job& paired, Sample target);
 
   Plan DrawPartner(const std::vector<const Step*>& steps, uint64_t key) override;
+  BatchState& batch() override { return batch_; }
   int64_t NextPartner();
   Sample TargetOf(const Sample& sample) const;
   Plan Replay(const Plan& plan, const Sample& target);
@@ -67,6 +69,7 @@ class Job final : private Partners {
   const Source& source_;
   const Candidates* candidates_;
   Arena& arena_;
+  BatchState& batch_;
   uint64_t key_;
   bool stand_in_;
   Sample sample_;

@@ -7,11 +7,13 @@
 
 #include "ops/common/error.h"
 #include "ops/common/stage_clock.h"
+#include "ops/transforms/batch_state.h"
 
 namespace tfpicpac {
 namespace {
 
 constexpr uint64_t kStandInOrder = ~uint64_t{0};  // apart from the counters that a sample's draws use
+constexpr uint64_t kBatchDraws = ~uint64_t{31};
 
 // Asks storage for a whole batch's records at once, so that they arrive while the first are being decoded.
 // Asking costs a system call for each record, which is wasted on those in the page cache. So it is done only
@@ -53,7 +55,8 @@ class ReadAhead {
 Loader::Loader(const Spec& spec)
     : pipeline_(spec),
       on_error_(spec["on_error"].null() ? OnError::kRaisePlainly
-                                        : spec["on_error"].Choice<OnError>({"raise", "skip"})) {
+                                        : spec["on_error"].Choice<OnError>({"raise", "skip"})),
+      pads_to_batch_(spec["pads_to_batch"].Flag()) {
   spec.Ignore(
       {"class_tables", "class_table_of_file", "depths", "target_depths"});  // only some outputs read these
   for (const Spec& output : spec["outputs"].Items()) {
@@ -63,25 +66,34 @@ Loader::Loader(const Spec& spec)
 }
 
 void Loader::LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key,
-                        std::vector<Stack>& stacks, int64_t index) const {
+                        BatchState& batch, std::vector<Stack>& stacks, int64_t index) const {
   thread_local Arena arena;
   const InStage stage(Stage::kSample);
   Candidates partners{pool, {}};
   LoadOrReplace(source, position, on_error_, partners, Derive(key, kStandInOrder),
                 [&](int64_t chosen, bool stand_in) {
                   arena.Reset();
-                  Job job(pipeline_, source, chosen, key, stand_in, arena, &partners);
+                  Job job(pipeline_, source, chosen, key, stand_in, arena, batch, &partners);
+                  if (pads_to_batch_) job.plan(0);
+                  if (batch.outgrown()) return;
                   for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i](job, stacks[i], index);
                 });
 }
 
 std::vector<Array> Loader::Load(const Source& source, const Pool& pool, const int64_t* positions,
-                                const uint64_t* keys, int64_t count) const {
+                                const uint64_t* keys, int64_t count, int64_t step) const {
   if (count == 0) Fail(ErrorKind::kBadArgument, "the batch is empty; pass at least one image");
   const ReadAhead ahead(source, positions, count, cold_);
+  BatchState batch(Derive(keys[0], kBatchDraws), step);
   std::vector<Stack> stacks;
-  for (const DType type : types_) stacks.emplace_back(type, count, *buffers_);
-  for (int64_t i = 0; i < count; ++i) LoadSample(source, pool, positions[i], keys[i], stacks, i);
+  // With PadToBatch, the first round only draws plans, and so finds the size. The second is the last, unless
+  // a record fails to decode and its stand-in is larger still.
+  do {
+    batch.BeginRound();
+    stacks.clear();
+    for (const DType type : types_) stacks.emplace_back(type, count, *buffers_);
+    for (int64_t i = 0; i < count; ++i) LoadSample(source, pool, positions[i], keys[i], batch, stacks, i);
+  } while (batch.outgrown());
   source.Finish();
   std::vector<Array> arrays;
   for (Stack& stack : stacks) arrays.push_back(std::move(stack).Finish());

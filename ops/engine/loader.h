@@ -1,5 +1,5 @@
-// Makes a batch from positions and keys. The result depends on nothing else, so any thread may make any
-// batch.
+// Makes a batch from positions, keys and its step. The result depends on nothing else, so any thread may make
+// any batch.
 #pragma once
 
 #include <atomic>
@@ -17,14 +17,15 @@ class Loader {
   // An array for each of the spec's outputs. Partners and stand-ins come from `pool`. Errors
   // name the sample's origin.
   std::vector<Array> Load(const Source& source, const Pool& pool, const int64_t* positions,
-                          const uint64_t* keys, int64_t count) const;
+                          const uint64_t* keys, int64_t count, int64_t step = 0) const;
 
  private:
-  void LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key,
+  void LoadSample(const Source& source, const Pool& pool, int64_t position, uint64_t key, BatchState& batch,
                   std::vector<Stack>& stacks, int64_t index) const;
 
   Pipeline pipeline_;
   OnError on_error_;
+  bool pads_to_batch_;
   std::vector<Output> outputs_;
   std::vector<DType> types_;
   std::shared_ptr<BufferPool> buffers_ = std::make_shared<BufferPool>();

@@ -18,9 +18,6 @@ class Pipeline {
 
   int views() const { return static_cast<int>(views_.size()); }
 
-  // A view's size for every upright input of this size; see Step::FixedSize.
-  Size FixedSize(int view, Size input) const { return views_.at(view).FixedSize(shared_.FixedSize(input)); }
-
   // Reads the image's header into the sample.
   void Inspect(Sample& sample) const;
 

@@ -70,8 +70,9 @@ class BatchKernel : public Kernel {
            " keys");
     }
     const auto source = storage_->MakeSource(call.input(3).strings(), /*for_one_batch=*/true);
+    const int64_t step = call.input_count() > 5 ? call.input(5).scalar<int64_t>("step") : 0;
     call.SetOutputs(loader_.Load(*source, AsPool(pool, source->size()), positions.values<int64_t>(),
-                                 keys.values<uint64_t>(), positions.count()));
+                                 keys.values<uint64_t>(), positions.count(), step));
   }
 
  private:
@@ -79,11 +80,12 @@ class BatchKernel : public Kernel {
   std::shared_ptr<Storage> storage_;
 };
 
+// `step` is a list of one or none, so that graphs which were saved without it still load.
 const Op<BatchKernel> kBatch({"TfpicpacBatch",
                               {"positions: int64", "keys: int64", "pool: int64", "paths: string",
-                               "hold: int64"},
+                               "hold: int64", "step: steps * int64"},
                               {"outputs: types"},
-                              {"types: list(type)"}});
+                              {"types: list(type)", "steps: int >= 0 = 0"}});
 
 // TensorFlow makes kernels anew for each iterator, so they cannot carry indexes and caches from one epoch to
 // the next. This op's result, a zero, keeps them alive for as long as the dataset that captures it. The

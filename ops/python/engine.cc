@@ -14,15 +14,10 @@ namespace {
 using namespace py::literals;
 using Int64s = Contiguous<int64_t>;
 
-// Returns each view's (height, width) for inputs of this size. (0, 0) means that it varies.
-std::vector<std::pair<int, int>> FixedSizes(const std::string& spec, int height, int width) {
-  const Pipeline pipeline(Spec::Parse(spec));
-  std::vector<std::pair<int, int>> sizes;
-  for (int view = 0; view < pipeline.views(); ++view) {
-    const Size size = pipeline.FixedSize(view, {width, height});
-    sizes.emplace_back(size.height, size.width);
-  }
-  return sizes;
+// Returns the (height, width) that the steps give to inputs of this size. (0, 0) means that it varies.
+std::pair<int, int> FixedSize(const std::string& steps, int height, int width) {
+  const Size size = Sequence(Spec::Parse(steps)["transforms"]).FixedSize({width, height});
+  return {size.height, size.width};
 }
 
 // None stands for every position below `size`.
@@ -70,10 +65,11 @@ class Engine {
   }
 
   // Stand-ins and partners come from `pool`.
-  py::list Records(const Int64s& positions, const Int64s& keys, const std::optional<Int64s>& pool) const {
+  py::list Records(const Int64s& positions, const Int64s& keys, const std::optional<Int64s>& pool,
+                   int64_t step) const {
     const auto source = SourceOf(files_);
     return Run(*source, PoolOf(pool, source->size()), {positions.data(), positions.data() + positions.size()},
-               {keys.data(), keys.data() + keys.size()});
+               {keys.data(), keys.data() + keys.size()}, step);
   }
 
   py::list File(Bytes path, int64_t key) const {
@@ -107,10 +103,10 @@ class Engine {
   }
 
   py::list Run(const Source& source, const Pool& pool, const std::vector<int64_t>& positions,
-               const std::vector<uint64_t>& keys) const {
+               const std::vector<uint64_t>& keys, int64_t step = 0) const {
     if (keys.size() != positions.size()) throw py::value_error("there must be a key for each sample");
-    return ToNumpy(
-        Unlocked([&] { return loader_.Load(source, pool, positions.data(), keys.data(), keys.size()); }));
+    return ToNumpy(Unlocked(
+        [&] { return loader_.Load(source, pool, positions.data(), keys.data(), keys.size(), step); }));
   }
 
   Loader loader_;
@@ -127,7 +123,7 @@ std::vector<std::tuple<py::bytes, int64_t, py::bytes>> SkippedRecords() {
 }
 
 const Submodule kEngine("engine", [](py::module_& module) {
-  module.def("fixed_sizes", FixedSizes, "spec"_a, "height"_a, "width"_a);
+  module.def("fixed_size", FixedSize, "spec"_a, "height"_a, "width"_a);
   module.def("skipped", SkippedRecords);
   module.def("set_first_step", SetFirstStep, "token"_a, "step"_a);
   BindFromSpec<Sampler>(module, "Sampler")
@@ -140,7 +136,7 @@ const Submodule kEngine("engine", [](py::module_& module) {
              return Unlocked([&] { return Spec::Build(text, make); });
            }),
            "spec"_a, "files"_a = py::list())
-      .def("records", &Engine::Records, "positions"_a, "keys"_a, "pool"_a = py::none())
+      .def("records", &Engine::Records, "positions"_a, "keys"_a, "pool"_a = py::none(), "step"_a = 0)
       .def("file", &Engine::File, "path"_a, "key"_a)
       .def("encoded", &Engine::Encoded, "images"_a, "keys"_a)
       .def("uint8", &Engine::Decoded<uint8_t>, "image"_a, "key"_a)

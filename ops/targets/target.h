@@ -45,4 +45,7 @@ struct Target {
 // From the options of a class in tfpicpac.targets.
 Target MakeTarget(const Spec& spec);
 
+// The same for images of another size than its own.
+Target MakeTargetFor(const Spec& spec, Size image);
+
 }  // namespace tfpicpac

@@ -1,5 +1,7 @@
 // Each kind of target: its options, its parts, and what draws them.
 
+#include <cmath>
+
 #include "ops/targets/assigner.h"
 #include "ops/targets/dense.h"
 #include "ops/targets/heatmaps.h"
@@ -22,18 +24,20 @@ void RequireClass(int32_t label, int classes) {
   Fail(ErrorKind::kBadArgument, "an object has the label ", label, ", but num_classes is ", classes);
 }
 
-std::vector<Box> ReadAnchors(const Spec& spec) {
+std::vector<Box> ReadAnchors(const Spec& spec, Size image) {
   std::vector<Box> anchors;
   for (const Spec& row : spec["boxes"].Items()) {
     anchors.push_back({row[1].Number(), row[0].Number(), row[3].Number(), row[2].Number()});
   }
-  int level = 0;
-  for (const Spec& grid : spec["grids"].Items()) {
-    AddAnchors({int(grid[0].Integer()), int(grid[1].Integer()), spec["strides"][level].Number(),
-                spec["sizes"][level].Number(), spec["ratios"].Numbers<double>(),
-                spec["scales"].Numbers<double>(), spec["shift"].Number()},
+  for (int level = 0; level < int(spec["strides"].Items().size()); ++level) {
+    const double stride = spec["strides"][level].Number();
+    const auto cells = [&](int axis, int side) -> int {
+      if (!spec["grids"].null()) return spec["grids"][level][axis].Integer();
+      return std::fmin(std::ceil(side / stride), INT32_MAX);
+    };
+    AddAnchors({cells(0, image.height), cells(1, image.width), stride, spec["sizes"][level].Number(),
+                spec["ratios"].Numbers<double>(), spec["scales"].Numbers<double>(), spec["shift"].Number()},
                anchors);
-    ++level;
   }
   return anchors;
 }
@@ -42,9 +46,10 @@ void Anchors(const Spec& spec, Target& target) {
   const Force force = spec["force"].null()                           ? Force::kNone
                       : spec["force"].Choice<bool>({"ties", "best"}) ? Force::kBest
                                                                      : Force::kTies;
-  const auto assigner = std::make_shared<Assigner>(
-      ReadAnchors(spec), MatchRules{spec["negative_iou"].Number(), spec["positive_iou"].Number(), force,
-                                    spec["crowd_overlap"].Number()});
+  const auto assigner =
+      std::make_shared<Assigner>(ReadAnchors(spec, target.image),
+                                 MatchRules{spec["negative_iou"].Number(), spec["positive_iou"].Number(),
+                                            force, spec["crowd_overlap"].Number()});
   const Spec& listed = spec["offset_units"];
   const Offsets units{listed[0].Number(), listed[1].Number(), listed[2].Number(), listed[3].Number()};
   const int64_t count = assigner->anchors().size();
@@ -164,11 +169,15 @@ void KeypointMaps(const Spec& spec, Target& target) {
 }  // namespace
 
 Target MakeTarget(const Spec& spec) {
+  const Spec& size = spec["image_size"];
+  return MakeTargetFor(spec, {int(size[1].Integer(1, 1 << 20)), int(size[0].Integer(1, 1 << 20))});
+}
+
+Target MakeTargetFor(const Spec& spec, Size image) {
   constexpr void (*kKinds[])(const Spec&, Target&) = {Anchors, CenterHeatmaps, Dense, KeypointHeatmaps,
                                                       KeypointMaps};
   Target target;
-  target.image = {int(spec["image_size"][1].Integer(1, 1 << 20)),
-                  int(spec["image_size"][0].Integer(1, 1 << 20))};
+  target.image = image;
   kKinds[spec["type"].Choice<int>(
       {"Anchors", "CenterHeatmaps", "DenseAnchors", "KeypointHeatmaps", "KeypointMaps"})](spec, target);
   return target;

@@ -45,11 +45,7 @@ class OneOf : public Step {
     choices_[chosen - ends_.begin()].Draw(plan, random);
   }
 
-  Size FixedSize(Size input) const override {
-    const Size first = choices_[0].FixedSize(input);
-    const auto agrees = [&](const Sequence& choice) { return choice.FixedSize(input) == first; };
-    return std::all_of(choices_.begin(), choices_.end(), agrees) ? first : Size{};
-  }
+  Size FixedSize(Size input) const override { return CommonSize(choices_, input); }
 
  private:
   std::vector<Sequence> choices_;

@@ -39,6 +39,7 @@ struct Sight {
 void Walk(const Plan& plan, size_t end, Sight sight, Layout& layout) {
   const size_t own = layout.placements.size();
   layout.placements.emplace_back();
+  layout.dropped.insert(plan.dropped().begin(), plan.dropped().end());
   Window& window = sight.window;
   Window padded = window;
   for (size_t action = end; --action > 0;) {
@@ -112,7 +113,7 @@ std::optional<Point> Placement::Move(Point point) const {
 Layout Trace(const Plan& plan) { return Trace(plan, plan.actions().size()); }
 
 Layout Trace(const Plan& plan, size_t end) {
-  Layout layout{SizeBefore(plan, end), {}, {}, {}};
+  Layout layout{SizeBefore(plan, end), {}, {}, {}, {}};
   Walk(plan, end, {WholeFrame(layout.size, nullptr), {}}, layout);
   return layout;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_set>
 #include <vector>
 
 #include "ops/sample/sample.h"
@@ -42,6 +43,7 @@ struct Layout {
   std::vector<Placement> placements;  // the plan's own image first, then its partners; pieces may be none
   std::vector<Margin> margins;
   std::vector<std::unique_ptr<const Passage>> passages;
+  std::unordered_set<const Object*> dropped;  // see Plan::dropped
 };
 
 Layout Trace(const Plan& plan);

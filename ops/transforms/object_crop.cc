@@ -1,7 +1,8 @@
-// The crop that keeps objects in view.
+// The crops that keep objects in view.
 
 #include <algorithm>
 
+#include "ops/common/error.h"
 #include "ops/geometry/boxes.h"
 #include "ops/transforms/framing.h"
 #include "ops/transforms/masks.h"
@@ -123,7 +124,72 @@ class RandomObjectCrop : public SizedStep {
   bool all_;
 };
 
-const StepType kObjectCrop("RandomObjectCrop", Make<RandomObjectCrop>);
+bool HoldsCentre(const Box& window, const Box& box) {
+  const double x = (box.x0 + box.x1) / 2, y = (box.y0 + box.y1) / 2;
+  return window.x0 < x && x < window.x1 && window.y0 < y && y < window.y1;
+}
+
+// The crop of Liu et al., "SSD: Single Shot MultiBox Detector" (2016), drawn as torchvision draws it.
+class RandomIoUCrop : public Step {
+ public:
+  explicit RandomIoUCrop(const Spec& spec)
+      : scale_(ParseRange(spec["scale"])),
+        ratio_(ParseRange(spec["ratio"])),
+        min_ious_(spec["min_ious"].Numbers<double>()),
+        trials_(spec["trials"].Integer(1)) {
+    if (min_ious_.empty()) Fail(ErrorKind::kBadArgument, "RandomIoUCrop has no IoU to choose from");
+  }
+
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    const Layout layout = Trace(plan);
+    const Sample& sample = plan.sample();
+    std::vector<PlacedObject> objects;
+    std::vector<Box> boxes;
+    if (sample.has_mask() && !sample.has_objects()) {
+      if (const auto box = Foreground(layout, nullptr, *sample.arena)) boxes.push_back(*box);
+    } else {
+      objects = ObjectsToKeep(layout);
+      for (const PlacedObject& object : objects) boxes.push_back(object.box);
+    }
+    const std::optional<Box> window = DrawWindow(plan.size(), boxes, random);
+    if (!window) return;
+    Frame(plan, window->x0, window->y0, {int(window->width()), int(window->height())}, kPlain);
+    for (const PlacedObject& object : objects) {
+      if (!HoldsCentre(*window, object.box)) plan.Drop(*object.source);
+    }
+  }
+
+  Size FixedSize(Size) const override { return {}; }
+
+ private:
+  // None leaves the image whole.
+  std::optional<Box> DrawWindow(Size image, const std::vector<Box>& boxes, RandomGenerator& random) const {
+    constexpr int kMostRounds = 100;  // without an IoU of 1 to choose, there may be no end
+    for (int round = 0; round < kMostRounds && !boxes.empty(); ++round) {
+      const double min_iou = min_ious_[random.Below(min_ious_.size())];
+      if (min_iou >= 1) break;
+      for (int trial = 0; trial < trials_; ++trial) {
+        const int width = image.width * random.Uniform(scale_),
+                  height = image.height * random.Uniform(scale_);
+        if (!width || !height || width < ratio_.low * height || width > ratio_.high * height) continue;
+        const double x = random.Below(image.width - width), y = random.Below(image.height - height);
+        const Box window{x, y, x + width, y + height};
+        const auto suits = [&](const Box& box) {
+          return HoldsCentre(window, box) && Iou(window, box) >= min_iou;
+        };
+        if (std::any_of(boxes.begin(), boxes.end(), suits)) return window;
+      }
+    }
+    return {};
+  }
+
+  Range scale_, ratio_;
+  std::vector<double> min_ious_;
+  int trials_;
+};
+
+const StepType kObjectCrops[] = {{"RandomObjectCrop", Make<RandomObjectCrop>},
+                                 {"RandomIoUCrop", Make<RandomIoUCrop>}};
 
 }  // namespace
 }  // namespace tfpicpac

@@ -168,7 +168,7 @@ std::vector<PlacedObject> Place(const Layout& layout) {
   for (const Placement& placement : layout.placements) {
     const std::optional<Placement> bare = placement.plain() ? std::nullopt : std::optional(Bare(placement));
     for (const Object& object : placement.sample->objects()) {
-      if (object.label < 0 || !placement.Brings(object)) continue;
+      if (object.label < 0 || !placement.Brings(object) || layout.dropped.count(&object)) continue;
       std::optional<Box> box = bare ? SeeThrough(object, placement, *bare) : See(object, placement);
       if (!box || !HasArea(Clipped(*box, layout.size))) box = SeeSkeleton(object, placement);
       if (box) placed.push_back({&object, &placement, 0, Clipped(*box, layout.size), {}});

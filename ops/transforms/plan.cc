@@ -66,7 +66,12 @@ void Plan::Take(const Step& step, RandomGenerator& random) {
 Plan Plan::DrawPartner(RandomGenerator& random) const {
   if (!partners_)
     Fail(ErrorKind::kBadArgument, "a transform that mixes images needs a dataset to draw them from");
-  return partners_->DrawPartner(taken_, random.Bits());
+  return partners_->DrawPartner(taken_, random.Bits() ^ partner_salt_);
+}
+
+BatchState& Plan::batch() const {
+  if (!partners_) Fail(ErrorKind::kBadArgument, "a transform that depends on the batch needs one");
+  return partners_->batch();
 }
 
 }  // namespace tfpicpac

@@ -13,6 +13,7 @@
 
 namespace tfpicpac {
 
+class BatchState;
 class Plan;
 class Step;
 struct Object;
@@ -52,11 +53,12 @@ void Visit(const Action& action, Cases... cases) {
   std::visit(Overloaded<Cases...>{cases...}, action);
 }
 
-// Where the steps that mix get their other images.
+// A sample's surroundings: its batch, and where the steps that mix get their other images.
 class Partners {
  public:
   // The plan of one more sample, which has taken `steps` with draws from `key`.
   virtual Plan DrawPartner(const std::vector<const Step*>& steps, uint64_t key) = 0;
+  virtual BatchState& batch() = 0;
 
  protected:
   ~Partners() = default;
@@ -80,6 +82,10 @@ class Plan {
   // From the image that the first step saw to the present one. It leaves out distortions.
   const Matrix& matrix() const { return matrix_; }
 
+  // Those that a step has taken out of the labels, though they may still be seen. They may be a partner's.
+  const std::vector<const Object*>& dropped() const { return dropped_; }
+  BatchState& batch() const;
+
   // Throws if the result would be past the limit on pixels.
   void Move(const Matrix& matrix, Size size, const Sampling& sampling);
   void Recolour(Effect effect) { actions_.push_back(std::move(effect)); }
@@ -91,10 +97,14 @@ class Plan {
   // The partner has this plan's size.
   void Blend(Plan partner, double opacity);
 
+  void Drop(const Object& object) { dropped_.push_back(&object); }
+
   // Draws a step, and remembers it for partners.
   void Take(const Step& step, RandomGenerator& random);
   // Another sample that has come through the same steps as this one, with draws of its own.
   Plan DrawPartner(RandomGenerator& random) const;
+  // Keeps later partners' draws apart from those of other samples, when `random` is the whole batch's.
+  void SaltPartners(uint64_t own_bits) { partner_salt_ = Derive(partner_salt_, own_bits); }
 
  private:
   const Sample* sample_;
@@ -103,6 +113,8 @@ class Plan {
   Matrix matrix_;
   int64_t max_pixels_;
   Partners* partners_;
+  uint64_t partner_salt_ = 0;
+  std::vector<const Object*> dropped_;
   std::vector<const Step*> taken_;  // finished steps; one stands for all those within it
 };
 

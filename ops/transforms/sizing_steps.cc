@@ -17,35 +17,78 @@ void FrameAligned(Plan& plan, Size size, bool centred, const Sampling& sampling)
         sampling);
 }
 
+// A length in pixels: one number, (low, high) with both included, or a longer list to choose from.
+class Length {
+ public:
+  explicit Length(const Spec& spec) {
+    if (spec.is_list()) {
+      values_ = spec.Integers(1);
+    } else if (!spec.null()) {
+      values_.push_back(spec.Integer(1));
+    }
+  }
+
+  bool random() const { return values_.size() > 1; }
+
+  // Infinite if none was given. One that is not random takes nothing from the generator.
+  double Draw(RandomGenerator& generator) const {
+    if (!random()) return values_.empty() ? INFINITY : double(values_[0]);
+    if (values_.size() == 2) return values_[0] + generator.Below(values_[1] - values_[0] + 1);
+    return values_[generator.Below(values_.size())];
+  }
+
+ private:
+  std::vector<int> values_;
+};
+
 class Resize : public Step {
  public:
   explicit Resize(const Spec& spec)
       : size_(ParseSize(spec["size"])),
-        short_side_(spec["short_side"].null() ? INFINITY : spec["short_side"].Integer(1)),
-        long_side_(spec["long_side"].null() ? INFINITY : spec["long_side"].Integer(1)),
+        short_side_(spec["short_side"]),
+        long_side_(spec["long_side"]),
+        height_(spec["height"]),
+        width_(spec["width"]),
         letterbox_(spec["letterbox"].Flag()),
         centred_(Centred(spec)),
-        sampling_(ParseSampling(spec)) {}
+        sampling_(ParseSampling(spec)) {
+    if (const Spec& scale = spec["scale"]; !scale.null()) {
+      scale_ = scale.is_list() ? ParseRange(scale) : Range{scale.Number(), scale.Number()};
+    }
+  }
 
-  void Draw(Plan& plan, RandomGenerator&) const override {
-    ResizeTo(plan, Scaled(plan.size()), sampling_);
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    ResizeTo(plan, Scaled(plan.size(), random), sampling_);
     if (letterbox_) FrameAligned(plan, size_, centred_, sampling_);
   }
 
-  Size FixedSize(Size input) const override { return size_.width || !input.width ? size_ : Scaled(input); }
+  Size FixedSize(Size input) const override {
+    if (size_.width || !input.width || IsRandom()) return size_;
+    RandomGenerator unused(0);
+    return Scaled(input, unused);
+  }
 
  private:
-  Size Scaled(Size input) const {
+  bool IsRandom() const {
+    return short_side_.random() || long_side_.random() || height_.random() || width_.random() ||
+           scale_.low < scale_.high;
+  }
+
+  Size Scaled(Size input, RandomGenerator& random) const {
     if (size_.width && !letterbox_) return size_;
     const double width = input.width, height = input.height;
-    const double scale =
-        letterbox_ ? std::min(size_.width / width, size_.height / height)
-                   : std::min(short_side_ / std::min(width, height), long_side_ / std::max(width, height));
+    const double scale = letterbox_
+                             ? std::min(size_.width / width, size_.height / height)
+                             : std::min({short_side_.Draw(random) / std::min(width, height),
+                                         long_side_.Draw(random) / std::max(width, height),
+                                         height_.Draw(random) / height, width_.Draw(random) / width,
+                                         scale_.low < scale_.high ? random.Uniform(scale_) : scale_.low});
     return {Side(width * scale), Side(height * scale)};
   }
 
   Size size_;
-  double short_side_, long_side_;
+  Length short_side_, long_side_, height_, width_;
+  Range scale_{INFINITY, INFINITY};
   bool letterbox_, centred_;
   Sampling sampling_;
 };
@@ -85,13 +128,10 @@ class PadToMultiple : public Step {
     FrameAligned(plan, FixedSize(plan.size()), centred_, sampling_);
   }
 
-  Size FixedSize(Size input) const override {
-    const auto up = [&](int side) { return Side(std::ceil(side / multiple_) * multiple_); };
-    return input.width ? Size{up(input.width), up(input.height)} : input;
-  }
+  Size FixedSize(Size input) const override { return RoundedUp(input, multiple_); }
 
  private:
-  double multiple_;
+  int multiple_;
   bool centred_;
   Sampling sampling_;
 };
@@ -103,13 +143,69 @@ class CenterCrop : public SizedStep {
   void Draw(Plan& plan, RandomGenerator&) const override { FrameAligned(plan, size_, true, sampling_); }
 };
 
-class RandomCrop : public SizedStep {
+// As torchvision's RandomZoomOut, from Liu et al., "SSD: Single Shot MultiBox Detector" (2016).
+class RandomZoomOut : public Step {
  public:
-  using SizedStep::SizedStep;
+  explicit RandomZoomOut(const Spec& spec)
+      : scale_(ParseRange(spec["scale"])), chance_(spec["p"].Number()), sampling_(ParseSampling(spec)) {}
 
   void Draw(Plan& plan, RandomGenerator& random) const override {
-    FrameAtRandom(plan, size_, random, sampling_);
+    if (!random.Chance(chance_)) return;
+    const Size image = plan.size(), canvas = Scaled(image, random.Uniform(scale_));
+    const int left = random.Below(canvas.width - image.width),
+              top = random.Below(canvas.height - image.height);
+    Frame(plan, -left, -top, canvas, sampling_);
   }
+
+  Size FixedSize(Size input) const override {
+    if (!input.width || chance_ <= 0) return input;
+    return chance_ >= 1 && scale_.low == scale_.high ? Scaled(input, scale_.low) : Size{};
+  }
+
+ private:
+  static Size Scaled(Size image, double scale) {
+    return {Side(std::floor(image.width * scale)), Side(std::floor(image.height * scale))};
+  }
+
+  Range scale_;
+  double chance_;
+  Sampling sampling_;
+};
+
+class FixedCrop : public SizedStep {
+ public:
+  explicit FixedCrop(const Spec& spec)
+      : SizedStep(spec),
+        top_(spec["top"].Integer(-kMaxSide, kMaxSide)),
+        left_(spec["left"].Integer(-kMaxSide, kMaxSide)) {}
+
+  void Draw(Plan& plan, RandomGenerator&) const override { Frame(plan, left_, top_, size_, sampling_); }
+
+ private:
+  int top_, left_;
+};
+
+class RandomCrop : public SizedStep {
+ public:
+  explicit RandomCrop(const Spec& spec)
+      : SizedStep(spec), largest_(spec["max_size"].null() ? size_ : ParseSize(spec["max_size"])) {}
+
+  void Draw(Plan& plan, RandomGenerator& random) const override {
+    FrameAtRandom(plan, largest_ == size_ ? size_ : DrawSize(plan.size(), random), random, sampling_);
+  }
+
+  Size FixedSize(Size) const override { return largest_ == size_ ? size_ : Size{}; }
+
+ private:
+  Size DrawSize(Size image, RandomGenerator& random) const {
+    const auto draw = [&](int least, int most) {
+      return least + int(random.Below(std::max(most - least, 0) + 1));
+    };
+    return {draw(size_.width, std::min(largest_.width, image.width)),
+            draw(size_.height, std::min(largest_.height, image.height))};
+  }
+
+  Size largest_;
 };
 
 // The crop of Szegedy et al., "Going Deeper with Convolutions" (2015), drawn as torchvision draws it.
@@ -163,6 +259,8 @@ const StepType kSizingSteps[] = {
     {"Pad", Make<Pad>},
     {"PadToMultiple", Make<PadToMultiple>},
     {"CenterCrop", Make<CenterCrop>},
+    {"Crop", Make<FixedCrop>},
+    {"RandomZoomOut", Make<RandomZoomOut>},
     {"RandomCrop", Make<RandomCrop>},
     {"RandomResizedCrop", Make<RandomResizedCrop>},
 };

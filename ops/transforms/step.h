@@ -35,6 +35,9 @@ class Sequence : public Step {
   std::vector<std::unique_ptr<Step>> steps_;
 };
 
+// The size that all of these give to such inputs, or 0x0 if they differ.
+Size CommonSize(const std::vector<Sequence>& alternatives, Size input);
+
 // A static StepType makes a step known under the name of its Python class.
 using StepType = Registered<std::unique_ptr<Step>(const Spec&)>;
 
@@ -45,5 +48,8 @@ Sampling ParseSampling(const Spec& step);
 
 // A computed length as a number of pixels: at least 1, and at most kMaxSide, which Plan::Move refuses.
 int Side(double length);
+
+// With each side rounded up to a multiple. 0x0 stays as it is.
+Size RoundedUp(Size size, int multiple);
 
 }  // namespace tfpicpac

@@ -289,7 +289,7 @@ def test_a_single_image_of_another_size_is_named(people):
     with pytest.raises(
         tf.errors.InvalidArgumentError, match=r"record 0.*\(80, 100\), but the target is for \(64, 64\)"
     ):
-        first(people, outputs=Anchors(64), batch_size=1)
+        first(people, outputs=Anchors(64, boxes=[[0, 0, 9, 9]]), batch_size=1)
 
 
 def test_a_target_cannot_be_written_in_python():

@@ -29,6 +29,7 @@ DIGESTS = {
     "CoarseDropout": "2c563ae7b479",
     "ColorJitter": "babad12aed84",
     "CopyPaste": "bf13f2752589",
+    "Crop": "76c2b4c19da8",
     "CutMix": "fc2378ef2fd1",
     "ElasticTransform": "1ffa5477db07",
     "Equalize": "3ac0497f0cb8",
@@ -48,7 +49,9 @@ DIGESTS = {
     "OneOf": "9d2b5fadd7fb",
     "OpticalDistortion": "022403b95016",
     "Pad": "2958be7f9096",
+    "PadToBatch": "5b9f8cd1c0f6",
     "PadToMultiple": "5b9f8cd1c0f6",
+    "PerBatch": "d426ecef9ff2",
     "Posterize": "38f034aebb6f",
     "RGBShift": "48991fea5f7d",
     "RandAugment": "5ae271937c0b",
@@ -58,12 +61,15 @@ DIGESTS = {
     "RandomErasing": "3fecf7317a08",
     "RandomFlip": "64b773833b7d",
     "RandomGrayscale": "237d043da9a9",
+    "RandomIoUCrop": "e1e3e71f3bcc",
     "RandomObjectCrop": "7389201598c6",
     "RandomPerspective": "d87d91d46ecf",
     "RandomPhotometricDistort": "92a48f532ae3",
     "RandomResizedCrop": "e55e78a0121f",
     "RandomRotate90": "851401b805e5",
+    "RandomZoomOut": "f10c55baaaec",
     "Resize": "fee74474fd64",
+    "Schedule": "c07c2bf2a43e",
     "Sharpness": "9d400e9bdd48",
     "Solarize": "39f707317abb",
     "TimmRandAugment": "1090b40f02a8",
@@ -112,6 +118,6 @@ def test_its_draws_are_pinned(name, database, outlined, each_simd_path):
 
 def test_the_random_chains_draw_it(name):
     """Those of test_fusion.py check the fast paths, and those of test_joint.py that labels follow the pixels."""
-    tested_apart = {"MixUp", "Normalize", "OneOf", "RandomApply", "Views", "WhiteLevel"}
+    tested_apart = {"MixUp", "Normalize", "OneOf", "PerBatch", "RandomApply", "Schedule", "Views", "WhiteLevel"}
     chains = "".join(Path(__file__).with_name(file).read_text() for file in ("test_fusion.py", "test_joint.py"))
     assert name in tested_apart or re.search(rf"\bT\.{name}\b", chains)

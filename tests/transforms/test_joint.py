@@ -28,6 +28,12 @@ def moves(borders=("constant",)):
         st.builds(T.Pad, st.integers(0, 30), border=border),
         st.builds(T.PadToMultiple, st.integers(1, 32), border=border),
         st.just(T.RandomFlip("horizontal_and_vertical")),
+        st.builds(T.Crop, sizes, top=st.integers(-20, 40), left=st.integers(-20, 40), border=border),
+        st.builds(T.PadToBatch, st.integers(1, 32), border=border),
+        st.just(T.RandomCrop(40, max_size=90)),
+        st.just(T.RandomZoomOut((1, 1.5), p=1)),
+        st.just(T.RandomIoUCrop(scale=(0.6, 1))),
+        st.just(T.Resize(short_side=(60, 110), long_side=130)),
         st.just(T.RandomRotate90()),
         st.just(T.RandAugment(1, 15, operations=["shear_x", "translate_y", "rotate"])),
         sizes.map(T.Resize),
@@ -141,7 +147,8 @@ def assert_labels_on_shapes(scenes, steps, position, key, exact=True):
         cover = image[..., label]
         assert_on_shape(mask[..., 0] == label + 1, cover, slack=2)  # the stored mask has the polygon in whole pixels
         if label not in labels:
-            assert cover.max() < 0.995 and not (drawn == label + 1).any()
+            if "RandomIoUCrop" not in repr(steps):  # which drops objects that can be seen
+                assert cover.max() < 0.995 and not (drawn == label + 1).any()
             continue
         (row,) = np.flatnonzero(labels == label)
         pixels, box = instances[row] > 0, boxes[row]

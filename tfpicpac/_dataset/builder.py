@@ -99,7 +99,8 @@ def describe(
         outputs: A name, or a tuple or dict of names, which gives each element its structure: "images", "labels",
             "ids", "filenames", "sample_weights", "matrices", "original_sizes", "seeds", or a column of the source.
             From objects: "bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult" and "box_counts". For
-            each pixel: "segmentation_masks" and "targets". An object from `tfpicpac.targets` also serves as a name.
+            each pixel: "segmentation_masks", "targets", and "padding_masks", which are True on the image and False on
+            its padding. An object from `tfpicpac.targets` also serves as a name.
             By default the images with the source's labels, boxes, masks or targets, or alone if it has none.
         batch_size: None gives single samples.
         shuffle: A new order of all records for each epoch. By default on for training, and off for a validation or
@@ -219,6 +220,11 @@ def describe(
         raise ValueError(
             f"sampler={sampler!r} sets the order, so it cannot go with balance or source_weights; "
             'leave them out, and weight the loss with class_weights="balanced" or a column sample_weights'
+        )
+    if not repeat and (step := pipeline.find(lambda step: step._needs_step)):
+        raise ValueError(
+            f"{step._type} counts the batches of an endless stream, while each pass would start it again; "
+            "pass repeat=True, and give fit steps_per_epoch"
         )
     trains = check.flag("repeat", repeat) or random or weighted or bool(sampler and sampler._redraws)
     if shuffle is None:

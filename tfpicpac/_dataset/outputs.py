@@ -18,7 +18,7 @@ from tfpicpac.targets import Target
 
 LABEL_MODES = (None, "int", "categorical", "binary", "float")
 # They tell of a sample, and are nothing to learn.
-_DESCRIPTIVE = {"images", "ids", "filenames", "matrices", "original_sizes", "sample_weights", "seeds"}
+_DESCRIPTIVE = {"images", "ids", "filenames", "matrices", "original_sizes", "sample_weights", "seeds", "padding_masks"}
 # A column of such a name, and of at least so many axes, would be taken to move with the image.
 _MOVING = {"keypoints": 1, "bounding_boxes": 1, "instance_masks": 2, "segmentation_masks": 2}
 # The outputs with a value for each pixel, and whose pixels those are.
@@ -61,6 +61,7 @@ class Outputs:
             "matrices": lambda: context.each_view(self._matrices),
             "original_sizes": lambda: self._request.add("original_sizes", "int32", (2,)),
             "seeds": lambda: self._request.add("seeds", "int64", (2,)),
+            "padding_masks": lambda: context.each_view(self._padding_masks),
             **self._objects.makers(),
             **PixelOutputs(context, pixels, objects).makers(),
         }
@@ -127,6 +128,9 @@ class Outputs:
     def _matrices(self, view: int) -> Part:
         self._context.pipeline.check_has_matrices()
         return self._request.add("matrices", "float32", (3, 3), view=view)
+
+    def _padding_masks(self, view: int) -> Part:
+        return self._request.add("padding_masks", "bool", self._context.size(view), view=view)
 
     def _column(self, name: str) -> Part:
         column = self._catalog.columns[name]

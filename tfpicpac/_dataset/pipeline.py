@@ -1,5 +1,6 @@
 """The transforms and the options that decide pixels, checked together and written as the engine's spec."""
 
+import itertools
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -163,14 +164,20 @@ class Pipeline:
             )
 
     def spec(self) -> dict[str, Any]:
-        def settings(step: Transform) -> dict[str, Any]:
+        streams = itertools.count()
+
+        def settings(step: Transform, around: Sequence[Transform]) -> dict[str, Any]:
+            keys: dict[str, Any] = {"shares_of_white": True} if self.takes_shares(step) else {}
             if step._needs_outlines:
-                return {"by_mask": self._pastes_by_mask}
-            return {"shares_of_white": True} if self.takes_shares(step) else {}
+                keys["by_mask"] = self._pastes_by_mask
+            if any(outer._shares_draws for outer in around):
+                keys["batch_draw"] = next(streams)
+            return keys
 
         return {
             "transforms": to_json(self._shared, settings),
             "views": to_json(self._views, settings),
+            "pads_to_batch": any(step._pads_to_batch for step in walk(self.steps)) or None,
             "channels": self.channels,
             "keep_bands": self.keep_bands,
             "obey_opacity": self.version > 1,
@@ -185,8 +192,10 @@ class Pipeline:
 
     def fixed_sizes(self, size: Size | None = None) -> list[Size | None]:
         """Each view's (height, width) for every upright image of `size`, or of any size. None where it varies."""
-        sizes = _core.engine.fixed_sizes(json.dumps(self.spec()), *(size or (0, 0)))
-        return [size if size[0] else None for size in sizes]
+        return [fixed_size(self.steps_of(view), size) for view in range(self.view_count)]
+
+    def steps_of(self, view: int) -> list[Transform]:
+        return [*self._shared, *(self._views[view] if self._views else ())]
 
     def image_output(self, view: int = 0, size: Size | None = None, channels: int | None = None) -> dict[str, Any]:
         """The engine's output for a view, which it holds to `size` and `channels` where they are given."""
@@ -233,6 +242,12 @@ class Pipeline:
                 f"{step._type} follows Normalize, so its {amount:g} would count in deviations, not in levels; "
                 "move it before Normalize"
             )
+
+
+def fixed_size(steps: Sequence[Transform], size: Size | None) -> Size | None:
+    """Returns the size that the steps give to every image of `size`, or of any size. None if it varies."""
+    fixed = _core.engine.fixed_size(json.dumps({"transforms": to_json(steps)}), *(size or (0, 0)))
+    return fixed if fixed[0] else None
 
 
 def map_names(outputs: OutputNames, function: Callable[[Any], Any]) -> Any:

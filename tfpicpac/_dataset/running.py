@@ -32,7 +32,7 @@ class Runner:
             candidates = self._sampler.candidates(self._seed, pass_key, step, self._pool)
         if self._prefetcher:
             self._prefetcher.look_ahead(self._sampler, self._seed, pass_key, step, self._pool)
-        arrays = self._engine.records(positions, keys, candidates)
+        arrays = self._engine.records(positions, keys, candidates, step)
 
         def value_of(part: Part) -> Any:
             value = arrays[part.index]

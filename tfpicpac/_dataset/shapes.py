@@ -1,11 +1,11 @@
 """The images' static shapes, from the transforms or else from a look at some records."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from tfpicpac._base.errors import DataError
+from tfpicpac._dataset.batch_sizes import batch_sizes
 from tfpicpac._dataset.catalog import Catalog, spread
 from tfpicpac._dataset.pipeline import Pipeline, Size
 from tfpicpac._dataset.scales import Looked, hold_to_one_scale
@@ -14,7 +14,7 @@ from tfpicpac._dataset.scales import Looked, hold_to_one_scale
 def image_shapes(
     pipeline: Pipeline, catalog: Catalog, pool: np.ndarray | None, batch_size: int
 ) -> tuple[list[Size | None], int | None]:
-    """Each view's size, and the number of channels. None where a batch of one lets them vary."""
+    """Each view's size, and the number of channels. None where batches may differ."""
     sizes, channels = pipeline.fixed_sizes(), pipeline.channels
     images = list(_look(pipeline, catalog, pool))
     if not images:
@@ -25,7 +25,7 @@ def image_shapes(
         channels = _common_channels(pipeline, images)
         pipeline.check_channel_count(channels)
     if batch_size > 1 and not all(sizes):
-        sizes = _common_sizes(pipeline, images)
+        sizes = [size or _common_size(pipeline, view, images) for view, size in enumerate(sizes)]
     return sizes, channels
 
 
@@ -40,23 +40,34 @@ def _common_channels(pipeline: Pipeline, images: list[Looked]) -> int:
     return first
 
 
-def _common_sizes(pipeline: Pipeline, images: list[Looked]) -> list[Size | None]:
-    def sizes_of(header: Any) -> list[Size | None]:
-        turned = pipeline.orientation == "upright" and header.orientation >= 5
-        return pipeline.fixed_sizes((header.width, header.height) if turned else (header.height, header.width))
+def _common_size(pipeline: Pipeline, view: int, images: list[Looked]) -> Size | None:
+    """Refuses steps after which a batch's images may differ in size. Returns None if only batches do."""
+    steps = pipeline.steps_of(view)
+    if None not in batch_sizes(steps, None):
+        return None
+    fix = (
+        "end the transforms with one that fixes the size, such as Resize((height, width)), or with PadToBatch(), "
+        "or pass batch_size=1"
+    )
+    places: dict[Size, str] = {}
+    for image in images:
+        places.setdefault(_starting_size(pipeline, image), image.place)
+    first = _starting_size(pipeline, images[0])
+    sizes = batch_sizes(steps, first)
+    for size, place in places.items():
+        others = batch_sizes(steps, size)
+        if None in others:
+            raise ValueError(f"the transforms give images of random sizes, but a batch needs one; {fix}")
+        if others != sizes:
+            own, other = min(sizes - others or sizes), min(others - sizes or others)  # type: ignore[type-var]
+            raise ValueError(f"a batch needs one size, but {places[first]} gives {own} and {place} {other}; {fix}")
+    return pipeline.fixed_sizes(first)[view]
 
-    fix = "end the transforms with one that fixes the size, such as Resize((height, width)), or pass batch_size=1"
-    first = images[0]
-    sizes = sizes_of(first.header)
-    if not all(sizes):
-        raise ValueError(f"the transforms give images of random sizes, but a batch needs one; {fix}")
-    for image in images[1:]:
-        for size, other in zip(sizes, sizes_of(image.header), strict=True):
-            if size != other:
-                raise ValueError(
-                    f"a batch needs one size, but {first.place} gives {size} and {image.place} {other}; {fix}"
-                )
-    return sizes
+
+def _starting_size(pipeline: Pipeline, image: Looked) -> Size:
+    header = image.header
+    turned = pipeline.orientation == "upright" and header.orientation >= 5
+    return (header.width, header.height) if turned else (header.height, header.width)
 
 
 def _look(pipeline: Pipeline, catalog: Catalog, pool: np.ndarray | None) -> Iterator[Looked]:

@@ -14,13 +14,22 @@ def target_output(target: Target, context: Context, objects: ObjectOutputs) -> S
             raise ValueError(f"{target._type} has num_keypoints={wanted}, but the source's objects have {stored}")
 
     def for_view(view: int) -> Structure:
-        if (size := context.image_shapes[0][view]) not in (None, target.image_size):
+        size, spec = context.image_shapes[0][view], target._spec_for_any_size
+        if size not in (None, target.image_size):
             raise ValueError(f"the images have the size {size}, but {target._type} is for {target.image_size}")
+        follows = size is None and spec is not None
+        if size is None and not follows and context.batch_size > 1:
+            raise ValueError(
+                f"the batches differ in size, but {target._type} with your own boxes or grids is only for "
+                f"{target.image_size}; leave those out, and the anchors follow each batch's size"
+            )
         # `first` keeps these parts from being taken for another target's.
         shared, parts = {"view": view, "first": len(request.outputs)}, dict[str, Structure]()
         for part, (name, dtype, shape) in enumerate(target._parts):
-            spec = target._spec if part == len(target._parts) - 1 else None
-            parts[name] = request.add("target_part", dtype, shape, part=part, shape=shape, target=spec, **shared)
+            is_last = part == len(target._parts) - 1
+            options = {"target": spec if follows else target._spec, "follows": follows} if is_last else {}
+            static = target._shape_for_any_size(shape) if follows else shape
+            parts[name] = request.add("target_part", dtype, static, part=part, **options, **shared)
         return parts
 
     return objects.make(target._type, for_view)

@@ -70,7 +70,7 @@ class Preprocess(keras.layers.Layer):
             version=version,
         )
         for step in walk(self._pipeline.steps):
-            if step._random:
+            if step._random or step._needs_step:
                 raise ValueError(f"{step._type} is for training; give Preprocess the validation set's transforms")
         names = map_names(outputs, lambda name: check.choice("each output", name, ("images", "matrices")))
         # Behind a function, since Keras would wrap a dict or list attribute in a tracking type.

@@ -105,11 +105,16 @@ def _resize(frame: _Frame, arguments: Json) -> None:
     if arguments["letterbox"]:
         scale = tf.reduce_min(tf.cast(box, tf.float64) / sides)
     else:
-        limits = {"short_side": tf.reduce_min(sides), "long_side": tf.reduce_max(sides)}
-        scale = tf.reduce_min([arguments[name] / side for name, side in limits.items() if arguments[name]])
+        present = {"short_side": tf.reduce_min(sides), "long_side": tf.reduce_max(sides)}
+        present |= {"height": sides[0], "width": sides[1], "scale": tf.constant(1, tf.float64)}
+        scale = tf.reduce_min([arguments[name] / value for name, value in present.items() if arguments[name]])
     frame.resize(tf.maximum(tf.cast(tf.floor(sides * scale + 0.5), tf.int32), 1), arguments)
     if arguments["letterbox"]:
         frame.align(box, arguments)
+
+
+def _crop(frame: _Frame, arguments: Json) -> None:
+    frame.show(tf.constant([arguments["top"], arguments["left"]]), tf.constant(arguments["size"]), arguments)
 
 
 def _pad(frame: _Frame, arguments: Json) -> None:
@@ -128,6 +133,7 @@ def _normalize(frame: _Frame, arguments: Json) -> None:
 _STEPS: dict[str, Callable[[_Frame, Json], None]] = {
     "Resize": _resize,
     "CenterCrop": lambda frame, arguments: frame.align(tf.constant(arguments["size"]), arguments),
+    "Crop": _crop,
     "Pad": _pad,
     "PadToMultiple": lambda frame, arguments: frame.align(frame.size + -frame.size % arguments["multiple"], arguments),
     "Normalize": _normalize,

@@ -77,7 +77,7 @@ def _loader(description: Description) -> Any:
     def load(pass_key: tf.Tensor, step: tf.Tensor) -> Any:
         positions, keys, drawn = ops.tfpicpac_sample(seed, pass_key, step, pool, spec=sampler)
         candidates = drawn if description.candidate_count else pool
-        arrays = ops.tfpicpac_batch(positions, keys, candidates, files, hold, types=types, spec=engine)
+        arrays = ops.tfpicpac_batch(positions, keys, candidates, files, hold, [step], types=types, spec=engine)
         return map_parts(structure, lambda part: tensor_of(part, arrays) if batched else tensor_of(part, arrays)[0])
 
     return load

@@ -78,7 +78,7 @@ class Recipe:
 
         def load(positions: Any, keys: Any) -> list[Any]:
             pool = tf.zeros([0], tf.int64)
-            return custom_ops.library().tfpicpac_batch(positions, keys, pool, listed, 0, types=types, spec=spec)
+            return custom_ops.library().tfpicpac_batch(positions, keys, pool, listed, 0, [], types=types, spec=spec)
 
         return load
 

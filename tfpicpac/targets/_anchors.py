@@ -68,6 +68,7 @@ class Anchors(BoxTarget):
             if boxes.ndim != 2 or boxes.shape[1] != 4 or not len(boxes) or not np.isfinite(boxes).all():
                 raise ValueError(f"boxes must be finite and of shape (anchors, 4), but have the shape {boxes.shape}")
             layout = {"boxes": boxes.tolist()}
+        self._has_own_layout = boxes is not None or grids is not None
         positive_iou = check.number("positive_iou", positive_iou, 0, 1)
         super().__init__(
             image_size,
@@ -108,6 +109,13 @@ class Anchors(BoxTarget):
         offsets = (as_input if any_tensor(offsets) else as_array)(offsets, "float32")
         self._check_offsets(offsets.shape)
         return convert_boxes(self._decode(offsets, self._centred()), FORMATS["yxyx"], target, self.image_size)
+
+    @property
+    def _spec_for_any_size(self) -> Json | None:
+        return None if self._has_own_layout else self._spec | {"grids": None}
+
+    def _shape_for_any_size(self, shape: Sequence[int]) -> Sequence[int | None]:
+        return (None, *shape[1:])
 
     def _check_offsets(self, shape: Any) -> None:
         if getattr(shape, "rank", 0) is None:

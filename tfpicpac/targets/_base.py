@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
 from tfpicpac._base.box_formats import BoxFormat, check_format
+from tfpicpac._base.json_types import Json
 from tfpicpac._base.tensors import Array, TensorLike, any_tensor, as_array, as_input
 
 
@@ -17,7 +19,8 @@ class Target:
     """The base of all targets, for type annotations. They are made natively, so it cannot be extended in Python.
 
     Attributes:
-        image_size: The (height, width) of the images that it is for.
+        image_size: The (height, width) of the images that it is for. As the output of a dataset whose batches
+            differ in size, it is made for each batch's own.
     """
 
     autograph_info__ = None  # as `without_autograph` marks a function
@@ -40,6 +43,15 @@ class Target:
     def __repr__(self) -> str:
         listed = ", ".join(f"{name}={value!r:.200}" for name, value in self._arguments.items() if value is not None)
         return f"{self._type}({listed})"
+
+    @property
+    def _spec_for_any_size(self) -> Json | None:
+        """None if its arguments hold it to `image_size`."""
+        return self._spec
+
+    def _shape_for_any_size(self, shape: Sequence[int]) -> Sequence[int | None]:
+        """Returns a part's shape with None for the sides that follow the image: here the rows and columns of a grid."""
+        return (None, None, *shape[2:]) if len(shape) > 1 else shape
 
     def _encode(
         self, geometry: TensorLike, labels: TensorLike, crowd: TensorLike, box_format: object

@@ -7,12 +7,14 @@ A transform is only a description: it checks its arguments, and the native engin
 """
 
 from tfpicpac.transforms import (  # noqa: F401
+    _batching,
     _colour,
     _combinators,
     _erasing,
     _filters,
     _levels,
     _mixing,
+    _object_crops,
     _policies,
     _sizing,
     _warping,

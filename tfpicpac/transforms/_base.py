@@ -11,6 +11,7 @@ Size = int | Sequence[int]
 Integers = int | Sequence[int]
 Range = float | Sequence[float]
 Fill = float | Sequence[float] | np.ndarray
+Settings = Callable[["Transform", tuple["Transform", ...]], dict[str, Any]]
 
 _MOST_NESTED = 19  # each level takes three of the 64 that the engine's spec may have
 _TYPES: dict[str, type["Transform"]] = {}
@@ -50,6 +51,9 @@ class Transform:
     _needs_objects: ClassVar[bool] = False  # or a mask
     _needs_outlines: ClassVar[bool] = False  # or a mask
     _needs_levels: ClassVar[bool] = False  # it takes values to lie from black to white, so it cannot follow a scaling
+    _needs_step: ClassVar[bool] = False  # the batch's number in the stream
+    _shares_draws: ClassVar[bool] = False  # the steps within it draw once for a batch
+    _pads_to_batch: ClassVar[bool] = False
     _fades = False  # it mostly leaves an image too faint to see
     _scaling: Scaling | None = None
     _white: float | None = None  # the value of white that it states
@@ -83,6 +87,10 @@ class Transform:
     def _branches(self) -> Sequence[Sequence["Transform"]]:
         """The lists of transforms that it holds."""
         return ()
+
+    def _alternatives(self) -> Sequence[Sequence["Transform"]]:
+        """The lists of transforms of which one runs."""
+        return self._branches()
 
     @property
     def _pads(self) -> bool:
@@ -156,12 +164,12 @@ def most_images(steps: Sequence[Transform], before: int = 1) -> int:
     return before
 
 
-def to_json(value: Any, settings: Callable[[Transform], dict[str, Any]] = lambda step: {}) -> Any:
-    """`settings` gives a step's further keys, for the engine."""
+def to_json(value: Any, settings: Settings = lambda step, around: {}, around: tuple[Transform, ...] = ()) -> Any:
+    """`settings` gives a step's further keys for the engine, from the step and those that hold it."""
     if isinstance(value, Transform):
-        arguments = {name: to_json(item, settings) for name, item in value._arguments.items()}
-        return {"type": value._type} | arguments | settings(value)
-    return [to_json(item, settings) for item in value] if isinstance(value, list | tuple) else value
+        arguments = {name: to_json(item, settings, (*around, value)) for name, item in value._arguments.items()}
+        return {"type": value._type} | arguments | settings(value, around)
+    return [to_json(item, settings, around) for item in value] if isinstance(value, list | tuple) else value
 
 
 def from_json(value: Any) -> Any:

@@ -1,5 +1,6 @@
 """Transforms that hold other transforms."""
 
+import itertools
 from collections.abc import Sequence
 
 from tfpicpac._base import arguments as check
@@ -25,6 +26,10 @@ class RandomApply(Transform):
     def _branches(self) -> Sequence[Sequence[Transform]]:
         return [self._arguments["transforms"]]
 
+    def _alternatives(self) -> Sequence[Sequence[Transform]]:
+        chance = self._arguments["p"]
+        return [steps for steps, share in ((self._arguments["transforms"], chance), ((), 1 - chance)) if share]
+
 
 class OneOf(Transform):
     """Applies one of `choices`, each a transform or a list of them: all equally often, or by `weights`."""
@@ -38,6 +43,9 @@ class OneOf(Transform):
 
     def _branches(self) -> Sequence[Sequence[Transform]]:
         return self._arguments["choices"]
+
+    def _alternatives(self) -> Sequence[Sequence[Transform]]:
+        return list(itertools.compress(self._arguments["choices"], self._arguments["weights"]))
 
 
 class Views(Transform):

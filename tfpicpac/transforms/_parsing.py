@@ -5,6 +5,7 @@ import difflib
 import math
 from typing import Any
 
+from tfpicpac._base import arguments as check
 from tfpicpac.transforms._base import _TYPES, Transform, as_steps
 
 _MAX_LENGTH = 4000
@@ -37,6 +38,10 @@ def _value(node: ast.expr, largest: float) -> Any:
             return _value(ast.Constant(top / bottom), largest)
         case ast.List() | ast.Tuple():
             return [_value(item, largest) for item in node.elts]
+        case ast.Dict() if all(isinstance(key, ast.Constant) for key in node.keys):
+            return [(key.value, _value(item, largest)) for key, item in zip(node.keys, node.values, strict=True)]  # type: ignore[union-attr]
+        case ast.Call(func=ast.Name(id="range"), args=[_, _] | [_, _, _], keywords=[]):
+            return range(*(check.integer("each number of a range", _value(end, largest)) for end in node.args))
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(value=ast.Name(id="T"), attr=name)):
             return _transform(name, node, largest)
     raise ValueError(f"{ast.unparse(node)!r:.80} is neither a transform nor a plain value; write as in: {_EXAMPLE}")

@@ -74,6 +74,11 @@ def augment(
     )
     if not batched and (step := pipeline.find(lambda step: step._mixes > 1)):
         raise ValueError(f"{step._type} mixes the images of a batch, but this is one image; call batch() before map()")
+    if step := pipeline.find(lambda step: step._needs_step):
+        raise ValueError(
+            f"{step._type} counts a dataset's batches, which tp.augment cannot; put it among the transforms of "
+            "tp.dataset, or choose between two calls with tf.cond"
+        )
     for name in parts.keys() - MOVED:
         check_unmoved(name, parts[name], batched, images.count, pipeline.most_images > 1)
 
