@@ -12,6 +12,7 @@ from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._looking import OVERLAYS
 from tfpicpac._records.columns import Column
 from tfpicpac._records.record import Record
+from tfpicpac._records.roles import MASK, TARGET
 from tfpicpac._records.store import DatabasePath, HasStore, RecordStore, open_store
 from tfpicpac.transforms import Transform
 
@@ -67,6 +68,13 @@ class Database(HasStore):
     def skeleton(self) -> list[tuple[int, int]]:
         """The pairs of keypoints that a drawing joins, counted from 0."""
         return self._store.schema.skeleton
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The role of each image that its records have beside their own, by the name of its output."""
+        tally = self._store.tally
+        usual = {MASK: "mask"} if tally.masks else {}
+        return usual | ({TARGET: "target"} if tally.targets else {}) | self._store.schema.roles
 
     @property
     def columns(self) -> dict[str, Column]:

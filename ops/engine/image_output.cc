@@ -1,4 +1,4 @@
-// Writes finished images straight into the batch.
+// Writes finished images straight into the batch: the samples' own, or with the option `named`, others.
 
 #include <algorithm>
 #include <string>
@@ -24,12 +24,32 @@ class ImageOutput {
         unknown_scale_(all["unknown_scale"].Flag()) {
     if (type_ > DType::kFloat32) RequireType(output, DType::kFloat32);
     if (!all["value_range"].null()) range_ = ParseRange(all["value_range"]);
-    for (const Spec& name : all["depths"].Items()) depths_.push_back(name.String());
-    for (const Spec& name : all["target_depths"].Items()) target_depths_.push_back(name.String());
+    if (!output["named"].null()) named_.emplace(output["named"]);
+    const Role role = named_ ? named_->role : Role::kPhoto;
+    if (!IsPicture(role)) range_.reset();
+    if (role != Role::kPhoto) rescale_photos_ = has_white_level_ = unknown_scale_ = false;
+    for (const Spec& name : (role == Role::kPhoto ? all : output)["depths"].Items())
+      depths_.push_back(name.String());
   }
 
   void operator()(Job& job, Stack& stack, int64_t index) const {
-    job.plan(view_);  // reading the header and drawing are no part of the stage below
+    // Reading the header and drawing are no part of writing, and their errors are not the named image's.
+    job.plan(view_);
+    if (!named_) return Write(job, stack, index);
+    const auto naming = [&](const Error& error) {
+      return Error(error.kind(), Concat("its ", Title(named_->name), ": ", error.what()));
+    };
+    try {
+      Write(job.For(*named_), stack, index);
+    } catch (const PartnerError& error) {
+      throw PartnerError(naming(error), error.position);
+    } catch (const Error& error) {
+      throw naming(error);
+    }
+  }
+
+ private:
+  void Write(Job& job, Stack& stack, int64_t index) const {
     const InStage stage(Stage::kColour);
     Canvas canvas = job.TakeCanvas(view_);
     CheckDepth(job.sample());
@@ -44,9 +64,8 @@ class ImageOutput {
     channels_first_ || channels == 1 ? canvas.WritePlanes(type_, to) : canvas.WriteInterleaved(type_, to);
   }
 
- private:
   void CheckDepth(const Sample& sample) const {
-    if (rescale_photos_ && !sample.is_target && IsDeepPhoto(sample.info)) return;
+    if (rescale_photos_ && IsDeepPhoto(sample.info)) return;
     if (unknown_scale_ && IsDeepPicture(sample.info)) {
       Fail(ErrorKind::kBadArgument,
            "it has more than 8 bits, and without a dataset tfpicpac cannot tell which scale the ",
@@ -61,11 +80,12 @@ class ImageOutput {
       Fail(ErrorKind::kBadArgument, "the image holds ", Name(depth), " values, which dtype would clip; ",
            "pass dtype=\"float32\" to keep them, or value_range=(0, 255) to scale them");
     }
-    const std::vector<std::string>& usual = sample.is_target ? target_depths_ : depths_;
-    const std::string scale = has_white_level_ && !sample.is_target ? Name(depth) : ScaleName(sample.info);
-    if (!usual.empty() && std::find(usual.begin(), usual.end(), scale) == usual.end()) {
-      Fail(ErrorKind::kBadArgument, "it holds ", scale, " values but others hold ", usual[0],
-           ", so white would have two values; pass value_range=(0, 255) to put all on one scale");
+    const std::string scale = has_white_level_ ? Name(depth) : ScaleName(sample.info);
+    if (!depths_.empty() && std::find(depths_.begin(), depths_.end(), scale) == depths_.end()) {
+      Fail(ErrorKind::kBadArgument, "it holds ", scale, " values but others hold ", depths_[0],
+           IsPicture(sample.role())
+               ? ", so white would have two values; pass value_range=(0, 255) to put all on one scale"
+               : ", so their units may differ; store them all in one type and unit");
     }
   }
 
@@ -77,9 +97,12 @@ class ImageOutput {
            "one that fixes it, such as Resize((height, width)), or pass batch_size=1");
     }
     if (!channels_ || canvas.channels() == channels_) return;
-    if (sample.is_target) {
+    if (sample.role() != Role::kPhoto) {
       Fail(ErrorKind::kBadArgument, "it has ", canvas.channels(), " channels, not ", channels_,
-           "; pass target_channels=", canvas.channels(), " to keep them all");
+           sample.role() == Role::kTarget
+               ? Concat("; pass target_channels=", canvas.channels(), " to keep them all")
+           : sample.role() == Role::kDepth ? "; store the depths themselves, and not a picture of them"
+                                           : "; give every record the same number");
     }
     Fail(ErrorKind::kBadArgument, "it has ", canvas.channels(), " channels, not ", channels_,
          "; pass channels=3 for RGB, or channels=", std::max(channels_, canvas.channels()),
@@ -96,7 +119,8 @@ class ImageOutput {
   bool unknown_scale_;  // whether there is no dataset to say what a deep picture's scale should be
   std::optional<Range> range_;
   // The names of the scales that may stand beside each other; none where any will do.
-  std::vector<std::string> depths_, target_depths_;
+  std::vector<std::string> depths_;
+  std::optional<NamedImage> named_;
 };
 
 const OutputKind kImages("images", [](const Spec& output, const Spec& all) -> Output {

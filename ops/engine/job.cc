@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "ops/pixels/holes.h"
+
 namespace tfpicpac {
 namespace {
 
 constexpr uint64_t kPartnerOrder = ~uint64_t{1};  // apart from the counters of draws, and from stand-ins
 
-// How many times its image's size a target is.
+// How many times its image's size a named image is.
 int ScaleOf(const Sample& target, const Sample& sample) {
   const Size large = target.upright_size(), small = sample.upright_size();
   const int scale = large.width / small.width;
@@ -15,10 +17,26 @@ int ScaleOf(const Sample& target, const Sample& sample) {
     Fail(ErrorKind::kBadData, "it is ", large.width, "x", large.height,
          ", which is no whole multiple of the ", small.width, "x", small.height, " image");
   }
+  if (scale > 1 && target.role() == Role::kPhoto) {
+    Fail(ErrorKind::kBadData, "it is ", large.width, "x", large.height,
+         ", but a second photo needs the size of the ", small.width, "x", small.height,
+         " image; give it the role \"target\", or resize it");
+  }
   return scale;
 }
 
 }  // namespace
+
+Canvas Job::TakeCanvas(int view) {
+  plan(view);
+  if (canvases_.empty()) canvases_ = pipeline_.Render(plans_, arena_);
+  Canvas canvas = std::move(canvases_[view]);
+  if (!has_holes_) return canvas;
+  if (sample_.role() != Role::kDepth) PatchHoles(canvas, std::move(canvases_[pipeline_.views() + view]));
+  const float rescaling = canvas.tone.white / White(sample_.info);
+  ReplaceHoles(canvas, kHole, HoleValue(sample_.info, sample_.role()) * rescaling);
+  return canvas;
+}
 
 const Layout& Job::layout(int view) {
   plan(view);
@@ -70,7 +88,7 @@ Plan Job::DrawPartner(const std::vector<const Step*>& steps, uint64_t key) {
   });
 }
 
-Job::Job(const Job& paired, Sample target)
+Job::Job(const Job& paired, Sample named)
     : pipeline_(paired.pipeline_),
       source_(paired.source_),
       candidates_(nullptr),
@@ -78,30 +96,54 @@ Job::Job(const Job& paired, Sample target)
       batch_(paired.batch_),
       key_(paired.key_),
       stand_in_(paired.stand_in_),
-      sample_(std::move(target)) {}
+      sample_(std::move(named)) {}
 
-Job& Job::target() {
-  if (target_) return *target_;
+Job& Job::For(const NamedImage& named) {
+  std::unique_ptr<Job>& known = named_[named.name];
+  if (known) return *known;
   plan(0);
-  std::unique_ptr<Job> job(new Job(*this, TargetOf(sample_)));
-  for (const Plan& plan : plans_) job->plans_.push_back(job->Replay(plan, job->sample_));
-  return *(target_ = std::move(job));
+  std::unique_ptr<Job> job(new Job(*this, ReadNamed(sample_, named)));
+  const auto replay = [&](bool nearest) {
+    for (const Plan& plan : plans_) job->plans_.push_back(job->Replay(plan, job->sample_, nearest));
+  };
+  replay(named.role == Role::kDepth);
+  if (job->has_holes_ && named.role != Role::kDepth) replay(true);
+  return *(known = std::move(job));
 }
 
-Sample Job::TargetOf(const Sample& sample) const {
+Sample Job::ReadNamed(const Sample& sample, const NamedImage& named) const {
   return sample.WithErrorContext([&] {
-    Sample target = WithImage(sample.position, sample.StoredTarget());
-    target.partner = sample.partner;
-    target.is_target = true;
-    target.decode_cache = sample.decode_cache;
-    target.stamp = ~target.stamp;  // which keeps its entries there apart from the image's
-    pipeline_.Inspect(target);
-    ScaleOf(target, sample);
-    return target;
+    const std::optional<StoredImage> stored = sample.FindImage(named.name);
+    if (!stored) Fail(ErrorKind::kBadData, "the record has none");
+    Sample other = WithImage(sample.position, *stored);
+    other.partner = sample.partner;
+    other.named = &named;
+    other.decode_cache = sample.decode_cache;
+    // This keeps its entries there apart from those of the record's other images.
+    other.stamp = Derive(other.stamp, std::hash<std::string>()(named.name));
+    pipeline_.Inspect(other);
+    ScaleOf(other, sample);
+    other.zero_is_hole = !named.stated && LooksLikeDepth(other.info, sample.info);
+    other.has_holes =
+        named.role != Role::kPhoto && (!IsPicture(named.role) || other.info.no_data || other.zero_is_hole);
+    return other;
   });
 }
 
-Plan Job::Replay(const Plan& plan, const Sample& target) {
+const Sampling& Job::SamplingFor(const Sample& target, const Sampling& of_step, bool nearest) {
+  if (!target.has_holes && !nearest) return of_step;
+  Sampling& sampling = samplings_.emplace_back(of_step);
+  // A filter that overshoots would make values that were never measured.
+  if (nearest || of_step.interpolation != Interpolation::kNearest) {
+    sampling.interpolation = nearest ? Interpolation::kNearest : Interpolation::kBilinear;
+  }
+  sampling.rounds_once = nearest;
+  if (target.has_holes) sampling.fill = {kHole};
+  return sampling;
+}
+
+Plan Job::Replay(const Plan& plan, const Sample& target, bool nearest) {
+  has_holes_ |= target.has_holes;
   const int scale = ScaleOf(target, plan.sample());
   Plan replay = pipeline_.Begin(target, nullptr);
   const auto sampling_for = [&](const Sampling& sampling) -> const Sampling& {
@@ -110,7 +152,7 @@ Plan Job::Replay(const Plan& plan, const Sample& target) {
            "border=\"reflect\" mirrors about the centre of the last pixel, which is ",
            "elsewhere in a larger target; use border=\"symmetric\"");
     }
-    return sampling;
+    return SamplingFor(target, sampling, nearest);
   };
   const auto move = [&](Warp warp) {
     const Sampling& sampling = sampling_for(*warp.sampling);
@@ -122,11 +164,11 @@ Plan Job::Replay(const Plan& plan, const Sample& target) {
     replay.Distort({distortion.field, &sampling_for(*distortion.sampling)});
   };
   const auto replay_partner = [&](const Plan& partner) {
-    const Sample& other = partners_.emplace_back(TargetOf(partner.sample()));
+    const Sample& other = partners_.emplace_back(ReadNamed(partner.sample(), *target.named));
     if (ScaleOf(other, partner.sample()) != scale) {
-      Fail(ErrorKind::kBadArgument, "targets of different scales cannot be mixed");
+      Fail(ErrorKind::kBadArgument, "images of different scales cannot be mixed");
     }
-    return Replay(partner, other);
+    return Replay(partner, other, nearest);
   };
   const auto cut_out = [&](const Cutout& cutout) {
     replay.CutOut(replay_partner(*cutout.partner), *cutout.stencil, cutout.partner->size());
@@ -135,13 +177,19 @@ Plan Job::Replay(const Plan& plan, const Sample& target) {
     Plan partner = replay_partner(*paste.partner);
     if (paste.opacity == 1) {
       replay.Cover(std::move(partner), paste.x * scale, paste.y * scale);
+    } else if (target.has_holes || partner.sample().has_holes) {
+      Fail(ErrorKind::kBadArgument,
+           "MixUp would blend its values with others and with holes; use CutMix or Mosaic");
     } else {
       replay.Blend(std::move(partner), paste.opacity);
     }
   };
+  const auto recolour = [&](const Effect& effect) {
+    if (target.role() == Role::kPhoto) replay.Recolour(effect);
+  };
   move(plan.sample().FromUpright());
   for (size_t i = 1; i < plan.actions().size(); ++i)
-    Visit(plan.actions()[i], move, distort, mix, cut_out, [](const Effect&) {});
+    Visit(plan.actions()[i], move, distort, mix, cut_out, recolour);
   return replay;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <list>
+#include <map>
 #include <vector>
 
 #include "ops/engine/pipeline.h"
@@ -41,11 +42,7 @@ class Job final : private Partners {
   }
 
   // The view's image, which only one output may take.
-  Canvas TakeCanvas(int view) {
-    plan(view);
-    if (canvases_.empty()) canvases_ = pipeline_.Render(plans_, arena_);
-    return std::move(canvases_[view]);
-  }
+  Canvas TakeCanvas(int view);
 
   // Which images the view shows, and where.
   const Layout& layout(int view);
@@ -53,17 +50,20 @@ class Job final : private Partners {
   // The objects in the view, moved, clipped and selected by the dataset's rules. No pixels are decoded.
   const std::vector<PlacedObject>& objects(int view);
 
-  // The same work on the record's target image: every move, at the target's scale, and no change of colour.
-  Job& target();
+  // The same work on another of the record's images, at that image's scale and as its role calls for. The
+  // argument must outlive this job.
+  Job& For(const NamedImage& named);
 
  private:
-  Job(const Job& paired, Sample target);
+  Job(const Job& paired, Sample named);
 
   Plan DrawPartner(const std::vector<const Step*>& steps, uint64_t key) override;
   BatchState& batch() override { return batch_; }
   int64_t NextPartner();
-  Sample TargetOf(const Sample& sample) const;
-  Plan Replay(const Plan& plan, const Sample& target);
+  Sample ReadNamed(const Sample& sample, const NamedImage& named) const;
+  // `nearest` replaces every step's interpolation.
+  Plan Replay(const Plan& plan, const Sample& target, bool nearest);
+  const Sampling& SamplingFor(const Sample& target, const Sampling& of_step, bool nearest);
 
   const Pipeline& pipeline_;
   const Source& source_;
@@ -79,7 +79,11 @@ class Job final : private Partners {
   std::vector<Canvas> canvases_;
   std::vector<Layout> layouts_;
   std::vector<std::optional<std::vector<PlacedObject>>> objects_;
-  std::unique_ptr<Job> target_;
+  std::map<std::string, std::unique_ptr<Job>> named_;
+  // In the job of a named image:
+  std::list<Sampling> samplings_;
+  // Whether it or a partner has holes. Unless it is a depth map, each view then has a second, nearest plan.
+  bool has_holes_ = false;
 };
 
 }  // namespace tfpicpac

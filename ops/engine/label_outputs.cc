@@ -88,7 +88,8 @@ Output BlendedColumn(const Spec& output, const Spec&) {
 }
 
 // The product of the options `column` and `class_weights`, where they are given. A stand-in has the weight 0.
-// With the option `each_pixel_of`, it is repeated for each pixel of a `view` of the image or of the target.
+// With the option `each_pixel`, it is repeated for each pixel of a `view` of the image, or of the `named`
+// one.
 Output SampleWeights(const Spec& output, const Spec& all) {
   RequireType(output, DType::kFloat32);
   std::optional<NumberColumn> column;
@@ -99,13 +100,14 @@ Output SampleWeights(const Spec& output, const Spec& all) {
     *sum += share * of_class * (column ? column->At(sample, 0) : 1);
   };
   const bool mixed = output["blend"].Flag();
-  const bool each_pixel = !output["each_pixel_of"].null();
-  const bool of_target = each_pixel && output["each_pixel_of"].Choice<bool>({"image", "target"});
+  const bool each_pixel = output["each_pixel"].Flag();
+  std::optional<NamedImage> named;
+  if (!output["named"].null()) named.emplace(output["named"]);
   const int view = each_pixel ? output["view"].Integer() : 0;
   return [=](Job& job, Stack& stack, int64_t index) {
     float weight = 0;
     AddShares(job, mixed, add, &weight);
-    const Size size = each_pixel ? (of_target ? job.target() : job).plan(view).size() : Size{1, 1};
+    const Size size = each_pixel ? (named ? job.For(*named) : job).plan(view).size() : Size{1, 1};
     void* slot = stack.Slot(index, each_pixel ? Shape{size.height, size.width} : Shape{});
     std::fill_n(static_cast<float*>(slot), size_t(size.height) * size.width, job.stand_in() ? 0.f : weight);
   };

@@ -57,8 +57,7 @@ Loader::Loader(const Spec& spec)
       on_error_(spec["on_error"].null() ? OnError::kRaisePlainly
                                         : spec["on_error"].Choice<OnError>({"raise", "skip"})),
       pads_to_batch_(spec["pads_to_batch"].Flag()) {
-  spec.Ignore(
-      {"class_tables", "class_table_of_file", "depths", "target_depths"});  // only some outputs read these
+  spec.Ignore({"class_tables", "class_table_of_file", "depths"});  // only some outputs read these
   for (const Spec& output : spec["outputs"].Items()) {
     outputs_.push_back(MakeOutput(output, spec));
     types_.push_back(ParseDType(output["dtype"]));

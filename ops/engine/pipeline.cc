@@ -46,7 +46,6 @@ Pipeline::Pipeline(const Spec& spec)
     : shared_(spec["transforms"]),
       object_rules_(spec),
       channels_(spec["channels"].null() ? 0 : spec["channels"].Integer(1)),
-      target_channels_(spec["target_channels"].null() ? 0 : spec["target_channels"].Integer(1)),
       keep_bands_(spec["keep_bands"].Flag()),
       obey_opacity_(spec["obey_opacity"].Flag()),
       upright_(spec["orientation"].Choice<bool>({"stored", "upright"})),
@@ -63,9 +62,10 @@ void Pipeline::Inspect(Sample& sample) const {
   sample.info = sample.array ? Probe(*sample.array, max_pixels_)
                              : ProbeForRegions(sample.image(), sample.parts.get(), max_pixels_);
   sample.exif_orientation = sample.info.orientation;
-  if (!upright_ && !sample.is_target) sample.info.orientation = 1;
+  if (!upright_ && !sample.named) sample.info.orientation = 1;
   if (!obey_opacity_) sample.info.white = 0;
-  if (white_ > 0 && !sample.is_target && sample.info.depth != Depth::kU8) sample.info.white = white_;
+  if (white_ > 0 && sample.role() == Role::kPhoto && sample.info.depth != Depth::kU8)
+    sample.info.white = white_;
 }
 
 Plan Pipeline::Begin(const Sample& sample, Partners* partners) const {
@@ -126,13 +126,14 @@ Canvas Pipeline::Assemble(const Collage& collage, Arena& arena) const {
 }
 
 int Pipeline::ChannelsFor(const Sample& sample) const {
-  if (sample.is_target && target_channels_) return target_channels_;
+  if (sample.named && (sample.named->channels || !IsPicture(sample.role()))) return sample.named->channels;
   return keep_bands_ && HasBands(sample.info) ? 0 : channels_;
 }
 
 std::vector<Canvas> Pipeline::RenderAlone(const Sample& sample, const std::vector<const Actions*>& views,
                                           Arena& arena) const {
-  const bool rescale = rescale_ || (rescale_photos_ && !sample.is_target && IsDeepPhoto(sample.info));
+  const bool rescale = (rescale_ && IsPicture(sample.role())) ||
+                       (rescale_photos_ && sample.role() == Role::kPhoto && IsDeepPhoto(sample.info));
   const ChannelMap channels(sample.info, ChannelsFor(sample), rescale);
 
   // Each plan's first fold says how much of the image it needs, and how finely.
@@ -144,15 +145,14 @@ std::vector<Canvas> Pipeline::RenderAlone(const Sample& sample, const std::vecto
     request = openings.empty() ? first.Request() : Unite(request, first.Request());
     openings.emplace_back(std::move(first), next);
   }
-  if (int64_t{sample.info.width} * sample.info.height <= kLargestThumbnail) {
+  if (sample.has_holes || int64_t{sample.info.width} * sample.info.height <= kLargestThumbnail) {
     request.exact = true;
     request.shrink = 1;
   }
   request.grey = channels.grey();
   Decoded decoded = sample.Decode(request, arena);
-  // These come before resampling, which would mix hidden colours and markers into their neighbours. A target
-  // keeps its markers, for the loss to leave out.
-  if (obey_opacity_ && sample.info.no_data && !sample.is_target) {
+  // These come before resampling, which would mix hidden colours and markers into their neighbours.
+  if (obey_opacity_ && sample.info.no_data && sample.role() == Role::kPhoto) {
     Pixels& pixels = decoded.layers[0].pixels;
     pixels = ReplaceNoData(pixels, *sample.info.no_data, 0, arena);
   }
@@ -162,12 +162,17 @@ std::vector<Canvas> Pipeline::RenderAlone(const Sample& sample, const std::vecto
       pixels = Unpremultiply(pixels, White(sample.info), arena);
     if (channels.drops_alpha()) pixels = LayOnWhite(pixels, White(sample.info), arena);
   }
+  if (sample.has_holes) {
+    Pixels& pixels = decoded.layers[0].pixels;
+    pixels = MarkHoles(pixels, sample.info, sample.role(), sample.zero_is_hole, arena);
+  }
 
   std::vector<Canvas> canvases;
   for (size_t view = 0; view < views.size(); ++view) {
     const auto& [first, next] = openings[view];
     Canvas canvas =
         channels.Begin(first.Run(decoded.layers, channels.Needed(decoded), arena), decoded.ycbcr, arena);
+    if (sample.has_holes) canvas.tone.eight_bit = false;
     FinishResampling(canvas, first);
     RunActions(canvas, next, views[view]->end());
     canvases.push_back(std::move(canvas));

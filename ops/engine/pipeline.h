@@ -46,9 +46,8 @@ class Pipeline {
   Sequence shared_;
   std::vector<Sequence> views_;
   ObjectRules object_rules_;
-  int channels_;         // 0 for those stored
-  int target_channels_;  // 0 for the same choice as the images'
-  bool keep_bands_;      // whether an image of bands keeps them all, whatever `channels_` is
+  int channels_;     // 0 for those stored
+  bool keep_bands_;  // whether an image of bands keeps them all, whatever `channels_` is
   // Off in the older loaders, and in models that were saved with version 1 of the spec. They ignore opacity,
   // a stated white, no-data values, and an orientation that is kept as text.
   bool obey_opacity_;

@@ -1,4 +1,4 @@
-// Outputs that label each pixel of the image.
+// Masks: the stored one, one of another name, or one that is drawn from the objects.
 
 #include "ops/engine/output.h"
 #include "ops/transforms/masks.h"
@@ -25,10 +25,11 @@ Output SegmentationMasks(const Spec& output, const Spec& all) {
   const auto rules = output["from_objects"].Flag() ? std::make_shared<ObjectRules>(all) : nullptr;
   if (output["draw_crowds"].Flag() && rules) rules->KeepCrowds();
   const bool channels_first = output["channels_first"].Flag();
+  const std::string name = output["name"].null() ? kMaskName : output["name"].String();
   return [=, view = int(output["view"].Integer())](Job& job, Stack& stack, int64_t index) {
     const Layout& layout = job.layout(view);
     const auto [width, height] = layout.size;
-    const MaskOptions options{rules.get(), fill};
+    const MaskOptions options{rules.get(), fill, name};
     const int channels = std::max(classes, 1);
     void* slot =
         stack.Slot(index, channels_first ? Shape{channels, height, width} : Shape{height, width, channels});
@@ -41,24 +42,7 @@ Output SegmentationMasks(const Spec& output, const Spec& all) {
   };
 }
 
-Error OfTarget(const Error& error) { return {error.kind(), Concat("its target: ", error.what())}; }
-
-// The output `image`, made from the record's target.
-Output Targets(const Spec& output, const Spec& all) {
-  RequireType(output["image"], ParseDType(output["dtype"]));
-  return [write = MakeOutput(output["image"], all)](Job& job, Stack& stack, int64_t index) {
-    job.plan(0);  // so that what is wrong with the image is not put down to the target
-    try {
-      write(job.target(), stack, index);
-    } catch (const PartnerError& error) {
-      throw PartnerError(OfTarget(error), error.position);
-    } catch (const Error& error) {
-      throw OfTarget(error);
-    }
-  };
-}
-
-const OutputKind kPixelOutputs[] = {{"segmentation_masks", SegmentationMasks}, {"targets", Targets}};
+const OutputKind kMasks("segmentation_masks", SegmentationMasks);
 
 }  // namespace
 }  // namespace tfpicpac

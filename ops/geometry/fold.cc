@@ -42,7 +42,8 @@ bool Fold::Add(const Warp& warp) {
   // A border repeats the edge of a real image, so it can follow only crops, flips and quarter turns.
   if (extends && (resampled_ || !exposures_.empty() || border_ != Border::kConstant)) return false;
   if (resamples && border_ != Border::kConstant) return false;
-  if (resamples && resampled_ && (nearest || interpolation_ == Interpolation::kNearest)) return false;
+  const bool sees_pixels = !sampling.rounds_once && (nearest || interpolation_ == Interpolation::kNearest);
+  if (resamples && resampled_ && sees_pixels) return false;
 
   if (resamples || extends) window_ = Enclose(uncropped_, window_);
   if (extends) border_ = sampling.border;

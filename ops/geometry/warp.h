@@ -19,7 +19,8 @@ struct Sampling {
   Interpolation interpolation = Interpolation::kBilinear;
   bool antialias = true;
   Border border = Border::kConstant;
-  std::vector<float> fill;  // none for 0, one for every channel, or one for each
+  std::vector<float> fill;   // none for 0, one for every channel, or one for each
+  bool rounds_once = false;  // whether nearest sampling folds with its like, and does not see their pixels
 };
 
 struct Warp {

@@ -29,18 +29,21 @@ class AugmentKernel : public Kernel {
  public:
   explicit AugmentKernel(const Spec& spec) : loader_(spec), one_depth_(spec["one_depth"].Flag()) {
     for (const Spec& name : spec["inputs"].Items()) index_of_.emplace(name.String(), 1 + index_of_.size());
+    for (const Spec& name : spec["named_images"].Items()) named_images_.push_back(name.String());
     if (!spec["box_format"].null()) box_format_.emplace(spec["box_format"]);
   }
 
   void Run(const Call& call) const override {
-    const std::optional<Input> images = Find(call, "images"), shapes = Find(call, "images_shapes");
+    const std::optional<Input> images = Find(call, "images"), shapes = Find(call, "shapes of images");
     if (!images) Fail(ErrorKind::kBadArgument, "there are no images");
     if (one_depth_ && images->type() == TF_STRING) RequireOneDepth(images->strings());
     SampleTable table;
     table.count = CountImages(shapes.value_or(*images));
-    table.images = Images(call, "images", table.count);
-    table.masks = Images(call, "segmentation_masks", table.count);
-    table.targets = Images(call, "targets", table.count);
+    table.images = Images(call, "images", "images", table.count);
+    for (const std::string& name : named_images_) {
+      if (auto column = Images(call, Concat("image ", name), name.c_str(), table.count))
+        table.named_images[name] = std::move(column);
+    }
     if (const std::optional<Input> labels = Find(call, "object_labels")) {
       const ObjectTensors objects{*labels,
                                   Find(call, "boxes"),
@@ -67,8 +70,9 @@ class AugmentKernel : public Kernel {
     return call.input(found->second);
   }
 
-  SampleTable::Images Images(const Call& call, const char* name, int64_t count) const {
-    const std::optional<Input> values = Find(call, name), shapes = Find(call, Concat(name, "_shapes"));
+  SampleTable::Images Images(const Call& call, const std::string& input, const char* name,
+                             int64_t count) const {
+    const std::optional<Input> values = Find(call, input), shapes = Find(call, "shapes of " + input);
     if (!values) return {};
     return shapes ? PackedImages(name, *values, *shapes, count) : TensorImages(name, *values, count);
   }
@@ -76,6 +80,7 @@ class AugmentKernel : public Kernel {
   Loader loader_;
   bool one_depth_;
   std::map<std::string, int> index_of_;  // each named input's place among the op's
+  std::vector<std::string> named_images_;
   std::optional<BoxFormat> box_format_;
 };
 

@@ -40,15 +40,18 @@ py::dict ToDict(const InputFile& file, const Record& record, int column_count) {
   for (int k = 0; k < column_count; ++k) columns.append(py::bytes(record.Column(k)));
   py::dict extras;
   for (const auto& [tag, value] : record.AllExtras()) {
-    if (tag != Extra::kLinks && tag != Extra::kPartChecksums)
+    if (tag != Extra::kLinks && tag != Extra::kPartChecksums && tag != Extra::kNamedImages)
       extras[py::int_(static_cast<int>(tag))] = py::bytes(value);
   }
+  py::list images;
+  for (const auto& [name, image] : record.NamedImages())
+    images.append(py::make_tuple(py::bytes(name), py::bytes(image)));
   py::dict links;
   for (const Link& link : LinksOf(record))
     links[py::int_(link.field)] = py::make_tuple(py::bytes(LinkedPath(file, link)), link.offset);
   return py::dict("id"_a = record.id, "label"_a = record.label, "label2"_a = record.label2,
                   "fields"_a = fields, "field_types"_a = field_types, "extras"_a = extras,
-                  "columns"_a = columns, "links"_a = links);
+                  "columns"_a = columns, "images"_a = images, "links"_a = links);
 }
 
 template <typename From, typename Where>
@@ -166,13 +169,19 @@ std::vector<py::bytes> PeekValues(const File& file, const std::vector<int64_t>& 
 }
 
 // `links` has the path and offset of each field whose bytes lie in another file, and are not to be stored.
+// It counts the named `images` on from kMaxFields.
 void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, const std::vector<Bytes>& fields,
             const std::vector<uint8_t>& field_types, const std::map<uint16_t, Bytes>& extras,
             const std::vector<Bytes>& columns, std::optional<float> group,
-            const std::map<uint8_t, std::pair<Bytes, uint64_t>>& links) {
+            const std::map<uint8_t, std::pair<Bytes, uint64_t>>& links,
+            std::vector<std::pair<Bytes, Bytes>> images) {
   if (fields.size() > kMaxFields || field_types.size() > fields.size()) {
     Fail(ErrorKind::kBadArgument, "a record holds up to ", kMaxFields, " fields, with a type each; got ",
          fields.size(), " fields and ", field_types.size(), " types");
+  }
+  if (images.size() > kMaxNamedImages) {
+    Fail(ErrorKind::kBadArgument, "a record holds up to ", kMaxNamedImages, " named images; got ",
+         images.size());
   }
   Record record;
   record.id = id;
@@ -181,18 +190,20 @@ void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, cons
   record.field_count = fields.size();
   std::copy(fields.begin(), fields.end(), record.fields);
   std::copy(field_types.begin(), field_types.end(), record.field_types);
-  std::string stored_extras, stored_columns, stored_links;
+  std::string stored_extras, stored_columns, stored_links, stored_images;
   for (const auto& [tag, value] : extras) AppendExtra(static_cast<Extra>(tag), value, stored_extras);
   for (const Bytes value : columns) AppendColumn(value, stored_columns);
   if (!columns.empty()) AppendExtra(Extra::kColumns, stored_columns, stored_extras);
   for (const auto& [field, place] : links) {
-    const Bytes bytes = fields.at(field);
+    Bytes& bytes = field < kMaxFields ? record.fields[field] : images.at(field - kMaxFields).second;
     if (bytes.size() > UINT32_MAX) Fail(ErrorKind::kBadData, "an image of over 4 GiB cannot be linked");
     AppendLink({field, place.second, static_cast<uint32_t>(bytes.size()), Crc32c(bytes), place.first},
                stored_links);
-    record.fields[field] = {};
+    bytes = {};
   }
   if (!links.empty()) AppendExtra(Extra::kLinks, stored_links, stored_extras);
+  for (const auto& [name, image] : images) AppendNamedImage(name, image, stored_images);
+  if (!images.empty()) AppendExtra(Extra::kNamedImages, stored_images, stored_extras);
   record.extras = stored_extras;
   if (links.count(0)) AddPartChecksums(fields[0], stored_extras, record);
   writer.Append(record, group);
@@ -200,6 +211,8 @@ void Append(RecordWriter& writer, uint32_t id, float label, int16_t label2, cons
 
 void BindRecords(py::module_& module) {
   module.attr("MAX_RECORD_BYTES") = kDefaultMaxRecordBytes;
+  module.attr("MAX_FIELDS") = kMaxFields;
+  module.attr("MAX_NAMED_IMAGES") = kMaxNamedImages;
   module.attr("SEGMENT_RECORDS") = kSegmentRecords;
   module.attr("SEGMENT_BYTES") = kSegmentBytes;
   module.attr("MAGIC") = py::bytes(reinterpret_cast<const char*>(&SegmentHeader::kMagic), 4);
@@ -296,7 +309,7 @@ void BindRecords(py::module_& module) {
            "max_record_bytes"_a = kDefaultMaxRecordBytes, "reopen"_a = false)
       .def("append", Append, "id"_a, "label"_a, "label2"_a, "fields"_a, "field_types"_a = py::tuple(),
            "extras"_a = py::dict(), "columns"_a = py::tuple(), "group"_a = py::none(), "links"_a = py::dict(),
-           WithoutGil())
+           "images"_a = py::tuple(), WithoutGil())
       .def("append_block", &RecordWriter::AppendBlock, WithoutGil())
       .def("append_chain_index", &RecordWriter::AppendChainIndex, WithoutGil())
       .def("continue_at", &RecordWriter::ContinueAt, WithoutGil())

@@ -129,7 +129,7 @@ struct Loan {
 };
 
 Loan Lend(const std::string& token, const std::string& origin, const Contiguous<int64_t>& lines,
-          const py::object& images, const py::object& masks, const py::object& targets,
+          const py::object& images, const std::map<std::string, py::object>& named_images,
           const py::object& annotations, const Contiguous<float>& labels, const py::object& filenames,
           const std::vector<py::object>& columns, int64_t max_file_bytes) {
   auto table = std::make_unique<SampleTable>();
@@ -140,8 +140,9 @@ Loan Lend(const std::string& token, const std::string& origin, const Contiguous<
     return Concat(origin, " ", Load<int64_t>(line(row).data()));
   };
   table->images = views.Images(images);
-  table->masks = views.Images(masks);
-  table->targets = views.Images(targets);
+  for (const auto& [name, column] : named_images) {
+    if (!column.is_none()) table->named_images[name] = views.Images(column);
+  }
   if (const SampleTable::Values annotation = views.Values(annotations)) {
     table->objects = [annotation](int64_t row, Size size) { return ParseAnnotation(annotation(row), size); };
   }
@@ -160,8 +161,8 @@ Loan Lend(const std::string& token, const std::string& origin, const Contiguous<
 
 const Submodule kTables("tables", [](py::module_& module) {
   py::class_<Loan>(module, "Loan")
-      .def(py::init(&Lend), "token"_a, "origin"_a, "lines"_a, "images"_a, "masks"_a, "targets"_a,
-           "annotations"_a, "labels"_a, "filenames"_a, "columns"_a, "max_file_bytes"_a);
+      .def(py::init(&Lend), "token"_a, "origin"_a, "lines"_a, "images"_a, "named_images"_a, "annotations"_a,
+           "labels"_a, "filenames"_a, "columns"_a, "max_file_bytes"_a);
 });
 
 }  // namespace

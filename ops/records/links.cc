@@ -53,7 +53,7 @@ std::vector<Link> LinksOf(const Record& record) {
   };
   std::vector<Link> links;
   for (Bytes rest = record.Find(Extra::kLinks).value_or(Bytes()); !rest.empty();) {
-    if (rest.size() < kLinkPathAt || links.size() == kMaxFields) malformed();
+    if (rest.size() < kLinkPathAt || links.size() == kMaxFields + kMaxNamedImages) malformed();
     const char* head = rest.data();
     const size_t path_size = Load<uint16_t>(head + kLinkPathSizeAt);
     const Link link{Load<uint8_t>(head), Load<uint64_t>(head + kLinkOffsetAt),
@@ -61,7 +61,10 @@ std::vector<Link> LinksOf(const Record& record) {
                     rest.substr(kLinkPathAt, path_size)};
     const bool has_path = path_size > 0 && link.path.size() == path_size;
     if (!has_path || link.path.find('\0') != Bytes::npos) malformed();
-    if (link.field >= record.field_count || link.offset > INT64_MAX / 2) malformed();
+    const bool has_place = link.field < kMaxFields
+                               ? link.field < record.field_count
+                               : size_t(link.field - kMaxFields) < record.NamedImages().size();
+    if (!has_place || link.offset > INT64_MAX / 2) malformed();
     links.push_back(link);
     rest.remove_prefix(kLinkPathAt + path_size);
   }
@@ -86,7 +89,10 @@ void FollowLinks(const InputFile& database, int64_t max_bytes, Arena& arena, Rec
       }
       char* bytes = arena.Allocate<char>(link.size);
       ReadAndVerify(database, link, bytes);
-      record.fields[link.field] = Bytes(bytes, link.size);
+      if (link.field >= kMaxFields) record.linked_images.resize(kMaxNamedImages);
+      Bytes& place =
+          link.field < kMaxFields ? record.fields[link.field] : record.linked_images[link.field - kMaxFields];
+      place = Bytes(bytes, link.size);
     } catch (const Error& error) {
       const std::string message = Concat("linked file ", LinkedPath(database, link), ": ", error.what());
       if (error.kind() != ErrorKind::kNotFound) Fail(error.kind(), message);

@@ -13,7 +13,7 @@
 namespace tfpicpac {
 
 struct Link {
-  uint8_t field = 0;
+  uint8_t field = 0;  // or kMaxFields plus the place of a named image
   uint64_t offset = 0;
   uint32_t size = 0, checksum = 0;
   Bytes path;  // from the database's folder

@@ -66,12 +66,30 @@ Bytes Record::Column(int index) const {
   }
 }
 
+std::vector<std::pair<Bytes, Bytes>> Record::NamedImages() const {
+  std::vector<std::pair<Bytes, Bytes>> images;
+  for (Bytes rest = Find(Extra::kNamedImages).value_or(Bytes()); !rest.empty();) {
+    const std::optional<Bytes> name = TakeSized(rest), image = TakeSized(rest);
+    if (!name || !image || images.size() == kMaxNamedImages) {
+      Fail(ErrorKind::kBadData, "the record's named images are malformed; import it again");
+    }
+    const bool linked = image->empty() && images.size() < linked_images.size();
+    images.emplace_back(*name, linked ? linked_images[images.size()] : *image);
+  }
+  return images;
+}
+
 void AppendExtra(Extra tag, Bytes value, std::string& extras) {
   AppendNumber(tag, extras);
   AppendSized(value, extras);
 }
 
 void AppendColumn(Bytes value, std::string& columns) { AppendSized(value, columns); }
+
+void AppendNamedImage(Bytes name, Bytes image, std::string& images) {
+  AppendSized(name, images);
+  AppendSized(image, images);
+}
 
 uint64_t UnpaddedSize(const Record& record) {
   uint64_t size = kRecordHeaderBytes + record.extras.size();

@@ -13,7 +13,7 @@ namespace tfpicpac {
 // The unit in which the system reads a file, and to which records are padded.
 constexpr uint64_t kPageBytes = 4096;
 
-constexpr int kMaxFields = 6;
+constexpr int kMaxFields = 6, kMaxNamedImages = 64;
 constexpr size_t kRecordHeaderBytes = 64;
 constexpr int64_t kDefaultMaxRecordBytes = int64_t{512} << 20;
 
@@ -26,6 +26,7 @@ enum class Extra : uint16_t {
   kImageKey = 5,       // u64: see image_key.h
   kLinks = 6,          // see links.h
   kPartChecksums = 8,  // see large_image.h
+  kNamedImages = 9,    // for each, a u32 size and its name, then a u32 size and its bytes
 };
 
 // One record, as views of the memory that it was read into.
@@ -38,6 +39,7 @@ struct Record {
   Bytes fields[kMaxFields];
   uint8_t field_types[kMaxFields] = {};
   Bytes extras;
+  std::vector<Bytes> linked_images;  // by their place among NamedImages, where they were linked
 
   std::optional<Bytes> Find(Extra tag) const;
 
@@ -47,11 +49,15 @@ struct Record {
   // The value of the file's `index`-th column: UTF-8 for a string, else little-endian numbers in C order.
   // A bool is one byte. The value is not aligned, and whoever knows its type checks its size.
   Bytes Column(int index) const;
+
+  // Returns the name and bytes of each image that the fields do not hold.
+  std::vector<std::pair<Bytes, Bytes>> NamedImages() const;
 };
 
-// These build Record::extras, and the value of its kColumns entry.
+// These build Record::extras, and the values of its kColumns and kNamedImages entries.
 void AppendExtra(Extra tag, Bytes value, std::string& extras);
 void AppendColumn(Bytes value, std::string& columns);
+void AppendNamedImage(Bytes name, Bytes image, std::string& images);
 
 // The bytes that a record takes before padding.
 uint64_t UnpaddedSize(const Record& record);

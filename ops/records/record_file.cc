@@ -132,7 +132,7 @@ std::vector<uint64_t> RecordFile::IndexChain() {
     sizes_.insert(sizes_.end(), header.sizes, header.sizes + header.count);
     groups_.insert(groups_.end(), header.groups, header.groups + header.count);
     other_groups_ |= header.extended() && (header.flags & SegmentHeader::kOtherGroups);
-    has_links_ |= header.extended() && header.version == SegmentHeader::kLinkedVersion;
+    has_links_ |= header.has_links();
     extended_.resize(size(), header.extended() && (header.flags & SegmentHeader::kExtendedRecords));
     if (offset <= file_.size()) end_ = offset;
   }

@@ -74,6 +74,7 @@ void RecordWriter::Append(const Record& given, std::optional<float> group) {
   segment_.groups[segment_.count++] = group.value_or(options_.index_label2 ? record.label2 : record.label);
   other_groups_ |= group && Load<uint32_t>(&*group) != Load<uint32_t>(&record.label);
   has_links_ |= record.Find(Extra::kLinks).has_value();
+  is_later_ |= record.Find(Extra::kNamedImages).has_value();
   WritePending();  // what has reached the file can be saved if the process dies
 }
 
@@ -183,8 +184,8 @@ void RecordWriter::EndSegment(uint64_t link) {
   WritePending();  // the records go first, so that a complete header never lists what is not there
   segment_.link = link;
   const uint16_t groups = std::exchange(other_groups_, false) ? SegmentHeader::kOtherGroups : 0;
-  const bool has_links = std::exchange(has_links_, false);
-  if (options_.extensions) segment_.Seal(SegmentHeader::kExtendedRecords | groups, has_links);
+  const bool has_links = std::exchange(has_links_, false), is_later = std::exchange(is_later_, false);
+  if (options_.extensions) segment_.Seal(SegmentHeader::kExtendedRecords | groups, has_links, is_later);
   // A kill can cut a long write, so the few bytes that make the header count go last.
   WriteAt(segment_offset_ + kSegmentHeadBytes, Bytes(segment_.body(), kSegmentBodyBytes));
   WriteAt(segment_offset_, Bytes(segment_.bytes(), kSegmentHeadBytes));

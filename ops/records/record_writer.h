@@ -69,7 +69,7 @@ class RecordWriter {
   uint64_t written_ = 0;
   std::string pending_;  // the bytes that follow the first `written_`
   bool in_segment_ = false;
-  bool other_groups_ = false, has_links_ = false;  // in the open segment
+  bool other_groups_ = false, has_links_ = false, is_later_ = false;  // in the open segment
   uint64_t segment_offset_ = 0;
   SegmentHeader segment_;
 };

@@ -32,10 +32,10 @@ std::vector<Salvaged> Walk(const InputFile& file, uint64_t offset, uint64_t mult
 
 }  // namespace
 
-void SegmentHeader::Seal(uint16_t content_flag, bool has_links) {
-  flags = kChecksummed | content_flag;
+void SegmentHeader::Seal(uint16_t content_flag, bool has_links, bool is_later) {
+  flags = kChecksummed | content_flag | (is_later && !has_links ? kUnlinked : 0);
   signature = kSignature;
-  version = has_links ? kLinkedVersion : kPlainVersion;
+  version = has_links || is_later ? kLaterVersion : kPlainVersion;
   crc = Checksum(*this);
 }
 
@@ -55,9 +55,9 @@ void SegmentHeader::Verify(uint64_t offset) const {
   if (magic != kMagic) damaged("it lacks the magic number");
   if (extended()) {
     if (crc != Checksum(*this)) damaged("its checksum does not match");
-    if (version > kLinkedVersion) {
+    if (version > kLaterVersion) {
       Fail(ErrorKind::kBadData, "the segment at offset ", offset, " has format version ", version,
-           " and this release reads up to ", kLinkedVersion, "; upgrade tfpicpac");
+           " and this release reads up to ", kLaterVersion, "; upgrade tfpicpac");
     }
     if ((flags & kMetadata) && (count != 0 || link == 0)) damaged("it mixes metadata and records");
   } else if (link == 0 && count != 0) {

@@ -20,10 +20,11 @@ constexpr size_t kSegmentBodyBytes = kSegmentBytes - kSegmentHeadBytes;
 struct SegmentHeader {
   static constexpr uint32_t kMagic = 0x010059AC;      // with PicPac's version
   static constexpr uint32_t kSignature = 0x50504654;  // "TFPP"
-  // A segment has the later version only if it has linked records, which an older reader would misread.
-  static constexpr uint16_t kPlainVersion = 1, kLinkedVersion = 2;
+  // A segment has the later version only if it has records that an older reader would misread.
+  static constexpr uint16_t kPlainVersion = 1, kLaterVersion = 2;
   // Flags
   static constexpr uint16_t kChecksummed = 1, kExtendedRecords = 2, kMetadata = 4, kOtherGroups = 8;
+  static constexpr uint16_t kUnlinked = 16;  // it has the later version, but no linked records
 
   uint32_t magic = kMagic;
   uint16_t count = 0;
@@ -44,17 +45,19 @@ struct SegmentHeader {
 
   // Either mark suffices, so that damage to one cannot switch the checksums off.
   bool extended() const {
-    return signature == kSignature || (flags & ~kOtherGroups) == (kChecksummed | kExtendedRecords) ||
+    return signature == kSignature ||
+           (flags & ~(kOtherGroups | kUnlinked)) == (kChecksummed | kExtendedRecords) ||
            flags == (kChecksummed | kMetadata);
   }
 
+  bool has_links() const { return extended() && version == kLaterVersion && !(flags & kUnlinked); }
   bool holds_metadata() const { return extended() && (flags & kMetadata); }
 
   // Whether its head is still as our writer leaves it until the segment is complete. The body may be either.
   bool unfinished() const;
 
-  // Marks the header as extended and sets its checksum.
-  void Seal(uint16_t content_flag, bool has_links = false);
+  // Marks the header as extended and sets its checksum. Links alone give it the later version too.
+  void Seal(uint16_t content_flag, bool has_links = false, bool is_later = false);
 
   // Throws kBadData unless the header is sound in itself. `offset` is its place in the file.
   void Verify(uint64_t offset) const;

@@ -72,14 +72,24 @@ bool Sample::has_objects() const {
 }
 
 bool Sample::has_mask() const {
-  return table ? bool(table->masks) : FindLabelFields(record).mask.has_value();
+  return table ? table->named_images.count(kMaskName) : FindLabelFields(record).mask.has_value();
 }
 
-StoredImage Sample::StoredTarget() const {
-  if (table && table->targets) return table->targets(row, *arena);
-  const std::optional<Bytes> image = FindLabelFields(record).target;
-  if (!image) Fail(ErrorKind::kBadData, "the record has none");
-  return {*image, std::nullopt, stamp};
+std::optional<StoredImage> Sample::FindImage(Bytes name) const {
+  if (table) {
+    const auto column = table->named_images.find(name);
+    if (column == table->named_images.end()) return std::nullopt;
+    return column->second(row, *arena);
+  }
+  const LabelFields fields = FindLabelFields(record);
+  std::optional<Bytes> image = name == kMaskName     ? fields.mask
+                               : name == kTargetName ? fields.target
+                                                     : std::nullopt;
+  for (const auto& [stored_name, bytes] : record.NamedImages()) {
+    if (stored_name == name) image = bytes;
+  }
+  if (!image) return std::nullopt;
+  return StoredImage{*image, std::nullopt, stamp};
 }
 
 Decoded Sample::Decode(const DecodeRequest& request, Arena& arena) const {
@@ -114,17 +124,21 @@ std::vector<Object> Sample::ReadObjects() const {
   return ParseAnnotation(annotation.value_or(Bytes()), upright_size());
 }
 
-Layer Sample::mask(Rect region) const {
-  if (mask_ && Covers(*mask_, region)) return *mask_;
-  return mask_.emplace(WithErrorContext([&] { return ReadMask(region); }));
+Layer Sample::mask(Rect region, const std::string& name) const {
+  const auto known = masks_.find(name);
+  if (known != masks_.end() && Covers(known->second, region)) return known->second;
+  const Layer part = WithErrorContext([&] { return ReadMask(region, name); });
+  return masks_[name] = part;
 }
 
-Layer Sample::ReadMask(Rect region) const {
+Layer Sample::ReadMask(Rect region, const std::string& name) const {
   const InStage stage(Stage::kDecode);
-  if (!has_mask()) Fail(ErrorKind::kBadData, "it has no mask; import only the images that have one");
+  if (name == kMaskName && !has_mask())
+    Fail(ErrorKind::kBadData, "it has no mask; import only the images that have one");
   try {
-    const StoredImage stored =
-        table ? table->masks(row, *arena) : StoredImage{*FindLabelFields(record).mask, std::nullopt};
+    const std::optional<StoredImage> found = FindImage(name);
+    if (!found) Fail(ErrorKind::kBadData, "the record has none");
+    const StoredImage& stored = *found;
     const std::optional<StoredArray>& values = stored.array;
     // A wrong size is the better message, so the limit is applied after that check.
     ImageInfo header = values ? Probe(*values, INT64_MAX / 16)
@@ -138,7 +152,7 @@ Layer Sample::ReadMask(Rect region) const {
       Fail(ErrorKind::kBadData, "it has ", header.channels, " channels, and not one class number a pixel");
     }
     // A PNG is read from its start each time, so a second region gets all that any view can ask for.
-    if (mask_ && header.format == Format::kPng) region = {0, 0, header.width, header.height};
+    if (masks_.count(name) && header.format == Format::kPng) region = {0, 0, header.width, header.height};
     if (!values && header.format != Format::kTiff) CheckRegionSize(header, header.width, header.height);
     Layer part = values ? Layer{CopyRegion(*values, region, *arena), region.x0, region.y0}
                         : DecodeMask(stored.bytes, header, region, *arena);
@@ -146,7 +160,7 @@ Layer Sample::ReadMask(Rect region) const {
     if (depth != Depth::kU8 && depth != Depth::kI32) part.pixels = AsInt32(part.pixels, *arena);
     return part;
   } catch (const Error& error) {
-    Fail(error.kind(), "its mask: ", error.what());
+    Fail(error.kind(), "its ", Title(name), ": ", error.what());
   }
 }
 

@@ -1,6 +1,7 @@
 // One image as it was read, before any decoding.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "ops/codecs/codec.h"
@@ -9,6 +10,7 @@
 #include "ops/labels/annotation.h"
 #include "ops/labels/fields.h"
 #include "ops/records/record_file.h"
+#include "ops/sample/roles.h"
 #include "ops/sample/table.h"
 
 namespace tfpicpac {
@@ -32,11 +34,14 @@ struct Sample {
   ImageInfo info;
   uint64_t stamp = 0;  // changes when a plain file does
   DecodeCache* decode_cache = nullptr;
-  Arena* arena = nullptr;    // for its mask
-  int exif_orientation = 1;  // even if `info` has been told to ignore it
-  bool partner = false;      // whether it is being mixed into another record
-  bool is_target = false;    // whether it is a record's target, in place of its image
+  Arena* arena = nullptr;             // for its mask
+  int exif_orientation = 1;           // even if `info` has been told to ignore it
+  bool partner = false;               // whether it is being mixed into another record
+  const NamedImage* named = nullptr;  // if it stands for one of a record's named images, in place of its own
+  bool has_holes = false;             // which must not blend with its values
+  bool zero_is_hole = false;
 
+  Role role() const { return named ? named->role : Role::kPhoto; }
   Bytes image() const { return record.fields[0]; }
 
   Bytes filename() const;
@@ -45,8 +50,8 @@ struct Sample {
   std::vector<std::string> Texts(int column) const;
   bool has_objects() const;
   bool has_mask() const;
-  // Throws if it has none.
-  StoredImage StoredTarget() const;
+  // Returns its image of this name, if it has one.
+  std::optional<StoredImage> FindImage(Bytes name) const;
 
   // Layers cut to exactly what the request calls for, so the result is the same from a cache or any decoder.
   Decoded Decode(const DecodeRequest& request, Arena& arena) const;
@@ -57,8 +62,8 @@ struct Sample {
 
   // Each is read on first use, and throws if the record lacks it.
   const std::vector<Object>& objects() const;
-  // A part of the mask, as uint8 or int32, that holds at least this region of the upright image.
-  Layer mask(Rect region) const;
+  // A part of a mask, as uint8 or int32, that holds at least this region of the upright image.
+  Layer mask(Rect region, const std::string& name = kMaskName) const;
 
   // Runs work on this sample's bytes, so that an error names the right record.
   template <typename Work>
@@ -75,10 +80,10 @@ struct Sample {
 
  private:
   std::vector<Object> ReadObjects() const;
-  Layer ReadMask(Rect region) const;
+  Layer ReadMask(Rect region, const std::string& name) const;
 
   mutable std::optional<std::vector<Object>> objects_;
-  mutable std::optional<Layer> mask_;  // the part that was read last
+  mutable std::map<std::string, Layer> masks_;  // the part of each that was read last
 };
 
 // A sample whose record has one field.

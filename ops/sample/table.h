@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -28,7 +29,8 @@ struct SampleTable {
 
   int64_t count = 0;
   std::function<std::string(int64_t row)> place;  // names the row in a message
-  Images images, masks, targets;
+  Images images;
+  std::map<std::string, Images, std::less<>> named_images;
   std::function<std::vector<Object>(int64_t row, Size upright)> objects;
   std::function<float(int64_t row)> labels;
   Values filenames;

@@ -117,7 +117,7 @@ template <typename T>
 void Paint(const Placement& placement, const Pixels& mask, Painting& painting) {
   const MaskOptions& options = painting.options;
   if (!options.rules) {
-    const Layer part = placement.sample->mask(ShownRegion(placement));
+    const Layer part = placement.sample->mask(ShownRegion(placement), options.name);
     const Pixels& stored = part.pixels;
     const Matrix to_part = Matrix::Translation(-part.left, -part.top) * placement.to_source;
     if (stored.depth != Depth::kU8 && mask.depth == Depth::kU8) RefuseNarrowing();

@@ -8,7 +8,8 @@ namespace tfpicpac {
 struct MaskOptions {
   // If set, masks are drawn from the objects: class + 1 on 0, smaller on top. If not, they are the stored.
   const ObjectRules* rules = nullptr;
-  int32_t fill = 0;  // for padding, and for the objects that the rules ignore
+  int32_t fill = 0;              // for padding, and for the objects that the rules ignore
+  std::string name = kMaskName;  // of the stored mask
 };
 
 // Whether a stored mask's value is a class other than the background, and not one that is ignored.

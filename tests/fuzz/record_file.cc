@@ -41,6 +41,10 @@ void ReadRecord(const RecordFile& file, int64_t position) {
   for (Extra tag : {Extra::kFilename, Extra::kOriginalSize, Extra::kSeekIndex}) {
     Touch(record.Find(tag).value_or(Bytes()));
   }
+  for (const auto& [name, image] : record.NamedImages()) {
+    Touch(name);
+    Touch(image);
+  }
   for (int column = 0; column < 3 && record.Find(Extra::kColumns); ++column) Touch(record.Column(column));
 }
 

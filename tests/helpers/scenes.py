@@ -31,7 +31,7 @@ def load(db, transforms, names, position=0, key=0, **options):
     """One sample's outputs, without padding or a batch axis."""
     pipeline = Pipeline(transforms, **options)
     image = pipeline.image_output()
-    known = _OUTPUTS | {"image": image, "target": {"kind": "targets", "dtype": pipeline.dtype, "image": image}}
+    known = _OUTPUTS | {"image": image, "target": pipeline.image_output(named={"name": "targets"})}
     outputs = [{"view": 0} | known[name] for name in names.split()]
     limits = {"token": "", "max_record_bytes": 2**30, "index_budget": 0, "pixel_budget": 0}
     spec = pipeline.spec() | {

@@ -72,12 +72,13 @@ def files(tmp_path_factory):
         {f"photos/{pet}/{n}.jpg": encode(smooth(70, 90, seed=n), "JPEG") for n, pet in enumerate(["dog", "cat"] * 9)}
         | dict.fromkeys(["photo.jpg", "a.jpg", "new/a.jpg"], photo)
         | dict.fromkeys(["scenes/images/a.png", "streets/images/a.png", "pets/images/a.png"], encode(small))
-        | dict.fromkeys(["scans/a.png", "pairs/LR/a.png"], encode(small))
+        | dict.fromkeys(["scans/a.png", "pairs/LR/a.png", "rooms/rgb/a.png"], encode(small))
         | dict.fromkeys(["scenes/masks/a.png", "drawn/a.png"], encode(mask))
         | {
             "pets/masks/a.png": encode(mask + 1),
             "streets/masks/a.png": encode(np.uint8([(0, 0, 0), (128, 64, 128), (128, 0, 192)])[mask]),
             "pairs/HR/a.png": encode(smooth(80, 80)),
+            "rooms/depth/a.png": encode(mask * np.uint16(1500)),
             "train.csv": "path,label\na.jpg,cat\n",
             "train.flist": "photo.jpg\n",
             "CONFIG.py": f"data = {config}",

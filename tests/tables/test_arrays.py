@@ -150,7 +150,7 @@ def test_show_draws_arrays_as_it_draws_their_copy(tmp_path):
         ((IMAGES, IMAGES[..., 0]), "could be masks or targets"),
         ((IMAGES, LABELS, LABELS, LABELS), "this has 4"),
         (((IMAGES, LABELS), (IMAGES, LABELS)), "pairs of arrays"),
-        ({"images": IMAGES, "depth": IMAGES[..., 0]}, "'depth' holds images, which would not move"),
+        ({"images": IMAGES, "heat": IMAGES[..., 0]}, "'heat' holds images, which would not move"),
         ({"left": IMAGES, "right": IMAGES}, "'left', 'right' could each be the images"),
         ({"images": [IMAGES[0], 0.5]}, "row 1: column 'images'.*0.5"),
         ((IMAGES, np.where(LABELS == 2, np.nan, LABELS)), "row 4: no label"),
@@ -171,3 +171,13 @@ def test_a_bad_image_is_named_by_its_row():
 def test_arrays_cannot_be_linked(tmp_path):
     with pytest.raises(ValueError, match="row 0 has an image in memory"):
         tp.import_data(IMAGES, tmp_path / "a.db", copy=False)
+
+
+@pytest.mark.parametrize("white", [1, 255])
+def test_colour_steps_clip_float_arrays_as_they_clip_bytes(white):
+    pixels = np.random.default_rng(0).integers(0, 256, (2, 8, 8, 3), np.uint8)
+    floats, wanted = (
+        next(iter(tp.batches({"images": images}, T.ColorJitter((1.5, 1.5)), seed=0)))
+        for images in (pixels / np.float32(255 / white), pixels)
+    )
+    np.testing.assert_allclose(floats * (255 / white), wanted, atol=1e-3)

@@ -244,8 +244,8 @@ def test_lists_of_class_names_become_multi_hot_labels_that_blend(tmp_path):
         ({"mask": [mask / 2 for mask in MASKS]}, {}, "whole numbers.*0.5"),
         ({"mask": MASKS[::-1]}, {}, r"row \d: its mask: it is"),
         ({"mask": MASKS, "annotation": MASKS}, {}, "'mask', 'annotation' could each be the mask"),
-        ({"target": PIXELS[::-1]}, {}, "row 0: the target is 30x25"),
-        ({"depth": FILES}, {}, "'depth' holds images"),
+        ({"target": PIXELS[::-1]}, {}, "row 0: its target: it is 30x25"),
+        ({"other": FILES}, {}, "'other' holds images"),
         ({"label": LABELS}, {"keypoint_names": ["a"]}, "no column is known as the keypoints"),
     ],
 )

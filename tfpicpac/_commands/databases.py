@@ -8,10 +8,20 @@ from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES
 from tfpicpac._base.paths import absolute
 from tfpicpac._base.terminal import counted, printable
 from tfpicpac._commands import declaring as shared
-from tfpicpac._commands.declaring import argument, class_list, command, flag, integer, print_report, print_result
+from tfpicpac._commands.declaring import (
+    argument,
+    class_list,
+    command,
+    flag,
+    integer,
+    pair_list,
+    print_report,
+    print_result,
+)
 from tfpicpac._importers.convert import ENCODINGS
 from tfpicpac._importers.orientation import ORIENTATIONS
 from tfpicpac._looking import overview
+from tfpicpac._records.roles import ROLES
 from tfpicpac._records.store import RecordStore
 from tfpicpac._sources.formats import all_formats
 
@@ -34,6 +44,8 @@ from tfpicpac._sources.formats import all_formats
     shared.TEXT_ENCODING,
     argument("--masks", "FOLDER", "the masks of the images in the source"),
     argument("--targets", "FOLDER", "the target images of those in the source"),
+    pair_list("--image", "NAME=FOLDER", "further images of those in the source, such as depth=depth/", "images"),
+    pair_list("--role", "NAME=ROLE", f"what such images, or a column's, are: {', '.join(ROLES)}", "roles"),
     argument("--mask-values", "FILE", "lines that name the masks' colours or values, such as: road 128 64 128"),
     argument("--orientation", help="what the labels were drawn on, where EXIF turns an image", choices=ORIENTATIONS),
     shared.SHORT_SIDE,
@@ -52,6 +64,7 @@ from tfpicpac._sources.formats import all_formats
 )
 def import_(as_json: bool, **arguments: Any) -> None:
     """Make a database from images and their labels."""
+    arguments |= {name: dict(arguments[name] or ()) for name in ("images", "roles")}
     print_report(tp.import_data(**arguments), as_json)
 
 

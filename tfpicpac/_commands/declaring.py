@@ -46,6 +46,11 @@ def class_list(help: str) -> Argument:
     return argument("--classes", "A,B,...", help, type=_names)
 
 
+def pair_list(name: str, metavar: str, help: str, dest: str) -> Argument:
+    """It may be repeated, and gives a list of (name, value), or None."""
+    return argument(name, metavar, help, type=_pair, action="append", dest=dest)
+
+
 def transform_list(help: str, default: str = "") -> Argument:
     return argument("--transforms", "CALLS", help, default=default)
 
@@ -55,6 +60,13 @@ def _names(text: str) -> list[str]:
     if not all(names):
         raise argparse.ArgumentTypeError(f"{text!r:.80} has an empty name; put one comma between each two")
     return names
+
+
+def _pair(text: str) -> tuple[str, str]:
+    name, _, value = text.partition("=")
+    if not (name and value):
+        raise argparse.ArgumentTypeError(f"{text!r:.80} is not a name and a value with = between them")
+    return name, value
 
 
 def _integer(text: str) -> int:

@@ -4,7 +4,7 @@ import numpy
 import numpy.typing
 import tfpicpac._core.codecs
 import typing
-__all__: list[str] = ['Block', 'COLUMNS', 'FILENAME', 'File', 'Finding', 'IMAGE_KEY', 'MAGIC', 'MAX_RECORD_BYTES', 'ORIGINAL_SIZE', 'SEEK_INDEX', 'SEGMENT_BYTES', 'SEGMENT_RECORDS', 'Survey', 'Writer', 'crc32c', 'has_writer', 'image_key', 'image_keys_of_files', 'size_of_image', 'sizes_of_files', 'unfinished_bytes']
+__all__: list[str] = ['Block', 'COLUMNS', 'FILENAME', 'File', 'Finding', 'IMAGE_KEY', 'MAGIC', 'MAX_FIELDS', 'MAX_NAMED_IMAGES', 'MAX_RECORD_BYTES', 'ORIGINAL_SIZE', 'SEEK_INDEX', 'SEGMENT_BYTES', 'SEGMENT_RECORDS', 'Survey', 'Writer', 'crc32c', 'has_writer', 'image_key', 'image_keys_of_files', 'size_of_image', 'sizes_of_files', 'unfinished_bytes']
 class Block:
     @property
     def kind(self) -> int:
@@ -97,7 +97,7 @@ class Survey:
 class Writer:
     def __init__(self, path: bytes, *, extensions: bool = True, index_label2: bool = False, compact: bool = True, max_record_bytes: typing.SupportsInt | typing.SupportsIndex = 536870912, reopen: bool = False) -> None:
         ...
-    def append(self, id: typing.SupportsInt | typing.SupportsIndex, label: typing.SupportsFloat | typing.SupportsIndex, label2: typing.SupportsInt | typing.SupportsIndex, fields: collections.abc.Sequence[bytes], field_types: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex] = (), extras: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, bytes] = {}, columns: collections.abc.Sequence[bytes] = (), group: typing.SupportsFloat | typing.SupportsIndex | None = None, links: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, tuple[bytes, typing.SupportsInt | typing.SupportsIndex]] = {}) -> None:
+    def append(self, id: typing.SupportsInt | typing.SupportsIndex, label: typing.SupportsFloat | typing.SupportsIndex, label2: typing.SupportsInt | typing.SupportsIndex, fields: collections.abc.Sequence[bytes], field_types: collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex] = (), extras: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, bytes] = {}, columns: collections.abc.Sequence[bytes] = (), group: typing.SupportsFloat | typing.SupportsIndex | None = None, links: collections.abc.Mapping[typing.SupportsInt | typing.SupportsIndex, tuple[bytes, typing.SupportsInt | typing.SupportsIndex]] = {}, images: collections.abc.Sequence[tuple[bytes, bytes]] = ()) -> None:
         ...
     def append_block(self, arg0: typing.SupportsInt | typing.SupportsIndex, arg1: bytes) -> None:
         ...
@@ -131,6 +131,8 @@ COLUMNS: int = 3
 FILENAME: int = 1
 IMAGE_KEY: int = 5
 MAGIC: bytes
+MAX_FIELDS: int = 6
+MAX_NAMED_IMAGES: int = 64
 MAX_RECORD_BYTES: int = 536870912
 ORIGINAL_SIZE: int = 2
 SEEK_INDEX: int = 4

@@ -23,7 +23,7 @@ from tfpicpac._dataset.objects import ObjectOptions
 from tfpicpac._dataset.order import MovingStart, Order
 from tfpicpac._dataset.outputs import LABEL_MODES, Outputs, is_supervised
 from tfpicpac._dataset.pipeline import OutputNames, Pipeline, flat_names
-from tfpicpac._dataset.pixel_labels import PixelOptions
+from tfpicpac._dataset.pixel_labels import MaskFill, PixelOptions
 from tfpicpac._dataset.request import Request
 from tfpicpac._dataset.running import Runner
 from tfpicpac._dataset.streaming import plan_streaming
@@ -69,7 +69,7 @@ def describe(
     min_visibility: float = 0,
     min_box_size: float = 1,
     ignore: str | Sequence[str] | None = None,
-    mask_fill: int | None = None,
+    mask_fill: MaskFill = None,
     mask_dtype: object = "int32",
     one_hot_masks: bool | int = False,
     target_channels: int | None = None,
@@ -99,8 +99,8 @@ def describe(
         outputs: A name, or a tuple or dict of names, which gives each element its structure: "images", "labels",
             "ids", "filenames", "sample_weights", "matrices", "original_sizes", "seeds", or a column of the source.
             From objects: "bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult" and "box_counts". For
-            each pixel: "segmentation_masks", "targets", and "padding_masks", which are True on the image and False on
-            its padding. An object from `tfpicpac.targets` also serves as a name.
+            each pixel: "segmentation_masks", "targets", the source's other images by their names, and "padding_masks",
+            which are True on the image. An object from `tfpicpac.targets` also serves as a name.
             By default the images with the source's labels, boxes, masks or targets, or alone if it has none.
         batch_size: None gives single samples.
         shuffle: A new order of all records for each epoch. By default on for training, and off for a validation or
@@ -132,7 +132,7 @@ def describe(
         ignore: "crowd", "difficult", both, or () for neither: such objects are dropped, and drawn as `mask_fill` in
             masks. By default crowds are left out of the objects, unless "crowd" is among the outputs.
         mask_fill: A mask's value where the image is padded. By default 255, for the loss to ignore, or 0 if that is
-            the background of masks that ignore nothing.
+            the background of masks that ignore nothing. A dict gives one for each mask, by its name.
         mask_dtype: "int32" or "uint8".
         one_hot_masks: True, or the number of classes, gives float32 masks with a channel for each class.
         target_channels: The targets' number of channels, if it is not `channels`.
@@ -207,7 +207,8 @@ def describe(
         engine |= {"on_error": on_error, "source": source_spec(catalog.source_spec(), **budgets)}
         files = catalog.files(with_names="filenames" in flat_names(names))
         stores = [store if isinstance(store, TableStore) else store.path for store in catalog.databases]
-        look = Appearance(names, pipeline, objects.box_format, label_mode, pixels.fill or 0, catalog.classes, stores)
+        labels = objects.box_format, label_mode, pixels.fill or 0, catalog.classes
+        look = Appearance(names, pipeline, *labels, stores, catalog.roles, pixels.fills)
         is_unsorted = pool is not None and bool(np.any(pool[1:] < pool[:-1]))
         jumps = is_unsorted or arrangement.draws is not None or pipeline.most_images > 1
         streaming = plan_streaming(catalog, size, order, jumps)

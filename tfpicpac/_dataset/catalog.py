@@ -16,6 +16,7 @@ from tfpicpac._dataset.table_store import TableStore
 from tfpicpac._labels.names import check_classes, unknown_class
 from tfpicpac._records.columns import Column, column_of, keys_of
 from tfpicpac._records.metadata import joined_names, shared_columns
+from tfpicpac._records.record import Record
 from tfpicpac._records.source_spec import described_files, plain_files
 from tfpicpac._records.store import RecordStore
 from tfpicpac._sources import Listing, resolve_source
@@ -65,6 +66,11 @@ class Catalog(ABC):
         if "labels" in self.columns:
             return "labels"
         return MULTI_HOT if MULTI_HOT in self.columns and self.classes and not self.labelled else None
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """The role of each image that some database has by name."""
+        return {name: role for database in self.databases for name, role in database.schema.roles.items()}
 
     @abstractmethod
     def keys(self, column: str) -> np.ndarray:
@@ -328,8 +334,11 @@ class DatabaseCatalog(Catalog):
         return self.databases[index], position - sum(self.counts[:index])
 
     def image(self, position: int) -> bytes:
+        return self.record(position)._encoded
+
+    def record(self, position: int) -> Record:
         database, record = self._locate(position)
-        return next(iter(database[record].fields), b"")
+        return database[record]
 
     def header(self, position: int, max_pixels: int) -> _core.codecs.ImageInfo:
         database, record = self._locate(position)

@@ -1,17 +1,20 @@
 """What the makers of outputs share: the source, the transforms, and the request that they add to."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from tfpicpac._base.arrangement import Arrangement
+from tfpicpac._base.errors import DataError
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._dataset import shapes
-from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog
+from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog, spread
 from tfpicpac._dataset.pipeline import Pipeline, Size
 from tfpicpac._dataset.request import Request, Structure
 from tfpicpac._labels.keypoints import sided_pair
+from tfpicpac._records.record import Record
 from tfpicpac._records.store import RecordStore
 from tfpicpac._records.tally import LabelInfo
 
@@ -39,6 +42,31 @@ class Context:
     @lazy_property
     def image_shapes(self) -> tuple[list[Size | None], int | None]:
         return shapes.image_shapes(self.pipeline, self.catalog, self.pool, self.batch_size)
+
+    @lazy_property
+    def some_records(self) -> list[Record]:
+        """A few, spread over the whole source. Bad ones are left for the engine to report or skip."""
+        if not isinstance(self.catalog, DatabaseCatalog):
+            return []
+        self.catalog.prefetch(positions := spread(len(self.catalog)))
+        records = []
+        for position in positions:
+            # What a dataset is must not depend on which requests failed.
+            with suppress(*([DataError] if self.catalog.remote_databases else [DataError, OSError])):
+                records.append(self.catalog.record(position))
+        return records
+
+    def role_of(self, name: str) -> str | None:
+        """Returns the role that all the databases give an image, which is None for targets of no stated role."""
+        databases = [database for database in self.databases if len(database)]
+        roles = [database.schema.roles.get(name) for database in databases]
+        for database, role in zip(databases, roles, strict=True):
+            if role != roles[0]:
+                raise ValueError(
+                    f"the role of {name!r} is {roles[0] or 'none'} in {databases[0].path} but {role or 'none'} in "
+                    f"{database.path}; make both with the same images and roles, or leave one out"
+                )
+        return roles[0] if roles else None
 
     def size(self, view: int) -> tuple[int | None, int | None]:
         return self.image_shapes[0][view] or (None, None)

@@ -1,6 +1,6 @@
 """A dataset as plain data, from which `tp.dataset` makes a graph and `tp.batches` makes arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,6 +28,8 @@ class Appearance:
     mask_fill: int
     classes: list[str] | None
     databases: Sequence[str | RecordStore]  # paths, so that no index is kept; or tables, which this keeps alive
+    roles: Mapping[str, str]  # of the source's named images
+    mask_fills: Mapping[str, int]  # of each output that is a mask
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,10 @@ def default_outputs(
         )
     if _holds(catalog, "masks"):
         return "images", "segmentation_masks"
-    return ("images", "targets") if _holds(catalog, "targets") else "images"
+    if _holds(catalog, "targets"):
+        return "images", "targets"
+    to_learn = [name for name, role in catalog.roles.items() if role != "photo"]
+    return ("images", *to_learn) if len(to_learn) == 1 else "images"
 
 
 def require_labels(catalog: Catalog, user: str) -> None:

@@ -2,17 +2,22 @@
 
 import difflib
 from collections.abc import Callable
+from contextlib import suppress
 
+from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import some
 from tfpicpac._dataset import labelling, weighting
 from tfpicpac._dataset.catalog import is_whole
 from tfpicpac._dataset.context import Context
+from tfpicpac._dataset.named_images import NamedOutputs
 from tfpicpac._dataset.objects import ObjectOptions, ObjectOutputs
 from tfpicpac._dataset.pipeline import OutputNames, flat_names, map_names
 from tfpicpac._dataset.pixel_labels import PixelOptions, PixelOutputs
 from tfpicpac._dataset.request import Part, Structure, map_parts
 from tfpicpac._dataset.targets import target_output
+from tfpicpac._records.images import upright_size
+from tfpicpac._records.roles import MASK, TARGET
 from tfpicpac._sources.tables import MULTI_HOT
 from tfpicpac.targets import Target
 
@@ -21,8 +26,6 @@ LABEL_MODES = (None, "int", "categorical", "binary", "float")
 _DESCRIPTIVE = {"images", "ids", "filenames", "matrices", "original_sizes", "sample_weights", "seeds", "padding_masks"}
 # A column of such a name, and of at least so many axes, would be taken to move with the image.
 _MOVING = {"keypoints": 1, "bounding_boxes": 1, "instance_masks": 2, "segmentation_masks": 2}
-# The outputs with a value for each pixel, and whose pixels those are.
-_PIXEL_GRIDS: dict[str | Target, str] = {"images": "image", "segmentation_masks": "image", "targets": "target"}
 
 
 def is_supervised(outputs: OutputNames) -> bool:
@@ -52,6 +55,7 @@ class Outputs:
         if context.pipeline.find(lambda step: step._needs_outlines):
             context.choose_cutouts()
         self._objects = ObjectOutputs(context, objects, "crowd" in flat_names(names))
+        self._named = NamedOutputs(context, pixels.channels)
         self._makers: dict[str, Callable[[], Structure]] = {
             "images": lambda: context.each_view(self._images),
             "labels": self._labels,
@@ -64,6 +68,7 @@ class Outputs:
             "padding_masks": lambda: context.each_view(self._padding_masks),
             **self._objects.makers(),
             **PixelOutputs(context, pixels, objects).makers(),
+            **self._named.makers(),
         }
         self._made: dict[str | Target, Structure] = {}
         self.structure: Structure = self._make_all(names)
@@ -87,18 +92,20 @@ class Outputs:
         return map_names(names, self._make_once)
 
     def _is_image(self, name: str | Target) -> bool:
-        return name in _PIXEL_GRIDS and (name == "images" or name not in self._catalog.columns)
+        return name == "images" or (name in (MASK, TARGET, *self._catalog.roles) and name not in self._catalog.columns)
 
     def _weights_for(self, name: str | Target) -> Structure:
         made, channels_first = self._made[name], self._context.pipeline.data_format == "channels_first"
         if not self._is_image(name):
             return map_parts(made, lambda _: self._make_once("sample_weights"))
 
+        named = self._named.spec(str(name)) if name in self._named.makers() else None
+
         def each_pixel(view: int) -> Part:
             part = made[view] if isinstance(made, tuple) else made
             assert isinstance(part, Part)
             sides = part.shape[2:] if channels_first else part.shape[1:3]
-            return self._sample_weights(sides, each_pixel_of=_PIXEL_GRIDS[name], view=view)
+            return self._sample_weights(sides, each_pixel=True, named=named, view=view)
 
         return self._context.each_view(each_pixel)
 
@@ -139,6 +146,11 @@ class Outputs:
                 f"{name!r} is a plain column here, so it would stay as it is while {step._type} moves the image; "
                 "import it again from a table, or write it with tp.Object or as a mask"
             )
+        if self._lies_on_image(column.shape) and (step := self._context.pipeline.find(lambda step: step._moves)):
+            raise ValueError(
+                f"the column {name!r} has the size of the images, but would stay as it is while {step._type} moves "
+                f"them; write it as an image, with writer.append(image, images={{{name!r}: ...}})"
+            )
         if name == MULTI_HOT == self._catalog.label_column:
             self._check_multi_hot()
         if column.is_list and not self._mixed:
@@ -159,6 +171,16 @@ class Outputs:
             )
         options = {"column": self._column_spec(name), "shape": column.shape, "blend": True}
         return self._request.add("blended_column", "float32", column.shape, **options)
+
+    def _lies_on_image(self, shape: tuple[int, ...]) -> bool:
+        """An array with a side of 4 or less is taken for coordinates."""
+        if len(shape) not in (2, 3) or min(shape[:2]) <= 4:
+            return False
+        sizes = set()
+        for record in self._context.some_records:
+            with suppress(DataError):
+                sizes.add(upright_size(record._encoded))
+        return sizes == {(shape[1], shape[0])}
 
     def _check_multi_hot(self) -> None:
         classes = self._catalog.classes

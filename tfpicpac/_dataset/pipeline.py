@@ -8,6 +8,7 @@ from typing import Any
 from tfpicpac import _core
 from tfpicpac._base import arguments as check
 from tfpicpac._base.limits import MAX_PIXELS
+from tfpicpac._records.roles import PICTURES
 from tfpicpac.targets import Target
 from tfpicpac.transforms import Transform
 from tfpicpac.transforms._base import as_steps, most_images, to_json, walk
@@ -62,9 +63,8 @@ class Pipeline:
                 "Views show one record, so they cannot go with a transform that mixes images, such as Mosaic"
             )
         self.scalings = {step: step._scaling for step in walk(self.steps) if step._scaling}
-        # The scales that the engine lets images and targets have, or none for any. A dataset sets them from its source.
+        # The scales that the engine lets photos have, or none for any. A dataset sets them from its source.
         self.depths: tuple[str, ...] = ()
-        self.target_depths: tuple[str, ...] = ()
         self.rescale_photos = False  # whether deeper colour pictures are brought to 0 to 255
         self._pastes_by_mask = False
         self._check_values()
@@ -91,6 +91,11 @@ class Pipeline:
     def needs_white(self) -> bool:
         """Whether some result depends on which value is white."""
         return bool(self.value_range) or any(map(self.takes_shares, self.scalings))
+
+    @property
+    def has_colour_steps(self) -> bool:
+        """Whether some step takes values to lie from black to white, and keeps them there."""
+        return bool(self.find(lambda step: step._uses_white or (step._needs_levels and not step._scaling)))
 
     @property
     def has_one_white(self) -> bool:
@@ -163,6 +168,15 @@ class Pipeline:
                 "use MixUp(32), as detectors do"
             )
 
+    def refuse_blending(self, name: str, role: str | None) -> None:
+        """For an image whose values mean nothing once they are blended. `role` is None unless it was stated."""
+        if step := self.find(lambda step: step._blends):
+            cure = "" if role else f', or give them roles={{{name!r}: "target"}} if they are pictures without holes'
+            raise ValueError(
+                f"{step._type} would blend two images' {name!r} into values that neither has; use CutMix or "
+                f"Mosaic{cure}"
+            )
+
     def spec(self) -> dict[str, Any]:
         streams = itertools.count()
 
@@ -182,7 +196,6 @@ class Pipeline:
             "keep_bands": self.keep_bands,
             "obey_opacity": self.version > 1,
             "depths": self.depths,
-            "target_depths": self.target_depths,
             "rescale_photos": self.rescale_photos,
             "white": self.white,
             "value_range": self.value_range,
@@ -197,16 +210,22 @@ class Pipeline:
     def steps_of(self, view: int) -> list[Transform]:
         return [*self._shared, *(self._views[view] if self._views else ())]
 
-    def image_output(self, view: int = 0, size: Size | None = None, channels: int | None = None) -> dict[str, Any]:
-        """The engine's output for a view, which it holds to `size` and `channels` where they are given."""
+    def image_output(
+        self, view: int = 0, size: Size | None = None, channels: int | None = None, named: dict[str, Any] | None = None
+    ) -> dict[str, Any]:
+        """The engine's output for a view, which it holds to `size` and `channels` where they are given.
+
+        `named` has the name and role of another image to take, in place of the sample's own.
+        """
         first = self.data_format == "channels_first"
         return {
             "kind": "images",
             "view": view,
-            "dtype": self.dtype,
+            "dtype": self.dtype if not named or named.get("role") in (None, *PICTURES) else "float32",
             "channels_first": first,
             "size": size,
             "channels": channels,
+            "named": named,
         }
 
     def image_shape(self, size: Size | None, channels: int | None) -> tuple[int | None, ...]:

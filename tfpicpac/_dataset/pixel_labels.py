@@ -1,27 +1,47 @@
-"""The outputs that label each pixel: segmentation masks and target images."""
+"""The outputs that give each pixel a class: segmentation masks, and masks of other names."""
 
-from collections.abc import Callable
+import functools
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 
 import numpy as np
 
 from tfpicpac._base import arguments as check
+from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
 from tfpicpac._dataset.context import Context
 from tfpicpac._dataset.objects import ObjectOptions
 from tfpicpac._dataset.request import Structure
 from tfpicpac._labels.names import ignored_value
+from tfpicpac._records.images import distinct_values
+from tfpicpac._records.roles import MASK
+
+MaskFill = int | Mapping[str, int] | None
+_TRIMAP = {0, 127, 128, 255}  # the background, the unknown band as either rounding has it, and the object
+
+
+def fill_of(name: str, fill: MaskFill) -> int | None:
+    """Returns what the argument `mask_fill` gives the masks of this name."""
+    return fill.get(name) if isinstance(fill, Mapping) else fill
+
+
+def check_fill_names(fill: MaskFill, masks: Collection[str]) -> None:
+    if isinstance(fill, Mapping) and (unknown := [name for name in fill if name not in masks]):
+        raise ValueError(f"mask_fill names {unknown[0]!r}, but the masks are {some(masks)}")
 
 
 class PixelOptions:
     """The arguments are `tp.dataset`'s."""
 
     def __init__(
-        self, *, mask_fill: int | None, mask_dtype: object, one_hot_masks: int, target_channels: int | None
+        self, *, mask_fill: MaskFill, mask_dtype: object, one_hot_masks: int, target_channels: int | None
     ) -> None:
         self.dtype = check.choice("mask_dtype", check.dtype_name(mask_dtype), ("int32", "uint8"))
         self.fill: int | None = None  # until it is given, or the masks are asked for
-        if mask_fill is not None:
-            self.set_fill(mask_fill)
+        self.given_fill = mask_fill
+        self.fills: dict[str, int] = {}  # of the masks that were asked for
+        if (fill := fill_of(MASK, mask_fill)) is not None:
+            self.fill = self.checked_fill(fill)
         is_flag = isinstance(one_hot_masks, bool | np.bool_)
         self.classes = (
             None if is_flag else check.integer("one_hot_masks, unless it is a bool,", one_hot_masks, 1, 2**16)
@@ -29,9 +49,9 @@ class PixelOptions:
         self.one_hot = bool(one_hot_masks)
         self.channels = None if target_channels is None else check.integer("target_channels", target_channels, 1)
 
-    def set_fill(self, value: int) -> None:
+    def checked_fill(self, value: int) -> int:
         limits = np.iinfo(self.dtype)
-        self.fill = check.integer(f"mask_fill, for {self.dtype} masks,", value, limits.min, limits.max)
+        return check.integer(f"mask_fill, for {self.dtype} masks,", value, limits.min, limits.max)
 
 
 class PixelOutputs:
@@ -39,7 +59,9 @@ class PixelOutputs:
         self._context, self._options, self._ignored = context, options, objects.ignored
 
     def makers(self) -> dict[str, Callable[[], Structure]]:
-        return {"segmentation_masks": self._masks, "targets": self._targets}
+        names = [name for name, role in self._context.catalog.roles.items() if role == "mask"]
+        check_fill_names(self._options.given_fill, [MASK, *names])
+        return {MASK: self._masks} | {name: functools.partial(self._named_masks, name) for name in names}
 
     def _masks(self) -> Structure:
         context, options = self._context, self._options
@@ -57,19 +79,38 @@ class PixelOutputs:
         # The pixels of a crowd of people are people, though LabelMe's __ignore__ shapes, crowds too, have no class.
         draw_crowds = self._ignored is None and "__ignore__" not in (context.catalog.classes or ())
         if options.fill is None:
-            options.set_fill(self._default_fill(from_objects, draw_crowds))
+            options.fill = options.checked_fill(self._default_fill(from_objects, draw_crowds))
+        drawing = {"from_objects": from_objects, "draw_crowds": draw_crowds and from_objects}
+        return self._request(MASK, options.fill, classes, **drawing)
+
+    def _named_masks(self, name: str) -> Structure:
+        self._context.pipeline.refuse_blending(name, self._context.role_of(name))
+        fill = fill_of(name, self._options.given_fill)
+        return self._request(name, self._options.checked_fill(self._usual_fill(name) if fill is None else fill), None)
+
+    def _usual_fill(self, name: str) -> int:
+        """The background of binary masks and trimaps, as far as some records tell. In others, padding is ignored."""
+        values: set[int] = set()
+        for record in self._context.some_records:
+            with suppress(DataError):
+                if (mask := record._decode(name)) is not None:
+                    values.update(distinct_values(mask).tolist())
+        return 0 if values <= {0, 1} or values <= _TRIMAP else 255 if max(values) <= 255 else 65535
+
+    def _request(self, name: str, fill: int, classes: int | None, **drawing: bool) -> Structure:
+        context, self._options.fills[name] = self._context, fill
 
         def view(index: int) -> Structure:
             return context.request.add(
                 "segmentation_masks",
-                "float32" if classes else options.dtype,
+                "float32" if classes else self._options.dtype,
                 context.pipeline.image_shape(context.image_shapes[0][index], classes or 1),
                 view=index,
                 classes=classes,
                 channels_first=context.pipeline.data_format == "channels_first",
-                fill=options.fill,
-                from_objects=from_objects,
-                draw_crowds=draw_crowds and from_objects,
+                fill=fill,
+                name=name,
+                **drawing,
             )
 
         return context.each_view(view)
@@ -131,22 +172,3 @@ class PixelOutputs:
         if not count:
             raise ValueError("the source does not say how many classes its masks have; pass one_hot_masks=that number")
         return count
-
-    def _targets(self) -> Structure:
-        context, pipeline = self._context, self._context.pipeline
-        scales = {info.target_scale for info in context.label_infos if info.has_targets}
-        if not scales:
-            raise ValueError(context.lacking("target images", "targets"))
-        scale = scales.pop() if len(scales) == 1 else None
-        if scale is None and context.batch_size > 1:
-            raise ValueError("the targets are different multiples of their images' sizes, so they need batch_size=1")
-        context.request.settings["target_channels"] = self._options.channels
-        channels = self._options.channels or pipeline.channels
-
-        def view(index: int) -> Structure:
-            height, width = context.size(index)
-            size = (height * scale, width * scale) if height and width and scale else None
-            image = pipeline.image_output(index, size, channels)
-            return context.request.add("targets", pipeline.dtype, pipeline.image_shape(size, channels), image=image)
-
-        return context.each_view(view)

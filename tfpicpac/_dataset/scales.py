@@ -1,14 +1,14 @@
 """Whether a dataset's images share one scale of values, and whether the options that need a scale suit it."""
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
-from tfpicpac._dataset.catalog import Catalog, spread
+from tfpicpac._dataset.catalog import Catalog
 from tfpicpac._dataset.pipeline import BRIGHTEST_FLOAT, Pipeline
 from tfpicpac._records.images import scale_group
 from tfpicpac._records.meaning import Meaning
@@ -39,16 +39,13 @@ def hold_to_one_scale(
     first = eight_bit[0] if pipeline.rescale_photos else of_source[0]
     images = [image for image in (first, *images) if not (pipeline.rescale_photos and image.header.is_deep_photo)]
     _check_values(pipeline, catalog, [image for image in images if image.header.dtype != "uint8"])
-    if pipeline.value_range:
-        return
-    pipeline.target_depths = next((_group_of(header.scale) for header in _target_headers(pipeline, catalog)), ())
     if pipeline.has_one_white:
         return
 
     def scale_of(image: Looked) -> str:
         return str(image.header.dtype if pipeline.white else image.header.scale)
 
-    pipeline.depths = _group_of(scale_of(first))
+    pipeline.depths = group_of(scale_of(first))
     for other in images:
         if scale_of(other) not in pipeline.depths:
             message = (
@@ -60,27 +57,15 @@ def hold_to_one_scale(
             raise ValueError(message)
 
 
-def _group_of(scale: str) -> tuple[str, ...]:
+def group_of(scale: str) -> tuple[str, ...]:
     """The scales that may stand beside it, with itself first."""
     return (scale, *(other for other in scale_group(scale) if other != scale))
-
-
-def _target_headers(pipeline: Pipeline, catalog: Catalog) -> Iterator[Any]:
-    for database in catalog.databases:
-        if not database.tally.targets:
-            continue
-        for position in spread(len(database)):
-            try:
-                _, _, target = database[position]._label_fields()
-                yield _core.codecs.probe_for_regions(target or b"", pipeline.max_pixels)
-            except DataError:
-                continue
 
 
 def _check_values(pipeline: Pipeline, catalog: Catalog, deep: Sequence[Looked]) -> None:
     """Only uint8 is sure to use its type's range, so the values of a few other images are looked at."""
     has_opacity = pipeline.keep_bands and any(image.header.alpha for image in deep)
-    if not (has_opacity or pipeline.needs_white or pipeline.scalings or _step_using_white(pipeline)):
+    if not (has_opacity or pipeline.needs_white or pipeline.scalings or pipeline.has_colour_steps):
         return
     decoded = []
     for image in deep[:: len(deep) // _MOST_DECODED + 1]:
@@ -109,6 +94,15 @@ def _check_values(pipeline: Pipeline, catalog: Catalog, deep: Sequence[Looked]) 
             raise ValueError(
                 f"{deep[0].place} and others hold {deep[0].header.dtype} values of up to {top:g}, but {conflict}"
             )
+        if pipeline.has_colour_steps and not (pipeline.white or deep[0].header.white):
+            pipeline.white = _white_of_floats(deep[0].header, min(float(values.min()) for values in known), top)
+
+
+def _white_of_floats(header: Any, bottom: float, top: float) -> float | None:
+    """Returns the value at which colour steps clip float pictures, as in `tp.augment`. Other floats have none."""
+    if not header.dtype.startswith("float") or header.channels - header.alpha not in (1, 3) or bottom < 0:
+        return None
+    return 1 if top <= 1 else 255 if BRIGHTEST_FLOAT < top <= 255 else None
 
 
 def _is_never_opaque(pipeline: Pipeline, header: Any, pixels: np.ndarray) -> bool:

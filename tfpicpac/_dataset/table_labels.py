@@ -1,5 +1,6 @@
 """A table's objects and masks, checked and counted as import would, and put in the form that the engine reads."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,7 @@ from tfpicpac._base.parallel import map_on_threads
 from tfpicpac._base.terminal import counted
 from tfpicpac._labels.shapes import Shape, encode_annotation
 from tfpicpac._records.images import distinct_values, encode_mask, target_scale
+from tfpicpac._records.roles import TARGET, title
 from tfpicpac._records.tally import Tally
 from tfpicpac._sources.columnar.images import Image, Images, size_of, stored_bytes
 from tfpicpac._sources.columnar.listing import FullListing
@@ -22,7 +24,7 @@ from tfpicpac._sources.reading.model import Lost
 from tfpicpac._sources.reading.tabled import drawing_of
 
 _OBJECT = np.dtype([("position", np.int64), ("label", np.float64), ("crowd", bool)])
-_TARGETS_LOOKED_AT = 16  # the engine checks the others
+_LOOKED_AT = 16  # of the images of each name; the engine checks the others
 
 
 class TableLabels:
@@ -45,8 +47,10 @@ class TableLabels:
             self._add_objects()
         if listing.masks is not None and coding:
             self._add_masks(listing.masks, coding)
-        if listing.targets is not None:
-            self._add_targets(listing.targets)
+        for name, images in listing.named.items():
+            scales = self._scales_of(name, images)
+            if name == TARGET:
+                self.tally.targets, self.tally.target_scales = len(images), scales
 
     def _add_objects(self) -> None:
         self.annotations, objects, lost = [], [], []
@@ -106,17 +110,18 @@ class TableLabels:
             lost += [Skipped(self._listing.row(index), loss)] if loss else []
         _report(lost, len(masks), "mask", "list every value in mask_values")
 
-    def _add_targets(self, targets: Images) -> None:
-        self.tally.targets = len(targets)
-        for index in range(0, len(targets), len(targets) // _TARGETS_LOOKED_AT + 1):
-            size, target_size = size_of(self._listing.images[index]), size_of(targets[index])
+    def _scales_of(self, name: str, images: Images) -> Counter[int]:
+        scales: Counter[int] = Counter()
+        for index in range(0, len(images), len(images) // _LOOKED_AT + 1):
+            size, other_size = size_of(self._listing.images[index]), size_of(images[index])
             try:
-                with located(self._listing.row(index)):
-                    if size and target_size:
-                        self.tally.target_scales[target_scale(size, target_size)] += 1
+                with located(f"{self._listing.row(index)}: its {title(name)}"):
+                    if size and other_size:
+                        scales[target_scale(size, other_size)] += 1
             except DataError:
                 if self._on_error == "raise":
                     raise
+        return scales
 
 
 def _classes_in(mask: np.ndarray) -> list[int]:

@@ -12,6 +12,7 @@ from tfpicpac._base.limits import MAX_PIXELS
 from tfpicpac._dataset.table_labels import TableLabels
 from tfpicpac._records.columns import column_of, encode_text, encode_values, keys_of
 from tfpicpac._records.record import Record
+from tfpicpac._records.roles import MASK, TARGET
 from tfpicpac._records.store import RecordStore
 from tfpicpac._sources.columnar.images import Image, stored_bytes
 from tfpicpac._sources.columnar.listing import FullListing
@@ -43,8 +44,7 @@ class TableStore(RecordStore):
             listing.origin,
             np.asarray(listing.lines),
             _for_engine(listing.images),
-            _for_engine(self._moving.masks),
-            _for_engine(listing.targets),
+            {name: _for_engine(images) for name, images in (listing.named | {MASK: self._moving.masks}).items()},
             self._moving.annotations,
             self._labels,
             list(map(encode_text, listing.filenames)),
@@ -56,11 +56,11 @@ class TableStore(RecordStore):
         return len(self._listing)
 
     def __getitem__(self, position: int) -> Record:
-        """Returns a record of the row's image and target alone, which is all that a dataset looks at."""
+        """Returns a record of the row's images but for its mask, which are all that a dataset looks at."""
         listing = self._listing
         with located(self.place(position)):
-            images = (column[position] for column in (listing.images, listing.targets) if column is not None)
-            fields = tuple(map(self._stored, images))
+            named = {name: self._stored(column[position]) for name, column in listing.named.items()}
+            fields = (self._stored(listing.images[position]), *([named.pop(TARGET)] if TARGET in named else []))
         return Record(
             id=position,
             label=float(self._labels[position]),
@@ -74,6 +74,8 @@ class TableStore(RecordStore):
             _links={},
             _place=self.place(position),
             _max_pixels=self.max_pixels,
+            _named=named,
+            _roles=self.schema.roles,
         )
 
     def header(self, position: int, max_pixels: int) -> _core.codecs.ImageInfo:

@@ -36,8 +36,8 @@ def tiles(
         window: An integer or (height, width).
         stride: From one window to the next. By default three quarters of the window.
         outputs: A name, or a tuple or dict of names. "positions" is each window's (top, left), and "image_sizes" its
-            image's (height, width). "images", "segmentation_masks" and "targets" are cut into windows. "ids",
-            "filenames", "labels" and columns are repeated for each.
+            image's (height, width). "images", "segmentation_masks", "targets" and named images are cut into windows.
+            "ids", "filenames", "labels" and columns are repeated for each.
         batch_size: None gives single windows. A batch may hold windows of several images.
         options: For `tp.dataset`, such as `transforms`, which run on the whole image, and `dtype`.
     """
@@ -50,7 +50,7 @@ def tiles(
                 f"tiles cannot cut {name!r}; to train a detector on windows, use tp.dataset with RandomCrop"
             )
     wanted = {name: name for name in sorted(names.difference(_OWN) | {"images"})}
-    count, fills = None, {}
+    count, fills, to_cut = None, {}, set(_CUT)
     if tf.is_tensor(source) or (isinstance(source, np.ndarray) and source.ndim > 1):
         if len(source.shape) not in (2, 3):
             check.refuse("the image's shape", "(height, width, channels) or (height, width)", source.shape)
@@ -64,20 +64,23 @@ def tiles(
         # Each image in the making is held whole, so one at a time is the default.
         options = {"shuffle": False, "num_parallel_calls": 1} | options
         images = dataset(source, outputs=wanted, batch_size=None, **options)
-        fills["segmentation_masks"] = images._appearance.mask_fill
+        fills = images._appearance.mask_fills
+        to_cut.update(images._appearance.roles)
 
     @without_autograph
     def cut_up(whole: dict[str, Any]) -> tf.data.Dataset:
         if isinstance(whole["images"], tuple):
             raise ValueError("tiles cannot cut several Views; make a dataset for each")
         size = tf.shape(whole["images"])[:2]
-        for name in whole.keys() & _CUT:
+        for name in whole.keys() & to_cut:
             message = f'tiles needs "{name}" of the size of their images'
             tf.debugging.assert_equal(tf.shape(whole[name])[:2], size, message)
 
         @without_autograph
         def cut(position: tf.Tensor) -> Any:
-            parts = {name: windows.graph_cut(whole[name], position, fills.get(name, 0)) for name in whole.keys() & _CUT}
+            parts = {
+                name: windows.graph_cut(whole[name], position, fills.get(name, 0)) for name in whole.keys() & to_cut
+            }
             return map_names(outputs, (whole | parts | {"positions": position, "image_sizes": size}).__getitem__)
 
         return tf.data.Dataset.from_tensor_slices(windows.graph_positions(size)).map(cut)

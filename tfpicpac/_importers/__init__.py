@@ -18,10 +18,12 @@ from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.run import Job
 from tfpicpac._importers.workspace import check_parts
 from tfpicpac._labels.names import check_classes
+from tfpicpac._records.roles import check_roles
 from tfpicpac._sources.accounting import account_for_import
 from tfpicpac._sources.formats import all_formats, detect
 from tfpicpac._sources.reading import listed
 from tfpicpac._sources.reading.model import Collection, Format, Request
+from tfpicpac._sources.reading.named_images import add_named_images, check_folders
 from tfpicpac._sources.resolving import existing_path
 from tfpicpac._sources.splits import split_kind
 
@@ -40,6 +42,8 @@ def import_data(
     text_encoding: str = DEFAULT_ENCODING,
     masks: str | os.PathLike[str] | None = None,
     targets: str | os.PathLike[str] | None = None,
+    images: Mapping[str, str | os.PathLike[str]] | None = None,
+    roles: Mapping[str, str] | None = None,
     mask_values: Mapping[Any, int | str | None] | str | os.PathLike[str] | None = None,
     orientation: str | None = None,
     short_side: int | None = None,
@@ -68,12 +72,12 @@ def import_data(
         source: A labelling tool's export, or one label file of it; a folder of class folders, a flat folder or a
             pattern; a list or CSV file, a list of paths or of (path, label) pairs, a DataFrame, a dict of columns, a
             `Table`, or arrays; a folder, pattern or list of TFRecords, WebDataset's tars or Parquet files.
-            A zip or tar archive stands for a folder, here and in `root`, `masks` and `targets`.
+            A zip or tar archive stands for a folder, here and in `root`, `masks`, `targets` and `images`.
         destination: The file to make.
         copy: If false, the database is linked: it holds the labels, and points at the images where they lie.
         format: "coco", "voc", "yolo", "labelme", "cvat", "via", "labelstudio", "boxes" (a table of them), "masks",
-            "runs" (a table of run lengths), "targets", "folders", "table", "tfrecord", "webdataset" or "parquet".
-            Detected by default, and then labels that would go unused are refused.
+            "runs" (a table of run lengths), "targets", "depth", "folders", "table", "tfrecord", "webdataset" or
+            "parquet". Detected by default, and then labels that would go unused are refused.
         split: Takes one split, such as "train": a folder, file or list of that name, or the rows with it in a
             "split" column. A source with several needs it; "all" takes every row of a table, or every image of VOC.
         classes: Class names in label order. By default, the order that the source declares, or else sorted.
@@ -83,6 +87,9 @@ def import_data(
         text_encoding: That of the lists, tables and label files, such as "windows-1252" or "gbk", if it is not UTF-8.
         masks: A folder or pattern of masks, named as the source's images are.
         targets: Likewise for target images, whose size is the image's or a whole multiple of that.
+        images: Likewise for any further images, by the names that their outputs get, such as {"depth": "depth/"}.
+        roles: What each of those is, or a column of images, or "targets": "photo", "target", "mask", "depth" or
+            "measurement". Names such as "depth", "trimap" and "right" tell their own.
         mask_values: What each value or (red, green, blue) in the masks stands for: a class name, a class number, or
             None for pixels to ignore. Or a file with a name and a value or colour on each line.
         orientation: What the labels were drawn on where EXIF turns an image: "upright" or "stored" pixels. By default
@@ -131,12 +138,15 @@ def import_data(
         check_parts(path, overwrite)
     root, masks, targets = (None if folder is None else absolute(folder) for folder in (root, masks, targets))
     options = check_classes(classes), image_column, label_column, root, split, check_text_encoding(text_encoding)
-    request = Request(*options, source, masks, targets, mask_values, max_pixels, copy)
+    request = Request(
+        *options, source, masks, targets, mask_values, max_pixels, copy, check_folders(images), roles=check_roles(roles)
+    )
     with unpacked(request, path, progress, format) as (request, left_out):
         chosen = formats[format] if format else _detect(request, formats)
         _refuse_other_options(request, chosen, formats)
         assert chosen.read
         collection = chosen.read(request)
+        add_named_images(collection, request)
         collection.skipped += left_out
         if existing_path(request.source) and not chosen.is_container:
             account_for_import(request, chosen, collection, format is not None or chosen.is_implied(request))

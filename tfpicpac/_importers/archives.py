@@ -47,13 +47,15 @@ def unpacked(
 ) -> Iterator[tuple[Request, list[Skipped]]]:
     """Gives the request with folders in place of archives, and the members that were left out."""
     given = {option: absolute(value) for option in _OPTIONS if is_path(value := getattr(request, option)) and value}
+    named = {f"images-{number}": name for number, name in enumerate(request.images)}
+    given |= {option: request.images[name] for option, name in named.items()}
     archives = {option: archive for option, path in given.items() if (archive := _archive_of(path))}
     if archives.get("source", "") == given.get("source") and _is_read_in_place(given["source"], request, format):
         del archives["source"]
     if not archives:
         yield request, []
         return
-    if not request.copy and (path := archives.get("source") or archives.get("root") or archives.get("targets")):
+    if not request.copy and (path := next((path for option, path in archives.items() if option != "masks"), None)):
         raise ValueError(f"{path} must be unpacked to be read; unpack it and link the folder, or {COPY_INSTEAD}")
     if os.path.exists(destination) and any(os.path.samefile(destination, path) for path in archives.values()):
         raise ValueError(f"{destination} is an input of this import; choose another destination")
@@ -74,8 +76,9 @@ def unpacked(
                 reason = "numbers its classes as the splits beside it do, unless classes (--classes) is given"
                 with located(f"{archives['source']} {reason}"):
                     _Unpacker([], path, progress, labels_only=True).unpack_all(folder)
+        images = {name: paths.pop(option, given[option]) for option, name in named.items()}
         try:
-            yield dataclasses.replace(request, **paths), skipped  # type: ignore[arg-type]
+            yield dataclasses.replace(request, images=images, **paths), skipped  # type: ignore[arg-type]
         except (ValueError, FileNotFoundError) as error:  # it should name what the user gave
             message = str(error)
             for folder, path in origins.items():

@@ -10,8 +10,10 @@ from tfpicpac._base import arguments as check
 from tfpicpac._base.errors import DataError
 from tfpicpac._importers.foreign import decode_foreign
 from tfpicpac._importers.orientation import turn_upright
+from tfpicpac._importers.shrinking import average, average_around_holes, sample_nearest
 from tfpicpac._records.images import as_pixels, encode_raw, swap_red_and_blue, target_scale
 from tfpicpac._records.meaning import Meaning, encode_tiff
+from tfpicpac._records.roles import PICTURES, check_fit, is_deep_grey
 
 ENCODINGS = ("jpeg", "png", "raw", "original")
 _KEPT = ("jpeg", "png", "raw")  # by PicPac too
@@ -27,6 +29,7 @@ class Converted:
     orientation: int  # the source's, by EXIF
     reencoded: bool
     spared: bool  # the encoding that was asked for would have lost its depth or channels
+    is_deep_grey: bool
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,13 @@ class Converter:
         if self.quality is not None and self.encoding != "jpeg" and not may_shrink_jpegs:
             raise ValueError("quality applies to new JPEGs; pass encoding='jpeg' or a size to shrink to")
 
-    def convert(self, data: bytes, leader: Converted | None = None, turn: bool = False) -> Converted:
+    def convert(
+        self, data: bytes, leader: Converted | None = None, turn: bool = False, role: str | None = "photo"
+    ) -> Converted:
         """Raises DataError unless the whole image decodes.
 
-        A target has its image as `leader`, and shrinks with it. With `turn`, one that has no orientation of its own
-        takes the leader's.
+        A named image has its sample's own as `leader`, and shrinks with it. With `turn`, one that has no orientation of
+        its own takes the leader's. `role` is None for a target whose role is not stated.
         """
         if not data:
             raise DataError("the file is empty")
@@ -61,21 +66,32 @@ class Converter:
             pixels = turn_upright(pixels, leader.orientation)
         whole = (pixels.shape[0], pixels.shape[1])
         size = _following(leader, whole) if leader else self._shrunk_size(*whole)
+        deep_grey = is_deep_grey(pixels.shape[2], pixels.dtype.name)
+        if leader:
+            check_fit(role, pixels.shape[2], whole[0] // (leader.original_size or leader.size)[0])
         wanted = None if self.encoding == "original" else self.encoding
+        is_exact = role not in (None, *PICTURES)
+        if is_exact and wanted == "jpeg":
+            wanted = None
         if wanted:
             keep = wanted == source and self.quality is None
         else:
             keep = source is not None and (source in _KEPT or self.encoding == "original")
         if keep and size is None and not turn:
             baseline = _core.jpeg.to_baseline(data) if self.baseline_jpeg and source == "jpeg" else b""
-            return Converted(baseline or data, None, whole, orientation, bool(baseline), False)
+            return Converted(baseline or data, None, whole, orientation, bool(baseline), False, deep_grey)
         if size is not None:
-            pixels = _shrink(pixels, size, meaning)
+            may_be_depth = role is None and deep_grey and not (leader and leader.is_deep_grey)
+            pixels = _shrink(pixels, size, meaning, role or "target", may_be_depth)
         choice = wanted or {"jpeg": "jpeg", "npy": "raw", "raw": "raw"}.get(source or "", "png")
-        stored, encoding = encode_pixels(pixels, choice, meaning, self.quality)
+        stored, encoding = encode_pixels(
+            pixels, "png" if is_exact and choice == "jpeg" else choice, meaning, self.quality
+        )
         if size is None and encoding == source == "png" and not turn:
-            return Converted(data, None, whole, orientation, False, True)
-        return Converted(stored, size and whole, size or whole, orientation, True, wanted not in (None, encoding))
+            return Converted(data, None, whole, orientation, False, True, deep_grey)
+        return Converted(
+            stored, size and whole, size or whole, orientation, True, wanted not in (None, encoding), deep_grey
+        )
 
     def _decode(self, data: bytes) -> tuple[np.ndarray, str | None, Meaning, int]:
         """Upright pixels, the format (None if only OpenCV reads it), their meaning, and the orientation."""
@@ -100,36 +116,12 @@ def _following(leader: Converted, size: tuple[int, int]) -> tuple[int, int] | No
     return leader.original_size and (scale * leader.size[0], scale * leader.size[1])
 
 
-def _shrink(pixels: np.ndarray, size: tuple[int, int], meaning: Meaning) -> np.ndarray:
-    """Averages by area. Colour is weighted by opacity, so that what is hidden does not tint the edges.
-
-    Missing values are left out, and an area that is mostly missing stays so.
-    """
-    import cv2
-
-    def resize(values: np.ndarray) -> np.ndarray:
-        parts = [values[..., start : start + 4] for start in range(0, values.shape[2], 4)]  # OpenCV's most
-        return np.dstack([cv2.resize(np.ascontiguousarray(p), size[::-1], interpolation=cv2.INTER_AREA) for p in parts])
-
-    missing = meaning.missing(pixels)
-    has_gaps = missing.any()
-    weighted = meaning.alpha and pixels[..., -1].min() != pixels[..., -1].max()
-    if not weighted and not has_gaps and pixels.dtype not in (np.int8, np.int32):
-        return resize(pixels)
-    values: np.ndarray = pixels.astype(np.float32 if pixels.itemsize < 4 else np.float64)
-    values[missing] = 0
-    small = resize(values)
-    if has_gaps:
-        present = resize((~missing).astype(values.dtype))
-        np.divide(small, present, out=small, where=present > 0)
-    if weighted:
-        opacity = resize(values[..., -1:])
-        np.divide(resize(values[..., :-1] * values[..., -1:]), opacity, out=small[..., :-1], where=opacity > 0)
-    if has_gaps:
-        small[present < 0.5] = meaning.marker(pixels.dtype)
-    if pixels.dtype.kind != "f":
-        small = np.clip(np.rint(small), np.iinfo(pixels.dtype).min, np.iinfo(pixels.dtype).max)
-    return small.astype(pixels.dtype)
+def _shrink(pixels: np.ndarray, size: tuple[int, int], meaning: Meaning, role: str, may_be_depth: bool) -> np.ndarray:
+    if role == "depth":
+        return sample_nearest(pixels, size)
+    if role == "measurement" or may_be_depth:
+        return average_around_holes(pixels, size, meaning, may_be_depth and meaning.no_data is None)
+    return average(pixels, size, meaning)
 
 
 def encode_pixels(pixels: np.ndarray, wanted: str, meaning: Meaning, quality: int | None = None) -> tuple[bytes, str]:

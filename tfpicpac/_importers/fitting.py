@@ -5,6 +5,7 @@ import numpy as np
 from tfpicpac._base.errors import DataError
 from tfpicpac._importers.convert import Converted
 from tfpicpac._importers.orientation import mirrors, swaps_axes, turn_points, turn_upright
+from tfpicpac._importers.shrinking import sample_nearest
 from tfpicpac._labels.shapes import Runs, Shape, bounds
 from tfpicpac._sources.reading.clipping import clip_shape
 from tfpicpac._sources.reading.model import Drawing
@@ -46,10 +47,7 @@ def fit_mask(mask: np.ndarray, own_orientation: int, image: Converted, orientati
         turned = swaps_axes(image.orientation) and mask.shape == whole[::-1]
         advice = f"EXIF turns the image, so {_CHOOSE}" if turned else "resize one to the other"
         raise DataError("the mask is {}x{}, but its image is {}x{}; {}".format(*mask.shape[::-1], *whole[::-1], advice))
-    if image.original_size:
-        rows, columns = ((2 * np.arange(to) + 1) * side // (2 * to) for side, to in zip(whole, image.size, strict=True))
-        return mask[rows][:, columns]
-    return mask
+    return sample_nearest(mask, image.size) if image.original_size else mask
 
 
 def _frame(drawing: Drawing, canvas: Size, turnable: bool, orientation: str | None) -> Size:

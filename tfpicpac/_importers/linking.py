@@ -14,7 +14,8 @@ def refuse_changes(**options: object) -> None:
 
 
 def link_image(sample: Sample, image: bytes) -> dict[bytes, Link]:
-    if isinstance(sample.path, InMemoryFile) or (isinstance(sample.target, InMemoryFile) and not sample.embedded):
+    files = [sample.path] if sample.embedded else [sample.path, *sample.images.values()]
+    if any(isinstance(file, InMemoryFile) for file in files):
         raise ValueError(f"{sample.place} has an image in memory, which cannot be linked; {COPY_INSTEAD}")
     if not sample.embedded:
         return {image: Link(sample.path)}
@@ -25,11 +26,12 @@ def link_image(sample: Sample, image: bytes) -> dict[bytes, Link]:
     return {image: Link(sample.path, sample.offset)}
 
 
-def link_target(sample: Sample, target: bytes) -> dict[bytes, Link]:
-    """One that lies compressed beside its image is stored."""
-    if not isinstance(sample.target, InMemoryFile):
-        return {target: Link(str(sample.target))}
-    return {} if sample.target_offset is None else {target: Link(sample.path, sample.target_offset)}
+def link_named(sample: Sample, name: str, image: bytes) -> dict[bytes, Link]:
+    """One that lies compressed beside the sample's own image is stored."""
+    if not isinstance(sample.images[name], InMemoryFile):
+        return {image: Link(sample.images[name])}
+    offset = sample.offsets.get(name)
+    return {} if offset is None else {image: Link(sample.path, offset)}
 
 
 def describe(count: int, copied: int) -> str:

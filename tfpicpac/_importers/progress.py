@@ -35,7 +35,7 @@ class Progress:
 
 def stamp_of(sample: Sample) -> bytes:
     """Changes when the sample's labels or files do. It is only hashed, never unpickled."""
-    files = [(str(path), size_and_time(path)) for path in (sample.path, sample.mask, sample.target) if path]
+    files = [(str(path), size_and_time(path)) for path in (sample.path, sample.mask, *sample.images.values()) if path]
     return pickle.dumps((files, sample.filename, sample.label, dict(sample.columns), sample.drawing))
 
 

@@ -22,6 +22,7 @@ from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.workspace import Workspace
 from tfpicpac._records.appender import Entry, make_entry
 from tfpicpac._records.images import ANY_SIZE
+from tfpicpac._records.links import Link
 from tfpicpac._records.tally import count_classes
 from tfpicpac._sources import Skipped
 from tfpicpac._sources.files import read_bytes
@@ -168,7 +169,7 @@ class Job:
         converted = self.converter.convert(original)
         # Labelling tools do not read an orientation in a PNG's text, so what they drew fits the stored pixels.
         # Pillow may decode the image to find that text, so the limits are checked first, above.
-        is_drawn_on = sample.drawing or sample.mask or sample.target or self.collection.mask_coding
+        is_drawn_on = sample.drawing or sample.mask or sample.images or self.collection.mask_coding
         if not is_drawn_on and (turned := with_standard_exif(original)) is not original:
             converted = self.converter.convert(turned)
         entry = make_entry(
@@ -199,14 +200,23 @@ class Job:
                 problems.append((Lost if is_lost else Skipped)(sample.mask, problem))
         elif self.collection.mask_coding:
             entry.add_mask(np.full(converted.size, self.collection.mask_coding.ignored, np.uint16))
-        if sample.target:
-            with located(sample.target):
-                data = self._read(sample.target)
-                target = self.converter.convert(data, converted, self.orientation == "stored")
-            links |= {} if self.copy else linking.link_target(sample, data)
-            entry.add_target(target.data, target.size[0] // converted.size[0])
+        for name, path in sample.images.items():
+            with located(path):
+                links |= self._add_named(entry, sample, name, converted)
         entry.links = links
         return entry, converted, problems
+
+    def _add_named(self, entry: Entry, sample: Sample, name: str, image: Converted) -> dict[bytes, Link]:
+        """Returns its link, if it has one."""
+        data, role = self._read(sample.images[name]), self.collection.schema.roles.get(name)
+        if role == "mask":
+            mask = _core.codecs.decode_mask(data, max_pixels=self.converter.max_pixels, upright=True)
+            own_orientation = _core.codecs.probe(data, ANY_SIZE).orientation
+            entry.add_mask(fit_mask(mask, own_orientation, image, self.orientation), name)
+            return {}
+        other = self.converter.convert(data, image, self.orientation == "stored", role)
+        entry.add_image(name, other.data, other.size[0] // image.size[0])
+        return {} if self.copy else linking.link_named(sample, name, data)
 
     def _read(self, path: str) -> bytes:
         self._refuse_destination(path)

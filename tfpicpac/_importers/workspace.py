@@ -133,7 +133,8 @@ class Workspace:
 
     def append(self, entry: Entry) -> None:
         assert self._store
-        size = sum(len(data) for _, data in entry.fields if not entry.links or data not in entry.links)
+        parts = [*(data for _, data in entry.fields), *entry.images.values()]
+        size = sum(len(data) for data in parts if not entry.links or data not in entry.links)
         size += sum(map(len, entry.extras.values())) + _CLOSING_BYTES
         if self._max_file_bytes and self._store.count and self._store.size + size > self._max_file_bytes:
             self._store.close()

@@ -41,6 +41,7 @@ def summarize(database: RecordStore) -> Json:
         "mask_counts": masks,
         "mask_classes": database.schema.mask_classes,
         "target_scales": dict(tally.target_scales),
+        "roles": database.schema.roles,
         "label_counts": {int(value): count for value, count in count_of.items()} if whole else None,
         "label_range": [float(str(values[0])), float(str(values[-1]))] if count_of else None,
         "columns": {name: {"dtype": c.dtype, "shape": list(c.shape)} for name, c in database.schema.columns.items()},
@@ -86,6 +87,8 @@ def describe(summary: Json) -> str:
         lines += ["Masks:", *mask_table(summary["mask_counts"], summary["mask_classes"])]
     if scales := summary["target_scales"]:
         lines.append("Targets: " + ", ".join(f"{n:,} at {scale}x" for scale, n in scales.items()))
+    if roles := summary["roles"]:
+        lines.append("Named images: " + ", ".join(f"{name} ({role})" for name, role in roles.items()))
     if columns := summary["columns"]:
         lines.append("Columns: " + ", ".join(f"{name} ({Column(**column)})" for name, column in columns.items()))
     images = summary["images"]

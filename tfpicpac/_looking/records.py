@@ -145,8 +145,8 @@ class Viewer:
         if mask is not None:
             outputs["mask"] = {"kind": "segmentation_masks", "dtype": "int32", "fill": 0}
         if target is not None:
-            outputs["target"] = {"kind": "targets", "dtype": "float32", "image": outputs["image"]}
-        outputs = {name: output if name == "target" else output | {"view": view} for name, output in outputs.items()}
+            outputs["target"] = pipeline.image_output(named={"name": "targets", "role": record._roles.get("targets")})
+        outputs = {name: output | {"view": view} for name, output in outputs.items()}
         if self._labelled and pipeline.most_images > 1:
             for kind in ("labels", "shares"):
                 outputs[kind] = {"kind": kind, "dtype": "float32", "mixed": pipeline.most_images}

@@ -28,6 +28,7 @@ from tfpicpac._records.images import distinct_values, encode_mask, target_scale,
 from tfpicpac._records.links import Link, Linker
 from tfpicpac._records.record import Record, naming
 from tfpicpac._records.recovery import recover
+from tfpicpac._records.roles import MASK, TARGET
 from tfpicpac._records.store import RecordStore
 from tfpicpac._records.tally import MULTI_HOT, Tally
 
@@ -47,6 +48,7 @@ class Entry:
     extras: dict[int, bytes] = field(default_factory=dict)
     label2: int = 0
     links: Mapping[bytes, Link] = field(default_factory=dict)  # a field with these bytes is linked, and not stored
+    images: dict[str, bytes] = field(default_factory=dict)  # by name, but for the mask and the target
     # What the methods below have added, for the summary.
     shapes: Sequence[Shape] | None = None
     mask_values: list[int] | None = None
@@ -56,14 +58,22 @@ class Entry:
         self.fields.append((ANNOTATION_FIELD, encode_annotation(shapes, width, height)))
         self.shapes = shapes
 
-    def add_mask(self, mask: np.ndarray) -> None:
+    def add_mask(self, mask: np.ndarray, name: str = MASK) -> None:
         """[height, width] class numbers, upright and of the stored image's size."""
-        encoded, self.mask_values = encode_mask(mask)
-        self.fields.append((LABEL_IMAGE_FIELD, encoded))
+        encoded, values = encode_mask(mask)
+        if name == MASK:
+            self.fields.append((LABEL_IMAGE_FIELD, encoded))
+            self.mask_values = values
+        else:
+            self.images[name] = encoded
 
-    def add_target(self, image: bytes, scale: int) -> None:
-        self.fields.append((IMAGE_FIELD, image))
-        self.target_scale = scale
+    def add_image(self, name: str, image: bytes, scale: int) -> None:
+        """An image of any other role, which is `scale` times the stored image's size."""
+        if name == TARGET:
+            self.fields.append((IMAGE_FIELD, image))
+            self.target_scale = scale
+        else:
+            self.images[name] = image
 
 
 def key_extra(image_key: int) -> dict[int, bytes]:
@@ -106,7 +116,7 @@ def entry_of(record: Record) -> Entry:
     extras.pop(CLASS_NAME, None)
     extras |= key_extra(record._image_key)
     fields = list(zip(record._field_types, record.fields, strict=True))
-    entry = Entry(fields, record.label, record.id, record.columns, extras, record.label2, record._links)
+    entry = Entry(fields, record.label, record.id, record.columns, extras, record.label2, record._links, record._named)
     annotation, mask, target = record._label_fields()
     with suppress(DataError):
         if annotation is not None:
@@ -200,7 +210,11 @@ class Appender:
         keys = [key_of(decode_value(c, v)) for c, v in zip(columns.values(), values, strict=True) if not c.shape]
         keys += struct.unpack("<q", entry.extras[_core.records.IMAGE_KEY])
         types, fields = [kind for kind, _ in entry.fields], [data for _, data in entry.fields]
-        links = self._linker.links_of(fields, entry.links)
+        linkable = [*enumerate(fields), *enumerate(entry.images.values(), _core.records.MAX_FIELDS)]
+        links = self._linker.links_of(linkable, entry.links)
+        images = [(encode_text(name), data) for name, data in entry.images.items()]
+        if both := entry.images.keys() & columns.keys():
+            raise ValueError(f"{min(both)!r} names both an image and a column; rename one")
         self.schema.columns, classes = columns, self.schema.classes
         extras, new_class = entry.extras, isinstance(entry.label, str) and entry.label not in self._label_of
         if new_class:
@@ -230,7 +244,7 @@ class Appender:
         self._unsettled = settle
         try:
             id = count if entry.id is None else entry.id
-            self._file.append(id, label, entry.label2, fields, types, extras, values, None, links)  # type: ignore[arg-type]
+            self._file.append(id, label, entry.label2, fields, types, extras, values, None, links, images)  # type: ignore[arg-type]
         finally:
             self._settle()
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tfpicpac import _core
 from tfpicpac._base.arguments import flag
 from tfpicpac._base.destination import check_destination, drafted
-from tfpicpac._base.errors import DataError
+from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_PIXELS, MAX_RECORD_BYTES, MAX_STORED_BYTES, check_limits
 from tfpicpac._base.parallel import announced
@@ -19,6 +19,7 @@ from tfpicpac._base.terminal import counted, printable, with_progress
 from tfpicpac._records import metadata
 from tfpicpac._records.appender import Appender, entry_of, write_plain
 from tfpicpac._records.class_names import name_in
+from tfpicpac._records.images import target_scale, upright_size
 from tfpicpac._records.record import Record
 from tfpicpac._records.store import DatabasePath
 from tfpicpac._remote import locate
@@ -228,12 +229,15 @@ def _read(
     survey: _core.records.Survey, finding: _core.records.Finding, schema: metadata.Schema, max_pixels: int
 ) -> Record:
     stored = survey.read(finding, len(schema.columns), MAX_STORED_BYTES)
-    return Record._from_stored(stored, schema.columns, None, max_pixels)
+    return Record._from_stored(stored, schema, None, max_pixels)
 
 
 def _decode(record: Record) -> None:
-    for part in ("image", "objects", "mask", "target"):
+    for part in ("image", "objects", "images"):
         getattr(record, part)
+    for name, data in record._named.items():
+        with located(f"its image {name!r}"):
+            target_scale(upright_size(record._encoded), upright_size(data))
 
 
 def _fault(finding: _core.records.Finding, reason: str) -> Fault:

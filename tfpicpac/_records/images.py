@@ -66,7 +66,7 @@ def target_scale(image: tuple[int, int], target: tuple[int, int]) -> int:
     scale = target[0] // image[0]
     if target != (scale * image[0], scale * image[1]):
         raise DataError(
-            "the target is {}x{}, which is no whole multiple of the image's {}x{}; crop it to one".format(
+            "it is {}x{}, which is no whole multiple of the image's {}x{}; crop or resize it to one".format(
                 *target, *image
             )
         )

@@ -1,12 +1,14 @@
-"""What `Writer` adds to an `Appender`: it records whether there are labels, and sorts the classes that it met."""
+"""What `Writer` adds to an `Appender`: it notes what kinds of label there are, and sorts the classes that it met."""
 
 import dataclasses
 
 from tfpicpac._base.destination import drafted
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.limits import MAX_STORED_BYTES
+from tfpicpac._base.terminal import some
 from tfpicpac._records.appender import Appender, Entry, write_extended
 from tfpicpac._records.metadata import Schema
+from tfpicpac._records.roles import TARGET, settle_roles
 from tfpicpac._records.store import RecordStore
 
 
@@ -16,6 +18,7 @@ class LabelAppender(Appender):
     def __init__(self, path: str, schema: Schema, max_record_bytes: int, reopen: bool) -> None:
         super().__init__(path, schema, max_record_bytes, reopen)
         self._path = path
+        self.stated_roles = dict(self.schema.roles)
         self._labelled = self._has_labels() if self.count else None  # None while either kind of record may come
 
     def append(self, entry: Entry) -> None:
@@ -26,6 +29,7 @@ class LabelAppender(Appender):
                 f"it has {this}, but the records before it have {others}, and a missing label would pass for class 0; "
                 "give every record a label, or write those without one to another file"
             )
+        self._hold_to_named_images(entry)
         if not labelled:
             entry.label = entry.shapes[0].label if entry.shapes else 0
         if not self.count:
@@ -47,6 +51,17 @@ class LabelAppender(Appender):
         self.close()
         if names and names != sorted(names):
             _sort_classes(self._path)
+
+    def _hold_to_named_images(self, entry: Entry) -> None:
+        if not self.count:
+            self.schema.other.pop("roles", None)  # of a record that was refused
+            if roles := settle_roles(entry.images, self.stated_roles):
+                self.schema.other["roles"] = roles
+        elif entry.images.keys() != (names := self.schema.roles.keys() - {TARGET}):
+            raise ValueError(
+                f"every record needs the named images of the first ({some(sorted(names)) or 'none'}), but got "
+                f"{some(entry.images) or 'none'}; a missing depth map is one of zeros"
+            )
 
     def _has_labels(self) -> bool | None:
         """Returns whether the stored records were given labels, or None if the file does not tell."""

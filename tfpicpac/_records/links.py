@@ -1,7 +1,7 @@
 """Where the images of a linked database lie."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from tfpicpac._base.paths import absolute
@@ -19,9 +19,11 @@ class Linker:
         self._home = os.path.dirname(os.path.realpath(database))
         self._last = "", ""  # files mostly come folder by folder
 
-    def links_of(self, fields: Sequence[bytes], links: Mapping[bytes, Link]) -> dict[int, tuple[bytes, int]]:
-        """Returns the stored path and the offset of each field whose bytes have a link."""
-        return {k: self._stored_form(links[data]) for k, data in enumerate(fields) if links and data in links}
+    def links_of(
+        self, fields: Iterable[tuple[int, bytes]], links: Mapping[bytes, Link]
+    ) -> dict[int, tuple[bytes, int]]:
+        """Returns the stored path and the offset of each numbered field whose bytes have a link."""
+        return {k: self._stored_form(links[data]) for k, data in fields if links and data in links}
 
     def _stored_form(self, link: Link) -> tuple[bytes, int]:
         folder, name = os.path.split(link.path)

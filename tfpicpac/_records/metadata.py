@@ -15,6 +15,7 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import some
 from tfpicpac._records.columns import Column
+from tfpicpac._records.roles import ROLES, TARGET
 
 SCHEMA, SUMMARY, KEYS = 1, 2, 3
 _KEYS_HEADER = struct.Struct("<II")  # records, columns
@@ -29,7 +30,7 @@ _SCHEMA |= {
     "category_ids?": (None, [int | str | None]),
     "keypoints?": {"names": [str]},
 }
-_SCHEMA |= {"provisional_classes?": bool}
+_SCHEMA |= {"provisional_classes?": bool, "roles?": dict}
 _LABELS: Json = {
     **dict.fromkeys(("annotations?", "outlines?", "masks?", "targets?", "max_objects?", "max_keypoints?"), _COUNT),
     **{key: [[int, _COUNT]] for key in ("objects_per_class?", "images_per_class?")},
@@ -61,6 +62,11 @@ class Schema:
         return self.other.get("mask_classes")
 
     @property
+    def roles(self) -> dict[str, str]:
+        """Those of the images that every record has by name, and that of the targets if it was stated."""
+        return self.other.get("roles", {})
+
+    @property
     def category_ids(self) -> list[int | None] | None:
         return self.other.get("category_ids")
 
@@ -81,6 +87,7 @@ class Schema:
         entries = _parse(block, _SCHEMA, "schema")
         index = range(len(entries.get("keypoints", {}).get("names", ())))
         _require(entries, {"keypoints?": {"skeleton?": [[index, index]], "flip?": (None, [index])}}, "schema")
+        _require({"roles": list(entries.get("roles", {}).values())}, {"roles": [ROLES]}, "schema")
         columns = {c["name"]: Column(c["dtype"], tuple(c["shape"])) for c in entries.pop("columns")}
         return cls(entries.pop("classes"), columns, entries)
 
@@ -90,7 +97,12 @@ class Schema:
             known = f"start with its own ({some(self.classes)})" if self.classes else "be left out, as it has none"
             raise DataError(f"classes must {known}, but are {some(wanted.classes)}")
         other = wanted.other | self.other
-        for name, value in wanted.other.items():
+        if roles := wanted.roles | self.roles:
+            other["roles"] = roles
+        for name, role in wanted.roles.items():
+            if role != self.roles.get(name, None if has_records and name != TARGET else role):
+                raise DataError(f"its records have no {role} named {name!r}; leave roles out to keep its own")
+        for name, value in ((name, value) for name, value in wanted.other.items() if name != "roles"):
             stated = other[name]
             if (stated["names"] != value["names"]) if name == "keypoints" else (stated != value):
                 raise DataError(f"its {name} differ from those given; leave them out to keep its own")

@@ -1,9 +1,9 @@
 """One record, as it is read from a database."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from struct import unpack
 
 import numpy as np
@@ -13,9 +13,11 @@ from tfpicpac._base.errors import DataError, located
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.lazy import lazy_property
 from tfpicpac._labels.objects import Object, read_objects
-from tfpicpac._records.columns import Column, decode_text, decode_value, key_of
+from tfpicpac._records.columns import decode_text, decode_value, key_of
 from tfpicpac._records.images import upright_size
 from tfpicpac._records.links import Link
+from tfpicpac._records.metadata import Schema
+from tfpicpac._records.roles import MASK, TARGET
 
 CROP_COLUMN = "source_position"  # in crops that store no image key, it alone tells which share a photo
 
@@ -46,13 +48,18 @@ class Record:
     _place: str | None  # what its errors start with
     _max_pixels: int
     _links: dict[bytes, Link]  # where the bytes of a field lie, if that is in another local file
+    _named: dict[str, bytes] = field(default_factory=dict)  # its other images, but for the mask and the target
+    _roles: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
-    def _from_stored(cls, stored: Json, columns: dict[str, Column], place: str | None, max_pixels: int) -> "Record":
+    def _from_stored(cls, stored: Json, schema: Schema, place: str | None, max_pixels: int) -> "Record":
         filename = stored["extras"].get(_core.records.FILENAME)
         original_size = stored["extras"].get(_core.records.ORIGINAL_SIZE)
         if original_size is not None and len(original_size) != 8:
             raise DataError(f"its original size has {len(original_size):,} bytes, not 8; repair the file")
+        columns = schema.columns
+        linkable = dict(enumerate(stored["fields"]))
+        linkable |= {at: image for at, (_, image) in enumerate(stored["images"], _core.records.MAX_FIELDS)}
         return cls(
             id=stored["id"],
             label=int(stored["label"]) if stored["label"].is_integer() else stored["label"],
@@ -66,10 +73,12 @@ class Record:
             _place=place,
             _max_pixels=max_pixels,
             _links={
-                stored["fields"][field]: Link(os.fsdecode(path), offset)
-                for field, (path, offset) in stored["links"].items()
+                linkable[at]: Link(os.fsdecode(path), offset)
+                for at, (path, offset) in stored["links"].items()
                 if os.path.isabs(path)
             },
+            _named={decode_text(name): image for name, image in stored["images"]},
+            _roles=schema.roles,
         )
 
     @lazy_property
@@ -92,16 +101,32 @@ class Record:
     @lazy_property
     def mask(self) -> np.ndarray | None:
         """The class of each pixel, [height, width], if it has a stored mask."""
-        _, mask, _ = self._label_fields()
-        with located(self._place):
-            return None if mask is None else _core.codecs.decode_mask(mask, max_pixels=self._max_pixels)
+        return self._decode(MASK)
 
     @lazy_property
     def target(self) -> np.ndarray | None:
         """The image that it is paired with, if any, decoded as `image` is."""
-        _, _, target = self._label_fields()
-        with located(self._place):
-            return None if target is None else _core.codecs.decode(target, max_pixels=self._max_pixels, upright=True)
+        return self._decode(TARGET)
+
+    @lazy_property
+    def images(self) -> dict[str, np.ndarray]:
+        """Every image beside `image`, by the name of its output. Masks are decoded as `mask`, and others as `image`."""
+        return {name: pixels for name in self._stored_images() if (pixels := self._decode(name)) is not None}
+
+    def _stored_images(self) -> dict[str, bytes]:
+        _, mask, target = self._label_fields()
+        return {name: data for name, data in ((MASK, mask), (TARGET, target)) if data is not None} | self._named
+
+    def _is_mask(self, name: str) -> bool:
+        return name == MASK or self._roles.get(name) == "mask"
+
+    def _decode(self, name: str) -> np.ndarray | None:
+        if (data := self._stored_images().get(name)) is None:
+            return None
+        with located(self._place), located(f"its image {name!r}" if name in self._named else None):
+            if self._is_mask(name):
+                return _core.codecs.decode_mask(data, max_pixels=self._max_pixels)
+            return _core.codecs.decode(data, max_pixels=self._max_pixels, upright=True)
 
     def _label_fields(self) -> list[bytes | None]:
         return [None if k is None else self.fields[k] for k in _core.labels.find_fields(self.fields, self._field_types)]

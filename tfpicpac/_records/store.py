@@ -79,7 +79,7 @@ class RecordStore:
                 stored = self.file.read(position, len(columns), self.max_record_bytes)
             except LinkedFileNotFoundError as error:
                 raise MissingLinkError(error) from None
-            return Record._from_stored(stored, columns, place, self.max_pixels)
+            return Record._from_stored(stored, self.schema, place, self.max_pixels)
 
     def header(self, position: int, max_pixels: int) -> _core.codecs.ImageInfo:
         """What the header of a record's image says. A large TIFF is not read whole for it."""

@@ -2,7 +2,8 @@
 
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,9 +17,10 @@ from tfpicpac._labels.keypoints import describe_keypoints
 from tfpicpac._labels.names import check_classes
 from tfpicpac._labels.objects import Object, as_shape
 from tfpicpac._records.appender import Entry, make_entry
-from tfpicpac._records.images import as_pixels, encode_raw, target_scale, upright_size
+from tfpicpac._records.images import ANY_SIZE, as_pixels, encode_raw, target_scale, upright_size
 from tfpicpac._records.label_appender import LabelAppender
 from tfpicpac._records.metadata import Schema
+from tfpicpac._records.roles import MASK, TARGET, check_fit, check_roles, role_of, title
 from tfpicpac._records.writing import Writing, no_crash_since_now
 
 
@@ -38,6 +40,8 @@ class Writer:
             copies the file once, unless they first appeared in that order.
         mask_classes: The names of the values in masks, from 0.
         keypoint_names: In the order of each object's keypoints. A flip swaps names that differ only in left and right.
+        roles: What each of `append`'s `images` is, by its name: "photo", "target", "mask", "depth" or "measurement".
+            Names such as "depth", "trimap" and "right" tell their own.
         overwrite: Whether to replace an existing file, at `close()` or the end of a `with` block that did not raise.
         append: Whether to add to an existing file, which keeps its columns and classes. `classes` may add more.
         max_record_bytes: A larger record is refused.
@@ -50,6 +54,7 @@ class Writer:
         classes: Iterable[str] | None = None,
         mask_classes: Iterable[str] | None = None,
         keypoint_names: Iterable[str] | None = None,
+        roles: Mapping[str, str] | None = None,
         overwrite: bool = False,
         append: bool = False,
         max_record_bytes: int = MAX_RECORD_BYTES,
@@ -63,6 +68,8 @@ class Writer:
             schema.other["mask_classes"] = check_classes(mask_classes, "mask_classes")
         if names := check_classes(keypoint_names, "keypoint_names"):
             schema.other["keypoints"] = describe_keypoints(names)
+        if roles := check_roles(roles):
+            schema.other["roles"] = roles
         self._path = check_destination(path, overwrite or append)
         replace, no_crash = overwrite and os.path.exists(self._path), no_crash_since_now()
         self._writing = Writing(
@@ -85,6 +92,7 @@ class Writer:
         objects: Iterable[Object] | None = None,
         mask: bytes | ArrayLike | None = None,
         target: bytes | ArrayLike | None = None,
+        images: Mapping[str, bytes | ArrayLike] | None = None,
         filename: str | os.PathLike[str] | None = None,
         id: int | None = None,
         **columns: ArrayLike,
@@ -98,6 +106,8 @@ class Writer:
             objects: The things in the image. An empty list says that it has none.
             mask: The class of each pixel, from 0 to 65535: an array [height, width], or an encoded mask.
             target: A second image, given as the first is. Its size is the image's, or a whole multiple of that.
+            images: Further images by name, such as {"depth": millimetres}, given as `mask` or `target` is. The first
+                record fixes their names, which become outputs.
             filename: A name to know the record by.
             id: From 0 to 2**32 - 1. The record's position by default.
             **columns: Strings, lists of them, numbers, bools and arrays of numbers. The first record fixes their names,
@@ -112,11 +122,9 @@ class Writer:
             entry = make_entry(stored, filename=name, label=label, id=id, columns=columns)
             if objects is not None:
                 self._add_objects(entry, objects, *size)
-            if mask is not None:
-                entry.add_mask(_as_mask(mask, *size))
-            if target is not None:
-                paired = _as_stored(target)
-                entry.add_target(paired, target_scale(size, upright_size(paired)))
+            for image_name, other in _by_name(mask, target, images).items():
+                with located(None if image_name == MASK else f"its {title(image_name)}"):
+                    self._add_image(entry, image_name, other, size)
             self._writing.write(lambda store: store.append(entry))
 
     def flush(self) -> None:
@@ -144,6 +152,16 @@ class Writer:
     def __exit__(self, raised: type[BaseException] | None, *_: object) -> None:
         self._writing.leave_block(raised)
 
+    def _add_image(self, entry: Entry, name: str, image: bytes | ArrayLike, size: tuple[int, int]) -> None:
+        role = role_of(name, self._store.stated_roles)
+        if role == "mask":
+            entry.add_mask(_as_mask(image, *size), name)
+            return
+        stored = _as_stored(image)
+        scale = target_scale(size, upright_size(stored))
+        check_fit(role, _core.codecs.probe(stored, ANY_SIZE).channels, scale)
+        entry.add_image(name, stored, scale)
+
     def _add_objects(self, entry: Entry, objects: Iterable[Object], width: int, height: int) -> None:
         shapes = []
         for index, thing in enumerate(objects):
@@ -152,6 +170,15 @@ class Writer:
             except ValueError as error:
                 raise ValueError(f"object {index}: {error}") from None
         entry.add_shapes(shapes, width, height)
+
+
+def _by_name(mask: Any, target: Any, images: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not isinstance(images, Mapping | None):
+        check.refuse("images", 'a dict from names to images, such as {"depth": millimetres}', images)
+    given = {name: image for name, image in ((MASK, mask), (TARGET, target)) if image is not None}
+    if repeated := given.keys() & (images or {}).keys():
+        raise ValueError(f"images has {min(repeated)!r}, which is given by itself too; leave one out")
+    return given | dict(images or {})
 
 
 def _as_stored(image: bytes | ArrayLike) -> bytes:

@@ -20,6 +20,7 @@ from tfpicpac._sources.listing import Listing, Options, Skipped
 from tfpicpac._sources.reading.mask_sets import separate_masks
 from tfpicpac._sources.reading.model import Format
 from tfpicpac._sources.resolving import existing_path, expand, named_files, resolve
+from tfpicpac._sources.roles import find_depths
 from tfpicpac._sources.walking import files_in
 
 __all__ = ["Listing", "Skipped", "expand", "resolve_source"]
@@ -111,6 +112,8 @@ def _refuse_export(export: Export) -> None:
         if format.is_container:
             raise _must_be_linked(export.source, format)
         photos, masks = ([], []) if export.file else separate_masks(export)
+        if format.name == "depth":
+            photos, masks = find_depths(export.images)
         photos, masks = ([os.path.join(export.root, name) for name in names] for names in (photos, masks))
         way_out = f". {use_pattern(photos, masks)}" if photos else ""
         raise ValueError(

@@ -1,7 +1,7 @@
 """Image files with their labels, found but not opened, and the options that say how to find them."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ class Options:
     split: str | None
     text_encoding: str
     box_format: str | None = field(default=None, kw_only=True)  # for a table that does not state its own
+    roles: Mapping[str, str] = field(default_factory=dict, kw_only=True)  # of named images, as import is given them
 
     def require_root(self) -> None:
         if self.root is not None and not os.path.isdir(self.root):

@@ -17,6 +17,7 @@ from tfpicpac._sources.columnar.table import Table
 from tfpicpac._sources.listing import Listing, Options
 from tfpicpac._sources.rows import Rows
 from tfpicpac._sources.table_files import read_rows
+from tfpicpac._sources.walking import walk
 
 _WILDCARD = re.compile(r"[*?[]")
 _RANGE = re.compile(r"\{(\d{1,6})\.\.(\d{1,6})\}")  # as in WebDataset's shard-{000..009}.tar
@@ -167,3 +168,11 @@ def _databases_among(folder: str, names: list[str]) -> list[RecordStore]:
     # Whatever shares a database's suffix is opened too: a damaged shard must fail, and not go missing.
     suffixes = {os.path.splitext(name)[1] for name in databases} - {""}
     return shards.open_one_split(folder, [n for n in names if n in databases or os.path.splitext(n)[1] in suffixes])
+
+
+def list_images(path: str) -> tuple[str, list[str]]:
+    """A folder's or a pattern's images, and the folder that their paths start from."""
+    folder, names = (path, sorted(walk(path, "")[0])) if os.path.isdir(path) else expand(path)
+    if not (images := [name for name in names if os.path.isdir(path) or files.is_named_as_image(name)]):
+        raise FileNotFoundError(f"found no images at {path}")
+    return folder, images

@@ -19,6 +19,9 @@ _IMAGE_FOLDER = re.compile(rf"\b({_IMAGE})\b")
 _INPUT_FOLDER, _TARGET_FOLDER = re.compile(rf"\b({_INPUT})\b"), re.compile(rf"\b({_TARGET})\b")
 _INPUT_FILE = re.compile(r"[-_. ](input|lr|lq|noisy|blur|blurry|blurred|hazy)\.\w+$", re.IGNORECASE)
 _TARGET_FILE = re.compile(r"[-_. ](target|hr|hq|clean|sharp)\.\w+$", re.IGNORECASE)
+_DEPTH_FOLDER = re.compile(r"\b(depths?|depthmaps?|disparity|disparities)\b")
+_DEPTH_FILE = re.compile(r"(?<![a-z])(depth|disparity)(?![a-z])[^/]*$", re.IGNORECASE)
+_PHOTO_FOLDER = re.compile(rf"\b({_IMAGE}|rgb|colou?rs?)\b")
 # What lies beside class masks, but is none.
 _OTHER_FOLDER = re.compile(r"\b(segmentation ?object\w*|visuali[sz]ations?|viz|overlays?)\b")
 _OTHER_FILE = re.compile(r"_(gt(fine|coarse)_(color|instanceids|labeltrainids)|parts_\d)\.\w+$", re.IGNORECASE)
@@ -27,6 +30,7 @@ _RENDERED_FOLDER = re.compile(r"(^|/)segmentation(class|object)\w*$|(^|/)masks$"
 _ROLE = f"{_MASK}|{_IMAGE}|{_INPUT}|{_TARGET}"
 _AFFIX = re.compile(rf"^({_ROLE})[-_ ]?(?=\d)|([-_. ]({_ROLE}|gtfine|gtcoarse|labelids|l)){{1,2}}$|(?<=\d)_?x[2-8]$")
 _WORDS_AFTER = re.compile(r"(?<=\d)([-_. ][a-z]+\d?){1,3}$")  # a number, as in 21_training and 21_manual1
+_WORDS_BEFORE = re.compile(r"^([a-z]+[-_. ]){1,3}(?=\d)")  # as in rgb_21 and sync_depth_21
 
 
 class Pairs(NamedTuple):
@@ -47,6 +51,8 @@ class Pairs(NamedTuple):
                 attempts.append(ImageIndex(self.images, lambda stem: stem.removesuffix(ending[0])).match(wanted))
             if _end_alike(self.images) and _end_alike(self.partners):
                 attempts.append(ImageIndex(self.images, lambda stem: _WORDS_AFTER.sub("", stem)).match(wanted))
+            if _start_alike(self.images) and _start_alike(self.partners):
+                attempts.append(ImageIndex(self.images, lambda stem: _WORDS_BEFORE.sub("", stem)).match(wanted))
         return max(attempts, key=lambda matches: sum(match.image is not None for match in matches))
 
     def found(self) -> list[tuple[str, str]]:
@@ -58,6 +64,12 @@ def _end_alike(names: Sequence[str]) -> bool:
     """Whether the files of each folder end in the same words, which so tell none of them apart."""
     endings = {(dirname(name), (_WORDS_AFTER.search(folded(stem_of(name))) or [""])[0]) for name in names}
     return len(endings) == len({folder for folder, _ in endings})
+
+
+def _start_alike(names: Sequence[str]) -> bool:
+    """Whether all the files start with the same words before a number."""
+    starts = {(_WORDS_BEFORE.search(folded(stem_of(name))) or [""])[0] for name in names}
+    return len(starts) == 1 and "" not in starts
 
 
 @functools.lru_cache(4096)
@@ -107,6 +119,13 @@ def find_targets(files: Sequence[str]) -> Pairs:
     return Pairs(inputs or [n for n, role in zip(files, roles, strict=True) if role is None and is_photo(n)], targets)
 
 
+def find_depths(files: Sequence[str]) -> Pairs:
+    """By the names of the folders, or else by those of the files, as in a_depth.png."""
+    in_folder = {name for name in files if _role(dirname(name), _DEPTH_FOLDER, _PHOTO_FOLDER) is _DEPTH_FOLDER}
+    depths = in_folder if 0 < len(in_folder) < len(files) else set(filter(_DEPTH_FILE.search, files))
+    return Pairs([name for name in files if name not in depths], [name for name in files if name in depths])
+
+
 def _sample(files: Sequence[str]) -> Sequence[str]:
     """Enough to see quickly that a million files are plain class folders."""
     return random.Random(0).sample(files, min(len(files), 2000))
@@ -125,6 +144,15 @@ def has_masks(files: Sequence[str]) -> bool:
         return bool(plain or _role(folder, _IMAGE_FOLDER, _IMAGE_FOLDER) or image[-4:].lower() != mask[-4:].lower())
 
     return 2 * sum(is_telling(*pair) for pair in pairs.found()) >= min(map(len, pairs))
+
+
+def has_depths(files: Sequence[str]) -> bool:
+    """Whether nearly all the files are photos and their depth maps."""
+    pairs = find_depths(_sample(files))
+    if not all(pairs) or 4 * len(pairs.partners) < len(pairs.images):
+        return False
+    pairs = find_depths(files)
+    return all(pairs) and 4 * len(pairs.found()) >= 3 * max(map(len, pairs))
 
 
 def has_targets(files: Sequence[str]) -> bool:

@@ -11,6 +11,7 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
 from tfpicpac._records.images import distinct_values, encode_mask
 from tfpicpac._records.record import Record, naming
+from tfpicpac._records.roles import MASK, TARGET
 
 Renumbering = Callable[[float], float | None]  # None drops the class
 
@@ -28,6 +29,14 @@ def unknown_fields(record: Record) -> list[int]:
 
 def with_fields(record: Record, changed: Mapping[int, bytes]) -> Record:
     return dataclasses.replace(record, fields=tuple(changed.get(k, data) for k, data in enumerate(record.fields)))
+
+
+def with_images(record: Record, changed: Mapping[str, bytes]) -> Record:
+    """Replaces some of the images that it has beside its own."""
+    _, mask, target = label_positions(record)
+    fields = {at: changed[name] for name, at in ((MASK, mask), (TARGET, target)) if at and name in changed}
+    named = {name: changed.get(name, data) for name, data in record._named.items()}
+    return dataclasses.replace(with_fields(record, fields), _named=named)
 
 
 def object_labels(record: Record) -> list[float]:

@@ -16,6 +16,7 @@ from tfpicpac._importers.convert import encode_pixels
 from tfpicpac._labels.objects import has_mask
 from tfpicpac._records.meaning import Meaning
 from tfpicpac._records.record import Record, naming
+from tfpicpac._records.roles import MASK, TARGET
 from tfpicpac._sources.formats import export_formats
 from tfpicpac._sources.reading.classes import MAX_CLASS_ID
 from tfpicpac._sources.reading.model import Format
@@ -117,11 +118,13 @@ class _Exporter:
     def _entries(self, upright: bool = True) -> Iterator[Entry]:
         for record in self._source.records():
             self._current = record
-            _, _, target = record._label_fields()
+            stored = {name: data for name, data in record._stored_images().items() if name != MASK}
+            others = {name: _image_file(data, record._max_pixels, upright=True) for name, data in stored.items()}
             entry = Entry(
                 record,
                 _image_file(record._encoded, record._max_pixels, upright),
-                None if target is None else _image_file(target, record._max_pixels, upright=True),
+                others.pop(TARGET, None),
+                others,
                 has_own_label=record.label != implied_label(record),
                 classes=self._classes,
             )
@@ -146,6 +149,7 @@ def _parts_of(entry: Entry) -> list[Part]:
         Part.COLUMNS: record.columns,
         Part.MASKS: mask,
         Part.TARGETS: entry.target,
+        Part.NAMED_IMAGES: entry.named_images,
         Part.OBJECTS: entry.record.objects is not None,
         Part.POLYGONS: any(thing.polygons for thing in objects),
         Part.OBJECT_MASKS: any(map(has_mask, objects)),

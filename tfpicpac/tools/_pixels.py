@@ -13,7 +13,7 @@ from tfpicpac._base.destination import drafted
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.parallel import check_workers, map_in_order
-from tfpicpac._base.terminal import counted
+from tfpicpac._base.terminal import counted, some
 from tfpicpac._importers.convert import Converted, Converter, encode_pixels
 from tfpicpac._importers.fitting import fit_mask
 from tfpicpac._records.appender import IMAGE_FIELD, key_extra, make_entry
@@ -22,6 +22,7 @@ from tfpicpac._records.images import ANY_SIZE, encode_mask
 from tfpicpac._records.meaning import Meaning
 from tfpicpac._records.metadata import Schema
 from tfpicpac._records.record import CROP_COLUMN, Record, naming
+from tfpicpac._records.roles import TARGET
 from tfpicpac.tools import _editing as editing
 from tfpicpac.tools._output import Path, Report, check_file, save, write_records
 from tfpicpac.tools._source import Source
@@ -41,7 +42,7 @@ def convert(
     overwrite: bool = False,
     progress: bool = True,
 ) -> Report:
-    """Shrinks or re-encodes the images, as `import_data` does. Objects, masks and targets shrink with them.
+    """Shrinks or re-encodes the images, as `import_data` does. Objects and other images shrink with them.
 
     >>> tp.tools.convert("photos.db", "small.db", short_side=256)
 
@@ -74,21 +75,23 @@ def convert(
 
 def _convert(record: Record, converter: Converter, picpacs: bool) -> tuple[Record, Converted]:
     image = converter.convert(record._encoded)
-    _, mask, target = editing.label_positions(record)
+    if picpacs and image.reencoded and image.orientation != 1 and any(record.fields[1:]):
+        raise DataError("EXIF turns its image, and PicPac's file does not say which way up the labels were drawn")
     fields = {0: image.data}
     # The key is stored before the bytes that it would come from change.
     record = dataclasses.replace(record, _extras=record._extras | key_extra(record._image_key))
-    if target is not None:
-        fields[target] = converter.convert(record.fields[target], image).data
+    others = {}
+    for name, data in record._stored_images().items():
+        if not record._is_mask(name):
+            others[name] = converter.convert(data, image, role=record._roles.get(name)).data
+        elif image.original_size and (mask := record._decode(name)) is not None:
+            others[name] = encode_mask(fit_mask(mask, 1, image, None))[0]
+    record = editing.with_images(record, others)
     if not image.reencoded:
         return editing.with_fields(record, fields), image
-    if picpacs and image.orientation != 1 and any(record.fields[1:]):
-        raise DataError("EXIF turns its image, and PicPac's file does not say which way up the labels were drawn")
     if image.original_size:
         if unknown := editing.unknown_fields(record):
             raise DataError(f"field {unknown[0]} is of no known kind, so it cannot be shrunk with the image")
-        if mask is not None and record.mask is not None:
-            fields[mask] = encode_mask(fit_mask(record.mask, 1, image, None))[0]
         down, across = (new / old for new, old in zip(image.size, image.original_size, strict=True))
         record = editing.edit_shapes(record, lambda shape: _shrink_shape(shape, across, down))
     original_size = record.original_size or image.original_size
@@ -147,6 +150,8 @@ def crop(
     numbered = (dataclasses.replace(record, id=id) for id, record in enumerate(records()))
     with drafted(path, overwrite) as draft:
         written = write_records(draft, path, numbered, schema, by_label2=False)
+    if named := [name for name in opened.schema.roles if name != TARGET]:
+        opened.notes.append(f"Left out the images {some(named)}, which crops do not carry.")
     if left_out := counts["left out"]:
         opened.notes.append(f"Left out {counted(left_out, 'object')}: crowds, and boxes that cover no pixel.")
     return Report(len(opened), {path: written}, opened.notes)
@@ -171,7 +176,7 @@ def _crops(record: Record, position: int, margin: float, converter: Converter) -
         data, _ = encode_pixels(pixels, encoding, Meaning.of(header), converter.quality)
         parts: Json = {"label": thing.label, "label2": 0, "fields": (data,), "_field_types": (IMAGE_FIELD,)}
         extras = make_entry(data, filename=f"{stem}_{index}", image_key=record._image_key).extras
-        crops.append(dataclasses.replace(record, columns=columns, _extras=extras, **parts))
+        crops.append(dataclasses.replace(record, columns=columns, _extras=extras, _named={}, **parts))
     return crops
 
 

@@ -117,6 +117,11 @@ class Source:
         schemas = [db.schema for db in self.databases]
         other = {k: v for k, v in schemas[0].other.items() if all(schema.other.get(k) == v for schema in schemas)}
         self._require_alike("labels", self.databases, [schema.labelled for schema in schemas])
+        for db in (db for db in self.databases if db.schema.roles != schemas[0].roles):
+            raise ValueError(
+                f"{self.databases[0].path} has the named images {schemas[0].roles or 'none'}, but {db.path} has "
+                f"{db.schema.roles or 'none'}; keep them apart"
+            )
         classed = [db for db in self.databases if db.schema.classes or not _is_background(db)]
         classes = self._join_names("class names", classed, [db.schema.classes for db in classed], "--classes")
         masked = [db for db in self.databases if self.has_masks or db.schema.mask_classes]

@@ -122,7 +122,7 @@ def header_of(suffix):
 
 COLUMNS = [("age", "int64", []), ("farm", "string", []), ("place", "float32", [2])]
 SCHEMA = {"classes": ["cat", "dog"], "columns": [{"name": n, "dtype": d, "shape": s} for n, d, s in COLUMNS]}
-SCHEMA |= {"labelled": True, "mask_classes": ["sky"], "category_ids": [7, None]}
+SCHEMA |= {"labelled": True, "mask_classes": ["sky"], "category_ids": [7, None], "roles": {"targets": "depth"}}
 SCHEMA |= {"keypoints": {"names": ["l", "r"], "skeleton": [[0, 1]], "flip": [1, 0]}}
 COUNTS = {"annotations": 1, "outlines": 1, "masks": 1, "targets": 1, "max_objects": 2, "max_keypoints": 2}
 COUNTS |= {name: [[1, 1]] for name in ("target_scales", "objects_per_class", "images_per_mask_value")}

@@ -1,4 +1,6 @@
-"""PicPac's own small databases, and ours with columns, extras, long metadata, a chain's index and links."""
+"""PicPac's own small databases, and ours with columns, extras, long metadata, a chain's index, links and
+named images.
+"""
 
 import tempfile
 from pathlib import Path
@@ -23,7 +25,8 @@ def seeds():
     with tempfile.TemporaryDirectory() as folder:
         writer = _core.records.Writer(bytes(path := Path(folder, "linked.db")))
         for i in range(5):
-            writer.append(i, i, 0, [b"image", b"target"], links={0: (b"a.jpg", i), 1: (b"b.jpg", 0)})
+            links = {0: (b"a.jpg", i), 1: (b"b.jpg", 0), 7: (b"c.png", 0)} if i % 2 else {}
+            writer.append(i, i, 0, [b"image", b"target"], links=links, images=[(b"depth", b"far"), (b"right", b"view")])
             writer.sync()
         writer.append_chain_index()
         writer.close()

@@ -20,7 +20,7 @@ class Taken:
     images: Sequence[str]
     labels: Sequence[float]  # of each image, or none at all
     classes: Sequence[str]
-    files: Names[str]  # the label files, masks and targets that were used
+    files: Names[str]  # the label files, masks and other images that were used
     has_objects: bool = False
     has_pixel_labels: bool = False  # outlines, masks or targets
 
@@ -29,7 +29,7 @@ class Taken:
         labels = [] if listing.labels is None else listing.labels.tolist()
         taken = cls(listing.paths, labels, listing.classes or [], set(listing.inputs))
         if isinstance(listing, FullListing):
-            sides = [side for side in (listing.masks, listing.targets) if side is not None]
+            sides = [side for side in (listing.masks, *listing.named.values()) if side is not None]
             taken.files = {*taken.files, *(path for side in sides for path in side if isinstance(path, str))}
             taken.has_objects, taken.has_pixel_labels = listing.shapes is not None, bool(sides)
         return taken
@@ -39,7 +39,7 @@ class Taken:
         if collection.listing is not None:
             return cls.of_listing(collection.listing)
         samples = collection.samples = list(collection.samples)
-        partners = {path for sample in samples for path in (sample.mask, sample.target) if path}
+        partners = {path for sample in samples for path in (sample.mask, *sample.images.values()) if path}
         drawings = [sample.drawing for sample in samples if sample.drawing]
         has_outlines = any(shape.rings or shape.runs for drawing in drawings for shape in drawing.shapes)
         return cls(

@@ -14,12 +14,13 @@ from tfpicpac._base.terminal import some
 from tfpicpac._base.text_files import DEFAULT_ENCODING
 from tfpicpac._labels.keypoints import describe_keypoints
 from tfpicpac._labels.shapes import Shape
+from tfpicpac._records.roles import MASK, TARGET, check_roles, settle_roles, title
 from tfpicpac._sources import tables
 from tfpicpac._sources.cells import is_missing
 from tfpicpac._sources.columnar import images, objects
 from tfpicpac._sources.columnar.frames import declared_classes
 from tfpicpac._sources.columnar.images import Images
-from tfpicpac._sources.columnar.roles import find_images_in_memory, find_roles
+from tfpicpac._sources.columnar.roles import find_images_in_memory, find_named_images, find_roles
 from tfpicpac._sources.columnar.table import Table
 from tfpicpac._sources.listing import Listing, Options
 from tfpicpac._sources.locating import as_filename, locate
@@ -35,7 +36,7 @@ class FullListing(Listing):
     mask_values: object = None
     mask_classes: list[str] | None = None  # the option `classes`, if no other labels take it
     text_encoding: str = DEFAULT_ENCODING  # of a file of mask_values
-    targets: Images | None = None
+    named: dict[str, Images] = field(default_factory=dict)  # its other images, the targets among them
     shapes: list[list[Shape]] | None = None
     relative: bool = False  # whether the boxes are fractions of the image's size
     schema_entries: Json = field(default_factory=dict)
@@ -74,12 +75,18 @@ def list_rows(rows: Rows, table: Table, options: Options, wanted: Sequence[int] 
         return tables.list_rows(rows, options)
     image_column = find_column(rows, options.image_column, "image_column")
     label_column = find_column(rows, options.label_column, "label_column")
-    roles = find_roles(rows, table, image_column, label_column)
+    stated = check_roles(table.roles)
+    names = find_named_images(rows, table, dict(options.roles) | stated, (image_column, label_column))
+    stated = settle_roles(names, stated | {name: role for name, role in options.roles.items() if name in names})
+    roles = find_roles(rows, table, image_column, label_column, names)
     _refuse_idle_options(table, roles)
     cells = {role: rows.columns[name] for role, name in roles.items()}
+    others = {name: (name, rows.columns.pop(name)) for name in names}  # each one's column and cells
+    if "target" in roles:
+        others[TARGET] = roles["target"], cells["target"]
     rows.columns = {name: values for name, values in rows.columns.items() if name not in roles.values()}
     in_memory = find_images_in_memory(rows, image_column)
-    if not (roles or in_memory):
+    if not (roles or others or in_memory):
         return tables.list_rows(rows, _with_declared_classes(rows, table, label_column, options), wanted)
 
     roles["image"] = in_memory or find_image_column(rows, image_column)
@@ -94,23 +101,27 @@ def list_rows(rows: Rows, table: Table, options: Options, wanted: Sequence[int] 
         listing = _list_without_labels(rows, label_column, options, wanted)
     else:
         listing = tables.list_rows(rows, _with_declared_classes(rows, table, label_column, options), wanted)
-    if listing.labels is None and len(roles) > 1:  # the other roles are its labels
+    if listing.labels is None and (len(roles) > 1 or others):  # the other roles are its labels
         listing.notes = [note for note in listing.notes if "label_column" not in note]
     kept = list(map(int, listing.filenames))
     full = FullListing(**vars(listing), mask_values=table.mask_values, text_encoding=options.text_encoding)
     found = {
-        role: _read_images(rows, options, roles[role], cells[role], kept)
-        for role in ("image", "mask", "target")
-        if role in roles
+        role: _read_images(rows, options, roles[role], cells[role], kept) for role in ("image", "mask") if role in roles
     }
-    full.images, full.masks, full.targets = found["image"], found.get("mask"), found.get("target")  # type: ignore[assignment]
+    full.images, full.masks = found["image"], found.get("mask")  # type: ignore[assignment]
+    for name, (column, values) in others.items():
+        if (read := _read_images(rows, options, column, values, kept)) is not None:
+            full.named[name] = read
+    if stated := {name: role for name, role in stated.items() if name in full.named}:
+        full.schema_entries["roles"] = stated
     if not isinstance(full.images, np.ndarray):
         full.filenames = [images.name_of(cells["image"][row]) or str(row) for row in kept]
         full.paths = [
             image if isinstance(image, str) else str(row) for row, image in zip(kept, full.images, strict=True)
         ]
-    if rows.file and full.masks is not None:
-        _refuse_own_masks(full)
+    for name, column in (full.named | {MASK: full.masks}).items() if rows.file else ():
+        if name != TARGET:  # an autoencoder's target is its image
+            _refuse_own_images(full, name, column)
     if "box_labels" in roles:
         labels, declared = cells["box_labels"], declared_classes(table.table, roles["box_labels"])
         if declared and options.classes:
@@ -125,11 +136,13 @@ def list_rows(rows: Rows, table: Table, options: Options, wanted: Sequence[int] 
     return full
 
 
-def _refuse_own_masks(listing: FullListing) -> None:
+def _refuse_own_images(listing: FullListing, name: str, files: Images | None) -> None:
     """The search for a folder of masks that is gone may end at the images, which have the same names."""
-    for index, mask in enumerate(listing.masks if isinstance(listing.masks, list) else ()):
-        if isinstance(mask, str) and mask == listing.paths[index]:
-            raise DataError(f"{listing.row(index)}: the only file named as its mask is the image; correct the path")
+    for index, file in enumerate(files if isinstance(files, list) else ()):
+        if isinstance(file, str) and file == listing.paths[index]:
+            raise DataError(
+                f"{listing.row(index)}: the only file named as its {title(name)} is the image; correct the path"
+            )
 
 
 def _refuse_idle_options(table: Table, roles: dict[str, str]) -> None:
@@ -245,5 +258,6 @@ def _refuse_unnamed_images(listing: FullListing) -> None:
 def _unnamed(column: str) -> str:
     return (
         f"column {column!r} holds images, which would not move with the table's own; pass "
-        f"tp.Table(table, mask={column!r}) or tp.Table(table, target={column!r}), or leave the column out"
+        f"tp.Table(table, mask={column!r}) or tp.Table(table, target={column!r}), name it in that class's roles, or "
+        "leave the column out"
     )

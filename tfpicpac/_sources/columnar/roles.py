@@ -1,13 +1,15 @@
 """Which of a table's columns hold its images, masks, targets and objects."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tfpicpac._base.csv_files import fold
 from tfpicpac._base.terminal import some
+from tfpicpac._records.roles import DEPTH_NAME
+from tfpicpac._records.roles import TARGET as TARGET_OUTPUT
 from tfpicpac._sources.cells import is_missing, parsed
 from tfpicpac._sources.columnar.images import first_cells, is_array, is_in_memory
 from tfpicpac._sources.columnar.table import Table
@@ -22,17 +24,20 @@ _LABEL = re.compile(f"labels?{_OF_FILES}")
 _PER_OBJECT = ("instance_masks", "crowd", "difficult")
 
 
-def find_roles(rows: Rows, table: Table, image_column: str | None, label_column: str | None) -> dict[str, str]:
+def find_roles(
+    rows: Rows, table: Table, image_column: str | None, label_column: str | None, taken: Collection[str]
+) -> dict[str, str]:
     """Returns the column for each of `Table`'s arguments that the table has, and for each name in _PER_OBJECT.
 
-    A column of dicts that holds one of them is replaced, in `rows`, by its fields that do.
+    A column of dicts that holds one of them is replaced, in `rows`, by its fields that do. `taken` are columns
+    of named images.
     """
     named = {role: getattr(table, role) for role in ("boxes", "box_labels", "keypoints", "mask", "target")}
     named = {role: name for role, name in named.items() if name is not None}
     parents = {name.partition(".")[0] for name in named.values() if name not in rows.columns} | {"bounding_boxes"}
     opened = [name for name in sorted(parents & rows.columns.keys()) if _open_dicts(rows, name)]
     roles = {role: find_column(rows, name, role) or name for role, name in named.items()}
-    taken = {*roles.values(), image_column, label_column}
+    taken = {*taken, *roles.values(), image_column, label_column}
     free = [name for name in rows.columns if name not in taken] if len(rows.columns) > 1 else []
 
     found: dict[str, list[str]] = {
@@ -60,6 +65,16 @@ def find_roles(rows: Rows, table: Table, image_column: str | None, label_column:
     return roles
 
 
+def find_named_images(rows: Rows, table: Table, stated: Mapping[str, str], taken: Collection[str | None]) -> list[str]:
+    """Returns the columns that `stated` gives a role, and those of depth maps. `taken` have another use."""
+    taken = {*taken, table.mask, table.target}
+    if both := stated.keys() & taken - {TARGET_OUTPUT}:
+        raise ValueError(f"roles names the column {min(both)!r}, which has another use; leave it out of one")
+    free = [name for name in rows.columns if name not in taken and name != TARGET_OUTPUT and len(rows.columns) > 1]
+    depths = [name for name in free if DEPTH_NAME.fullmatch(fold(name)) and holds_images(rows.columns[name])]
+    return [name for name in free if name in stated or name in depths]
+
+
 def find_images_in_memory(rows: Rows, chosen: str | None) -> str | None:
     """Returns the column of images, unless they are paths."""
     if chosen is not None:
@@ -72,8 +87,8 @@ def find_images_in_memory(rows: Rows, chosen: str | None) -> str | None:
     held = [] if has_paths else plainly
     if len(named or held) > 1:
         raise ValueError(
-            f"the columns {some(named or held)} could each be the images; choose one with image_column, and name a "
-            "mask or a target with tp.Table"
+            f"the columns {some(named or held)} could each be the images; choose one with image_column, and say "
+            "what the others are with tp.Table"
         )
     return next(iter(named or held), None)
 

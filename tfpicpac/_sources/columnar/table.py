@@ -8,6 +8,7 @@ from typing import Any
 from tfpicpac._base import arguments as check
 from tfpicpac._base.box_formats import check_format
 from tfpicpac._labels.names import check_classes
+from tfpicpac._records.roles import check_roles
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,8 @@ class Table:
         mask: A column of masks. An array holds class numbers, and a file is read as `import_data` reads it.
         mask_values: What the masks' values or colours stand for, as in `import_data`.
         target: A column of second images, of the image's size or a whole multiple of that.
+        roles: Further columns of images, each with its role: "photo", "target", "mask", "depth" or "measurement".
+            They become outputs of the same names. A column "depth" or "disparity" needs no naming.
     """
 
     table: Any = field(repr=False)
@@ -42,6 +45,7 @@ class Table:
     mask: str | None = None
     mask_values: Mapping[Any, int | str | None] | str | os.PathLike[str] | None = None
     target: str | None = None
+    roles: Mapping[str, str] | None = None
 
     def __post_init__(self) -> None:
         for option in ("boxes", "box_labels", "keypoints", "mask", "target"):
@@ -50,3 +54,4 @@ class Table:
         if self.box_format is not None:
             check_format("box_format", self.box_format)
         check_classes(self.keypoint_names, "keypoint_names")
+        check_roles(self.roles)

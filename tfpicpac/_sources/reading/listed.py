@@ -3,11 +3,12 @@
 import os
 
 from tfpicpac._base.paths import absolute, is_path
+from tfpicpac._records.roles import title
 from tfpicpac._records.tally import MULTI_HOT
 from tfpicpac._sources.columnar.images import as_file
 from tfpicpac._sources.columnar.listing import FullListing
 from tfpicpac._sources.listing import Listing, Skipped
-from tfpicpac._sources.reading.model import Collection, Request, Sample
+from tfpicpac._sources.reading.model import NO_LABELS, Collection, Request, Sample
 from tfpicpac._sources.reading.tabled import drawing_of, mask_coding, schema_of
 from tfpicpac._sources.resolving import resolve
 
@@ -29,9 +30,9 @@ def collect(listing: Listing, request: Request) -> Collection:
     if request.mask_values is not None and not coding:
         raise ValueError("mask_values is given, but no column is known as the masks; name it with tp.Table(mask=)")
     schema = schema_of(listing, coding)
-    is_unlabelled = not (schema.labelled or listing.classes or coding or getattr(listing, "targets", None) is not None)
+    is_unlabelled = not (schema.labelled or listing.classes or coding or getattr(listing, "named", None))
     loose = [Skipped(path, "it lies outside the class folders; move it into one") for path in listing.loose]
-    notes = listing.notes + (coding.notes if coding else []) + ["The source has no labels."] * is_unlabelled
+    notes = listing.notes + (coding.notes if coding else []) + [NO_LABELS] * is_unlabelled
     if MULTI_HOT in listing.columns and listing.classes and listing.labels is None:
         notes.append(f"An image may have several classes, so they are in the column {MULTI_HOT!r}.")
     return Collection(
@@ -57,6 +58,6 @@ def _sample(listing: Listing, index: int) -> Sample:
         sample.path, sample.drawing = as_file(listing.images[index], row), drawing_of(listing, index)
         if listing.masks is not None:
             sample.mask = as_file(listing.masks[index], f"the mask of {row}")
-        if listing.targets is not None:
-            sample.target = as_file(listing.targets[index], f"the target of {row}")
+        for name, images in listing.named.items():
+            sample.images[name] = as_file(images[index], f"the {title(name)} of {row}")
     return sample

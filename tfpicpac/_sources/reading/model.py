@@ -14,11 +14,12 @@ from tfpicpac._sources.exports import Export
 from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Listing, Options, Skipped
 from tfpicpac._sources.reading.mask_coding import MaskCoding
-from tfpicpac._sources.resolving import expand, named_files
+from tfpicpac._sources.resolving import expand, list_images, named_files
 from tfpicpac._sources.siblings import Siblings, find_siblings
 from tfpicpac._sources.writing.model import Contents, Part
 
 COPY_INSTEAD = "import a copy, by leaving out copy=False (--no-copy)"
+NO_LABELS = "The source has no labels."
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,21 @@ class Request(Options):
     mask_values: object
     max_pixels: int
     copy: bool = True
+    images: Mapping[str, str] = field(default_factory=dict)  # the absolute folder or pattern of each name
 
     @lazy_property
     def export(self) -> Export:
+        """The source's files, without any that `images` names."""
+        export = self._whole_export()
+        if not (self.images and export.is_whole):
+            return export
+        named = {
+            os.path.join(folder, name) for folder, names in map(list_images, self.images.values()) for name in names
+        }
+        images = [name for name in export.images if os.path.join(export.root, name) not in named]
+        return export if len(images) == len(export.images) else export.with_files(images, export.others(""))
+
+    def _whole_export(self) -> Export:
         if not is_path(self.source):
             raise ValueError(f"this format is read from a folder or a file, but the source is {self.source!r:.80}")
         self.require_root()
@@ -115,11 +128,11 @@ class Sample:
     label: float = 0
     columns: Mapping[str, object] = field(default_factory=dict)
     drawing: Drawing | None = None
-    mask: str | None = None  # these two are paths
-    target: str | None = None
+    mask: str | None = None  # a path
+    images: dict[str, str] = field(default_factory=dict)  # the paths of its other images, the target among them
     embedded: Callable[[], bytes] | None = None  # gives the image, if it lies inside the file at `path`
     offset: int | None = None  # of those bytes in that file, if they lie there as they are and so can be linked
-    target_offset: int | None = None  # likewise, of a target that lies in that file too
+    offsets: dict[str, int | None] = field(default_factory=dict)  # likewise, of those of `images` in that file
 
 
 @dataclass

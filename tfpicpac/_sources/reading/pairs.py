@@ -1,4 +1,4 @@
-"""Images that each have a second image: a mask, or a target."""
+"""Images that each have a second image: a mask, a target or a depth map."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -7,9 +7,9 @@ from posixpath import dirname
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.paths import absolute, is_path
 from tfpicpac._records.metadata import Schema
+from tfpicpac._records.roles import TARGET
 from tfpicpac._sources import roles
 from tfpicpac._sources.exports import Export
-from tfpicpac._sources.files import is_named_as_image
 from tfpicpac._sources.listing import Skipped
 from tfpicpac._sources.pairing import NAME_ROOT
 from tfpicpac._sources.reading import legends, sidecars
@@ -17,8 +17,7 @@ from tfpicpac._sources.reading.mask_coding import MaskCoding, coding_for, infer_
 from tfpicpac._sources.reading.mask_sets import Paired, further_masks, separate_masks
 from tfpicpac._sources.reading.model import Collection, Request, Sample
 from tfpicpac._sources.reading.sidecars import Item
-from tfpicpac._sources.resolving import expand
-from tfpicpac._sources.walking import walk
+from tfpicpac._sources.resolving import list_images
 
 
 def add_coding(
@@ -57,10 +56,11 @@ def read_pairs(
     """The collection, and the paths of the masks or targets of all splits."""
     export = request.export
     if export.file:
-        raise ValueError(f"format '{role}s' needs a folder of images, but {export.source} is a file")
-    folder, partners = (export.root, []) if given is None else _list(given)
+        raise ValueError(f"images with {role}s are read from a folder, but {export.source} is a file")
+    folder, partners = (export.root, []) if given is None else list_images(given)
     pairs, matches, unused = find(export) if given is None else _pair_given(export, folder, partners)
-    advice = f"give the images' folder as the source, and the other as {role}s (--{role}s)"
+    option = "images={'depth': FOLDER} (--image)" if role == "depth" else f"{role}s (--{role}s)"
+    advice = f"give the images' folder as the source, and the other as {option}"
     items = [
         Item(image, name, fault=reason.replace(NAME_ROOT, advice))
         for name, (image, reason) in zip(pairs.partners, matches, strict=True)
@@ -75,7 +75,10 @@ def read_pairs(
     for item in sorted(items, key=lambda item: item.name):
         if item.image and item.file:
             sample = Sample(os.path.join(export.root, item.image), item.image, item.image)
-            setattr(sample, role, os.path.join(folder, item.file))
+            if role == "mask":
+                sample.mask = os.path.join(folder, item.file)
+            else:
+                sample.images[TARGET if role == "target" else role] = os.path.join(folder, item.file)
             samples.append(sample)
         else:
             skipped.append(Skipped(item.name, item.fault))
@@ -96,11 +99,3 @@ def _pair_given(export: Export, folder: str, partners: list[str]) -> Paired:
     choices = [roles.Pairs(names, partners) for names in ([photos, images] if photos != images else [images])]
     attempts = [Paired(pairs, pairs.match()) for pairs in choices]
     return max(attempts, key=lambda attempt: sum(match.image is not None for match in attempt.matches))
-
-
-def _list(path: str) -> tuple[str, list[str]]:
-    """A folder's or a pattern's images, and the folder that their paths start from."""
-    folder, names = (path, sorted(walk(path, "")[0])) if os.path.isdir(path) else expand(path)
-    if not (images := [name for name in names if os.path.isdir(path) or is_named_as_image(name)]):
-        raise FileNotFoundError(f"found no images at {path}")
-    return folder, images

@@ -23,6 +23,7 @@ class Part(enum.Enum):
     COLUMNS = "columns"
     MASKS = "stored masks"
     TARGETS = "targets"
+    NAMED_IMAGES = "named images"
     OBJECTS = "objects"  # their classes and boxes
     POLYGONS = "objects' polygons"
     OBJECT_MASKS = "objects' masks"
@@ -52,6 +53,7 @@ class Entry:
     record: Record
     image: ImageFile
     target: ImageFile | None
+    named_images: dict[str, ImageFile]  # but for the mask and the target
     has_own_label: bool  # whether its label says more than its first object's class
     classes: list[str]
 

@@ -1,6 +1,6 @@
 """`tp.augment`: the front end that runs the engine on a batch of tensors."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import tensorflow as tf
@@ -10,8 +10,10 @@ from tfpicpac._base.autograph import without_autograph
 from tfpicpac._base.limits import MAX_PIXELS
 from tfpicpac._dataset.objects import ObjectOptions
 from tfpicpac._dataset.pipeline import Pipeline
+from tfpicpac._dataset.pixel_labels import MaskFill, check_fill_names, fill_of
 from tfpicpac._labels.names import check_classes
-from tfpicpac._tf.augmenting.batch import MOVED, as_tensor, check_unmoved, described, repack, unpack
+from tfpicpac._records.roles import MASK, check_roles
+from tfpicpac._tf.augmenting.batch import MOVED, as_tensor, check_unmoved, described, find_images, repack, unpack
 from tfpicpac._tf.augmenting.call import Call
 from tfpicpac._tf.augmenting.pictures import is_batch, read_pictures
 from tfpicpac.transforms import Transform
@@ -28,7 +30,8 @@ def augment(
     min_visibility: float = 0,
     min_box_size: float = 1,
     keypoint_names: Sequence[str] | None = None,
-    mask_fill: int | None = None,
+    roles: Mapping[str, str] | None = None,
+    mask_fill: MaskFill = None,
     one_hot_masks: int | None = None,
     dtype: object = "float32",
     channels: int | str | None = "auto",
@@ -53,8 +56,10 @@ def augment(
         box_format: Keras's name for the form of the boxes, both given and returned.
         max_boxes: The rows that each image's objects are cut or padded to. By default enough for all.
         keypoint_names: In their order. A flip swaps names that differ only in left and right, and needs them.
+        roles: The batch's further images, each with its role: "photo", "target", "mask", "depth" or "measurement". A
+            part "depth" or "disparity" needs no naming.
         mask_fill: A mask's value where the image is padded: 255 for the loss to ignore, or 0 for a background. Steps
-            that can pad need it, unless the masks are bool or `one_hot_masks` is given.
+            that can pad need it, unless the masks are bool or `one_hot_masks` is given. A dict gives one for each name.
         one_hot_masks: The number of classes, to get float32 masks with a channel for each. `MixUp` needs it.
         channels: "auto" keeps the channels of arrays, and decodes strings as RGB. Or 1, 3 or 4.
         min_visibility, min_box_size, dtype, value_range, orientation, data_format, max_pixels: As in `tp.dataset`.
@@ -79,13 +84,18 @@ def augment(
             f"{step._type} counts a dataset's batches, which tp.augment cannot; put it among the transforms of "
             "tp.dataset, or choose between two calls with tf.cond"
         )
-    for name in parts.keys() - MOVED:
+    others = find_images(parts, check_roles(roles), batched)
+    for name in parts.keys() - MOVED - others.keys():
         check_unmoved(name, parts[name], batched, images.count, pipeline.most_images > 1)
 
     call = Call(pipeline, parts, images, batched)
-    if "segmentation_masks" in parts:
-        classes = None if one_hot_masks is None else check.integer("one_hot_masks", one_hot_masks, 1, 2**16)
-        call.add_masks(mask_fill, classes)
+    check_fill_names(mask_fill, [name for name, role in others.items() if role == "mask"])
+    classes = None if one_hot_masks is None else check.integer("one_hot_masks", one_hot_masks, 1, 2**16)
+    for name, role in others.items():
+        if role == "mask":
+            call.add_masks(name, fill_of(name, mask_fill), classes if name == MASK else None)
+        else:
+            call.add_image(name, role)
     options = ObjectOptions(
         box_format=box_format,
         max_boxes=max_boxes,

@@ -8,6 +8,7 @@ import tensorflow as tf
 from tfpicpac._base.csv_files import fold
 from tfpicpac._base.tensors import require
 from tfpicpac._base.terminal import some
+from tfpicpac._records.roles import DEPTH_NAME
 from tfpicpac._sources.columnar.roles import MASK, TARGET
 
 PICTURES = ("images", "segmentation_masks", "targets")
@@ -73,9 +74,21 @@ def described(tensor: Any) -> str:
     return f"{tensor.dtype.name} {tensor.shape.as_list()}"
 
 
+def find_images(parts: Mapping[str, Any], stated: Mapping[str, str], batched: bool) -> dict[str, str | None]:
+    """Returns the role of each part that is an image, beside "images". That of targets is None unless stated."""
+    if absent := [name for name in stated if name not in parts]:
+        raise ValueError(f"roles names {absent[0]!r}, but the batch has {some(parts, 20)}")
+    usual = {"segmentation_masks": "mask", "targets": None}
+    for name in (name for name in parts if DEPTH_NAME.fullmatch(fold(str(name)))):
+        tensor = as_tensor(name, parts[name][0] if (is_list := isinstance(parts[name], list)) else parts[name])
+        if tensor.dtype == tf.string or tensor.shape.rank + is_list - batched >= 2:
+            usual[name] = "depth"
+    return {name: role for name, role in (usual | dict(stated)).items() if name in parts}
+
+
 def check_unmoved(name: str, value: Any, batched: bool, count: int | None, mixes: bool) -> None:
     """Refuses a part that is no image or object, unless it is surely right as it stands."""
-    known = f"the parts that move with the images are {some(MOVED, 20)}"
+    known = f"the parts that move with the images are {some(MOVED, 20)}, and those that roles names"
     if isinstance(value, Mapping):
         raise ValueError(f"{name!r} is a dict, with {some(value)}; {known}")
     tensor = as_tensor(repr(name), value)

@@ -7,9 +7,11 @@ import tensorflow as tf
 
 from tfpicpac._base import arguments as check
 from tfpicpac._base import custom_ops
+from tfpicpac._base.json_types import Json
 from tfpicpac._dataset.objects import ObjectOptions
 from tfpicpac._dataset.pipeline import Pipeline, Size
 from tfpicpac._dataset.request import Request, Structure, map_parts
+from tfpicpac._records.roles import MASK, PICTURES, TARGET
 from tfpicpac._tf.augmenting import white
 from tfpicpac._tf.augmenting.batch import BLENDED, OBJECTS, as_tensor, blend, described
 from tfpicpac._tf.augmenting.objects import Objects
@@ -23,23 +25,43 @@ class Call:
         self._request, self._inputs = Request(images.count), images.inputs("images")
         self._sizes = pipeline.fixed_sizes(images.size)
         self._asked: list[dict[str, Structure]] = [{} for _ in self._sizes]  # for each view
-        self._masks: Pictures | None = None
-        self._keeps_mask_type = False
+        self._roles: dict[str, str | None] = {}  # of the other images, as they are added
+        self._mask_types: dict[str, tf.DType] = {}  # that masks get back
+        self._without_channels: list[str] = []  # the images that came without that axis, and get none back
         self._objects: Objects | None = None
         pipeline.choose_cutouts("instance_masks" in parts, "segmentation_masks" in parts)
         self._add_images()
-        if "targets" in parts:
-            self._add_targets(read_pictures("targets", parts["targets"], batched))
         for view, asked in enumerate(self._asked if "matrices" in parts else ()):
             pipeline.check_has_matrices()
             asked["matrices"] = self._request.add("matrices", "float32", (3, 3), view=view)
 
-    def add_masks(self, fill: int | None, classes: int | None) -> None:
-        pipeline = self._pipeline
-        masks = self._masks = read_pictures("segmentation_masks", self._parts["segmentation_masks"], self._batched)
+    def add_image(self, name: str, role: str | None) -> None:
+        """Adds a part that is an image, but no mask. `role` is None for targets unless it was stated."""
+        pipeline, images, others = self._pipeline, self._images, self._read(name, role)
+        if role not in (None, *PICTURES):
+            pipeline.refuse_blending(name, role)
+        named: Json = {"name": name, "role": role, "channels": None}
+        if role == "photo":
+            channels = pipeline.channels or others.channels
+        elif role in (None, "target"):
+            channels = named["channels"] = others.channels or pipeline.channels or 3
+        else:
+            channels = 1 if role == "depth" else others.channels
+        if name != TARGET and not others.has_channel_axis and channels == 1:
+            self._without_channels.append(name)
+        scale = others.size[0] // images.size[0] if others.size and images.size else 1 if role == "photo" else None
+        for view, (asked, size) in enumerate(zip(self._asked, self._sizes, strict=True)):
+            scaled: Size | None = (size[0] * scale, size[1] * scale) if size and scale else None
+            output = pipeline.image_output(view, channels=channels, named=named)
+            asked[name] = self._request.add("images", output["dtype"], pipeline.image_shape(scaled, channels), **output)
+
+    def add_masks(self, name: str, fill: int | None, classes: int | None) -> None:
+        pipeline, masks = self._pipeline, self._read(name, "mask")
+        if name != MASK:
+            pipeline.refuse_blending(name, "mask")
         if masks.channels not in (1, None):
             raise ValueError(
-                f"segmentation_masks must hold one class number a pixel, but have {masks.channels} channels; pass "
+                f"{name} must hold one class number a pixel, but have {masks.channels} channels; pass "
                 f"tf.argmax(masks, -1) with one_hot_masks={masks.channels}"
             )
         if not classes and (step := pipeline.find(lambda step: step._blends)):
@@ -50,14 +72,15 @@ class Call:
                 f"{step._type} can pad the masks, which do not say what their classes are; pass mask_fill=0 if class 0 "
                 "is the background, or else mask_fill=255 and have the loss ignore it"
             )
-        self._keeps_mask_type = not (classes or masks.encoded)
+        if keeps_type := not (classes or masks.encoded):
+            self._mask_types[name] = given
+            self._without_channels += [] if masks.has_channel_axis else [name]
         limits = (0, 1) if given == tf.bool else (given.min, given.max) if given.is_integer else (-(2**24), 2**24)
-        low, high = limits if self._keeps_mask_type else (tf.int32.min, tf.int32.max)
+        low, high = limits if keeps_type else (tf.int32.min, tf.int32.max)
         fill = (-1 if classes else 0) if fill is None else fill
         fill = check.integer(f"mask_fill, for {given.name} masks,", fill, max(low, -(2**31)), min(high, 2**31 - 1))
-        self._inputs |= masks.inputs("segmentation_masks")
         for view, asked in enumerate(self._asked):
-            asked["segmentation_masks"] = self._request.add(
+            asked[name] = self._request.add(
                 "segmentation_masks",
                 "float32" if classes else "uint8" if given in (tf.uint8, tf.bool) else "int32",
                 pipeline.image_shape(self._sizes[view], classes or 1),
@@ -65,13 +88,14 @@ class Call:
                 classes=classes,
                 channels_first=pipeline.data_format == "channels_first",
                 fill=fill,
+                name=name,
             )
 
     def add_objects(self, options: ObjectOptions, keypoint_names: Sequence[str] | None) -> None:
         """Adds those that the batch has, if any."""
         pipeline = self._pipeline
         if not (named := [name for name in OBJECTS if name in self._parts]):
-            if not self._masks and (step := pipeline.find(lambda step: step._needs_objects)):
+            if MASK not in self._roles and (step := pipeline.find(lambda step: step._needs_objects)):
                 raise ValueError(f'{step._type} needs "bounding_boxes" or "segmentation_masks" in the batch')
             return
         pipeline.check_labels_objects(named[0])
@@ -96,7 +120,7 @@ class Call:
         )
 
         def call_op(inputs: white.Inputs, white_level: float | None) -> list[tf.Tensor]:
-            options = pipeline.spec() | request.settings | {"white": white_level}
+            options = pipeline.spec() | request.settings | {"white": white_level, "named_images": list(self._roles)}
             options["one_depth"] = not pipeline.has_one_white
             options["unknown_scale"] = self._images.encoded and not (
                 pipeline.has_one_white or pipeline.takes_stored_depths
@@ -108,7 +132,8 @@ class Call:
                 spec=custom_ops.spec(**options, outputs=request.outputs, inputs=list(inputs)),
             )
 
-        arrays = white.on_their_scale(pipeline, self._inputs, call_op)
+        targets = [f"image {name}" for name, role in self._roles.items() if role in (None, "target")]
+        arrays = white.on_their_scale(pipeline, self._inputs, targets, call_op)
         *views, mixed = map_parts((*self._asked, mixture), lambda part: tensor_of(part, arrays))
         views = [self._restore(made) for made in views]
         parts = {name: tuple(view[name] for view in views) for name in views[0]} if pipeline.has_views else views[0]
@@ -124,23 +149,19 @@ class Call:
                 "images", pipeline.dtype, pipeline.image_shape(size, channels), **output
             )
 
-    def _add_targets(self, targets: Pictures) -> None:
-        pipeline, images = self._pipeline, self._images
-        self._inputs |= targets.inputs("targets")
-        channels = self._request.settings["target_channels"] = targets.channels or pipeline.channels or 3
-        scale = targets.size[0] // images.size[0] if targets.size and images.size else None
-        for view, (asked, size) in enumerate(zip(self._asked, self._sizes, strict=True)):
-            scaled: Size | None = (size[0] * scale, size[1] * scale) if size and scale else None
-            image, shape = pipeline.image_output(view, channels=channels), pipeline.image_shape(scaled, channels)
-            asked["targets"] = self._request.add("targets", pipeline.dtype, shape, image=image)
+    def _read(self, name: str, role: str | None) -> Pictures:
+        pictures = read_pictures(name, self._parts[name], self._batched)
+        self._inputs |= pictures.inputs(f"image {name}")
+        self._roles[name] = role
+        return pictures
 
     def _restore(self, made: dict[str, Any]) -> dict[str, Any]:
         """Gives one view's tensors the types and axes that their parts came with."""
         parts = self._objects.restore(made) if self._objects else made
-        if self._masks and self._keeps_mask_type:
-            masks = tf.cast(parts["segmentation_masks"], self._masks.values.dtype)
-            channel_axis = 1 if self._pipeline.data_format == "channels_first" else 3
-            parts["segmentation_masks"] = masks if self._masks.has_channel_axis else tf.squeeze(masks, channel_axis)
+        for name, dtype in self._mask_types.items():
+            parts[name] = tf.cast(parts[name], dtype)
+        for name in self._without_channels:
+            parts[name] = tf.squeeze(parts[name], 1 if self._pipeline.data_format == "channels_first" else 3)
         if not self._batched:
             parts = tf.nest.map_structure(lambda tensor: tensor[0], parts)
         if "matrices" in parts:

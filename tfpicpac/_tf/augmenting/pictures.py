@@ -24,7 +24,7 @@ class Pictures:
         return bool(self.values.dtype == tf.string)
 
     def inputs(self, name: str) -> dict[str, tf.Tensor]:
-        return {name: self.values} | ({} if self.shapes is None else {f"{name}_shapes": self.shapes})
+        return {name: self.values} | ({} if self.shapes is None else {f"shapes of {name}": self.shapes})
 
 
 def is_batch(images: Any) -> bool:

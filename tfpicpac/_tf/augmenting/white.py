@@ -3,7 +3,7 @@
 Floats run to 255 as `tp.dataset` and Keras give them, and to 1 as `tf.image` does. `T.WhiteLevel` states any other.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import tensorflow as tf
 
@@ -16,15 +16,17 @@ _STANDARDISED = 16  # deviations: values within this that go well below 0 have b
 
 
 def on_their_scale(
-    pipeline: Pipeline, inputs: Inputs, run: Callable[[Inputs, float | None], list[tf.Tensor]]
+    pipeline: Pipeline, inputs: Inputs, targets: Sequence[str], run: Callable[[Inputs, float | None], list[tf.Tensor]]
 ) -> list[tf.Tensor]:
-    """Returns `run(inputs, white)`. The values are looked at only if the result depends on white."""
-    if pipeline.value_range and "targets" in inputs and _is_open(targets := inputs["targets"]):
-        targets = tf.cast(targets, tf.float32)
-        inputs = {**inputs, "targets": targets / tf.where(_are_levels("targets", targets), float(_WHITE), 1.0)}
+    """Returns `run(inputs, white)`. The values are looked at only if the result depends on white.
+
+    `targets` are the inputs that have that role, each of which has a white of its own.
+    """
+    for name in (name for name in targets if pipeline.value_range and _is_open(inputs[name])):
+        values = tf.cast(inputs[name], tf.float32)
+        inputs = {**inputs, name: values / tf.where(_are_levels("targets", values), float(_WHITE), 1.0)}
     images = inputs["images"]
-    colours = pipeline.find(lambda step: step._uses_white or (step._needs_levels and not step._scaling))
-    if pipeline.white or not _is_open(images) or not (colours or pipeline.needs_white):
+    if pipeline.white or not _is_open(images) or not (pipeline.has_colour_steps or pipeline.needs_white):
         return run(inputs, pipeline.white)
     return tf.cond(_are_levels("images", images), lambda: run(inputs, _WHITE), lambda: run(inputs, 1))
 

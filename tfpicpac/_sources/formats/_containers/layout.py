@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tfpicpac._base.csv_files import fold
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
+from tfpicpac._records import roles
 from tfpicpac._sources.columnar.roles import IMAGE, MASK, TARGET
 from tfpicpac._sources.files import IMAGE_SUFFIXES, InMemoryFile
 from tfpicpac._sources.formats._box_columns import find_box_columns
@@ -40,6 +41,7 @@ _OUR_NAMES = {"label": ["class"], "objects/label": ["objects/class"]}
 _OF_THE_FILE = re.compile(r"image/(height|width|channels|colorspace|key/sha256|(.*/)?format)")
 _OF_OUR_FILE = {"format", "height", "width", "id"}
 _MASKS_LOOKED_AT = 5
+NAMED_IMAGES = "images/"  # in our export, it starts the names of their features
 
 
 class LabelColumn(NamedTuple):
@@ -49,11 +51,11 @@ class LabelColumn(NamedTuple):
 
 @dataclass
 class Layout:
-    """Each field but the last two names a column."""
+    """Each field but the last three names a column."""
 
     image: str
     mask: str | None = None
-    target: str | None = None
+    images: dict[str, str] = field(default_factory=dict)  # the column of each named image, and of the target
     filename: str | None = None
     label: LabelColumn | None = None
     boxes: list[str] = field(default_factory=list)  # one column, or one for each side
@@ -61,6 +63,7 @@ class Layout:
     object_parts: dict[str, str] = field(default_factory=dict)  # by the keys of _OBJECT_PARTS
     others: list[str] = field(default_factory=list)
     box_format: str = ""  # if the names or the metadata state it
+    roles: dict[str, str] = field(default_factory=dict)  # of `images`, as far as they are stated
     is_ours: bool = False  # whether `tp.tools.export` wrote the file
 
 
@@ -68,7 +71,9 @@ def find_layout(split: Split) -> Layout:
     columns, request = split.columns, split.request
     is_ours = {"image", "label2", *_OF_OUR_FILE} <= columns.keys()
     layout = Layout(_find_image(split), is_ours=is_ours)
-    free = [name for name in columns if name != layout.image and not (is_ours and name.startswith("columns/"))]
+    free = [
+        name for name in columns if name != layout.image and not (is_ours and name.startswith(("columns/", "roles")))
+    ]
     chosen = _named(split, request.label_column, "label_column")
     _add_objects(layout, split, free, chosen)
     free = [name for name in free if name not in _taken(layout)]
@@ -81,7 +86,7 @@ def find_layout(split: Split) -> Layout:
         layout.label, layout.box_labels = (layout.label, None) if chosen == label else (None, layout.box_labels)
     unused = _taken(layout) | {_BOX_LABELS}
     if is_ours:
-        unused |= _OF_OUR_FILE | ({"label2"} if split.values("label2") == [0] else set())
+        unused |= _OF_OUR_FILE | {"roles"} | ({"label2"} if split.values("label2") == [0] else set())
     layout.others = [name for name in columns if name not in unused and not _OF_THE_FILE.fullmatch(name)]
     return layout
 
@@ -89,7 +94,7 @@ def find_layout(split: Split) -> Layout:
 def _taken(layout: Layout) -> set[str | None]:
     labels = [*(layout.label or ()), *(layout.box_labels or ())]
     objects = [*layout.boxes, *layout.object_parts.values()]
-    return {layout.image, layout.mask, layout.target, layout.filename, *labels, *objects}
+    return {layout.image, layout.mask, layout.filename, *layout.images.values(), *labels, *objects}
 
 
 def _is_top(name: str) -> bool:
@@ -119,6 +124,7 @@ def _find_image(split: Split) -> str:
         lack = f"{chosen!r} does not hold" if chosen else "none holds"
         raise DataError(f"{split.name} has the features {some(split.columns, 30)}, but {lack} one image file a record")
     named = ["image"] if "image" in held else [name for name in held if _IMAGES.fullmatch(fold(name))]
+    held = [name for name in held if not _is_named_image(split, name)] or held
     candidates = named or [name for name in held if not _MASKS.fullmatch(fold(name))] or held
     if len(candidates) > 1:
         raise ValueError(
@@ -128,10 +134,24 @@ def _find_image(split: Split) -> str:
     return candidates[0]
 
 
+def _is_named_image(split: Split, name: str) -> bool:
+    return name in split.request.roles or bool(roles.DEPTH_NAME.fullmatch(fold(name)))
+
+
 def _add_second_images(layout: Layout, split: Split, held: list[str], chosen: str | None) -> None:
     held = [name for name in held if split.columns[name].lengths == {1}]
-    layout.target = next((name for name in held if TARGET.fullmatch(fold(name)) and name != chosen), None)
-    held = [name for name in held if name != layout.target]
+    for name in (name for name in held if name != chosen):
+        if layout.is_ours and name.startswith(NAMED_IMAGES):
+            layout.images[name.removeprefix(NAMED_IMAGES)] = name
+        elif _is_named_image(split, name):
+            layout.images[name] = name
+        elif TARGET.fullmatch(fold(name)):
+            layout.images.setdefault(roles.TARGET, name)
+    stated = split.values("roles") if layout.is_ours and "roles" in split.columns else []
+    layout.roles = roles.check_roles(dict(str(text).rpartition("=")[::2] for text in stated)) | dict(
+        split.request.roles
+    )
+    held = [name for name in held if name not in layout.images.values()]
     masks = [name for name in held if _MASKS.fullmatch(fold(name))] or [n for n in held if _looks_painted(split, n)]
     if chosen not in held and len(masks) > 1:
         raise ValueError(

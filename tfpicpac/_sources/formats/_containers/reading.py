@@ -12,6 +12,7 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.terminal import some
 from tfpicpac._labels.keypoints import describe_keypoints
 from tfpicpac._records.metadata import Schema
+from tfpicpac._records.roles import MASK, TARGET, settle_roles, title
 from tfpicpac._sources.exports import Export
 from tfpicpac._sources.formats._containers.layout import Layout, as_file, find_layout
 from tfpicpac._sources.formats._containers.model import Blob, Container, Row
@@ -139,6 +140,9 @@ class _Samples:
         if has_label == bool(self._objects):  # a record with objects and no label takes the class of the first
             other["labelled"] = has_label
         schema = Schema(self._numbering.classes if layout.label or layout.boxes else None, other=other)
+        stated = {name: role for name, role in layout.roles.items() if name in layout.images}
+        if roles := settle_roles(layout.images, stated):
+            schema.other["roles"] = roles
         if self._objects and self._objects.keypoint_count:
             schema.other["keypoints"] = describe_keypoints(list(map(str, range(self._objects.keypoint_count))))
         return schema
@@ -151,7 +155,7 @@ class _Samples:
             notes.append("The boxes have no classes; label_column (--label-column) may name them.")
         if self._has_several:
             notes.append(f"An image may have several classes, so they are in the column {MULTI_HOT!r}.")
-        if not (layout.label or layout.boxes or layout.mask or layout.target):
+        if not (layout.label or layout.boxes or layout.mask or layout.images):
             choose = f"; label_column (--label-column) chooses among {some(self._columns, 30)}" if self._columns else ""
             notes.append(f"The source has no labels{choose}.")
         return notes
@@ -183,12 +187,13 @@ class _Samples:
             box_labels = self._numbering.labels(row, layout.box_labels) if layout.box_labels else None
             own = sample.label if isinstance(sample.label, int) and sample.label > 0 else 0
             sample.drawing = self._objects.read(row, sample.place, box_labels, own)
-        for role, name in (("mask", layout.mask), ("target", layout.target)):
-            if name and isinstance(blob := row.get(name), Blob):
-                setattr(sample, role, as_file(f"the {role} of {sample.place}", blob))
-                sample.target_offset = blob.offset if role == "target" else None
-            elif name and not layout.is_ours:
-                return _to_skip(sample, f"it has no {role}")
+        for name, column in (({MASK: layout.mask} if layout.mask else {}) | layout.images).items():
+            if isinstance(blob := row.get(column), Blob):
+                sample.images[name] = as_file(f"the {title(name)} of {sample.place}", blob)
+                sample.offsets[name] = blob.offset
+            elif not (layout.is_ours and name in (MASK, TARGET)):
+                return _to_skip(sample, f"it has no {title(name)}")
+        sample.mask = sample.images.pop(MASK, None)
         return sample
 
 

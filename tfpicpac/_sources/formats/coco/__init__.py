@@ -12,6 +12,6 @@ FORMAT = Format(
     read,
     find_files,
     write=write,
-    holds=set(Part) - {Part.MASKS, Part.TARGETS},
+    holds=set(Part) - {Part.MASKS, Part.TARGETS, Part.NAMED_IMAGES},
     needs_objects=True,
 )

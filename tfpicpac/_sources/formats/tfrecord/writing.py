@@ -9,6 +9,7 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._records.columns import encode_text
 from tfpicpac._records.images import encode_mask
 from tfpicpac._records.record import Record
+from tfpicpac._sources.formats._containers.layout import NAMED_IMAGES
 from tfpicpac._sources.formats.tfrecord.framing import MAX_RECORD_BYTES, framed
 from tfpicpac._sources.writing.model import Contents, Entry
 from tfpicpac._sources.writing.objects import all_keypoints, segmentation
@@ -40,6 +41,9 @@ def _image_features(entry: Entry, contents: Contents) -> dict[str, bytes]:
         features["mask"] = _strings([b"" if record.mask is None else encode_mask(record.mask)[0]])
     if contents.has_targets:
         features["target"] = _strings([b"" if entry.target is None else entry.target.data])
+    features |= {NAMED_IMAGES + name: _strings([other.data]) for name, other in entry.named_images.items()}
+    if roles := contents.schema.roles:
+        features["roles"] = _strings([f"{name}={role}" for name, role in roles.items()])
     for name, column in contents.schema.columns.items():
         encode = _strings if column.dtype == "string" else _floats if column.dtype.startswith("float") else _integers
         features[f"columns/{name}"] = encode(record.columns[name] if column.is_list else [record.columns[name]])
