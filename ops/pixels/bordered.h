@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "ops/geometry/warp.h"
 #include "ops/pixels/canvas.h"
+#include "ops/resample/rearrange.h"
 
 namespace tfpicpac {
 
@@ -15,18 +15,20 @@ inline int WholeVectors(int width) { return (width + 31) / 32 * 32; }
 // with zeros for 64 more values.
 template <typename T>
 Pixels WithMargin(const Pixels& plane, int margin, Border border, Arena& arena) {
-  const auto [width, height] = Size{plane.width, plane.height};
+  const int width = plane.width, height = plane.height;
   const int span = WholeVectors(width + 2 * margin + 64);
   const Pixels whole = Pixels::Allocate(arena, span, height + 2 * margin, 1, plane.depth);
   const Pixels inner = Crop(whole, {margin, margin, margin + width, margin + height});
+  const std::vector<int> left = BorderedIndices(-margin, margin, width, border);
+  const std::vector<int> right = BorderedIndices(width, margin, width, border);
   for (int y = -margin; y < height + margin; ++y) {
     const T* from = plane.Row<T>(BorderedIndex(y, height, border));
     T* to = inner.Row<T>(y);
     std::copy_n(from, width, to);
     std::fill_n(to + width + margin, 64, T{});
-    for (int i = 1; i <= margin; ++i) {
-      to[-i] = from[BorderedIndex(-i, width, border)];
-      to[width - 1 + i] = from[BorderedIndex(width - 1 + i, width, border)];
+    for (int i = 0; i < margin; ++i) {
+      to[i - margin] = from[left[i]];
+      to[width + i] = from[right[i]];
     }
   }
   return inner;

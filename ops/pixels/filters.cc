@@ -32,17 +32,36 @@ void FilterPlanes(Canvas& canvas, Filter filter) {
   canvas.Replace(std::move(planes));
 }
 
-// Weighs the runs from taps[-radius] to taps[radius] by a symmetric kernel. It sums 32 values at a time,
-// which stay in registers.
-void Convolve(const float* const* taps, const float* kernel, int radius, int count, float* __restrict out) {
-  for (int x = 0; x < count; x += 32) {
-    float sums[32];
-    for (int k = 0; k < 32; ++k) sums[k] = taps[0][x + k] * kernel[0];
-    for (int i = 1; i <= radius; ++i) {
-      const float *before = taps[-i] + x, *after = taps[i] + x;
-      for (int k = 0; k < 32; ++k) sums[k] += (before[k] + after[k]) * kernel[i];
+// out = start * weight, plus the runs taps[-i] and taps[i] by kernel[i], for `kPairs` values of i from
+// `first`.
+template <int kPairs>
+void AddPairs(const float* start, float weight, const float* const* taps, const float* kernel, int first,
+              int count, float* out) {
+  const float *before[kPairs], *after[kPairs];
+  float weights[kPairs];
+  for (int i = 0; i < kPairs; ++i) {
+    before[i] = taps[-first - i], after[i] = taps[first + i], weights[i] = kernel[first + i];
+  }
+#pragma GCC ivdep
+  for (int x = 0; x < count; ++x) {
+    float sum = start[x] * weight;
+    for (int i = 0; i < kPairs; ++i) sum += (before[i][x] + after[i][x]) * weights[i];
+    out[x] = sum;
+  }
+}
+
+// Weighs the runs from taps[-radius] to taps[radius] by a symmetric kernel, up to three pairs in a pass.
+void Convolve(const float* const* taps, const float* kernel, int radius, int count, float* out) {
+  for (int i = 1; i <= radius; i += 3) {
+    const float* start = i == 1 ? taps[0] : out;
+    const float weight = i == 1 ? kernel[0] : 1;
+    if (i == radius) {
+      AddPairs<1>(start, weight, taps, kernel, i, count, out);
+    } else if (i + 1 == radius) {
+      AddPairs<2>(start, weight, taps, kernel, i, count, out);
+    } else {
+      AddPairs<3>(start, weight, taps, kernel, i, count, out);
     }
-    for (int k = 0; k < 32; ++k) out[x + k] = sums[k];
   }
 }
 

@@ -27,29 +27,46 @@ void MapBytes(Canvas& canvas, Formula formula) {
   }
 }
 
-// Reads eight levels at once, since loads are what limits it. Both runs must have room for a multiple of 8.
-template <typename T>
-void LookUp(const uint8_t* levels, int count, const T* table, T* to) {
-  for (int x = 0; x < count; x += 8) {
-    const uint64_t eight = Load<uint64_t>(levels + x);
-    for (int i = 0; i < 8; ++i) to[x + i] = table[eight >> 8 * i & 0xFF];
+using LevelTable = std::array<uint8_t, 256>;
+
+// Looks up two neighbours at once, in a table of all pairs. That halves the loads, which are what limits it.
+// Neighbours are alike, so the part of the table that is used stays in the cache.
+void LookUpPairs(const Pixels* planes, int count, const LevelTable& table, Arena& arena) {
+  uint16_t* const pairs = arena.Allocate<uint16_t>(256 * 256);
+  Vectorized([=] {
+    for (int high = 0; high < 256; ++high) {
+      for (int low = 0; low < 256; ++low) pairs[256 * high + low] = table[high] << 8 | table[low];
+    }
+  });
+  for (int c = 0; c < count; ++c) {
+    const Pixels plane = planes[c];
+    for (int y = 0; y < plane.height; ++y) {
+      for (uint8_t *at = plane.Row(y), *end = at + plane.width; at < end; at += 8) {
+        const uint64_t from = Load<uint64_t>(at);
+        uint64_t to = 0;
+        for (int shift = 0; shift < 64; shift += 16) to |= uint64_t{pairs[from >> shift & 0xFFFF]} << shift;
+        std::memcpy(at, &to, sizeof to);
+      }
+    }
   }
 }
 
-// Replaces each value in channel `c` by the entry for its level.
-void MapLevels(Canvas& canvas, int c, const std::array<uint8_t, 256>& table) {
-  if (HoldsLevels(canvas)) {
-    const Pixels plane = canvas.Settle()[c];
-    for (int y = 0; y < plane.height; ++y) LookUp(plane.Row(y), plane.width, table.data(), plane.Row(y));
-    return;
+// Replaces each value in the channels [first, last) by the entry for its level.
+void MapLevels(Canvas& canvas, int first, int last, const LevelTable& table) {
+  // A thumbnail has fewer values than there are pairs.
+  if (HoldsLevels(canvas) && int64_t{canvas.size().width} * canvas.size().height >= 128 * 128) {
+    return LookUpPairs(&canvas.Settle()[first], last - first, table, canvas.arena());
   }
   const Level level(canvas.tone.white);
   float* const values = canvas.arena().Allocate<float>(table.size());
   std::transform(table.begin(), table.end(), values, [=](uint8_t entry) { return entry / level.scale; });
   uint8_t* const levels = canvas.arena().Allocate<uint8_t>(canvas.size().width);
   canvas.Then([=](const Row& row) {
-    Vectorized([=, from = row[c], count = row.padded] { std::transform(from, from + count, levels, level); });
-    LookUp(levels, row.width, values, row[c]);
+    for (int c = first; c < last; ++c) {
+      Vectorized(
+          [=, from = row[c], count = row.padded] { std::transform(from, from + count, levels, level); });
+      std::transform(levels, levels + row.width, row[c], [=](uint8_t at) { return values[at]; });
+    }
   });
 }
 
@@ -135,10 +152,10 @@ void AdjustGamma(Canvas& canvas, float gamma) {
     return std::copysign(white * std::pow(std::abs(v) / white, gamma), v);
   };
   if (!canvas.tone.eight_bit) return MapValues(canvas, 0, canvas.tone.colours, curve);
-  std::array<uint8_t, 256> table;
+  LevelTable table;
   const Level level(canvas.tone.white);
   for (int i = 0; i < 256; ++i) table[i] = level(curve(i / level.scale));
-  for (int c = 0; c < canvas.tone.colours; ++c) MapLevels(canvas, c, table);
+  MapLevels(canvas, 0, canvas.tone.colours, table);
 }
 
 void AutoContrast(Canvas& canvas) {
@@ -159,10 +176,10 @@ void Equalize(Canvas& canvas) {
     const int64_t brightest = *std::find_if(counts.rbegin(), counts.rend(), [](int64_t n) { return n > 0; });
     const int64_t step = (int64_t{planes[c].width} * planes[c].height - brightest) / 255;
     if (step == 0) continue;
-    std::array<uint8_t, 256> table;
+    LevelTable table;
     int64_t darker = step / 2;
     for (int i = 0; i < 256; darker += counts[i++]) table[i] = std::min<int64_t>(darker / step, 255);
-    MapLevels(canvas, c, table);
+    MapLevels(canvas, c, c + 1, table);
   }
 }
 

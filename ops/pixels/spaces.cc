@@ -14,23 +14,53 @@ constexpr float kWhiteX = 0.950456f, kWhiteZ = 1.088754f;
 // CIELAB's curve is a straight line below this share of white.
 constexpr float kKnee = 0.008856f, kSlope = 7.787f, kOffset = 16.f / 116;
 
-// A smooth function of [0, 1], interpolated from a table. Other arguments, and NaN, are brought into range.
-class Curve {
- public:
-  explicit Curve(double (*function)(double)) {
-    for (int i = 0; i < kSteps + 2; ++i) table_[i] = function(double(i) / kSteps);
-  }
+// The powers below are polynomials in a square or fourth root, which need no table and so are vectorised.
+// Each is a least-squares fit at Chebyshev's points, within 2e-6 over the range that it serves. Arguments
+// outside [0, 1], and NaN, are brought into it.
 
-  float operator()(float x) const {
-    const float at = std::min(std::max(0.f, x), 1.f) * kSteps;
-    const int i = static_cast<int>(at);
-    return table_[i] + (table_[i + 1] - table_[i]) * (at - i);
-  }
+float Polynomial(float x, const std::array<float, 7>& c) {
+  const float square = x * x;
+  return (c[0] + c[1] * x) + square * ((c[2] + c[3] * x) + square * ((c[4] + c[5] * x) + square * c[6]));
+}
 
- private:
-  static constexpr int kSteps = 4096;
-  std::array<float, kSteps + 2> table_;
-};
+float WithinOne(float x) { return std::min(std::max(0.f, x), 1.f); }
+
+// sRGB's value as linear light: a power of 2.4.
+float SrgbToLinear(float value) {
+  const float v = WithinOne(value), base = (v + 0.055f) * (1 / 1.055f);
+  const float power = Polynomial(std::sqrt(base), {0.031961944f, 1.37983716f, -1.00264549f, 1.23396778f,
+                                                   -1.04617834f, 0.510214031f, -0.107158162f});
+  return v <= 0.04045f ? v * (1 / 12.92f) : base * base * power;
+}
+
+float LinearToSrgb(float light) {
+  const float v = WithinOne(light);
+  const float power =
+      Polynomial(std::sqrt(std::sqrt(v)), {-0.00439850101f, 0.133424401f, 1.28936839f, -0.795342386f,
+                                           0.605595589f, -0.290153384f, 0.0615069158f});
+  return v <= 0.0031308f ? v * 12.92f : std::min(1.055f * power - 0.055f, 1.f);
+}
+
+// CIELAB's cube root.
+float LabRoot(float share) {
+  const float t = WithinOne(share);
+  const float root = Polynomial(
+      std::sqrt(std::sqrt(t)),
+      {-0.0109193558f, 0.467576236f, 1.01202047f, -0.907703459f, 0.695837617f, -0.322417289f, 0.0656063557f});
+  return t > kKnee ? root : kSlope * t + kOffset;
+}
+
+float LabCube(float f) { return f > kSlope * kKnee + kOffset ? f * f * f : (f - kOffset) * (1 / kSlope); }
+
+// value = kCurve(value), in three rows. Short loops overlap the waits for roots better than one long one.
+template <float (*kCurve)(float)>
+void ApplyCurve(float* first, float* second, float* third, int count) {
+  Vectorized([=] {
+    for (float* row : {first, second, third}) {
+      for (int x = 0; x < count; ++x) row[x] = kCurve(row[x]);
+    }
+  });
+}
 
 }  // namespace
 
@@ -56,31 +86,30 @@ void HsvToBgr(float* first, float* second, float* third, int count) {
 }
 
 void BgrToLab(float* first, float* second, float* third, int count) {
-  static const Curve linear(
-      [](double v) { return v <= 0.04045 ? v / 12.92 : std::pow((v + 0.055) / 1.055, 2.4); });
-  static const Curve root([](double t) { return t > kKnee ? std::cbrt(t) : kSlope * t + kOffset; });
+  ApplyCurve<SrgbToLinear>(first, second, third, count);
   MapPixels(first, second, third, count, [](float& b, float& g, float& r) {
-    b = linear(b), g = linear(g), r = linear(r);
-    const float x = root((0.412453f * r + 0.357580f * g + 0.180423f * b) / kWhiteX);
-    const float y = root(0.212671f * r + 0.715160f * g + 0.072169f * b);
-    const float z = root((0.019334f * r + 0.119193f * g + 0.950227f * b) / kWhiteZ);
-    b = 116 * y - 16, g = 500 * (x - y), r = 200 * (y - z);
+    const float x = (0.412453f * r + 0.357580f * g + 0.180423f * b) * (1 / kWhiteX);
+    const float y = 0.212671f * r + 0.715160f * g + 0.072169f * b;
+    const float z = (0.019334f * r + 0.119193f * g + 0.950227f * b) * (1 / kWhiteZ);
+    b = x, g = y, r = z;
+  });
+  ApplyCurve<LabRoot>(first, second, third, count);
+  MapPixels(first, second, third, count, [](float& x, float& y, float& z) {
+    const float lightness = 116 * y - 16, a = 500 * (x - y), b = 200 * (y - z);
+    x = lightness, y = a, z = b;
   });
 }
 
 void LabToBgr(float* first, float* second, float* third, int count) {
-  static const Curve encoded(
-      [](double v) { return v <= 0.0031308 ? v * 12.92 : 1.055 * std::pow(v, 1 / 2.4) - 0.055; });
   MapPixels(first, second, third, count, [](float& l, float& a, float& b) {
-    const auto cube = [](float f) {
-      return f > kSlope * kKnee + kOffset ? f * f * f : (f - kOffset) / kSlope;
-    };
-    const float middle = (l + 16) / 116;
-    const float x = cube(middle + a / 500) * kWhiteX, y = cube(middle), z = cube(middle - b / 200) * kWhiteZ;
-    l = encoded(0.055648f * x - 0.204043f * y + 1.057311f * z);
-    a = encoded(-0.969256f * x + 1.875991f * y + 0.041556f * z);
-    b = encoded(3.240479f * x - 1.537150f * y - 0.498535f * z);
+    const float middle = (l + 16) * (1.f / 116);
+    const float x = LabCube(middle + a * (1.f / 500)) * kWhiteX, y = LabCube(middle);
+    const float z = LabCube(middle - b * (1.f / 200)) * kWhiteZ;
+    l = 0.055648f * x - 0.204043f * y + 1.057311f * z;
+    a = -0.969256f * x + 1.875991f * y + 0.041556f * z;
+    b = 3.240479f * x - 1.537150f * y - 0.498535f * z;
   });
+  ApplyCurve<LinearToSrgb>(first, second, third, count);
 }
 
 }  // namespace tfpicpac

@@ -31,7 +31,7 @@ QUEUED = T.RGBShift(0, 0, 0)
     ],
 )
 def test_curves_match_pillow(before, step, reference, bound):
-    for image in IMAGE, EVERY_LEVEL, np.full((3, 2, 3), 7, np.uint8):
+    for image in IMAGE, EVERY_LEVEL, noise(127, 133) // 2, np.full((3, 2, 3), 7, np.uint8):
         assert (
             difference(render(image, [*before, step], dtype="uint8"), reference(Image.fromarray(image))).max() <= bound
         )
