@@ -23,7 +23,7 @@ DIGESTS = {
     "AutoAugment": "ee822d52b593",
     "AutoContrast": "595079c7dbe2",
     "BoxBlur": "f520cc66e70a",
-    "CLAHE": "1660e1b5d2f0",
+    "CLAHE": "0daa8b045325",
     "CenterCrop": "a89a66b23a79",
     "ChannelShuffle": "11466296adf9",
     "CoarseDropout": "2c563ae7b479",
