@@ -43,6 +43,19 @@ Pixels Surround(const Pixels& part, Rect place, Size size, Arena& arena) {
   return whole;
 }
 
+// For a matrix that only shifts by whole pixels or flips: the rows are copied, and the border around them.
+Planes Extend(Planes planes, const Matrix& to_input, Size size, Border border, Arena& arena) {
+  std::vector<int> columns(size.width), rows(size.height);
+  for (int x = 0; x < size.width; ++x) {
+    columns[x] = BorderedIndex(std::floor(to_input({x + 0.5, 0}).x), planes[0].width, border);
+  }
+  for (int y = 0; y < size.height; ++y) {
+    rows[y] = BorderedIndex(std::floor(to_input({0, y + 0.5}).y), planes[0].height, border);
+  }
+  for (Pixels& plane : planes) plane = Gather(plane, columns, rows, 0, arena);
+  return planes;
+}
+
 }  // namespace
 
 Resampling::Resampling(const Fold& fold)
@@ -102,6 +115,9 @@ DecodeRequest Resampling::Request() const {
 Planes Resampling::Run(const std::vector<Layer>& layers, int channels, Arena& arena) const {
   const InStage stage(Stage::kResample);
   Planes planes = ResampleSeparably(layers, channels, x_, y_, interpolation_, arena);
+  if (projective_ && to_shrunk_.KeepsAxes() && to_shrunk_.IsExact()) {
+    return Extend(std::move(planes), to_shrunk_, size_, border_, arena);
+  }
   if (projective_) return SampleProjectively(planes, to_shrunk_, size_, copies_, border_, arena);
   for (Pixels& plane : planes) {
     if (transposed_) plane = Transpose(plane, arena);
