@@ -145,15 +145,16 @@ def print_beside_albumentations(folder: Path, peers_python: str, side: int) -> N
                 print(name, file=peer.stdin, flush=True)
                 return float(peer.stdout.readline())
 
-            print(f"{'ms':32}{'tfpicpac':>10}{'Albumentations':>16}{'ratio':>8}")
+            print(f"{'ms':36}{'tfpicpac':>10}{'Albumentations':>16}{'ratio':>8}")
             for name, (step, images) in cases.items():
                 if math.isnan(theirs(name)):
+                    print(f"{name:36}{'':10}{'has none':>16}")
                     continue
                 ours = on_pixels([step], images)
                 _warm_up, *turns = ((ours(turn) - copy(turn), theirs(name)) for turn in range(1 + 2 * ROUNDS))
                 added, other = np.median(turns, axis=0)
-                print(f"{name:32}{added:10.3f}{other:16.3f}{added / other:8.2f}")
-    print(f"{'The copy':32}{statistics.median(map(copy, range(ROUNDS))):10.3f}")
+                print(f"{name:36}{added:10.3f}{other:16.3f}{added / other:8.2f}")
+    print(f"{'The copy':36}{statistics.median(map(copy, range(ROUNDS))):10.3f}")
 
 
 def main() -> None:

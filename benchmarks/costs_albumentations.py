@@ -24,7 +24,7 @@ def sizings(side: int) -> dict[str, list[A.BasicTransform]]:
         "Resize": [A.Resize(*size, interpolation=cv2.INTER_AREA)],
         "Resize, not antialiased": [A.Resize(*size)],
         "Resize, letterbox": [A.LongestMaxSize(side, interpolation=cv2.INTER_AREA), A.PadIfNeeded(*size)],
-        "RandomCrop, CenterCrop": [A.RandomCrop(*size)],
+        "RandomCrop, CenterCrop, Crop": [A.RandomCrop(*size)],
     }
 
 

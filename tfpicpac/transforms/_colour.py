@@ -59,7 +59,7 @@ class HSVJitter(Transform):
     """Turns the hue and multiplies HSV's saturation and value, as Ultralytics does with its `hsv_h`, `hsv_s`, `hsv_v`.
 
     Each amount is drawn from (low, high). One number reaches that far to each side of no change. The result is that of
-    OpenCV's HSV in floats; its 8-bit HSV, which Ultralytics uses, rounds the hue to 2 degrees and so several levels.
+    OpenCV's HSV in floats. Ultralytics uses its 8-bit HSV, whose steps of 2 degrees in hue can cost several levels.
 
     Args:
         hue: Turns of the colour wheel, from -0.5 to 0.5.
