@@ -1,6 +1,6 @@
 """Albumentations' side of costs.py, which starts this in the peers' Python with a file of images.
 
-For each name of a step that it reads, it prints the CPU milliseconds that an image takes, or nan if it has no such step.
+For each name of a step that it reads, it prints the CPU milliseconds for an image, or nan if it has no such step.
 """
 
 import math
