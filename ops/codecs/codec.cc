@@ -258,7 +258,9 @@ Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& wa
     const StoredArray array = info.format == Format::kRaw ? ParseRaw(bytes) : ParseNpy(bytes);
     return DecodeRegion(array, info, request.region, arena);
   }
-  return {{Interpret(ReadPart(bytes, info, SamplesFor(request.region, 1, info), arena), info, arena)}};
+  // Spare pixels around a window that lies on a TIFF's grid of tiles would cost a ring of further tiles.
+  const Rect part = info.format == Format::kTiff ? request.region : SamplesFor(request.region, 1, info);
+  return {{Interpret(ReadPart(bytes, info, part, arena), info, arena)}};
 }
 
 }  // namespace tfpicpac

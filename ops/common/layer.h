@@ -20,7 +20,7 @@ struct DecodeRequest {
 // Some of an image's channels, on a grid of their own. The grid's sample (i, j) covers the stored pixels
 // [j * step_x, (j + 1) * step_x) x [i * step_y, (i + 1) * step_y), and `pixels` starts at its sample (top,
 // left). A layer holds every sample that touches the region, and one more on each side where the image has
-// one. A sample's value does not depend on the region that was asked for.
+// one, except in a TIFF at full size. A sample's value does not depend on the region that was asked for.
 struct Layer {
   Pixels pixels;
   int left = 0, top = 0;

@@ -11,11 +11,12 @@
 namespace tfpicpac {
 namespace {
 
-void Trim(Layer& layer, Rect region) {
-  const Rect kept{std::max(region.x0 / layer.step_x - 1 - layer.left, 0),
-                  std::max(region.y0 / layer.step_y - 1 - layer.top, 0),
-                  std::min((region.x1 - 1) / layer.step_x + 2 - layer.left, layer.pixels.width),
-                  std::min((region.y1 - 1) / layer.step_y + 2 - layer.top, layer.pixels.height)};
+// Keeps `spare` samples on each side of the region.
+void Trim(Layer& layer, Rect region, int spare) {
+  const Rect kept{std::max(region.x0 / layer.step_x - spare - layer.left, 0),
+                  std::max(region.y0 / layer.step_y - spare - layer.top, 0),
+                  std::min((region.x1 - 1) / layer.step_x + 1 + spare - layer.left, layer.pixels.width),
+                  std::min((region.y1 - 1) / layer.step_y + 1 + spare - layer.top, layer.pixels.height)};
   layer.pixels = Crop(layer.pixels, kept);
   layer.left += kept.x0;
   layer.top += kept.y0;
@@ -97,7 +98,9 @@ Decoded Sample::Decode(const DecodeRequest& request, Arena& arena) const {
   Decoded decoded = array          ? DecodeRegion(*array, info, request.region, arena)
                     : decode_cache ? decode_cache->Decode(*this, request, arena)
                                    : DecodeRegion(image(), info, request, arena);
-  for (Layer& layer : decoded.layers) Trim(layer, request.region);
+  for (Layer& layer : decoded.layers) {
+    Trim(layer, request.region, info.format == Format::kTiff && layer.step_x == 1 ? 0 : 1);
+  }
   return decoded;
 }
 

@@ -143,6 +143,19 @@ def test_damage_to_a_tile_is_found_where_it_is_read_and_a_cut_anywhere():
         codecs.decode_region(data[:-2000], (0, 0, 4, 4))
 
 
+def test_a_window_on_the_grid_of_tiles_decodes_no_others():
+    data = tiff(noise(96, 96), tile=(32, 32), compression="zlib")
+    np.testing.assert_array_equal(render(data, [T.CenterCrop(32)], max_pixels=32 * 32), noise(96, 96)[32:64, 32:64])
+
+
+@pytest.mark.parametrize("interpolation", ["nearest", "bilinear", "bicubic", "lanczos3"])
+def test_a_tiff_is_resampled_as_an_array_is(interpolation):
+    data = tiff(PHOTO, tile=(16, 16))
+    zoom = T.RandomResizedCrop(40, interpolation=interpolation)
+    for key, steps in enumerate([[zoom], [T.RandomRotation(30), zoom], [T.Resize((120, 50)), T.RandomCrop(20)]] * 4):
+        np.testing.assert_array_equal(render(data, steps, key), render(PHOTO, steps, key))
+
+
 def pyramid(levels, as_subifds, **options):
     with tifffile.TiffWriter(file := io.BytesIO()) as writer:
         writer.write(levels[0], tile=(64, 64), subifds=len(levels) - 1 if as_subifds else None, **options)

@@ -12,6 +12,7 @@ from image_files import tiff
 
 import tfpicpac as tp
 from tfpicpac import transforms as T
+from tfpicpac.loaders import picpac
 
 SCENE = noise(2048, 1536)
 WINDOW = [T.CenterCrop(100)]
@@ -90,6 +91,13 @@ def test_checksums_cover_the_labels_of_a_large_image(tmp_path):
         first(str(path))
 
 
+def test_an_older_loader_gets_a_large_image_whole(tmp_path):
+    with tp.Writer(path := tmp_path / "one.db") as writer:
+        writer.append(tiff(SCENE[:700, :700], tile=(64, 64)))
+    stream = picpac.ImageStream({"db": str(path), "batch": 1, "dtype": "uint8", "colorspace": "RGB", "loop": False})
+    np.testing.assert_array_equal(next(iter(stream))[1][0], SCENE[:700, :700])
+
+
 def test_a_file_that_is_cut_while_in_use_is_a_bad_record(tmp_path):
     path = write_scene(tmp_path, tile=(64, 64))
     batches = tp.batches([str(path)], WINDOW, batch_size=1, outputs="images")
@@ -114,8 +122,8 @@ def test_max_pixels_bounds_what_is_decoded(vast):
     for steps in [], [T.Resize((64, 64))], [T.ColorJitter(0.5), *WINDOW]:
         with pytest.raises(tp.DataError, match="30720x30720 pixels, past the limit"):
             first(vast, steps)
-    with pytest.raises(tp.DataError, match=r"part of the image to be decoded has 10.x10. pixels"):
-        first(vast, max_pixels=100 * 100)
+    with pytest.raises(tp.DataError, match=r"part of the image to be decoded has 100x100 pixels"):
+        first(vast, max_pixels=9999)
 
 
 def test_views_far_apart_are_decoded_apart(vast):
