@@ -102,6 +102,21 @@ void InvertFirstChannel(const Pixels& image, T white) {
   }
 }
 
+// Returns the shrinking that it takes to use a level of a pyramid. Where its step does not divide the image's
+// size, some writers stretch it to fit and others do not. Using it later keeps that under a quarter of a
+// pixel.
+int ShrinkFor(int step, const ImageInfo& info) {
+  return info.width % step || info.height % step ? 2 * step : step;
+}
+
+// Returns the step of the coarsest level that the request allows, which is 1 for the image itself.
+int LevelFor(const DecodeRequest& request, const ImageInfo& info) {
+  for (int step = request.exact ? 1 : request.shrink; step > 1; step /= 2) {
+    if (info.reductions & step && ShrinkFor(step, info) <= request.shrink) return step;
+  }
+  return 1;
+}
+
 // Returns the colours that the stored values stand for.
 Layer Interpret(const Stored& stored, const ImageInfo& info, Arena& arena) {
   const Pixels image =
@@ -236,8 +251,8 @@ DecodeRequest Effective(DecodeRequest request, const ImageInfo& info) {
     request.shrink = std::min(request.shrink, kMaxJpegShrink);
     return request;
   }
-  while (request.shrink > 1 && (request.exact || !(info.reductions & request.shrink))) request.shrink /= 2;
-  if (request.shrink == 1 && info.format != Format::kWebp) request.exact = true;
+  request.shrink = ShrinkFor(LevelFor(request, info), info);
+  request.exact = request.shrink == 1;
   request.grey = false;
   return request;
 }
@@ -245,10 +260,7 @@ DecodeRequest Effective(DecodeRequest request, const ImageInfo& info) {
 Decoded DecodeRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& wanted, Arena& arena) {
   const DecodeRequest request = Effective(wanted, info);
   if (info.format == Format::kJpeg) return DecodeJpegRegion(bytes, info, request, arena);
-  if (info.format == Format::kWebp && !request.exact) {
-    if (auto planes = DecodeWebpPlanes(bytes, info, request.region, arena)) return *std::move(planes);
-  }
-  if (const int step = request.shrink; step > 1) {
+  if (const int step = LevelFor(request, info); step > 1) {
     const Rect samples = SamplesFor(request.region, step, info);
     Layer layer = Interpret(ReadTiffLevel(bytes, info, samples, step, arena), info, arena);
     layer.step_x = layer.step_y = step;

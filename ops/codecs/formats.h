@@ -46,9 +46,6 @@ ImageInfo ProbeTiff(Bytes bytes, const FileParts* parts);
 // was rounded down lacks the last row or column.
 Stored ReadTiffLevel(Bytes bytes, const ImageInfo& info, Rect part, int step, Arena& arena);
 
-// Y, Cb and Cr, or nothing unless the image is a lossy and opaque one.
-std::optional<Decoded> DecodeWebpPlanes(Bytes bytes, const ImageInfo& info, Rect region, Arena& arena);
-
 Decoded DecodeJpegRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
 
 // The orientation tag of an EXIF block, with or without its "Exif" prefix; 1 if there is no valid one.

@@ -1,6 +1,7 @@
 """Decoding only a region of a PNG, WebP, TIFF or progressive JPEG."""
 
 import io
+import math
 import zlib
 
 import numpy as np
@@ -78,19 +79,6 @@ def test_a_region_of_a_webp_equals_pillows(channels, lossless):
     assert_regions_are_parts(data, np.asarray(Image.open(io.BytesIO(data))))
 
 
-def test_a_lossy_webp_is_resampled_from_its_planes():
-    data = encode(smooth(301, 263, cell=32), "WEBP")
-    whole, ycbcr = codecs.decode_region(data, (0, 0, 263, 301), exact=False)
-    assert ycbcr
-    for region in regions():
-        for layer, plane in zip(codecs.decode_region(data, region, exact=False)[0], whole, strict=True):
-            np.testing.assert_array_equal(layer["pixels"], part_of(plane["pixels"], layer))
-    steps = [T.RandomResizedCrop(96)]
-    errors = difference(render(data, steps), render(np.asarray(Image.open(io.BytesIO(data))), steps))
-    assert errors.mean() < 0.8
-    assert errors.max() < 6
-
-
 @pytest.mark.parametrize("options", [{}, {"subsampling": 0}, {"restart_marker_blocks": 1}, {"restart_marker_rows": 1}])
 def test_a_region_of_a_progressive_jpeg_equals_pillows(options):
     data = encode(PHOTO, "JPEG", progressive=True, **options)
@@ -165,13 +153,18 @@ def pyramid(levels, as_subifds, **options):
 
 
 @pytest.mark.parametrize("as_subifds", [False, True])
-@pytest.mark.parametrize("rounding", [np.floor, np.ceil])
-def test_the_coarsest_level_that_leaves_twice_the_pixels_is_used(as_subifds, rounding):
-    levels = [np.full((int(rounding(515 / step)), int(rounding(547 / step)), 3), step, "u1") for step in (1, 2, 4, 16)]
-    data = pyramid(levels, as_subifds)
+def test_the_coarsest_level_that_leaves_twice_the_pixels_is_used(as_subifds):
+    data = pyramid([np.full((512 // step, 544 // step, 3), step, "u1") for step in (1, 2, 4, 16)], as_subifds)
     for size, step in (300, 1), (128, 2), (64, 4), (32, 4), (16, 16), (2, 16):
         assert np.unique(render(data, [T.Resize((size, size))])).tolist() == [step]
     assert np.unique(render(data, [T.Resize((16, 16), interpolation="nearest")])).tolist() == [1]
+
+
+@pytest.mark.parametrize("rounding", [math.floor, math.ceil])
+def test_a_level_of_a_rounded_size_must_leave_four_times_the_pixels(rounding):
+    data = pyramid([np.full((rounding(515 / step), rounding(547 / step), 3), step, "u1") for step in (1, 2, 4)], False)
+    for size, step in (128, 1), (64, 2), (32, 4):
+        assert np.unique(render(data, [T.Resize((size, size))])).tolist() == [step]
 
 
 def test_a_level_lies_where_the_image_does():

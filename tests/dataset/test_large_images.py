@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import tifffile
-from engine import encode, noise, smooth
+from engine import encode, noise
 from image_files import tiff
 
 import tfpicpac as tp
@@ -131,14 +131,13 @@ def test_views_far_apart_are_decoded_apart(vast):
     assert [view.shape for view in views] == [(1, 8, 8, 3)] * 4
 
 
-def test_a_cache_changes_no_pixel_of_a_pyramid_or_a_webp(tmp_path):
+def test_a_cache_changes_no_pixel_of_a_pyramid(tmp_path):
     with tifffile.TiffWriter(tmp_path / "a.tif") as writer:
         for step in 1, 2, 4:
             writer.write(noise(256 // step, 256 // step), subfiletype=int(step > 1))
-    (tmp_path / "b.webp").write_bytes(encode(smooth(256, 256), "WEBP"))
     steps = [T.OneOf([T.RandomResizedCrop(20), T.RandomCrop(20)])]
-    options = {"batch_size": 2, "repeat": True, "seed": 0, "outputs": "images"}
-    plain, cached = (tp.batches(sorted(map(str, tmp_path.iterdir())), steps, cache=c, **options) for c in (False, True))
+    options = {"batch_size": 1, "repeat": True, "seed": 0, "outputs": "images"}
+    plain, cached = (tp.batches([str(tmp_path / "a.tif")], steps, cache=c, **options) for c in (False, True))
     for _, a, b in zip(range(20), plain, cached, strict=False):
         np.testing.assert_array_equal(a, b)
 
