@@ -140,7 +140,9 @@ def test_a_window_on_the_grid_of_tiles_decodes_no_others():
 def test_a_tiff_is_resampled_as_an_array_is(interpolation):
     data = tiff(PHOTO, tile=(16, 16))
     zoom = T.RandomResizedCrop(40, interpolation=interpolation)
-    for key, steps in enumerate([[zoom], [T.RandomRotation(30), zoom], [T.Resize((120, 50)), T.RandomCrop(20)]] * 4):
+    for key, steps in enumerate(
+        [[zoom], [T.RandomAffine(rotation=30), zoom], [T.Resize((120, 50)), T.RandomCrop(20)]] * 4
+    ):
         np.testing.assert_array_equal(render(data, steps, key), render(PHOTO, steps, key))
 
 
