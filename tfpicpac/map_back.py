@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from tfpicpac._base import arguments as check
 from tfpicpac._base.box_formats import check_format
 
-__all__ = ["boxes", "mask", "points"]
+__all__ = ["boxes", "mask", "oriented_boxes", "points"]
 
 
 def points(points: ArrayLike, matrices: ArrayLike) -> np.ndarray:
@@ -60,6 +60,29 @@ def boxes(
         limits = _per_image(np.asarray(original_sizes)[..., [1, 0, 1, 0]], 1, given, "boxes")
         xyxy = np.clip(xyxy, 0, limits) / (limits if result.relative else 1)
     return result.from_xyxy(xyxy).astype(np.float32)
+
+
+def oriented_boxes(boxes: ArrayLike, matrices: ArrayLike) -> np.ndarray:
+    """Maps oriented boxes, [..., 5] as in the output of that name, back through `matrices`.
+
+    After a stretch, each becomes the rectangle around its four corners that runs along its width.
+    """
+    given = np.asarray(boxes, np.float64)
+    if given.shape[-1:] != (5,):
+        raise ValueError(f"oriented boxes must have 5 numbers on their last axis, but have the shape {given.shape}")
+    inverse = _per_image(np.linalg.inv(_as_matrices(matrices)), 2, given, "boxes")
+    # As complex numbers, points turn by multiplication.
+    x, y, width, height, angle = np.moveaxis(given, -1, 0)
+    turn = np.exp(1j * np.radians(angle))
+    places = [x + 1j * y + turn * (i * width + 1j * j * height) / 2 for i in (-1, 1) for j in (-1, 1)]
+    corners = np.stack([_apply(inverse, np.stack([z.real, z.imag], -1)) @ [1, 1j] for z in places])
+    heading = np.angle(corners[2:].sum(0) - corners[:2].sum(0))
+    levelled = corners * np.exp(-1j * heading)
+    low, high = (end(levelled.real, 0) + 1j * end(levelled.imag, 0) for end in (np.min, np.max))
+    centre, sides = (low + high) / 2 * np.exp(1j * heading), high - low
+    angle = (np.degrees(heading) + 90 * (sides.real < sides.imag) + 90) % 180 - 90
+    longer, shorter = np.maximum(sides.real, sides.imag), np.minimum(sides.real, sides.imag)
+    return np.stack([centre.real, centre.imag, longer, shorter, angle], -1).astype(np.float32)
 
 
 def mask(

@@ -6,6 +6,7 @@
 
 #include "ops/engine/output.h"
 #include "ops/geometry/box_format.h"
+#include "ops/transforms/oriented_objects.h"
 
 namespace tfpicpac {
 namespace {
@@ -50,6 +51,15 @@ Output Boxes(const Spec& output, const Spec&) {
   return Rows(output, DType::kFloat32, 0.f, Fixed({4}),
               [format = BoxFormat(output)](const PlacedObject& object, Size size, float* row) {
                 format.Write(object.box, size, row);
+              });
+}
+
+Output OrientedBoxes(const Spec& output, const Spec&) {
+  return Rows(output, DType::kFloat32, 0.f, Fixed({5}),
+              [](const PlacedObject& object, Size size, float* row) {
+                const OrientedBox box = OrientedBoxOf(object, size);
+                for (const double value : {box.centre.x, box.centre.y, box.width, box.height, box.angle})
+                  *row++ = value;
               });
 }
 
@@ -99,6 +109,7 @@ Output Counts(const Spec& output, const Spec&) {
 
 const OutputKind kObjectOutputs[] = {
     {"boxes", Boxes},
+    {"oriented_boxes", OrientedBoxes},
     {"object_classes", Classes},
     {"crowd_flags", Flags<&Object::crowd>},
     {"difficult_flags", Flags<&Object::difficult>},

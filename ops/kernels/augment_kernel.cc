@@ -48,6 +48,7 @@ class AugmentKernel : public Kernel {
       const ObjectTensors objects{*labels,
                                   Find(call, "boxes"),
                                   box_format_,
+                                  Find(call, "oriented_boxes"),
                                   Find(call, "keypoints"),
                                   Find(call, "instance_masks"),
                                   Find(call, "crowd"),

@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "ops/geometry/oriented_box.h"
+
 namespace tfpicpac {
 namespace {
 
@@ -31,6 +33,15 @@ Box CheckedBox(const Box& box, const float* given) {
   Fail(ErrorKind::kBadArgument, "its box (", given[0], ", ", given[1], ", ", given[2], ", ", given[3], ") ",
        finite ? "ends before it starts; check box_format" : "is not finite",
        ", or give it the label -1 if it is padding");
+}
+
+Polygon CheckedCorners(const float* given) {
+  if (std::all_of(given, given + 5, IsCoordinate) && given[2] >= 0 && given[3] >= 0) {
+    return OrientedBox{{given[0], given[1]}, given[2], given[3], given[4]}.corners();
+  }
+  Fail(ErrorKind::kBadArgument, "its oriented box (", given[0], ", ", given[1], ", ", given[2], ", ",
+       given[3], ", ", given[4],
+       ") is no finite centre, width, height and angle; give it the label -1 if it is padding");
 }
 
 // Boxes in the wrong unit would all be dropped, as too small or as out of view.
@@ -87,6 +98,7 @@ void ObjectTensors::Check(int64_t batch_size) const {
   if (size_t(rows) > kMaxObjects) {
     Fail(ErrorKind::kBadArgument, rows, " objects are over the limit of ", kMaxObjects, " an image");
   }
+  RequireTensor("the oriented boxes", oriented_boxes, TF_FLOAT, {batch_size, rows, 5});
   RequireTensor("the keypoints", keypoints, TF_FLOAT, {batch_size, rows, kAnySide, 3});
   RequireTensor("the instance masks", masks, TF_UINT8, {batch_size, rows, kAnySide, kAnySide});
   RequireTensor("the flags \"crowd\"", crowd, TF_BOOL, {batch_size, rows});
@@ -108,6 +120,11 @@ std::vector<Object> ObjectTensors::Read(int64_t image, Size size) const {
     object.label = label;
     object.crowd = crowd && crowd->values<uint8_t>()[at];
     object.difficult = difficult && difficult->values<uint8_t>()[at];
+    if (oriented_boxes) {
+      const Polygon corners = CheckedCorners(oriented_boxes->values<float>() + 5 * at);
+      object.box = Bounds(corners);
+      if (!masks) object.rings = {corners};
+    }
     if (boxes) {
       const float* given = boxes->values<float>() + 4 * at;
       object.box = CheckedBox(box_format.value().Read(given, size), given);

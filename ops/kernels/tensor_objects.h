@@ -13,6 +13,7 @@ struct ObjectTensors {
   Input labels;                           // float32
   std::optional<Input> boxes;             // float32 [..., 4]
   std::optional<BoxFormat> box_format;    // of those
+  std::optional<Input> oriented_boxes;    // float32 [..., 5]
   std::optional<Input> keypoints;         // float32 [..., keypoints, 3]
   std::optional<Input> masks;             // uint8 [..., height, width]
   std::optional<Input> crowd, difficult;  // bool

@@ -33,7 +33,7 @@ def ragged(images):
     return tf.ragged.stack([tf.RaggedTensor.from_tensor(image) for image in images])
 
 
-@pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.parametrize("name", [name for name, step in EXAMPLES.items() if not step._needs_step])
 def test_every_step_runs_with_static_shapes_that_are_right(name):
     def run(images, seed):
         batch = {"images": images, "segmentation_masks": MASKS[:1]}

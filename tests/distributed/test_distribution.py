@@ -17,6 +17,7 @@ import tensorflow as tf
 from numbered import joined, number_of, numbered
 
 import tfpicpac as tp
+from tfpicpac import transforms as T
 
 RECORDS = 96
 SERVICE = ("-m", "tfpicpac", "service")  # which needs no flag where there is only loopback
@@ -101,6 +102,12 @@ def test_the_service_delivers_each_batch_once_and_outlives_a_worker(start, datab
     with pytest.raises(tf.errors.InvalidArgumentError, match=r"Resume cannot reach.*start_step="):
         next(iter(through_service(tp.dataset(database, start_step=tp.Resume(), **stream))))
     assert joined(through_service(tp.dataset(database, start_step=15, **stream)).take(5)).min() >= 15
+
+    growing = T.Schedule({0: T.Resize(4), 3: T.Resize(6)})
+    scheduled = through_service(tp.dataset(database, growing, **stream | {"outputs": ("ids", "images")}))
+    sides = {int(ids[0]): images.shape[1] for ids, images in scheduled.take(12)}
+    assert sides == {step: 4 if step < 3 else 6 for step in sides}
+    assert set(sides.values()) == {4, 6}
 
     model = keras.Sequential([keras.layers.GlobalAveragePooling2D(), keras.layers.Dense(1)])
     model.compile("sgd", "mae")

@@ -11,9 +11,11 @@ from tfpicpac._dataset.pipeline import Pipeline
 
 _OUTPUTS = {
     "boxes": {"kind": "boxes", "dtype": "float32", "form": "corners", "ragged": True},
+    "oriented": {"kind": "oriented_boxes", "dtype": "float32", "ragged": True},
     "labels": {"kind": "object_classes", "dtype": "int32", "ragged": True},
     "instances": {"kind": "instance_masks", "dtype": "uint8", "ragged": True},
     "keypoints": {"kind": "keypoints", "dtype": "float32", "count": 3, "ragged": True},
+    "shown": {"kind": "padding_masks", "dtype": "bool"},
     "mask": {"kind": "segmentation_masks", "dtype": "int32", "fill": 255},
     "drawn": {"kind": "segmentation_masks", "dtype": "uint8", "fill": 255, "from_objects": True},
 }

@@ -48,10 +48,11 @@ def run_python(code, *arguments):
         (VALIDATION, {"dtype": "float16", "data_format": "channels_first"}),
         (T.Resize(48, letterbox=True, fill=114), {"dtype": "uint8", "orientation": "stored"}),
         (T.Views([T.Resize(8), T.CenterCrop(20)]), {"channels": 1, "value_range": (-1, 1)}),
+        ([T.Resize(scale=0.5, long_side=60), T.PadToBatch(8)], {}),
     ],
 )
 def test_it_gives_the_datasets_very_pixels_and_matrices(tmp_path, transforms, options):
-    options = options | {"outputs": {"x": "images", "m": "matrices"}}
+    options = options | {"outputs": {"x": "images", "m": "matrices", "p": "padding_masks"}}
     got = tf.nest.map_structure(np.asarray, tp.Preprocess(transforms, **options)(FILES))
     np.testing.assert_equal(got, from_dataset(tmp_path, transforms, **options))
 
@@ -123,6 +124,8 @@ assert keras.saving.load_model(sys.argv[1]).output_shape == (None, 32, 32, 3)
         ([T.Resize((31, 57), interpolation="bicubic")], {"dtype": "uint8", "data_format": "channels_first"}),
         ([T.Resize(49, letterbox=True, fill=(1, 2, 3))], {"orientation": "stored"}),
         ([T.Resize(long_side=40), T.Pad(size=41), T.Pad((1, 2, 3, 4)), T.PadToMultiple(16)], {"channels": 1}),
+        ([T.Resize(height=30), T.Resize(scale=1.3), T.Resize(width=50), T.Crop((20, 44), top=-3, left=9)], {}),
+        ([T.Crop(8, top=400, fill=7), T.Resize(5)], {}),
         ([T.CenterCrop(75, fill=9)], {"value_range": (10, 265)}),
     ],
 )
@@ -224,6 +227,10 @@ def test_stock_ops_on_real_photos(real_data):
     ("make", "message"),
     [
         (lambda: tp.Preprocess(T.RandomFlip()), "RandomFlip is for training"),
+        (lambda: tp.Preprocess(T.Resize(short_side=(8, 9))), "Resize is for training"),
+        (lambda: tp.Preprocess(T.Schedule({0: []})), "Schedule is for training"),
+        (lambda: tp.Preprocess(T.PadToBatch(), stock_ops=True), "stock_ops.*PadToBatch"),
+        (lambda: tp.Preprocess(outputs="padding_masks", stock_ops=True), "stock_ops.*padding_masks"),
         (lambda: tp.Preprocess(outputs="labels"), "images.*matrices.*labels"),
         (lambda: tp.Preprocess(T.Pad(2, border="edge"), stock_ops=True), "stock_ops.*edge"),
         (lambda: tp.Preprocess()(noise(4, 4)), r"takes a batch.*\(4, 4, 3\)"),

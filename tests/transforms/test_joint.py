@@ -11,6 +11,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from scenes import bounds, load, write
+from transform_examples import EXAMPLES
 
 import tfpicpac as tp
 from tfpicpac import transforms as T
@@ -137,11 +138,36 @@ def test_labels_stay_on_their_shapes_through_distortions_and_cutouts(scenes, ste
     assert_labels_on_shapes(scenes, steps, position, key, exact=False)
 
 
+# The policies also change colours, which would spoil the paint. Their warps are RandAugment's, which `moves` has.
+GEOMETRIC = [name for name, step in EXAMPLES.items() if step._moves and not (step._needs_levels or step._blends)]
+
+
+@pytest.mark.parametrize("name", GEOMETRIC)
+def test_labels_stay_on_their_shapes_under_every_geometric_step(scenes, name):
+    example = EXAMPLES[name]
+    plain = {"size": (70, 90), "fill": 0, "border": "constant"}
+    step = type(example)(**{key: value and plain.get(key, value) for key, value in example._arguments.items()})
+    for key in range(4):
+        assert_labels_on_shapes(scenes, [step], key, key, exact=not (step._bends or step._needs_outlines))
+
+
+def assert_oriented_box(box, pixels, tight):
+    """It holds the pixels' centres and, if it must be `tight`, each of its sides comes near one."""
+    assert box[2] >= box[3] and -90 <= box[4] < 90
+    rows, columns = np.nonzero(pixels)
+    levelled = (columns + 0.5 - box[0] + 1j * (rows + 0.5 - box[1])) * np.exp(-1j * np.radians(box[4]))
+    for places, side in (levelled.real, box[2]), (levelled.imag, box[3]):
+        gaps = side / 2 - np.array([places.max(), -places.min()])
+        assert gaps.min() > -0.01
+        assert gaps.max() < 2.5 or not tight
+
+
 def assert_labels_on_shapes(scenes, steps, position, key, exact=True):
     """Unless they are `exact`, masks were rounded to pixels on their way, and may reach past their boxes."""
     db, stored_keypoints = scenes
-    names = "image boxes labels instances keypoints mask drawn"
-    image, boxes, labels, instances, keypoints, mask, drawn = load(db, steps, names, position, key, channels=None)
+    names = "image boxes labels instances keypoints mask drawn oriented shown"
+    outputs = load(db, steps, names, position, key, channels=None)
+    image, boxes, labels, instances, keypoints, mask, drawn, oriented, shown = outputs
     assert len(set(labels)) == len(labels)
     for label in range(12):
         cover = image[..., label]
@@ -160,9 +186,12 @@ def assert_labels_on_shapes(scenes, steps, position, key, exact=True):
             assert (box[:2] <= inner[:2] + 0.501).all() and (box[2:] >= inner[2:] - 0.501).all()
             if "CutMix" not in repr(steps):  # which can leave a sliver that no pixel shows
                 assert (box[:2] >= outer[:2] - 2).all() and (box[2:] <= outer[2:] + 2).all()
+        if pixels.any():
+            assert_oriented_box(oriented[row], pixels, tight=len(steps) == 1)
         if label % 3 == 1:
             assert_keypoints(keypoints[row], stored_keypoints[label // 3], image, label // 3)
     assert_on_shape(mask[..., 0] != 255, image[..., RECORD:X].sum(-1), slack=2)
+    assert_on_shape(shown, image[..., RECORD:X].sum(-1), slack=2)
 
 
 @pytest.fixture(scope="module")

@@ -98,9 +98,9 @@ def describe(
         transforms: Steps from `tfpicpac.transforms`.
         outputs: A name, or a tuple or dict of names, which gives each element its structure: "images", "labels",
             "ids", "filenames", "sample_weights", "matrices", "original_sizes", "seeds", or a column of the source.
-            From objects: "bounding_boxes", "instance_masks", "keypoints", "crowd", "difficult" and "box_counts". For
-            each pixel: "segmentation_masks", "targets", the source's other images by their names, and "padding_masks",
-            which are True on the image. An object from `tfpicpac.targets` also serves as a name.
+            From objects: "bounding_boxes", "oriented_boxes", "instance_masks", "keypoints", "crowd", "difficult" and
+            "box_counts". For each pixel: "segmentation_masks", "targets", the source's other images by their names, and
+            "padding_masks", which are True on the image. An object from `tfpicpac.targets` also serves as a name.
             By default the images with the source's labels, boxes, masks or targets, or alone if it has none.
         batch_size: None gives single samples.
         shuffle: A new order of all records for each epoch. By default on for training, and off for a validation or

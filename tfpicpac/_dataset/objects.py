@@ -56,6 +56,7 @@ class ObjectOutputs:
     def makers(self) -> dict[str, Callable[[], Structure]]:
         by_view: dict[str, Callable[[int], Structure]] = {
             "bounding_boxes": self._bounding_boxes,
+            "oriented_boxes": self._oriented_boxes,
             "instance_masks": self._instance_masks,
             "keypoints": self._keypoints,
             "crowd": lambda view: self._rows("crowd_flags", "bool", (), view),
@@ -112,6 +113,10 @@ class ObjectOutputs:
         boxes = self._rows("boxes", "float32", (4,), view, **self._options.box_format._asdict())
         labels = self._rows("object_classes", "int32", (), view)
         return {"boxes": boxes, "labels": labels}
+
+    def _oriented_boxes(self, view: int) -> Structure:
+        boxes = self._rows("oriented_boxes", "float32", (5,), view)
+        return {"boxes": boxes, "labels": self._rows("object_classes", "int32", (), view)}
 
     def _instance_masks(self, view: int) -> Structure:
         self._context.require_outlines("instance_masks")

@@ -25,7 +25,7 @@ LABEL_MODES = (None, "int", "categorical", "binary", "float")
 # They tell of a sample, and are nothing to learn.
 _DESCRIPTIVE = {"images", "ids", "filenames", "matrices", "original_sizes", "sample_weights", "seeds", "padding_masks"}
 # A column of such a name, and of at least so many axes, would be taken to move with the image.
-_MOVING = {"keypoints": 1, "bounding_boxes": 1, "instance_masks": 2, "segmentation_masks": 2}
+_MOVING = {"keypoints": 1, "bounding_boxes": 1, "oriented_boxes": 1, "instance_masks": 2, "segmentation_masks": 2}
 
 
 def is_supervised(outputs: OutputNames) -> bool:

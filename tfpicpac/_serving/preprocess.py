@@ -14,12 +14,13 @@ from tfpicpac._base import custom_ops
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.limits import MAX_PIXELS
 from tfpicpac._base.tensors import require
-from tfpicpac._dataset.pipeline import BRIGHTEST_FLOAT, VERSION, Pipeline, map_names
+from tfpicpac._dataset.pipeline import BRIGHTEST_FLOAT, VERSION, Pipeline, flat_names, map_names
 from tfpicpac._serving import stock
 from tfpicpac.transforms import Transform
 from tfpicpac.transforms._base import from_json, to_json, walk
 
 Results = dict[str, list["tf.Tensor"]]  # by output, for each view
+_OUTPUTS = ("images", "matrices", "padding_masks")
 
 
 @keras.saving.register_keras_serializable("tfpicpac")
@@ -34,7 +35,7 @@ class Preprocess(keras.layers.Layer):
 
     Args:
         transforms: Steps that draw nothing at random.
-        outputs: "images" or "matrices", or a tuple or dict of them.
+        outputs: "images", "matrices" or "padding_masks", or a tuple or dict of them.
         stock_ops: Uses TensorFlow's own ops, so that an exported model runs where tfpicpac is not installed.
         dtype, channels, value_range, orientation, data_format, max_pixels: As in `tp.dataset`.
         layer_options: For `keras.layers.Layer`, such as `name`.
@@ -72,10 +73,13 @@ class Preprocess(keras.layers.Layer):
         for step in walk(self._pipeline.steps):
             if step._random or step._needs_step:
                 raise ValueError(f"{step._type} is for training; give Preprocess the validation set's transforms")
-        names = map_names(outputs, lambda name: check.choice("each output", name, ("images", "matrices")))
+        names = map_names(outputs, lambda name: check.choice("each output", name, _OUTPUTS))
+        self._gives_padding = "padding_masks" in flat_names(names)
         # Behind a function, since Keras would wrap a dict or list attribute in a tracking type.
         self._structure = lambda make: map_names(names, make)
         self._stock_ops = check.flag("stock_ops", stock_ops)
+        if stock_ops and self._gives_padding:
+            raise ValueError('stock_ops=True gives no "padding_masks"; leave out one or the other')
         if stock_ops:
             stock.check_supported(self._pipeline)
         self.built = True
@@ -83,24 +87,18 @@ class Preprocess(keras.layers.Layer):
     def call(self, images: tf.Tensor) -> Any:
         """A batch's `outputs`."""
         images = _as_batch(images)
-        shapes = self._image_shapes(images.shape, images.dtype == tf.string)
+        specs = self._specs(images.shape, images.dtype == tf.string)
         pipeline = self._pipeline
         if images.dtype == tf.float32 and pipeline.needs_white and not pipeline.white and pipeline.version > 1:
             arrays = _on_their_scale(images, self._run)
         else:
             arrays = self._run(images)
-        return self._pack(
-            [tf.ensure_shape(array, shape) for array, shape in zip(arrays["images"], shapes, strict=True)],
-            [tf.ensure_shape(array, [images.shape[0], 3, 3]) for array in arrays["matrices"]],
-        )
+        return self._pack(lambda name, view: tf.ensure_shape(arrays[name][view], specs[view][name].shape))
 
     def compute_output_spec(self, images: keras.KerasTensor) -> Any:
         """For Keras: the shapes and types of `outputs`."""
-        shapes = self._image_shapes(images.shape, images.dtype == "string")
-        return self._pack(
-            [keras.KerasTensor(shape, self._pipeline.dtype) for shape in shapes],
-            [keras.KerasTensor((images.shape[0], 3, 3), "float32") for _ in shapes],
-        )
+        specs = self._specs(images.shape, images.dtype == "string")
+        return self._pack(lambda name, view: specs[view][name])
 
     def get_config(self) -> Json:
         """For Keras: the arguments, as plain data."""
@@ -128,27 +126,41 @@ class Preprocess(keras.layers.Layer):
         views = range(pipeline.view_count)
         outputs = [pipeline.image_output(view, channels=channels) for view in views]
         outputs += [{"kind": "matrices", "view": view, "dtype": "float32"} for view in views]
+        if self._gives_padding:
+            outputs += [{"kind": "padding_masks", "view": view, "dtype": "bool"} for view in views]
         arrays = custom_ops.library().tfpicpac_preprocess(
             images,
             types=[tf.as_dtype(output["dtype"]) for output in outputs],
             spec=custom_ops.spec(**pipeline.spec(), outputs=outputs, one_depth=one_depth, unknown_scale=unknown_scale),
         )
-        return {"images": arrays[: len(views)], "matrices": arrays[len(views) :]}
+        return {name: arrays[i * len(views) : (i + 1) * len(views)] for i, name in enumerate(_OUTPUTS)}
 
     def _channels(self, shape: Sequence[int | None], encoded: bool) -> int | None:
         stored = None if encoded else shape[-1]
         return self._pipeline.channels_for(stored) if stored else self._pipeline.channels
 
-    def _image_shapes(self, shape: Sequence[int | None], encoded: bool) -> list[tuple[int | None, ...]]:
+    def _specs(self, shape: Sequence[int | None], encoded: bool) -> list[dict[str, keras.KerasTensor]]:
+        """Returns the shape and type of every output, for each view."""
         height, width = (None, None) if encoded else shape[-3:-1]
         if channels := self._channels(shape, encoded):
             self._pipeline.check_channel_count(channels)
         sizes = self._pipeline.fixed_sizes((height, width) if height and width else None)
-        return [(shape[0], *self._pipeline.image_shape(size, channels)) for size in sizes]
+        count, pipeline = shape[0], self._pipeline
+        return [
+            {
+                "images": keras.KerasTensor((count, *pipeline.image_shape(size, channels)), pipeline.dtype),
+                "matrices": keras.KerasTensor((count, 3, 3), "float32"),
+                "padding_masks": keras.KerasTensor((count, *(size or (None, None))), "bool"),
+            }
+            for size in sizes
+        ]
 
-    def _pack(self, images: list[tf.Tensor], matrices: list[tf.Tensor]) -> Any:
-        by_name = {"images": images, "matrices": matrices}
-        return self._structure(lambda name: tuple(by_name[name]) if self._pipeline.has_views else by_name[name][0])
+    def _pack(self, make: Callable[[str, int], Any]) -> Any:
+        """Returns `outputs`, filled with what `make` gives for a name and a view."""
+        views = range(self._pipeline.view_count)
+        if self._pipeline.has_views:
+            return self._structure(lambda name: tuple(make(name, view) for view in views))
+        return self._structure(lambda name: make(name, 0))
 
 
 def _on_their_scale(images: tf.Tensor, run: Callable[[tf.Tensor], Results]) -> Results:

@@ -58,6 +58,9 @@ class Fold:
     def resize(self, size: tf.Tensor, interpolation: str, antialias: bool) -> None:
         resamples = tf.reduce_any(size != self.size)
         low, high = tf.floor(self._uncropped[0] + _ROUNDING), tf.math.ceil(self._uncropped[1] - _ROUNDING)
+        # After a crop that lies wholly outside, the window is still one pixel of the image.
+        low = tf.clip_by_value(low, self._window[0], self._window[1] - 1)
+        high = tf.clip_by_value(high, low + 1, self._window[1])
         self._window = tf.where(resamples, low, self._window[0]), tf.where(resamples, high, self._window[1])
         self._chosen = tf.where(resamples & (self._chosen < 0), len(self._filters), self._chosen)
         self._filters.append(interpolation)

@@ -12,7 +12,7 @@ from tfpicpac._records.roles import DEPTH_NAME
 from tfpicpac._sources.columnar.roles import MASK, TARGET
 
 PICTURES = ("images", "segmentation_masks", "targets")
-OBJECTS = ("bounding_boxes", "keypoints", "instance_masks", "crowd", "difficult", "box_counts")
+OBJECTS = ("bounding_boxes", "oriented_boxes", "keypoints", "instance_masks", "crowd", "difficult", "box_counts")
 MOVED = (*PICTURES, *OBJECTS, "matrices")
 BLENDED = ("labels", "sample_weights")
 _OF_THE_FIRST = ("ids", "filenames", "seeds", "original_sizes")  # in a mixed image, they stay those of its first
@@ -55,7 +55,9 @@ def _name_of(usual: str, item: Any) -> str | None:
     """Returns the name of a tuple's item, or None for a dict that names its own parts."""
     if not isinstance(item, Mapping):
         return usual
-    return "bounding_boxes" if "boxes" in item else None
+    if "boxes" not in item:
+        return None
+    return "oriented_boxes" if tuple(getattr(item["boxes"], "shape", ()))[-1:] == (5,) else "bounding_boxes"
 
 
 def as_tensor(name: str, value: Any) -> Any:

@@ -16,12 +16,15 @@ from tfpicpac._tf.augmenting.batch import OBJECTS, as_tensor, described
 # By the op's name for each: the engine's output, its type, and the sides of one object's value.
 _KINDS: dict[str, tuple[str, str, tuple[int | str, ...]]] = {
     "boxes": ("boxes", "float32", (4,)),
+    "oriented_boxes": ("oriented_boxes", "float32", (5,)),
     "object_labels": ("object_classes", "int32", ()),
     "keypoints": ("keypoints", "float32", ("keypoints", 3)),
     "instance_masks": ("instance_masks", "uint8", ("height", "width")),
     "crowd": ("crowd_flags", "bool", ()),
     "difficult": ("difficult_flags", "bool", ()),
 }
+# The parts that are dicts of "boxes" and "labels", and the op's name for their boxes.
+_BOXES = {"bounding_boxes": "boxes", "oriented_boxes": "oriented_boxes"}
 
 
 class Objects:
@@ -32,11 +35,11 @@ class Objects:
     ) -> None:
         self._box_format, self._max_boxes, self._mixed = box_format, max_boxes, mixed
         self._has_counts = "box_counts" in parts
-        given = {name: parts[name] for name in OBJECTS if name in parts and name in _KINDS}
-        if "bounding_boxes" in parts:
-            given = _open_boxes(parts["bounding_boxes"], box_format) | given
-        elif "keypoints" not in parts:
+        self._box_keys = {name: _box_keys(name, parts[name], box_format) for name in _BOXES if name in parts}
+        if not self._box_keys and "keypoints" not in parts:
             raise ValueError(f'{some([n for n in OBJECTS if n in parts])} need "bounding_boxes" beside them')
+        given = {own: parts[name][key] for name, keys in self._box_keys.items() for key, own in keys.items()}
+        given |= {name: parts[name] for name in OBJECTS if name in parts and name in _KINDS.keys() - _BOXES}
         self._given = {name: as_tensor(name, value) for name, value in given.items()}
         if not batched:
             self._given = {name: tf.expand_dims(tensor, 0) for name, tensor in self._given.items()}
@@ -50,7 +53,7 @@ class Objects:
         if "object_labels" in self._dense:
             return self._dense
         labels = tf.zeros(tf.shape(self._leader)[:2])
-        if "boxes" in self._dense:  # without labels, Keras's padding is told by its sides
+        if self._box_keys:  # without labels, Keras's padding is told by its sides
             labels -= tf.cast(tf.reduce_all(self._leader == -1, -1), tf.float32)
         return self._dense | {"object_labels": labels}
 
@@ -102,13 +105,11 @@ class Objects:
                 padded = value.to_tensor(-1 if name == "object_labels" else None, shape=shape)
                 value = tf.ensure_shape(padded, value.shape)
             # Coordinates gain fractions, and labels -1.
-            if given.dtype.is_floating or not (name in ("boxes", "keypoints") or given.dtype.is_unsigned):
+            if given.dtype.is_floating or not (name in (*_BOXES.values(), "keypoints") or given.dtype.is_unsigned):
                 value = tf.cast(value, given.dtype)
             parts[name] = value[:, 0] if self._is_one and name == "keypoints" else value
-        if "boxes" in parts:
-            keys = {"boxes": "boxes", "labels": "object_labels"}
-            parts["bounding_boxes"] = {key: parts.pop(name) for key, name in keys.items() if name in parts}
-        return parts
+        boxes = {name: {key: parts[own] for key, own in keys.items()} for name, keys in self._box_keys.items()}
+        return {name: part for name, part in parts.items() if name not in ("boxes", "object_labels")} | boxes
 
     def _as_dense(self, name: str, given: Any) -> tf.Tensor:
         _, dtype, sides = _KINDS[name]
@@ -137,17 +138,20 @@ class Objects:
         for lengths in ragged.nested_row_lengths()[1:] if name != "instance_masks" else ():
             checks.append(tf.debugging.assert_equal(lengths, lengths[:1], f"the objects' {name} differ in length"))
         with tf.control_dependencies([check for check in checks if check is not None]):
-            dense = ragged.to_tensor({"object_labels": -1, "boxes": -1}.get(name))
+            dense = ragged.to_tensor(-1 if name in ("object_labels", *_BOXES.values()) else None)
+        if name not in _BOXES.values():
+            return dense
         # Where no image has an object, a ragged last side has no length.
-        return tf.reshape(dense, [tf.shape(dense)[0], tf.shape(dense)[1], 4]) if name == "boxes" else dense
+        return tf.reshape(dense, [tf.shape(dense)[0], tf.shape(dense)[1], *_KINDS[name][2]])
 
 
-def _open_boxes(boxes: Any, box_format: BoxFormat | None) -> dict[str, Any]:
+def _box_keys(name: str, boxes: Any, box_format: BoxFormat | None) -> dict[str, str]:
+    """Returns the op's name for each key of a part that holds boxes."""
     if not isinstance(boxes, Mapping) or "boxes" not in boxes or boxes.keys() - {"boxes", "labels"}:
         found = f"has {some(boxes)}" if isinstance(boxes, Mapping) else f"is a {type(boxes).__name__}"
-        raise ValueError(f'bounding_boxes must be a dict of "boxes" and perhaps "labels", but {found}')
-    if box_format is None:
+        raise ValueError(f'{name} must be a dict of "boxes" and perhaps "labels", but {found}')
+    if name == "bounding_boxes" and box_format is None:
         raise ValueError(
             f"bounding_boxes needs a box_format, since a wrong one trains without complaint: {some(FORMATS, 20)}"
         )
-    return {"boxes": boxes["boxes"]} | ({"object_labels": boxes["labels"]} if "labels" in boxes else {})
+    return {"boxes": _BOXES[name]} | ({"labels": "object_labels"} if "labels" in boxes else {})
