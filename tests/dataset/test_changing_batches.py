@@ -179,6 +179,13 @@ def test_augment_draws_once_for_a_batch_and_pads_it():
         tp.augment(images, GROWING, seed=[0, 0])
 
 
+def test_augment_adds_its_own_padding_to_the_padding_masks(database):
+    outputs = {name: name for name in ("images", "padding_masks")}
+    first, later = T.PadToBatch(), [T.RandomFlip(p=1), T.Pad(2, border="edge")]
+    (batch,), (expected,) = (stream(database, steps, 1, outputs=outputs) for steps in (first, [first, *later]))
+    assert_same(tp.augment(batch, later, seed=[0, 0]), expected)
+
+
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [

@@ -63,8 +63,14 @@ def _resize(image: tf.Tensor, arguments: Json) -> tf.Tensor:
         return tf.image.resize(image, arguments["size"])
     sides = tf.cast(tf.shape(image)[:2], tf.float32)
     lengths = {"short_side": tf.reduce_min(sides), "long_side": tf.reduce_max(sides)}
-    scale = tf.reduce_min([arguments[name] / length for name, length in lengths.items() if arguments[name]])
+    lengths |= {"height": sides[0], "width": sides[1], "scale": 1.0}
+    scale = tf.reduce_min([_drawn(arguments[name]) / length for name, length in lengths.items() if arguments[name]])
     return tf.image.resize(image, tf.maximum(tf.cast(tf.round(sides * scale), tf.int32), 1))
+
+
+def _drawn(value: float | tuple[float, ...]) -> tf.Tensor:
+    """Returns the number, or one from the span of several, which costs as much as one of them."""
+    return tf.random.uniform([], min(value), max(value)) if isinstance(value, tuple) else tf.constant(float(value))
 
 
 def _at_least(image: tf.Tensor, size: Sequence[int]) -> tf.Tensor:

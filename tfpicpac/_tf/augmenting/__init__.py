@@ -96,6 +96,8 @@ def augment(
             call.add_masks(name, fill_of(name, mask_fill), classes if name == MASK else None)
         else:
             call.add_image(name, role)
+    if "padding_masks" in parts:
+        call.add_padding_masks()
     options = ObjectOptions(
         box_format=box_format,
         max_boxes=max_boxes,

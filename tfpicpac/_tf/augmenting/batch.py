@@ -13,7 +13,7 @@ from tfpicpac._sources.columnar.roles import MASK, TARGET
 
 PICTURES = ("images", "segmentation_masks", "targets")
 OBJECTS = ("bounding_boxes", "oriented_boxes", "keypoints", "instance_masks", "crowd", "difficult", "box_counts")
-MOVED = (*PICTURES, *OBJECTS, "matrices")
+MOVED = (*PICTURES, *OBJECTS, "matrices", "padding_masks")
 BLENDED = ("labels", "sample_weights")
 _OF_THE_FIRST = ("ids", "filenames", "seeds", "original_sizes")  # in a mixed image, they stay those of its first
 

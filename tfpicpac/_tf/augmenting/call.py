@@ -18,6 +18,8 @@ from tfpicpac._tf.augmenting.objects import Objects
 from tfpicpac._tf.augmenting.pictures import Pictures, read_pictures
 from tfpicpac._tf.parts import tensor_of
 
+_SHOWN = "the padding masks of these steps alone"
+
 
 class Call:
     def __init__(self, pipeline: Pipeline, parts: Mapping[str, Any], images: Pictures, batched: bool) -> None:
@@ -91,6 +93,15 @@ class Call:
                 name=name,
             )
 
+    def add_padding_masks(self) -> None:
+        """They move as a mask does, and turn False also where a border repeats the image."""
+        name = "padding_masks"
+        self.add_masks(name, 0, None)
+        if self._mask_types.get(name) != tf.bool or name not in self._without_channels:
+            raise ValueError(f"{name} must be bool [batch, height, width], and True on the image")
+        for view, (asked, size) in enumerate(zip(self._asked, self._sizes, strict=True)):
+            asked[_SHOWN] = self._request.add(name, "bool", size or (None, None), view=view)
+
     def add_objects(self, options: ObjectOptions, keypoint_names: Sequence[str] | None) -> None:
         """Adds those that the batch has, if any."""
         pipeline = self._pipeline
@@ -162,6 +173,8 @@ class Call:
             parts[name] = tf.cast(parts[name], dtype)
         for name in self._without_channels:
             parts[name] = tf.squeeze(parts[name], 1 if self._pipeline.data_format == "channels_first" else 3)
+        if _SHOWN in parts:
+            parts["padding_masks"] &= parts.pop(_SHOWN)
         if not self._batched:
             parts = tf.nest.map_structure(lambda tensor: tensor[0], parts)
         if "matrices" in parts:
