@@ -1,9 +1,9 @@
 # Builds ops/ into the core library and its two front ends. setup.py runs this for the package, and
-# tests/helpers/sanitizers.py for the fuzzers and the race detector.
+# scripts in tests/ for the fuzzers, the race detector and the comparison of processors.
 cmake_minimum_required(VERSION 3.22)
 project(tfpicpac CXX)
 
-set(TFPICPAC_SANITIZER "" CACHE STRING "fuzz or races builds the programs in that folder of tests/, and no package")
+set(TFPICPAC_TESTS "" CACHE STRING "fuzz, races or processors builds the programs in that folder of tests/, and no package")
 
 set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CXX_EXTENSIONS OFF)
@@ -12,11 +12,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 add_compile_options(-O3 -fno-math-errno -fno-trapping-math -fno-semantic-interposition -Wall -Wextra -Wno-psabi)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>) # GCC takes an included .cc file for a header
-# Without fused multiply-adds, the SIMD and portable paths round alike and a seed gives equal pixels on any machine.
-add_compile_options(-ffp-contract=off)
+# With no fused multiply-adds and x86's kind of char, a seed gives equal pixels on any processor.
+add_compile_options(-ffp-contract=off -fsigned-char)
 
-if(TFPICPAC_SANITIZER)
-  add_subdirectory(tests/${TFPICPAC_SANITIZER})
+if(TFPICPAC_TESTS)
+  add_subdirectory(tests/${TFPICPAC_TESTS})
 else()
   add_subdirectory(ops)
   include(ops/package.cmake)

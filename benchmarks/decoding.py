@@ -73,7 +73,7 @@ def print_times(rows: list[dict[str, Callable[[], object]]]) -> None:
     passes: dict[str, list[float]] = {name: [0.0] * PASSES for name in rows[0]}
     for ways in rows:
         for number, (name, work) in itertools.product(range(PASSES), ways.items()):
-            _core.allow_avx2("portable" not in name)
+            _core.limit_simd_target("sse4" if "SSE4" in name else "avx512")
             start = time.process_time()
             work()
             passes[name][number] += time.process_time() - start
@@ -88,7 +88,7 @@ def time_crops(files: dict[str, bytes]) -> None:
         decode = partial(_core.codecs.decode_region, data, *draw_crop(data, draw), exact=False)
         indexed = partial(decode, seek_index=_core.jpeg.build_seek_index(data))
         build = partial(_core.jpeg.build_seek_index, data)
-        return {"with the index": indexed, "without": decode, "portable, with it": indexed, "building it": build}
+        return {"with the index": indexed, "without": decode, "SSE4, with it": indexed, "building it": build}
 
     print_times([ways(data) for data in files.values()])
 

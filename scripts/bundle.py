@@ -62,6 +62,7 @@ def notices(prefix: Path, libraries: list[str]) -> str:
     compiled_in = [
         Notice("pybind11", pybind11.version, "BSD-3-Clause", texts),
         Notice("TensorFlow's C headers", importlib.metadata.version("tensorflow"), "Apache-2.0", [Path("LICENSE")]),
+        conda_notice(prefix, "highway.h"),
         runtime,
     ]
     return "\n\n".join([PREAMBLE, *(notice.text() for notice in (*shared.values(), *compiled_in))])

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
-from simd import simd_path
+from simd import NARROW, WIDEST, simd_path
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -19,9 +19,9 @@ def real_data():
     return folder
 
 
-@pytest.fixture(params=["avx2", "portable"])
+@pytest.fixture(params=sorted({WIDEST, NARROW}))
 def each_simd_path(request):
-    """Runs a test once on each path."""
+    """Runs a test once for each width of vectors. tests/processors compares all targets."""
     with simd_path(request.param):
         yield
 

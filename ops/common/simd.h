@@ -1,23 +1,43 @@
-// Choosing SIMD at run time. Files are compiled for the baseline processor, and single functions for AVX2.
-// Code that names instructions includes intrinsics.h, which is slow to compile.
+// Choosing the instruction set at run time, and running plain loops in it. Files are compiled for the
+// baseline processor, and single functions for the better ones. Loops that name their vector operations use
+// Highway: see vectors.simd.h.
 #pragma once
 
-#if defined(__x86_64__)
-#define TFPICPAC_X86 1
-#define TFPICPAC_AVX2 __attribute__((target("avx2,bmi,bmi2,lzcnt,f16c")))
-#endif
+#include <string_view>
 
 namespace tfpicpac {
 
-// Whether TFPICPAC_AVX2 functions may run. TFPICPAC_SIMD=portable in the environment turns them off.
-bool UseAvx2();
+// Every target gives the same bits. kPortable is what all processors of an architecture have, which on Arm
+// includes NEON. The others are x86's.
+enum class SimdTarget { kPortable, kSse4, kAvx2, kAvx512 };
 
-// For tests, which run both paths in one process. Has no effect on a processor without AVX2.
-void AllowAvx2(bool allow);
+// The best that this processor has, unless TFPICPAC_SIMD in the environment names a lower one.
+SimdTarget ChosenSimdTarget();
 
-#ifdef TFPICPAC_X86
+// "portable", "sse4", "avx2" or "avx512".
+std::string_view SimdTargetName(SimdTarget target);
+
+// Chooses the best target of this processor that is no higher than `limit`. Tests use it to run several
+// targets in one process.
+void LimitSimdTarget(SimdTarget limit);
+
+// The same by name. Fails on one that names no target.
+void LimitSimdTarget(std::string_view limit);
+
+#ifdef __x86_64__
 template <typename Body>
-TFPICPAC_AVX2 __attribute__((flatten, noinline)) void RunAsAvx2(Body body) {
+[[gnu::target("avx2,bmi,bmi2,lzcnt,f16c"), gnu::flatten, gnu::noinline]] void RunAsAvx2(Body body) {
+  body();
+}
+
+template <typename Body>
+[[gnu::target("sse4.2"), gnu::flatten, gnu::noinline]] void RunAsSse4(Body body) {
+  body();
+}
+
+// TensorFlow does not even start on such a processor, so this copy is compiled quickly and not vectorised.
+template <typename Body>
+[[gnu::cold, gnu::flatten, gnu::noinline]] void RunWithoutSse4(Body body) {
   body();
 }
 #endif
@@ -26,10 +46,14 @@ TFPICPAC_AVX2 __attribute__((flatten, noinline)) void RunAsAvx2(Body body) {
 // the compiler must assume that every store changes the loop's bounds.
 template <typename Body>
 void Vectorized(Body body) {
-#ifdef TFPICPAC_X86
-  if (UseAvx2()) return RunAsAvx2(body);
-#endif
+#ifdef __x86_64__
+  const SimdTarget target = ChosenSimdTarget();
+  if (target >= SimdTarget::kAvx2) return RunAsAvx2(body);
+  if (target == SimdTarget::kSse4) return RunAsSse4(body);
+  RunWithoutSse4(body);
+#else
   body();
+#endif
 }
 
 }  // namespace tfpicpac

@@ -13,22 +13,17 @@
 #include <vector>
 
 #include "ops/common/bytes.h"
-#include "ops/common/intrinsics.h"
+#include "ops/nms/hull_blocks.h"
 
 namespace tfpicpac {
-
-// The upright box around a shape, and the shape's own area. All are finite, and both sides are above 0.
-struct Hull {
-  float x0, y0, x1, y1, area;
-};
 
 class BoxIndex {
  public:
   // `boxes` promises that every shape fills its hull.
   BoxIndex(float iou_threshold, bool boxes);
 
-  // Ids must rise. Flattening this into the AVX2 search would only make that slow to compile.
-  [[gnu::noinline]] void Add(const Hull& hull, int32_t label, int32_t id);
+  // Ids must rise.
+  void Add(const Hull& hull, int32_t label, int32_t id);
 
   // Calls accept(id) until it returns true, for at least every shape of this label, with an id of `first_id`
   // or more, whose IoU with the given one is over the threshold. A shape may come up several times.
@@ -36,9 +31,11 @@ class BoxIndex {
   bool Any(const Hull& hull, int32_t label, int32_t first_id, Accept accept) const {
     const auto search = [&](int32_t chain) {
       // Oldest first, since in NMS those are the likeliest to suppress.
-      for (int32_t at = first_id ? Seek(chain, first_id) : chain; at != kEnd; at = blocks_[at].next) {
-        const Block& block = blocks_[at];
-        for (unsigned hits = Sift(block, hull, label); hits; hits &= hits - 1) {
+      for (int32_t at = first_id ? Seek(chain, first_id) : chain; at != kEnd;) {
+        const Sifted sifted = sift_(blocks_.data(), at, hull, label, share_);
+        const Block& block = blocks_[sifted.block];
+        at = block.next;
+        for (unsigned hits = sifted.hits; hits; hits &= hits - 1) {
           const int32_t id = block.id[__builtin_ctz(hits)];
           if (id >= first_id && accept(id)) return true;
         }
@@ -73,15 +70,9 @@ class BoxIndex {
   }
 
  private:
-  static constexpr int kLanes = 8, kLowestLevel = -150, kLevels = 281;
-  static constexpr int32_t kEnd = -1;
-
-  // One link of a chain. The first link's `previous` is the last link.
-  struct Block {
-    float x0[kLanes], y0[kLanes], x1[kLanes], y1[kLanes], area[kLanes];
-    int32_t label[kLanes], id[kLanes];
-    int32_t count, next, previous;
-  };
+  using Block = HullBlock;
+  static constexpr int kLanes = Block::kSize, kLowestLevel = -150, kLevels = 281;
+  static constexpr int32_t kEnd = Block::kEnd;
 
   struct Entry {
     Hull hull;
@@ -120,41 +111,11 @@ class BoxIndex {
     return (x * 0x9E3779B97F4A7C15 + y * 0xC13FA9A902A6328F + kind * 0x91E10DA5C79E7B1D) >> shift_;
   }
 
-  // A bit for each lane that passes. Shapes share no more than their hulls do, and IoU > t means that they
-  // share over t / (1 + t) of the sum of their areas.
-  unsigned Sift(const Block& block, const Hull& hull, int32_t label) const {
-#ifdef TFPICPAC_X86
-    if (avx2_) return SiftAvx2(block, hull, label);
-#endif
-    unsigned hits = 0;
-    for (int i = 0; i < block.count; ++i) {
-      const float width = std::min(block.x1[i], hull.x1) - std::max(block.x0[i], hull.x0);
-      const float height = std::min(block.y1[i], hull.y1) - std::max(block.y0[i], hull.y0);
-      const bool enough = width * height >= share_ * (block.area[i] + hull.area);
-      hits |= unsigned((std::min(width, height) > 0) & enough & (block.label[i] == label)) << i;
-    }
-    return hits;
-  }
-
-#ifdef TFPICPAC_X86
-  TFPICPAC_AVX2 unsigned SiftAvx2(const Block& block, const Hull& hull, int32_t label) const {
-    const __m256 width = _mm256_min_ps(_mm256_loadu_ps(block.x1), _mm256_set1_ps(hull.x1)) -
-                         _mm256_max_ps(_mm256_loadu_ps(block.x0), _mm256_set1_ps(hull.x0));
-    const __m256 height = _mm256_min_ps(_mm256_loadu_ps(block.y1), _mm256_set1_ps(hull.y1)) -
-                          _mm256_max_ps(_mm256_loadu_ps(block.y0), _mm256_set1_ps(hull.y0));
-    const __m256i labels = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(block.label));
-    const auto hits = (_mm256_min_ps(width, height) > 0) &
-                      (width * height >= share_ * (_mm256_loadu_ps(block.area) + hull.area)) &
-                      (__v8si(labels) == label);
-    return _mm256_movemask_ps(__m256(hits)) & ((1u << block.count) - 1);
-  }
-#endif
-
   void Append(int32_t& chain, const Entry& entry);
   void Place(const Entry& entry);
   void Rebuild();
 
-  bool avx2_ = UseAvx2();
+  SiftFunction* sift_ = ChooseSift();
   float share_;
   double reach_, inverse_reach_;  // the threshold, as far as it narrows the search
   std::vector<Entry> entries_;

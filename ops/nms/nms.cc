@@ -133,9 +133,7 @@ std::vector<Rank> Suppress(const NmsInput& input, const NmsOptions& options) {
     case ShapeFormat::kPicpacCircle:
       return Run<PicpacCircle>(input, options);
     default:
-      std::vector<Rank> kept;
-      Vectorized([&] { kept = Run<UprightBox>(input, options); });
-      return kept;
+      return Run<UprightBox>(input, options);
   }
 }
 

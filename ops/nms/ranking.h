@@ -44,7 +44,7 @@ class Ranking {
   }
 
  private:
-  [[gnu::noinline]] bool Refill();  // or the AVX2 search would flatten a whole sort into itself
+  bool Refill();
 
   const float* scores_;
   int64_t count_;

@@ -1,3 +1,4 @@
+#include <cstdlib>
 #include <cstring>
 #include <utility>
 #include <vector>
@@ -44,8 +45,9 @@ Submodule::Submodule(const char* name, void (*bind)(py::module_&)) { Submodules(
 PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(Translate);
   module.attr("SPEC_VERSION") = kSpecVersion;
-  module.def("use_avx2", UseAvx2);
-  module.def("allow_avx2", AllowAvx2);
+  if (const char* limit = std::getenv("TFPICPAC_SIMD"); limit && *limit) LimitSimdTarget(limit);
+  module.def("simd_target", [] { return SimdTargetName(ChosenSimdTarget()); });
+  module.def("limit_simd_target", py::overload_cast<std::string_view>(LimitSimdTarget));
   for (const auto& [name, bind] : Submodules()) {
     py::module_ submodule = module.def_submodule(name);
     bind(submodule);

@@ -1,5 +1,4 @@
-// The two passes of resampling 8-bit values. Integer arithmetic makes the AVX2 and portable paths agree
-// exactly.
+// The two passes of resampling 8-bit values. Integer arithmetic makes all processors agree.
 #pragma once
 
 #include <cstdint>

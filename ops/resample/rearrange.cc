@@ -2,73 +2,11 @@
 
 #include <algorithm>
 
-#include "ops/common/intrinsics.h"
 #include "ops/common/simd.h"
+#include "ops/resample/byte_shuffles.h"
 
 namespace tfpicpac {
 namespace {
-
-#ifdef TFPICPAC_X86
-
-constexpr int kRun = 16;  // pixels in a step
-
-// The byte shuffles that take a channel's values from each third of a run of three-channel pixels.
-struct Pickers {
-  alignas(16) int8_t bytes[3][3][kRun] = {};
-
-  constexpr explicit Pickers(bool mirror) {
-    for (int c = 0; c < 3; ++c) {
-      for (int third = 0; third < 3; ++third) {
-        for (int i = 0; i < kRun; ++i) {
-          const int at = 3 * (mirror ? kRun - 1 - i : i) + c;
-          bytes[c][third][i] = at / kRun == third ? at % kRun : -128;
-        }
-      }
-    }
-  }
-};
-
-// The last run overlaps the one before it, so `count` is at least kRun.
-TFPICPAC_AVX2 void DeinterleaveThreeAvx2(const uint8_t* from, int count, bool mirror, uint8_t* to,
-                                         size_t spacing) {
-  static constexpr Pickers kPickers[] = {Pickers(false), Pickers(true)};
-  for (int next = 0; next < count; next += kRun) {
-    const int x = std::min(next, count - kRun);
-    const auto* run = reinterpret_cast<const __m128i*>(from + 3 * size_t(mirror ? count - kRun - x : x));
-    const __m128i thirds[3] = {_mm_loadu_si128(run), _mm_loadu_si128(run + 1), _mm_loadu_si128(run + 2)};
-    for (int c = 0; c < 3; ++c) {
-      const auto* pickers = reinterpret_cast<const __m128i*>(kPickers[mirror].bytes[c]);
-      __m128i values = _mm_setzero_si128();
-      for (int k = 0; k < 3; ++k) values |= _mm_shuffle_epi8(thirds[k], pickers[k]);
-      _mm_storeu_si128(reinterpret_cast<__m128i*>(to + c * spacing + x), values);
-    }
-  }
-}
-
-// Both sides are at least 8; the last tiles overlap those before them.
-TFPICPAC_AVX2 void TransposeBytesAvx2(const Pixels from, const Pixels to) {
-  for (int next_y = 0; next_y < to.height; next_y += 8) {
-    for (int next_x = 0; next_x < to.width; next_x += 8) {
-      const int top = std::min(next_y, to.height - 8), left = std::min(next_x, to.width - 8);
-      __m128i pairs[4];
-      for (int k = 0; k < 4; ++k) {
-        pairs[k] = _mm_unpacklo_epi8(_mm_loadu_si64(from.Row(left + 2 * k) + top),
-                                     _mm_loadu_si64(from.Row(left + 2 * k + 1) + top));
-      }
-      const __m128i fours[4] = {
-          _mm_unpacklo_epi16(pairs[0], pairs[1]), _mm_unpacklo_epi16(pairs[2], pairs[3]),
-          _mm_unpackhi_epi16(pairs[0], pairs[1]), _mm_unpackhi_epi16(pairs[2], pairs[3])};
-      for (int k = 0; k < 4; ++k) {
-        const __m128i a = fours[k / 2 * 2], b = fours[k / 2 * 2 + 1];
-        const __m128i rows = k % 2 ? _mm_unpackhi_epi32(a, b) : _mm_unpacklo_epi32(a, b);
-        _mm_storeu_si64(to.Row(top + 2 * k) + left, rows);
-        _mm_storeu_si64(to.Row(top + 2 * k + 1) + left, _mm_unpackhi_epi64(rows, rows));
-      }
-    }
-  }
-}
-
-#endif
 
 template <typename T>
 void TransposeTiles(const Pixels from, const Pixels to) {
@@ -138,11 +76,9 @@ void GatherRows(Pixels from, const int* columns, const int* rows, Run run, T fil
 
 void Deinterleave(const uint8_t* from, int count, int channels, int wanted, bool mirror, uint8_t* to,
                   size_t spacing) {
-#ifdef TFPICPAC_X86
-  if (wanted == 3 && channels == 3 && count >= kRun && UseAvx2()) {
-    return DeinterleaveThreeAvx2(from, count, mirror, to, spacing);
+  if (wanted == 3 && channels == 3 && count >= kShortestRun) {
+    return DeinterleaveThree(from, count, mirror, to, spacing);
   }
-#endif
   Vectorized([=] {
     for (int c = 0; c < wanted; ++c) {
       uint8_t* row = to + c * spacing;
@@ -157,11 +93,7 @@ void Deinterleave(const uint8_t* from, int count, int channels, int wanted, bool
 Pixels Transpose(const Pixels& plane, Arena& arena) {
   const Pixels turned = AllocatePlane(arena, {plane.height, plane.width}, plane.depth);
   auto transpose = plane.depth == Depth::kU8 ? TransposeTiles<uint8_t> : TransposeTiles<float>;
-#ifdef TFPICPAC_X86
-  if (plane.depth == Depth::kU8 && std::min(plane.width, plane.height) >= 8 && UseAvx2()) {
-    transpose = TransposeBytesAvx2;
-  }
-#endif
+  if (plane.depth == Depth::kU8 && std::min(plane.width, plane.height) >= 8) transpose = TransposeBytes;
   transpose(plane, turned);
   return turned;
 }

@@ -12,12 +12,21 @@ from engine import noise
 import tfpicpac as tp
 
 
-@pytest.mark.parametrize("setting", ["", "portable"])
-def test_avx2_is_used_where_the_processor_has_it_unless_the_environment_says_otherwise(setting):
-    has_avx2 = {"avx2", "bmi2"} <= set(Path("/proc/cpuinfo").read_text().split())
-    program = [sys.executable, "-c", "from tfpicpac import _core; print(_core.use_avx2())"]
-    answer = subprocess.check_output(program, env=os.environ | {"TFPICPAC_SIMD": setting}, text=True)
-    assert answer.strip() == str(has_avx2 and setting != "portable")
+def simd_target_under(setting):
+    program = [sys.executable, "-c", "from tfpicpac import _core; print(_core.simd_target())"]
+    return subprocess.run(program, env=os.environ | {"TFPICPAC_SIMD": setting}, text=True, capture_output=True)
+
+
+@pytest.mark.parametrize("setting", ["", "sse4", "portable"])
+def test_the_best_instructions_are_used_unless_the_environment_sets_a_limit(setting):
+    flags = set(Path("/proc/cpuinfo").read_text().split())
+    needs = {"avx2": {"avx2", "bmi2", "fma"}, "sse4": {"sse4_2"}, "portable": set()}
+    allowed = list(needs)[list(needs).index(setting or "avx2") :]
+    assert simd_target_under(setting).stdout.strip() == next(name for name in allowed if needs[name] <= flags)
+
+
+def test_a_misspelt_limit_is_refused():
+    assert "TFPICPAC_SIMD must be portable, sse4, avx2 or avx512, but is sse5" in simd_target_under("sse5").stderr
 
 
 def test_python_and_the_ops_share_an_open_database(tmp_path):

@@ -15,7 +15,7 @@ constexpr int64_t kMaxPixels = 1 << 20;  // larger images take longer, and reach
 // The first bytes of an input.
 struct Choices {
   uint8_t x0, y0, x1, y1;  // the region's insets, in 256ths of what is left
-  uint8_t shrink_bits : 2, exact : 1, grey : 1, portable : 1, unsealed : 1;
+  uint8_t shrink_bits : 2, exact : 1, grey : 1, narrow : 1, unsealed : 1;
 
   DecodeRequest Request(int width, int height) const {
     DecodeRequest request;

@@ -18,7 +18,7 @@ def build(sanitizer: str, program: str) -> Path:
     folder.mkdir(parents=True, exist_ok=True)
     # pip puts CMake and Ninja beside this Python.
     environment = os.environ | {"CXX": "clang++", "PATH": f"{sysconfig.get_path('scripts')}:{os.environ['PATH']}"}
-    configure = ["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", f"-DTFPICPAC_SANITIZER={sanitizer}"]
+    configure = ["cmake", "-S", ROOT, "-B", folder, "-G", "Ninja", f"-DTFPICPAC_TESTS={sanitizer}"]
     with (folder / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # several harnesses may start at once, and they share their objects
         subprocess.run([*configure, "--log-level=WARNING"], env=environment, check=True)

@@ -1,4 +1,4 @@
-"""Chooses between the AVX2 code and the portable code."""
+"""Chooses the instruction set that the native code runs in."""
 
 import contextlib
 
@@ -6,24 +6,40 @@ import pytest
 
 from tfpicpac import _core
 
+TARGETS = ["portable", "sse4", "avx2", "avx512"]
+
+
+def _supported():
+    before, found = _core.simd_target(), []
+    for name in TARGETS:
+        _core.limit_simd_target(name)
+        if _core.simd_target() == name:
+            found.append(name)
+    _core.limit_simd_target(before)
+    return found
+
+
+SUPPORTED = _supported()
+# Vectors of 32 bytes and of 16, as far as the processor has them. On Arm, "portable" is NEON.
+WIDEST, NARROW = SUPPORTED[-1], "sse4" if "sse4" in SUPPORTED else "portable"
+
 
 @contextlib.contextmanager
 def simd_path(name):
-    """Runs a block on the path "avx2" or "portable". Without AVX2 the test is skipped, not run twice on one path."""
-    before = _core.use_avx2()
+    """Runs a block on one of TARGETS. If the processor lacks it the test is skipped, not run twice on another."""
+    if name not in SUPPORTED:
+        pytest.skip(f"this processor lacks {name}")
+    before = _core.simd_target()
     try:
-        _core.allow_avx2(name == "avx2")
-        if name == "avx2" and not _core.use_avx2():
-            pytest.skip("this processor lacks AVX2")
-        assert _core.use_avx2() == (name == "avx2")
+        _core.limit_simd_target(name)
         yield
     finally:
-        _core.allow_avx2(before)
+        _core.limit_simd_target(before)
 
 
 def on_both_paths(work):
-    """Returns the results of `work()` with AVX2 and without."""
-    with simd_path("avx2"):
-        fast = work()
-    with simd_path("portable"):
-        return fast, work()
+    """Returns the results of `work()` with the widest vectors and with narrow ones."""
+    with simd_path(WIDEST):
+        wide = work()
+    with simd_path(NARROW):
+        return wide, work()

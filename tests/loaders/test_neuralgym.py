@@ -118,7 +118,7 @@ def test_recorded_crops(case):
         np_random_crop(case.inputs["image"], case.args["shape"], height + 1, 0, case.args["align"])
 
 
-@pytest.mark.parametrize("path", ["avx2", "portable"])
+@pytest.mark.parametrize("path", ["avx2", "sse4", "portable"])
 @given(st.lists(st.integers(1, 70), min_size=4, max_size=4), st.sampled_from([1, 3]))
 def test_resizing_equals_opencv(path, sides, channels):
     image = noise(*sides[:2], channels)

@@ -12,9 +12,9 @@ from . import retinanet
 from . import tables
 from . import targets
 from . import tiles
-__all__: list[str] = ['SPEC_VERSION', 'allow_avx2', 'codecs', 'engine', 'jpeg', 'labels', 'loaders', 'nms', 'picpac', 'records', 'remote', 'retinanet', 'tables', 'targets', 'tiles', 'use_avx2']
-def allow_avx2(arg0: bool) -> None:
+__all__: list[str] = ['SPEC_VERSION', 'codecs', 'engine', 'jpeg', 'labels', 'limit_simd_target', 'loaders', 'nms', 'picpac', 'records', 'remote', 'retinanet', 'simd_target', 'tables', 'targets', 'tiles']
+def limit_simd_target(arg0: bytes) -> None:
     ...
-def use_avx2() -> bool:
+def simd_target() -> bytes:
     ...
 SPEC_VERSION: int = 2

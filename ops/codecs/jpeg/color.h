@@ -10,4 +10,7 @@ namespace tfpicpac::jpeg {
 // Layer holds for that region.
 Layer ToRgb(const Layer& y, const Layer& cb, const Layer& cr, Arena& arena);
 
+// Fills `rgb` from planes that are all at full resolution. Reads and writes up to 31 pixels past each row.
+void ConvertRows(const Pixels& y, const Pixels& cb, const Pixels& cr, const Pixels& rgb);
+
 }  // namespace tfpicpac::jpeg

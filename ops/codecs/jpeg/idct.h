@@ -6,7 +6,6 @@
 
 #include "ops/codecs/jpeg/block.h"
 #include "ops/codecs/jpeg/header.h"
-#include "ops/common/simd.h"
 
 namespace tfpicpac::jpeg {
 
@@ -45,42 +44,9 @@ class Idct {
   Kept kept_;
 };
 
-using BlockFunction = void(int16_t* block, const int16_t* quantizer, uint8_t* out, ptrdiff_t stride);
-
-template <int kWidth, int kHeight, BlockFunction kTransform>
-[[gnu::always_inline]] inline void ForEachBlock(const Idct::Layout& layout, int16_t* mcus, int count,
-                                                uint8_t* out, ptrdiff_t stride) {
-  // One flat loop for each row of blocks: blocks_x is 1 or 2.
-  const int across = layout.blocks_x, to_next_mcu = (layout.mcu_blocks - across) * kBlockSize;
-  for (int y = 0; y < layout.blocks_y; ++y, out += kHeight * stride) {
-    ptrdiff_t at = (layout.first_block + y * across) * kBlockSize;
-    for (int x = 0; x < count * across; ++x) {
-      kTransform(mcus + at, layout.quantizer, out + x * kWidth, stride);
-      at += kBlockSize + (~x & (across - 1) ? 0 : to_next_mcu);
-    }
-  }
-}
-
-#ifdef TFPICPAC_X86
-// Two blocks whose samples lie side by side. `right` is `left` for an odd one out, and then has no samples.
-using PairFunction = void(int16_t* left, int16_t* right, const int16_t* quantizer, uint8_t* out,
-                          ptrdiff_t stride);
-
-template <int kSide, PairFunction kTransform>
-TFPICPAC_AVX2 __attribute__((flatten)) void ForEachPair(const Idct::Layout& layout, int16_t* mcus, int count,
-                                                        uint8_t* out, ptrdiff_t stride) {
-  // A pair is the two blocks of one MCU, or the single blocks of two.
-  const int across = layout.blocks_x, mcu_size = layout.mcu_blocks * kBlockSize, blocks = count * across;
-  const int to_right = across == 2 ? kBlockSize : mcu_size, to_next = across == 2 ? mcu_size : 2 * mcu_size;
-  for (int y = 0; y < layout.blocks_y; ++y, out += kSide * stride) {
-    ptrdiff_t at = (layout.first_block + y * across) * kBlockSize;
-    for (int x = 0; x < blocks; x += 2, at += to_next) {
-      kTransform(mcus + at, mcus + at + (x + 1 < blocks ? to_right : 0), layout.quantizer, out + kSide * x,
-                 stride);
-    }
-  }
-}
-#endif
+// The exact transform, and the oblongs of chroma that is subsampled one way only. Blocks are in
+// Order::kPaired.
+Idct::Function PairedIdct(int width, int height);
 
 // The full-size transform in 16-bit arithmetic, for samples that are about to be resampled. It takes half the
 // time of the exact one. Blocks are in Order::kByColumns.
@@ -89,8 +55,8 @@ Idct::Function QuickIdct();
 // It wants its quantizer this many times too large.
 constexpr int kQuickQuantizerScale = 8;
 
-// This and the next are the reduced transforms that large photos mostly need, two blocks at a time. Blocks
-// are in Order::kCorner.
+// This and the next are the reduced transforms that large photos mostly need. Blocks are in
+// Order::kCorner.
 Idct::Function FourByFourIdct();
 
 // Each side is 1 or 2. Blocks are in Order::kByColumns.

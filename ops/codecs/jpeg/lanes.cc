@@ -24,7 +24,7 @@ inline Pending Hold(uint32_t value) {
 
 // Without this the compiler sees through the vector, and keeps a number.
 inline void Pin([[maybe_unused]] Pending& value) {
-#ifdef TFPICPAC_X86
+#ifdef __x86_64__
   asm volatile("" : "+x"(value));
 #endif
 }

@@ -2,56 +2,13 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstring>
 
-#include "ops/common/intrinsics.h"
+#include "ops/codecs/jpeg/stuffing.h"
 
 namespace tfpicpac::jpeg {
 namespace {
 
 constexpr uint8_t kFirstRestartMarker = 0xD0;
-
-// The file follows each coded 0xFF with a zero, to tell it from a marker. These copy without the zeros, up to
-// `end` or a marker, and advance both pointers. The byte at `end` must be readable.
-void Unstuff(const uint8_t*& from, const uint8_t* end, uint8_t*& to) {
-  while (from < end) {
-    const auto* found = static_cast<const uint8_t*>(std::memchr(from, 0xFF, end - from));
-    const uint8_t* stop = found ? found : end;
-    to = std::copy(from, stop, to);
-    from = stop;
-    if (!found || from[1] != 0) return;
-    *to++ = 0xFF;
-    from += 2;
-  }
-}
-
-#ifdef TFPICPAC_X86
-// Leaves the last few bytes.
-TFPICPAC_AVX2 void UnstuffAvx2(const uint8_t*& from_pointer, const uint8_t* end, uint8_t*& to_pointer) {
-  const uint8_t* from = from_pointer;
-  uint8_t* to = to_pointer;
-  const __m256i ones = _mm256_set1_epi8(-1);
-  while (end - from >= 64) {
-    const __m256i low = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from));
-    const __m256i high = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(from + 32));
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to), low);
-    _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + 32), high);
-    const uint64_t found = static_cast<uint32_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(low, ones))) |
-                           static_cast<uint64_t>(_mm256_movemask_epi8(_mm256_cmpeq_epi8(high, ones))) << 32;
-    if (!found) {
-      from += 64;
-      to += 64;
-      continue;
-    }
-    const size_t plain = _tzcnt_u64(found);
-    if (from[plain + 1] != 0) break;
-    from += plain + 2;
-    to += plain + 1;
-  }
-  from_pointer = from;
-  to_pointer = to;
-}
-#endif
 
 }  // namespace
 
@@ -73,9 +30,6 @@ void Stream::Fill(const uint8_t* from) {
   stuffed_ = 0;
   origin_ = source_ = from;
   uint8_t* to = buffer_;
-#ifdef TFPICPAC_X86
-  if (UseAvx2()) UnstuffAvx2(source_, source_end_, to);
-#endif
   Unstuff(source_, source_end_, to);
   filled_ = to;
   position_ = {buffer_, 0};

@@ -2,13 +2,13 @@
 
 #include <cmath>
 
-#include "ops/common/intrinsics.h"
+#include "ops/common/simd.h"
+#include "ops/loaders/exact/linear_rgb.h"
 
 namespace tfpicpac::exact {
 namespace {
 
 constexpr int kOne = 2048;
-constexpr int kGroup = 4;  // pixels in a step of the SIMD loop
 
 // A row's blends, with 7 fractional bits. `offsets` are bytes from `row`.
 void BlendAcross(const uint8_t* row, const int32_t* offsets, const int16_t* weights, int count, int channels,
@@ -18,35 +18,6 @@ void BlendAcross(const uint8_t* row, const int32_t* offsets, const int16_t* weig
     for (int c = 0; c < channels; ++c) *to++ = (left[c] * weights[0] + right[c] * weights[1]) >> 4;
   }
 }
-
-#ifdef TFPICPAC_X86
-TFPICPAC_AVX2 __m128i LoadTwoPairs(const uint8_t* row, const int32_t* offsets) {
-  return _mm_unpacklo_epi64(_mm_loadu_si64(row + offsets[0]), _mm_loadu_si64(row + offsets[1]));
-}
-
-TFPICPAC_AVX2 void BlendRgbAcross(const uint8_t* row, const int32_t* offsets, const int16_t* weights,
-                                  int count, int16_t* to) {
-  const __m256i even =
-      _mm256_broadcastsi128_si256(_mm_setr_epi8(0, -1, 3, -1, 1, -1, 4, -1, 2, -1, 5, -1, -1, -1, -1, -1));
-  const __m256i odd = _mm256_broadcastsi128_si256(
-      _mm_setr_epi8(8, -1, 11, -1, 9, -1, 12, -1, 10, -1, 13, -1, -1, -1, -1, -1));
-  const __m256i close_up =
-      _mm256_broadcastsi128_si256(_mm_setr_epi8(0, 1, 2, 3, 4, 5, 8, 9, 10, 11, 12, 13, -1, -1, -1, -1));
-  const __m256i spread = _mm256_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3);
-  for (int i = 0; i < count; i += kGroup, to += 3 * kGroup) {
-    const __m256i pairs =
-        _mm256_set_m128i(LoadTwoPairs(row, offsets + i + 2), LoadTwoPairs(row, offsets + i));
-    const __m256i w = _mm256_permutevar8x32_epi32(
-        _mm256_castsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(weights + 2 * i))), spread);
-    const __m256i a = _mm256_madd_epi16(_mm256_shuffle_epi8(pairs, even), _mm256_shuffle_epi32(w, 0x00));
-    const __m256i b = _mm256_madd_epi16(_mm256_shuffle_epi8(pairs, odd), _mm256_shuffle_epi32(w, 0xFF));
-    const __m256i sums =
-        _mm256_shuffle_epi8(_mm256_packs_epi32(_mm256_srli_epi32(a, 4), _mm256_srli_epi32(b, 4)), close_up);
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to), _mm256_castsi256_si128(sums));
-    _mm_storeu_si128(reinterpret_cast<__m128i*>(to + 6), _mm256_extracti128_si256(sums, 1));
-  }
-}
-#endif
 
 void BlendDown(Linear recipe, const int16_t* above, const int16_t* below, const int16_t* weights,
                size_t count, uint8_t* to) {
@@ -67,7 +38,7 @@ void BlendDown(Linear recipe, const int16_t* above, const int16_t* below, const 
 LinearResize::Taps::Taps(Linear recipe, bool vertical, int from, int to, int begin, int end) {
   const double step = 1 / (double(to) / from), last = from - 1;
   // Padded to whole groups by repeating the last output.
-  for (int i = begin; i < end || first.size() % kGroup; ++i) {
+  for (int i = begin; i < end || first.size() % kLinearGroup; ++i) {
     double centre = (std::min(i, end - 1) + 0.5) * step - 0.5;
     if (recipe == Linear::kScikitImage) {
       centre = std::clamp(last - std::abs(last - std::abs(centre)), 0.0, last);
@@ -106,13 +77,11 @@ Patch LinearResize::Run(const Patch& input, Arena& arena) const {
     int16_t* buffer = buffers[y % 2];
     if (held[y % 2] == y) return buffer;
     held[y % 2] = y;
-#ifdef TFPICPAC_X86
-    if (channels == 3 && UseAvx2()) {
+    if (channels == 3) {
       BlendRgbAcross(input.At(x_.low, y), offsets, x_.weights.data(), width, buffer);
-      return buffer;
+    } else {
+      BlendAcross(input.At(x_.low, y), offsets, x_.weights.data(), width, channels, buffer);
     }
-#endif
-    BlendAcross(input.At(x_.low, y), offsets, x_.weights.data(), width, channels, buffer);
     return buffer;
   };
 

@@ -1,0 +1,87 @@
+#include "ops/pixels/rgb.h"
+
+#include "ops/common/vectors.simd.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tfpicpac::HWY_NAMESPACE {
+namespace {
+
+// D is a whole vector of floats, or a single lane at the end of a row.
+template <typename D>
+HWY_INLINE void Fetch(D d, const ByteRows& from, size_t x, Vec<D> (&v)[3]) {
+  for (int c = 0; c < 3; ++c) {
+    v[c] = ConvertTo(d, PromoteTo(Rebind<int32_t, D>(), LoadU(Rebind<uint8_t, D>(), from.rows[c] + x)));
+  }
+  if (!from.ycbcr) return;
+  const Vec<D> y = v[0], cb = v[1] - Set(d, 128), cr = v[2] - Set(d, 128);
+  v[0] = y + Set(d, 1.402f) * cr;
+  v[1] = y - Set(d, 0.344136f) * cb - Set(d, 0.714136f) * cr;
+  v[2] = y + Set(d, 1.772f) * cb;
+  for (int c = 0; c < 3; ++c) v[c] = Min(Max(v[c], Zero(d)), Set(d, 255));
+}
+
+template <typename D>
+HWY_INLINE void Fetch(D d, const FloatRows& from, size_t x, Vec<D> (&v)[3]) {
+  for (int c = 0; c < 3; ++c) v[c] = LoadU(d, from.values + c * from.spacing + x);
+}
+
+void WidenRows(const ByteRows& given, size_t count, float* to, size_t spacing) {
+  const ByteRows from = given;  // a copy, which no store can change
+  for (size_t x = 0; x < count; x += kLanes<float>) {
+    VF v[3];
+    Fetch(df, from, x, v);
+    for (int c = 0; c < 3; ++c) StoreU(v[c], df, to + c * spacing + x);
+  }
+}
+
+template <typename D, typename Rows>
+HWY_INLINE void InterleaveAt(D d, const Rows& from, const Standard* standards, size_t x, float* to) {
+  Vec<D> v[3];
+  Fetch(d, from, x, v);
+  for (int c = 0; c < 3; ++c) v[c] = (v[c] - Set(d, standards[c].mean)) * Set(d, standards[c].factor);
+  StoreInterleaved3(v[0], v[1], v[2], d, to);
+}
+
+template <typename Rows>
+void InterleaveRows(const Rows& given, const Standard* standards, size_t count, float* to, bool bypass) {
+  constexpr size_t kStep = kLanes<float>;
+  const Rows from = given;
+  const Standard terms[3] = {standards[0], standards[1], standards[2]};
+  size_t x = 0;
+  // Only on x86 does Stream go past the caches.
+  if (HWY_ARCH_X86 && bypass && count % kStep == 0 && reinterpret_cast<uintptr_t>(to) % sizeof(VF) == 0) {
+    for (; x < count; x += kStep) {
+      float pixels[3 * kStep];  // the compiler keeps these in registers
+      InterleaveAt(df, from, terms, x, pixels);
+      for (int k = 0; k < 3; ++k) Stream(LoadU(df, pixels + k * kStep), df, to + 3 * x + k * kStep);
+    }
+  }
+  for (; x + kStep <= count; x += kStep) InterleaveAt(df, from, terms, x, to + 3 * x);
+  for (; x < count; ++x) InterleaveAt(FixedTag<float, 1>(), from, terms, x, to + 3 * x);
+}
+
+}  // namespace
+}  // namespace tfpicpac::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace tfpicpac {
+
+void WidenThree(const ByteRows& from, size_t count, float* to, size_t spacing) {
+  TFPICPAC_DISPATCH(WidenRows)(from, count, to, spacing);
+}
+
+void InterleaveThree(const ByteRows& from, const Standard standards[3], size_t count, float* to,
+                     bool bypass) {
+  TFPICPAC_DISPATCH(InterleaveRows<ByteRows>)(from, standards, count, to, bypass);
+}
+
+void InterleaveThree(const FloatRows& from, const Standard standards[3], size_t count, float* to,
+                     bool bypass) {
+  TFPICPAC_DISPATCH(InterleaveRows<FloatRows>)(from, standards, count, to, bypass);
+}
+
+void FinishBypassing() { hwy::FlushStream(); }
+
+}  // namespace tfpicpac
+#endif
