@@ -33,6 +33,9 @@ def test_augment_refuses_what_it_would_leave_behind_or_blend():
         tp.augment({"images": PHOTOS}, roles={"left": "photo"})
     with pytest.raises(ValueError, match="MixUp would blend two images' 'depth'"):
         tp.augment({"images": PHOTOS, "depth": DEPTHS}, T.MixUp(), [0, 1])
+    with pytest.raises(ValueError, match=r"roles=\{'targets': .target.\} if they are pictures"):
+        tp.augment({"images": PHOTOS, "targets": DEPTHS}, T.MixUp(), [0, 1])
+    assert tp.augment({"images": PHOTOS, "targets": DEPTHS}, T.MixUp(), [0, 1], roles={"targets": "target"})
 
 
 def test_a_dataset_knows_their_shapes_and_tiles_cut_them(tmp_path):

@@ -34,7 +34,7 @@ def default_outputs(
         return "images", "segmentation_masks"
     if _holds(catalog, "targets"):
         return "images", "targets"
-    to_learn = [name for name, role in catalog.roles.items() if role != "photo"]
+    to_learn = [name for name, role in catalog.roles.items() if role != "photo" and name != "targets"]
     return ("images", *to_learn) if len(to_learn) == 1 else "images"
 
 

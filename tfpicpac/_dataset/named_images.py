@@ -29,7 +29,8 @@ class NamedOutputs:
 
     def _output(self, name: str) -> Structure:
         context, pipeline, named = self._context, self._context.pipeline, self.spec(name)
-        role, (headers, scales, has_holes) = named["role"] or "target", self._look(name, named["role"])
+        role = named["role"] or "target"
+        headers, scales, has_holes = self._look(name, named["role"])
         if name == TARGET:
             if not any(info.has_targets for info in context.label_infos):
                 raise ValueError(context.lacking("target images", TARGET))
@@ -38,7 +39,9 @@ class NamedOutputs:
             pipeline.refuse_blending(name, named["role"])
         scale = next(iter(scales)) if len(scales) == 1 else None
         if scales and scale is None and context.batch_size > 1:
-            raise ValueError(f"the {name} are different multiples of their images' sizes, so they need batch_size=1")
+            raise ValueError(
+                f"the sizes of {name!r} are different multiples of their images', so they need batch_size=1"
+            )
         channels = self._channels(role, headers)
         has_own_scale = role != "photo" and not (role == "target" and pipeline.value_range)
         depths = group_of(headers[0].scale) if has_own_scale and headers else None

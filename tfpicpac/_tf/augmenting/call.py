@@ -40,7 +40,8 @@ class Call:
     def add_image(self, name: str, role: str | None) -> None:
         """Adds a part that is an image, but no mask. `role` is None for targets unless it was stated."""
         pipeline, images, others = self._pipeline, self._images, self._read(name, role)
-        if role not in (None, *PICTURES):
+        may_be_depth = role is None and others.is_deep_grey and not (images.encoded or images.is_deep_grey)
+        if may_be_depth or role not in (None, *PICTURES):
             pipeline.refuse_blending(name, role)
         named: Json = {"name": name, "role": role, "channels": None}
         if role == "photo":

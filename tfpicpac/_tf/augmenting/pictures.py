@@ -5,6 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
+from tfpicpac._records.roles import is_deep_grey
 from tfpicpac._tf.augmenting.batch import as_tensor, described
 
 
@@ -22,6 +23,11 @@ class Pictures:
     @property
     def encoded(self) -> bool:
         return bool(self.values.dtype == tf.string)
+
+    @property
+    def is_deep_grey(self) -> bool:
+        """False for strings, which only the op can tell."""
+        return self.values.dtype != tf.bool and is_deep_grey(self.channels or 0, self.values.dtype.name)
 
     def inputs(self, name: str) -> dict[str, tf.Tensor]:
         return {name: self.values} | ({} if self.shapes is None else {f"shapes of {name}": self.shapes})
