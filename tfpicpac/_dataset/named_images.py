@@ -49,7 +49,7 @@ class NamedOutputs:
         def view(index: int) -> Structure:
             height, width = context.size(index)
             size = (height * scale, width * scale) if height and width and scale else None
-            output = pipeline.image_output(index, size, channels, named) | {"depths": depths}
+            output: Json = pipeline.image_output(index, size, channels, named) | {"depths": depths}
             return context.request.add("images", output["dtype"], pipeline.image_shape(size, channels), **output)
 
         return context.each_view(view)

@@ -119,9 +119,9 @@ def list_rows(rows: Rows, table: Table, options: Options, wanted: Sequence[int] 
         full.paths = [
             image if isinstance(image, str) else str(row) for row, image in zip(kept, full.images, strict=True)
         ]
-    for name, column in (full.named | {MASK: full.masks}).items() if rows.file else ():
+    for name, files in (full.named | {MASK: full.masks}).items() if rows.file else ():
         if name != TARGET:  # an autoencoder's target is its image
-            _refuse_own_images(full, name, column)
+            _refuse_own_images(full, name, files)
     if "box_labels" in roles:
         labels, declared = cells["box_labels"], declared_classes(table.table, roles["box_labels"])
         if declared and options.classes:

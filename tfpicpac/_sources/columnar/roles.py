@@ -25,11 +25,11 @@ _PER_OBJECT = ("instance_masks", "crowd", "difficult")
 
 
 def find_roles(
-    rows: Rows, table: Table, image_column: str | None, label_column: str | None, taken: Collection[str]
+    rows: Rows, table: Table, image_column: str | None, label_column: str | None, images: Collection[str]
 ) -> dict[str, str]:
     """Returns the column for each of `Table`'s arguments that the table has, and for each name in _PER_OBJECT.
 
-    A column of dicts that holds one of them is replaced, in `rows`, by its fields that do. `taken` are columns
+    A column of dicts that holds one of them is replaced, in `rows`, by its fields that do. `images` are columns
     of named images.
     """
     named = {role: getattr(table, role) for role in ("boxes", "box_labels", "keypoints", "mask", "target")}
@@ -37,7 +37,7 @@ def find_roles(
     parents = {name.partition(".")[0] for name in named.values() if name not in rows.columns} | {"bounding_boxes"}
     opened = [name for name in sorted(parents & rows.columns.keys()) if _open_dicts(rows, name)]
     roles = {role: find_column(rows, name, role) or name for role, name in named.items()}
-    taken = {*taken, *roles.values(), image_column, label_column}
+    taken = {*images, *roles.values(), image_column, label_column}
     free = [name for name in rows.columns if name not in taken] if len(rows.columns) > 1 else []
 
     found: dict[str, list[str]] = {
@@ -87,8 +87,8 @@ def find_images_in_memory(rows: Rows, chosen: str | None) -> str | None:
     held = [] if has_paths else plainly
     if len(named or held) > 1:
         raise ValueError(
-            f"the columns {some(named or held)} could each be the images; choose one with image_column, and say "
-            "what the others are with tp.Table"
+            f"the columns {some(named or held)} could each be the images; choose one with image_column, and name a "
+            "mask, a target or other roles with tp.Table"
         )
     return next(iter(named or held), None)
 

@@ -54,9 +54,9 @@ def read_pairs(
     request: Request, role: str, given: str | None, find: Callable[[Export], Paired]
 ) -> tuple[Collection, list[str]]:
     """The collection, and the paths of the masks or targets of all splits."""
-    export = request.export
+    export, noun = request.export, "depth map" if role == "depth" else role
     if export.file:
-        raise ValueError(f"images with {role}s are read from a folder, but {export.source} is a file")
+        raise ValueError(f"images with {noun}s are read from a folder, but {export.source} is a file")
     folder, partners = (export.root, []) if given is None else list_images(given)
     pairs, matches, unused = find(export) if given is None else _pair_given(export, folder, partners)
     option = "images={'depth': FOLDER} (--image)" if role == "depth" else f"{role}s (--{role}s)"
@@ -67,8 +67,8 @@ def read_pairs(
     ]
     if not (paired := {item.image: item.file or "" for item in items if item.image}):
         example = f" ({pairs.images[0]!r} and {pairs.partners[0]!r}, for example)" if all(pairs) else ""
-        raise DataError(f"no image in {export.root} has a {role} of the same name{example}; {advice}")
-    items += [Item(image, fault=f"it has no {role}") for image in pairs.images if image not in paired]
+        raise DataError(f"no image in {export.root} has a {noun} of the same name{example}; {advice}")
+    items += [Item(image, fault=f"it has no {noun}") for image in pairs.images if image not in paired]
     notes = []
     items = sidecars.in_listed_split(export, items, request.split, "Segmentation")
     samples, skipped = [], []
@@ -83,9 +83,9 @@ def read_pairs(
         else:
             skipped.append(Skipped(item.name, item.fault))
     if given is None and samples and dirname(image := samples[0].filename) != dirname(paired[image]):
-        notes.append(f"Each image has a {role}, as {image} has {paired[image]}.")
+        notes.append(f"Each image has a {noun}, as {image} has {paired[image]}.")
     collection = Collection(samples, len(samples), Schema(other={"labelled": False}), [], skipped, notes=notes)
-    collection.passed_over = [Skipped(name, f"its image has another {role}") for name in unused]
+    collection.passed_over = [Skipped(name, f"its image has another {noun}") for name in unused]
     return collection, [os.path.join(folder, name) for name in paired.values()]
 
 
