@@ -131,7 +131,8 @@ def on_pixels(steps: Sequence[T.Transform], images: np.ndarray) -> Callable[[int
 
 def print_beside_albumentations(folder: Path, peers_python: str, side: int) -> None:
     pictures = [Image.open(io.BytesIO(data)).convert("RGB") for data in read_photos(folder)[:PHOTOS_IN_A_TURN]]
-    photos, crops = (np.stack([each.resize(size) for each in pictures]) for size in (PHOTO_SIZE, (side, side)))
+    photos = np.array([picture.resize(PHOTO_SIZE) for picture in pictures])
+    crops = np.array([picture.resize((side, side)) for picture in pictures])
     copy = on_pixels([], crops)
     cases = {name: (step, photos) for name, step in SIZINGS.items() if side == SIDE}
     cases |= {name: (step, crops) for name, step in ADDITIONS.items()}

@@ -82,8 +82,8 @@ class Equalize(Transform):
 class CLAHE(Transform):
     """Equalises each tile of a grid, with a limit on the gain in contrast, as OpenCV does. It tells 256 levels apart.
 
-    Of RGB it changes CIELAB's lightness, as Albumentations does. It does not round the other two coordinates to 8
-    bits, so the two differ by about a level on average, and by more in vivid colours. Bands are equalised one by one.
+    Of RGB it changes CIELAB's lightness, as Albumentations does. It converts in floats and not in 8 bits, so on
+    photos the two differ by about a level on average, and by 10 to 20 at worst. Bands are equalised one by one.
 
     Args:
         clip_limit: How many times the mean a bin of a tile's histogram may hold: fixed, or drawn from (low, high).
