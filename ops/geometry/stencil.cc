@@ -82,9 +82,13 @@ void Stencil::Filter(const Matrix& to_stencil, bool on, int y, int x0, int x1, c
     return;
   }
   const auto& m = to_stencil.m;
-  const bool only_shifts = to_stencil.IsExact() && m[0][0] == 1 && m[1][1] == 1;
-  if (only_shifts && tfpicpac::Holds(AsBox(bounds_), Spanning(first, last))) {
-    return ForEachRunOf(on, &flags_[Index(int(first.x), int(first.y))], y, x0, x1, use);
+  if (to_stencil.IsExact() && m[0][0] == 1 && m[1][1] == 1) {
+    const int shift = static_cast<int>(m[0][2]);
+    const int begin = std::max(x0, bounds_.x0 - shift), end = std::min(x1, bounds_.x1 - shift);
+    if (!on && x0 < begin) use(y, x0, begin);
+    ForEachRunOf(on, &flags_[Index(begin + shift, static_cast<int>(first.y))], y, begin, end, use);
+    if (!on && end < x1) use(y, end, x1);
+    return;
   }
   std::vector<uint8_t> found(x1 - x0);
   Look(x1 - x0, [=](int i) { return to_stencil({x0 + i + 0.5, y + 0.5}); }, found.data());

@@ -20,16 +20,27 @@ void RemapNearest(const Pixels from, const Distortion& distortion, T fill, const
   for (int y = 0; y < height; ++y) {
     scanner.Locate(y, xs, ys);
     Vectorized([=, out = to.Row<T>(y)] {
-      const auto pixel = [](float at) { return int32_t(std::floor(std::min(std::max(-2e9f, at), 2e9f))); };
+      const auto nearest = [](float at, int extent) {
+        return std::min(int32_t(std::min(std::max(0.f, at), float(extent))), extent - 1);
+      };
+      const auto outside = [=](int x) {
+        return (xs[x] < 0) | (xs[x] >= width) | (ys[x] < 0) | (ys[x] >= height);
+      };
 #pragma GCC ivdep
       for (int x = 0; x < width; ++x) {
-        columns[x] = pixel(xs[x]);
-        rows[x] = pixel(ys[x]);
+        columns[x] = nearest(xs[x], width);
+        rows[x] = nearest(ys[x], height);
       }
-      for (int x = 0; x < width; ++x) {
-        const int column = BorderedIndex(columns[x], width, border);
-        const int row = BorderedIndex(rows[x], height, border);
-        out[x] = column < 0 || row < 0 ? fill : from.Row<T>(row)[column];
+      for (int x = 0; x < width; ++x) out[x] = from.Row<T>(rows[x])[columns[x]];
+      if (border == Border::kConstant) {
+#pragma GCC ivdep
+        for (int x = 0; x < width; ++x) out[x] = outside(x) ? fill : out[x];
+      } else if (border != Border::kEdge) {
+        for (int x = 0; x < width; ++x) {
+          if (!outside(x)) continue;
+          const int row = BorderedIndex(std::llrint(std::floor(ys[x])), height, border);
+          out[x] = from.Row<T>(row)[BorderedIndex(std::llrint(std::floor(xs[x])), width, border)];
+        }
       }
     });
   }
