@@ -105,6 +105,8 @@ def test_it_is_refused_when_built_if_there_is_nothing_to_cut_along(tmp_path):
     with pytest.raises(ValueError, match="CopyPaste needs outlines, instance masks or segmentation masks"):
         tp.batches(boxes.path, ALL, outputs="images")
     with pytest.raises(ValueError, match="CopyPaste needs outlines"):
+        boxes.show(0, ALL)
+    with pytest.raises(ValueError, match="CopyPaste needs outlines"):
         tp.augment(np.stack([noise(20, 20)] * 2), ALL, seed=[0, 0])
     with pytest.raises(ValueError, match="whole classes of the masks, which bounding_boxes would leave unlabelled"):
         tp.batches(both.path, ALL, outputs="bounding_boxes", box_format="xyxy")
@@ -134,3 +136,16 @@ def test_instances_stay_on_their_pixels_where_many_images_are_mixed(tmp_path, st
         labelled = np.tensordot(instances, np.eye(8)[labels], (0, 0)) > 0
         assert image[labelled].min() > 0
         assert image[~labelled].max() < 0.9
+
+
+def test_augment_pastes_and_distorts_by_a_batchs_instance_masks():
+    instances = np.zeros((2, 1, 40, 60), np.uint8)
+    instances[0, 0, 5:25, 5:30] = instances[1, 0, 15:35, 20:50] = 1
+    boxes = {"boxes": np.float32([[bounds(own[0])] for own in instances]), "labels": np.int32([[0], [1]])}
+    images = instances[:, 0, ..., None] * np.uint8([1, 2])[:, None, None, None]
+    batch = {"images": images, "bounding_boxes": boxes, "instance_masks": instances}
+    steps = [*ALL, T.ElasticTransform(interpolation="nearest")]
+    made = tp.augment(batch, steps, seed=[0, 0], box_format="xyxy")
+    labels, masks = made["bounding_boxes"]["labels"].numpy(), made["instance_masks"].numpy()
+    assert labels.tolist() == [[0, 1], [1, 0]]
+    assert np.array_equal(np.einsum("bn,bnhw->bhw", labels + 1, masks), made["images"][..., 0])

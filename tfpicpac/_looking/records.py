@@ -99,6 +99,7 @@ class Viewer:
     def _scenes(self, record: Record, position: int, key: int, name: list[str]) -> list[Scene]:
         header = _core.codecs.probe(record._encoded, max_pixels=ANY_SIZE)
         pipeline = self._pipeline(header)
+        pipeline.choose_cutouts(self._info.has_outlines, self._info.has_masks)
         rules = {"min_visibility": 0, "min_size": 0, "keypoint_flip": self._info.keypoint_flip}
         scenes = []
         for view in range(pipeline.view_count):

@@ -76,7 +76,8 @@ class CopyPaste(Transform):
 
     They bring all their labels. What they cover is cut from the masks, boxes and keypoints beneath, and an object that
     is wholly covered is dropped. An object that lies mostly on a pasted one, as a tie does on a person, comes along.
-    Crowds, difficult objects and bare boxes come only so. As in Ghiasi et al. (2021), put `LargeScaleJitter` before it.
+    Crowds, difficult objects, points and bare boxes are never chosen themselves. To follow Ghiasi et al. (2021), put
+    `LargeScaleJitter` before it.
 
     If the source has masks and no outlines, whole classes of the partner's mask are pasted, but never 0 or 255.
 
