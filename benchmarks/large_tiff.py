@@ -35,8 +35,12 @@ def counter(file: str, name: str) -> int:
 
 def measure(source: str | list[str]) -> tuple[float, float, float]:
     """Returns a window's CPU milliseconds and megabytes read, and the process's peak megabytes."""
-    options = {"batch_size": 1, "repeat": True, "outputs": "images", "dtype": "uint8", "num_parallel_calls": 1}
-    windows = iter(tp.batches(source, [T.RandomCrop(512)], seed=0, **options))
+    steps = [T.RandomCrop(512)]
+    windows = iter(
+        tp.batches(
+            source, steps, batch_size=1, repeat=True, seed=0, outputs="images", dtype="uint8", num_parallel_calls=1
+        )
+    )
     next(windows)
     start, read = time.process_time(), counter("io", "rchar")
     for _ in range(WINDOWS):
