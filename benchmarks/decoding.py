@@ -1,4 +1,7 @@
-"""Measures our decoders on the files under a folder. docs/jpeg.md and docs/decoding.md have the results."""
+"""Measures our decoders on the files under a folder.
+
+docs/internals/jpeg-decoder.md and docs/reference/image-formats.md have the results.
+"""
 
 import argparse
 import io

@@ -1,5 +1,5 @@
 /* A plug-in for tfpicpac.loaders.picpac: {"type": "cutout", "size": 16} blanks a random square of the first
- * image. docs/loaders/picpac.md shows how to build and load it. */
+ * image. docs/migrating/picpac.md shows how to build and load it. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -17,6 +17,7 @@ from tfpicpac.transforms._base import _TYPES, Transform
 
 HERE = Path(__file__).resolve().parent
 WIDTH = 120
+MARK = "<!-- Written by make.py from the docstrings. -->"
 LABEL_KINDS = ("Boxes, instance masks", "Keypoints", "Segmentation masks", "Targets", "`labels`", "`matrices`")
 PROPERTIES = (property, functools.cached_property)
 
@@ -152,7 +153,7 @@ def pages() -> dict[str, str]:
     found = {}
     for page, module in modules().items():
         parts = [
-            "<!-- Written by make.py from the docstrings. -->",
+            MARK,
             f"# {module.__name__}",
             markdown(docstring(module)),
         ]
@@ -179,7 +180,8 @@ def undocumented() -> list[str]:
 if __name__ == "__main__":
     written = pages()
     for stale in HERE.glob("*.md"):
-        stale.unlink()
+        if stale.read_text(encoding="utf-8").startswith(MARK):
+            stale.unlink()
     for file, content in written.items():
         (HERE / file).write_text(content, encoding="utf-8")
     if missing := undocumented():

@@ -49,7 +49,7 @@ def sides(source, **split):
 
 
 def documented_key(image):
-    """As docs/format.md defines it."""
+    """As docs/internals/file-format.md defines it."""
     count = 2 if image.startswith((b"\xff\xd8", b"\x89PNG")) else 62
     offsets = [k * 40503 % 65536 * (len(image) - 256) // 65536 for k in range(1, count + 1)]
     windows = b"".join(image[offset : offset + 256] for offset in offsets)

@@ -238,7 +238,7 @@ def test_the_recipe_learns_to_find_squares(tmp_path, monkeypatch):
             writer.append(square_at(x, y), objects=[tp.Object(0, xyxy=(x, y, x + 48, y + 48))])
     cv2.imwrite("photo.jpg", square_at(60, 25))
     keras.utils.set_random_seed(0)
-    train, predict, _export = (code for language, code in blocks("docs/tasks/detection.md") if language == "python")
+    train, predict, _export = (code for language, code in blocks("docs/start/detection.md") if language == "python")
     exec(train + predict, variables := {})
     assert variables["found"]["num_detections"].tolist() == [1]
     assert variables["found"]["boxes"][0, 0] == pytest.approx([60, 25, 108, 73], abs=6)

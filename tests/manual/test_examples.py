@@ -22,11 +22,15 @@ sea = runpy.run_path(str(ROOT / "notebooks/sea.py"))
 ONLY_PARSED = ("demo", "explore", "service")  # they train or serve, and have tests of their own
 # Every page finds the plain files. These are the databases that its Python takes for granted, as copies of which.
 DATABASES = {
-    "docs/detection.md": {"train.db": "streets.db"},
-    "docs/joint-transforms.md": {"train.db": "streets.db", "val.db": "streets.db", "photos.db": "photos.db"},
-    "docs/loaders/picpac.md": {"train.db": "photos.db"},
-    "docs/loaders/retinanet.md": {"cells.db": "cells.db"},
-    "docs/tasks/detection.md": {"train.db": "streets.db"},
+    "docs/guides/nms-and-targets.md": {"train.db": "streets.db"},
+    "docs/guides/boxes-masks-keypoints.md": {
+        "train.db": "streets.db",
+        "val.db": "streets.db",
+        "photos.db": "photos.db",
+    },
+    "docs/migrating/picpac.md": {"train.db": "photos.db"},
+    "docs/migrating/retinanet.md": {"cells.db": "cells.db"},
+    "docs/start/detection.md": {"train.db": "streets.db"},
 }
 
 
@@ -52,11 +56,11 @@ def detector():
 # The variables that a page leaves to its reader.
 GIVEN = {
     "README.md": lambda: {"model": classifier()},
-    "docs/joint-transforms.md": lambda: {"detector": detector()},
-    "docs/loaders/edflow.md": lambda: {"model": autoencoder(), "paths": ["photo.jpg"] * 16},
-    "docs/loaders/mmseg.md": lambda: {"model": keras.layers.Identity()},
-    "docs/loaders/neuralgym.md": lambda: {"model": autoencoder()},
-    "docs/loaders/picpac.md": lambda: {"model": classifier()},
+    "docs/guides/boxes-masks-keypoints.md": lambda: {"detector": detector()},
+    "docs/migrating/edflow.md": lambda: {"model": autoencoder(), "paths": ["photo.jpg"] * 16},
+    "docs/migrating/mmseg.md": lambda: {"model": keras.layers.Identity()},
+    "docs/migrating/neuralgym.md": lambda: {"model": autoencoder()},
+    "docs/migrating/picpac.md": lambda: {"model": classifier()},
 }
 
 
@@ -167,7 +171,8 @@ def test_command(words, databases, workplace):
 
 
 def test_the_example_importer_needs_only_its_module(imported, monkeypatch, tmp_path):
-    (tmp_path / "lines.py").write_text(next(block for _, block in blocks("docs/architecture.md") if "FORMAT" in block))
+    module = next(block for _, block in blocks("docs/internals/architecture.md") if "FORMAT" in block)
+    (tmp_path / "lines.py").write_text(module)
     monkeypatch.setattr(formats, "__path__", [*formats.__path__, str(tmp_path)])
     labels = {"train/a.boxes": "dog 1 2 50 9\ndog 1 x 3 4\n", "val/b.boxes": "cat 1 2 3 4"}
     pictures = dict.fromkeys(["train/a.png", "val/b.png"], encode(smooth(20, 40)))

@@ -1,4 +1,4 @@
-"""docs/from-keras.md is true of both sides."""
+"""docs/migrating/from-keras.md is true of both sides."""
 
 from pathlib import Path
 

@@ -69,5 +69,5 @@ def test_help_describes_every_name_of_an_older_loader(reference, loader):
 
 
 def test_the_reference_is_current(reference):
-    stored = {page.name: text for page, text in TEXTS.items() if page.parent.name == "reference"}
+    stored = {page.name: text for page, text in TEXTS.items() if text.startswith(reference["MARK"])}
     assert stored == reference["pages"](), "run: python docs/reference/make.py"

@@ -1,4 +1,4 @@
-"""The default limits on what a record may hold. docs/limits.md lists them all."""
+"""The default limits on what a record may hold. docs/reference/limits.md lists them all."""
 
 from tfpicpac import _core
 from tfpicpac._base import arguments as check

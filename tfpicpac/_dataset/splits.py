@@ -2,7 +2,7 @@
 
 Records that must stay together form a unit: those with one image key, or with one value of `group_by`. A hash of that
 key gives the unit a place from 0 to 1, and each part of the split is an interval of places. So a record's side depends
-on no other record, on no seed and on no release. docs/format.md defines the key and the hash.
+on no other record, on no seed and on no release. docs/internals/file-format.md defines the key and the hash.
 """
 
 import bisect

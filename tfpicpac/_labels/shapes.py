@@ -1,4 +1,7 @@
-"""Objects on their way into a record, and the JSON annotation that they become. docs/format.md describes it."""
+"""Objects on their way into a record, and the JSON annotation that they become.
+
+docs/internals/file-format.md describes it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

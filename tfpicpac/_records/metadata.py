@@ -1,4 +1,7 @@
-"""What a database says about itself, in blocks between its records. docs/format.md describes each kind."""
+"""What a database says about itself, in blocks between its records.
+
+docs/internals/file-format.md describes each kind.
+"""
 
 import itertools
 import json

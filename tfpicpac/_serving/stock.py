@@ -1,4 +1,7 @@
-"""`Preprocess` from TensorFlow's own ops, for servers that lack this library. docs/serving.md has the tolerance."""
+"""`Preprocess` from TensorFlow's own ops, for servers that lack this library.
+
+docs/guides/serving.md has the tolerance.
+"""
 
 from __future__ import annotations
 

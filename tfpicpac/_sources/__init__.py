@@ -40,7 +40,8 @@ def resolve_source(
 ) -> list[RecordStore] | Listing:
     """Opens the databases or lists the images. A Listing is never empty.
 
-    `classes` orders a Listing's labels; for databases that is left to the caller. docs/importing.md has the rules.
+    `classes` orders a Listing's labels; for databases that is left to the caller.
+    docs/guides/importing.md has the rules.
     A labelling tool's export is an error, since a Listing would lose its labels.
     """
     text_encoding, root = check_text_encoding(text_encoding), None if root is None else absolute(root)

@@ -34,7 +34,7 @@ def export(source: object, destination: Path, *, format: str, overwrite: bool = 
     Args:
         destination: A folder that is new or empty; for "tfrecord", a file.
         format: Such as "folders" for classes, masks or targets, "coco" for objects, or "tfrecord" for any labels.
-            docs/commands.md describes them all.
+            docs/reference/commands.md describes them all.
         overwrite: Whether to replace a TFRecord file. A folder's contents are never replaced.
     """
     formats = export_formats()

@@ -1,4 +1,4 @@
-"""edflow's batches and image helpers, without Chainer. docs/loaders/edflow.md lists what differs."""
+"""edflow's batches and image helpers, without Chainer. docs/migrating/edflow.md lists what differs."""
 
 from tfpicpac.loaders.edflow._batches import DatasetMixin, Iterator, make_batches
 from tfpicpac.loaders.edflow._collation import deep_lod2dol

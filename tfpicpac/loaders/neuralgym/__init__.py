@@ -1,4 +1,4 @@
-"""neuralgym's `DataFromFNames`, without queue runners. docs/loaders/neuralgym.md lists what differs."""
+"""neuralgym's `DataFromFNames`, without queue runners. docs/migrating/neuralgym.md lists what differs."""
 
 from tfpicpac.loaders.neuralgym._data import DataFromFNames
 from tfpicpac.loaders.neuralgym._lists import read_flist

@@ -5,7 +5,7 @@
     stream = picpac.ImageStream({"db": "train.db", "batch": 32, "transforms": [{"type": "resize", "size": 224}]})
     meta, images = stream.next()
 
-docs/loaders/picpac.md lists the config keys, the transforms and the deliberate differences.
+docs/migrating/picpac.md lists the config keys, the transforms and the deliberate differences.
 """
 
 from tfpicpac.loaders.picpac._plugins import get_include, load_transform_library

@@ -27,7 +27,7 @@ class ImageStream:
     >>> for meta, images, masks in ImageStream({"db": "train.db", "annotate": [1], "transforms": [...]}): ...
 
     Args:
-        config: PicPac's keys; docs/loaders/picpac.md lists them.
+        config: PicPac's keys; docs/migrating/picpac.md lists them.
     """
 
     def __init__(self, config: Json) -> None:

@@ -1,4 +1,4 @@
-"""The data generator of Ming Ming Zhang's RetinaNet. docs/loaders/retinanet.md lists what differs.
+"""The data generator of Ming Ming Zhang's RetinaNet. docs/migrating/retinanet.md lists what differs.
 
 Boxes are pixels, (y1, x1, y2, x2), and class ids count from 1.
 """
