@@ -20,15 +20,19 @@ void AddAnchors(const PyramidLevel& level, std::vector<Box>& anchors) {
   if (anchors.size() + count > kMaxAnchors) {
     Fail(ErrorKind::kBadArgument, "there would be over ", kMaxAnchors, " anchors; use larger strides");
   }
+  std::vector<Point> sides;
+  for (const double ratio : level.ratios) {
+    for (const double scale : level.scales) {
+      const double side = level.size * scale;
+      sides.push_back({side / std::sqrt(ratio), side * std::sqrt(ratio)});
+    }
+  }
+  // The later levels of a pyramid add about a third.
+  if (anchors.empty()) anchors.reserve(count * 1.5);
   for (int row = 0; row < level.rows; ++row) {
     for (int column = 0; column < level.columns; ++column) {
       const Point centre{(column + level.offset) * level.stride, (row + level.offset) * level.stride};
-      for (const double ratio : level.ratios) {
-        for (const double scale : level.scales) {
-          const double side = level.size * scale;
-          anchors.push_back(Around(centre, side / std::sqrt(ratio), side * std::sqrt(ratio)));
-        }
-      }
+      for (const auto [width, height] : sides) anchors.push_back(Around(centre, width, height));
     }
   }
 }

@@ -37,6 +37,8 @@ void Assigner::Columns::Add(const Box& box) {
 }
 
 Assigner::Assigner(std::vector<Box> anchors, MatchRules rules) : anchors_(std::move(anchors)), rules_(rules) {
+  for (auto* column : {&columns_.x0, &columns_.y0, &columns_.x1, &columns_.y1})
+    column->reserve(anchors_.size() + kRun);
   for (size_t first = 0; first < anchors_.size(); first += kRun) {
     Box hull = anchors_[first];
     double widest = 0, tallest = 0, least_area = Area(hull);
