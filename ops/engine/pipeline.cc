@@ -5,7 +5,8 @@
 #include "ops/codecs/codec.h"
 #include "ops/pixels/channels.h"
 #include "ops/pixels/distorting.h"
-#include "ops/pixels/paint.h"
+#include "ops/pixels/fill.h"
+#include "ops/pixels/overlay.h"
 #include "ops/pixels/pointwise.h"
 #include "ops/resample/resampling.h"
 
@@ -116,9 +117,9 @@ Canvas Pipeline::Assemble(const Collage& collage, Arena& arena) const {
   for (const Cutting& cutting : collage.cuttings) {
     cutting.sample->WithErrorContext([&] {
       Canvas part = Render(*cutting.sample, cutting.actions, arena);
-      if (!canvas && part.size() == collage.size) return void(canvas = std::move(part));
-      if (!canvas) canvas.emplace(collage.size, part.channels(), part.tone, arena);
-      Overlay(*canvas, std::move(part), cutting.place.x0, cutting.place.y0, cutting.opacity, cutting.shown);
+      const int x = cutting.place.x0, y = cutting.place.y0;
+      if (canvas) return Overlay(*canvas, std::move(part), x, y, cutting.opacity, cutting.shown);
+      canvas = Mount(std::move(part), x, y, collage.size);
     });
   }
   for (const Outline& outline : collage.outlines) FillOutside(*canvas, outline);

@@ -90,6 +90,7 @@ struct Hsv {
 }  // namespace
 
 void AdjustBrightness(Canvas& canvas, float factor) {
+  if (canvas.ThenRamp(factor, 0)) return;
   MapValues(canvas, 0, canvas.tone.colours,
             [=, limit = Limit(canvas.tone)](float v) { return limit(v * factor); });
 }
@@ -99,9 +100,10 @@ void AdjustContrast(Canvas& canvas, float factor) {
   const std::vector<float> means = Means(canvas);
   const float grey = colours == 3 ? Luma(means[0], means[1], means[2])
                                   : std::accumulate(means.begin(), means.end(), 0.f) / colours;
-  MapValues(canvas, 0, colours, [=, limit = Limit(canvas.tone), base = grey * (1 - factor)](float v) {
-    return limit(v * factor + base);
-  });
+  const float base = grey * (1 - factor);
+  if (canvas.ThenRamp(factor, base)) return;
+  MapValues(canvas, 0, colours,
+            [=, limit = Limit(canvas.tone)](float v) { return limit(v * factor + base); });
 }
 
 void AdjustSaturation(Canvas& canvas, float factor) {

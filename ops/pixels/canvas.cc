@@ -44,6 +44,15 @@ void Canvas::ThenStandardise(const Standard* standards) {
   standards_ = standards;
 }
 
+bool Canvas::ThenRamp(float gain, float offset) {
+  const bool rgb = has_three_byte_planes() && tone.colours == 3 && tone.bounded && tone.white == 255;
+  if (!rgb || !queue_.empty() || standards_ || !(gain >= 0)) return false;
+  const Ramp before = ramp_.value_or(Ramp());
+  const auto limited = [=](float value) { return std::clamp(value * gain + offset, 0.f, 255.f); };
+  ramp_ = {before.gain * gain, before.offset * gain + offset, limited(before.low), limited(before.high)};
+  return true;
+}
+
 void Canvas::QueueStandards() {
   if (const Standard* standards = std::exchange(standards_, nullptr)) {
     queue_.push_back([standards, channels = channels_](const Row& row) { Apply(standards, channels, row); });
@@ -59,7 +68,7 @@ Row Canvas::AllocateRow() const {
 }
 
 ByteRows Canvas::RowsAt(int y) const {
-  return {{planes_[0].Row(y), planes_[1].Row(y), planes_[2].Row(y)}, ycbcr_};
+  return {{planes_[0].Row(y), planes_[1].Row(y), planes_[2].Row(y)}, ycbcr_, ramp_};
 }
 
 void Canvas::RunQueue(const Row& row) const {
@@ -88,6 +97,7 @@ void Canvas::ForEachRow(const RowOp& use, int step) const {
 }
 
 void Canvas::WriteInterleaved(DType type, void* to) const {
+  if (type == DType::kUint8 && channels_ == 3 && !standards_) return WriteRgb(static_cast<uint8_t*>(to));
   const Standard* standards = standards_ ? standards_ : kUnchanged;
   const size_t count = size_t(size().width) * channels_, row_bytes = count * ByteSize(type);
   float* scratch = type == DType::kFloat32 ? nullptr : arena_->Allocate<float>(count);
@@ -107,6 +117,20 @@ void Canvas::WriteInterleaved(DType type, void* to) const {
     if (scratch) Convert(scratch, count, type, out);
   }
   if (bypass) FinishBypassing();
+}
+
+void Canvas::WriteRgb(uint8_t* to) const {
+  const size_t width = size().width;
+  if (queue_.empty() && has_three_byte_planes()) {
+    for (int y = 0; y < size().height; ++y) InterleaveThree(RowsAt(y), width, to + 3 * width * y);
+    return;
+  }
+  uint8_t* const bytes = arena_->Allocate<uint8_t>(3 * (width + 8));
+  ForEachRow([&](const Row& row) {
+    Convert(row.values, 3 * row.spacing, DType::kUint8, bytes);
+    const ByteRows rows{{bytes, bytes + row.spacing, bytes + 2 * row.spacing}, false, std::nullopt};
+    InterleaveThree(rows, width, to + 3 * width * row.y);
+  });
 }
 
 void Canvas::WritePlanes(DType type, void* to) const {
@@ -129,6 +153,7 @@ const Planes& Canvas::Settle() {
   });
   queue_.clear();
   ycbcr_ = false;
+  ramp_.reset();
   standards_ = nullptr;
   return planes_ = std::move(settled);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "ops/common/dtype.h"
@@ -55,8 +56,20 @@ class Canvas {
   void ThenConvertYcbcr() { ycbcr_ = true; }
   void ThenStandardise(const Standard* for_each_channel);
 
+  // Queues value * gain + offset, kept from 0 to 255, if that too can be done as RGB rows are loaded. Returns
+  // whether it can.
+  bool ThenRamp(float gain, float offset);
+
   // Whether nothing is queued.
-  bool settled() const { return queue_.empty() && !ycbcr_ && !standards_; }
+  bool settled() const { return queue_.empty() && !ycbcr_ && !ramp_ && !standards_; }
+
+  // The planes if they are bytes, and nothing is queued but their conversion from YCbCr. Otherwise null.
+  const Planes* bytes() const {
+    return queue_.empty() && !ramp_ && !standards_ && !planes_.empty() && planes_[0].depth == Depth::kU8
+               ? &planes_
+               : nullptr;
+  }
+  bool ycbcr() const { return ycbcr_; }
 
   // Passes the finished rows to `use`, top first. The canvas is unchanged. With a `step`, it passes one
   // of each run of that many rows, at places that do not keep time with stripes.
@@ -85,6 +98,7 @@ class Canvas {
   bool has_three_byte_planes() const { return planes_.size() == 3 && planes_[0].depth == Depth::kU8; }
   ByteRows RowsAt(int y) const;
   void QueueStandards();
+  void WriteRgb(uint8_t* to) const;
   // Loads row.y and does all but the standards.
   void RunQueue(const Row& row) const;
 
@@ -93,6 +107,7 @@ class Canvas {
   int channels_;
   // The queued work, in order.
   bool ycbcr_ = false;
+  std::optional<Ramp> ramp_;
   std::vector<RowOp> queue_;
   const Standard* standards_ = nullptr;
   Arena* arena_;

@@ -3,13 +3,20 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 namespace tfpicpac {
+
+// Values become value * gain + offset, kept from `low` to `high`. Any run of such changes is again one.
+struct Ramp {
+  float gain = 1, offset = 0, low = 0, high = 255;
+};
 
 // A row of each of three 8-bit planes. Up to 7 values past the width are read.
 struct ByteRows {
   const uint8_t* rows[3];
-  bool ycbcr;  // JFIF's full-range YCbCr, which becomes RGB
+  bool ycbcr;                // JFIF's full-range YCbCr, which becomes RGB
+  std::optional<Ramp> ramp;  // which follows that
 };
 
 // The same as floats, `spacing` apart.
@@ -33,5 +40,8 @@ void InterleaveThree(const ByteRows& from, const Standard standards[3], size_t c
 void InterleaveThree(const FloatRows& from, const Standard standards[3], size_t count, float* to,
                      bool bypass);
 void FinishBypassing();
+
+// The same as bytes, rounded as Convert does.
+void InterleaveThree(const ByteRows& from, size_t count, uint8_t* to);
 
 }  // namespace tfpicpac

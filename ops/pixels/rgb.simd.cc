@@ -6,18 +6,32 @@ HWY_BEFORE_NAMESPACE();
 namespace tfpicpac::HWY_NAMESPACE {
 namespace {
 
-// D is a whole vector of floats, or a single lane at the end of a row.
+// Below, D is a whole vector of floats, or a single lane at the end of a row.
+
+// Does to the values of the planes what the rows call for.
+template <typename D>
+HWY_INLINE void MakeRgb(D d, const ByteRows& from, Vec<D> (&v)[3]) {
+  if (from.ycbcr) {
+    const Vec<D> y = v[0], cb = v[1] - Set(d, 128), cr = v[2] - Set(d, 128);
+    v[0] = y + Set(d, 1.402f) * cr;
+    v[1] = y - Set(d, 0.344136f) * cb - Set(d, 0.714136f) * cr;
+    v[2] = y + Set(d, 1.772f) * cb;
+  }
+  if (from.ramp) {
+    const auto [gain, offset, low, high] = *from.ramp;
+    for (Vec<D>& value : v)
+      value = Min(Max(value * Set(d, gain) + Set(d, offset), Set(d, low)), Set(d, high));
+  } else if (from.ycbcr) {
+    for (Vec<D>& value : v) value = Min(Max(value, Zero(d)), Set(d, 255));
+  }
+}
+
 template <typename D>
 HWY_INLINE void Fetch(D d, const ByteRows& from, size_t x, Vec<D> (&v)[3]) {
   for (int c = 0; c < 3; ++c) {
     v[c] = ConvertTo(d, PromoteTo(Rebind<int32_t, D>(), LoadU(Rebind<uint8_t, D>(), from.rows[c] + x)));
   }
-  if (!from.ycbcr) return;
-  const Vec<D> y = v[0], cb = v[1] - Set(d, 128), cr = v[2] - Set(d, 128);
-  v[0] = y + Set(d, 1.402f) * cr;
-  v[1] = y - Set(d, 0.344136f) * cb - Set(d, 0.714136f) * cr;
-  v[2] = y + Set(d, 1.772f) * cb;
-  for (int c = 0; c < 3; ++c) v[c] = Min(Max(v[c], Zero(d)), Set(d, 255));
+  MakeRgb(d, from, v);
 }
 
 template <typename D>
@@ -60,6 +74,39 @@ void InterleaveRows(const Rows& given, const Standard* standards, size_t count, 
   for (; x < count; ++x) InterleaveAt(FixedTag<float, 1>(), from, terms, x, to + 3 * x);
 }
 
+// The same as MakeRgb for whole vectors of bytes. They are widened within blocks, which Pack undoes.
+HWY_INLINE void MakeRgbBytes(const ByteRows& from, VU8 (&bytes)[3]) {
+  VI32 whole[3][4];
+#pragma GCC unroll 4
+  for (int k = 0; k < 4; ++k) {
+    VF v[3];
+    for (int c = 0; c < 3; ++c) {
+      const VI16 half = k < 2 ? WidenLower(bytes[c]) : WidenUpper(bytes[c]);
+      const VI16 quarter = k % 2 ? Upper<int16_t>(half, Zero(di16)) : Lower<int16_t>(half, Zero(di16));
+      v[c] = ConvertTo(df, BitCast(di32, quarter));
+    }
+    MakeRgb(df, from, v);
+    for (int c = 0; c < 3; ++c) whole[c][k] = NearestInt(v[c]);
+  }
+  for (int c = 0; c < 3; ++c) bytes[c] = Pack(whole[c]);
+}
+
+void InterleaveBytes(const ByteRows& given, size_t count, uint8_t* to) {
+  const ByteRows from = given;
+  size_t x = 0;
+  for (; x + kLanes<uint8_t> <= count; x += kLanes<uint8_t>) {
+    VU8 bytes[3];
+    for (int c = 0; c < 3; ++c) bytes[c] = LoadU(du8, from.rows[c] + x);
+    if (from.ycbcr || from.ramp) MakeRgbBytes(from, bytes);
+    StoreInterleaved3(bytes[0], bytes[1], bytes[2], du8, to + 3 * x);
+  }
+  for (const FixedTag<float, 1> d; x < count; ++x) {
+    decltype(Zero(d)) v[3];
+    Fetch(d, from, x, v);
+    for (int c = 0; c < 3; ++c) to[3 * x + c] = GetLane(NearestInt(v[c]));
+  }
+}
+
 }  // namespace
 }  // namespace tfpicpac::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -82,6 +129,10 @@ void InterleaveThree(const FloatRows& from, const Standard standards[3], size_t 
 }
 
 void FinishBypassing() { hwy::FlushStream(); }
+
+void InterleaveThree(const ByteRows& from, size_t count, uint8_t* to) {
+  TFPICPAC_DISPATCH(InterleaveBytes)(from, count, to);
+}
 
 }  // namespace tfpicpac
 #endif

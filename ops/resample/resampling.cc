@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "ops/common/stage_clock.h"
 #include "ops/geometry/region.h"
@@ -34,13 +33,6 @@ Axis Cells(int low, int high, double footprint, double from, double to) {
   const double step = double(high - low) / all;
   const Rect kept = Enclose({(from - low) / step - 1, 0, (to - low) / step + 1, 1}, {0, 0, all, 1});
   return {low + kept.x0 * step, step, kept.width(), step, low, high};
-}
-
-Pixels Surround(const Pixels& part, Rect place, Size size, Arena& arena) {
-  const Pixels whole = AllocatePlane(arena, size, part.depth);
-  std::memset(whole.data, 0, whole.stride * whole.height);
-  CopyRows(part, Crop(whole, place));
-  return whole;
 }
 
 // For a matrix that only shifts by whole pixels or flips: the rows are copied, and the border around them.
@@ -114,14 +106,17 @@ DecodeRequest Resampling::Request() const {
 
 Planes Resampling::Run(const std::vector<Layer>& layers, int channels, Arena& arena) const {
   const InStage stage(Stage::kResample);
-  Planes planes = ResampleSeparably(layers, channels, x_, y_, interpolation_, arena);
+  Margins margins;
+  if (!projective_) margins = {shown_.x0, shown_.y0, size_.width - shown_.x1, size_.height - shown_.y1};
+  if (transposed_) margins = {margins.top, margins.left, margins.bottom, margins.right};
+  Planes planes =
+      ResampleSeparably(layers, channels, x_, y_, interpolation_, arena, /*unrounded=*/false, margins);
   if (projective_ && to_shrunk_.KeepsAxes() && to_shrunk_.IsExact()) {
     return Extend(std::move(planes), to_shrunk_, size_, border_, arena);
   }
   if (projective_) return SampleProjectively(planes, to_shrunk_, size_, copies_, border_, arena);
-  for (Pixels& plane : planes) {
-    if (transposed_) plane = Transpose(plane, arena);
-    if (Size{plane.width, plane.height} != size_) plane = Surround(plane, shown_, size_, arena);
+  if (transposed_) {
+    for (Pixels& plane : planes) plane = Transpose(plane, arena);
   }
   return planes;
 }

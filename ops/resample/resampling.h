@@ -43,11 +43,17 @@ class Resampling {
   Matrix to_shrunk_;  // from the output to that pass's result, if not
 };
 
+// Around resampled values. They hold any bytes, or floats of 0.
+struct Margins {
+  int left = 0, top = 0, right = 0, bottom = 0;
+};
+
 // A plane of x.count by y.count for each of the layers' first `channels` channels: uint8 from uint8, and
 // float32 from anything else. The axes are in the image's pixels, whatever grids the layers are on.
-// With `unrounded`, uint8 gives float32 too.
+// With `unrounded`, uint8 gives float32 too. With `margins`, the planes are that much larger.
 Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const Axis& x, const Axis& y,
-                         Interpolation interpolation, Arena& arena, bool unrounded = false);
+                         Interpolation interpolation, Arena& arena, bool unrounded = false,
+                         Margins margins = {});
 
 // Samples planes through any matrix. It does not antialias: shrink the planes first. `to_input` maps the
 // output, of `size`, to the planes, which must be alike in size, depth and stride. Sampling is bilinear

@@ -1,6 +1,7 @@
 // Resampling along rows and columns.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <optional>
 
 #include "ops/common/simd.h"
@@ -26,14 +27,9 @@ class Resampler {
 
   bool Serves(const Axis& x, const Axis& y) const { return x == x_ && y == y_; }
 
-  void Run(const Pixels& from, int wanted, bool unrounded, Planes& planes) {
+  void Run(const Pixels& from, int wanted, const Pixels* to) {
     const Pixels strip = Crop(from, {left_, 0, left_ + columns_, from.height});
-    const bool bytes = from.depth == Depth::kU8 && !unrounded;
-    for (int c = 0; c < wanted; ++c) {
-      planes.push_back(AllocatePlane(arena_, {x_.count, y_.count}, bytes ? Depth::kU8 : Depth::kF32));
-    }
-    const Pixels* to = &*(planes.end() - wanted);
-    if (bytes) return RunBytes(strip, wanted, to);
+    if (to->depth == Depth::kU8) return RunBytes(strip, wanted, to);
     VisitDepth(from.depth, [&](auto zero) { RunFloats<decltype(zero)>(strip, wanted, to); });
   }
 
@@ -124,25 +120,43 @@ std::optional<int> CopiedFrom(const Axis& axis) {
 }
 
 // Crops and flips of bytes need no weights. Returns false for anything else.
-bool Copy(const Pixels& from, int wanted, const Axis& x, const Axis& y, Planes& planes, Arena& arena) {
+bool Copy(const Pixels& from, int wanted, const Axis& x, const Axis& y, const Pixels* to) {
   const std::optional<int> left = CopiedFrom(x), top = CopiedFrom(y);
-  if (from.depth != Depth::kU8 || !left || !top || int64_t{wanted} * y.count > INT32_MAX) return false;
-  const Pixels all = AllocatePlane(arena, {x.count, wanted * y.count}, Depth::kU8);
+  if (to->depth != Depth::kU8 || !left || !top) return false;
+  const size_t spacing = to[wanted > 1].data - to->data;
   for (int row = 0; row < y.count; ++row) {
     const uint8_t* in =
         from.Row(*top + (y.step > 0 ? row : y.count - 1 - row)) + size_t(*left) * from.channels;
-    Deinterleave(in, x.count, from.channels, wanted, x.step < 0, all.Row(row), all.stride * y.count);
+    Deinterleave(in, x.count, from.channels, wanted, x.step < 0, to->Row(row), spacing);
   }
-  for (int c = 0; c < wanted; ++c) planes.push_back(Crop(all, {0, c * y.count, x.count, (c + 1) * y.count}));
   return true;
+}
+
+// Planes that lie evenly apart.
+Planes AllocatePlanes(Arena& arena, int count, Size size, Depth depth) {
+  Pixels plane = AllocatePlane(arena, {size.width, 0}, depth);
+  plane.height = size.height;
+  const size_t bytes = size_t(plane.stride) * plane.height;
+  plane.data = arena.Allocate<uint8_t>(bytes * count);
+  Planes planes(count, plane);
+  for (int c = 0; c < count; ++c) planes[c].data += c * bytes;
+  return planes;
 }
 
 }  // namespace
 
 Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const Axis& x, const Axis& y,
-                         Interpolation interpolation, Arena& arena, bool unrounded) {
-  Planes planes;
-  planes.reserve(channels);
+                         Interpolation interpolation, Arena& arena, bool unrounded, Margins margins) {
+  const Rect place{margins.left, margins.top, margins.left + x.count, margins.top + y.count};
+  const Size size{place.x1 + margins.right, place.y1 + margins.bottom};
+  const bool bytes = layers[0].pixels.depth == Depth::kU8 && !unrounded;
+  const Planes planes = AllocatePlanes(arena, channels, size, bytes ? Depth::kU8 : Depth::kF32);
+  Planes places = planes;
+  for (Pixels& plane : places) {
+    if (!bytes && size != Size{x.count, y.count}) std::memset(plane.data, 0, plane.stride * plane.height);
+    plane = Crop(plane, place);
+  }
+  int done = 0;
   std::optional<Resampler> resampler;
   // Decoding at 1/s has already averaged s pixels, so the triangle is narrowed by that much variance.
   const auto narrowed = [&](Axis axis, int s) {
@@ -153,13 +167,15 @@ Planes ResampleSeparably(const std::vector<Layer>& layers, int channels, const A
   };
   const Axis fine_x = narrowed(x, layers[0].step_x), fine_y = narrowed(y, layers[0].step_y);
   for (const Layer& layer : layers) {
-    const int wanted = std::min<int>(layer.pixels.channels, channels - planes.size());
+    const int wanted = std::min<int>(layer.pixels.channels, channels - done);
     if (wanted == 0) break;
+    const Pixels* to = &places[done];
+    done += wanted;
     const Axis across = fine_x.OnGrid(layer.step_x, layer.left, layer.left + layer.pixels.width);
     const Axis down = fine_y.OnGrid(layer.step_y, layer.top, layer.top + layer.pixels.height);
-    if (!unrounded && Copy(layer.pixels, wanted, across, down, planes, arena)) continue;
+    if (Copy(layer.pixels, wanted, across, down, to)) continue;
     if (!resampler || !resampler->Serves(across, down)) resampler.emplace(across, down, interpolation, arena);
-    resampler->Run(layer.pixels, wanted, unrounded, planes);
+    resampler->Run(layer.pixels, wanted, to);
   }
   return planes;
 }

@@ -36,7 +36,8 @@ def test_deeper_images_come_out_as_bytes_do(step, channels):
 def test_opacity_is_left_alone(step, colours):
     opacity = noise(40, 56, 1) | 1
     result = render(encode(np.dstack([IMAGE[..., :colours], opacity])), step, channels=colours + 1)
-    assert np.array_equal(result, np.dstack([render(IMAGE[..., :colours], step, channels=colours), opacity]))
+    assert np.array_equal(result[..., -1:], opacity)
+    assert np.allclose(result[..., :-1], render(IMAGE[..., :colours], step, channels=colours), atol=1e-3)
 
 
 @pytest.mark.parametrize("step", [*CURVES, *FILTERS, T.CLAHE(2, 2)], ids=repr)
