@@ -16,7 +16,7 @@ fi
 
 "${PYTHON:-python3}" -m venv "$folder"
 install() { "$folder/bin/python" -m pip install -q "$@"; }
-install torch==2.13.0 torchvision timm
+install torch==2.14.1 torchvision==0.29.1 timm
 # FFCV's own list of requirements would bring a second OpenCV, so they are named here.
 install nvidia-dali-cuda120 albumentations "opencv-python-headless<4.12" pillow numba setuptools wheel \
     tqdm psutil terminaltables pytorch_pfn_extras fastargs assertpy pandas pycocotools turboloader

@@ -25,6 +25,8 @@ _PACKAGES = {
     "keras": "keras",
     "nvidia.dali": "nvidia-dali-cuda120",
     "turboloader": "turboloader",
+    "torchvision": "torchvision",
+    "timm": "timm",
     "ffcv": "ffcv",
     "albumentations": "albumentations",
 }

@@ -28,6 +28,7 @@ DATABASES = {
         "val.db": "streets.db",
         "photos.db": "photos.db",
     },
+    "docs/guides/recipes.md": {"objects.db": "streets.db"} | {db: db for db in ("photos.db", "masks.db", "depth.db")},
     "docs/migrating/picpac.md": {"train.db": "photos.db"},
     "docs/migrating/retinanet.md": {"cells.db": "cells.db"},
     "docs/start/detection.md": {"train.db": "streets.db"},
@@ -106,6 +107,9 @@ def databases(files, tmp_path_factory):
     tp.import_data(files / "poses", folder / "train.db")
     tp.tools.relabel(folder / "train.db", folder / "cells.db", {"jellyfish": None, "starfish": None})
     shutil.copy(folder / "train.db", folder / "streets.db")
+    tp.import_data(files / "scenes", folder / "masks.db")
+    with tp.Writer(folder / "depth.db") as writer:
+        writer.append(smooth(48, 64), images={"depth": np.full((48, 64), 900, np.uint16)})
     pets = ["cat", "dog", "puppy", "kitten", "blurry"]
     for name, labels in {"pets": pets, "scans": [0, 1] * 5, "picpac": [0, 5]}.items():
         with tp.Writer(folder / f"{name}.db") as writer:
