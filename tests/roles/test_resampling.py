@@ -43,19 +43,15 @@ def with_no_data(pixels, marker):
 
 
 @every_move
-@pytest.mark.parametrize(
-    "depth",
-    [
-        np.where(HOLES, 0, 3000).astype(np.uint16),
-        np.where(HOLES, np.resize([np.nan, np.inf, -1], HOLES.shape), 3000).astype(np.float32),
-        with_no_data(np.where(HOLES, 65535, 3000).astype(np.uint16), 65535),
-    ],
-    ids=["zero", "not finite", "stated"],
-)
-def test_a_walls_holes_and_padding_are_zero_and_never_blend_with_it(tmp_path, steps, depth):
-    found = batch(database(tmp_path, {"depth": depth}), steps, "depth")
-    assert np.unique(found).tolist() == [0, 3000]
-    assert (found == 3000).mean() > 0.3
+def test_a_walls_holes_and_padding_are_zero_and_never_blend_with_it(tmp_path, steps):
+    walls = {
+        "zero": np.where(HOLES, 0, 3000).astype(np.uint16),
+        "not finite": np.where(HOLES, np.resize([np.nan, np.inf, -1], HOLES.shape), 3000).astype(np.float32),
+        "stated": with_no_data(np.where(HOLES, 65535, 3000).astype(np.uint16), 65535),
+    }
+    for found in batch(database(tmp_path, walls, dict.fromkeys(walls, "depth")), steps, tuple(walls)):
+        assert np.unique(found).tolist() == [0, 3000]
+        assert (found == 3000).mean() > 0.3
 
 
 @every_move
