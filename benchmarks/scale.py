@@ -3,6 +3,15 @@
 python benchmarks/scale.py [--records 1e5 1e6 1e7] [--folder SCRATCH]
 
 Records are 8x8 raw images of about 470 bytes, so ten million take 4.7 GB. Each size is opened in a new process.
+
+On paper, a billion records need 16 GB in each process, and 8 GB of headers read from a million places. At 110 kB each
+they fill 110 TB, or 55,000 files of 2 GB. A graph cannot be serialised with more than 2 GB of constants, so past 250
+million records in a subset, keep training and validation in separate files. Giving each worker its own files, rather
+than a `shard` of all, divides the memory among them.
+
+A source that stores no image keys has them computed for each split, with up to 16 reads in flight. From cold storage,
+that is four small reads for each JPEG or PNG. Other formats take 64 reads and 16 kB. A source of objects also reads
+annotations, until each side is known to have every class.
 """
 
 import argparse

@@ -6,6 +6,19 @@
 A C++ harness is NAME.cc, a line in CMakeLists.txt, and seeds/NAME.py, whose function `seeds` yields the first inputs
 as bytes. A Python harness is python/NAME.py; python/driver.py says what it holds.
 The corpus and findings go to build/fuzz/NAME. The exit status is 0 if nothing was found.
+
+The harnesses:
+
+- `record_file`: The reader and `repair`'s search, also with checksums put right.
+- `annotation`: JSON, shapes, run lengths and the ops' options.
+- `codecs`: Every image format.
+- `tiff_regions`: Regions and pyramids of a TIFF, also one that changes while it is read.
+- `jpeg_decoder`; `jpeg_index`: Our JPEG decoder; its seek index.
+- `text_files`: CSV, lists, YOLO's labels, class names, legends and image sets.
+- `documents`: COCO, VOC, LabelMe, CVAT, VIA, Label Studio, YAML, archives and a database's metadata.
+
+The last two are Python, so they run under atheris without sanitizers. mmsegmentation's configs are programs, and are
+not fuzzed.
 """
 
 import argparse

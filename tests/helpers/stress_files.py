@@ -4,6 +4,15 @@ python tests/helpers/stress_files.py corruptions 10000
 python tests/helpers/stress_files.py kills 200
 python tests/helpers/stress_files.py size-limits 200
 python tests/helpers/stress_files.py full-disks 200    # on a small file system in a mount namespace of its own
+
+- `corruptions 10000`: A database has a bit flipped, is cut, or has up to 32 KB zeroed, garbled or removed, or bytes
+  inserted. What must hold: No crash, hang or wrong record. `check` finds each fault. `repair` saves every untouched
+  record, with the class names and columns.
+- `kills 200`: Writers get SIGKILL at random moments, and the next appends to what is left. What must hold: No record
+  whose `append` returned is lost.
+- `full-disks 200`: Likewise, but a small tmpfs fills up. It needs user namespaces, so CI runs the next in its place.
+  What must hold: The same.
+- `size-limits 200`: Likewise, under a limit on file size. What must hold: The same.
 """
 
 import os

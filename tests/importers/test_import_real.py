@@ -1,4 +1,9 @@
-"""Importing public data sets. The counts were made apart from this project, from the same files."""
+"""Importing public data sets. The counts were made apart from this project, from the same files.
+
+COCO's run lengths and polygons, as stored, give pycocotools the source's masks. LabelMe's outlines differ from its own
+exported masks in under 0.1% of pixels when Pillow draws them, and in under 1% when `tp.dataset` does. Those all lie
+within 2 pixels of an outline, since LabelMe paints that too.
+"""
 
 import json
 from collections import Counter

@@ -1,4 +1,4 @@
-"""One test or more for each of PicPac's known defects, in the order of the table in docs/migrating/picpac.md."""
+"""One test or more for each of PicPac's known defects, in the order of the list in the loader's docstring."""
 
 import gc
 import os

@@ -1,4 +1,15 @@
-"""Making a file appear whole or not at all."""
+"""Making a file appear whole or not at all.
+
+The old file stays whole until the new one is complete. That holds for writers, imports, tools, `repair` and the
+pictures that commands save. The new file gets the old one's mode and access list and, where the user may give them, its
+owner and group.
+
+Until then it is a draft, in a hidden folder beside the destination that only you can enter: `.frames.db.draft`. An
+error, Ctrl-C, or a command's SIGTERM or SIGHUP removes the draft. After a kill, the next draft for that destination
+does.
+
+An export's draft lies inside its folder, and the contents move up once all are written.
+"""
 
 import fcntl
 import os

@@ -42,6 +42,25 @@ def merge_detections(
     Gives the same keys, with a row for each of k objects, best first. Boxes and keypoints are in the image, and masks
     are uint8 [k, *image_size].
 
+    Plain NMS fails across windows, since a piece that an edge has cut off overlaps the whole object too little to be
+    suppressed. These are the rules instead:
+
+    1. Boxes of one label from two windows are compared only where both windows see them. They match if their IoU there
+       is above `iou_threshold` (0.5), if one was cut and has that share of its area inside the other, or if they meet
+       and each goes on across the edge that cut the other, as a slanted object's do. A box counts as cut within
+       `margin` (4) pixels of a window's edge that is not the image's. With `per_class=False`, boxes of different labels
+       match too, by their IoU alone.
+    2. Matches join from the likeliest down, judged by masks if there are any, but two boxes of one window never do.
+    3. An object gets the box and label of the best window that saw it uncut, and that label's best score. If none did,
+       it gets the box around its pieces, so it may be larger than a window.
+
+    Padding, NaN scores and boxes without an area in their window are left out. Let windows overlap by more than twice
+    the margin: where they only touch, two objects that meet at the seam cannot be told from one. Long slanted objects
+    that lie side by side or cross need masks, since their boxes overlap too much to be paired surely.
+
+    An object that no window saw whole gets the union of its pieces' masks, and each keypoint from the piece that is
+    surest of it. The masks may take up to 4 GiB.
+
     Args:
         detections: "boxes" [n, m, 4], "confidence" and "labels" [n, m] for n windows, after NMS in each. A negative
             label marks padding. It may also have "keypoints" [n, m, keypoints, 2 or 3] in the window's pixels, "masks"

@@ -1,4 +1,8 @@
-"""`tp.nms`, `tp.soft_nms` and `tp.batched_nms`."""
+"""`tp.nms`, `tp.soft_nms` and `tp.batched_nms`.
+
+The search sorts only as far as it needs, and tests each candidate against the survivors near it, several at a time. So
+its lead over those that compare with all survivors grows with their number.
+"""
 
 from __future__ import annotations
 
@@ -44,6 +48,10 @@ def nms(
     Tensors give a tensor. Arrays give an array, and need no TensorFlow. A box with a NaN score, or with a number that
     is not finite, is never kept. A box without an area overlaps nothing.
 
+    An inverted box is read with its corners sorted. An area under 1e-30 or over 1e37 counts as none. Upright boxes' IoU
+    is float32, in TensorFlow's order of operations, so the survivors are those of `tf.image.non_max_suppression`. An
+    image may have 2³¹ scores. The op uses one CPU thread, and passes no gradient.
+
     Args:
         boxes: [n, 4], with two opposite corners in any order, unless `box_format` says otherwise.
         scores: [n].
@@ -71,6 +79,8 @@ def soft_nms(
     box_format: str = "xyxy",
 ) -> tuple[Array, Array]:
     """Soft-NMS, in which a kept box lowers its neighbours' scores. Gives the kept indices and their new scores.
+
+    TensorFlow's `soft_nms_sigma` is half of this `sigma`.
 
     Args:
         sigma: Scores are multiplied by exp(-IoU² / sigma), or with None by 1 - IoU.

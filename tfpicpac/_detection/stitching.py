@@ -29,6 +29,9 @@ def stitch(
 ) -> Array:
     """Joins overlapping tiles into one float32 image, [height, width, channels]. A pixel in no tile is 0.
 
+    Where tiles agree, the result is exactly their value. The Gaussian's deviation is an eighth of the tile's side. With
+    `window`, positions are scaled and rounded up, so a tile can be off by under one of the result's pixels.
+
     Args:
         tiles: [n, height, width, channels].
         positions: [n, 2]: each tile's top and left, as `tp.tiles` gives them.

@@ -51,6 +51,16 @@ def predict_tiled(
 
     A tensor, or a call in `tf.function`, gives tensors. An array or a file gives arrays.
 
+    Beside the batch it holds the image, which may be a `np.memmap`, the result, and one float32 weight for each of the
+    result's pixels.
+
+    With `crop`, the grid is made of what the crop leaves, and the image is mirrored at its edges, so the result covers
+    all of it. A model that crops to exactly a half or a third needs `crop` too.
+
+    For a coarse output, `stride` is rounded down and the last window reaches past the image, so that each window starts
+    on one of the output's pixels. Where the sizes allow no such grid, as with 65 from 513, a tile can be off by under
+    one of those pixels.
+
     Args:
         model: A Keras model or any function of a batch, [n, *window, channels]. If it gives a dict with "boxes", that
             goes to `merge_detections`. Anything else, an array or a list or dict of them, goes to `stitch`.

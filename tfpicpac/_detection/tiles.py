@@ -31,6 +31,10 @@ def tiles(
     Along each axis the last window moves back to end with the image. An image smaller than the window is padded at the
     bottom and right.
 
+    Each axis has ceil(max(side - window, 0) / stride) + 1 windows, which is the grid of mmsegmentation's sliding-window
+    inference. Each image is decoded once, whole. The dataset's length is known only for one image. Masks are padded
+    with `mask_fill`.
+
     Args:
         source: One image as an array, a tensor or a path, or any source of `tp.dataset`.
         window: An integer or (height, width).

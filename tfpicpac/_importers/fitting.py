@@ -1,4 +1,12 @@
-"""Laying labels on their image, once its size and orientation are known. Sizes here are (width, height)."""
+"""Laying labels on their image, once its size and orientation are known. Sizes here are (width, height).
+
+`orientation` says what the labels were drawn on:
+
+- Not given: The upright image. An image is skipped if its labels state the stored size and not the upright one.
+- `"upright"`: The upright image, even then.
+- `"stored"`: The stored pixels, by a tool that ignores EXIF. Boxes, outlines, keypoints, masks and targets are turned
+  too, and a mirroring swaps left and right keypoints.
+"""
 
 import numpy as np
 

@@ -1,4 +1,9 @@
-"""Where an import's files grow: a hidden folder beside the destination, which outlives an interruption."""
+"""Where an import's files grow: a hidden folder beside the destination, which outlives an interruption.
+
+Progress is saved every 30 seconds. The files of a split result appear one by one at the very end, once an older set has
+moved into the hidden folder. If that fails, the older set moves back. If the import is killed just then, running it
+again completes the new set.
+"""
 
 import glob
 import json

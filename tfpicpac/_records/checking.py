@@ -115,6 +115,13 @@ def repair(
 
     >>> print(tp.repair("damaged.db", "saved.db"))
 
+    Where a header is ruined or unfinished, or bytes were inserted or removed, it searches for records byte by byte and
+    proves each by its checksum. Class names and column types survive if either end of the file does. A name that a
+    writer met along the way needs the file's end, or the first record of that class.
+
+    PicPac's own files have no checksums. There a record is taken if its header looks right and its image, if it is one,
+    decodes; a change that still decodes cannot be found. The repaired file is again in PicPac's plain format.
+
     Raises:
         DataError: There is no record to save.
     """

@@ -1,4 +1,10 @@
-"""What `Writer` adds to an `Appender`: it notes what kinds of label there are, and sorts the classes that it met."""
+"""What `Writer` adds to an `Appender`: it notes what kinds of label there are, and sorts the classes that it met.
+
+A writer without `classes` sorts the class names when it closes. If it is stopped early, the file keeps them in the
+order in which they first appeared, which `Database.classes` shows, until a writer that appends to it closes.
+`tp.dataset` numbers such classes in sorted order all the same, so finishing the file changes no label unless it adds a
+class.
+"""
 
 import dataclasses
 

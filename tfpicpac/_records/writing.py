@@ -1,4 +1,26 @@
-"""The life of a file that a user's writer holds open: who may write to it, how it ends, and what it replaces."""
+"""The life of a file that a user's writer holds open: who may write to it, how it ends, and what it replaces.
+
+- `flush()`, or closing: All that was appended is on the disk. A flush adds about 24 KB, so do not flush each record.
+- Ctrl-C, an exception, or `close()` in a signal handler: The file is finished, with the records appended so far.
+- A write fails: The writer stops. Each later `append` raises the `OSError` again, and so does closing.
+- The writer is killed, or the disk fills: Every whole record is in the file. Until it is closed again, opening warns,
+  and sees only the flushed records and each full segment of 1020.
+- `append=True` after that: Keeps every whole record, and `len(writer)` says where to go on. If one cannot be kept in
+  place, it refuses and leaves the file for `repair`.
+- A power failure: Flushed records are kept. If the disk wrote later pages out of order, the file may need `repair`.
+- The file is deleted meanwhile: `flush()` and `close()` raise.
+- A second writer: Refused, unless the file system has no locks. So is a forked child.
+- The thread that appended opens the file, as after a forgotten `close()`: The writer flushes first, so every record is
+  there.
+- Any other reader meanwhile: Sees a prefix that has at least the flushed records. Open the file again to see more.
+
+A `Writer` that overwrites replaces the file at `close()`, or at the end of a `with` block that did not raise. In these
+cases its script may have given up, so it leaves the old file, and a warning says where its draft is:
+
+- It is never closed, or `sys.exit` leaves its `with` block.
+- `close()` is called during an exception, as from `finally`, `except` or `contextlib.closing`. To keep what was written
+  before an error that you expect, call `close()` after the `except` block.
+"""
 
 import os
 import sys

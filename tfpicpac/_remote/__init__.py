@@ -1,4 +1,9 @@
-"""Databases in buckets. The native code reads them from a cache on the local disk, which a thread here fills."""
+"""Databases in buckets. The native code reads them from a cache on the local disk, which a thread here fills.
+
+Opening takes about six requests, whatever the size, and making a dataset about thirty more, for the records that it
+looks at. A file without a chain index, as PicPac's and those of earlier releases are, takes one more for each 1,020
+records, the first time. `tfpicpac merge old.db new.db` gives it one.
+"""
 
 import fnmatch
 import posixpath

@@ -1,4 +1,8 @@
-"""The folder of downloaded ranges, which processes share and keep within its size."""
+"""The folder of downloaded ranges, which processes share and keep within its size.
+
+Only files of its own in the subfolder `tfpicpac-blocks` are ever removed, the oldest first. A block is fetched once,
+however many processes want it. A kill or a full disk leaves the folder usable.
+"""
 
 import errno
 import fcntl

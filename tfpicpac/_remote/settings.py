@@ -23,6 +23,26 @@ class Remote:
 
     A plain URL serves too. It takes the settings that this process last gave for it, or else those of the environment.
 
+    Graphs, checkpoints and messages hold the URL and nothing else, so a URL with a password or a query is refused. A
+    `tfpicpac service` worker, or a process that unpickles a `Database`, takes credentials from its own environment. A
+    process that has downloaded cannot fork one that does: use multiprocessing's "spawn". A web server cannot be listed,
+    so there only import's own pattern, `photos-*-of-00012.db`, works.
+
+    Useful `storage_options`:
+
+    - Read a public bucket: `"skip_signature": True`.
+    - Use another S3 service: `"endpoint": "https://..."`.
+    - Use an AWS profile or SSO: `"credential_provider": obstore.auth.boto3.Boto3CredentialProvider()`.
+    - Send a token to a web server: `"client_options": {"default_headers": {"Authorization": "Bearer ..."}}`.
+    - Wait longer: `"client_options": {"timeout": "120s"}`, and `"retry_config"`.
+
+    When something fails:
+
+    - A timeout, a 5xx answer or a dropped connection: Retried, by default 10 times within 3 minutes; then an error. It
+      is never skipped as a bad record.
+    - A wrong key, or no such file: An error at once.
+    - The database is replaced while in use: An error; open it again.
+
     Args:
         url: It starts with `s3://`, `gs://`, `az://` or `https://`. Its last part may have a `*`, for several files.
         storage_options: Keywords for obstore's store, such as `endpoint`, keys, `credential_provider` or

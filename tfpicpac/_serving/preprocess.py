@@ -33,6 +33,13 @@ class Preprocess(keras.layers.Layer):
         files = keras.Input((), dtype="string")
         served = keras.Model(files, model(tp.Preprocess([T.Resize(short_side=256), T.CenterCrop(224)])(files)))
 
+    It refuses a 16-bit picture file unless it knows the scale. For a model of 8-bit photos, pass `value_range=(0,
+    255)`, which changes no 8-bit pixel. For one of stored values, start with `T.WhiteLevel(65535)`. A `Schedule` is
+    refused.
+
+    With `stock_ops=True`, matrices are within 0.0001 of the native ones, there are no `padding_masks`, and `channels`
+    is the default, 1 or 3.
+
     Args:
         transforms: Steps that draw nothing at random.
         outputs: "images", "matrices" or "padding_masks", or a tuple or dict of them.

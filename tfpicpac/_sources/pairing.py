@@ -3,6 +3,10 @@
 Label files name their images by stale paths, in another letter case, or only by sharing a stem, and the same name may
 recur in many folders. So names are matched a folder at a time, to the image folders whose paths are most like theirs.
 A name that those folders lack is missing: it is never given a namesake from elsewhere.
+
+Backslashes, letter case, either spelling of accents, URL escapes, another machine's folders and a changed suffix do not
+matter. Where several folders hold a name, the one whose path is most like the label's is taken, and never one of
+another split. An image that is missing there is reported, not replaced by a namesake.
 """
 
 import re

@@ -22,6 +22,9 @@ class Anchors(BoxTarget):
     The target is "labels" [anchors], each a class, -1 for background or -2 for ignored, and "offsets" [anchors, 4],
     which are 0 where there is no object. Anchors are ordered by level, row, column, ratio and scale.
 
+    The first box wins a tie. IoU is float64, since rounding decides which anchors tie for a small box. Background in an
+    object that the dataset's `ignore` drops is ignored, as in a crowd. An image may have 2²⁴ anchors.
+
     Args:
         image_size: An integer or (height, width).
         strides: For each level, the pixels from one cell to the next.

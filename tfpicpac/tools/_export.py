@@ -31,10 +31,50 @@ def export(source: object, destination: Path, *, format: str, overwrite: bool = 
 
     >>> tp.tools.export("photos.db", "photos/", format="folders")
 
+    Images keep their bytes, with two exceptions that lose no pixel. A raw array becomes PNG, or `.npy` if PNG cannot
+    hold it. An image that EXIF turns becomes an upright PNG, except in class folders, since many readers ignore EXIF.
+    Files are named as they were imported, without their folders. Slashes and control characters in a name become `_`,
+    and a repeated name gets a number.
+
+    "folders" also writes `metadata.jsonl`, with each file's id, label, columns and imported name. Its layout follows
+    the labels:
+
+    - Classes: `cat/1.jpg`, and `classes.txt` with their order. Numbers give `00/`, `01/` and so on.
+    - No labels: `1.jpg`.
+    - Masks: `images/1.jpg`, `masks/1.png` and `class_names.txt`.
+    - Targets: `input/1.jpg` and `target/1.jpg`.
+    - Objects, labels that are not whole numbers, masks together with targets: Refused.
+
+    The formats for objects keep boxes and classes, and what is named here:
+
+    - `boxes` writes `images/`, `boxes.csv`. Keeps `crowd` and `difficult`, but not the classes' order.
+    - `coco` writes `images/`, `annotations.json`. Keeps outlines, keypoints, `crowd`, `difficult` and columns. Ids of
+      images and objects if they are distinct, and of categories if they are in label order.
+    - `cvat` writes `images/`, `annotations.xml`. Keeps outlines, keypoints, and each image's own class as a tag.
+    - `labelme` writes a JSON file beside each image, `labels.txt`. Keeps outlines, keypoints, `crowd` and `difficult`.
+    - `labelstudio` writes `images/`, `tasks.json`, `label_config.xml`. As `cvat`, but an object's polygons are
+      joined into one, and hidden keypoints become visible.
+    - `via` writes `images/`, `via_project.json`. Keeps polygons, joined likewise, and each image's own class.
+    - `voc` writes `JPEGImages/`, `Annotations/`, `ImageSets/`, `SegmentationClass/`, `classes.txt`. Keeps `difficult`,
+      which crowds get too, and stored masks. Boxes are rounded to whole pixels.
+    - `yolo` writes `images/`, `labels/`, `data.yaml`. Keeps keypoints, or else outlines, each joined into one polygon.
+      Crowds are left out.
+
+    `cvat`, `labelstudio` and `via` also take a database without objects, to be checked or labelled in that tool. So
+    that pycocotools can draw and score every object, `coco` gives a plain box its rectangle as a polygon, marked
+    `box_only`. A `data.yaml` names only the database's own split: add the other's folder, as in `val: ../val/images`.
+
+    Importing an export gives the same pixels and the labels that it keeps, with these differences:
+
+    - Import sorts the files by name, except in COCO.
+    - Columns are not read back, but for COCO's `image_id`.
+    - Import clips boxes that reach outside their image, as PicPac's may.
+
+    docs/reference/commands.md lists the features that "tfrecord" writes.
+
     Args:
         destination: A folder that is new or empty; for "tfrecord", a file.
         format: Such as "folders" for classes, masks or targets, "coco" for objects, or "tfrecord" for any labels.
-            docs/reference/commands.md describes them all.
         overwrite: Whether to replace a TFRecord file. A folder's contents are never replaced.
     """
     formats = export_formats()

@@ -46,6 +46,9 @@ def convert(
 
     >>> tp.tools.convert("photos.db", "small.db", short_side=256)
 
+    `original_size` remains the size before any shrinking. A record with a field of no known kind cannot be shrunk. In
+    PicPac's files, a labelled image that EXIF turns is refused, since nothing says which way up it was labelled.
+
     Args:
         short_side: Shrinks an image whose shorter side is longer than this. None is ever enlarged.
         long_side: Likewise for the longer side.
@@ -125,6 +128,8 @@ def crop(
 
     A crop has its image's columns, and in `source_position` where the image stood. It shares that image's side of a
     split.
+
+    Outlines, keypoints, masks and other images are not carried over.
 
     Args:
         margin: Widens each side of a box by this share of its size, as far as the image reaches.

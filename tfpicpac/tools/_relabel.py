@@ -31,6 +31,12 @@ def relabel(
 
     >>> tp.tools.relabel("pets.db", "tidy.db", {"puppy": "dog", "blurry": None})
 
+    A dropped class's pixels become 255, or 65535 with over 255 classes.
+
+    An object's class is PicPac's shape label less 1. In PicPac's files a record's own label is often numbered apart
+    from its objects'. Then only the objects change, and `--classes` is refused. So is a shape with a label for each
+    channel.
+
     Args:
         mapping: From old names to new ones, or from numbers to numbers if the classes have no names. A class that it
             leaves out stays. None drops a class: its objects go, its pixels become ignored, and a record that has it as

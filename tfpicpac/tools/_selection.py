@@ -24,6 +24,15 @@ def merge(sources: Any, destination: Path, *, overwrite: bool = False, progress:
 
     >>> tp.tools.merge(["monday.db", "tuesday.db"], "week.db")
 
+    - Class names, of records, objects or masks: One list, in order of first appearance. Labels and mask values are
+      renumbered to it.
+    - Classes without names: Keep their numbers. Beside named ones they are refused: name them with `relabel --classes`.
+    - Ids: Count from 0 again.
+    - Columns: Those that every source has with one type.
+    - COCO's category ids: Kept, unless the sources disagree.
+    - Different keypoints, or left and right pairs of them; or labels, objects, masks, targets or named images in only
+      some sources: Refused.
+
     Raises:
         ValueError: The databases differ in their kinds of labels or their keypoints, or only some name their classes.
     """

@@ -20,6 +20,19 @@ class Table:
     The columns that it names move with the image. Those with the names of outputs, such as "bounding_boxes",
     "keypoints", "segmentation_masks" and "targets", need no naming. "objects.bbox" names a field of a column of dicts.
 
+    The columns that need no naming are:
+
+    - `bounding_boxes`, `boxes`: `[objects, 4]`, or Keras's dict of `boxes` and `labels`, in the dataset's `box_format`.
+    - `keypoints`: `[objects, keypoints, 3]` or `[keypoints, 3]`, in pixels. A flip needs `keypoint_names`.
+    - `instance_masks`, `crowd`, `difficult`: A value for each of those objects.
+    - `segmentation_masks`, `mask`, `annotation`: An array of class numbers, or a file, which is read as import reads
+      it.
+    - `targets`, `target`: A second image.
+    - `depth`, `disparity`: A depth map. `roles` names other images.
+
+    Any other column stays as it is. If the objects have classes of their own, the image's label is such a plain column.
+    A list may mix `Table` objects with databases, for `source_weights`.
+
     Attributes:
         table: A DataFrame, a dict of columns, an Arrow table, a Hugging Face dataset, a CSV file, or (images, labels).
         boxes: A column with each image's boxes, [objects, 4], or with its one box.

@@ -1,4 +1,17 @@
-"""Finding the columns of a table that hold boxes."""
+"""Finding the columns of a table that hold boxes.
+
+Letter case, spaces and a `bbox_` prefix do not matter.
+
+- Corners: `xmin ymin xmax ymax`, `x1 y1 x2 y2`, `x0 y0 x1 y1`, `left top right bottom`.
+- Top left and size: `xmin ymin`, `left top` or `x y`, with `w h` or `width height`.
+- Centre and size: `cx cy` or `x_center y_center`, with the same.
+- All four in one cell: `xyxy`, `ltwh` (left, top and size), `center_xywh`, `xywh` or `bbox`.
+- Class: `class`, `label`, `category`, `name`, `class_id` or the like; or `label_column=`.
+- The image's size, flags: `image_width image_height` or `width height`; `difficult`, `iscrowd`.
+
+Coordinates are pixels, unless all are below 1.5: then they are fractions. Six columns without a header are
+keras-retinanet's `path,x1,y1,x2,y2,class`. Another column is kept if it has one value for each image.
+"""
 
 import re
 from collections.abc import Iterable

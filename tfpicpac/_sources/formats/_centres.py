@@ -1,4 +1,10 @@
-"""Telling what four numbers are where their columns do not say: a corner or a centre with a size, or two corners."""
+"""Telling what four numbers are where their columns do not say: a corner or a centre with a size, or two corners.
+
+A plain `x y` or `xywh` is the top left corner in COCO, and the centre in YOLO. It is read as the centre if the boxes
+lie in their images only that way, and otherwise as the corner. Where that leaves doubt, as it does for fractions that
+fit both ways, the table is refused until its columns say which. A `bbox` may also be two corners, and is judged in the
+same way.
+"""
 
 from collections.abc import Sequence
 

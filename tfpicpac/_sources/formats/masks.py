@@ -1,4 +1,13 @@
-"""Images that each have a mask, with a class for each pixel."""
+"""Images that each have a mask, with a class for each pixel.
+
+A mask has its image's name, in a folder such as `masks/`, `labels/`, `annotations/` or `gt/`, or with a mark such as
+`_mask`, `_seg` or `_gtFine_labelIds`. Beside its image, `a.png` or `a_anything.png` is a mask if it is painted in a few
+flat values. A list may pair them, with `images/a.jpg drawn/b.png` on each line. Where several folders hold images
+beside their masks, the column `folder` names each image's.
+
+Further masks such as `a_mask_1.png` are refused. So are several sets of masks for the same images, unless all but one
+are named as `labels_color/` or `instance_masks/` are.
+"""
 
 import os
 

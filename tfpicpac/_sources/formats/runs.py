@@ -1,6 +1,12 @@
 """Kaggle's tables of run-length masks. Each row is an object, as pairs of a first pixel and a length.
 
 Pixels count from 1, and run down each column in turn.
+
+The runs are taken along rows if the masks hold together only that way, which a square image cannot show. An empty cell
+is an image without objects.
+
+The column may be `rle_mask`, or in a table without a `label` also `rle`, `encoding`, `annotation` or `segmentation`.
+The class may follow the image's name, as in `a.jpg_1`. Other columns are as in a table of boxes.
 """
 
 import re

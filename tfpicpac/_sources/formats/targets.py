@@ -1,4 +1,11 @@
-"""Images that each have a target image, as for denoising or super-resolution."""
+"""Images that each have a target image, as for denoising or super-resolution.
+
+Inputs lie in a folder such as `input/`, `LR/`, `noisy/` or `blur/`, and targets of the same names in `target/`, `HR/`,
+`clean/`, `sharp/` or `gt/`. Such words, but not `gt`, may instead end the files' names.
+
+Flat pictures in `gt/`, and class numbers in `targets/`, are masks. Other flat pictures could be either, and need
+`format=`.
+"""
 
 from posixpath import dirname
 

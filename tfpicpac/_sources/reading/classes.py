@@ -1,4 +1,14 @@
-"""Numbering the classes of objects."""
+"""Numbering the classes of objects.
+
+Labels count from 0. Their order is the one that the export declares (COCO's ids, `data.yaml`, `classes.txt`,
+`labels.txt`, `labelmap.txt`), or else sorted over all of its splits. The splits agree even if each is imported from its
+own folder or file; where they declare different orders, the training split's holds.
+
+`classes=["dog", "cat"]` sets the order instead, and a name in use that it lacks is an error. Where the labels are bare
+ids, they keep their values and `classes` names them. Some tools count a blank line in a list of names as a class, and
+others skip it: the ids in use decide, and if they fit both ways the list is refused. Spellings are treated as in class
+folders.
+"""
 
 from collections.abc import Collection, Iterable, Sequence
 from posixpath import basename

@@ -1,4 +1,19 @@
-"""Turning mask files into class numbers. One coding serves a whole set, every split included, so that all agree."""
+"""Turning mask files into class numbers. One coding serves a whole set, every split included, so that all agree.
+
+Up to 50 masks decide the coding. The classes, by what the masks are:
+
+- Grey or palette, 8 or 16 bits: The stored values or indices.
+- Numbered 1, 2, 3 and so on for each object, as Penn-Fudan's are: Refused, until `mask_values` or `classes` says what
+  the numbers are.
+- With a palette of their own each, as an optimiser saves them: Their colours. Refused if the indices could be meant.
+- Black and white (0 and 255), even with smoothed edges, as JPEG or as opacity: 0 and 1, split at half. A JPEG with a
+  third class is refused.
+- In greys that step evenly from black to white, such as 0, 128 and 255: 0, 1, 2 and so on. Stray pixels of other greys
+  are ignored.
+- Beside a legend: `labelmap.txt`, `_classes.csv`, `class_dict.csv` or `label_colors.txt`: In the legend's order.
+- In VOC's colours: VOC's numbers.
+- In up to 255 other colours: One for each colour in any split, sorted, and named as `#804080`.
+"""
 
 import itertools
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,20 @@
-"""What a format's module declares, takes and gives."""
+"""What a format's module declares, takes and gives.
+
+A label that is clipped, swapped, scaled or repeated does not count as lost. Each fault has this result, and is listed
+in this attribute of the report:
+
+- An image is missing or damaged; its label file or mask cannot be read: The image is left out. (`skipped`)
+- An image has no label file, mask or target: Left out, since it may have objects that nobody marked. (`skipped`)
+- The same in YOLO: Kept without objects, as YOLO's trainers do. If most images have none, the import fails.
+  (`label_problems`)
+- A COCO file or table does not name an image beside the others: Left out. (`passed_over`)
+- A box reaches outside the image: Clipped. Up to 0.05 pixels is rounding, and is not listed. (`label_problems`)
+- A box is wholly outside, has no area or cannot be read; a YOLO row repeats: The object is dropped. (`label_problems`)
+- A box's sides are in the wrong order: Swapped. (`label_problems`)
+- A bad outline, or a keypoint outside the image: That part is dropped. (`label_problems`)
+- The labels state another size of the same proportions: Scaled to the image. (`label_problems`)
+- They state other proportions, or a mask has another size: The image is left out. (`skipped`)
+"""
 
 import dataclasses
 import os

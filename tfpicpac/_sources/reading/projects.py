@@ -1,4 +1,30 @@
-"""What a labelling tool's file of many images holds, before it is known which attribute is the class."""
+"""What a labelling tool's file of many images holds, before it is known which attribute is the class.
+
+What is drawn in CVAT, VIA or Label Studio becomes:
+
+- A rectangle: A box, or an outline if it is turned.
+- A polygon, circle, ellipse or cuboid: An outline.
+- A line or point: An outline, as in LabelMe.
+- CVAT's mask; Label Studio's brush or magic wand: A run-length mask. A smoothed edge is cut at half its opacity.
+- CVAT's skeleton; Label Studio's points whose parent is a region: An object's keypoints.
+- CVAT's shapes with one label and group: One object, unless it would have two boxes, or both masks and polygons.
+- A tag, choice or file attribute: The image's class if nothing is drawn, and otherwise a column. Several on one image
+  become bool columns.
+
+Any attribute may hold the class. It is CVAT's label or Label Studio's labels; or else the only attribute with a value;
+or else the one named `class`, `label` or `category`. If that leaves doubt, the import asks for `label_column=`, which
+can name any attribute of the regions or of the images. The regions' other attributes are not kept. If no region has
+any, all are of the class `object`.
+
+Classes are in the order of CVAT's labels, a VIA project's options, or Label Studio's configuration if its XML lies
+beside the tasks. CVAT's subsets are splits. Several files are read together, but not if they label one image
+differently.
+
+A Label Studio task that is cancelled, or has only predictions, is passed over. Of several annotations, the one marked
+`ground_truth` is taken. Otherwise they must agree, or the image is skipped.
+
+Tracks and other labels for video are refused, as are tasks of several images.
+"""
 
 from dataclasses import dataclass, field
 

@@ -47,6 +47,12 @@ def augment(
 
     It is stateless: the same arguments give the same result. Steps that mix images take the others from the batch.
 
+    Mixing blends `labels` and `sample_weights`, which must then be floats. Objects keep their form, padded with the
+    label -1 or ragged. Any other entry passes through if it is text or one number an image, and is otherwise refused
+    unless `roles` names it, since it would not move.
+
+    Colour steps take floats to run to 255, or to 1 if none in the batch is above 2. `T.WhiteLevel` states that instead.
+
     Args:
         batch: Images, (images, labels), (images, labels, sample_weights), or a dict with the names of `tp.dataset`'s
             outputs. Images are encoded strings, or [batch, height, width, channels], which may be ragged or a list.

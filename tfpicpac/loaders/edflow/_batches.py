@@ -227,6 +227,19 @@ def make_batches(
     >>> next(batches)["image"].shape
     (16, 128, 128, 3)
 
+    Each worker is a new Python process, which is safe once TensorFlow is loaded. Your script is not run again, and
+    classes from a notebook work. Workers see no GPU, and end with their parent, however that ends.
+
+    - The dataset is sent by cloudpickle, and each worker holds a copy. Open files and make locks on first use in
+      `get_example`, or pass `n_processes=0` to make examples in your own process.
+    - Each worker imports the modules that the dataset needs. If that includes TensorFlow, it costs seconds and about 1
+      GB a worker, so keep the dataset in a module that does not import it.
+    - Before each example, a worker seeds `np.random`, `random` and the generators that the dataset holds from the seed
+      and the example's place. So draws differ between examples and epochs, and not between worker counts. A generator
+      that an imported module holds is not seeded, and nor is any with `n_processes=0`.
+    - An exception in `get_example` is raised by `next`, with the worker's traceback as its cause. A worker that dies
+      raises `RuntimeError`, with its signal and the examples it had.
+
     Args:
         dataset: Anything with a length that gives a dict for each index. Each worker gets a pickled copy.
         shuffle: A new order for each epoch. None means True.

@@ -1,4 +1,8 @@
-"""A stream as a graph: steps, then their picks in order, then their batches in parallel."""
+"""A stream as a graph: steps, then their picks in order, then their batches in parallel.
+
+Height and width are static if the transforms fix them. Each later pass over a finite dataset keeps the order and draws
+new random values, as the stream does, though not the same ones. Iterator checkpoints hold only the step.
+"""
 
 import numbers
 from typing import Any

@@ -26,8 +26,98 @@ class ImageStream:
 
     >>> for meta, images, masks in ImageStream({"db": "train.db", "annotate": [1], "transforms": [...]}): ...
 
-    Args:
-        config: PicPac's keys; docs/migrating/picpac.md lists them.
+    A batch is the list `[meta, facet0, ...]`. `meta` has `ids`, `labels` and `raw[field][sample]`. The facets are the
+    fields in `images`, then those in `annotate`, then whatever the transforms append.
+
+    - Image or label: `[batch, height, width, channels]`. A label that holds shapes must be rasterized or dropped.
+    - Feature: float32 `[rows, 1 + columns]`, where column 0 is the row's sample.
+    - Dropped: `None`.
+
+    `config` has PicPac's keys, here with their defaults:
+
+    - `db`: The database.
+    - `images`, `annotate`, `raw` (`[0]`, `[]`, `[]`): Fields to read as images, as JSON shapes or label images, and as
+      bytes.
+    - `batch` (1): A looping stream's batches are full; a finite one may end with a short batch.
+    - `loop` (True): Never end.
+    - `seed` (2016): For shuffles and transforms.
+    - `shuffle`, `reshuffle` (True, True): Shuffle at the start, and each time that a group runs out.
+    - `stratify` (False): Group records by label, from 0 to 1999, for `oversample`.
+    - `oversample` (False): Take from the groups in turn.
+    - `split`, `split_fold`, `split_negate` (1, 0, False): Leave out one of `split` folds or, negated, keep only that
+      one.
+    - `stable_folds` (True; not in PicPac): False gives PicPac's own folds, which can leak.
+    - `mixin`, `mixin_max` (none, 0): A second database, and how many of its records to use (0: all).
+    - `mixin_group_reset`, `mixin_group_delta` (-1, 0): Replaces a mixin record's group unless negative; then is added
+      to it.
+    - `channels` (-1): 1 or 3 converts, turns upright by EXIF and keeps the high byte of 16. Otherwise as stored.
+    - `dtype` (`uint8`): Or `float32`, `int32`, `uint16`. Values are cast, not scaled. Label images keep their own type.
+    - `transforms`, `perturb` (`[]`, False): The steps, and whether any is random.
+    - `order`, `colorspace` (`NHWC`, `BGR`): `NCHW`; `RGB`, which swaps image facets after the last step.
+    - `cache` (True): Keep decoded images, in up to half of the machine's memory.
+    - `threads`, `preload` (4, 256): Workers, and samples made ahead: at least a batch for each worker. Results depend
+      on neither.
+    - `on_error` (`raise`; not in PicPac): `skip` warns, and puts another record of the same folds in a bad one's place.
+    - `dump` (0): Save this many batches as `picpac_dump/<batch>_<facet>_<sample>.png`.
+
+    Each transform is a dict with a `type`. Defaults follow the parameters' names. `border_type` is `constant` (zeros),
+    `replicate` or `reflect`.
+
+    These move images (bilinear, no antialiasing), label images (nearest) and shapes together:
+
+    - `resize` (`size`, or `width` and `height`; or `min_size`, `max_size`): To that size; or shrinks the long side to
+      `max_size`, or else enlarges the short one to `min_size`.
+    - `scale` (`scale` 1): Multiplies both sides.
+    - `pyramid` (`count` 0, `rate` 0.5): Appends `count` ever smaller copies of facet 0.
+    - `pad` (`size` 400, `width`, `height`): Zeros to the right and below.
+    - `random_square_clip` (`size` 512, `pad` 0, `center`): Crops or pads to a square: centred, or anywhere with
+      `perturb`.
+    - `clip` (`size`, `width`, `height`; `min`, `max`, `round`, `max_crop`, each also with `_width` and `_height`;
+      `shift`, `shift_x`, `shift_y`; `border_type`; `center` (new)): Crops or pads each side to between `min` and `max`,
+      rounded down to a multiple of `round`. Keeps the top left, or the middle with `center`. With `perturb`, trims
+      under `max_crop` from each end, shifts, and places the window at random.
+    - `clip_square` (`shift` 0, `border_type`): The central square of the short side, moved by up to `shift` with
+      `perturb`.
+    - `augment.flip` (`horizontal`, `vertical`, `transpose`, all False): Each that is on, half of the time.
+    - `augment.scale` (`range` 0, or `min` and `max`): Resizes by a factor of 1 ± `range`.
+    - `augment.rotate` (`range` 0, or `min` and `max`; `border_type`): Degrees anticlockwise about the centre. A rect
+      stays upright and keeps its area.
+    - `augment.affine` (`rotate` 0, `scale` 0, `shear` 0, `shift` 0, `border_type`): One warp about the centre, by up to
+      ± these degrees, share, degrees and pixels.
+
+    These change image facets' values:
+
+    - `normalize` (`mean` 0, `std` 1: numbers, or lists in BGR order): Facet 0 only, in its own `dtype`.
+    - `colorspace` (`code`, `mul0` 1, `mul1` 1): Multiplies, converts on OpenCV's scales, multiplies. `BGR2GRAY`,
+      `GRAY2BGR`, `BGR2RGB`, `BGR2HSV`, `HSV2BGR`, `BGR2Lab` or `Lab2BGR`.
+    - `augment.add` (`range` 0; `rangeK`, `minK`, `maxK` for K from 1 to 3): Adds a constant to each of the first three
+      channels.
+    - `augment.blur` (`min` 0, `max` 3, `border_type`): Gaussian, 3 sigma wide, with sigma drawn between the two.
+    - `augment.flip_color`: 255 - value, half of the time.
+
+    `sometimes` (`chance` 0.5) runs its `transforms` with that chance, and `some_of` (`count` 1) runs that many of them,
+    in their order. Without `perturb`, these two and every `augment.` type do nothing.
+
+    These work on the label facet `index`, which is 1 unless stated:
+
+    - `rasterize` (`channels` 1, `dtype` `uint8`, `thickness` -1 (filled), `copy` -1, `use_tag`, `use_serial`,
+      `use_palette`): Draws the shapes with their labels, or else tags, numbers or colours. `copy` names a facet to draw
+      over.
+    - `drop`: The facet becomes `None`.
+    - `featurize`: A float32 table becomes a feature.
+    - `mask` (`index` -1 (append), `ref` 0, `value` 1): A constant label of facet `ref`'s size.
+    - `erode_mask` (`index` -1 (last), `radius` 0, `iterations` 1): The minimum over a square.
+    - `box_feature` (`min_area` 1): Appends a feature: label, tag, x1, y1, x2, y2.
+    - `keypoints.basic` (`classes` 1, `downsize` 1, `radius` 5): Appends a mask and offsets, for cells near each control
+      point.
+    - `anchors.dense.point`, `.circle`, `.box` (`downsize` 1, `lower_th` 0.4, `upper_th` 0.6, `weighted`,
+      `params_default` 0; for boxes, `priors` as `[width, height]` pairs): Appends anchors, their weights, parameters
+      and their weights.
+
+    Shapes are `rect`, `ellipse`, `point`, `polygon` and `polygons`, in fractions of the first image's sides, and
+    `arect`, in pixels. As in PicPac, they are never cut at the image's edge, so a part that was cropped away is drawn
+    over padding that a later step adds; to avoid that, rasterize before padding. A label image with a palette gives its
+    colours.
     """
 
     def __init__(self, config: Json) -> None:

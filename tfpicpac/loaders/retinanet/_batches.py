@@ -34,6 +34,13 @@ def data_generator(
     Each is a dict of `images` [B, S, S, 3], `gt_anchor_indicators` [B, A], `gt_anchor_class_ids` [B, A, K] and
     `gt_anchor_offsets` [B, A, 4].
 
+    - `images`: RGB, normalised by `channels_mean` and `channels_std`, or divided by 255 if neither is set.
+    - `gt_anchor_indicators`: -1 under an IoU of 0.4; 1 from 0.5, and for each box's best anchors; else 0.
+    - `gt_anchor_class_ids`: One-hot for the positives.
+    - `gt_anchor_offsets`: 0 for the others. `offsets_mean` and `offsets_std` then apply to every row.
+
+    Your methods and augmenters are called on several threads.
+
     Args:
         dataset: A prepared `Dataset`, or an imported database of objects: a path, a `tp.Database`, or several.
         shuffle: A new order for each epoch.
