@@ -55,12 +55,10 @@ Output Boxes(const Spec& output, const Spec&) {
 }
 
 Output OrientedBoxes(const Spec& output, const Spec&) {
-  return Rows(output, DType::kFloat32, 0.f, Fixed({5}),
-              [](const PlacedObject& object, Size size, float* row) {
-                const OrientedBox box = OrientedBoxOf(object, size);
-                for (const double value : {box.centre.x, box.centre.y, box.width, box.height, box.angle})
-                  *row++ = value;
-              });
+  return Rows(output, DType::kFloat32, 0.f, Fixed({5}), [](const PlacedObject& object, Size, float* row) {
+    const OrientedBox box = OrientedBoxOf(object);
+    for (const double value : {box.centre.x, box.centre.y, box.width, box.height, box.angle}) *row++ = value;
+  });
 }
 
 Output Classes(const Spec& output, const Spec&) {
@@ -91,7 +89,7 @@ Output InstanceMasks(const Spec& output, const Spec&) {
   const auto shape = [](Size size) { return Shape{size.height, size.width}; };
   return Rows(output, DType::kUint8, uint8_t{0}, shape,
               [](const PlacedObject& object, Size size, uint8_t* mask) {
-                Rasterise(*object.source, *object.placement, size, [&](int y, int x0, int x1) {
+                Rasterise(*object.source, *object.placement, [&](int y, int x0, int x1) {
                   std::memset(mask + size_t(y) * size.width + x0, 1, x1 - x0);
                 });
               });

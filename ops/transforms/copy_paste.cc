@@ -9,21 +9,21 @@ namespace {
 // A point's disc says where something is, and is not its shape.
 bool HasShape(const Object& object) { return object.has_outline() && object.kind != ShapeKind::kPoint; }
 
-Stencil PixelsOf(const std::vector<const PlacedObject*>& objects, Size size) {
+Stencil PixelsOf(const std::vector<const PlacedObject*>& objects) {
   return Stencil([&](const SpanUser& use) {
     for (const PlacedObject* object : objects) {
-      if (HasShape(*object->source)) Rasterise(*object->source, *object->placement, size, use);
+      if (HasShape(*object->source)) Rasterise(*object->source, *object->placement, use);
     }
   });
 }
 
-bool LiesMostlyOn(const PlacedObject& object, const Stencil& stencil, Size size) {
+bool LiesMostlyOn(const PlacedObject& object, const Stencil& stencil) {
   const Rect bounds = stencil.bounds();
   const Box& box = object.box;
   if (box.x1 <= bounds.x0 || box.x0 >= bounds.x1 || box.y1 <= bounds.y0 || box.y0 >= bounds.y1) return false;
   int64_t all = 0, on = 0;
   const SpanUser count = [&](int, int x0, int x1) { on += x1 - x0; };
-  Rasterise(*object.source, *object.placement, size, [&](int y, int x0, int x1) {
+  Rasterise(*object.source, *object.placement, [&](int y, int x0, int x1) {
     all += x1 - x0;
     stencil.Filter({}, true, y, x0, x1, count);
   });
@@ -42,15 +42,15 @@ class CopyPaste : public Step {
       return plan.CutOut(std::move(partner), stencil, layout.size);
     }
     const std::vector<PlacedObject> objects = Place(layout);
-    const std::vector<const PlacedObject*> chosen = DrawObjects(objects, layout.size, random);
+    const std::vector<const PlacedObject*> chosen = DrawObjects(objects, random);
     std::vector<const Object*> sources;
     for (const PlacedObject* object : chosen) sources.push_back(object->source);
-    const Stencil stencil = PixelsOf(chosen, layout.size);
+    const Stencil stencil = PixelsOf(chosen);
     plan.CutOut(std::move(partner), stencil, layout.size, std::move(sources));
   }
 
  private:
-  std::vector<const PlacedObject*> DrawObjects(const std::vector<PlacedObject>& objects, Size size,
+  std::vector<const PlacedObject*> DrawObjects(const std::vector<PlacedObject>& objects,
                                                RandomGenerator& random) const {
     std::vector<const PlacedObject*> chosen, others;
     for (const PlacedObject& object : objects) {
@@ -59,9 +59,9 @@ class CopyPaste : public Step {
       (fit && random.Chance(share_) ? chosen : others).push_back(&object);
     }
     // The tie on a chosen person is pasted anyway, and must not go unlabelled.
-    const Stencil stencil = PixelsOf(chosen, size);
+    const Stencil stencil = PixelsOf(chosen);
     for (const PlacedObject* object : others) {
-      if (LiesMostlyOn(*object, stencil, size)) chosen.push_back(object);
+      if (LiesMostlyOn(*object, stencil)) chosen.push_back(object);
     }
     return chosen;
   }

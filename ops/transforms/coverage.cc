@@ -95,30 +95,30 @@ void ForEachPolygon(const Object& object, Size image, const std::function<void(c
 void RasteriseInFrame(const Object& object, const Placement& placement, const SpanUser& use) {
   ForEachPolygon(object, placement.sample->upright_size(), [&](const Polygon& polygon) {
     for (const Region& region : placement.regions) {
-      Rasterise(Mapped(placement.to_output, region.Cut(polygon)), placement.frame, use);
+      Rasterise(Mapped(placement.to_frame, region.Cut(polygon)), placement.frame, use);
     }
   });
 }
 
-void Rasterise(const Object& object, const Placement& placement, Size, const SpanUser& use) {
+void Rasterise(const Object& object, const Placement& placement, const SpanUser& use) {
   Carry(placement, [&](const SpanUser& collect) { RasteriseInFrame(object, placement, collect); }, use);
 }
 
-bool CoversAPixel(const Object& object, const Placement& placement, Size output) {
-  if (!placement.plain()) return PixelBounds(object, placement, output).has_value();
+bool CoversAPixel(const Object& object, const Placement& placement) {
+  if (!placement.plain()) return PixelBounds(object, placement).has_value();
   bool covers = false;
   const SpanUser notice = [&](int, int, int) { covers = true; };
   ForEachPolygon(object, placement.sample->upright_size(), [&](const Polygon& polygon) {
     for (const Region& region : placement.regions) {
-      if (!covers) Rasterise(Mapped(placement.to_output, region.Cut(polygon)), output, notice);
+      if (!covers) Rasterise(Mapped(placement.to_frame, region.Cut(polygon)), placement.frame, notice);
     }
   });
   return covers;
 }
 
-std::optional<Box> PixelBounds(const Object& object, const Placement& placement, Size output) {
+std::optional<Box> PixelBounds(const Object& object, const Placement& placement) {
   std::optional<Box> box;
-  Rasterise(object, placement, output, [&](int y, int x0, int x1) {
+  Rasterise(object, placement, [&](int y, int x0, int x1) {
     const Box span{double(x0), double(y), double(x1), y + 1.0};
     box = box ? Enclosing(*box, span) : span;
   });

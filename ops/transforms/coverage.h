@@ -15,12 +15,12 @@ void ForEachPolygon(const Object& object, Size image, const std::function<void(c
 void RasteriseInFrame(const Object& object, const Placement& placement, const SpanUser& use);
 
 // The output's pixels that show the object. Spans may overlap.
-void Rasterise(const Object& object, const Placement& placement, Size output, const SpanUser& use);
+void Rasterise(const Object& object, const Placement& placement, const SpanUser& use);
 
-bool CoversAPixel(const Object& object, const Placement& placement, Size output);
+bool CoversAPixel(const Object& object, const Placement& placement);
 
 // The box around those pixels, if there are any.
-std::optional<Box> PixelBounds(const Object& object, const Placement& placement, Size output);
+std::optional<Box> PixelBounds(const Object& object, const Placement& placement);
 
 // The object's area in its image, in that image's pixels. Polygons are measured along at least 256 rows.
 double CoveredArea(const Object& object, Size image);

@@ -95,7 +95,7 @@ void Walk(const Plan& plan, size_t end, Sight sight, Layout& layout) {
 }  // namespace
 
 bool Placement::mirrored() const {
-  bool mirrored = to_output.Determinant() < 0;
+  bool mirrored = to_frame.Determinant() < 0;
   for (const Passage* next = passage; next; next = next->passage)
     mirrored ^= next->to_field.Determinant() < 0;
   return mirrored;
@@ -107,7 +107,7 @@ bool Placement::Brings(const Object& object) const {
 
 std::optional<Point> Placement::Move(Point point) const {
   if (!AnyHolds(regions, point)) return {};
-  return Carry(*this, to_output(point));
+  return Carry(*this, to_frame(point));
 }
 
 Layout Trace(const Plan& plan) { return Trace(plan, plan.actions().size()); }

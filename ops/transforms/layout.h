@@ -15,7 +15,7 @@ namespace tfpicpac {
 struct Placement : Window {
   const Sample* sample;
   Matrix to_source;  // from the frame to the upright image, in which labels are stored
-  Matrix to_output;  // and back
+  Matrix to_frame;   // and back
   double opacity;    // below 1 where images are blended
   Window padded;     // the same window, with the image's own padding
 

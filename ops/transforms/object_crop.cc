@@ -19,11 +19,10 @@ std::vector<PlacedObject> ObjectsToKeep(const Layout& layout) {
 }
 
 // One of the object's pixels, unless it has none, or the window shows one already.
-std::optional<Box> DrawMissedPixel(const PlacedObject& object, Size image, const Box& window,
-                                   RandomGenerator& random) {
+std::optional<Box> DrawMissedPixel(const PlacedObject& object, const Box& window, RandomGenerator& random) {
   if (Holds(window, object.box)) return {};
   std::vector<Box> spans;
-  Rasterise(*object.source, *object.placement, image,
+  Rasterise(*object.source, *object.placement,
             [&](int y, int x0, int x1) { spans.push_back({double(x0), double(y), double(x1), y + 1.0}); });
   const auto shown = [&](const Box& span) { return Intersection(span, window) > 0; };
   if (spans.empty() || std::any_of(spans.begin(), spans.end(), shown)) return {};
@@ -81,7 +80,7 @@ class RandomObjectCrop : public SizedStep {
     if (kept) {
       Box place = PlaceWindow(*kept, window, image, random);
       // Much of the box around a ring or a slanted bar shows nothing of it.
-      if (const auto pixel = object ? DrawMissedPixel(*object, image, place, random) : std::nullopt) {
+      if (const auto pixel = object ? DrawMissedPixel(*object, place, random) : std::nullopt) {
         place = PlaceWindow(*pixel, window, image, random);
       }
       Frame(plan, place.x0, place.y0, window, sampling_);

@@ -43,7 +43,7 @@ std::optional<Box> SeeSkeleton(const Object& object, const Placement& placement)
 std::optional<Box> BoundsInView(const Object& object, const Placement& placement) {
   std::optional<Box> box;
   ForEachPolygon(object, placement.sample->upright_size(), [&](const Polygon& polygon) {
-    for (const Region& region : placement.regions) region.AddBounds(polygon, placement.to_output, box);
+    for (const Region& region : placement.regions) region.AddBounds(polygon, placement.to_frame, box);
   });
   return box;
 }
@@ -90,9 +90,9 @@ Object BoxAlone(const Object& object) {
 // For a plain placement.
 std::optional<Box> See(const Object& object, const Placement& placement) {
   if (!object.has_outline() && !HasArea(object.box)) return {};
-  const bool upright = KeepsBoxes(placement.to_output);
+  const bool upright = KeepsBoxes(placement.to_frame);
   for (const Region& region : placement.regions) {
-    if (upright && region.Holds(object.box)) return Bounds(Mapped(placement.to_output, object.box.corners()));
+    if (upright && region.Holds(object.box)) return Bounds(Mapped(placement.to_frame, object.box.corners()));
   }
   if (HasEmptyOutline(object, placement.sample->upright_size())) return See(BoxAlone(object), placement);
   const std::optional<Box> box = BoundsInView(object, placement);
@@ -103,7 +103,7 @@ std::optional<Box> See(const Object& object, const Placement& placement) {
     return upright ? BoundsInView(BoxAlone(object), placement).value_or(*box) : box;
   }
   if (one_region && object.runs) return box;  // it is made of pixels already
-  const std::optional<Box> pixels = PixelBounds(object, placement, placement.frame);
+  const std::optional<Box> pixels = PixelBounds(object, placement);
   return pixels ? std::optional(Trimmed(*box, *pixels)) : std::nullopt;
 }
 
@@ -122,7 +122,7 @@ std::optional<Box> BentBounds(const Object& object, const Placement& placement) 
   std::optional<Box> box;
   bool in_view = true;
   ForEachPolygon(object, image, [&](const Polygon& polygon) {
-    const Polygon ring = Mapped(placement.to_output, whole_image.Cut(polygon));
+    const Polygon ring = Mapped(placement.to_frame, whole_image.Cut(polygon));
     for (size_t i = 0; i < ring.size() && in_view; ++i) {
       const Point from = ring[i], to = ring[(i + 1) % ring.size()];
       const double count = std::ceil(std::hypot(to.x - from.x, to.y - from.y) / kSpacing);
@@ -145,11 +145,11 @@ std::optional<Box> SeeThrough(const Object& object, const Placement& placement, 
   }
   if (placement.passage) {
     const auto bent = !object.runs && IsWhole(object, bare) ? BentBounds(object, placement) : std::nullopt;
-    return bent ? bent : PixelBounds(object, placement, placement.frame);
+    return bent ? bent : PixelBounds(object, placement);
   }
-  const std::optional<Box> all = PixelBounds(object, bare, bare.frame);
+  const std::optional<Box> all = PixelBounds(object, bare);
   if (!all) return Carry(placement, Point{box->x0, box->y0}) ? box : std::nullopt;
-  const std::optional<Box> left = PixelBounds(object, placement, placement.frame);
+  const std::optional<Box> left = PixelBounds(object, placement);
   return left && Holds(*left, *all) ? box : left;
 }
 
@@ -219,7 +219,7 @@ std::vector<Keypoint> ObjectRules::MoveKeypoints(const Object& object, const Pla
   return moved;
 }
 
-bool ObjectRules::Keeps(const PlacedObject& object, Size output) const {
+bool ObjectRules::Keeps(const PlacedObject& object) const {
   const Object& source = *object.source;
   const Placement& placement = *object.placement;
   if (Ignores(source)) return false;
@@ -232,7 +232,7 @@ bool ObjectRules::Keeps(const PlacedObject& object, Size output) const {
   const bool skeleton = SeeSkeleton(source, placement).has_value();
   if (!skeleton && std::min(object.box.width(), object.box.height()) < min_size_ - 1e-9) return false;
   if (skeleton && !source.has_outline()) return true;
-  return !needs_pixels_ || CoversAPixel(source, placement, output);
+  return !needs_pixels_ || CoversAPixel(source, placement);
 }
 
 std::vector<PlacedObject> ObjectRules::Select(const Layout& layout) const {
@@ -245,7 +245,7 @@ std::vector<PlacedObject> ObjectRules::Select(const Layout& layout) const {
   for (const auto& passage : layout.passages) refuse_mirror_images(passage->distortion->sampling->border);
   std::vector<PlacedObject> kept;
   for (PlacedObject& object : Place(layout)) {
-    if (!Keeps(object, layout.size)) continue;
+    if (!Keeps(object)) continue;
     object.label = Class(*object.source, *object.placement->sample);
     object.keypoints = MoveKeypoints(*object.source, *object.placement);
     kept.push_back(std::move(object));

@@ -38,7 +38,7 @@ class ObjectRules {
   int32_t Class(const Object& object, const Sample& sample) const;
 
  private:
-  bool Keeps(const PlacedObject& object, Size output) const;
+  bool Keeps(const PlacedObject& object) const;
   std::vector<Keypoint> MoveKeypoints(const Object& object, const Placement& placement) const;
 
   ClassTables classes_;

@@ -17,9 +17,9 @@ Polygon StoredHull(const Object& object, const Placement& placement) {
 }
 
 // Around the centres of the output's pixels that show it.
-Polygon PixelHull(const Object& object, const Placement& placement, Size output) {
+Polygon PixelHull(const Object& object, const Placement& placement) {
   Polygon centres;
-  Rasterise(object, placement, output, [&](int y, int x0, int x1) {
+  Rasterise(object, placement, [&](int y, int x0, int x1) {
     centres.push_back({x0 + 0.5, y + 0.5});
     centres.push_back({x1 - 0.5, y + 0.5});
   });
@@ -45,8 +45,8 @@ std::optional<OrientedBox> AroundPart(const PlacedObject& object, const Polygon&
   const Placement& placement = *object.placement;
   const Point middle{(object.box.x0 + object.box.x1) / 2, (object.box.y0 + object.box.y1) / 2};
   const Point from = placement.to_source(middle), step = Levelling(-stored_angle)({1e-3, 0});
-  const double angle = AngleOf(middle, placement.to_output({from.x + step.x, from.y + step.y}));
-  const Matrix levelling = Levelling(angle), from_source = levelling * placement.to_output;
+  const double angle = AngleOf(middle, placement.to_frame({from.x + step.x, from.y + step.y}));
+  const Matrix levelling = Levelling(angle), from_source = levelling * placement.to_frame;
   std::optional<Box> box;
   ForEachPolygon(*object.source, placement.sample->upright_size(), [&](const Polygon& polygon) {
     for (const Region& region : placement.regions) region.AddBounds(polygon, from_source, box);
@@ -58,14 +58,14 @@ std::optional<OrientedBox> AroundPart(const PlacedObject& object, const Polygon&
 
 }  // namespace
 
-OrientedBox OrientedBoxOf(const PlacedObject& object, Size output) {
+OrientedBox OrientedBoxOf(const PlacedObject& object) {
   constexpr double kLeastHullArea = 0.05;  // pixels; an outline that encloses less says less than the box
   const Placement& placement = *object.placement;
   const OrientedBox upright = Oriented(object.box, 0);
   const Polygon stored = StoredHull(*object.source, placement);
   if (stored.size() < 3 || Area(stored) < kLeastHullArea) return upright;
-  if (ShowsAll(placement, stored)) return LeastAround(ConvexHull(Mapped(placement.to_output, stored)), 0);
-  const Polygon pixels = PixelHull(*object.source, placement, output);
+  if (ShowsAll(placement, stored)) return LeastAround(ConvexHull(Mapped(placement.to_frame, stored)), 0);
+  const Polygon pixels = PixelHull(*object.source, placement);
   if (placement.passage) return pixels.empty() ? upright : LeastAround(pixels, 0.5);
   // A stretch or a shear takes the stored sides out of square, and either may then fit better.
   const double stored_angle = LeastAreaAngle(stored);
