@@ -66,26 +66,23 @@ std::vector<float> Means(const Canvas& canvas) {
   return {sums.begin(), sums.end()};
 }
 
-// A pixel's highest value, how far its lowest lies below that, and its hue in sixths of a turn.
-struct Hsv {
-  float top, chroma, hue;
+// Returns the turn of hue as TurnHue takes it: in sixths, from 1 up to 7.
+float Sixths(float turns) { return 6 * turns < 1 ? 6 * turns + 6 : 6 * turns; }
 
-  Hsv(float r, float g, float b)
-      : top(std::max(r, std::max(g, b))), chroma(top - std::min(r, std::min(g, b))) {
-    const float sector = top == r ? 0 : top == g ? 2 : 4, slope = top == r ? g - b : top == g ? b - r : r - g;
-    hue = sector + slope / std::max(chroma, 1e-20f);
-  }
-
-  // The hue may have been turned by half a turn either way, to lie from -4 to 8.
-  void ToRgb(float& r, float& g, float& b) const {
-    // A channel is at `top` within one sixth of its own hue, and lowest beyond two.
-    const auto channel = [this](float own) {
-      const float apart = std::abs(hue - own), around = std::min(apart, std::abs(apart - 6));
-      return top - chroma * std::min(std::max(around - 1, 0.f), 1.f);
-    };
-    r = channel(0), g = channel(2), b = channel(4);
-  }
-};
+// Turns a pixel's hue, and keeps its highest and its lowest value. The hue is held in sixths of a turn times
+// their difference, which spares a division.
+void TurnHue(float& r, float& g, float& b, float sixths) {
+  const float top = std::max(r, std::max(g, b)), bottom = std::min(r, std::min(g, b)), chroma = top - bottom;
+  const float sector = top == r ? sixths : top == g ? sixths + 2 : sixths + 4;
+  const float turned = sector * chroma + (top == r ? g - b : top == g ? b - r : r - g);
+  const float hue = turned < 6 * chroma ? turned : turned - 6 * chroma;
+  // A channel is at the top within one sixth of its own hue, and at the bottom beyond two.
+  const auto within = [=](float value) { return std::min(std::max(value, bottom), top); };
+  const float from_cyan = hue - 3 * chroma, peak = top + chroma;
+  r = within(bottom - chroma + std::abs(from_cyan));
+  g = within(peak - std::abs(from_cyan + chroma));
+  b = within(peak - std::abs(from_cyan - chroma));
+}
 
 }  // namespace
 
@@ -116,22 +113,19 @@ void AdjustSaturation(Canvas& canvas, float factor) {
 
 void AdjustHue(Canvas& canvas, float turns) {
   if (!HasColour(canvas)) return;
-  MapColours(canvas, [shift = 6 * turns](float& r, float& g, float& b) {
-    Hsv hsv(r, g, b);
-    hsv.hue += shift;
-    hsv.ToRgb(r, g, b);
-  });
+  MapColours(canvas, [sixths = Sixths(turns)](float& r, float& g, float& b) { TurnHue(r, g, b, sixths); });
 }
 
 void AdjustHsv(Canvas& canvas, float turns, float saturation, float value) {
   if (!HasColour(canvas)) return AdjustBrightness(canvas, value);
-  MapColours(canvas, [=, shift = 6 * turns, limit = Limit(canvas.tone)](float& r, float& g, float& b) {
-    Hsv hsv(r, g, b);
-    const float share = std::min(saturation * hsv.chroma / std::max(hsv.top, 1e-20f), 1.f);
-    hsv.top = limit(hsv.top * value);
-    hsv.chroma = share * std::max(hsv.top, 0.f);
-    hsv.hue += shift;
-    hsv.ToRgb(r, g, b);
+  MapColours(canvas, [=, sixths = Sixths(turns), limit = Limit(canvas.tone)](float& r, float& g, float& b) {
+    const float top = std::max(r, std::max(g, b)), chroma = top - std::min(r, std::min(g, b));
+    TurnHue(r, g, b, sixths);
+    // Each channel's distance from the top grows with both gains, until the lowest reaches 0.
+    const float brighter = limit(top * value);
+    const float gain =
+        saturation * std::max(brighter, 0.f) / std::max(std::max(top, saturation * chroma), 1e-20f);
+    r = brighter - (top - r) * gain, g = brighter - (top - g) * gain, b = brighter - (top - b) * gain;
   });
 }
 

@@ -1,15 +1,12 @@
 #include "ops/pixels/filters.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "ops/pixels/bordered.h"
 #include "ops/pixels/pointwise.h"
 
 namespace tfpicpac {
 namespace {
-
-int Reflect(int i, int count) { return BorderedIndex(i, count, Border::kReflect); }
 
 // Replaces each colour plane by what `filter(floats, y, out)` makes of its rows. All run to WholeVectors.
 template <typename Filter>
@@ -30,39 +27,6 @@ void FilterPlanes(Canvas& canvas, Filter filter) {
     }
   }
   canvas.Replace(std::move(planes));
-}
-
-// out = start * weight, plus the runs taps[-i] and taps[i] by kernel[i], for `kPairs` values of i from
-// `first`.
-template <int kPairs>
-void AddPairs(const float* start, float weight, const float* const* taps, const float* kernel, int first,
-              int count, float* out) {
-  const float *before[kPairs], *after[kPairs];
-  float weights[kPairs];
-  for (int i = 0; i < kPairs; ++i) {
-    before[i] = taps[-first - i], after[i] = taps[first + i], weights[i] = kernel[first + i];
-  }
-#pragma GCC ivdep
-  for (int x = 0; x < count; ++x) {
-    float sum = start[x] * weight;
-    for (int i = 0; i < kPairs; ++i) sum += (before[i][x] + after[i][x]) * weights[i];
-    out[x] = sum;
-  }
-}
-
-// Weighs the runs from taps[-radius] to taps[radius] by a symmetric kernel, up to three pairs in a pass.
-void Convolve(const float* const* taps, const float* kernel, int radius, int count, float* out) {
-  for (int i = 1; i <= radius; i += 3) {
-    const float* start = i == 1 ? taps[0] : out;
-    const float weight = i == 1 ? kernel[0] : 1;
-    if (i == radius) {
-      AddPairs<1>(start, weight, taps, kernel, i, count, out);
-    } else if (i + 1 == radius) {
-      AddPairs<2>(start, weight, taps, kernel, i, count, out);
-    } else {
-      AddPairs<3>(start, weight, taps, kernel, i, count, out);
-    }
-  }
 }
 
 template <typename T, typename Sum>
@@ -128,36 +92,6 @@ void BoxBlurPlane(const Pixels& from, const Pixels& to, int side, Arena& arena) 
 }
 
 }  // namespace
-
-void GaussianBlur(Canvas& canvas, float sigma, int radius) {
-  if (!(sigma > 0)) return;
-  if (radius == 0) radius = static_cast<int>(std::ceil(3 * sigma));
-  Arena& arena = canvas.arena();
-  const int width = canvas.size().width, count = WholeVectors(width), side = 2 * radius + 1;
-  float* kernel = arena.Allocate<float>(radius + 1);  // the centre and one side
-  for (int i = 0; i <= radius; ++i) kernel[i] = std::exp(-0.5 * i * i / (double(sigma) * sigma));
-  const float total = 2 * std::accumulate(kernel, kernel + radius + 1, 0.f) - kernel[0];
-  for (int i = 0; i <= radius; ++i) kernel[i] /= total;
-
-  float* line = arena.Allocate<float>(count + 2 * size_t(WholeVectors(radius))) + WholeVectors(radius);
-  std::fill_n(line + count, radius, 0.f);
-  const float** down = arena.Allocate<const float*>(side) + radius;
-  const float** across = arena.Allocate<const float*>(side) + radius;
-  int* mirrored = arena.Allocate<int>(side) + radius;  // the columns that stand for those beyond each edge
-  for (int i = -radius; i <= radius; ++i) {
-    across[i] = line + i;
-    mirrored[i] = Reflect(i < 0 ? i : width - 1 + i, width);
-  }
-  FilterPlanes(canvas, [=](const Pixels& plane, int y, float* out) {
-    for (int i = -radius; i <= radius; ++i) down[i] = plane.Row<float>(Reflect(y + i, plane.height));
-    Convolve(down, kernel, radius, count, line);
-    for (int i = 1; i <= radius; ++i) {
-      line[-i] = line[mirrored[-i]];
-      line[width - 1 + i] = line[mirrored[i]];
-    }
-    Convolve(across, kernel, radius, count, out);
-  });
-}
 
 void BoxBlur(Canvas& canvas, int side) {
   if (side == 1) return;
