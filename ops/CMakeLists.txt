@@ -40,7 +40,7 @@ function(add_layer folder)
   endforeach()
 endfunction()
 
-set(packages "libjpeg-dev libpng-dev libdeflate-dev libwebp-dev libtiff-dev libgif-dev libisal-dev libhwy-dev")
+set(packages "libjpeg-dev libpng-dev libdeflate-dev libzstd-dev libwebp-dev libtiff-dev libgif-dev libisal-dev libhwy-dev")
 
 # require_library(LAYER NAME HEADER) links the layer with libNAME.
 function(require_library layer name header)
@@ -80,6 +80,7 @@ require_library(common isal isa-l/crc.h)
 require_library(codecs jpeg jpeglib.h)
 require_library(codecs png png.h)
 require_library(codecs deflate libdeflate.h)
+require_library(codecs zstd zstd.h)
 require_library(codecs webpdemux webp/demux.h)
 require_library(codecs webp webp/decode.h)
 require_library(codecs tiff tiffio.h)

@@ -4,7 +4,10 @@
 #include <climits>
 
 #include "ops/codecs/array.h"
+#include "ops/codecs/fast/fast.h"
 #include "ops/codecs/formats.h"
+#include "ops/common/fast_signature.h"
+#include "ops/common/file_parts.h"
 
 namespace tfpicpac {
 namespace {
@@ -42,6 +45,7 @@ constexpr Codec kCodecs[] = {
     {"gif", ProbeGif, ReadGif},
     {"npy", ProbeArray<ParseNpy>, ReadArray<ParseNpy>},
     {"raw", ProbeArray<ParseRaw>, ReadArray<ParseRaw>},
+    {"fast", fast::ProbeImage, fast::ReadImage, fast::ReadImagePart},
 };
 
 const Codec& CodecFor(Format format) { return kCodecs[static_cast<int>(format)]; }
@@ -194,9 +198,12 @@ ImageInfo Probe(Bytes bytes, int64_t max_pixels) {
 }
 
 ImageInfo ProbeForRegions(Bytes bytes, const FileParts* parts, int64_t max_pixels) {
-  if (!parts && FindSignature(bytes) != Format::kTiff) return Probe(bytes, max_pixels);
-  ImageInfo info = ProbeTiff(bytes, parts);
-  info.format = info.origin = Format::kTiff;
+  char start[kFastSignature.size()] = {};
+  if (parts && parts->size() >= sizeof start) parts->Read(0, sizeof start, start);
+  const std::optional<Format> format = FindSignature(parts ? Bytes(start, sizeof start) : bytes);
+  if (!parts && format != Format::kTiff && format != Format::kFast) return Probe(bytes, max_pixels);
+  ImageInfo info = format == Format::kFast ? fast::ProbeImage(bytes, parts) : ProbeTiff(bytes, parts);
+  if (format != Format::kFast) info.format = info.origin = Format::kTiff;
   info.max_pixels = max_pixels;
   const bool is_addressable = std::max(info.width, info.height) < kMaxSideByRegions;
   CheckSize(info, is_addressable ? INT64_MAX : max_pixels);
@@ -218,8 +225,12 @@ ImageInfo Probe(const StoredArray& array, int64_t max_pixels) {
   return info;
 }
 
+Stored ReadStored(Bytes bytes, const ImageInfo& info, Arena& arena) {
+  return CodecFor(info.format).read(bytes, info, arena);
+}
+
 Pixels Decode(Bytes bytes, const ImageInfo& info, Arena& arena) {
-  return Interpret(CodecFor(info.format).read(bytes, info, arena), info, arena).pixels;
+  return Interpret(ReadStored(bytes, info, arena), info, arena).pixels;
 }
 
 Pixels DecodeMask(Bytes bytes, const ImageInfo& info, Arena& arena) {

@@ -48,6 +48,9 @@ Stored ReadTiffLevel(Bytes bytes, const ImageInfo& info, Rect part, int step, Ar
 
 Decoded DecodeJpegRegion(Bytes bytes, const ImageInfo& info, const DecodeRequest& request, Arena& arena);
 
+// The whole image, by the reader of its format.
+Stored ReadStored(Bytes bytes, const ImageInfo& info, Arena& arena);
+
 // The orientation tag of an EXIF block, with or without its "Exif" prefix; 1 if there is no valid one.
 int ExifOrientation(Bytes exif);
 

@@ -7,6 +7,7 @@
 #include "ops/codecs/array.h"
 #include "ops/codecs/codec.h"
 #include "ops/codecs/formats.h"
+#include "ops/common/fast_signature.h"
 
 namespace tfpicpac {
 namespace {
@@ -87,6 +88,7 @@ std::optional<Format> FindSignature(Bytes bytes) {
   if (StartsWith(bytes, "BM") && Has(bytes, 16, "\0\0"sv)) return Format::kBmp;
   if (StartsWith(bytes, "GIF87a") || StartsWith(bytes, "GIF89a")) return Format::kGif;
   if (StartsWith(bytes, "\x93NUMPY")) return Format::kNpy;
+  if (IsFastImage(bytes)) return Format::kFast;
   return std::nullopt;
 }
 

@@ -16,7 +16,7 @@ namespace {
 // Pixels. A thumbnail's colour changes from one to the next, so resampling a JPEG's chroma directly would
 // stray from libjpeg's decode by over a level. Decoding so few exactly costs little.
 constexpr int64_t kLargestThumbnail = 128 * 128;
-constexpr int64_t kLargestSharedTiff = 2048 * 2048;
+constexpr int64_t kLargestSharedTiling = 2048 * 2048;
 
 // Folds the warps from `next` on, and moves `next` past them.
 Fold FoldWarps(Size input, ActionCursor& next, ActionCursor end, bool fuse) {
@@ -94,10 +94,11 @@ std::vector<Canvas> Pipeline::Render(const std::vector<Plan>& plans, Arena& aren
   std::vector<const Actions*> views;
   for (const Plan& plan : plans) views.push_back(&plan.actions());
   const auto pastes = [](const Actions* view) { return std::any_of(view->begin(), view->end(), IsPaste); };
-  // The windows of a large TIFF lie far apart, and what is between them would cost more than they share.
-  const bool is_large_tiff = sample.info.format == Format::kTiff &&
-                             int64_t{sample.info.width} * sample.info.height > kLargestSharedTiff;
-  if (!is_large_tiff && std::none_of(views.begin(), views.end(), pastes))
+  // The windows of a large image in tiles lie far apart, and what is between them would cost more than they
+  // share.
+  const bool is_large_tiling = (sample.info.format == Format::kTiff || sample.info.format == Format::kFast) &&
+                               int64_t{sample.info.width} * sample.info.height > kLargestSharedTiling;
+  if (!is_large_tiling && std::none_of(views.begin(), views.end(), pastes))
     return RenderAlone(sample, views, arena);
   std::vector<Canvas> canvases;
   for (const Actions* view : views) canvases.push_back(Render(sample, *view, arena));

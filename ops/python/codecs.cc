@@ -2,7 +2,9 @@
 #include <array>
 
 #include "ops/codecs/codec.h"
+#include "ops/codecs/fast/fast.h"
 #include "ops/common/error.h"
+#include "ops/common/fast_signature.h"
 #include "ops/engine/read_file.h"
 #include "ops/python/bindings.h"
 
@@ -88,6 +90,9 @@ void BindCodecs(py::module_& module) {
   py::class_<ImageInfo>(module, "ImageInfo",
                         "What an image's header says. The size is as stored, before any turn.")
       .def_property_readonly("format", [](const ImageInfo& info) { return Name(info.format); })
+      .def_property_readonly(
+          "origin", [](const ImageInfo& info) { return Name(info.origin); },
+          "The format, or the one that a fast image was made from.")
       .def_readonly("width", &ImageInfo::width)
       .def_readonly("height", &ImageInfo::height)
       .def_readonly("channels", &ImageInfo::channels)
@@ -104,6 +109,7 @@ void BindCodecs(py::module_& module) {
       .def_property_readonly("is_deep_photo", IsDeepPhoto)
       .def_readonly("orientation", &ImageInfo::orientation);
   module.attr("DEFAULT_MAX_PIXELS") = kDefaultMaxPixels;
+  module.attr("FAST_SIGNATURE") = py::bytes(kFastSignature.data(), kFastSignature.size());
   module.def(
       "has_signature", [](Bytes start) { return FindSignature(start).has_value(); },
       "Whether the first 18 bytes are those of a format that we decode.", "start"_a);
@@ -140,6 +146,14 @@ void BindCodecs(py::module_& module) {
         return DecodeToArray<true>(data, max_pixels, upright, false);
       },
       "A label image as [height, width].", "data"_a, "max_pixels"_a = kDefaultMaxPixels, "upright"_a = false);
+  module.def(
+      "to_fast",
+      [](const py::buffer& data, int64_t max_pixels) {
+        return py::bytes(
+            WithBytes(data, [&](Bytes bytes) { return fast::Encode(bytes, Probe(bytes, max_pixels)); }));
+      },
+      "The image as fast tiles, or no bytes if those would take 4 GiB.", "data"_a,
+      "max_pixels"_a = kDefaultMaxPixels);
   module.def("decode_region", DecodeLayers, "(layers, ycbcr) for the region (x0, y0, x1, y1); see codec.h.",
              "data"_a, "region"_a, "shrink"_a = 1, "exact"_a = true, "grey"_a = false,
              "seek_index"_a = py::bytes(), "max_pixels"_a = kDefaultMaxPixels);

@@ -5,18 +5,21 @@
 
 #include "ops/common/crc32c.h"
 #include "ops/common/error.h"
+#include "ops/common/fast_signature.h"
 #include "ops/records/links.h"
 
 namespace tfpicpac {
 namespace {
 
 constexpr uint64_t kSmallestLargeImage = 1 << 20, kPartBytes = 16 << 10;
-constexpr size_t kTiffSignatureBytes = 4, kPartChecksumBytes = 4;
+constexpr size_t kImageSignatureBytes = 4, kPartChecksumBytes = 4;
 
-bool StartsAsTiff(Bytes image) {
+// Whether it is a TIFF or a fast image.
+bool DecodesInParts(Bytes image) {
   using namespace std::string_view_literals;
-  const Bytes start = image.substr(0, kTiffSignatureBytes);
-  return start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv;
+  const Bytes start = image.substr(0, kImageSignatureBytes);
+  return start == "II*\0"sv || start == "MM\0*"sv || start == "II+\0"sv || start == "MM\0+"sv ||
+         IsFastImage(start);
 }
 
 using RangeReader = std::function<void(uint64_t offset, size_t count, void* to)>;
@@ -115,15 +118,15 @@ std::optional<Bytes> FindPartChecksums(const Record& record, uint64_t image_size
   return extra && parts > 0 && extra->size() == (1 + parts) * kPartChecksumBytes ? extra : std::nullopt;
 }
 
-// Gives nothing if the record has no large TIFF or seems damaged, which a plain read then looks into.
+// Gives nothing if the record has no large image or seems damaged, which a plain read then looks into.
 std::optional<OpenRecord> ReadAroundStoredImage(const RecordFile& file, int64_t position, int64_t max_bytes,
                                                 Arena& arena) try {
   constexpr size_t kImageSizeAt = 16;  // in the header
   const uint64_t stored_size = file.stored_size(position);
   if (stored_size < kSmallestLargeImage || !file.extended(position)) return std::nullopt;
-  const std::string start = file.ReadPart(position, 0, kRecordHeaderBytes + kTiffSignatureBytes, false);
+  const std::string start = file.ReadPart(position, 0, kRecordHeaderBytes + kImageSignatureBytes, false);
   const uint64_t image_size = DescribeField(start, 0).size;
-  if (!StartsAsTiff(Bytes(start).substr(kRecordHeaderBytes)) ||
+  if (!DecodesInParts(Bytes(start).substr(kRecordHeaderBytes)) ||
       image_size > stored_size - kRecordHeaderBytes ||
       stored_size - image_size > static_cast<uint64_t>(max_bytes)) {
     return std::nullopt;
@@ -153,7 +156,7 @@ std::optional<OpenRecord> ReadAroundStoredImage(const RecordFile& file, int64_t 
   return std::nullopt;
 }
 
-// Gives null if the image is not a linked large TIFF, or is missing, which following the link then reports.
+// Gives null if the image is not a linked large image, or is missing, which following the link then reports.
 std::shared_ptr<const FileParts> OpenLinkedImage(const InputFile& database, const Record& record,
                                                  int64_t max_bytes) {
   if (!record.Find(Extra::kPartChecksums)) return nullptr;
@@ -180,9 +183,9 @@ std::shared_ptr<const FileParts> OpenLinkedImage(const InputFile& database, cons
 
 std::shared_ptr<const FileParts> OpenLargeImage(Descriptor& file, const struct stat& status,
                                                 int64_t max_bytes) {
-  char start[kTiffSignatureBytes];
+  char start[kImageSignatureBytes];
   if (static_cast<uint64_t>(status.st_size) < kSmallestLargeImage ||
-      !StartsAsTiff(Bytes(start, ReadUpTo(file.number(), 0, sizeof start, start)))) {
+      !DecodesInParts(Bytes(start, ReadUpTo(file.number(), 0, sizeof start, start)))) {
     return nullptr;
   }
   // A file that another has replaced under its name stays readable. One that is written over does not.
@@ -201,7 +204,7 @@ std::shared_ptr<const FileParts> OpenLargeImage(Descriptor& file, const struct s
 }
 
 void AddPartChecksums(Bytes image, std::string& storage, Record& record) {
-  if (image.size() < kSmallestLargeImage || !StartsAsTiff(image)) return;
+  if (image.size() < kSmallestLargeImage || !DecodesInParts(image)) return;
   std::string checksums;
   const auto append = [&](uint32_t checksum) {
     checksums.append(reinterpret_cast<const char*>(&checksum), sizeof checksum);

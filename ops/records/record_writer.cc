@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "ops/common/error.h"
+#include "ops/common/fast_signature.h"
 #include "ops/records/chain_index.h"
 #include "ops/records/input_file.h"
 #include "ops/records/large_image.h"
@@ -73,8 +74,7 @@ void RecordWriter::Append(const Record& given, std::optional<float> group) {
   segment_.sizes[segment_.count] = size;
   segment_.groups[segment_.count++] = group.value_or(options_.index_label2 ? record.label2 : record.label);
   other_groups_ |= group && Load<uint32_t>(&*group) != Load<uint32_t>(&record.label);
-  has_links_ |= record.Find(Extra::kLinks).has_value();
-  is_later_ |= record.Find(Extra::kNamedImages).has_value();
+  NoteVersion(record);
   WritePending();  // what has reached the file can be saved if the process dies
 }
 
@@ -119,6 +119,13 @@ void RecordWriter::FinishSegment(uint64_t offset, const std::vector<uint32_t>& s
   }
   std::copy(sizes.begin(), sizes.end(), segment_.sizes);
   std::copy(labels.begin(), labels.end(), segment_.groups);
+  const InputFile file(path_);
+  std::string stored;
+  for (uint64_t i = 0, at = offset + kSegmentBytes; i < sizes.size(); at += sizes[i++]) {
+    stored.resize(std::max<size_t>(sizes[i], kRecordHeaderBytes));
+    file.Read(at, stored.size(), stored.data());
+    NoteVersion(ParseRecord(stored, true, at));
+  }
   segment_.count = sizes.size();
   segment_offset_ = offset;
   in_segment_ = true;
@@ -170,6 +177,12 @@ void RecordWriter::RequireLinked() {
   if (stat(path_.c_str(), &named) == 0 && named.st_ino == own.st_ino) return;
   Release();
   Fail(ErrorKind::kNotFound, path_, " was deleted or replaced while it was being written; write it again");
+}
+
+void RecordWriter::NoteVersion(const Record& record) {
+  has_links_ |= record.Find(Extra::kLinks).has_value();
+  is_later_ |= record.Find(Extra::kNamedImages).has_value() ||
+               std::any_of(record.fields, record.fields + record.field_count, IsFastImage);
 }
 
 void RecordWriter::BeginSegment() {

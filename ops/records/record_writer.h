@@ -57,6 +57,7 @@ class RecordWriter {
   int Release();
   void RequireOpen() const;
   void RequireLinked();
+  void NoteVersion(const Record& record);
   void BeginSegment();
   void EndSegment(uint64_t link);
   void WritePending();

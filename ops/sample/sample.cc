@@ -156,7 +156,8 @@ Layer Sample::ReadMask(Rect region, const std::string& name) const {
     }
     // A PNG is read from its start each time, so a second region gets all that any view can ask for.
     if (masks_.count(name) && header.format == Format::kPng) region = {0, 0, header.width, header.height};
-    if (!values && header.format != Format::kTiff) CheckRegionSize(header, header.width, header.height);
+    const bool has_tiles = header.format == Format::kTiff || header.format == Format::kFast;
+    if (!values && !has_tiles) CheckRegionSize(header, header.width, header.height);
     Layer part = values ? Layer{CopyRegion(*values, region, *arena), region.x0, region.y0}
                         : DecodeMask(stored.bytes, header, region, *arena);
     const Depth depth = part.pixels.depth;

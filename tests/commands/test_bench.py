@@ -38,7 +38,7 @@ def test_it_times_every_stage_and_plain_tf_data(folder, capsys):
 
 def test_the_survey_finds_slow_jpegs_and_missing_indexes(folder):
     survey = take_survey(open_catalog(folder, None, "skip", 2**30))
-    assert (survey.left_to_libjpeg, survey.decoded_bytes) == (1, 3 * 200 * 300 * 3)
+    assert (survey.slow, survey.decoded_bytes) == (1, 3 * 200 * 300 * 3)
     assert 0 < survey.missing_index_bytes < 0.04 * sum(map(len, survey.images))
 
 
@@ -62,9 +62,9 @@ HUGE = Survey(10**9, True, [b"x" * 10**5], Counter(jpeg=1), [400], decoded_bytes
         ("colour", {}, 'dtype="uint8"'),
         ("decode", {"total": 100}, "cache=True. It needs about 50.0MB"),
         ("decode", {"missing_index_bytes": 3000}, "`tfpicpac index`, or pass index_memory="),
-        ("decode", {"left_to_libjpeg": 1}, "--baseline-jpeg"),
+        ("decode", {"slow": 1}, "convert --encoding fast"),
         ("decode", {"short_sides": [3000]}, "--short-side 448"),
-        ("decode", {"formats": Counter(png=1)}, "--encoding raw"),
+        ("decode", {"slow": 1, "database": False}, "import --encoding fast"),
     ],
 )
 def test_advice_follows_the_slow_stage(slow, survey, advice):

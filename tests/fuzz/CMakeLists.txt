@@ -18,6 +18,7 @@ endfunction()
 
 add_harness(annotation common geometry records codecs labels)
 add_harness(codecs common codecs)
+add_harness(fast_image common codecs)
 add_harness(jpeg_decoder common codecs)
 add_harness(jpeg_index common codecs)
 add_harness(record_file common records)

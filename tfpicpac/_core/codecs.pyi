@@ -3,7 +3,7 @@ import collections.abc
 import numpy
 import typing
 import typing_extensions
-__all__: list[str] = ['DEFAULT_MAX_PIXELS', 'ImageInfo', 'decode', 'decode_mask', 'decode_region', 'has_signature', 'probe', 'probe_file', 'probe_for_regions']
+__all__: list[str] = ['DEFAULT_MAX_PIXELS', 'FAST_SIGNATURE', 'ImageInfo', 'decode', 'decode_mask', 'decode_region', 'has_signature', 'probe', 'probe_file', 'probe_for_regions', 'to_fast']
 class ImageInfo:
     """
     What an image's header says. The size is as stored, before any turn.
@@ -34,6 +34,11 @@ class ImageInfo:
     @property
     def orientation(self) -> int:
         ...
+    @property
+    def origin(self) -> str:
+        """
+        The format, or the one that a fast image was made from.
+        """
     @property
     def scale(self) -> str:
         ...
@@ -71,4 +76,9 @@ def probe_for_regions(data: typing_extensions.Buffer, max_pixels: typing.Support
     """
     As `probe`, but as a dataset does it: a TIFF may be past the limit.
     """
+def to_fast(data: typing_extensions.Buffer, max_pixels: typing.SupportsInt | typing.SupportsIndex = 536870912) -> bytes:
+    """
+    The image as fast tiles, or no bytes if those would take 4 GiB.
+    """
 DEFAULT_MAX_PIXELS: int = 536870912
+FAST_SIGNATURE: bytes

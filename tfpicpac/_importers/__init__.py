@@ -96,8 +96,9 @@ def import_data(
             upright, and an image is skipped if the size that its labels state says otherwise.
         short_side: Shrinks an image whose shorter side is longer than this. None is ever enlarged.
         long_side: Likewise for the longer side.
-        encoding: "jpeg", "png" or "raw" re-encodes; "original" keeps every format's bytes. By default JPEG and PNG
-            are kept, and other formats become PNG or raw without loss.
+        encoding: "fast" stores images and masks without loss, in a form that is quick to crop. "jpeg", "png" or "raw"
+            re-encodes; "original" keeps every format's bytes. By default JPEG and PNG are kept, and other formats
+            become PNG or raw without loss.
         quality: From 1 to 100, for new JPEGs. 90 by default.
         baseline_jpeg: Rewrites progressive JPEGs as baseline ones, without loss. They then load much faster.
         max_file_bytes: Splits the result into files of about this size at most, such as photos-00000-of-00012.db.

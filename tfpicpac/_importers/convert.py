@@ -1,7 +1,7 @@
 """Checking an image, and shrinking or re-encoding it. OpenCV is loaded only if one needs it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,11 +11,12 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._importers.foreign import decode_foreign
 from tfpicpac._importers.orientation import turn_upright
 from tfpicpac._importers.shrinking import average, average_around_holes, sample_nearest
-from tfpicpac._records.images import as_pixels, encode_raw, swap_red_and_blue, target_scale
+from tfpicpac._records.fast import is_fast, make_fast
+from tfpicpac._records.images import ANY_SIZE, as_pixels, encode_raw, swap_red_and_blue, target_scale
 from tfpicpac._records.meaning import Meaning, encode_tiff
 from tfpicpac._records.roles import PICTURES, check_fit, is_deep_grey
 
-ENCODINGS = ("jpeg", "png", "raw", "original")
+ENCODINGS = ("fast", "jpeg", "png", "raw", "original")
 _KEPT = ("jpeg", "png", "raw")  # by PicPac too
 _DEFAULT_QUALITY = 90
 _MAX_JPEG_SIDE, _MAX_PNG_SIDE = 65500, 1_000_000
@@ -60,6 +61,18 @@ class Converter:
         """
         if not data:
             raise DataError("the file is empty")
+        converted = self._convert(data, leader, turn, role)
+        if not self.stores_fast(data):
+            return converted
+        fast = make_fast(converted.data)
+        return replace(converted, data=fast, reencoded=fast != data)
+
+    def stores_fast(self, source: bytes) -> bool:
+        """Whether what is made of this image or mask gets the fast encoding."""
+        return self.encoding == "fast" or (self.encoding == "original" and is_fast(source))
+
+    def _convert(self, data: bytes, leader: Converted | None, turn: bool, role: str | None) -> Converted:
+        """Does all but the fast encoding."""
         pixels, source, meaning, orientation = self._decode(data)
         turn = turn and leader is not None and orientation == 1 != leader.orientation
         if leader and turn:
@@ -69,24 +82,26 @@ class Converter:
         deep_grey = is_deep_grey(pixels.shape[2], pixels.dtype.name)
         if leader:
             check_fit(role, pixels.shape[2], whole[0] // (leader.original_size or leader.size)[0])
-        wanted = None if self.encoding == "original" else self.encoding
+        takes_any_format = self.encoding in ("original", "fast")
+        wanted = None if takes_any_format else self.encoding
         is_exact = role not in (None, *PICTURES)
         if is_exact and wanted == "jpeg":
             wanted = None
         if wanted:
             keep = wanted == source and self.quality is None
         else:
-            keep = source is not None and (source in _KEPT or self.encoding == "original")
+            keep = source is not None and (source in _KEPT or takes_any_format)
         if keep and size is None and not turn:
             baseline = _core.jpeg.to_baseline(data) if self.baseline_jpeg and source == "jpeg" else b""
             return Converted(baseline or data, None, whole, orientation, bool(baseline), False, deep_grey)
         if size is not None:
             may_be_depth = role is None and deep_grey and not (leader and leader.is_deep_grey)
             pixels = _shrink(pixels, size, meaning, role or "target", may_be_depth)
-        choice = wanted or {"jpeg": "jpeg", "npy": "raw", "raw": "raw"}.get(source or "", "png")
-        stored, encoding = encode_pixels(
-            pixels, "png" if is_exact and choice == "jpeg" else choice, meaning, self.quality
-        )
+        origin = _core.codecs.probe(data, ANY_SIZE).origin if source else ""
+        choice = wanted or {"jpeg": "jpeg", "npy": "raw", "raw": "raw"}.get(origin, "png")
+        if choice == "jpeg" and (is_exact or (self.encoding == "fast" and size is None)):
+            choice = "png"
+        stored, encoding = encode_pixels(pixels, choice, meaning, self.quality)
         if size is None and encoding == source == "png" and not turn:
             return Converted(data, None, whole, orientation, False, True, deep_grey)
         return Converted(

@@ -21,6 +21,7 @@ from tfpicpac._importers.progress import Progress, stamp_of
 from tfpicpac._importers.report import ImportReport
 from tfpicpac._importers.workspace import Workspace
 from tfpicpac._records.appender import Entry, make_entry
+from tfpicpac._records.fast import SLOW_KINDS, SLOW_SHARE, gains_from_fast
 from tfpicpac._records.images import ANY_SIZE
 from tfpicpac._records.links import Link
 from tfpicpac._records.tally import count_classes
@@ -102,6 +103,7 @@ class Job:
                     shrunk=converted.original_size is not None,
                     reencoded=converted.reencoded,
                     spared=converted.spared,
+                    slow=self.copy and gains_from_fast(converted.data),
                     copied=not (self.copy or entry.fields[0][1] in entry.links),
                     lost_labels=len(lost),
                     whole_masks=sample.mask is not None and sample.mask not in lost,
@@ -163,6 +165,11 @@ class Job:
                 f"Stored {counted(spared, 'image')} losslessly, since {self.converter.encoding} cannot hold the depth, "
                 "channels or size."
             )
+        if self.converter.encoding in (None, "original") and done.counts["slow"] > SLOW_SHARE * space.count:
+            report.notes.append(
+                f"Stored {counted(done.counts['slow'], 'image')} as {SLOW_KINDS}. With encoding='fast' "
+                "(--encoding fast), their crops load several times as fast, with the same pixels."
+            )
 
     def _prepare(self, sample: Sample) -> _Prepared:
         original = sample.embedded() if sample.embedded else self._read(sample.path)
@@ -203,6 +210,8 @@ class Job:
         for name, path in sample.images.items():
             with located(path):
                 links |= self._add_named(entry, sample, name, converted)
+        if self.converter.encoding == "fast":
+            entry.make_fast()
         entry.links = links
         return entry, converted, problems
 

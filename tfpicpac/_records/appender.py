@@ -24,6 +24,7 @@ from tfpicpac._labels.shapes import Shape, encode_annotation
 from tfpicpac._records import metadata
 from tfpicpac._records.class_names import CLASS_NAME
 from tfpicpac._records.columns import column_for, decode_value, encode_text, encode_value, key_of
+from tfpicpac._records.fast import make_fast
 from tfpicpac._records.images import distinct_values, encode_mask, target_scale, upright_size
 from tfpicpac._records.links import Link, Linker
 from tfpicpac._records.record import Record, naming
@@ -74,6 +75,14 @@ class Entry:
             self.target_scale = scale
         else:
             self.images[name] = image
+
+    def make_fast(self) -> None:
+        """Gives all its images and masks the fast encoding."""
+        _, image = self.fields[0]
+        self.fields = [(kind, data if kind == ANNOTATION_FIELD else make_fast(data)) for kind, data in self.fields]
+        self.images = {name: make_fast(data) for name, data in self.images.items()}
+        if self.fields[0][1] != image and (seek_index := _core.jpeg.build_seek_index(self.fields[0][1])):
+            self.extras[_core.records.SEEK_INDEX] = seek_index
 
 
 def key_extra(image_key: int) -> dict[int, bytes]:

@@ -42,6 +42,7 @@ class Writer:
         keypoint_names: In the order of each object's keypoints. A flip swaps names that differ only in left and right.
         roles: What each of `append`'s `images` is, by its name: "photo", "target", "mask", "depth" or "measurement".
             Names such as "depth", "trimap" and "right" tell their own.
+        encoding: "fast" stores images and masks as `import_data` then does: without loss, and quick to crop.
         overwrite: Whether to replace an existing file, at `close()` or the end of a `with` block that did not raise.
         append: Whether to add to an existing file, which keeps its columns and classes. `classes` may add more.
         max_record_bytes: A larger record is refused.
@@ -55,11 +56,14 @@ class Writer:
         mask_classes: Iterable[str] | None = None,
         keypoint_names: Iterable[str] | None = None,
         roles: Mapping[str, str] | None = None,
+        encoding: str | None = None,
         overwrite: bool = False,
         append: bool = False,
         max_record_bytes: int = MAX_RECORD_BYTES,
     ) -> None:
         schema = Schema(check_classes(classes))
+        check.choice("encoding", encoding, (None, "fast"))
+        self._is_fast = encoding == "fast"
         max_record_bytes, _ = check_limits(max_record_bytes)
         overwrite, append = check.flag("overwrite", overwrite), check.flag("append", append)
         if append and overwrite:
@@ -125,6 +129,8 @@ class Writer:
             for image_name, other in _by_name(mask, target, images).items():
                 with located(None if image_name == MASK else f"its {title(image_name)}"):
                     self._add_image(entry, image_name, other, size)
+            if self._is_fast:
+                entry.make_fast()
             self._writing.write(lambda store: store.append(entry))
 
     def flush(self) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
+from tfpicpac._records.fast import is_fast, make_fast
 from tfpicpac._records.images import distinct_values, encode_mask
 from tfpicpac._records.record import Record, naming
 from tfpicpac._records.roles import MASK, TARGET
@@ -82,7 +83,8 @@ def renumber_mask(record: Record, renumber: Renumbering, ignored_before: int, ig
     after = np.array([ignored if label is None else label for label in labels])
     if np.array_equal(before, after):
         return record
-    return with_fields(record, {position: encode_mask(after[np.searchsorted(before, record.mask)])[0]})
+    png, _ = encode_mask(after[np.searchsorted(before, record.mask)])
+    return with_fields(record, {position: make_fast(png) if is_fast(record.fields[position]) else png})
 
 
 def labels_by_name(names: Sequence[str] | None) -> dict[str, int]:

@@ -203,7 +203,7 @@ def _parts_of(entry: Entry) -> list[Part]:
 def _image_file(data: bytes, max_pixels: int, upright: bool) -> ImageFile:
     """It keeps its bytes where other tools would read those rightly."""
     info = _core.codecs.probe(data, max_pixels=max_pixels)
-    if info.format != "raw" and not (upright and info.orientation != 1):
+    if info.format not in ("raw", "fast") and not (upright and info.orientation != 1):
         return ImageFile(data, info.format)
     pixels = _core.codecs.decode(data, max_pixels=max_pixels, upright=True)
     encoded, encoding = encode_pixels(pixels, "png", Meaning.of(info))

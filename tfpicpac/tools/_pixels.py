@@ -18,6 +18,7 @@ from tfpicpac._importers.convert import Converted, Converter, encode_pixels
 from tfpicpac._importers.fitting import fit_mask
 from tfpicpac._records.appender import IMAGE_FIELD, key_extra, make_entry
 from tfpicpac._records.columns import Column
+from tfpicpac._records.fast import is_fast, make_fast
 from tfpicpac._records.images import ANY_SIZE, encode_mask
 from tfpicpac._records.meaning import Meaning
 from tfpicpac._records.metadata import Schema
@@ -28,7 +29,7 @@ from tfpicpac.tools._output import Path, Report, check_file, save, write_records
 from tfpicpac.tools._source import Source
 
 R = TypeVar("R")
-ENCODINGS = ("jpeg", "png", "raw")
+ENCODINGS = ("fast", "jpeg", "png", "raw")
 
 
 def convert(
@@ -52,7 +53,7 @@ def convert(
     Args:
         short_side: Shrinks an image whose shorter side is longer than this. None is ever enlarged.
         long_side: Likewise for the longer side.
-        encoding: "jpeg", "png" or "raw". By default an image that is not shrunk keeps its bytes.
+        encoding: "fast", "jpeg", "png" or "raw". By default an image that is not shrunk keeps its bytes.
         quality: From 1 to 100, for new JPEGs. 90 by default.
     """
     if short_side is None and long_side is None and encoding is None:
@@ -85,10 +86,10 @@ def _convert(record: Record, converter: Converter, picpacs: bool) -> tuple[Recor
     record = dataclasses.replace(record, _extras=record._extras | key_extra(record._image_key))
     others = {}
     for name, data in record._stored_images().items():
-        if not record._is_mask(name):
+        if record._is_mask(name):
+            others[name] = _convert_mask(data, record._max_pixels, image, converter)
+        else:
             others[name] = converter.convert(data, image, role=record._roles.get(name)).data
-        elif image.original_size and (mask := record._decode(name)) is not None:
-            others[name] = encode_mask(fit_mask(mask, 1, image, None))[0]
     record = editing.with_images(record, others)
     if not image.reencoded:
         return editing.with_fields(record, fields), image
@@ -101,6 +102,14 @@ def _convert(record: Record, converter: Converter, picpacs: bool) -> tuple[Recor
     extras = {tag: value for tag, value in record._extras.items() if tag != _core.records.SEEK_INDEX}
     extras |= make_entry(image.data, original_size=original_size, image_key=record._image_key).extras
     return dataclasses.replace(editing.with_fields(record, fields), _extras=extras), image
+
+
+def _convert_mask(data: bytes, max_pixels: int, image: Converted, converter: Converter) -> bytes:
+    fast = converter.stores_fast(data)
+    if image.original_size or (is_fast(data) and not fast):
+        mask = _core.codecs.decode_mask(data, max_pixels=max_pixels)
+        data, _ = encode_mask(fit_mask(mask, 1, image, None))
+    return make_fast(data, max_pixels) if fast else data
 
 
 def _shrink_shape(shape: Json, across: float, down: float) -> Json:
@@ -133,7 +142,7 @@ def crop(
 
     Args:
         margin: Widens each side of a box by this share of its size, as far as the image reaches.
-        encoding: "jpeg", "png" or "raw". By default a JPEG's crops are JPEGs, and any other's are lossless.
+        encoding: "fast", "jpeg", "png" or "raw". By default a JPEG's crops are JPEGs, and any other's are lossless.
         quality: From 1 to 100, with encoding="jpeg". 90 by default.
     """
     margin = check.number("margin", margin, 0)
@@ -167,7 +176,9 @@ def _crops(record: Record, position: int, margin: float, converter: Converter) -
     if not record.objects:
         return []
     header = _core.codecs.probe(record._encoded, max_pixels=ANY_SIZE)
-    encoding = converter.encoding or ("jpeg" if header.format == "jpeg" else "png")
+    fast = (converter.encoding or header.format) == "fast"
+    by_default = "jpeg" if header.format == "jpeg" and not fast else "png"
+    encoding = by_default if converter.encoding in (None, "fast") else converter.encoding
     stem = posixpath.splitext(record.filename or str(record.id))[0]
     columns = record.columns | {CROP_COLUMN: position}
     crops: list[Record | None] = []
@@ -179,6 +190,7 @@ def _crops(record: Record, position: int, margin: float, converter: Converter) -
             crops.append(None)
             continue
         data, _ = encode_pixels(pixels, encoding, Meaning.of(header), converter.quality)
+        data = make_fast(data) if fast else data
         parts: Json = {"label": thing.label, "label2": 0, "fields": (data,), "_field_types": (IMAGE_FIELD,)}
         extras = make_entry(data, filename=f"{stem}_{index}", image_key=record._image_key).extras
         crops.append(dataclasses.replace(record, columns=columns, _extras=extras, _named={}, **parts))

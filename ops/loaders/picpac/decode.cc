@@ -30,7 +30,7 @@ Sample Inspect(Sample sample, int field) {
   return sample;
 }
 
-bool IsArray(const ImageInfo& info) { return info.format == Format::kRaw || info.format == Format::kNpy; }
+bool IsArray(const ImageInfo& info) { return info.origin == Format::kRaw || info.origin == Format::kNpy; }
 
 // Which of the engine's channels makes each of OpenCV's. Grey from colour starts as all three.
 std::vector<int> Sources(const ImageInfo& info, int wanted) {
@@ -86,7 +86,7 @@ Image Open(const Sample& sample, int field, int channels, Depth depth, bool upri
   request.grey = to_grey && info.format == Format::kJpeg;  // its own luma
   Pixels pixels = sample.Decode(request, arena).layers[0].pixels;
   if (to_grey) {
-    if (pixels.channels >= 3) pixels = ToGrey(pixels, info.format, arena);
+    if (pixels.channels >= 3) pixels = ToGrey(pixels, info.origin, arena);
     sources = {0};
   }
   if (converts && pixels.depth == Depth::kU16) pixels = exact::HighBytes(pixels, pixels.channels, arena);

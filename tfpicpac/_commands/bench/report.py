@@ -13,6 +13,7 @@ from tqdm import tqdm
 from tfpicpac import _machine
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import counted
+from tfpicpac._records.fast import SLOW_KINDS, SLOW_SHARE
 from tfpicpac._records.source_spec import INDEX_MEMORY
 
 if TYPE_CHECKING:
@@ -105,16 +106,14 @@ def _for_decoding(result: Result, share: float) -> Iterator[str]:
             yield f"Store seek indexes with {command}, or pass {more} to keep them all after the first epoch."
         else:
             yield f"Store seek indexes with {command}. Without them, each run builds them in its first epoch."
-    if survey.left_to_libjpeg > sampled / 10:
+    if survey.slow > sampled * SLOW_SHARE:
         yield (
-            f"{survey.left_to_libjpeg / sampled:.0%} of the images are JPEGs of a slow kind, such as progressive. "
-            "`tfpicpac import --baseline-jpeg` rewrites progressive ones without loss."
+            f"{survey.slow / sampled:.0%} of the images are {SLOW_KINDS}, which are slow to crop. "
+            f"`tfpicpac {'convert' if survey.database else 'import'} --encoding fast` stores them without loss."
         )
     enough = 2 * max(result.shape[1:3])
     if statistics.median_low(survey.short_sides) > 1.5 * enough:
         yield f"The images are far larger than the output. Try `tfpicpac import --short-side {enough}`."
-    if survey.formats["png"] > sampled / 2:
-        yield "PNG is slow to decode. `tfpicpac import --encoding raw` loses nothing, and `--encoding jpeg` is small."
     decoded, memory = survey.in_all(survey.decoded_bytes), _machine.memory()
     if not result.cached and decoded < memory / 4:
         yield (

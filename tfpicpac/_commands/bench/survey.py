@@ -9,6 +9,7 @@ from tfpicpac import _core
 from tfpicpac._base.errors import DataError
 from tfpicpac._dataset.catalog import Catalog, DatabaseCatalog
 from tfpicpac._dataset.table_store import TableStore
+from tfpicpac._records.fast import gains_from_fast
 
 _MOST_IMAGES, _MOST_BYTES = 256, 256 << 20
 
@@ -21,7 +22,7 @@ class Survey:
     formats: Counter[str] = field(default_factory=Counter)
     short_sides: list[int] = field(default_factory=list)
     decoded_bytes: int = 0
-    left_to_libjpeg: int = 0  # progressive, above all
+    slow: int = 0  # images that encoding="fast" would speed up
     missing_index_bytes: int = 0  # of the seek indexes that could be stored, but are not
 
     def in_all(self, sampled: float) -> float:
@@ -43,10 +44,9 @@ def take_survey(catalog: Catalog) -> Survey:
         survey.formats[info.format] += 1
         survey.short_sides.append(min(info.width, info.height))
         survey.decoded_bytes += info.width * info.height * info.channels * np.dtype(info.dtype).itemsize
-        if info.format == "jpeg":
-            survey.left_to_libjpeg += not _core.jpeg.handles(image, (0, 0, 1, 1))
-            if not _has_index(catalog, int(position)):
-                survey.missing_index_bytes += len(_core.jpeg.build_seek_index(image))
+        survey.slow += gains_from_fast(image)
+        if info.format == "jpeg" and not _has_index(catalog, int(position)):
+            survey.missing_index_bytes += len(_core.jpeg.build_seek_index(image))
         if (held := held + len(image)) > _MOST_BYTES:
             break
     if not survey.images:
