@@ -1,4 +1,4 @@
-"""The fast encoding's bytes, against a reader and a writer that follow docs/format.md."""
+"""The fast encoding's bytes, against a reader and a writer that follow docs/internals/file-format.md."""
 
 import io
 import struct

@@ -1,4 +1,4 @@
-"""Reads and writes the fast encoding as docs/format.md describes it, with none of the product's code."""
+"""Reads and writes the fast encoding as docs/internals/file-format.md describes it, with none of the product's code."""
 
 import itertools
 import struct

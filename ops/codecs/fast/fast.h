@@ -1,4 +1,5 @@
-// The fast encoding: any image, without loss, as tiles that decode on their own. See docs/format.md.
+// The fast encoding: any image, without loss, as tiles that decode on their own. See
+// docs/internals/file-format.md.
 //
 //   [header] [palette] [where each tile ends] [tile] [tile] ...
 //

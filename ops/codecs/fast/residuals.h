@@ -1,5 +1,6 @@
 // A tile as small numbers: each value less the one above it, and red and blue less green's difference. They
-// lie row by row, then channel by channel, then from the lowest byte to the highest. See docs/format.md.
+// lie row by row, then channel by channel, then from the lowest byte to the highest. See
+// docs/internals/file-format.md.
 //
 // No value depends on its neighbours in the row, so every loop vectorises. On photos this packs as tightly as
 // a predictor that also looks to the left.
