@@ -1,4 +1,25 @@
-"""The outputs that have a row for each object."""
+"""The outputs that have a row for each object.
+
+A dropped object leaves all outputs together. With `instance_masks`, an object that covers no pixel is dropped too. A
+point, or a skeleton whose box only spans its keypoints, stays however small it gets, while one of them is in view.
+
+Boxes are clipped to what the output shows. What one step has cropped away stays away, even if a later one pads. An
+object that is whole, and moved only by resizes, shifts, flips or quarter turns, keeps its stored box. Otherwise it gets
+the tight box around the part of its outline in view or, without an outline, around its moved and clipped rectangle. The
+box of a cut polygon reaches at most a pixel beyond the pixels that it covers, so the line by which YOLO joins an
+object's parts adds nothing.
+
+A cut object's oriented box keeps its direction, unless it is also distorted, and closes in on the part in view, so its
+corners may lie outside the image.
+
+Instance masks hold the pixels whose centres are inside the object. Polygons are drawn at the output's resolution, and
+an object that is only a box gives a rectangle. A source of nothing but boxes is refused. Untransformed, run-length
+masks equal those of pycocotools. Polygons differ from its masks only in pixels whose centres are within 0.3 pixels of
+an edge.
+
+By default `max_boxes` is the source's largest count, times the number of images that are mixed. In PicPac's own files,
+a record without an annotation has no objects, and a shape with the label 0 is background.
+"""
 
 import functools
 from collections.abc import Callable, Sequence

@@ -1,4 +1,13 @@
-"""The steps that a dataset goes through, and how its passes differ."""
+"""The steps that a dataset goes through, and how its passes differ.
+
+Unless `shuffle` is given, the first of these that fits a dataset says whether it is shuffled:
+
+- Is `subset="validation"`: No.
+- Has `repeat=True`, a random transform, `balance`, `source_weights`, or a sampler that repeats records: Yes.
+- Is a validation or test split, such as `split="test"`, `set/val/`, or a database that was made from one: No.
+- Has a `seed` or a `sampler`, or gives images together with something to learn: Yes.
+- Any other, such as images alone: No.
+"""
 
 import json
 import os

@@ -1,4 +1,17 @@
-"""The outputs that give each pixel a class: segmentation masks, and masks of other names."""
+"""The outputs that give each pixel a class: segmentation masks, and masks of other names.
+
+Stored masks are sampled at the image's pixel centres, and decoded each time, since `cache` holds only images and
+targets. In a mask that is drawn from objects, a crowd has its class. Objects that `ignore` names, and LabelMe's
+`__ignore__` shapes, are drawn as `mask_fill`. In one-hot masks, a pixel that is 255, 65535 or `mask_fill` is all zeros,
+unless that value is a class.
+
+Padding is never given a class that it does not show. By default it is 255, for the loss's `ignore_class`, or 65535
+where 255 is a class. It is 0 only if the masks ignore nothing and 0 is their background: they are drawn from objects,
+name their first class `background` or `bg`, or hold just 0 and either 1 or 255, without names. Other masks of two
+classes need a `mask_fill` if a transform can pad them, since a binary loss would take 255 for a label.
+
+`classes` renumbers objects, and masks drawn from them, but never stored masks.
+"""
 
 import functools
 from collections.abc import Callable, Collection, Mapping

@@ -1,4 +1,10 @@
-"""The records that `on_error="skip"` has passed over."""
+"""The records that `on_error="skip"` has passed over.
+
+A dataset is for training if it is shuffled, and has `repeat=True`, a random transform, `balance`, `source_weights`, a
+sampler that repeats records or `subset="training"`. There a bad record gets a stand-in. Any other dataset may be
+scored, so it leaves bad records out. A failed read that might succeed next time always raises, since skipping it would
+make runs differ.
+"""
 
 import os
 from typing import NamedTuple

@@ -3,6 +3,11 @@
 Records that must stay together form a unit: those with one image key, or with one value of `group_by`. A hash of that
 key gives the unit a place from 0 to 1, and each part of the split is an interval of places. So a record's side depends
 on no other record, on no seed and on no release. docs/internals/file-format.md defines the key and the hash.
+
+The one exception is a class, of images or of objects, that could be on both sides but would miss one. It lends that
+side its record nearest the boundary, which may go back once the class has grown. With folds, it lends to each that it
+misses. So many tiny classes raise the share that is held out. Unnamed labels with over 100 values, and under 10 records
+for each on average, are taken for amounts, and lend nothing.
 """
 
 import bisect

@@ -1,4 +1,9 @@
-"""How often each class and database is drawn, and how much each class counts in the loss."""
+"""How often each class and database is drawn, and how much each class counts in the loss.
+
+An epoch keeps the subset's length. A class gets its share of each epoch, rounded up or down in turn, and partners for
+mixing are drawn by the same shares. Within an iteration, no record is repeated until its whole class has been drawn.
+"balanced" weights go by how often each class is drawn, so with `balance=True` they are all 1.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,4 +1,10 @@
-"""The images that a sample has beside its own: their names, and the role that says how each is treated."""
+"""The images that a sample has beside its own: their names, and the role that says how each is treated.
+
+Holes and padding never blend with values, in any step or in shrinking. A hole is a file's no-data value, NaN in a
+measurement, and in a depth map all that is not positive and finite. So is 0 in `targets` of no stated role that have
+one channel of over 8 bits, unless the image has too. `MixUp` refuses images with holes, and every role but `photo` and
+`target`.
+"""
 
 import re
 from collections.abc import Iterable, Mapping

@@ -1,6 +1,11 @@
 """Transforms that bring other images into each sample.
 
 Each partner is another record of the same subset, which has come through the earlier transforms with its own draws.
+
+A partner is chosen by the sample's place in the stream, so seeds, resuming and sharding work as without mixing. Under
+`on_error="skip"`, a bad partner is replaced and the sample keeps its weight. A column named `labels` that holds floats
+or vectors is weighted too, and other columns are refused. `ids`, `filenames`, `matrices` and `original_sizes` are those
+of the sample's own record.
 """
 
 from tfpicpac._base import arguments as check
@@ -49,6 +54,10 @@ class MixUp(Transform):
     """Blends in a partner, resized to the image. Their shares are drawn from Beta(`alpha`, `alpha`).
 
     Labels and one-hot masks are blended too, and the objects of both are kept. Detectors use an `alpha` near 32.
+
+    The sample's own record gets the larger share. With objects, an `alpha` below 1 is refused, since one image is then
+    mostly too faint to see. So are masks that are not one-hot, and further images other than photos and targets without
+    holes.
     """
 
     _mixes = 2

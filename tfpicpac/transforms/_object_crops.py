@@ -9,6 +9,9 @@ from tfpicpac.transforms._base import Fill, Range, Size, Transform, resizing
 class RandomObjectCrop(Transform):
     """Crops at random, but keeps objects in view. Where a record has only a mask, its foreground stands for them.
 
+    It passes over crowds if there are other objects. A mask's foreground is all that is neither 0 nor 255. With nothing
+    to keep, it crops at random.
+
     Args:
         keep: "one" takes a window of `size` that holds an object drawn at random, or lies within it if it is larger.
             "all" takes a window of that shape around every object, and resizes it to `size`.

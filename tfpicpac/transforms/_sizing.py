@@ -96,6 +96,10 @@ class Resize(Transform):
 class Pad(Transform):
     """Adds a margin, or pads up to a size.
 
+    A mirrored `border` would show objects without their labels, so it is refused with the outputs for objects. Masks
+    and targets are mirrored with the image, and a target larger than its image needs "symmetric". "edge" extends masks
+    and targets, but not boxes and instance masks.
+
     Args:
         padding: Pixels for every side, (vertical, horizontal), or (top, bottom, left, right).
         size: In place of `padding`: the least size of the result. Larger images keep theirs.

@@ -9,6 +9,10 @@ from tfpicpac.transforms._base import Fill, Range, Transform, warping
 class RandomFlip(Transform):
     """Mirrors with probability `p`.
 
+    Left and right keypoints swap. The pairs come from their names (`left_eye`, `RKnee`, `paw_FL`) or from a YOLO file's
+    `flip_idx`. It is refused if the keypoints have neither, or if one of a side has no partner, and warns if no names
+    are pairs. Classes never swap, so it is also refused if two class names differ only in `left` and `right`.
+
     Args:
         mode: "horizontal", "vertical", or "horizontal_and_vertical" to draw for each by itself.
     """
