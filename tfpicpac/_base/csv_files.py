@@ -1,4 +1,10 @@
-"""Reading text tables as people and spreadsheets save them."""
+"""Reading text tables as people and spreadsheets save them.
+
+A CSV can have commas, semicolons or tabs between its cells. Decimal commas (with semicolons or tabs), a title above the
+header, a last row of totals, blank rows, backslashes in paths and any letter case in the header are understood. Two
+columns need no header. Thousands marks are understood if they are spaces, or if some cell has both marks, as `1,234.5`
+does. A label that could be read two ways, such as `1,234` between tabs, is an error.
+"""
 
 import csv
 import io

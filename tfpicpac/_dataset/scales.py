@@ -1,4 +1,10 @@
-"""Whether a dataset's images share one scale of values, and whether the options that need a scale suit it."""
+"""Whether a dataset's images share one scale of values, and whether the options that need a scale suit it.
+
+Where most images have 8 bits, deeper colour PNGs and TIFFs are brought to 0 to 255. Any other record that would bring a
+second scale is refused, such as 16-bit grey, which may be a measurement. Targets have a scale of their own. A dataset
+asks for `WhiteLevel` if a step needs white and its first images are far from their type's. Colour steps clip floats at
+1 or 255, if the first images lie from 0 to that.
+"""
 
 import itertools
 from collections.abc import Sequence

@@ -1,6 +1,14 @@
 """Importing from tar and zip archives, which are unpacked into a hidden folder beside the destination.
 
 Only regular files and folders are ever made there, so no later name can lead out through a link.
+
+- A path may lead into it, as `export.zip/annotations/val.json` does.
+- It is unpacked into a hidden folder beside the destination until the import ends, so that disk needs room for both.
+- A `.tar` inside it becomes a folder, so ImageNet's tar of class tars gives class folders.
+- A name with `..`, or a link to anything but a file in the archive, is reported as skipped.
+- The archives of other splits beside it are read for their classes, unless `classes` is given. Their masks are not, so
+  give masks in colours the same `mask_values`.
+- A damaged or encrypted archive is refused.
 """
 
 import dataclasses

@@ -1,4 +1,8 @@
-"""Decoding the formats that only OpenCV reads. It passes over damage, so it gets only what we cannot read."""
+"""Decoding the formats that only OpenCV reads. It passes over damage, so it gets only what we cannot read.
+
+They are PNM, PFM, Radiance HDR, Sun raster, JPEG 2000, and AVIF or OpenEXR where OpenCV has them. AVIF, and images of
+fewer than 8 bits, are stretched to their type's range.
+"""
 
 import io
 

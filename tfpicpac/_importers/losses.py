@@ -1,4 +1,13 @@
-"""Refusing an import that would lose more than a few stray images or labels."""
+"""Refusing an import that would lose more than a few stray images or labels.
+
+An import fails if it would lose:
+
+- Over 5 images and over 1% of them, or else half of them. What counts: Those that are damaged or missing, or lack a
+  class, label file or mask.
+- As many labels. What counts: Objects, outlines and masks that are dropped.
+- A whole class, or most of one and over 5 images. What counts: Images with one label each. A whole number is a class
+  too, unless only one image has it.
+"""
 
 import re
 from collections import Counter

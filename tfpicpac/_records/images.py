@@ -1,4 +1,31 @@
-"""Between arrays and the bytes that a record stores. Arrays are RGB(A), [height, width, channels]."""
+"""Between arrays and the bytes that a record stores. Arrays are RGB(A), [height, width, channels].
+
+How files are decoded:
+
+- Grey of 1, 2 or 4 bits is stretched to 0-255, and a TIFF of 9 to 15 bits becomes uint16 without stretching. In TIFF
+  and `.npy`, bool becomes uint8, float16 becomes float32, and uint32 and 64-bit integers become int32, with an error if
+  a value does not fit.
+- A TIFF's image is its first full-size page, and never a preview. Grey pages of one size and type are bands, as OpenCV,
+  ImageJ and tifffile write them.
+- An orientation in XMP or in a PNG's text is ignored, as browsers and OpenCV do. Only import obeys the latter, for an
+  image without objects, mask or target.
+- Premultiplied colours are divided by their opacity. A BMP whose opacity is 0 throughout is opaque, as in a browser.
+  The transparent value of a grey PNG always becomes opacity, where Pillow and OpenCV sometimes ignore it.
+- A mask with a palette gives its indices. A grey one gives its stored values, never stretched or inverted, and a
+  no-data value such as -9999 becomes 255. Colour is an error unless its channels are equal.
+- A file too short for what its header claims is refused before memory is set aside, unless it is WebP, 1-bit or sparse
+  TIFF, run-length BMP or arithmetic JPEG, which can be that small.
+
+Damaged files:
+
+- Cut off inside its pixels: An error, whichever part of it is wanted.
+- PNG with a wrong CRC: An error, unless the chunk is text, a colour profile, or follows the pixels.
+- PNG with trailing data, surplus rows or no `IEND`: Decodes.
+- JPEG with stray bytes between segments, trailing data or no end marker: Decodes.
+- Undecodable data that the region does not need: Goes unnoticed, except by import and `tfpicpac check`.
+- A large TIFF that is written to while a window is read: An error.
+- Altered bytes in any other format: May go unnoticed, except in a database, whose records have checksums.
+"""
 
 import struct
 import zlib

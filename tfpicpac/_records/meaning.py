@@ -1,4 +1,8 @@
-"""What a file says of its values, which must outlive decoding, shrinking and encoding it again."""
+"""What a file says of its values, which must outlive decoding, shrinking and encoding it again.
+
+Import stores an image that has a white or a no-data value of its own as an uncompressed TIFF by default, which keeps
+them.
+"""
 
 import struct
 from dataclasses import dataclass

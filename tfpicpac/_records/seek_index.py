@@ -31,6 +31,9 @@ def add_seek_index(
     `import_data` and `Writer` store it already, so this is for PicPac's files, which PicPac can still read afterwards.
     The records are copied to a new file, which takes its place only once complete.
 
+    That needs as much free space again. Order, ids, labels, fields and metadata stay; the records gain checksums, and
+    lose their padding. A dataset that was made or saved before must be made again.
+
     Args:
         database: The file. It is not touched if there is nothing to add.
         destination: A new file to write instead of replacing the database.

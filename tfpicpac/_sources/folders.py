@@ -1,4 +1,15 @@
-"""Listing a folder, or the matches of a glob. The folders at the top are the classes."""
+"""Listing a folder, or the matches of a glob. The folders at the top are the classes.
+
+- A folder that only wraps the real one, as archives do, is looked through.
+- Hidden files, `Thumbs.db`, `__MACOSX` and the like are ignored. A file without an image's suffix is taken if its
+  content is an image; after 1000 files of one suffix that are not, the rest of that suffix stay unopened.
+- An empty class folder keeps its label. Images beside the class folders have no class, and count as lost.
+- A class folder with only images of an unreadable type, such as DICOM, counts as lost. Beside readable images, such
+  files are passed over.
+- Links are followed, except in circles. A link to a folder that is gone, such as an unmounted disk, is an error.
+- A folder with label files or masks is not taken for class folders: import reads those labels, and `tp.dataset` refuses
+  it.
+"""
 
 import errno
 import fnmatch

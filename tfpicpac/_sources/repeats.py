@@ -1,4 +1,8 @@
-"""Making one record of the rows that name the same image."""
+"""Making one record of the rows that name the same image.
+
+A file's rows for one image become one record, and their captions a list. If they differ in any other column, the file
+is refused. If at most 1% of the images have rows with different labels, those are reported as mistakes.
+"""
 
 import os
 import re

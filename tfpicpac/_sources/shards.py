@@ -1,4 +1,8 @@
-"""Checks that the databases in a folder, or the matches of a pattern, are one whole set."""
+"""Checks that the databases in a folder, or the matches of a pattern, are one whole set.
+
+A folder or pattern of databases is refused if their names or their contents mark different splits. One with no mark
+counts as training data. To join them, pass a list of their paths.
+"""
 
 import fnmatch
 import os

@@ -1,4 +1,8 @@
-"""Finding the other splits of a set from the path of one, such as set/train from set/val, or train.csv from val.csv."""
+"""Finding the other splits of a set from the path of one, such as set/train from set/val, or train.csv from val.csv.
+
+Every class of the training split keeps its label in the others, and a class that training lacks comes after those.
+Names that differ in more than the split, as `test_flowers` and `train` do, are of one set only if they share a class.
+"""
 
 import os
 from collections.abc import Callable, Collection, Sequence

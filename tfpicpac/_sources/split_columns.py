@@ -1,4 +1,8 @@
-"""Choosing the rows of a table that has a column for their splits."""
+"""Choosing the rows of a table that has a column for their splits.
+
+That is a column `split`, whatever its values; `subset`, `set`, `partition` or `phase`; a flag such as `is_valid`; or
+any column with a few values, two of which name splits.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple

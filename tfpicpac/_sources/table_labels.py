@@ -1,4 +1,9 @@
-"""Finding the labels in a table: a column of them, a flag for each class, or several names in each cell."""
+"""Finding the labels in a table: a column of them, a flag for each class, or several names in each cell.
+
+An image has several labels if several of its flags are 1, if its cell is such as `cat|dog` or `cat dog`, or if it has a
+row for each. A space or comma divides names only where they also occur alone, are numbers, or are in a column `tags`.
+The labels are then a vector with a 1 for each class, stored as the column `multi_hot`.
+"""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,21 @@
-"""Listing images that are named in rows: a text list, a CSV, a DataFrame, a dict of columns or a Python list."""
+"""Listing images that are named in rows: a text list, a CSV, a DataFrame, a dict of columns or a Python list.
+
+How each part is found, and the option that overrides it:
+
+- Paths (`image_column`): The column whose values end as image names do, or one named `path`, `filename`, `image`, `id`
+  or the like.
+- Labels (`label_column`): A column named `label`, `class`, `class_name`, `category`, `class_id`, `target` or the like.
+  In a file without one: columns of 0 and 1, each a class; or its only other column, unless that is such as `caption` or
+  `patient`.
+- Where paths start (`root`): For `train.csv`, the first that has the images: its folder, the current folder, `train/`,
+  `images/`, any other folder beside it. For data in memory, the current folder.
+
+Paths may lack their suffix. A row without its file or label is reported with its line: import skips it, and
+`tp.dataset` refuses it.
+
+Every other column is stored under its name, for `outputs` and `group_by`. An empty cell is NaN or `""`, and identifiers
+such as `007` stay text. In a DataFrame or dict, a cell may be a vector.
+"""
 
 import functools
 import os

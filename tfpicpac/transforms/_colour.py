@@ -169,6 +169,11 @@ class Normalize(Transform):
 
     If none is above 1 and some are fractions, they are shares of white: of 255, or of a deeper image's white.
     Otherwise they are in the image's own values, so `Normalize(0, 1)` changes nothing.
+
+    A dataset refuses constants that its first images contradict, such as those for 0 to 1 on floats that run to 255.
+    With `value_range=(0, 255)`, every depth is first brought to that range. After this step, a `fill` or a noise's
+    `std` counts in deviations, so the default fill is the mean colour. One that is plainly in levels, such as
+    `fill=114`, is refused there.
     """
 
     _moves = False

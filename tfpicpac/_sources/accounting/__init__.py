@@ -2,6 +2,22 @@
 
 A file is an image, a label that the reader used, a known by-product, or unexplained. An unexplained one that looks like
 labels of the images is refused, since they would be lost in silence.
+
+These are refused:
+
+- A table, JSON or XML that names the images. The exception: It only lists them, or repeats their classes.
+- Files that are named as the images are, such as `1.pts` beside `1.jpg`. The exception: They are by-products, such as
+  `1.xmp`.
+- Images that pair with the photos and look like masks. The exception: Masks or outlines were read.
+- A file such as `labels.mat` or `ground_truth.txt`, or an empty JSON, XML or CSV. The exception: Other labels were
+  read.
+
+Another split's labels are no obstacle, and nor is a conversion: a second format with as many objects in each image.
+Where the source gives no labels, the files and label folders beside it count too. Naming the format says that you want
+nothing else: `format="folders"` takes the images alone, or with their class folders, and `format="voc"` only the XML.
+
+`tp.dataset` refuses the same folders, but takes a pattern as it is. It also takes a flat folder whatever lies beside
+it, and gives only its images.
 """
 
 import contextlib

@@ -1,4 +1,8 @@
-"""WebDataset's tars, in which neighbouring files that share a name up to its first dot are the parts of one sample."""
+"""WebDataset's tars, in which neighbouring files that share a name up to its first dot are the parts of one sample.
+
+A tar is WebDataset's if it has `.cls` files, is numbered as `a-0000.tar` is, or is one folder whose images all have the
+same other parts. With a labelling tool's files it is an archive. `format="webdataset"` settles it.
+"""
 
 import itertools
 import json

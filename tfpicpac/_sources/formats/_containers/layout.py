@@ -1,4 +1,17 @@
-"""Telling which columns hold the images, the labels, the masks and the objects."""
+"""Telling which columns hold the images, the labels, the masks and the objects.
+
+What is read, by the program that wrote the files:
+
+- TensorFlow Datasets. What is read: `label`, `objects`, masks. Class names: `*.labels.txt`.
+- TensorFlow's scripts for ImageNet. What is read: `image/class/label` less 1, and boxes. Class names: The synsets.
+- The Object Detection API, Roboflow. What is read: Boxes, crowds, instance masks. Class names: The `.pbtxt` label map,
+  or the records' texts.
+- DeepLab. What is read: Masks. Class names: `classes`.
+- `tfpicpac export`. What is read: All but the keypoints' names. Class names: Those in use.
+- `webdataset`. What is read: `.cls`, `.mask.png`, `.txt`, and the fields of `.json`. Class names: `classes`.
+- Hugging Face's `datasets`. What is read: `label`, `objects`, masks. It needs pyarrow, of the extra `parquet`. Class
+  names: The schema's.
+"""
 
 import re
 from collections import defaultdict
