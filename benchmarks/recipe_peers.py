@@ -54,7 +54,7 @@ def resnet_50(task: Task) -> Iterator[Any]:
     steps = v2.Compose(
         [v2.RandomResizedCrop(176), v2.RandomHorizontalFlip(), policy, *_normalize(), v2.RandomErasing(0.1)]
     )
-    mix = v2.RandomChoice([v2.MixUp(alpha=0.2, num_classes=CLASSES), v2.CutMix(alpha=1, num_classes=CLASSES)])
+    mix = v2.RandomChoice([v2.MixUp(alpha=0.2, num_classes=CLASSES), v2.CutMix(alpha=1.0, num_classes=CLASSES)])
     return _batches(
         task,
         lambda jpeg, label: (steps(_tensor(jpeg)), label),
