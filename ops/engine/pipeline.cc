@@ -35,6 +35,21 @@ DecodeRequest Unite(DecodeRequest a, const DecodeRequest& b) {
   return a;
 }
 
+// Queues a fold that only adds margins, which spares a normalised image a trip through memory as floats.
+// Returns false for any other.
+bool Pad(Canvas& canvas, const Fold& fold) {
+  const Matrix& matrix = fold.matrix();
+  if (!fold.copies() || fold.border() != Border::kConstant || !matrix.IsExact() || !matrix.KeepsAxes())
+    return false;
+  const Point first = matrix({0, 0}), last = matrix(canvas.size().corners()[2]);
+  const bool inside =
+      0 <= first.x && last.x <= fold.size().width && 0 <= first.y && last.y <= fold.size().height;
+  if (!inside || first.x > last.x || first.y > last.y) return false;
+  canvas = Mount(std::move(canvas), first.x, first.y, fold.size());
+  for (const Outline& outline : fold.Outlines()) FillOutside(canvas, outline);
+  return true;
+}
+
 void FinishResampling(Canvas& canvas, const Resampling& resampling) {
   if (resampling.overshoots() && !canvas.tone.eight_bit)
     MapValues(canvas, 0, canvas.channels(), Limit(canvas.tone));
@@ -189,7 +204,9 @@ void Pipeline::RunActions(Canvas& canvas, ActionCursor next, ActionCursor end) c
   };
   const auto mix = [](const Paste&) { Fail(ErrorKind::kBadArgument, "a paste was left out of its collage"); };
   const auto resample = [&](const Warp&) {
-    const Resampling resampling(FoldWarps(canvas.size(), next, end, fuse_));
+    const Fold fold = FoldWarps(canvas.size(), next, end, fuse_);
+    if (!canvas.tone.eight_bit && Pad(canvas, fold)) return;
+    const Resampling resampling(fold);
     std::vector<Layer> layers;
     for (const Pixels& plane : canvas.Settle()) layers.push_back({plane});
     canvas.Replace(resampling.Run(layers, canvas.channels(), canvas.arena()));

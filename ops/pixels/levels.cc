@@ -54,7 +54,8 @@ void LookUpPairs(const Pixels* planes, int count, const LevelTable& table, Arena
 // Replaces each value in the channels [first, last) by the entry for its level.
 void MapLevels(Canvas& canvas, int first, int last, const LevelTable& table) {
   // A thumbnail has fewer values than there are pairs.
-  if (HoldsLevels(canvas) && int64_t{canvas.size().width} * canvas.size().height >= 128 * 128) {
+  if (canvas.bytes() && canvas.tone.white == 255 &&
+      int64_t{canvas.size().width} * canvas.size().height >= 128 * 128) {
     return LookUpPairs(&canvas.Settle()[first], last - first, table, canvas.arena());
   }
   const Level level(canvas.tone.white);

@@ -83,6 +83,14 @@ void BlendFloats(const Pixels from, const float* xs, const float* ys, int count,
   }
 }
 
+// The positions are whole numbers.
+void FetchFloats(const Pixels from, const float* xs, const float* ys, int count, float* to) {
+  for (int x = 0; x < count; ++x) {
+    to[x] = from.Row<float>(std::min(static_cast<int>(ys[x]),
+                                     from.height - 1))[std::min(static_cast<int>(xs[x]), from.width - 1)];
+  }
+}
+
 }  // namespace
 
 Planes SampleProjectively(const Planes& planes, const Matrix& to_input, Size size, bool nearest,
@@ -118,9 +126,10 @@ Planes SampleAt(const Planes& planes, const RowLocator& locate, Size size, bool 
   }
   return for_each_row([&](int y) {
     for (size_t c = 0; c < planes.size(); ++c) {
-      planes[c].depth != Depth::kU8 ? BlendFloats(planes[c], xs, ys, size.width, out[c].Row<float>(y))
-      : unrounded                   ? BlendBytes(planes[c], xs, ys, size.width, out[c].Row<float>(y))
-                                    : BlendBytes(planes[c], xs, ys, size.width, out[c].Row(y));
+      planes[c].depth != Depth::kU8
+          ? (nearest ? FetchFloats : BlendFloats)(planes[c], xs, ys, size.width, out[c].Row<float>(y))
+      : unrounded ? BlendBytes(planes[c], xs, ys, size.width, out[c].Row<float>(y))
+                  : BlendBytes(planes[c], xs, ys, size.width, out[c].Row(y));
     }
   });
 }

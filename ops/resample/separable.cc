@@ -119,14 +119,21 @@ std::optional<int> CopiedFrom(const Axis& axis) {
   return static_cast<int>(first);
 }
 
-// Crops and flips of bytes need no weights. Returns false for anything else.
+// Crops and flips of bytes, or of a plane of floats, need no weights. Returns false for anything else.
 bool Copy(const Pixels& from, int wanted, const Axis& x, const Axis& y, const Pixels* to) {
   const std::optional<int> left = CopiedFrom(x), top = CopiedFrom(y);
-  if (to->depth != Depth::kU8 || !left || !top) return false;
+  const bool floats = from.depth == Depth::kF32 && from.channels == 1;
+  if ((to->depth != Depth::kU8 && !floats) || !left || !top) return false;
   const size_t spacing = to[wanted > 1].data - to->data;
   for (int row = 0; row < y.count; ++row) {
-    const uint8_t* in =
-        from.Row(*top + (y.step > 0 ? row : y.count - 1 - row)) + size_t(*left) * from.channels;
+    const int source = *top + (y.step > 0 ? row : y.count - 1 - row);
+    if (floats) {
+      const float* in = from.Row<float>(source) + *left;
+      x.step > 0 ? std::copy_n(in, x.count, to->Row<float>(row))
+                 : std::reverse_copy(in, in + x.count, to->Row<float>(row));
+      continue;
+    }
+    const uint8_t* in = from.Row(source) + size_t(*left) * from.channels;
     Deinterleave(in, x.count, from.channels, wanted, x.step < 0, to->Row(row), spacing);
   }
   return true;

@@ -100,3 +100,12 @@ def test_transforms_nest_as_deep_as_the_engine_reads_them_and_no_deeper():
 def test_a_transform_cannot_grow_an_image_past_the_limit():
     with pytest.raises(DataError, match="1000x1000000, past the limit"):
         render(noise(1000, 1), T.Resize(short_side=1000))
+
+
+@pytest.mark.parametrize("fill", [0, (-1, 0.5, 2)])
+def test_padding_after_normalize_is_the_fill_itself(fill):
+    image = noise(21, 35)
+    steps = [T.Normalize(120, 60), T.Crop((20, 30), left=5), T.Pad((1, 2, 9, 4), fill=fill)]
+    expected = np.full((23, 43, 3), fill, np.float32)
+    expected[1:21, 9:39] = (image[:20, 5:].astype(np.float32) - 120) / 60
+    assert difference(render(image, steps), expected).max() < 1e-5
