@@ -83,12 +83,21 @@ void BlendFloats(const Pixels from, const float* xs, const float* ys, int count,
   }
 }
 
-// The positions are whole numbers.
+// The positions are whole numbers. Finding them all before fetching lets the first loop vectorise.
 void FetchFloats(const Pixels from, const float* xs, const float* ys, int count, float* to) {
-  for (int x = 0; x < count; ++x) {
-    to[x] = from.Row<float>(std::min(static_cast<int>(ys[x]),
-                                     from.height - 1))[std::min(static_cast<int>(xs[x]), from.width - 1)];
-  }
+  Vectorized([=, step = from.stride / ptrdiff_t{sizeof(float)}] {
+    constexpr int kRun = 64;
+    for (int first = 0; first < count; first += kRun) {
+      int columns[kRun], rows[kRun];
+      const int run = std::min(kRun, count - first);
+      for (int x = 0; x < run; ++x) {
+        columns[x] = std::min(static_cast<int>(xs[first + x]), from.width - 1);
+        rows[x] = std::min(static_cast<int>(ys[first + x]), from.height - 1);
+      }
+#pragma GCC unroll 4
+      for (int x = 0; x < run; ++x) to[first + x] = from.Row<float>(0)[rows[x] * step + columns[x]];
+    }
+  });
 }
 
 }  // namespace

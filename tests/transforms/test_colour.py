@@ -54,9 +54,7 @@ def test_grayscale_matches_pillow():
 def test_blur_matches_opencv(sigma, shape):
     image, side = noise(*shape), 2 * int(np.ceil(3 * sigma)) + 1
     expected = cv2.GaussianBlur(image.astype(np.float32), (side, side), sigma)
-    assert (
-        difference(render(image, T.GaussianBlur(sigma)), expected).max() <= 0.6
-    )  # rounding, and the 16 bits that bytes are blurred in
+    assert difference(render(image, T.GaussianBlur(sigma)), expected).max() <= 0.6  # summed in 16 bits
     assert difference(render(image.astype(np.float32), T.GaussianBlur(sigma)), expected).max() < 1e-3
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from engine import noise, render, render_with_matrix
+from engine import difference, noise, render, render_with_matrix
 
 from tfpicpac import DataError
 from tfpicpac import transforms as T
