@@ -20,6 +20,7 @@ import cv2
 import numpy as np
 import tifffile
 from interleave import ROUNDS
+from limit import limit_ms
 from PIL import Image
 
 import tfpicpac as tp
@@ -30,26 +31,25 @@ CROP = [T.RandomResizedCrop(224), T.RandomFlip()]
 _random = np.random.default_rng(0)
 
 
+class Ours:
+    """The Run of a dataset."""
+
+    def __init__(self, source: Any, steps: list[Any], batch_size: int = 16, **options: Any) -> None:
+        options = {"outputs": "images", "dtype": "uint8", "repeat": True, "seed": 0, "num_parallel_calls": 1} | options
+        self.batches, self.batch_size = iter(tp.dataset(source, steps, batch_size=batch_size, **options)), batch_size
+
+    def __call__(self, count: int) -> int:
+        taken = max(count // self.batch_size, 1)
+        for _ in range(taken):
+            next(self.batches)
+        _wait_until_idle()  # so that the prefetch buffer is full both before and after a turn
+        return taken * self.batch_size
+
+
 class Race(NamedTuple):
-    ours: Run
+    ours: Ours
     theirs: Run
     count: int  # images in a turn
-
-
-def ours(source: Any, steps: list[Any], batch_size: int = 16, **options: Any) -> Run:
-    options = {"outputs": "images", "dtype": "uint8"} | options
-    batches = iter(
-        tp.dataset(source, steps, batch_size=batch_size, repeat=True, seed=0, num_parallel_calls=1, **options)
-    )
-
-    def run(count: int) -> int:
-        taken = max(count // batch_size, 1)
-        for _ in range(taken):
-            next(batches)
-        _wait_until_idle()  # so that the prefetch buffer is full both before and after a turn
-        return taken * batch_size
-
-    return run
 
 
 def _wait_until_idle() -> None:
@@ -117,18 +117,18 @@ def crops(files: list[bytes]) -> Run:
 
 def jpeg(photos: Path) -> Race:
     files = read_photos(photos, 700)
-    return Race(ours(imported(files, "jpg"), CROP, 64), crops(files), 704)
+    return Race(Ours(imported(files, "jpg"), CROP, 64), crops(files), 704)
 
 
 def jpeg_without_index(photos: Path) -> Race:
     files = read_photos(photos, 256)
     paths = [write(f"plain/{number}.jpg", data) for number, data in enumerate(files)]
-    return Race(ours(paths, CROP, index_memory=0), crops(files), 256)
+    return Race(Ours(paths, CROP, index_memory=0), crops(files), 256)
 
 
 def recoded(photos: Path, format: str, encoding: str = "original", **options: Any) -> Race:
     files = [encode(decode(data), format, **options) for data in read_photos(photos, 64)]
-    return Race(ours(imported(files, format.lower(), encoding), CROP), crops(files), 128)
+    return Race(Ours(imported(files, format.lower(), encoding), CROP), crops(files), 128)
 
 
 def _jitter(image: Any) -> np.ndarray:
@@ -160,7 +160,7 @@ def two_views(photos: Path) -> Race:
     jitter = T.RandomApply(T.ColorJitter(0.4, 0.4, 0.4, 0.1), 0.8)
     steps = [*CROP, jitter, T.RandomGrayscale(0.2), T.RandomApply(T.GaussianBlur(), 0.5)]
     files = read_photos(photos, 128)
-    return Race(ours(imported(files, "jpg"), [T.Views([steps, steps])]), theirs(files, work), 256)
+    return Race(Ours(imported(files, "jpg"), [T.Views([steps, steps])]), theirs(files, work), 256)
 
 
 def mosaic(photos: Path) -> Race:
@@ -184,7 +184,7 @@ def mosaic(photos: Path) -> Race:
         T.CenterCrop(640),
         T.RandomFlip(),
     ]
-    run = ours("voc.db", steps, 8, outputs=("images", "bounding_boxes"), box_format="xyxy")
+    run = Ours("voc.db", steps, 8, outputs=("images", "bounding_boxes"), box_format="xyxy")
     return Race(run, theirs(files, work), 96)
 
 
@@ -206,7 +206,7 @@ def large_png_with_mask(photos: Path, encoding: Any = "original") -> Race:
         y, x = _random.integers(512), _random.integers(1536)
         return [decode(data, cv2.IMREAD_UNCHANGED)[y : y + 512, x : x + 512].copy() for data in pair]
 
-    run = ours("streets.db", [T.RandomCrop(512)], 2, outputs=("images", "segmentation_masks"), mask_dtype="uint8")
+    run = Ours("streets.db", [T.RandomCrop(512)], 2, outputs=("images", "segmentation_masks"), mask_dtype="uint8")
     return Race(run, theirs(pairs, work), 12)
 
 
@@ -220,7 +220,7 @@ def tiled_tiff(photos: Path) -> Race:
         for tile in (24 * (y + down) + x + across for down in range(3) for across in range(3)):
             page.decode(data[page.dataoffsets[tile] : page.dataoffsets[tile] + page.databytecounts[tile]], tile)
 
-    return Race(ours([write("scene.tif", data)], [T.RandomCrop(512)], 1), theirs([0], work), 4)
+    return Race(Ours([write("scene.tif", data)], [T.RandomCrop(512)], 1), theirs([0], work), 4)
 
 
 _RECODED: dict[str, Callable[..., Race]] = {
@@ -243,12 +243,13 @@ def _cost(run: Run, count: int) -> float:
 
 
 def measure(race: Race, rounds: int) -> dict[str, float]:
-    """Returns the medians of each side's CPU milliseconds for an image, and of their ratio."""
+    """Returns the medians of each side's CPU milliseconds for an image, and of their ratio, and the limit."""
     _cost(race.ours, race.count)
     _cost(race.theirs, 2)
     turns = np.array([(_cost(race.ours, race.count), _cost(race.theirs, race.count)) for _ in range(rounds)])
-    medians = *np.median(turns, axis=0), np.median(turns[:, 1] / turns[:, 0])
-    return {name: round(float(value), 3) for name, value in zip(("ours", "theirs", "ratio"), medians, strict=True)}
+    (ours, peer), ratio = np.median(turns, axis=0), np.median(turns[:, 1] / turns[:, 0])
+    limit = limit_ms(race.ours.batches, race.ours.batch_size)
+    return {"ours": round(ours, 3), "theirs": round(peer, 3), "ratio": round(ratio, 3), "limit_ms": limit}
 
 
 def main() -> None:

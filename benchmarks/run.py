@@ -60,10 +60,13 @@ class Session:
             return self._worker(contender).take_turn(options.seconds)
 
         timings = alternate({c.name: functools.partial(turn, c) for c in contenders}, options.rounds)
-        return {
+        results = {
             c.name: {"ours": c in workload.ours, "antialiased": c.antialiased} | timings[c.name].to_json()
             for c in contenders
         }
+        for contender in filter(self._takes_part, workload.ours):
+            results[contender.name]["limit_ms"] = self._worker(contender).limit_ms()
+        return results
 
     def _takes_part(self, contender: Contender) -> bool:
         chosen = not self._options.only or contender.name in self._options.only

@@ -17,6 +17,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from interleave import Turn, take_turn
+from limit import limit_ms
 from workload import Contender, Task
 
 _PR_SET_PDEATHSIG = 1
@@ -45,6 +46,9 @@ class Worker:
 
     def take_turn(self, seconds: float) -> Turn:
         return self._call("take_turn", seconds)
+
+    def limit_ms(self) -> float:
+        return self._call("limit_ms")
 
     def close(self) -> None:
         self._process.kill()
@@ -75,6 +79,9 @@ class _Server:
             return self._task.batch_size
 
         return take_turn(step, seconds, group=self._task.threads)
+
+    def limit_ms(self) -> float:
+        return limit_ms(self._batches, self._task.batch_size)
 
 
 def _serve(connection: Connection, cores: int) -> None:

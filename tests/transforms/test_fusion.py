@@ -103,7 +103,7 @@ def test_fused_chains_agree_with_their_steps(steps, key):
     # On them, a value may leave the range of its neighbours by half a step from black to white, and few do by much.
     low, high = extremes(stepwise)
     excess = np.maximum(low - fused, fused - high)
-    assert excess.max() <= 128
+    assert excess[2:-2, 2:-2].max(initial=0) <= 128  # further out, some of the neighbours are missing
     assert np.mean(excess > 8) < 0.04
 
 
