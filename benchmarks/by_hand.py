@@ -35,8 +35,9 @@ class Ours:
     """The Run of a dataset."""
 
     def __init__(self, source: Any, steps: list[Any], batch_size: int = 16, **options: Any) -> None:
-        options = {"outputs": "images", "dtype": "uint8", "repeat": True, "seed": 0, "num_parallel_calls": 1} | options
-        self.batches, self.batch_size = iter(tp.dataset(source, steps, batch_size=batch_size, **options)), batch_size
+        options = {"outputs": "images", "dtype": "uint8", "repeat": True, "seed": 0, **options}
+        self.batches = iter(tp.dataset(source, steps, batch_size=batch_size, num_parallel_calls=1, **options))
+        self.batch_size = batch_size
 
     def __call__(self, count: int) -> int:
         taken = max(count // self.batch_size, 1)
@@ -49,7 +50,7 @@ class Ours:
 class Race(NamedTuple):
     ours: Ours
     theirs: Run
-    count: int  # images in a turn
+    turn: int  # images
 
 
 def _wait_until_idle() -> None:
@@ -244,9 +245,9 @@ def _cost(run: Run, count: int) -> float:
 
 def measure(race: Race, rounds: int) -> dict[str, float]:
     """Returns the medians of each side's CPU milliseconds for an image, and of their ratio, and the limit."""
-    _cost(race.ours, race.count)
+    _cost(race.ours, race.turn)
     _cost(race.theirs, 2)
-    turns = np.array([(_cost(race.ours, race.count), _cost(race.theirs, race.count)) for _ in range(rounds)])
+    turns = np.array([(_cost(race.ours, race.turn), _cost(race.theirs, race.turn)) for _ in range(rounds)])
     (ours, peer), ratio = np.median(turns, axis=0), np.median(turns[:, 1] / turns[:, 0])
     limit = limit_ms(race.ours.batches, race.ours.batch_size)
     return {"ours": round(ours, 3), "theirs": round(peer, 3), "ratio": round(ratio, 3), "limit_ms": limit}

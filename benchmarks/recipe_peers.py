@@ -200,7 +200,7 @@ def yolo(task: Task) -> Iterator[Any]:
         tiles = [own, *(samples[i] for i in _random.integers(len(samples), size=3))]
         for (jpeg, rows), (x, y) in zip(tiles, [(0, 160), (640, 160), (0, 640), (640, 640)], strict=True):
             sheet[y : y + 480, x : x + 640] = _array(jpeg)
-            found.append(rows + np.float32([x, y, x, y, 0]))
+            found.append(rows + np.array([x, y, x, y, 0], np.float32))
         zoom, rows = _random.uniform(0.5, 1.5), np.concatenate(found)
         shift = 320 - zoom * _random.uniform(320, 960, 2) + _random.uniform(-64, 64, 2)
         image = cv2.warpAffine(sheet, np.c_[np.eye(2) * zoom, shift], (640, 640), borderValue=(114, 114, 114))

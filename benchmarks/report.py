@@ -23,12 +23,11 @@ def rows(report: dict[str, Any]) -> list[Row]:
     """A row for each way in which tfpicpac ran on all the threads, and for each race against work by hand."""
     found = []
     for workload, results in report["workloads"].items():
-        peer = max(
-            (name for name in results if not results[name]["ours"]), key=lambda name: results[name]["per_second"]
-        )
+        rates = {name: result["per_second"] for name, result in results.items() if not result["ours"]}
+        peer = max(rates, key=rates.__getitem__)
         for name, result in results.items():
             if name.startswith("tfpicpac") and not name.endswith("1 thread"):
-                ratio = result["per_second"] / results[peer]["per_second"]
+                ratio = result["per_second"] / rates[peer]
                 label = workload + name.removeprefix("tfpicpac")
                 found.append(Row(label, result["cpu_ms"], peer, ratio, result["limit_ms"]))
     for workload, result in report["by_hand"].items():
