@@ -7,14 +7,14 @@ from typing import Any, NoReturn, TypeGuard, TypeVar
 
 import numpy as np
 
-from tfpicpac._base.terminal import some
+from tfpicpac._base.terminal import nearest, some
 
 Choice = TypeVar("Choice")
 MAX_SIDE = 2**20
 
 
-def refuse(name: str, wanted: str, value: object) -> NoReturn:
-    raise ValueError(f"{name} must be {wanted}, but is {value!r:.200}")
+def refuse(name: str, wanted: str, value: object, advice: str = "") -> NoReturn:
+    raise ValueError(f"{name} must be {wanted}, but is {value!r:.200}{advice}")
 
 
 def is_list(value: object) -> TypeGuard[Sequence[object]]:
@@ -52,7 +52,8 @@ def flag(name: str, value: object) -> bool:
 def choice(name: str, value: object, choices: Iterable[Choice]) -> Choice:
     listed = list(choices)
     if not isinstance(value, str | numbers.Integral | None) or value not in listed:
-        refuse(name, f"one of {some(listed, 20)}", value)
+        close = isinstance(value, str) and nearest(value, (each for each in listed if isinstance(each, str)))
+        refuse(name, f"one of {some(listed, 20)}", value, f"; did you mean {close!r}?" if close else "")
     return listed[listed.index(value)]  # type: ignore[arg-type]
 
 

@@ -1,5 +1,6 @@
 """Text for people to read."""
 
+import difflib
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TypeVar
@@ -17,6 +18,15 @@ def some(names: Iterable[object], limit: int = 8) -> str:
     listed = list(names)
     more = f" and {len(listed) - limit:,} more" if len(listed) > limit else ""
     return ", ".join(map(repr, listed[:limit])) + more
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    """Returns the choice that was most likely meant: one spelt much alike, or else the shortest that holds it."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    word = word[:80].lower()
+    holding = sorted((choice for choice in by_lower if len(word) > 2 and word in choice), key=len)
+    close = difflib.get_close_matches(word, by_lower, 1, 0.8) or holding or difflib.get_close_matches(word, by_lower, 1)
+    return by_lower[close[0]] if close else None
 
 
 def counted(count: int, noun: str) -> str:
