@@ -115,7 +115,8 @@ class Database(HasStore):
             count, columns, size, overlays: As in `tp.show`.
             seed: Fixes the transforms' draws.
         """
-        from tfpicpac._looking.records import Layout, show_records
+        from tfpicpac._looking.records import show_records
+        from tfpicpac._looking.sheets import Layout
 
         return show_records(self._store, records, transforms, seed, Layout(count, columns, size, overlays))
 
@@ -138,6 +139,9 @@ class Database(HasStore):
         Args:
             other: Look for this database's images in that one. The second position is then in `other`.
             similar: Also find resized and re-encoded copies, by their thumbnails. By default the bytes must be equal.
+                It decodes every image, and holds 768 bytes for each. Two are similar if their 16 x 16 thumbnails differ
+                by at most 20 levels at any pixel, and 3 in the mean of each eighth. Among over 256 images that are
+                alike in every eighth's brightness, only near neighbours are compared, so a copy can be missed.
             progress: Whether to draw a bar in a terminal or notebook.
         """
         from tfpicpac._looking.duplicates import find_duplicates

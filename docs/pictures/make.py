@@ -9,9 +9,9 @@ from PIL import Image
 
 import tfpicpac as tp
 from tfpicpac import transforms as T
-from tfpicpac._looking.drawing import Layout, sheet
 from tfpicpac._looking.levels import to_rgb
 from tfpicpac._looking.records import Viewer
+from tfpicpac._looking.sheets import Layout, sheet
 from tfpicpac.transforms._parsing import parse_transforms
 
 HERE = Path(__file__).resolve().parent

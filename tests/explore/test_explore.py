@@ -16,7 +16,8 @@ from scenes import write
 import tfpicpac as tp
 from tfpicpac import transforms as T
 from tfpicpac._explore import search
-from tfpicpac._explore.app import PAGE, make_app
+from tfpicpac._explore.app import make_app
+from tfpicpac._explore.pages import PAGE
 from tfpicpac.cli import main
 
 MARKUP = '"><script>alert(1)</script>'
@@ -128,7 +129,7 @@ def test_previews(numbered):
     client = client_for(numbered, T.RandomErasing(1))
     first, second = (client.get(f"/records/99?seed={seed}").text for seed in (0, 1))
     assert 'value="RandomErasing(' in first
-    assert len({re.search('id="preview" src="(.*?)"', page)[1] for page in (first, second)}) == 2
+    assert len({page.partition('id="preview"')[2] for page in (first, second)}) == 2
     for typed, message in [("Resize(100000)", "at most 4,096"), ("open('x')", "no transform")]:
         assert message in client.get("/records/0", query_string={"t": typed}).text
 
@@ -138,12 +139,54 @@ def test_damaged_empty_and_picpac_files_open(tmp_path):
     path.write_bytes(path.read_bytes().replace(b"IDAT", b"IDAX", 1))
     client = client_for(tp.Database(path))
     assert listed(client) == [0, 1] and listed(client, name="a") == [1]
+    assert "1 unreadable record was not searched" in client.get("/?name=a").text
     assert "checksum" in client.get("/records/0").text and client.get("/records/0.jpg").status_code == 200
     for name in ("empty", "shapes", "typed_fields"):
         db = tp.Database(Path(__file__).parents[1] / f"golden/picpac/db/{name}.db")
         client = client_for(db)
         assert listed(client) == list(range(min(len(db), PAGE)))
-        assert not db or 'id="preview"' in client.get("/records/0?t=").text
+        assert not db or "under these transforms" in client.get("/records/0?t=").text
+
+
+def test_a_missing_linked_file_does_not_end_the_search(tmp_path):
+    (tmp_path / "photos/cat").mkdir(parents=True)
+    for n in range(3):
+        Image.fromarray(smooth(8, 8, n)).save(tmp_path / f"photos/cat/{n}.png")
+    tp.import_data(tmp_path / "photos", tmp_path / "a.db", copy=False)
+    db = tp.Database(tmp_path / "a.db")
+    Path(tmp_path, "photos", db[0].filename).unlink()
+    client = client_for(db)
+    assert listed(client, name="png") == [1, 2]
+    assert "1 unreadable record" in client.get("/?name=png").text
+
+
+def test_a_database_that_is_removed_and_made_again(tmp_path):
+    record = {"image": smooth(8, 8)}
+    client = client_for(write(tmp_path / "a.db", [record] * 2))
+    (tmp_path / "a.db").unlink()
+    gone = client.get("/")
+    assert gone.status_code == 503 and "cannot be read" in gone.text
+    write(tmp_path / "a.db", [record] * 3)
+    assert listed(client) == [0, 1, 2]
+
+
+def test_several_labels_are_named_and_filtered(tmp_path):
+    rows = ["image,label", "0.png,sun;sea", "1.png,sea", "2.png,sun"]
+    (tmp_path / "labels.csv").write_text("\n".join(rows))
+    for n in range(3):
+        Image.fromarray(smooth(8, 8, n)).save(tmp_path / f"{n}.png")
+    tp.import_data(tmp_path / "labels.csv", tmp_path / "a.db")
+    db = tp.Database(tmp_path / "a.db")
+    client = client_for(db)
+    assert sorted(db[n].filename for n in listed(client, label=db.classes.index("sun"))) == ["0.png", "2.png"]
+    assert "<b>sea, sun</b>" in client.get("/").text
+
+
+def test_no_page_gives_the_token_away(numbered):
+    client = make_app(numbered._store, "secret").test_client()
+    for path in ("/nowhere", "/records/999", "/static/nothing"):
+        refused = client.get(path)
+        assert refused.status_code == 403 and "secret" not in refused.text
 
 
 def test_a_taken_port_is_an_error(numbered, capsys):

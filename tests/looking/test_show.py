@@ -13,8 +13,7 @@ from scenes import bounds, write
 import tfpicpac as tp
 from tfpicpac import transforms as T
 from tfpicpac._base.box_formats import FORMATS
-from tfpicpac._looking import drawing
-from tfpicpac._looking.drawing import colour_of
+from tfpicpac._looking.colours import colour_of
 from tfpicpac.cli import main
 from tfpicpac.transforms._parsing import parse_transforms
 
@@ -24,14 +23,6 @@ MARKUP = '<script>alert("$1 & $2")</script>'
 
 def painted(picture, colour, height=48):
     return np.all(np.asarray(picture)[:height] == colour, -1)
-
-
-@pytest.fixture
-def written(monkeypatch):
-    """The texts that are drawn."""
-    texts, draw = [], drawing._write
-    monkeypatch.setattr(drawing, "_write", lambda canvas, text, *rest: (texts.append(text), draw(canvas, text, *rest)))
-    return texts
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +75,7 @@ def test_stored_masks_targets_and_mixed_labels(tmp_path, photos, written):
     picture = write(tmp_path / "a.db", [record], mask_classes=["void", "sky", "road"]).show(size=64)
     assert bounds(painted(picture, colour_of(1))) == list(BOX)
     assert bounds(painted(picture, 77)) == [68, 0, 132, 48]
-    assert written == ["#0", "target", "road", "(ignored)"]
+    assert written == ["#0", "target", "void (no colour)", "road", "(ignored)"]
     photos.show(range(6), T.MixUp(1000))
     assert any(text.startswith(("cat 0.5", "dog 0.5")) and ", " in text for text in written)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
-from tfpicpac._base.terminal import counted, printable
+from tfpicpac._base.terminal import counted
 from tfpicpac._looking.scene import Names
 from tfpicpac._records.images import ANY_SIZE, distinct_values, upright_size
 from tfpicpac._records.record import Record
@@ -13,19 +13,19 @@ from tfpicpac._records.store import RecordStore
 MAX_OBJECTS, _MAX_TEXT = 500, 4000
 
 
-def properties(database: RecordStore, record: Record, labelled: bool) -> list[tuple[str, str]]:
+def properties(database: RecordStore, record: Record, label: str) -> list[tuple[str, str]]:
+    """`label` names its own class or classes, if it has any."""
     names = Names.of(database)
     rows = [("file name", record.filename or ""), ("id", str(record.id))]
-    if labelled:
-        rows.append(
-            ("label", f"{names.label(record.label)} ({record.label})" if names.classes else f"{record.label:g}")
-        )
+    if label:
+        rows.append(("label", f"{label} ({record.label})" if names.classes and database.schema.labelled else label))
     if record.label2:
         rows.append(("label2", str(record.label2)))
     if record.original_size:
         rows.append(("before shrinking", "{1} x {0}".format(*record.original_size)))
     rows += [(name, _cut(_as_text(value))) for name, value in record.columns.items()]
     rows += [(f"field {number}", _describe_field(field)) for number, field in enumerate(record.fields)]
+    rows += [(f"{name} ({record._roles.get(name)})", _describe_field(image)) for name, image in record._named.items()]
     if record.mask is not None:
         rows.append(("mask classes", _cut(", ".join(map(names.mask_value, distinct_values(record.mask).tolist())))))
     return rows
@@ -55,7 +55,7 @@ def _describe_field(field: bytes) -> str:
         info = _core.codecs.probe(field, max_pixels=ANY_SIZE)
     except DataError:
         text = field[:_MAX_TEXT].decode(errors="backslashreplace")
-        return f"{size}: {printable(_cut(text, 300))}" if field else size
+        return f"{size}: {_cut(text, 300)}" if field else size
     turned = f", EXIF orientation {info.orientation}" if info.orientation > 1 else ""
     return f"{size}: {info.format}, {info.width} x {info.height} x {info.channels} {info.dtype}{turned}"
 

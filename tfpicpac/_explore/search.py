@@ -1,6 +1,7 @@
 """Finds records by class and by file name."""
 
 import threading
+import unicodedata
 import weakref
 from array import array
 from collections import defaultdict
@@ -10,10 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfpicpac import _core
-from tfpicpac._base.errors import DataError
+from tfpicpac._base.errors import DataError, LinkedFileNotFoundError
 from tfpicpac._base.lazy import lazy_property
+from tfpicpac._looking.records import is_multi_label, multi_labels
 from tfpicpac._looking.scene import Names
 from tfpicpac._looking.statistics import count_by_label
+from tfpicpac._looking.text import readable
 from tfpicpac._records.columns import decode_text
 from tfpicpac._records.images import distinct_values
 from tfpicpac._records.store import RecordStore
@@ -26,6 +29,7 @@ class Matches:
     positions: Sequence[int] | np.ndarray
     searched: int  # the records looked at so far
     problem: str = ""  # why no more will be
+    unreadable: Sequence[int] = ()  # records that might have matched
 
 
 class Search:
@@ -35,14 +39,15 @@ class Search:
         self._database, self._lock = database, threading.Lock()
         self._indexes: dict[str, _Index] = {}
         names, tally = Names.of(database), database.tally
-        # What a record's classes are: those of its objects, those in its mask, or its label.
-        self._kind = "objects" if tally.max_objects else "masks" if tally.images_per_mask_value else "labels"
+        # What a record's classes are: those of its objects, those in its mask, or its own one or several.
+        own = "several" if is_multi_label(database) else "labels"
+        self._kind = "objects" if tally.max_objects else "masks" if tally.images_per_mask_value else own
         masks = self._kind == "masks"
         counts = tally.images_per_mask_value if masks else count_by_label(database)[0]
         self.classes = {n: (names.mask_value(n) if masks else names.label(n), counts[n]) for n in sorted(counts)}
 
     def find(self, label: int | None, text: str) -> Matches:
-        """Records of that class whose file names contain the text, in any letter case."""
+        """Records of that class whose file names contain the text, in any letter case or Unicode form."""
         total = len(self._database)
         found, indexed = Matches(range(total), total), label is not None and self._kind != "labels"
         if label is not None and not indexed:
@@ -51,11 +56,12 @@ class Search:
             index = self._index(self._kind if indexed else "labels")
             index.finished.wait(_PATIENCE)
             found.searched, found.problem = len(index.names), index.problem
+            found.unreadable = index.unreadable[:]
             if label is not None and indexed:
                 positions = np.array(index.positions_of.get(label, array("q"))[:], np.int64)
                 found.positions = positions[positions < found.searched]
             if text:
-                named = index.containing(text.casefold(), found.searched)
+                named = index.containing(_folded(text), found.searched)
                 found.positions = named if label is None else np.intersect1d(named, found.positions, assume_unique=True)
         return found
 
@@ -78,6 +84,7 @@ class _Index:
 
     def __init__(self, database: RecordStore, kind: str) -> None:
         self.names: list[str] = []
+        self.unreadable: list[int] = []
         self.positions_of: dict[int, array[int]] = defaultdict(lambda: array("q"))
         self.problem, self.finished = "", threading.Event()
         self._database, self._kind, self._stopped = database, kind, False
@@ -105,11 +112,12 @@ class _Index:
                     return
                 try:
                     name, labels = self._read(position)
-                except DataError:
+                except (DataError, LinkedFileNotFoundError):
+                    self.unreadable.append(position)
                     name, labels = "", ()
                 for label in labels:
                     self.positions_of[label].append(position)
-                self.names.append(name.casefold())
+                self.names.append(_folded(name))
         except (OSError, MemoryError) as error:
             self.problem = str(error) or "out of memory"
         finally:
@@ -121,6 +129,15 @@ class _Index:
             extras = database.file.read(position, 0, database.max_record_bytes)["extras"]
             return decode_text(extras.get(_core.records.FILENAME, b"")), ()
         record = database[position]
+        if self._kind == "several":
+            return record.filename or "", multi_labels(record)
         if self._kind == "objects":
             return record.filename or "", {int(found["label"]) for found in record._parse_objects()}
         return record.filename or "", () if record.mask is None else distinct_values(record.mask).tolist()
+
+
+def _folded(text: str) -> str:
+    """Text as it is shown, with one form for each accent, case and kind of space."""
+    if text.isascii():
+        return readable(text).lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", readable(text)).casefold())

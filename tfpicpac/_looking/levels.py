@@ -3,13 +3,13 @@
 import numpy as np
 
 from tfpicpac._dataset.pipeline import Pipeline
+from tfpicpac.transforms._base import walk
 
 
 def undo_scaling(images: np.ndarray, pipeline: Pipeline, view: int | None) -> np.ndarray:
     """Channels come last. `view` is None for targets, which `Normalize` leaves alone."""
     images = images.astype(np.float32)
-    steps = [] if view is None else [*pipeline._shared, *(pipeline._views[view] if pipeline.has_views else ())]
-    for step in steps:
+    for step in () if view is None else walk(pipeline.steps_of(min(view, pipeline.view_count - 1))):
         if step._scaling:
             images = images * np.array(step._scaling.std, np.float32) + np.array(step._scaling.mean, np.float32)
             return images * 255 if pipeline.takes_shares(step) else images

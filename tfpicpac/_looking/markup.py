@@ -5,10 +5,10 @@ from html import escape
 
 from PIL import Image
 
-from tfpicpac._base.terminal import printable
 from tfpicpac._looking import OVERLAYS, overview
 from tfpicpac._looking.drawing import data_uri, draw
 from tfpicpac._looking.records import Viewer
+from tfpicpac._looking.text import readable
 from tfpicpac._records.store import RecordStore
 
 _THUMBNAILS, _SIZE = 8, 112
@@ -41,4 +41,4 @@ def tables_html(tables: Sequence[Sequence[Sequence[str]]], note: str) -> str:
 
 
 def _text(text: str) -> str:
-    return escape(printable(text))
+    return escape(readable(text))

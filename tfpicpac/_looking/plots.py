@@ -1,22 +1,24 @@
 """Charts of a database's statistics."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
-from tfpicpac._base.terminal import printable
+from tfpicpac._base.errors import import_extra
+from tfpicpac._looking import text
+from tfpicpac._looking.colours import BLACK
 
-try:
-    from matplotlib.axes import Axes
-    from matplotlib.backends.backend_agg import FigureCanvasAgg
-    from matplotlib.figure import Figure
-except ImportError as error:
-    raise ImportError("plots need matplotlib, the extra 'plot'; run: pip install matplotlib") from error
+import_extra("matplotlib.figure", "plot")
+
+from matplotlib.axes import Axes  # noqa: E402
+from matplotlib.backends.backend_agg import FigureCanvasAgg  # noqa: E402
+from matplotlib.figure import Figure  # noqa: E402
+from matplotlib.offsetbox import AnnotationBbox, OffsetImage  # noqa: E402
 
 _MAX_BARS = 30
+_PANEL, _NAME = 340, 140  # pixels
 
 
 def plot(panels: list[tuple[str, Callable[[Any, Any], None], Any]]) -> Image.Image:
@@ -27,7 +29,9 @@ def plot(panels: list[tuple[str, Callable[[Any, Any], None], Any]]) -> Image.Ima
     columns = min(len(panels), 3)
     rows = -(-len(panels) // columns)
     # Without pyplot, no window opens and no figure outlives the call.
-    figure = Figure((3.4 * columns, 3.4 * rows), dpi=100, layout="constrained")
+    most_bars = max(len(values) if paint is bars and len(values) <= _MAX_BARS else 0 for _, paint, values in panels)
+    height = max(_PANEL, most_bars * text.LINE + 80)
+    figure = Figure((_PANEL * columns / 100, height * rows / 100), dpi=100, layout="constrained")
     for number, (title, paint, values) in enumerate(panels, 1):
         axes = figure.add_subplot(rows, columns, number)
         axes.set_title(title, fontsize=10)
@@ -35,9 +39,7 @@ def plot(panels: list[tuple[str, Callable[[Any, Any], None], Any]]) -> Image.Ima
         axes.spines[["top", "right"]].set_visible(False)
         paint(axes, values)
     canvas = FigureCanvasAgg(figure)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        canvas.draw()
+    canvas.draw()
     return Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
 
 
@@ -46,10 +48,18 @@ def bars(axes: Axes, amounts: Mapping[str, float]) -> None:
         axes.stairs(sorted(amounts.values(), reverse=True), fill=True)
         axes.set_xlabel("classes, largest first")
         return
-    names = [name if len(name) <= 20 else name[:19] + "…" for name in map(printable, amounts)]
-    axes.barh(range(len(names)), list(amounts.values()))
-    axes.set_yticks(range(len(names)), names, parse_math=False, usetex=False, fontsize=8 if len(names) < 20 else 6)
+    axes.barh(range(len(amounts)), list(amounts.values()))
+    axes.set_yticks([])
     axes.invert_yaxis()
+    # Matplotlib's own font lacks most scripts, so the names are pictures.
+    for row, name in enumerate(text.fit(name, _NAME) for name in amounts):
+        picture = np.full((text.LINE, text.width_of(name) + 5, 3), 255, np.uint8)
+        text.write(picture, name, 0, 0, BLACK)
+        label = OffsetImage(picture, dpi_cor=False, interpolation="nearest")
+        place = axes.get_yaxis_transform()
+        axes.add_artist(
+            AnnotationBbox(label, (0, row), xycoords=place, box_alignment=(1.02, 0.5), frameon=False, pad=0)
+        )
 
 
 def sizes(axes: Axes, sizes: np.ndarray) -> None:

@@ -14,7 +14,7 @@ from tfpicpac._base.errors import DataError
 from tfpicpac._base.json_types import Json
 from tfpicpac._base.terminal import counted, printable, with_progress
 from tfpicpac._looking.markup import tables_html
-from tfpicpac._looking.records import has_own_labels
+from tfpicpac._looking.records import has_own_labels, is_multi_label
 from tfpicpac._looking.scene import Names
 from tfpicpac._records.images import scale_group, visible_pixels
 from tfpicpac._records.meaning import Meaning
@@ -158,7 +158,7 @@ def measure(database: RecordStore, sample: int | None, progress: bool) -> Statis
 def count_by_label(database: RecordStore, progress: bool = False) -> tuple[Counter[int], Counter[int]]:
     """Images and objects by label. Labels that are amounts have no classes."""
     tally = database.tally
-    if tally.objects_per_class:
+    if tally.objects_per_class or is_multi_label(database):
         return tally.images_per_class, tally.objects_per_class
     images: Counter[int] = Counter()
     objects: Counter[int] = Counter()
