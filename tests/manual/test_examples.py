@@ -58,6 +58,7 @@ def detector():
 GIVEN = {
     "README.md": lambda: {"model": classifier()},
     "docs/guides/boxes-masks-keypoints.md": lambda: {"detector": detector()},
+    "docs/guides/importing.md": lambda: {"model": classifier()},
     "docs/migrating/edflow.md": lambda: {"model": autoencoder(), "paths": ["photo.jpg"] * 16},
     "docs/migrating/mmseg.md": lambda: {"model": keras.layers.Identity()},
     "docs/migrating/neuralgym.md": lambda: {"model": autoencoder()},
@@ -95,6 +96,9 @@ def files(tmp_path_factory):
     shutil.make_archive(folder / "export", "zip", folder / "export")
     shutil.make_archive(folder / "images", "gztar", folder / "new")
     (folder / "results").mkdir()
+    (folder / "records").mkdir()
+    photos = tp.import_data(folder / "photos", tmp_path_factory.mktemp("records") / "photos.db").destination
+    tp.tools.export(photos, folder / "records/photos.tfrecord", format="tfrecord")
     (folder / "examples").symlink_to(ROOT / "examples")
     return folder
 

@@ -1,4 +1,9 @@
-"""Checking an image, and shrinking or re-encoding it. OpenCV is loaded only if one needs it."""
+"""Checking an image, and shrinking or re-encoding it. OpenCV is loaded only if one needs it.
+
+An image that is shrunk, or re-encoded other than as "fast", is stored upright. Any other keeps its EXIF orientation,
+which is applied on reading. With "jpeg", an image with transparency, more than 8 bits or other channel counts stays
+lossless. With "raw", one with transparency stays a PNG, since an array cannot say that a channel is opacity.
+"""
 
 import math
 from dataclasses import dataclass, replace

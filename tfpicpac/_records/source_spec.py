@@ -1,4 +1,8 @@
-"""The part of an engine's spec that says where records come from, and how much memory they may take."""
+"""The part of an engine's spec that says where records come from, and how much memory they may take.
+
+The default 64 MiB for built seek indexes cover about 1.6 GB of JPEGs. Images past that are decoded without one. So are
+files under 4 kB, and the target images of a pair.
+"""
 
 import hashlib
 import json
