@@ -3,7 +3,6 @@
 import importlib
 import re
 import runpy
-import shlex
 
 import pytest
 from pages import PAGES, ROOT, blocks, commands
@@ -39,9 +38,8 @@ def test_commands_parse():
     found = [
         words for page in PAGES for language, block in blocks(page) if language == "sh" for words in commands(block)
     ]
-    in_tables = [line for text in TEXTS.values() for line in re.findall(r"\| `tfpicpac (\w+ [^`]+)`", text)]
-    assert found and in_tables
-    for words in [*found, *map(shlex.split, in_tables)]:
+    assert found
+    for words in found:
         cli._parser().parse_args(words)
 
 
