@@ -20,6 +20,12 @@ void Shift(Cutting& cutting, Size from, int x, int y, Size to) {
   if (x || y || from != to) cutting.actions.push_back(Warp{Matrix::Translation(x, y), to, &kPlain, false});
 }
 
+// Whether it is one of the moves, at the end of a cutting's actions, that carry it into an outer collage.
+bool IsCarrying(const Action& action) {
+  const Warp* warp = std::get_if<Warp>(&action);
+  return warp && !warp->fills;
+}
+
 // The sides of `rect`, in the output of a warp whose inverse is `back`.
 std::array<HalfPlane, 4> SidesOf(Rect rect, const Matrix& back) {
   return Preimage(Matrix::Translation(-rect.x0, -rect.y0) * back, SizeOf(rect));
@@ -93,7 +99,19 @@ std::optional<Collage> PlanCollage(const Sample& sample, const std::vector<Actio
   const auto is_warp = [](const Action& action) { return std::holds_alternative<Warp>(action); };
   const Size sheet = std::get<Warp>(*std::find_if(before, actions.rend(), is_warp)).size;
   SheetMoves moves(sheet);
-  while (fuse && next != actions.end() && is_warp(*next) && moves.Add(std::get<Warp>(*next))) ++next;
+  const auto follow = [&](SheetMoves& moved, const Action& action) {
+    return fuse && is_warp(action) && moved.Add(std::get<Warp>(action));
+  };
+  const auto outer = std::find_if(next, actions.end(), IsCarrying);
+  while (next != outer && follow(moves, *next)) ++next;
+  // A collage is blank where such moves uncover it, and one that was left over would blend that into the
+  // seams.
+  if (SheetMoves all = moves; next == outer && std::all_of(outer, actions.end(), [&](const Action& move) {
+                                return follow(all, move);
+                              })) {
+    moves = all;
+    next = actions.end();
+  }
   Collage collage{moves.fold().size(), {}, moves.fold().Outlines(), size_t(next - actions.begin())};
 
   // The sample's own image settles the channels and the scale, so at least one pixel of it is made.

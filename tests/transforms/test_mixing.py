@@ -75,6 +75,14 @@ def test_moving_each_partner_by_itself_equals_moving_the_mixed_image(tmp_path, m
         assert flat.mean() > 0.2 and np.quantile(difference(result, expected)[flat], 0.99) < 2.5
 
 
+@pytest.mark.parametrize("move", [T.RandomAffine(rotation=30, fill=77), T.Resize((17, 50))])
+def test_a_mosaic_of_mosaics_has_no_dark_seams_after_two_kinds_of_sampling(tmp_path, move):
+    db = write(tmp_path / "a.db", [{"image": np.full((30, 40, 3), 77, np.uint8)}] * 4)
+    steps = [T.Mosaic(40), T.Mosaic(40, interpolation="nearest"), move]
+    images = next(iter(tp.batches(db.path, steps, outputs="images", seed=0)))
+    assert np.unique(images).tolist() == [77]
+
+
 @pytest.mark.parametrize("alpha", [0.2, 1, 32])
 def test_mixup_draws_from_the_beta_distribution(four, alpha):
     options = {"repeat": True, "batch_size": 3000, **CATEGORICAL}
