@@ -34,7 +34,12 @@ Canvas Job::TakeCanvas(int view) {
   if (!has_holes_) return canvas;
   if (sample_.role() != Role::kDepth) PatchHoles(canvas, std::move(canvases_[pipeline_.views() + view]));
   const float rescaling = canvas.tone.white / White(sample_.info);
-  ReplaceHoles(canvas, kHole, HoleValue(sample_.info, sample_.role()) * rescaling);
+  // A file without holes may state no value for them, and a partner's must not then come out as a valid 0.
+  const ImageInfo* marking = &sample_.info;
+  for (const Sample& partner : partners_) {
+    if (!marking->no_data) marking = &partner.info;
+  }
+  ReplaceHoles(canvas, kHole, HoleValue(*marking, sample_.role()) * rescaling);
   return canvas;
 }
 

@@ -76,6 +76,16 @@ def test_a_targets_holes_keep_their_value_and_never_blend(tmp_path, steps, targe
     assert np.unique(batch(path, steps, "targets", target_channels=1).round(1)).tolist() == values
 
 
+@pytest.mark.parametrize("role", ["measurement", "target"])
+def test_a_partners_holes_keep_their_value_in_an_image_that_states_none(tmp_path, role):
+    whole = np.full(HOLES.shape, 30, np.float32)
+    maps = [whole, with_no_data(np.where(HOLES, -9999, whole), -9999)]
+    records = [{"image": PHOTO, "images": {"height": heights}} for heights in maps]
+    path = write(tmp_path / "a.db", records, roles={"height": role}).path
+    for found in batch(path, T.Mosaic(48), "height"):
+        assert np.unique(found.round(1)).tolist() == [-9999, 30]
+
+
 def test_a_measurement_is_interpolated_away_from_its_holes_which_do_not_grow(tmp_path):
     flow = np.dstack([PLACES, -2.0 * PLACES]).astype(np.float32)
     flow[10:20, 10:20] = np.nan
