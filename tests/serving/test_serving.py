@@ -245,3 +245,11 @@ def test_wrong_arguments_are_named(make, message):
 def test_a_bad_image_is_named_by_its_place_in_the_batch():
     with pytest.raises(tf.errors.OpError, match=r"image 1\b.*JPEG"):
         tp.Preprocess(VALIDATION)([FILES[0], FILES[0][:900]])
+
+
+@pytest.mark.parametrize("step", [T.Invert(), T.Gamma(1.3), T.Equalize(), T.Sharpness(3)], ids=repr)
+def test_pixel_steps_find_white_in_float_arrays_as_the_dataset_does(step):
+    photos, layer = smooth(24, 32, cell=4)[None], tp.Preprocess(step)
+    for stored in photos, np.float32(photos / 255):
+        trained = next(iter(tp.batches({"images": stored}, step, outputs="images")))
+        np.testing.assert_allclose(layer(np.float32(stored)), trained, atol=1e-6)

@@ -96,8 +96,10 @@ class Preprocess(keras.layers.Layer):
         images = _as_batch(images)
         specs = self._specs(images.shape, images.dtype == tf.string)
         pipeline = self._pipeline
-        if images.dtype == tf.float32 and pipeline.needs_white and not pipeline.white and pipeline.version > 1:
-            arrays = _on_their_scale(images, self._run)
+        needs_white = pipeline.needs_white or pipeline.has_colour_steps
+        is_open = images.dtype == tf.float32 and not pipeline.white and pipeline.version > 1
+        if is_open and (needs_white or pipeline.find(_changes_values)):
+            arrays = _on_their_scale(images, self._run, needs_white)
         else:
             arrays = self._run(images)
         return self._pack(lambda name, view: tf.ensure_shape(arrays[name][view], specs[view][name].shape))
@@ -170,10 +172,17 @@ class Preprocess(keras.layers.Layer):
         return self._structure(lambda name: make(name, 0))
 
 
-def _on_their_scale(images: tf.Tensor, run: Callable[[tf.Tensor], Results]) -> Results:
+def _changes_values(step: Transform) -> bool:
+    """Whether it is a colour step or a filter, which rounds and clips an 8-bit image."""
+    return not (step._moves or step._scaling or step._branches())
+
+
+def _on_their_scale(images: tf.Tensor, run: Callable[[tf.Tensor], Results], needs_white: bool) -> Results:
     """Runs float32 arrays as the 8-bit images that they were cast from, or else as floats, whose white is 1."""
 
     def as_floats() -> Results:
+        if not needs_white:
+            return run(images)
         message = (
             "Preprocess got arrays that are neither whole numbers up to 255 nor in the range 0 to 1, so their white is "
             'unknown; pass them in the type that the dataset stored, as with keras.Input(..., dtype="uint8")'
