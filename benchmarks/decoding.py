@@ -80,7 +80,7 @@ def print_times(rows: list[dict[str, Callable[[], object]]]) -> None:
     passes: dict[str, list[float]] = {name: [0.0] * PASSES for name in rows[0]}
     for ways in rows:
         for number, (name, work) in itertools.product(range(PASSES), ways.items()):
-            _core.limit_simd_target("sse4" if "SSE4" in name else "avx512")
+            _core.limit_simd_target("sse4" if "SSE4" in name else "avx2")
             start = time.process_time()
             work()
             passes[name][number] += time.process_time() - start

@@ -22,17 +22,20 @@ SimdTarget BestSimdTarget() {
 #ifdef __x86_64__
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma")) {
-    return SimdTarget::kAvx2;
+    const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                        __builtin_cpu_supports("avx512dq");
+    return avx512 ? SimdTarget::kAvx512 : SimdTarget::kAvx2;
   }
   if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt")) return SimdTarget::kSse4;
 #endif
   return SimdTarget::kPortable;
 }
 
+// AVX-512 runs only on request, since it is not known to be faster.
 // A library that is being loaded cannot report a wrong name, so the Python module does.
 SimdTarget FirstSimdTarget() {
   const char* limit = std::getenv("TFPICPAC_SIMD");
-  return std::min(BestSimdTarget(), SimdTargetNamed(limit ? limit : "").value_or(SimdTarget::kAvx512));
+  return std::min(BestSimdTarget(), SimdTargetNamed(limit ? limit : "").value_or(SimdTarget::kAvx2));
 }
 
 std::atomic<SimdTarget> chosen_simd_target{FirstSimdTarget()};

@@ -52,7 +52,7 @@ void Vectorized(Body body) {
   if (target == SimdTarget::kSse4) return RunAsSse4(body);
   RunWithoutSse4(body);
 #else
-  body();
+  [](Body copy) __attribute__((flatten, noinline)) { copy(); }(body);
 #endif
 }
 

@@ -8,9 +8,9 @@
 // Min, Max and conversions of NaN; MulFixedPoint15 of -32768 by itself; and sums that depend on the width.
 #ifndef TFPICPAC_DISPATCH
 
-// Only the targets of SimdTarget are compiled. Neither needs AES.
+// Only the targets of SimdTarget are compiled. None needs AES.
 #ifdef __x86_64__
-#define HWY_DISABLED_TARGETS (HWY_SSSE3 | (HWY_AVX2 - 1))
+#define HWY_DISABLED_TARGETS (HWY_SSSE3 | (HWY_AVX3 - 1))
 #else
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128)
 #define HWY_COMPILE_ONLY_STATIC
@@ -67,7 +67,7 @@ namespace tfpicpac::HWY_NAMESPACE {
 
 using namespace hwy::HWY_NAMESPACE;
 
-// Buffers are padded for vectors of up to 32 bytes.
+// Buffers are padded for vectors of up to 32 bytes, so AVX-512 uses no wider ones.
 constexpr int kBlocks = HWY_MAX_BYTES >= 32 ? 2 : 1;
 
 template <typename T>

@@ -11,7 +11,7 @@ from engine import encode
 from jpeg_files import SUBSAMPLING, make
 from picpac_reader import crc32c
 from PIL import Image
-from simd import simd_path
+from simd import NARROW, simd_path
 
 from tfpicpac import _core
 from tfpicpac._base.errors import DataError
@@ -162,7 +162,7 @@ def test_the_harshest_blocks_do_not_overflow(quality, each_simd_path):
 def test_samples_depend_on_neither_region_nor_index_nor_processor(sampling, shrink, each_simd_path):
     for quality, optimize, restart in [(10, True, 0), (85, False, 0), (85, False, 5), (100, True, 0)]:
         data = make(301, 203, sampling, quality, optimize, restart)
-        with simd_path("portable"):
+        with simd_path(NARROW):
             expected = layers(data, (0, 0, 301, 203), shrink)
         for region, index in itertools.product(regions(301, 203, 8), [b"", jpeg.build_seek_index(data)]):
             for layer, whole in zip(layers(data, region, shrink, seek_index=index), expected, strict=True):

@@ -81,7 +81,7 @@ std::string WithRightCrcs(std::string png) {
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   const Bytes file(data, size);
-  LimitSimdTarget(size % 4 ? SimdTarget::kAvx512 : SimdTarget::kSse4);
+  LimitSimdTarget(size % 4 ? SimdTarget::kAvx2 : SimdTarget::kSse4);
   AllowingBadData([&] { Decodes(file); });
   if (StartsWith(file, "\x89PNG")) {
     const std::string forged = WithRightCrcs(std::string(file));

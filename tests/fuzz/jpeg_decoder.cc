@@ -22,7 +22,7 @@ void Try(const Choices& choices, Bytes file) {
   if (info.format != Format::kJpeg) return;
   DecodeRequest request = choices.Request(info.width, info.height);
   Arena arena;
-  LimitSimdTarget(choices.narrow ? SimdTarget::kSse4 : SimdTarget::kAvx512);
+  LimitSimdTarget(choices.narrow ? SimdTarget::kSse4 : SimdTarget::kAvx2);
   const std::optional<Decoded> part = jpeg::DecodeRegion(file, request, arena);
   const Fenced index(jpeg::BuildSeekIndex(file));
   Require(Bytes(index).size() * 25 <= file.size(), "an index is at most 4% of its file");
@@ -33,7 +33,7 @@ void Try(const Choices& choices, Bytes file) {
     return;
   }
 
-  LimitSimdTarget(SimdTarget::kAvx512);
+  LimitSimdTarget(SimdTarget::kAvx2);
   request.seek_index = index;
   const std::optional<Decoded> sought = jpeg::DecodeRegion(file, request, arena);
   Require(sought && IsPartOf(*sought, *part), "the index and the instruction set change no sample");

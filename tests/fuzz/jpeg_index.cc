@@ -16,7 +16,7 @@ void Try(const Choices& choices, int spacing, Bytes points, Bytes file) {
                                       : jpeg::SeekIndex::Seal(*header, std::max(spacing, 1), points));
   DecodeRequest request = choices.Request(header->width, header->height);
   Arena arena;
-  LimitSimdTarget(choices.narrow ? SimdTarget::kSse4 : SimdTarget::kAvx512);
+  LimitSimdTarget(choices.narrow ? SimdTarget::kSse4 : SimdTarget::kAvx2);
   request.seek_index = index;
   const std::optional<Decoded> sought = jpeg::DecodeRegion(file, request, arena);
   request.seek_index = {};

@@ -21,7 +21,8 @@ def _supported():
 
 SUPPORTED = _supported()
 # Vectors of 32 bytes and of 16, as far as the processor has them. On Arm, "portable" is NEON.
-WIDEST, NARROW = SUPPORTED[-1], "sse4" if "sse4" in SUPPORTED else "portable"
+NARROW = "sse4" if "sse4" in SUPPORTED else "portable"
+WIDEST = "avx2" if "avx2" in SUPPORTED else NARROW
 
 
 @contextlib.contextmanager

@@ -7,7 +7,7 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 from loader_cases import assert_same, assert_trains, each_case, first_in_function, noise
-from simd import simd_path
+from simd import NARROW, WIDEST, simd_path
 
 from tfpicpac import DataError
 from tfpicpac.loaders._engine import Recipe
@@ -118,7 +118,7 @@ def test_recorded_crops(case):
         np_random_crop(case.inputs["image"], case.args["shape"], height + 1, 0, case.args["align"])
 
 
-@pytest.mark.parametrize("path", ["avx2", "sse4", "portable"])
+@pytest.mark.parametrize("path", sorted({WIDEST, NARROW}))
 @given(st.lists(st.integers(1, 70), min_size=4, max_size=4), st.sampled_from([1, 3]))
 def test_resizing_equals_opencv(path, sides, channels):
     image = noise(*sides[:2], channels)
