@@ -46,8 +46,8 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(Translate);
   module.attr("SPEC_VERSION") = kSpecVersion;
   if (const char* limit = std::getenv("TFPICPAC_SIMD"); limit && *limit) LimitSimdTarget(limit);
-  module.def("simd_target", [] { return SimdTargetName(ChosenSimdTarget()); });
-  module.def("limit_simd_target", py::overload_cast<std::string_view>(LimitSimdTarget));
+  module.def("simd_target", [] { return std::string(SimdTargetName(ChosenSimdTarget())); });
+  module.def("limit_simd_target", [](const std::string& limit) { LimitSimdTarget(limit); });
   for (const auto& [name, bind] : Submodules()) {
     py::module_ submodule = module.def_submodule(name);
     bind(submodule);

@@ -13,8 +13,8 @@ from . import tables
 from . import targets
 from . import tiles
 __all__: list[str] = ['SPEC_VERSION', 'codecs', 'engine', 'jpeg', 'labels', 'limit_simd_target', 'loaders', 'nms', 'picpac', 'records', 'remote', 'retinanet', 'simd_target', 'tables', 'targets', 'tiles']
-def limit_simd_target(arg0: bytes) -> None:
+def limit_simd_target(arg0: str) -> None:
     ...
-def simd_target() -> bytes:
+def simd_target() -> str:
     ...
 SPEC_VERSION: int = 2
