@@ -399,6 +399,17 @@ def test_what_is_wrong_is_refused_with_what_was_found(message):
     assert not Path("out.db").exists()
 
 
+def test_raw_pixels_are_refused_with_a_way_to_store_them():
+    with pytest.raises(tp.DataError, match=r"raw pixels or serialised tensors, .* tp\.Writer"):
+        load({"a.tfrecord": tfrecord([{"image_raw": bytes(range(48)), "label": 1}])})
+
+
+def test_the_report_names_the_feature_of_labels_that_are_plain_numbers():
+    source = write(Path("set"), {"a.tfrecord": tfrecord([{"image": TRAIN[0].image, "target": 1}])})
+    assert "the numbers in 'target'" in str(tp.import_data(source, "plain.db"))
+    assert not tp.import_data(source, "named.db", classes=["cat", "dog"]).notes
+
+
 def test_a_wrong_feature_name_is_refused_with_those_that_there_are():
     with pytest.raises(ValueError, match=r"label_column is 'kind', but .* has the features 'image', 'label'"):
         load({"a.tfrecord": tfrecord(LABELLED)}, label_column="kind")

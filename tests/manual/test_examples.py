@@ -22,6 +22,7 @@ sea = runpy.run_path(str(ROOT / "notebooks/sea.py"))
 ONLY_PARSED = ("demo", "explore", "service")  # they train or serve, and have tests of their own
 # Every page finds the plain files. These are the databases that its Python takes for granted, as copies of which.
 DATABASES = {
+    "docs/guides/arrays-and-tensors.md": {"train.db": "streets.db"},
     "docs/guides/nms-and-targets.md": {"train.db": "streets.db"},
     "docs/guides/boxes-masks-keypoints.md": {
         "train.db": "streets.db",

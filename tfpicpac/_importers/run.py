@@ -146,6 +146,8 @@ class Job:
             first = next((skip for skip in report.skipped if not skip.reason.startswith("it has no ")), None)
             first = first or next(iter(report.skipped), None)  # a fault says more than a lack
             cause = f"; one of {len(report.skipped):,} is {': '.join(first)}" if first else ": the split is empty"
+            if report.format == "tfrecord" and first and first.reason.startswith("not an image"):
+                cause += ". If the records hold raw pixels or serialised tensors, parse them and append to a tp.Writer"
             raise DataError(f"no image could be imported{cause}")
         space.close(done)
         report.imported = space.count

@@ -192,7 +192,8 @@ def _flatten(parts: Parts, box_format: BoxFormat | None) -> Parts:
         if not is_oriented and not box_format:
             raise ValueError(
                 "boxes do not state their format, and a wrong guess would draw them in the wrong place; pass "
-                f"box_format, one of {some(FORMATS, 20)}, or for an unchanged batch like=the dataset that made it"
+                f"box_format, one of {some(FORMATS, 20)}. like= supplies it only if the batch still has exactly "
+                "that dataset's outputs"
             )
         keys = {"boxes": "oriented_boxes" if is_oriented else "boxes", "labels": "classes", "confidence": "confidence"}
         flat |= {new: boxes[key] for key, new in keys.items() if key in boxes}

@@ -153,6 +153,8 @@ class _Samples:
             notes.append(f"Left out the features {some(left_out, 30)}, which are binary or vary in length.")
         if layout.boxes and not (layout.label or layout.box_labels):
             notes.append("The boxes have no classes; label_column (--label-column) may name them.")
+        if (column := layout.label or layout.box_labels) and not self._numbering.classes:
+            notes.append(f"The labels are the numbers in {column.name!r}; classes (--classes) may name them.")
         if self._has_several:
             notes.append(f"An image may have several classes, so they are in the column {MULTI_HOT!r}.")
         if not (layout.label or layout.boxes or layout.mask or layout.images):
