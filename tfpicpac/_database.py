@@ -3,7 +3,7 @@
 import copy
 import functools
 from collections.abc import Collection, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -94,6 +94,17 @@ class Database(HasStore):
         if name == "filenames":
             return store.filenames()
         return store.labels() if store.schema.classes is None else store.labels().astype(np.int32)
+
+    def to_coco(self) -> dict[str, Any]:
+        """The objects as a COCO document, for pycocotools or hotcoco to score against, whatever format they came in.
+
+        It is in the photos' own pixels, before any shrinking, as the results of `tp.map_back` are. "images" are listed
+        by position and "categories" by label. They keep a COCO source's ids, unless images share one or a category's is
+        not a number. No image is decoded.
+        """
+        from tfpicpac._sources.formats.coco.ground_truth import ground_truth
+
+        return ground_truth(self._store)
 
     def show(
         self,

@@ -2,11 +2,13 @@
 
 import json
 import os
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tfpicpac._labels.objects import Object, mask_runs
+from tfpicpac._records.metadata import Schema
 from tfpicpac._records.record import Record
 from tfpicpac._sources.formats.coco.annotations import BOX_ONLY
 from tfpicpac._sources.writing.files import as_json, write_images
@@ -29,28 +31,29 @@ def write(contents: Contents, folder: str) -> None:
         images.append(image)
         for label, thing in entry.objects:
             annotation = {"image_id": image_id, "category_id": category_ids[label]}
-            annotation |= _annotation(thing, record, width * height)
-            if contents.keypoint_count:
-                annotation |= _keypoints(thing, contents.keypoint_count)
+            annotation |= describe_object(thing, record, width * height, contents.keypoint_count)
             annotations.append(json.dumps(annotation, separators=(",", ":")))
             ids.append(thing.id)
     if any("label" in image for image in images):
         contents.notes.append("The records' own labels are under each image's \"label\", which import does not read.")
-    # pycocotools takes a match with annotation 0 for no match.
-    if not all(ids) or len(set(ids)) < len(ids):
-        ids = list(range(1, len(ids) + 1))
-    categories = _categories(contents, category_ids)
+    categories = describe_categories(contents.schema, contents.object_classes, category_ids)
     with open(os.path.join(folder, "annotations.json"), "w") as file:
         file.write(
             f'{{"info":{{}},"licenses":[],"images":{json.dumps(images)},\n"categories":{json.dumps(categories)},'
         )
         file.write('\n"annotations":[')
-        for index, (id, text) in enumerate(zip(ids, annotations, strict=True)):
+        for index, (id, text) in enumerate(zip(annotation_ids(ids), annotations, strict=True)):
             file.write(f'{"," if index else ""}\n{{"id":{id},{text[1:]}')
         file.write("]}\n")
 
 
-def _annotation(thing: Object, record: Record, pixels: int) -> dict[str, Any]:
+def annotation_ids(stored: Sequence[int | None]) -> Sequence[int | None]:
+    """The stored ones if they are distinct and none is 0, a match with which pycocotools takes for no match."""
+    return stored if all(stored) and len(set(stored)) == len(stored) else range(1, len(stored) + 1)
+
+
+def describe_object(thing: Object, record: Record, pixels: int, keypoint_count: int) -> dict[str, Any]:
+    """Returns an annotation without its ids. `thing` lies in an image of so many `pixels`."""
     assert thing.xyxy
     x0, y0, x1, y1 = thing.xyxy
     entry: dict[str, Any] = {"bbox": [x0, y0, round(x1 - x0, 3), round(y1 - y0, 3)], "iscrowd": int(thing.crowd)}
@@ -63,7 +66,9 @@ def _annotation(thing: Object, record: Record, pixels: int) -> dict[str, Any]:
     entry |= {"area": float(area), "segmentation": segmentation(thing)}
     if not entry["segmentation"]:  # pycocotools cannot draw or score an empty one
         entry |= {"segmentation": [[x0, y0, x1, y0, x1, y1, x0, y1]], BOX_ONLY: 1}
-    return entry | ({"difficult": 1} if thing.difficult else {})
+    if thing.difficult:
+        entry["difficult"] = 1
+    return entry | (_keypoints(thing, keypoint_count) if keypoint_count else {})
 
 
 def _keypoints(thing: Object, count: int) -> dict[str, Any]:
@@ -98,9 +103,9 @@ def _has_image_ids(contents: Contents) -> bool:
     return False
 
 
-def _categories(contents: Contents, ids: list[int]) -> list[dict[str, Any]]:
-    categories = [{"id": ids[label], "name": name} for label, name in enumerate(contents.object_classes)]
-    if names := contents.schema.keypoint_names:
-        skeleton = [[first + 1, second + 1] for first, second in contents.schema.skeleton]
+def describe_categories(schema: Schema, classes: list[str], ids: list[int]) -> list[dict[str, Any]]:
+    categories = [{"id": ids[label], "name": name} for label, name in enumerate(classes)]
+    if names := schema.keypoint_names:
+        skeleton = [[first + 1, second + 1] for first, second in schema.skeleton]
         return [category | {"keypoints": names, "skeleton": skeleton} for category in categories]
     return categories
