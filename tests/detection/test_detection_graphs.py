@@ -7,10 +7,11 @@ import keras
 import numpy as np
 import pytest
 import tensorflow as tf
-from pages import blocks
+from keras import layers, ops
 
 import tfpicpac as tp
 from tfpicpac import targets
+from tfpicpac import transforms as T
 from tfpicpac._base import custom_ops
 
 ANCHORS = targets.Anchors((48, 64), strides=(8, 16), sizes=(12, 24), offset_units=(0.1, 0.1, 0.2, 0.2))
@@ -228,17 +229,37 @@ def test_the_layer_names_shapes_that_do_not_fit_its_anchors():
         tp.DecodeDetections(ANCHORS, box_format="xyxy", from_logits=True)(keras.Input((500, 4)), keras.Input((500, 3)))
 
 
-def test_the_recipe_learns_to_find_squares(tmp_path, monkeypatch):
+class Detector(keras.Model):
+    def compute_loss(self, x, y, y_pred, sample_weight=None, training=True):
+        (offsets, logits), labels = y_pred, y["labels"]
+        matched = ops.cast(labels >= 0, "float32")
+        focal = keras.losses.binary_focal_crossentropy(matched[..., None], logits, from_logits=True)
+        distance = ops.mean(ops.abs(offsets - y["offsets"]), axis=-1)
+        return ops.sum(ops.where(labels != -2, focal, 0) + matched * distance) / ops.maximum(ops.sum(matched), 1)
+
+
+def test_a_model_learns_from_anchors_to_find_squares(tmp_path):
     def square_at(x, y):
         return cv2.rectangle(np.zeros((120, 160, 3), "uint8"), (x, y, 48, 48), (255, 255, 255), -1)
 
-    monkeypatch.chdir(tmp_path)
-    with tp.Writer("train.db", classes=["square"]) as writer:
+    with tp.Writer(tmp_path / "train.db", classes=["square"]) as writer:
         for x, y in np.random.default_rng(0).integers(5, 70, (128, 2)).tolist():
             writer.append(square_at(x, y), objects=[tp.Object(0, xyxy=(x, y, x + 48, y + 48))])
-    cv2.imwrite("photo.jpg", square_at(60, 25))
     keras.utils.set_random_seed(0)
-    train, predict, _export = (code for language, code in blocks("docs/start/detection.md") if language == "python")
-    exec(train + predict, variables := {})
-    assert variables["found"]["num_detections"].tolist() == [1]
-    assert variables["found"]["boxes"][0, 0] == pytest.approx([60, 25, 108, 73], abs=6)
+    fit = T.Resize(128, letterbox=True)
+    anchors = targets.Anchors(128, strides=(8,), sizes=(8,), ratios=(1,), scales=(1, 2.5, 5))
+    train = tp.dataset(tmp_path / "train.db", [fit, T.RandomFlip()], outputs=("images", anchors), batch_size=8)
+    x = inputs = keras.Input((128, 128, 3))
+    for filters, stride in (16, 2), (32, 2), (48, 2), (48, 1):
+        x = layers.ReLU()(layers.BatchNormalization(momentum=0.9)(layers.Conv2D(filters, 3, stride, "same")(x)))
+    offsets, logits = (layers.Reshape((-1, n))(layers.Conv2D(3 * n, 3, padding="same")(x)) for n in (4, 1))
+    model = Detector(inputs, (offsets, logits - 4))
+    model.compile(keras.optimizers.Adam(keras.optimizers.schedules.CosineDecay(0.005, 10 * len(train))))
+    model.fit(train, epochs=10, shuffle=False, verbose=0)
+
+    cv2.imwrite(str(tmp_path / "photo.jpg"), square_at(60, 25))
+    images, matrices = next(iter(tp.batches(tmp_path / "photo.jpg", fit, outputs=("images", "matrices"))))
+    decode = tp.DecodeDetections(anchors, box_format="xyxy", from_logits=True, score_threshold=0.4, iou_threshold=0.3)
+    found = keras.Model(inputs, decode(*model.output)).predict_on_batch(images)
+    assert found["num_detections"].tolist() == [1]
+    assert tp.map_back.boxes(found["boxes"], matrices, "xyxy")[0, 0] == pytest.approx([60, 25, 108, 73], abs=6)

@@ -18,3 +18,14 @@ def blocks(page):
 def commands(block):
     """The arguments of each line that runs `tfpicpac`."""
     return [shlex.split(line, comments=True)[1:] for line in block.splitlines() if line.startswith("tfpicpac ")]
+
+
+def run_python(page, variables, *sections):
+    """Runs the Python under these headings, or all of it, in `variables`, and returns those."""
+    lines = PAGES[page].read_text(encoding="utf-8").splitlines()
+    for language, block in blocks(page):
+        before = lines[: len(block) - len(block.lstrip("\n"))]
+        heading = [line[3:] for line in before if line.startswith("## ")][-1:]
+        if language == "python" and (not sections or set(heading) & set(sections)):
+            exec(compile(block, PAGES[page], "exec"), variables)
+    return variables

@@ -20,6 +20,7 @@ from tfpicpac._sources import formats
 
 sea = runpy.run_path(str(ROOT / "notebooks/sea.py"))
 ONLY_PARSED = ("demo", "explore", "service")  # they train or serve, and have tests of their own
+NEEDS_KERASHUB = "docs/start/detection.md"  # tests/kerashub runs it
 # Every page finds the plain files. These are the databases that its Python takes for granted, as copies of which.
 DATABASES = {
     "docs/guides/arrays-and-tensors.md": {"train.db": "streets.db"},
@@ -32,7 +33,6 @@ DATABASES = {
     "docs/guides/recipes.md": {"objects.db": "streets.db"} | {db: db for db in ("photos.db", "masks.db", "depth.db")},
     "docs/migrating/picpac.md": {"train.db": "photos.db"},
     "docs/migrating/retinanet.md": {"cells.db": "cells.db"},
-    "docs/start/detection.md": {"train.db": "streets.db"},
 }
 
 
@@ -91,9 +91,13 @@ def files(tmp_path_factory):
             "CONFIG.py": f"data = {config}",
         },
     )
+    for n in range(12):  # enough to hold some out
+        large = smooth(80, 80, seed=n)
+        write(folder / "scenes", {f"images/{n}.png": encode(large), f"masks/{n}.png": encode(large[..., 0] // 86)})
+        write(folder / "pairs", {f"LR/{n}.png": encode(large[::2, ::2]), f"HR/{n}.png": encode(large)})
     np.save(folder / "a.npy", np.ones((70, 90, 1), bool))
     for name in ("export/train", "export/val", "poses"):
-        sea["coco"](folder / name, count=4)
+        sea["coco"](folder / name, count=12 if name == "poses" else 4)
     shutil.make_archive(folder / "export", "zip", folder / "export")
     shutil.make_archive(folder / "images", "gztar", folder / "new")
     (folder / "results").mkdir()
@@ -145,7 +149,7 @@ def brief_training(monkeypatch):
     monkeypatch.setattr(keras.Model, "fit", briefly)
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "python" in dict(blocks(page))])
+@pytest.mark.parametrize("page", [page for page in PAGES if "python" in dict(blocks(page)) and page != NEEDS_KERASHUB])
 def test_python(page, databases, workplace, brief_training):
     for name, original in DATABASES.get(page, {}).items():
         shutil.copy(databases / original, name)
