@@ -1,4 +1,5 @@
-// The objects in a record's JSON annotation: PicPac's shapes, with the keys that docs/format.md adds.
+// The objects in a record's JSON annotation: PicPac's shapes, with the keys that
+// docs/internals/file-format.md adds.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // A copy of a database's headers at its end. With it, a remote file opens in a few requests, where following
-// the chain takes one for each segment. docs/format.md has the layout.
+// the chain takes one for each segment. docs/internals/file-format.md has the layout.
 #pragma once
 
 #include <cstdint>

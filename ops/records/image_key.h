@@ -1,6 +1,6 @@
 // The key that decides a record's side of a split. It comes from a sample of the image's encoded bytes, so
 // that it can be found without reading a large image whole. It is stored in files, so it can never change;
-// docs/format.md defines it.
+// docs/internals/file-format.md defines it.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,5 @@
 // Large TIFFs stay on disk, and a decoder reads the parts that it needs. A record's checksum cannot vouch for
-// a part, so such a record has the extra kPartChecksums. See docs/format.md.
+// a part, so such a record has the extra kPartChecksums. See docs/internals/file-format.md.
 #pragma once
 
 #include <memory>

@@ -1,4 +1,4 @@
-// The fields of a linked record, whose bytes lie in other files. See docs/format.md.
+// The fields of a linked record, whose bytes lie in other files. See docs/internals/file-format.md.
 #pragma once
 
 #include <cstdint>

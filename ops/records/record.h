@@ -1,4 +1,5 @@
-// One record and its stored form: a 64-byte header, the fields, then the extras. See docs/format.md.
+// One record and its stored form: a 64-byte header, the fields, then the extras. See
+// docs/internals/file-format.md.
 #pragma once
 
 #include <cstdint>

@@ -1,4 +1,4 @@
-// Reading a database: PicPac's format with the extensions that docs/format.md draws.
+// Reading a database: PicPac's format with the extensions that docs/internals/file-format.md draws.
 #pragma once
 
 #include <atomic>

@@ -1,4 +1,5 @@
-// The 8192-byte header that starts each link of a file's chain. docs/format.md draws the whole file.
+// The 8192-byte header that starts each link of a file's chain. docs/internals/file-format.md draws the whole
+// file.
 //
 //   [schema] [header | up to 1020 records] [header | records] ... [keys] [summary]
 #pragma once

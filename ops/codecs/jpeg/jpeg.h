@@ -1,5 +1,5 @@
-// Our own decoder for baseline JPEG, which can start in the middle of a file. docs/jpeg.md explains it. All
-// bytes are untrusted, and both functions may run on many threads at once.
+// Our own decoder for baseline JPEG, which can start in the middle of a file. docs/internals/jpeg-decoder.md
+// explains it. All bytes are untrusted, and both functions may run on many threads at once.
 #pragma once
 
 #include <optional>
