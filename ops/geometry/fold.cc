@@ -45,6 +45,7 @@ bool Fold::Add(const Warp& warp) {
   const bool sees_pixels = !sampling.rounds_once && (nearest || interpolation_ == Interpolation::kNearest);
   if (resamples && resampled_ && sees_pixels) return false;
 
+  if (!warp.fills) DropHiddenSides();
   if (resamples || extends) window_ = Enclose(uncropped_, window_);
   if (extends) border_ = sampling.border;
   if (exposes && !extends && warp.fills) exposures_.push_back({matrix_, size_, &sampling});
@@ -62,11 +63,10 @@ bool Fold::Add(const Warp& warp) {
                   widen(footprint_.y, 1 / stretch.y, window_.height())};
   }
   NarrowWindow();
-  DropHiddenSides();
   return true;
 }
 
-// If a later step shows what lies beyond such a side, that step's fill is there, or another image.
+// Beyond the edges of an image that joins a collage lie other images, and no fill may tint those seams.
 void Fold::DropHiddenSides() {
   for (Exposure& exposure : exposures_) {
     const auto sides = Preimage(exposure.to_input * matrix_.Inverse(), exposure.input);

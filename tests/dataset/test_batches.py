@@ -51,6 +51,7 @@ def cases(database, table):
         (database, AUGMENT, {"outputs": OBJECTS, "box_format": "xyxy", "ragged": True}),
         (database, AUGMENT, {"outputs": OBJECTS, "box_format": "xyxy", "ragged": True, "batch_size": None}),
         (database, AUGMENT, {"outputs": {"y": ["segmentation_masks", "targets"], "x": "images"}, "dtype": "bfloat16"}),
+        (database, T.PadToBatch(16), {"outputs": ("images", "padding_masks", "oriented_boxes")}),
         (database, MIX, {"outputs": "segmentation_masks", "one_hot_masks": True, "data_format": "channels_first"}),
         (database, MIX, {"outputs": RECORD, "label_mode": "categorical", "balance": True, "dtype": "float16"}),
         (database, T.Views([AUGMENT, AUGMENT]), {"label_mode": "binary", "shard": (1, 2), "start_step": 5}),

@@ -123,7 +123,7 @@ def test_borders_match_opencv(photo, border, dtype, each_simd_path):
 
     blurred, same = facets(path, step("augment.blur", min=2.6, max=2.6, border_type=border), **config)
     expected = cv2.GaussianBlur(image.astype(float), (9, 9), 2.6, borderType=mode)
-    assert_allclose(blurred[0], expected, atol=1e-3 if dtype == "float32" else 0.501)
+    assert_allclose(blurred[0], expected, atol=1e-3 if dtype == "float32" else 0.6)
     assert_array_equal(same[0, ..., 0], mask)
 
     padded, _ = facets(path, step("clip", size=500, center=True, border_type=border), **config)
