@@ -16,4 +16,4 @@ def test_the_detection_recipe_learns(tmp_path, monkeypatch):
     shutil.copy("export/val/images/000.jpg", "photo.jpg")
     keras.utils.set_random_seed(0)
     variables = run_python("docs/start/detection.md", {})
-    assert variables["evaluation"].stats[1] > 0.05  # AP at an IoU of 0.5
+    assert variables["evaluation"].stats[1] > 0.3  # AP at an IoU of 0.5
