@@ -59,7 +59,7 @@ def everything(source, **options):
 
 
 def cached_bytes(folder):
-    return sum(path.stat().st_size for path in folder.glob("tfpicpac-blocks/*-*"))
+    return sum(path.stat().st_size for path in folder.glob("tfpicpac-blocks/*-*") if not path.is_symlink())
 
 
 @pytest.mark.parametrize("copy", [True, False])

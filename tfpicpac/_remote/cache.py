@@ -78,7 +78,8 @@ class Cache:
                 file.write(data)
                 file.flush()
                 os.fdatasync(file.fileno())  # or a power cut could leave an entry of zeros
-            with suppress(FileNotFoundError):  # it was evicted already, and the reader will ask again
+            # An eviction that listed the folder meanwhile would find neither name, and count too little.
+            with self._ledger(), suppress(FileNotFoundError):  # it was evicted already, and the reader will ask again
                 os.replace(draft, path)
         finally:
             with suppress(FileNotFoundError):
