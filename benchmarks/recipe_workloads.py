@@ -29,10 +29,10 @@ def photos_with_depth(photos: Path, data: Path) -> None:
         cv2.imwrite(str(data / f"masks/{number}.png"), np.where(depth < 900, 0, depth).astype(np.uint16))
 
 
-def _write(task: Task, path: Path) -> None:
+def _write(task: Task, encoding: Any, path: Path) -> None:
     import tfpicpac as tp
 
-    with tp.Writer(path) as writer:
+    with tp.Writer(path, encoding=encoding) as writer:
         for number, file in enumerate(photo_sets.image_paths(task.data)):
             writer.append(file.read_bytes(), number % peers.CLASSES)
         for image, label in [] if photo_sets.image_paths(task.data) else labelled_sets.read_samples(task.data):
@@ -44,13 +44,13 @@ def _write(task: Task, path: Path) -> None:
                 writer.append(image, mask=label)
 
 
-def tfpicpac(heading: str, task: Task) -> Iterator[Any]:
+def tfpicpac(heading: str, task: Task, encoding: str | None = None) -> Iterator[Any]:
     """Runs the page's own code, on the workload's files."""
     import tfpicpac as tp
 
     def dataset(name: str, steps: Any, **options: Any) -> Any:
         options |= {"batch_size": task.batch_size, "num_parallel_calls": task.threads}
-        return tp.dataset(task.stored(name, partial(_write, task)), steps, **options)
+        return tp.dataset(task.stored(f"{encoding}-{name}", partial(_write, task, encoding)), steps, **options)
 
     text = _PAGE.read_text(encoding="utf-8")
     variables: dict[str, Any] = {}
@@ -61,10 +61,13 @@ def tfpicpac(heading: str, task: Task) -> Iterator[Any]:
 
 
 def _workload(heading: str, prepare: Callable[[Path, Path], None], batch_size: int, **theirs: Any) -> Workload:
+    ours = [Contender("tfpicpac", partial(tfpicpac, heading), threads=1)]
+    if prepare is photos_with_depth:  # most of whose time goes into inflating PNGs
+        ours.append(Contender("tfpicpac, fast", partial(tfpicpac, heading, encoding="fast"), threads=1))
     return Workload(
         f"recipe-{heading.split()[0].lower()}",
         prepare,
-        [Contender("tfpicpac", partial(tfpicpac, heading), threads=1)],
+        ours,
         [
             Contender(name, batches, antialiased=name != "Albumentations", external=True, threads=1, warm_up=1)
             for name, batches in theirs.items()
