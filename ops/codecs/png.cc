@@ -105,7 +105,7 @@ Stored ReadPngPart(Bytes bytes, const ImageInfo& info, Rect part, Arena& arena) 
   if (png.row_size() * png.height / kMaxDeflateRatio > bytes.size()) {
     FailTooShort("PNG", bytes, png.width, png.height);
   }
-  const std::optional<Pixels> fast = ReadRowsWithLibdeflate(png, part.x1, part.y1, arena);
+  const std::optional<Pixels> fast = ReadRowsQuickly(png, part.x1, part.y1, arena);
   const Pixels rows = fast ? *fast : ReadRowsWithLibpng(png, arena);
 
   if (png.bits < 8) part.x0 -= part.x0 % 8;  // to the start of a byte

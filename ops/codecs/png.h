@@ -36,11 +36,11 @@ Pixels ReadRowsWithLibpng(const Png& png, Arena& arena);
 
 // Several times as fast. Gives at least the first `height` rows and `width` columns, or nothing if the file
 // is interlaced, damaged or at all odd.
-std::optional<Pixels> ReadRowsWithLibdeflate(const Png& png, int width, int height, Arena& arena);
+std::optional<Pixels> ReadRowsQuickly(const Png& png, int width, int height, Arena& arena);
 
-// `rows` has no gaps, and starts with the filtered data: for each row, a filter's number and `rows.stride`
-// bytes. Replaces that with the rows themselves, or gives false if a filter is unknown. `pixel_size` is the
-// distance in bytes to a value's left neighbour.
-bool UnfilterPng(const Pixels& rows, int pixel_size, Arena& arena);
+// `rows` has no gaps, and starts with the filtered data: every `spacing` bytes, a filter's number and at
+// least `rows.stride` bytes. Replaces that with the rows themselves, or gives false if a filter is unknown.
+// `pixel_size` is the distance in bytes to a value's left neighbour.
+bool UnfilterPng(const Pixels& rows, size_t spacing, int pixel_size, Arena& arena);
 
 }  // namespace tfpicpac

@@ -47,11 +47,11 @@ class Diagonals {
     std::memset(lanes_ - skewed_, 0, skewed_ + kBandRows * stride_);
   }
 
-  void Unfilter(const uint8_t* filters, const uint8_t* from, int count, const uint8_t* above, uint8_t* to) {
+  void Unfilter(const uint8_t* filters, const uint8_t* from, size_t spacing, int count, const uint8_t* above,
+                uint8_t* to) {
     std::memcpy(lanes_ - skewed_, above, row_size_);
     // The zeros before each row come out as zeros, and so serve the next band too.
-    for (int r = 0; r < count; ++r)
-      std::memcpy(lanes_ + r * skewed_, from + r * (row_size_ + 1) + 1, row_size_);
+    for (int r = 0; r < count; ++r) std::memcpy(lanes_ + r * skewed_, from + r * spacing + 1, row_size_);
     UnfilterDiagonals(filters, count, row_size_, pixel_size_, lanes_, stride_);
     for (int r = 0; r < count; ++r) std::memcpy(to + r * row_size_, lanes_ + r * skewed_, row_size_);
   }
@@ -63,9 +63,9 @@ class Diagonals {
 
 }  // namespace
 
-bool UnfilterPng(const Pixels& rows, int pixel_size, Arena& arena) {
+bool UnfilterPng(const Pixels& rows, size_t spacing, int pixel_size, Arena& arena) {
   const size_t size = rows.stride;
-  const auto filtered = [&](int y) { return rows.Row(y) + y; };
+  const auto filtered = [&](int y) { return rows.data + y * spacing; };
   uint8_t* zeros = arena.Allocate<uint8_t>(size);
   std::memset(zeros, 0, size);
   const auto above = [&](int y) { return y ? rows.Row(y - 1) : zeros; };
@@ -81,7 +81,7 @@ bool UnfilterPng(const Pixels& rows, int pixel_size, Arena& arena) {
     }
     if (serial && Diagonals::Suits(size)) {
       if (!diagonals) diagonals.emplace(size, pixel_size, arena);
-      diagonals->Unfilter(filters, filtered(top), count, above(top), rows.Row(top));
+      diagonals->Unfilter(filters, filtered(top), spacing, count, above(top), rows.Row(top));
       continue;
     }
     for (int y = top; y < top + count; ++y) {

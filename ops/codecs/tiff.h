@@ -49,6 +49,29 @@ struct TiffPage {
 // Moves the file to one of its pages, and refuses a page that cannot be read.
 TiffPage OpenTiffPage(const TiffFile& file, const TiffPages& pages, size_t index);
 
+inline bool IsDeflate(int compression) {
+  return compression == COMPRESSION_ADOBE_DEFLATE || compression == COMPRESSION_DEFLATE;
+}
+
+// Reads the usual kinds of strips and tiles under Deflate, faster than libtiff does.
+class TiffInflater {
+ public:
+  // For blocks of up to `block_size` bytes, in rows of `stride`. Gives nothing for a page of another kind.
+  static std::optional<TiffInflater> For(const TiffFile& file, const TiffPage& page, size_t stride,
+                                         size_t block_size, Arena& arena);
+
+  // Inflates a block of `size` bytes, of which only the pixels in `part` need be right. It may write
+  // deflate::kSlack bytes more. Returns false if the block is damaged or at all odd.
+  bool Read(uint64_t offset, uint64_t stored_size, size_t size, Rect part, uint8_t* to) const;
+
+ private:
+  TiffBytes file_;
+  char* stored_;
+  size_t capacity_, stride_;
+  int samples_, bits_;
+  bool has_differences_;  // each sample's from its left neighbour
+};
+
 // The strips or tiles of the page that the file is at. It must not outlive either.
 class TiffBlocks {
  public:

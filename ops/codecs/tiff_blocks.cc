@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 
+#include "ops/codecs/deflate/inflate.h"
 #include "ops/codecs/tiff.h"
 
 namespace tfpicpac {
@@ -93,16 +94,19 @@ size_t TiffBlocks::RowsToDecode(size_t needed, size_t present) const {
   for (int stops : {COMPRESSION_NONE, COMPRESSION_LZW, COMPRESSION_PACKBITS, COMPRESSION_JPEG}) {
     if (compression_ == stops) return needed;
   }
-  // Only a whole tile goes to libdeflate, and has its checksum tested.
-  const bool is_deflate = compression_ == COMPRESSION_ADOBE_DEFLATE || compression_ == COMPRESSION_DEFLATE;
-  return tiled_ && is_deflate && height_ <= static_cast<uint64_t>(page_.samples.height) ? height_ : present;
+  // Only a whole tile has its checksum tested.
+  return tiled_ && IsDeflate(compression_) && height_ <= static_cast<uint64_t>(page_.samples.height)
+             ? height_
+             : present;
 }
 
 void TiffBlocks::Read(Rect region, uint8_t* to, size_t step, Arena& arena) const {
   const uint64_t width = page_.samples.width, height = page_.samples.height;
   const uint64_t across = BlocksFor(width, width_), down = BlocksFor(height, height_);
   const size_t value = page_.samples.type.size, piece = samples_ * value;
-  uint8_t* const block = is_plain_ ? nullptr : arena.Allocate<uint8_t>(stride_ * std::min(height_, height));
+  const size_t block_size = stride_ * std::min(height_, height);
+  uint8_t* const block = is_plain_ ? nullptr : arena.Allocate<uint8_t>(block_size + deflate::kSlack);
+  const std::optional<TiffInflater> inflater = TiffInflater::For(file_, page_, stride_, block_size, arena);
   uint8_t* const row =
       arena.Allocate<uint8_t>((is_plain_ ? region.width() : std::min(width_, width)) * piece);
   const std::array<uint8_t, 8> blank = BlankSample(page_);
@@ -128,10 +132,13 @@ void TiffBlocks::Read(Rect region, uint8_t* to, size_t step, Arena& arena) const
       if (offset == 0 || offset > file_.bytes().size()) fail("a strip or tile lies outside the file");
     } else {
       const tmsize_t wanted = RowsToDecode(y1, std::min(height_, height - top)) * stride_;
-      std::memset(block, 0, wanted);  // some of libtiff's codecs succeed without filling it
-      const tmsize_t decoded = decode(file_.get(), index, block, wanted);
-      file_.RethrowReadError();
-      if (decoded != wanted) fail(file_.reason);
+      const Rect part{0, int(y0), int(x1), int(y1)};
+      if (!inflater || !inflater->Read(offsets_.Number(index), sizes_.Number(index), wanted, part, block)) {
+        std::memset(block, 0, wanted);  // some of libtiff's codecs succeed without filling it
+        const tmsize_t decoded = decode(file_.get(), index, block, wanted);
+        file_.RethrowReadError();
+        if (decoded != wanted) fail(file_.reason);
+      }
     }
     for (size_t y = y0; y < y1; ++y) {
       const uint8_t* from = row;

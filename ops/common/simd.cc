@@ -22,8 +22,9 @@ SimdTarget BestSimdTarget() {
 #ifdef __x86_64__
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("fma")) {
+    // Processors from before VBMI2 lower their clock for the widest vectors, and with it the model's speed.
     const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-                        __builtin_cpu_supports("avx512dq");
+                        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vbmi2");
     return avx512 ? SimdTarget::kAvx512 : SimdTarget::kAvx2;
   }
   if (__builtin_cpu_supports("sse4.2") && __builtin_cpu_supports("popcnt")) return SimdTarget::kSse4;
@@ -31,11 +32,10 @@ SimdTarget BestSimdTarget() {
   return SimdTarget::kPortable;
 }
 
-// AVX-512 runs only on request, since it is not known to be faster.
 // A library that is being loaded cannot report a wrong name, so the Python module does.
 SimdTarget FirstSimdTarget() {
   const char* limit = std::getenv("TFPICPAC_SIMD");
-  return std::min(BestSimdTarget(), SimdTargetNamed(limit ? limit : "").value_or(SimdTarget::kAvx2));
+  return std::min(BestSimdTarget(), SimdTargetNamed(limit ? limit : "").value_or(SimdTarget::kAvx512));
 }
 
 std::atomic<SimdTarget> chosen_simd_target{FirstSimdTarget()};

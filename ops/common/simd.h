@@ -26,6 +26,12 @@ void LimitSimdTarget(std::string_view limit);
 
 #ifdef __x86_64__
 template <typename Body>
+[[gnu::target("avx512bw,avx512dq,avx512vl,bmi,bmi2,lzcnt,f16c"), gnu::flatten,
+  gnu::noinline]] void RunAsAvx512(Body body) {
+  body();
+}
+
+template <typename Body>
 [[gnu::target("avx2,bmi,bmi2,lzcnt,f16c"), gnu::flatten, gnu::noinline]] void RunAsAvx2(Body body) {
   body();
 }
@@ -54,6 +60,15 @@ void Vectorized(Body body) {
 #else
   [](Body copy) __attribute__((flatten, noinline)) { copy(); }(body);
 #endif
+}
+
+// The same with a copy for vectors of 64 bytes, which pays in long loops that do much arithmetic.
+template <typename Body>
+void WidelyVectorized(Body body) {
+#ifdef __x86_64__
+  if (ChosenSimdTarget() == SimdTarget::kAvx512) return RunAsAvx512(body);
+#endif
+  Vectorized(body);
 }
 
 }  // namespace tfpicpac

@@ -18,6 +18,8 @@
 #define HWY_DISABLE_PCLMUL_AES
 // With GCC 12.2, Highway would fall back to vectors of one lane, for fear of a bug that x86-64 does not have.
 #define HWY_BROKEN_EMU128 0
+// Its assertions, which sanitizers would turn on, need its library.
+#define HWY_IS_DEBUG_BUILD 0
 
 #include <cstddef>
 #include <cstdint>

@@ -88,7 +88,7 @@ void BlurPlanes(Canvas& canvas, const std::vector<T>& kernel) {
     mirrored[i] = BorderedIndex(i < 0 ? i : width - 1 + i, width, Border::kReflect);
   }
   for (int c = 0; c < canvas.tone.colours; ++c) {
-    Vectorized([=, plane = canvas.Settle()[c], weights = kernel.data()] {
+    WidelyVectorized([=, plane = canvas.Settle()[c], weights = kernel.data()] {
       for (int y = 0; y < height; ++y) {
         T* const row = lifted + size_t(count) * y;
         Lift(plane, y, row);

@@ -26,7 +26,7 @@ struct Limit {
 template <typename Formula>
 void MapValues(Canvas& canvas, int first, int last, Formula formula) {
   canvas.Then([=](const Row& row) {
-    Vectorized([formula, values = row[first], count = (last - first) * row.spacing] {
+    WidelyVectorized([formula, values = row[first], count = (last - first) * row.spacing] {
 #pragma GCC unroll 4
       for (size_t i = 0; i < count; ++i) values[i] = formula(values[i]);
     });
@@ -36,7 +36,7 @@ void MapValues(Canvas& canvas, int first, int last, Formula formula) {
 // formula(a, b, c) changes the values of three rows in place.
 template <typename Formula>
 void MapPixels(float* first, float* second, float* third, int count, Formula formula) {
-  Vectorized([=] {
+  WidelyVectorized([=] {
 #pragma GCC ivdep
     for (int x = 0; x < count; ++x) {
       float a = first[x], b = second[x], c = third[x];

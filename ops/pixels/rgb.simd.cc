@@ -8,15 +8,18 @@ namespace {
 
 // Below, D is a whole vector of floats, or a single lane at the end of a row.
 
+template <typename D>
+HWY_INLINE void ConvertYcbcr(D d, Vec<D> (&v)[3]) {
+  const Vec<D> y = v[0], cb = v[1] - Set(d, 128), cr = v[2] - Set(d, 128);
+  v[0] = y + Set(d, 1.402f) * cr;
+  v[1] = y - Set(d, 0.344136f) * cb - Set(d, 0.714136f) * cr;
+  v[2] = y + Set(d, 1.772f) * cb;
+}
+
 // Does to the values of the planes what the rows call for.
 template <typename D>
 HWY_INLINE void MakeRgb(D d, const ByteRows& from, Vec<D> (&v)[3]) {
-  if (from.ycbcr) {
-    const Vec<D> y = v[0], cb = v[1] - Set(d, 128), cr = v[2] - Set(d, 128);
-    v[0] = y + Set(d, 1.402f) * cr;
-    v[1] = y - Set(d, 0.344136f) * cb - Set(d, 0.714136f) * cr;
-    v[2] = y + Set(d, 1.772f) * cb;
-  }
+  if (from.ycbcr) ConvertYcbcr(d, v);
   if (from.ramp) {
     const auto [gain, offset, low, high] = *from.ramp;
     for (Vec<D>& value : v)
@@ -74,21 +77,29 @@ void InterleaveRows(const Rows& given, const Standard* standards, size_t count, 
   for (; x < count; ++x) InterleaveAt(FixedTag<float, 1>(), from, terms, x, to + 3 * x);
 }
 
-// The same as MakeRgb for whole vectors of bytes. They are widened within blocks, which Pack undoes.
-HWY_INLINE void MakeRgbBytes(const ByteRows& from, VU8 (&bytes)[3]) {
-  VI32 whole[3][4];
-#pragma GCC unroll 4
-  for (int k = 0; k < 4; ++k) {
-    VF v[3];
+// Changes whole vectors of bytes as floats, and saturates them. They are widened within blocks, which Pack
+// undoes.
+template <typename Change>
+HWY_INLINE void ChangeBytes(VU8 (&bytes)[3], Change change) {
+  // Adding this leaves the nearest integer in the low bits of the mantissa.
+  const VF shift = Set(df, 0x1.8p23f);
+  VI16 halves[3][2];
+#pragma GCC unroll 2
+  for (int half = 0; half < 2; ++half) {
+    VF even[3], odd[3];
     for (int c = 0; c < 3; ++c) {
-      const VI16 half = k < 2 ? WidenLower(bytes[c]) : WidenUpper(bytes[c]);
-      const VI16 quarter = k % 2 ? Upper<int16_t>(half, Zero(di16)) : Lower<int16_t>(half, Zero(di16));
-      v[c] = ConvertTo(df, BitCast(di32, quarter));
+      const VI32 pairs = BitCast(di32, half ? WidenUpper(bytes[c]) : WidenLower(bytes[c]));
+      even[c] = ConvertTo(df, pairs & Set(di32, 0xFFFF));
+      odd[c] = ConvertTo(df, ShiftRight<16>(pairs));
     }
-    MakeRgb(df, from, v);
-    for (int c = 0; c < 3; ++c) whole[c][k] = NearestInt(v[c]);
+    change(even);
+    change(odd);
+    for (int c = 0; c < 3; ++c) {
+      halves[c][half] = OddEven(BitCast(di16, ShiftLeft<16>(BitCast(di32, odd[c] + shift))),
+                                BitCast(di16, even[c] + shift));
+    }
   }
-  for (int c = 0; c < 3; ++c) bytes[c] = Pack(whole[c]);
+  for (int c = 0; c < 3; ++c) bytes[c] = Pack(halves[c][0], halves[c][1]);
 }
 
 void InterleaveBytes(const ByteRows& given, size_t count, uint8_t* to) {
@@ -97,7 +108,11 @@ void InterleaveBytes(const ByteRows& given, size_t count, uint8_t* to) {
   for (; x + kLanes<uint8_t> <= count; x += kLanes<uint8_t>) {
     VU8 bytes[3];
     for (int c = 0; c < 3; ++c) bytes[c] = LoadU(du8, from.rows[c] + x);
-    if (from.ycbcr || from.ramp) MakeRgbBytes(from, bytes);
+    if (from.ramp) {
+      ChangeBytes(bytes, [&](VF(&v)[3]) HWY_ATTR { MakeRgb(df, from, v); });
+    } else if (from.ycbcr) {
+      ChangeBytes(bytes, [](VF(&v)[3]) HWY_ATTR { ConvertYcbcr(df, v); });
+    }
     StoreInterleaved3(bytes[0], bytes[1], bytes[2], du8, to + 3 * x);
   }
   for (const FixedTag<float, 1> d; x < count; ++x) {

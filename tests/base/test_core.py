@@ -17,11 +17,11 @@ def simd_target_under(setting):
     return subprocess.run(program, env=os.environ | {"TFPICPAC_SIMD": setting}, text=True, capture_output=True)
 
 
-@pytest.mark.parametrize("setting", ["", "sse4", "portable"])
+@pytest.mark.parametrize("setting", ["", "avx2", "sse4", "portable"])
 def test_the_best_instructions_are_used_unless_the_environment_sets_a_limit(setting):
     flags = set(Path("/proc/cpuinfo").read_text().split())
-    needs = {"avx2": {"avx2", "bmi2", "fma"}, "sse4": {"sse4_2"}, "portable": set()}
-    allowed = list(needs)[list(needs).index(setting or "avx2") :]
+    needs = {"avx512": {"avx512_vbmi2"}, "avx2": {"avx2", "bmi2", "fma"}, "sse4": {"sse4_2"}, "portable": set()}
+    allowed = list(needs)[list(needs).index(setting or "avx512") :]
     assert simd_target_under(setting).stdout.strip() == next(name for name in allowed if needs[name] <= flags)
 
 

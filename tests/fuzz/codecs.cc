@@ -56,7 +56,7 @@ void ReadersAgree(Bytes file) {
   Arena arena;
   Probe(file, kMaxPixels);
   const Png png = ParsePng(file);
-  const std::optional<Pixels> fast = ReadRowsWithLibdeflate(png, png.width, png.height, arena);
+  const std::optional<Pixels> fast = ReadRowsQuickly(png, png.width, png.height, arena);
   if (!fast) return;
   const Pixels slow = ReadRowsWithLibpng(png, arena);
   const int padding =

@@ -12,12 +12,15 @@ The harnesses:
 - `record_file`: The reader and `repair`'s search, also with checksums put right.
 - `annotation`: JSON, shapes, run lengths and the ops' options.
 - `codecs`: Every image format.
+- `fast_image`: The fast encoding, in memory and read in parts.
+- `inflate`: Our inflater, against zlib.
 - `tiff_regions`: Regions and pyramids of a TIFF, also one that changes while it is read.
 - `jpeg_decoder`; `jpeg_index`: Our JPEG decoder; its seek index.
+- `containers`: TFRecords, WebDataset's tars and Parquet.
 - `text_files`: CSV, lists, YOLO's labels, class names, legends and image sets.
 - `documents`: COCO, VOC, LabelMe, CVAT, VIA, Label Studio, YAML, archives and a database's metadata.
 
-The last two are Python, so they run under atheris without sanitizers. mmsegmentation's configs are programs, and are
+The last three are Python, so they run under atheris without sanitizers. mmsegmentation's configs are programs, and are
 not fuzzed.
 """
 

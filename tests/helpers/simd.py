@@ -20,9 +20,9 @@ def _supported():
 
 
 SUPPORTED = _supported()
-# Vectors of 32 bytes and of 16, as far as the processor has them. On Arm, "portable" is NEON.
+# Vectors of 16 bytes, and the widest that the processor has. On Arm, "portable" is NEON.
 NARROW = "sse4" if "sse4" in SUPPORTED else "portable"
-WIDEST = "avx2" if "avx2" in SUPPORTED else NARROW
+WIDEST = SUPPORTED[-1]
 
 
 @contextlib.contextmanager

@@ -97,7 +97,7 @@ void HashPngFilters() {
       Pixels rows = NoisyPixels(53 * pixel_size, 2 * height);  // with room for the filters' numbers
       rows.height = height;
       for (int y = 0; y < height; ++y) rows.Row(y)[y] %= 5;
-      UnfilterPng(rows, pixel_size, arena);
+      UnfilterPng(rows, rows.stride + 1, pixel_size, arena);
       Print(Concat("PNG filters, ", pixel_size, " bytes a pixel, ", height, " rows"), rows);
     }
   }
