@@ -7,6 +7,7 @@
 #include <new>
 
 #include "ops/codecs/formats.h"
+#include "ops/codecs/jpeg/header.h"
 
 // These need <cstdio>, and each other in this order.
 #include <jpeglib.h>
@@ -16,8 +17,8 @@
 namespace tfpicpac {
 namespace {
 
-// Every scan walks the whole image, however short it is. Encoders write about ten.
-constexpr int kMaxScans = 256;
+using jpeg::kMaxScans;
+
 // Upsampling treats the sides of a crop as the image's, and turns coarse in a very narrow one.
 constexpr int kCropMargin = 4, kMinCropWidth = 16;
 

@@ -2,7 +2,7 @@
 // once for each target. So their code lies in HWY_NAMESPACE, and what others call is under `#if HWY_ONCE`.
 //
 // A vector is one or two blocks of 16 bytes, and shuffles stay within a block. So a loop is written for one
-// block, and a second block does the same to the next values.
+// block, and a second block does the same to the next values. The hottest loops also run on Wide vectors.
 //
 // Targets give the same bits only if a loop avoids what Highway leaves open: MulAdd, which fuses on some;
 // Min, Max and conversions of NaN; MulFixedPoint15 of -32768 by itself; and sums that depend on the width.
@@ -69,7 +69,7 @@ namespace tfpicpac::HWY_NAMESPACE {
 
 using namespace hwy::HWY_NAMESPACE;
 
-// Buffers are padded for vectors of up to 32 bytes, so AVX-512 uses no wider ones.
+// Buffers are padded for vectors of up to 32 bytes, so only those may overrun the end of a row.
 constexpr int kBlocks = HWY_MAX_BYTES >= 32 ? 2 : 1;
 
 template <typename T>
@@ -77,6 +77,16 @@ constexpr int kLanes = 16 * kBlocks / sizeof(T);
 
 template <typename T>
 using Tag = FixedTag<T, kLanes<T>>;
+
+// The widest that the target has: four blocks for AVX-512, and otherwise the same as Tag.
+template <typename T>
+using Wide = ScalableTag<T>;
+
+constexpr bool kHasWider = HWY_MAX_BYTES > 32;
+
+// The vector of T that is as wide as V.
+template <typename T, typename V>
+using Like = Repartition<T, DFromV<V>>;
 
 constexpr Tag<uint8_t> du8;
 constexpr Tag<int8_t> di8;
@@ -214,24 +224,40 @@ HWY_INLINE VU8 TransposeFours(VU8 v) {
 
 // Changing the width of lanes, within each block.
 
-HWY_INLINE VI16 WidenLower(VU8 v) { return BitCast(di16, InterleaveLower(du8, v, Zero(du8))); }
-HWY_INLINE VI16 WidenUpper(VU8 v) { return BitCast(di16, InterleaveUpper(du8, v, Zero(du8))); }
+template <typename V>
+HWY_INLINE auto WidenLower(V bytes) {
+  return BitCast(Like<int16_t, V>(), Lower<uint8_t>(bytes, Zero(DFromV<V>())));
+}
+
+template <typename V>
+HWY_INLINE auto WidenUpper(V bytes) {
+  return BitCast(Like<int16_t, V>(), Upper<uint8_t>(bytes, Zero(DFromV<V>())));
+}
+
 HWY_INLINE VI16 WidenEven(VU8 v) { return BitCast(di16, v) & Set(di16, 0xFF); }
 HWY_INLINE VI16 WidenOdd(VU8 v) { return BitCast(di16, ShiftRight<8>(BitCast(du16, v))); }
 
 // The lanes of `a` and then those of `b`, saturated. Highway promises no order, but our targets have this.
-HWY_INLINE VI16 Pack(VI32 a, VI32 b) { return ReorderDemote2To(di16, a, b); }
+template <typename V, HWY_IF_LANE_SIZE_V(V, 4)>
+HWY_INLINE auto Pack(V a, V b) {
+  return ReorderDemote2To(Like<int16_t, V>(), a, b);
+}
 
-// Adds up products of 16-bit lanes, two neighbours to each 32-bit lane.
-class PairSums {
+// Adds up products of 16-bit lanes, two neighbours to each 32-bit lane of a D.
+template <typename D>
+class PairSumsOf {
  public:
-  HWY_INLINE PairSums() : first_(Zero(di32)), second_(Zero(di32)) {}
-  HWY_INLINE void Add(VI16 a, VI16 b) { first_ = ReorderWidenMulAccumulate(di32, a, b, first_, second_); }
-  HWY_INLINE VI32 Total() const { return RearrangeToOddPlusEven(first_, second_); }
+  using Factors = Vec<Repartition<int16_t, D>>;
+
+  HWY_INLINE PairSumsOf() : first_(Zero(D())), second_(Zero(D())) {}
+  HWY_INLINE void Add(Factors a, Factors b) { first_ = ReorderWidenMulAccumulate(D(), a, b, first_, second_); }
+  HWY_INLINE Vec<D> Total() const { return RearrangeToOddPlusEven(first_, second_); }
 
  private:
-  VI32 first_, second_;
+  Vec<D> first_, second_;
 };
+
+using PairSums = PairSumsOf<Tag<int32_t>>;
 
 HWY_INLINE VI32 MulPairs(VI16 a, VI16 b) {
   PairSums sums;
@@ -246,6 +272,9 @@ HWY_INLINE VI32 WeighPairs(VI16 pairs, int16_t first, int16_t second) {
 
 // Pack and MulPairs for bytes; the sums must fit 16 bits. x86 has one instruction for each, which Highway
 // 1.0.3 does not offer.
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE Vec512<uint8_t> Pack(Vec512<int16_t> a, Vec512<int16_t> b) { return {_mm512_packus_epi16(a.raw, b.raw)}; }
+#endif
 #if HWY_TARGET <= HWY_AVX2
 HWY_INLINE VU8 Pack(VI16 a, VI16 b) { return VU8{_mm256_packus_epi16(a.raw, b.raw)}; }
 HWY_INLINE VI16 MulPairs(VU8 a, VI8 b) { return VI16{_mm256_maddubs_epi16(a.raw, b.raw)}; }
@@ -265,7 +294,8 @@ HWY_INLINE VI16 MulPairs(VU8 a, VI8 b) {
 #endif
 
 // Four vectors of sums become bytes.
-HWY_INLINE VU8 Pack(const VI32* four) { return Pack(Pack(four[0], four[1]), Pack(four[2], four[3])); }
+template <typename V>
+HWY_INLINE auto Pack(const V* four) { return Pack(Pack(four[0], four[1]), Pack(four[2], four[3])); }
 
 }  // namespace tfpicpac::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

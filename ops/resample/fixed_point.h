@@ -25,6 +25,14 @@ class HorizontalPass {
   // Rows are done several at once, to share the loading of weights.
   static constexpr int kRows = 4;
 
+  struct Fetching {
+    // When every four outputs start within 15 bytes of a base: those bases, and for each output the byte
+    // shuffle that takes its two inputs from there.
+    const int32_t *bases = nullptr, *shuffles = nullptr;
+    // When every 16 also lie within 64 bytes: their base, and the words from there that make up each block.
+    const int32_t *wide_bases = nullptr, *words = nullptr;
+  };
+
   HorizontalPass(const Taps& taps, Arena& arena);
 
   // Reads up to a vector past each input's end, and writes each output up to the next multiple of 8.
@@ -33,10 +41,7 @@ class HorizontalPass {
  private:
   Taps taps_;
   const int32_t* pairs_;
-  // When every four outputs start within 15 bytes: their lowest start, and for each output the byte shuffle
-  // that takes its two inputs from there.
-  int32_t* bases_ = nullptr;
-  uint32_t* shuffles_ = nullptr;
+  Fetching fetching_;
 };
 
 }  // namespace tfpicpac

@@ -237,7 +237,7 @@ def test_no_index_where_it_would_not_help():
 
 
 @pytest.mark.parametrize(
-    ("mode", "options"), [("RGB", {"progressive": True}), ("RGB", {"keep_rgb": True}), ("CMYK", {})]
+    ("mode", "options"), [("RGB", {"keep_rgb": True}), ("CMYK", {})]
 )
 def test_other_kinds_are_left_to_libjpeg(mode, options):
     file = io.BytesIO()

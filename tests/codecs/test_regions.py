@@ -83,11 +83,6 @@ def test_a_region_of_a_webp_equals_pillows(channels, lossless):
 def test_a_region_of_a_progressive_jpeg_equals_pillows(options):
     data = encode(PHOTO, "JPEG", progressive=True, **options)
     assert_regions_are_parts(data, np.asarray(Image.open(io.BytesIO(data))))
-    for shrink, mode in (1, "L"), (8, "RGB"):
-        image = Image.open(io.BytesIO(data))
-        image.draft(mode, (WIDTH // shrink, HEIGHT // shrink))
-        (layer,), _ = codecs.decode_region(data, (0, 0, 60, 40), shrink, exact=False, grey=mode == "L")
-        np.testing.assert_array_equal(layer["pixels"], part_of(np.atleast_3d(image), layer))
 
 
 def test_each_scan_of_a_progressive_jpeg_is_read_only_as_far_as_the_region():

@@ -1,6 +1,7 @@
 // Any bytes as a JPEG: Choices, then the file. Beyond what the sanitizers see, samples must depend on neither
 // the region, nor the index, nor the instruction set.
 #include "ops/codecs/codec.h"
+#include "ops/codecs/jpeg/header.h"
 #include "ops/codecs/jpeg/jpeg.h"
 #include "ops/common/error.h"
 #include "ops/common/simd.h"
@@ -15,6 +16,13 @@ void TryRewriting(Bytes file, const ImageInfo& info, Arena& arena) {
   if (Bytes(baseline).empty()) return;
   const Decoded after{{{Decode(baseline, Probe(baseline, kMaxPixels), arena)}}};
   Require(IsPartOf(before, after), "rewriting as baseline changes no pixel");
+}
+
+// libjpeg reads the coefficients of a progressive file when it rewrites it.
+void CompareWithBaseline(Bytes file, const DecodeRequest& request, const Decoded& ours, Arena& arena) {
+  const Fenced baseline(ToBaselineJpeg(file));
+  const std::optional<Decoded> theirs = jpeg::DecodeRegion(baseline, request, arena);
+  Require(!theirs || IsPartOf(ours, *theirs), "a progressive file gives the samples of its baseline form");
 }
 
 void Try(const Choices& choices, Bytes file) {
@@ -33,7 +41,7 @@ void Try(const Choices& choices, Bytes file) {
     return;
   }
 
-  LimitSimdTarget(SimdTarget::kAvx2);
+  LimitSimdTarget(SimdTarget::kAvx512);
   request.seek_index = index;
   const std::optional<Decoded> sought = jpeg::DecodeRegion(file, request, arena);
   Require(sought && IsPartOf(*sought, *part), "the index and the instruction set change no sample");
@@ -41,6 +49,7 @@ void Try(const Choices& choices, Bytes file) {
   const std::optional<Decoded> whole = jpeg::DecodeRegion(file, request, arena);
   Require(whole || request.seek_index.empty(), "a file that can be indexed decodes");
   Require(!whole || IsPartOf(*part, *whole), "the region changes no sample");
+  if (whole && !jpeg::ParseHeader(file)) CompareWithBaseline(file, request, *whole, arena);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "ops/codecs/jpeg/header.h"
 
+#include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace tfpicpac::jpeg {
 namespace {
@@ -8,7 +10,10 @@ namespace {
 enum Marker : uint8_t {
   kBaselineFrame = 0xC0,
   kExtendedFrame = 0xC1,
+  kProgressiveFrame = 0xC2,
   kHuffmanTables = 0xC4,
+  kFirstRestart = 0xD0,
+  kEnd = 0xD9,
   kScan = 0xDA,
   kQuantizers = 0xDB,
   kRestartInterval = 0xDD,
@@ -23,21 +28,36 @@ constexpr int kMaxMcuBlocks = 10;  // the standard's
 
 int BigEndian16(const uint8_t* at) { return at[0] << 8 | at[1]; }
 
+// The size of the coded data that `rest` starts with, or npos if no marker ends it.
+size_t CodedSize(Bytes rest) {
+  for (size_t at = rest.find('\xFF'); at < rest.size() - 1; at = rest.find('\xFF', at + 2)) {
+    const uint8_t next = rest[at + 1];
+    if (next != 0 && (next & ~7) != kFirstRestart) return at;
+  }
+  return Bytes::npos;
+}
+
 class Parser {
  public:
   std::optional<Header> Parse(Bytes file) {
     if (file.substr(0, 2) != "\xFF\xD8") return std::nullopt;
     file.remove_prefix(2);
-    while (file.size() >= 4 && Data(file)[0] == 0xFF) {
+    while (file.size() >= 2 && Data(file)[0] == 0xFF) {
       const uint8_t marker = Data(file)[1];
       if (marker == 0xFF) {  // a fill byte
         file.remove_prefix(1);
         continue;
       }
+      if (marker == kEnd && IsProgressionComplete()) return std::move(header_);
+      if (file.size() < 4) break;
       const size_t length = BigEndian16(Data(file) + 2);
       if (length < 2 || length > file.size() - 2) break;
       const Bytes body = file.substr(4, length - 2);
       file.remove_prefix(length + 2);
+      if (marker == kScan && progressive_) {
+        if (!IsGreyOrYCbCr() || !ReadProgressiveScan(body, file)) break;
+        continue;
+      }
       if (marker == kScan) {
         if (!ReadScan(body) || !IsGreyOrYCbCr() || !FindScanData(file)) break;
         return header_;
@@ -50,13 +70,17 @@ class Parser {
  private:
   bool ReadSegment(uint8_t marker, Bytes body) {
     switch (marker) {
+      case kProgressiveFrame:
+        progressive_ = true;
+        std::fill_n(low_bits_[0], sizeof low_bits_, kUnread);
+        [[fallthrough]];
       case kBaselineFrame:
       case kExtendedFrame:
         return ReadFrame(body);
       case kHuffmanTables:
         return ReadHuffmanTables(body);
       case kQuantizers:
-        return ReadQuantizers(body);
+        return header_.scans.empty() && ReadQuantizers(body);
       case kRestartInterval:
         if (body.size() != 2) return false;
         header_.restart_interval = BigEndian16(Data(body));
@@ -149,6 +173,48 @@ class Parser {
     return true;  // the last three bytes mean something only in progressive files
   }
 
+  // Takes the scan's data from `rest`.
+  bool ReadProgressiveScan(Bytes body, Bytes& rest) {
+    const uint8_t* at = Data(body);
+    const size_t size = CodedSize(rest);
+    if (body.size() < 6 || at[0] > header_.num_components || body.size() != 4u + 2 * at[0]) return false;
+    if (size == Bytes::npos || header_.scans.size() == kMaxScans) return false;
+    Scan& scan = header_.scans.emplace_back();
+    scan.count = at[0];
+    const uint8_t* band = at + 1 + 2 * scan.count;
+    const int high_bit = band[2] >> 4;
+    scan.first = band[0], scan.last = band[1], scan.low_bit = band[2] & 15, scan.refines = high_bit > 0;
+    scan.restart_interval = header_.restart_interval;
+    scan.data = rest.substr(0, size);
+    rest.remove_prefix(size);
+    const bool is_dc = scan.first == 0;
+    if (is_dc ? scan.last != 0 : scan.count > 1 || scan.last < scan.first || scan.last > 63) return false;
+    if (scan.low_bit > 13 || (scan.refines && scan.low_bit != high_bit - 1)) return false;
+
+    for (int i = 0; i < scan.count; ++i) {
+      const int c = scan.components[i] = std::find(ids_, ids_ + header_.num_components, at[1 + 2 * i]) - ids_;
+      const int table = is_dc ? at[2 + 2 * i] >> 4 : at[2 + 2 * i] & 15;
+      if (c == header_.num_components || (i > 0 && c <= scan.components[i - 1]) || table >= kMaxTables) return false;
+      scan.tables[i] = (is_dc ? header_.dc_tables : header_.ac_tables)[table];
+      header_.components[c].quantizer = quantizers_[quantizer_of_[c]];
+      if (header_.components[c].quantizer.empty() || (scan.tables[i].empty() && !(is_dc && scan.refines))) return false;
+      for (int k = scan.first; k <= scan.last; ++k) {
+        if (std::exchange(low_bits_[c][k], scan.low_bit) != (scan.refines ? high_bit : kUnread)) return false;
+      }
+    }
+    return true;
+  }
+
+  bool IsProgressionComplete() const {
+    const int count = header_.num_components;
+    const auto is_complete = [](const auto& bits) { return std::count(bits, bits + 64, 0) == 64; };
+    size_t coded = 0;
+    for (const Scan& scan : header_.scans) coded += scan.data.size();
+    // A block takes at least a bit, which bounds what a small file can make us allocate.
+    return progressive_ && std::all_of(low_bits_, low_bits_ + count, is_complete) &&
+           size_t(header_.num_mcus()) * header_.mcu_blocks <= coded * 8;
+  }
+
   // The standard does not say what the components are. These are the conventions that libjpeg follows.
   bool IsGreyOrYCbCr() const {
     if (header_.num_components == 1 || jfif_) return true;
@@ -168,12 +234,20 @@ class Parser {
   Header header_;
   Bytes quantizers_[kMaxTables];
   uint8_t ids_[kMaxComponents] = {}, quantizer_of_[kMaxComponents] = {};
-  bool jfif_ = false;
+  bool jfif_ = false, progressive_ = false;
+  static constexpr uint8_t kUnread = 255;
+  uint8_t low_bits_[kMaxComponents][64];  // how far the scans have brought each coefficient
   std::optional<uint8_t> adobe_transform_;
 };
 
 }  // namespace
 
-std::optional<Header> ParseHeader(Bytes file) { return Parser().Parse(file); }
+std::optional<Header> ParseAnyHeader(Bytes file) { return Parser().Parse(file); }
+
+std::optional<Header> ParseHeader(Bytes file) {
+  std::optional<Header> header = ParseAnyHeader(file);
+  if (header && !header->scans.empty()) header.reset();
+  return header;
+}
 
 }  // namespace tfpicpac::jpeg

@@ -50,13 +50,18 @@ int HuffmanCode::RunOf(int symbol) const {
   return is_dc_ || SizeOf(symbol) || symbol == kSixteenZeros ? symbol >> 4 : kEndOfBlockRun;
 }
 
-HuffmanCode::Symbol HuffmanCode::Decode(uint64_t window) const {
+std::pair<int, int> HuffmanCode::Find(uint64_t window) const {
   const int32_t top = window >> 48;
   int length = 1;
 #pragma GCC unroll 1  // leaves it to the vectoriser; a search would mispredict
   for (int i = 0; i < 16; ++i) length += top >= limits_[i];
   if (length > 16) return {};
-  const int symbol = Data(definition_)[(top >> (16 - length)) + offsets_[length - 1]];
+  return {length, Data(definition_)[(top >> (16 - length)) + offsets_[length - 1]]};
+}
+
+HuffmanCode::Symbol HuffmanCode::Decode(uint64_t window) const {
+  const auto [length, symbol] = Find(window);
+  if (length == 0) return {};
   const int size = SizeOf(symbol);
   window <<= length;
   const int value = window >> 1 >> (63 - size);
@@ -128,6 +133,26 @@ void HuffmanCode::Skim(StepTable table, int bits_before, int places_before) cons
       std::memcpy(part.steps + (sizeof(Step) << done), part.steps, sizeof(Step) << done);
     }
   });
+}
+
+SymbolTable::Entry SymbolTable::EntryFor(int length, int symbol) {
+  const int following = SizeOf(symbol) || symbol == kSixteenZeros ? SizeOf(symbol) : symbol >> 4;
+  return {uint8_t(length + following), uint8_t(symbol)};
+}
+
+bool SymbolTable::Define(Bytes definition, bool is_dc) {
+  if (!code_.Define(definition, is_dc)) return false;
+  Entry* next = entries_;
+  code_.ForEachCode(kKeyBits, [&](int /*code*/, int length, int symbol) {
+    next = std::fill_n(next, 1 << (kKeyBits - length), EntryFor(length, symbol));
+  });
+  std::fill(next, std::end(entries_), Entry{});
+  return true;
+}
+
+SymbolTable::Entry SymbolTable::FindLong(uint64_t window) const {
+  const auto [length, symbol] = code_.Find(window);
+  return EntryFor(length, symbol);
 }
 
 }  // namespace tfpicpac::jpeg

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <utility>
 
 #include "ops/common/bytes.h"
 
@@ -61,6 +62,13 @@ class HuffmanCode {
   // The way for any code, however long. The window must hold 31 bits.
   Symbol Decode(uint64_t window) const;
 
+  // Calls `visit(code, length, symbol)` for each code of up to `max_length` bits.
+  template <typename Visitor>
+  void ForEachCode(int max_length, Visitor visit) const;
+
+  // The length of the code that the window starts with, or 0 if it starts with none; and its symbol.
+  std::pair<int, int> Find(uint64_t window) const;
+
   void FillSteps(StepTable table) const;
   void FillEscapedSteps(StepTable table) const;
   int escape_bits() const { return escape_bits_; }
@@ -69,8 +77,6 @@ class HuffmanCode {
   void FillSkimSteps(StepTable table) const;
 
  private:
-  template <typename Visitor>
-  void ForEachCode(int max_length, Visitor visit) const;
   void FillCode(StepTable table, int code, int length, int symbol) const;
   void FillEscapes(StepTable table) const;
   void Skim(StepTable table, int bits_before, int places_before) const;
@@ -82,6 +88,31 @@ class HuffmanCode {
   // By length less one: where its codes end, padded to 16 bits, and what turns a code into its symbol's
   // place.
   int32_t limits_[16] = {}, offsets_[16] = {};
+};
+
+// The code of a progressive scan, where a symbol with no value and a run below 15 is followed by `run` bits.
+class SymbolTable {
+ public:
+  struct Entry {
+    uint8_t bits;  // of the code and what follows it, or 0 for an invalid code
+    uint8_t symbol;
+  };
+
+  bool Define(Bytes definition, bool is_dc);
+
+  Entry Find(uint64_t window) const {
+    const Entry found = entries_[window >> (64 - kKeyBits)];
+    return __builtin_expect(found.bits != 0, 1) ? found : FindLong(window);
+  }
+
+ private:
+  static constexpr int kKeyBits = 10;
+
+  static Entry EntryFor(int length, int symbol);
+  [[gnu::noinline, gnu::cold]] Entry FindLong(uint64_t window) const;
+
+  HuffmanCode code_;
+  Entry entries_[1 << kKeyBits];
 };
 
 }  // namespace tfpicpac::jpeg

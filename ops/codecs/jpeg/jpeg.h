@@ -1,4 +1,4 @@
-// Our own decoder for baseline JPEG, which can start in the middle of a file. docs/internals/jpeg-decoder.md
+// Our own decoder for JPEG, which can start in the middle of a baseline file. docs/internals/jpeg-decoder.md
 // explains it. All bytes are untrusted, and both functions may run on many threads at once.
 #pragma once
 
@@ -16,7 +16,7 @@ namespace tfpicpac::jpeg {
 // decodes the file or says what is wrong with it.
 std::optional<Decoded> DecodeRegion(Bytes file, const DecodeRequest& request, Arena& arena);
 
-// For DecodeRequest::seek_index: at most 4% of the file's size. Empty if the file is not a JPEG that
+// For DecodeRequest::seek_index: at most 4% of the file's size. Empty if the file is not a baseline JPEG that
 // DecodeRegion handles, or is too small to gain.
 std::string BuildSeekIndex(Bytes file);
 

@@ -5,6 +5,7 @@
 #include "ops/codecs/jpeg/header.h"
 #include "ops/codecs/jpeg/idct.h"
 #include "ops/codecs/jpeg/jpeg.h"
+#include "ops/codecs/jpeg/progressive.h"
 #include "ops/codecs/jpeg/scan.h"
 
 namespace tfpicpac::jpeg {
@@ -47,6 +48,7 @@ class Planes final : public BlockSink {
   }
 
   bool Decode(Bytes seek_index, Arena& arena) {
+    if (!header_.scans.empty()) return DecodeScans(header_, mcus_, detail_, *this, arena);
     return DecodeScan(header_, seek_index, mcus_, detail_, *this, arena);
   }
 
@@ -115,7 +117,7 @@ std::optional<Decoded> DecodeRgb(const Header& header, const DecodeRequest& requ
 }  // namespace
 
 std::optional<Decoded> DecodeRegion(Bytes file, const DecodeRequest& request, Arena& arena) {
-  const std::optional<Header> header = ParseHeader(file);
+  const std::optional<Header> header = ParseAnyHeader(file);
   const Rect region = request.region;
   if (!header || region.empty() || region.x0 < 0 || region.y0 < 0 || region.x1 > header->width ||
       region.y1 > header->height) {

@@ -23,6 +23,9 @@ def baseline_files():
 
 
 def other_files():
+    for sampling, restart in itertools.product(SUBSAMPLING, [0, 2]):
+        yield make(17, 9, sampling, 100, restart=restart, progressive=True)
+        yield make(70, 50, sampling, 75, restart=restart, progressive=True)
     for mode, subsampling in itertools.product(["RGB", "L", "CMYK"], range(3)):
         file = io.BytesIO()
         image = Image.open(io.BytesIO(make(40, 24, "444"))).convert(mode)
