@@ -61,6 +61,7 @@ Loader::Loader(const Spec& spec)
   for (const Spec& output : spec["outputs"].Items()) {
     outputs_.push_back(MakeOutput(output, spec));
     types_.push_back(ParseDType(output["dtype"]));
+    buffers_.push_back(std::make_shared<BufferPool>());
   }
 }
 
@@ -90,7 +91,7 @@ std::vector<Array> Loader::Load(const Source& source, const Pool& pool, const in
   do {
     batch.BeginRound();
     stacks.clear();
-    for (const DType type : types_) stacks.emplace_back(type, count, *buffers_);
+    for (size_t i = 0; i < types_.size(); ++i) stacks.emplace_back(types_[i], count, *buffers_[i]);
     for (int64_t i = 0; i < count; ++i) LoadSample(source, pool, positions[i], keys[i], batch, stacks, i);
   } while (batch.outgrown());
   source.Finish();

@@ -28,7 +28,8 @@ class Loader {
   bool pads_to_batch_;
   std::vector<Output> outputs_;
   std::vector<DType> types_;
-  std::shared_ptr<BufferPool> buffers_ = std::make_shared<BufferPool>();
+  // One for each output, or masks would push idle images out.
+  std::vector<std::shared_ptr<BufferPool>> buffers_;
   mutable std::atomic<bool> cold_{true};  // see ReadAhead
 };
 

@@ -43,7 +43,9 @@ double Matrix::Determinant() const {
 Matrix Matrix::Inverse() const {
   const double determinant = Determinant();
   Matrix inverse;
+#pragma GCC unroll 3
   for (int i = 0; i < 3; ++i) {
+#pragma GCC unroll 3
     for (int j = 0; j < 3; ++j) {
       const int r1 = (j + 1) % 3, r2 = (j + 2) % 3, c1 = (i + 1) % 3, c2 = (i + 2) % 3;
       inverse.m[i][j] = (m[r1][c1] * m[r2][c2] - m[r1][c2] * m[r2][c1]) / determinant;

@@ -29,7 +29,9 @@ std::array<HalfPlane, 4> Preimage(const Matrix& matrix, Size size) {
   // With (X, Y, W) the mapped point: X >= 0, width * W - X >= 0, and likewise for Y.
   const auto side = [&](int row, double sign, double extent) {
     const auto term = [&](int j) { return sign * matrix.m[row][j] + extent * matrix.m[2][j]; };
-    const double length = std::max(std::sqrt(term(0) * term(0) + term(1) * term(1)), 1e-12);
+    const double square = term(0) * term(0) + term(1) * term(1);
+    if (square == 1) return HalfPlane{term(0), term(1), term(2)};  // as for every crop, pad and flip
+    const double length = std::max(std::sqrt(square), 1e-12);
     return HalfPlane{term(0) / length, term(1) / length, term(2) / length};
   };
   return {side(0, 1, 0), side(0, -1, size.width), side(1, 1, 0), side(1, -1, size.height)};

@@ -59,6 +59,7 @@ class Filler {
       std::fill(channel(c), channel(c) + begin, fill(c));
       std::fill(channel(c) + end, channel(c) + width_, fill(c));
     }
+    if (rect_) return;
     for (int x = begin; x < end; ++x) {
       if (x == whole_begin && whole_begin < whole_end) {
         x = whole_end - 1;

@@ -42,7 +42,7 @@ HWY_INLINE void Fetch(D d, const FloatRows& from, size_t x, Vec<D> (&v)[3]) {
   for (int c = 0; c < 3; ++c) v[c] = LoadU(d, from.values + c * from.spacing + x);
 }
 
-void WidenRows(const ByteRows& given, size_t count, float* to, size_t spacing) {
+HWY_FLATTEN void WidenRows(const ByteRows& given, size_t count, float* to, size_t spacing) {
   const ByteRows from = given;  // a copy, which no store can change
   size_t x = 0;
   const auto widen = [&](auto d) HWY_ATTR {

@@ -25,7 +25,7 @@ HWY_INLINE auto Narrow(const PairSumsOf<D> (&sums)[4]) {
 
 // kTaps is 0 when the count is known only at run time.
 template <int kTaps>
-void BlendRows(const uint8_t* from, ptrdiff_t stride, int count, int taps, const int32_t* pairs,
+HWY_FLATTEN void BlendRows(const uint8_t* from, ptrdiff_t stride, int count, int taps, const int32_t* pairs,
                size_t pair_stride, uint8_t* __restrict to) {
   if (kTaps) taps = kTaps;
   int x = 0;

@@ -19,8 +19,12 @@ using namespace tfpicpac::HWY_NAMESPACE;
 using BlockFunction = void(int16_t* block, ptrdiff_t to_second, const int16_t* quantizer, uint8_t* out,
                            ptrdiff_t stride);
 
-// kAtOnce is 1 or 2.
-template <int kWidth, int kHeight, int kAtOnce, BlockFunction kTransform>
+// The same for that pair and another, `to_third` further on.
+using PairsFunction = void(int16_t* block, ptrdiff_t to_second, ptrdiff_t to_third, const int16_t* quantizer,
+                           uint8_t* out, ptrdiff_t stride);
+
+// kAtOnce is 1, 2 or 4.
+template <int kWidth, int kHeight, int kAtOnce, BlockFunction kTransform, PairsFunction* kTransformPairs = nullptr>
 HWY_FLATTEN void ForEachBlock(const Idct::Layout& layout, int16_t* mcus, int count, uint8_t* out,
                               ptrdiff_t stride) {
   // A pair is the two blocks of one MCU, or the single blocks of two.
@@ -30,7 +34,12 @@ HWY_FLATTEN void ForEachBlock(const Idct::Layout& layout, int16_t* mcus, int cou
   for (int y = 0; y < layout.blocks_y; ++y, out += kHeight * stride) {
     ptrdiff_t at = (layout.first_block + y * across) * kBlockSize;
     int x = 0;
-    for (; kAtOnce == 2 && x + 1 < blocks; x += 2, at += to_next) {
+    if constexpr (kAtOnce == 4) {
+      for (; x + 3 < blocks; x += 4, at += 2 * to_next) {
+        kTransformPairs(mcus + at, to_right, to_next, layout.quantizer, out + x * kWidth, stride);
+      }
+    }
+    for (; kAtOnce >= 2 && x + 1 < blocks; x += 2, at += to_next) {
       kTransform(mcus + at, to_right, layout.quantizer, out + x * kWidth, stride);
     }
     for (; x < blocks; ++x) {

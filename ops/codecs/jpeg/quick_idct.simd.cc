@@ -18,33 +18,35 @@ constexpr int16_t kQuickBias = (128 << kFractionBits) + (1 << (kFractionBits - 1
 constexpr int16_t Fraction(double value) { return static_cast<int16_t>(value * 32768 + 0.5); }
 
 // Half the factor of each coefficient. The transform gains 8, and the quantizer another 8.
-alignas(32) constexpr auto kFactors = [] {
+alignas(64) constexpr auto kFactors = [] {
   // 1, then the square root of 2 times cos(k pi / 16)
   constexpr double kOneWay[8] = {1, 1.387039845, 1.306562965, 1.175875602,
                                  1, 0.785694958, 0.541196100, 0.275899379};
-  std::array<std::array<int16_t, 16>, 8> factors{};  // each column twice
+  std::array<std::array<int16_t, 32>, 8> factors{};  // each column four times
   for (int u = 0; u < 8; ++u) {
-    for (int v = 0; v < 16; ++v) factors[u][v] = Fraction(kOneWay[u] * kOneWay[v % 8] / 2);
+    for (int v = 0; v < 32; ++v) factors[u][v] = Fraction(kOneWay[u] * kOneWay[v % 8] / 2);
   }
   return factors;
 }();
 
-HWY_INLINE VI16 Times(VI16 values, int16_t fraction) { return MulFixedPoint15(values, Set(di16, fraction)); }
+template <typename V>
+HWY_INLINE V Times(V values, int16_t fraction) { return MulFixedPoint15(values, Set(DFromV<V>(), fraction)); }
 
 // From frequencies to samples, along every line at once.
-HWY_INLINE void QuickPass(VI16* v) {
+template <typename V>
+HWY_INLINE void QuickPass(V* v) {
   constexpr int16_t kRoot2Rest = Fraction(0.414213562);   // of 1.414...
   constexpr int16_t kCosineRest = Fraction(0.847759065);  // of 2 cos(pi / 8)
   constexpr int16_t kTwiceSine = Fraction(0.765366865);   // 2 sin(pi / 8)
 
-  const VI16 sum04 = v[0] + v[4], difference04 = v[0] - v[4], sum26 = v[2] + v[6];
+  const V sum04 = v[0] + v[4], difference04 = v[0] - v[4], sum26 = v[2] + v[6];
   // 1.414 times their difference, less their sum
-  const VI16 turned26 = Times(v[2] - v[6], kRoot2Rest) - (v[6] + v[6]);
-  const VI16 even[] = {sum04 + sum26, difference04 + turned26, difference04 - turned26, sum04 - sum26};
+  const V turned26 = Times(v[2] - v[6], kRoot2Rest) - (v[6] + v[6]);
+  const V even[] = {sum04 + sum26, difference04 + turned26, difference04 - turned26, sum04 - sum26};
 
-  const VI16 sum17 = v[1] + v[7], sum53 = v[5] + v[3], difference = sum17 - sum53;
-  const VI16 a = v[1] - v[7], b = v[5] - v[3];
-  VI16 odd[4];
+  const V sum17 = v[1] + v[7], sum53 = v[5] + v[3], difference = sum17 - sum53;
+  const V a = v[1] - v[7], b = v[5] - v[3];
+  V odd[4];
   odd[0] = sum17 + sum53;
   odd[1] = a + Times(a, kCosineRest) - Times(b, kTwiceSine) - odd[0];
   odd[2] = difference + Times(difference, kRoot2Rest) - odd[1];
@@ -56,8 +58,9 @@ HWY_INLINE void QuickPass(VI16* v) {
   }
 }
 
-HWY_INLINE void TransposeLines(VI16* lines) {
-  VI16 pairs[8], fours[8];
+template <typename V>
+HWY_INLINE void TransposeLines(V* lines) {
+  V pairs[8], fours[8];
   for (int i = 0; i < 8; i += 2) {
     pairs[i] = Lower<int16_t>(lines[i], lines[i + 1]);
     pairs[i + 1] = Upper<int16_t>(lines[i], lines[i + 1]);
@@ -73,23 +76,33 @@ HWY_INLINE void TransposeLines(VI16* lines) {
   }
 }
 
+// From columns of dequantised coefficients to samples. Each block of the result holds two rows.
+template <typename V, typename Rows>
+HWY_INLINE void ToSamples(V (&lines)[8], Rows (&rows)[4]) {
+  const DFromV<V> d;
+#pragma GCC unroll 8
+  for (int u = 0; u < 8; ++u) lines[u] = MulFixedPoint15(lines[u], LoadU(d, kFactors[u].data()));
+  QuickPass(lines);
+  TransposeLines(lines);
+  lines[0] += Set(d, kQuickBias);
+  QuickPass(lines);
+#pragma GCC unroll 4
+  for (int y = 0; y < 4; ++y) {
+    rows[y] = Pack(ShiftRight<kFractionBits>(lines[2 * y]), ShiftRight<kFractionBits>(lines[2 * y + 1]));
+  }
+}
+
 HWY_INLINE void TransformQuickly(int16_t* block, ptrdiff_t to_second, const int16_t* quantizer, uint8_t* out,
                                  ptrdiff_t stride) {
   VI16 lines[8];
+  VU8 rows[4];
 #pragma GCC unroll 8
-  for (int u = 0; u < 8; ++u) {
-    lines[u] =
-        MulFixedPoint15(Dequantize(block, to_second, quantizer, 8 * u), LoadU(di16, kFactors[u].data()));
-  }
+  for (int u = 0; u < 8; ++u) lines[u] = Dequantize(block, to_second, quantizer, 8 * u);
   Clear(block, to_second, kBlockSize);
-  QuickPass(lines);
-  TransposeLines(lines);
-  lines[0] += Set(di16, kQuickBias);
-  QuickPass(lines);
+  ToSamples(lines, rows);
 #pragma GCC unroll 4
-  for (int y = 0; y < 8; y += 2, out += 2 * stride) {
-    const VU8 rows = Pack(ShiftRight<kFractionBits>(lines[y]), ShiftRight<kFractionBits>(lines[y + 1]));
-    const auto left = BlockOf(rows, 0), right = BlockOf(rows, 1);
+  for (int y = 0; y < 4; ++y, out += 2 * stride) {
+    const auto left = BlockOf(rows[y], 0), right = BlockOf(rows[y], 1);
     if (to_second) {
       StoreU(Lower<int64_t>(left, right), Full128<uint8_t>(), out);
       StoreU(Upper<int64_t>(left, right), Full128<uint8_t>(), out + stride);
@@ -99,7 +112,37 @@ HWY_INLINE void TransformQuickly(int16_t* block, ptrdiff_t to_second, const int1
   }
 }
 
+#if HWY_TARGET == HWY_AVX3
+HWY_INLINE void TransformPairsQuickly(int16_t* block, ptrdiff_t to_second, ptrdiff_t to_third,
+                                      const int16_t* quantizer, uint8_t* out, ptrdiff_t stride) {
+  const Wide<int16_t> wide;
+  const Wide<int64_t> eights;
+  Vec<Wide<int16_t>> lines[8];
+  Vec<Wide<uint8_t>> rows[4];
+#pragma GCC unroll 8
+  for (int u = 0; u < 8; ++u) {
+    const int16_t* const column = block + 8 * u;
+    lines[u] = Combine(wide, LoadBlocks(di16, column + to_third, to_second), LoadBlocks(di16, column, to_second)) *
+               LoadDup128(wide, quantizer + 8 * u);
+  }
+  for (const ptrdiff_t at : {ptrdiff_t{0}, to_second, to_third, to_third + to_second}) {
+    StoreU(Zero(wide), wide, block + at);
+    StoreU(Zero(wide), wide, block + at + kBlockSize / 2);
+  }
+  ToSamples(lines, rows);
+  static constexpr int64_t kByRows[8] = {0, 2, 4, 6, 1, 3, 5, 7};
+#pragma GCC unroll 4
+  for (int y = 0; y < 4; ++y, out += 2 * stride) {
+    const auto two = BitCast(Wide<uint8_t>(), TableLookupLanes(BitCast(eights, rows[y]), SetTableIndices(eights, kByRows)));
+    StoreU(LowerHalf(du8, two), du8, out);
+    StoreU(UpperHalf(du8, two), du8, out + stride);
+  }
+}
+
+Idct::Function QuickIdct() { return ForEachBlock<8, 8, 4, TransformQuickly, TransformPairsQuickly>; }
+#else
 Idct::Function QuickIdct() { return ForEachBlock<8, 8, kBlocks, TransformQuickly>; }
+#endif
 
 }  // namespace
 }  // namespace tfpicpac::jpeg::HWY_NAMESPACE
