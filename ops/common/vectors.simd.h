@@ -250,7 +250,9 @@ class PairSumsOf {
   using Factors = Vec<Repartition<int16_t, D>>;
 
   HWY_INLINE PairSumsOf() : first_(Zero(D())), second_(Zero(D())) {}
-  HWY_INLINE void Add(Factors a, Factors b) { first_ = ReorderWidenMulAccumulate(D(), a, b, first_, second_); }
+  HWY_INLINE void Add(Factors a, Factors b) {
+    first_ = ReorderWidenMulAccumulate(D(), a, b, first_, second_);
+  }
   HWY_INLINE Vec<D> Total() const { return RearrangeToOddPlusEven(first_, second_); }
 
  private:
@@ -273,7 +275,9 @@ HWY_INLINE VI32 WeighPairs(VI16 pairs, int16_t first, int16_t second) {
 // Pack and MulPairs for bytes; the sums must fit 16 bits. x86 has one instruction for each, which Highway
 // 1.0.3 does not offer.
 #if HWY_TARGET == HWY_AVX3
-HWY_INLINE Vec512<uint8_t> Pack(Vec512<int16_t> a, Vec512<int16_t> b) { return {_mm512_packus_epi16(a.raw, b.raw)}; }
+HWY_INLINE Vec512<uint8_t> Pack(Vec512<int16_t> a, Vec512<int16_t> b) {
+  return {_mm512_packus_epi16(a.raw, b.raw)};
+}
 #endif
 #if HWY_TARGET <= HWY_AVX2
 HWY_INLINE VU8 Pack(VI16 a, VI16 b) { return VU8{_mm256_packus_epi16(a.raw, b.raw)}; }
@@ -295,7 +299,9 @@ HWY_INLINE VI16 MulPairs(VU8 a, VI8 b) {
 
 // Four vectors of sums become bytes.
 template <typename V>
-HWY_INLINE auto Pack(const V* four) { return Pack(Pack(four[0], four[1]), Pack(four[2], four[3])); }
+HWY_INLINE auto Pack(const V* four) {
+  return Pack(Pack(four[0], four[1]), Pack(four[2], four[3]));
+}
 
 }  // namespace tfpicpac::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -67,7 +67,8 @@ HWY_INLINE void InterleaveAt(D d, const Rows& from, const Standard* standards, s
 template <typename D, typename Rows>
 HWY_INLINE bool StreamRow(D d, const Rows& from, const Standard* standards, size_t count, float* to) {
   constexpr size_t kStep = MaxLanes(D());
-  if (!HWY_ARCH_X86 || count % kStep != 0 || reinterpret_cast<uintptr_t>(to) % sizeof(Vec<D>) != 0) return false;
+  if (!HWY_ARCH_X86 || count % kStep != 0 || reinterpret_cast<uintptr_t>(to) % sizeof(Vec<D>) != 0)
+    return false;
   for (size_t x = 0; x < count; x += kStep) {
     float pixels[3 * kStep];  // the compiler keeps these in registers
     InterleaveAt(d, from, standards, x, pixels);
@@ -84,7 +85,8 @@ void InterleaveRows(const Rows& given, const Standard* standards, size_t count, 
   if (bypass && kHasWider && StreamRow(wide, from, terms, count, to)) return;
   if (bypass && StreamRow(df, from, terms, count, to)) return;
   size_t x = 0;
-  for (; kHasWider && x + Lanes(wide) <= count; x += Lanes(wide)) InterleaveAt(wide, from, terms, x, to + 3 * x);
+  for (; kHasWider && x + Lanes(wide) <= count; x += Lanes(wide))
+    InterleaveAt(wide, from, terms, x, to + 3 * x);
   for (; x + Lanes(df) <= count; x += Lanes(df)) InterleaveAt(df, from, terms, x, to + 3 * x);
   for (; x < count; ++x) InterleaveAt(FixedTag<float, 1>(), from, terms, x, to + 3 * x);
 }

@@ -26,7 +26,7 @@ HWY_INLINE auto Narrow(const PairSumsOf<D> (&sums)[4]) {
 // kTaps is 0 when the count is known only at run time.
 template <int kTaps>
 HWY_FLATTEN void BlendRows(const uint8_t* from, ptrdiff_t stride, int count, int taps, const int32_t* pairs,
-               size_t pair_stride, uint8_t* __restrict to) {
+                           size_t pair_stride, uint8_t* __restrict to) {
   if (kTaps) taps = kTaps;
   int x = 0;
   const auto blend = [&](auto bytes) HWY_ATTR {
@@ -59,8 +59,8 @@ void RunVertical(const Taps& taps, const int32_t* pairs, const uint8_t* from, pt
 // The same as below for 16 outputs at a time, from one load whose words are first spread over the blocks.
 // Returns how many outputs it did.
 template <typename Ints>
-HWY_INLINE int BlendWidely(Ints ints, int pair_count, int stride, const int32_t* pairs, const Fetching fetching,
-                           const uint8_t* const* from, uint8_t* const* to) {
+HWY_INLINE int BlendWidely(Ints ints, int pair_count, int stride, const int32_t* pairs,
+                           const Fetching fetching, const uint8_t* const* from, uint8_t* const* to) {
   static constexpr int32_t kByRows[16] = {0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
   const Repartition<int16_t, Ints> shorts;
   const Repartition<uint8_t, Ints> bytes;
@@ -77,7 +77,8 @@ HWY_INLINE int BlendWidely(Ints ints, int pair_count, int stride, const int32_t*
         sums[r].Add(BitCast(shorts, TableLookupBytesOr0(BitCast(bytes, spread), shuffle)), weights);
       }
     }
-    const auto rows = BitCast(bytes, TableLookupLanes(BitCast(ints, Narrow(sums)), SetTableIndices(ints, kByRows)));
+    const auto rows =
+        BitCast(bytes, TableLookupLanes(BitCast(ints, Narrow(sums)), SetTableIndices(ints, kByRows)));
     const VU8 halves[] = {LowerHalf(du8, rows), UpperHalf(Half<decltype(bytes)>(), rows)};
     for (int r = 0; r < kRows; ++r) StoreU(BlockOf(halves[r / 2], r % 2), Full128<uint8_t>(), to[r] + x);
   }

@@ -31,7 +31,7 @@ void Locate(const Matrix& to_input, int axis, int y, int count, float* out) {
   const auto& m = to_input.m;
   const float v0 = m[axis][0] * 0.5 + m[axis][1] * (y + 0.5) + m[axis][2], dv = m[axis][0];
   const float w0 = m[2][0] * 0.5 + m[2][1] * (y + 0.5) + m[2][2], dw = m[2][0];
-  Vectorized([=, divides = w0 != 1 || dw != 0] {
+  WidelyVectorized([=, divides = w0 != 1 || dw != 0] {
     if (divides) {
       for (int x = 0; x < count; ++x) out[x] = (v0 + dv * x) / (w0 + dw * x);
     } else {
@@ -43,7 +43,7 @@ void Locate(const Matrix& to_input, int axis, int y, int count, float* out) {
 // Turns coordinates along one axis of the input into positions from 0 to its last sample.
 void Confine(float* at, int count, int extent, bool nearest, Border border) {
   WithBorder(border, extent, [&](auto wrap) {
-    Vectorized([=, last = float(extent - 1)] {
+    WidelyVectorized([=, last = float(extent - 1)] {
       // In this order, min and max also turn the NaN at a perspective's horizon into a valid position.
       for (int x = 0; x < count; ++x) at[x] = std::min(std::max(0.f, wrap(at[x] - 0.5f)), last);
       if (nearest) {
@@ -85,7 +85,7 @@ void BlendFloats(const Pixels from, const float* xs, const float* ys, int count,
 
 // The positions are whole numbers. Finding them all before fetching lets the first loop vectorise.
 void FetchFloats(const Pixels from, const float* xs, const float* ys, int count, float* to) {
-  Vectorized([=, step = from.stride / ptrdiff_t{sizeof(float)}] {
+  WidelyVectorized([=, step = from.stride / ptrdiff_t{sizeof(float)}] {
     constexpr int kRun = 64;
     for (int first = 0; first < count; first += kRun) {
       int columns[kRun], rows[kRun];

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "ops/common/stage_clock.h"
 #include "ops/geometry/region.h"
@@ -46,6 +47,15 @@ Planes Extend(Planes planes, const Matrix& to_input, Size size, Border border, A
   }
   for (Pixels& plane : planes) plane = Gather(plane, columns, rows, 0, arena);
   return planes;
+}
+
+// The plane that a separable pass would make, if that is just a part of a layer of floats.
+std::optional<Pixels> PartOfFloats(const std::vector<Layer>& layers, const Axis& x, const Axis& y) {
+  const Layer& layer = layers[0];
+  const bool is_plane = layers.size() == 1 && layer.pixels.depth == Depth::kF32 && layer.pixels.channels == 1;
+  if (!is_plane || layer.step_x > 1 || layer.step_y > 1 || x.step != 1 || y.step != 1) return std::nullopt;
+  const int left = x.origin - layer.left, top = y.origin - layer.top;
+  return Crop(layer.pixels, {left, top, left + x.count, top + y.count});
 }
 
 }  // namespace
@@ -109,8 +119,10 @@ Planes Resampling::Run(const std::vector<Layer>& layers, int channels, Arena& ar
   Margins margins;
   if (!projective_) margins = {shown_.x0, shown_.y0, size_.width - shown_.x1, size_.height - shown_.y1};
   if (transposed_) margins = {margins.top, margins.left, margins.bottom, margins.right};
+  const std::optional<Pixels> part = projective_ ? PartOfFloats(layers, x_, y_) : std::nullopt;
   Planes planes =
-      ResampleSeparably(layers, channels, x_, y_, interpolation_, arena, /*unrounded=*/false, margins);
+      part ? Planes{*part}
+           : ResampleSeparably(layers, channels, x_, y_, interpolation_, arena, /*unrounded=*/false, margins);
   if (projective_ && to_shrunk_.KeepsAxes() && to_shrunk_.IsExact()) {
     return Extend(std::move(planes), to_shrunk_, size_, border_, arena);
   }

@@ -236,9 +236,7 @@ def test_no_index_where_it_would_not_help():
         assert jpeg.build_seek_index(other) == b""
 
 
-@pytest.mark.parametrize(
-    ("mode", "options"), [("RGB", {"keep_rgb": True}), ("CMYK", {})]
-)
+@pytest.mark.parametrize(("mode", "options"), [("RGB", {"keep_rgb": True}), ("CMYK", {})])
 def test_other_kinds_are_left_to_libjpeg(mode, options):
     file = io.BytesIO()
     Image.open(io.BytesIO(make(203, 131, "444"))).convert(mode).save(file, "JPEG", **options)

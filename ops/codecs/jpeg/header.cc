@@ -194,10 +194,12 @@ class Parser {
     for (int i = 0; i < scan.count; ++i) {
       const int c = scan.components[i] = std::find(ids_, ids_ + header_.num_components, at[1 + 2 * i]) - ids_;
       const int table = is_dc ? at[2 + 2 * i] >> 4 : at[2 + 2 * i] & 15;
-      if (c == header_.num_components || (i > 0 && c <= scan.components[i - 1]) || table >= kMaxTables) return false;
+      if (c == header_.num_components || (i > 0 && c <= scan.components[i - 1]) || table >= kMaxTables)
+        return false;
       scan.tables[i] = (is_dc ? header_.dc_tables : header_.ac_tables)[table];
       header_.components[c].quantizer = quantizers_[quantizer_of_[c]];
-      if (header_.components[c].quantizer.empty() || (scan.tables[i].empty() && !(is_dc && scan.refines))) return false;
+      if (header_.components[c].quantizer.empty() || (scan.tables[i].empty() && !(is_dc && scan.refines)))
+        return false;
       for (int k = scan.first; k <= scan.last; ++k) {
         if (std::exchange(low_bits_[c][k], scan.low_bit) != (scan.refines ? high_bit : kUnread)) return false;
       }

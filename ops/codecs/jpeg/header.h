@@ -43,7 +43,7 @@ struct Header {
   int mcus_x = 0, mcus_y = 0;
   int restart_interval = 0;                            // MCUs; 0 for none
   Bytes dc_tables[kMaxTables], ac_tables[kMaxTables];  // 16 counts of codes by length, then the symbols
-  Bytes scan;  // from the first coded byte through the last EOI marker
+  Bytes scan;               // from the first coded byte through the last EOI marker
   std::vector<Scan> scans;  // in its place, in a progressive file
 
   int num_mcus() const { return mcus_x * mcus_y; }

@@ -24,7 +24,8 @@ using PairsFunction = void(int16_t* block, ptrdiff_t to_second, ptrdiff_t to_thi
                            uint8_t* out, ptrdiff_t stride);
 
 // kAtOnce is 1, 2 or 4.
-template <int kWidth, int kHeight, int kAtOnce, BlockFunction kTransform, PairsFunction* kTransformPairs = nullptr>
+template <int kWidth, int kHeight, int kAtOnce, BlockFunction kTransform,
+          PairsFunction* kTransformPairs = nullptr>
 HWY_FLATTEN void ForEachBlock(const Idct::Layout& layout, int16_t* mcus, int count, uint8_t* out,
                               ptrdiff_t stride) {
   // A pair is the two blocks of one MCU, or the single blocks of two.

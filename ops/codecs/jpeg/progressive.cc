@@ -32,7 +32,8 @@ struct Coefficients {
   }
 
   Rect wanted;
-  int columns, rows;  // that are read in a scan of this component alone, which has no blocks outside the image
+  int columns,
+      rows;  // that are read in a scan of this component alone, which has no blocks outside the image
   int16_t* values;
   uint64_t* histories;
 };
@@ -41,7 +42,10 @@ struct Coefficients {
 class Intervals {
  public:
   Intervals(const Scan& scan, uint8_t* buffer)
-      : length_(scan.restart_interval), buffer_(buffer), next_(Data(scan.data)), end_(next_ + scan.data.size()) {}
+      : length_(scan.restart_interval),
+        buffer_(buffer),
+        next_(Data(scan.data)),
+        end_(next_ + scan.data.size()) {}
 
   // Returns false if the MCU before ran out of data, or a restart marker is wrong.
   bool StartMcu(ScanReader& reader) {
@@ -119,7 +123,8 @@ class ScanDecoder {
   template <typename Visitor>
   static void ForEachBlock(const Component& component, int mcu_x, int mcu_y, Visitor visit) {
     for (int y = 0; y < component.blocks_y; ++y) {
-      for (int x = 0; x < component.blocks_x; ++x) visit(mcu_x * component.blocks_x + x, mcu_y * component.blocks_y + y);
+      for (int x = 0; x < component.blocks_x; ++x)
+        visit(mcu_x * component.blocks_x + x, mcu_y * component.blocks_y + y);
     }
   }
 

@@ -30,7 +30,9 @@ alignas(64) constexpr auto kFactors = [] {
 }();
 
 template <typename V>
-HWY_INLINE V Times(V values, int16_t fraction) { return MulFixedPoint15(values, Set(DFromV<V>(), fraction)); }
+HWY_INLINE V Times(V values, int16_t fraction) {
+  return MulFixedPoint15(values, Set(DFromV<V>(), fraction));
+}
 
 // From frequencies to samples, along every line at once.
 template <typename V>
@@ -122,8 +124,9 @@ HWY_INLINE void TransformPairsQuickly(int16_t* block, ptrdiff_t to_second, ptrdi
 #pragma GCC unroll 8
   for (int u = 0; u < 8; ++u) {
     const int16_t* const column = block + 8 * u;
-    lines[u] = Combine(wide, LoadBlocks(di16, column + to_third, to_second), LoadBlocks(di16, column, to_second)) *
-               LoadDup128(wide, quantizer + 8 * u);
+    lines[u] =
+        Combine(wide, LoadBlocks(di16, column + to_third, to_second), LoadBlocks(di16, column, to_second)) *
+        LoadDup128(wide, quantizer + 8 * u);
   }
   for (const ptrdiff_t at : {ptrdiff_t{0}, to_second, to_third, to_third + to_second}) {
     StoreU(Zero(wide), wide, block + at);
@@ -133,7 +136,8 @@ HWY_INLINE void TransformPairsQuickly(int16_t* block, ptrdiff_t to_second, ptrdi
   static constexpr int64_t kByRows[8] = {0, 2, 4, 6, 1, 3, 5, 7};
 #pragma GCC unroll 4
   for (int y = 0; y < 4; ++y, out += 2 * stride) {
-    const auto two = BitCast(Wide<uint8_t>(), TableLookupLanes(BitCast(eights, rows[y]), SetTableIndices(eights, kByRows)));
+    const auto two = BitCast(Wide<uint8_t>(),
+                             TableLookupLanes(BitCast(eights, rows[y]), SetTableIndices(eights, kByRows)));
     StoreU(LowerHalf(du8, two), du8, out);
     StoreU(UpperHalf(du8, two), du8, out + stride);
   }

@@ -11,15 +11,17 @@
 
 namespace tfpicpac::jpeg {
 
-// A block's coefficients are in zigzag order, and so are the bits of its `history`: one for each that is not 0.
-// Refining needs only the history, so the values of unwanted blocks are not kept.
+// A block's coefficients are in zigzag order, and so are the bits of its `history`: one for each that is not
+// 0. Refining needs only the history, so the values of unwanted blocks are not kept.
 class ScanReader {
  public:
   // An MCU takes fewer bytes than this, so the end need be checked only between MCUs.
   static constexpr size_t kSlack = 512;
 
   explicit ScanReader(const Scan& scan)
-      : first_(scan.first), last_(scan.last), low_bit_(scan.low_bit),
+      : first_(scan.first),
+        last_(scan.last),
+        low_bit_(scan.low_bit),
         band_((~uint64_t{0} << scan.first) & (~uint64_t{0} >> (63 - scan.last))) {}
 
   // Starts a scan, or what follows a restart marker. kSlack bytes past `end` must be readable.
@@ -66,8 +68,9 @@ class ScanReader {
     return true;
   }
 
-  // Runs count only the coefficients that are still 0. Each of the others that they pass has a bit of its own,
-  // and those bits are collected, and applied together. `block` is changed rightly only if it `is_wanted`.
+  // Runs count only the coefficients that are still 0. Each of the others that they pass has a bit of its
+  // own, and those bits are collected, and applied together. `block` is changed rightly only if it
+  // `is_wanted`.
   bool RefineBand(const SymbolTable& table, uint64_t& history, int16_t* block, bool is_wanted) {
     const uint64_t known = history & band_;
     const int known_count = __builtin_popcountll(known);
@@ -143,7 +146,8 @@ class ScanReader {
 #pragma GCC unroll 8
     for (int at = 0; at < kBlockSize; at += 8, known >>= 8) {
       const Eight values = Load<Eight>(block + at), is_negative = values < 0;
-      const Eight moves = ((Load<Eight>(kRanks[known & 255].data()) & int16_t(corrections >> 56)) != 0) & step;
+      const Eight moves =
+          ((Load<Eight>(kRanks[known & 255].data()) & int16_t(corrections >> 56)) != 0) & step;
       Store<Eight>(block + at, values + ((moves ^ is_negative) - is_negative));
       corrections <<= __builtin_popcount(known & 255);
     }
