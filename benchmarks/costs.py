@@ -1,4 +1,4 @@
-"""What each transform costs, as the median of interleaved turns. docs/performance.md has the results.
+"""What each transform costs, as the median of interleaved turns.
 
 With --peers-python, each step runs alone on decoded pixels, beside Albumentations' own. Both are in CPU time on one
 thread. Ours is what the step adds to copying an image into a batch, which a chain does once whatever its steps.

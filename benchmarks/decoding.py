@@ -1,7 +1,5 @@
 """Measures our decoders on the files under a folder.
 
-docs/performance.md has the results.
-
 Times are the CPU time of one call from Python, as the median of interleaved rounds on one thread. Those for JPEG cover
 what `RandomResizedCrop(224)` needs of an image, and include allocating the planes and copying them to NumPy, which a
 dataset does not do. `jpeg-error` is the difference from resizing libjpeg's accurate decode, in levels.
