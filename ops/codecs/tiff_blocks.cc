@@ -106,7 +106,9 @@ void TiffBlocks::Read(Rect region, uint8_t* to, size_t step, Arena& arena) const
   const size_t value = page_.samples.type.size, piece = samples_ * value;
   const size_t block_size = stride_ * std::min(height_, height);
   uint8_t* const block = is_plain_ ? nullptr : arena.Allocate<uint8_t>(block_size + deflate::kSlack);
-  const std::optional<TiffInflater> inflater = TiffInflater::For(file_, page_, stride_, block_size, arena);
+  const bool holds_whole_blocks = !tiled_ || height_ <= height;
+  const std::optional<TiffInflater> inflater =
+      holds_whole_blocks ? TiffInflater::For(file_, page_, stride_, block_size, arena) : std::nullopt;
   uint8_t* const row =
       arena.Allocate<uint8_t>((is_plain_ ? region.width() : std::min(width_, width)) * piece);
   const std::array<uint8_t, 8> blank = BlankSample(page_);

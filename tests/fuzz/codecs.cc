@@ -2,20 +2,13 @@
 // a forger's would be.
 #include <libdeflate.h>
 
-#include <cstdlib>
 #include <string>
 
 #include "ops/codecs/formats.h"
 #include "ops/codecs/png.h"
 #include "ops/common/simd.h"
+#include "tests/fuzz/changing_memory.h"
 #include "tests/fuzz/require.h"
-
-// The arena's blocks start with other contents each time, so a pixel that is never written shows.
-void* operator new[](size_t size) {
-  static uint8_t fill = 0;
-  return std::memset(std::malloc(size), ++fill, size);
-}
-void operator delete[](void* block) noexcept { std::free(block); }
 
 namespace tfpicpac::fuzz {
 namespace {
@@ -81,7 +74,7 @@ std::string WithRightCrcs(std::string png) {
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   const Bytes file(data, size);
-  LimitSimdTarget(size % 4 ? SimdTarget::kAvx2 : SimdTarget::kSse4);
+  LimitSimdTarget(size % 4 ? SimdTarget::kAvx512 : SimdTarget::kSse4);
   AllowingBadData([&] { Decodes(file); });
   if (StartsWith(file, "\x89PNG")) {
     const std::string forged = WithRightCrcs(std::string(file));

@@ -1,17 +1,10 @@
 // Any bytes as a fast image: in memory, read in parts, and encoded again.
-#include <cstdlib>
 #include <string>
 
 #include "ops/codecs/fast/fast.h"
 #include "ops/common/file_parts.h"
+#include "tests/fuzz/changing_memory.h"
 #include "tests/fuzz/require.h"
-
-// The arena's blocks start with other contents each time, so a pixel that is never written shows.
-void* operator new[](size_t size) {
-  static uint8_t fill = 0;
-  return std::memset(std::malloc(size), ++fill, size);
-}
-void operator delete[](void* block) noexcept { std::free(block); }
 
 namespace tfpicpac::fuzz {
 namespace {

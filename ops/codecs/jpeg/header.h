@@ -53,7 +53,7 @@ struct Header {
 // with chroma at full or half resolution each way.
 std::optional<Header> ParseHeader(Bytes file);
 
-// The same, but the file may also be progressive, if its scans are complete and in a proper order.
+// The same, but the file may also be progressive, if its scans bring each bit of each coefficient once.
 std::optional<Header> ParseAnyHeader(Bytes file);
 
 constexpr int DivideUp(int value, int divisor) { return (value + divisor - 1) / divisor; }

@@ -26,6 +26,8 @@ def files():
     for layout, compression, as_subifds in itertools.product(layouts, [None, "zlib", "lzw", "jpeg"], [False, True]):
         yield pyramid(IMAGE[..., 0] if compression is None else IMAGE, as_subifds, compression=compression, **layout)
     yield pyramid(np.moveaxis(IMAGE, 2, 0), True, photometric="minisblack", compression="zlib")
+    for layout, dtype in itertools.product(layouts, ["u1", "u2"]):
+        yield tiff(IMAGE.astype(dtype), compression="zlib", predictor=True, **layout)
     tiles = (np.ones((256, 256), "u2") if index % 5 == 0 else None for index in range(16))
     yield tiff(tiles, shape=(1000, 1000), dtype="u2", tile=(256, 256), compression="zlib")
 
