@@ -30,6 +30,8 @@ py::bytes BytesFrom(const py::bytes& data) {
   return Unlocked([&] { return kWork(file); });
 }
 
+bool IsIndexable(Bytes file) { return jpeg::ParseHeader(file).has_value(); }
+
 bool AcceptsIndex(Bytes file, Bytes seek_index) {
   const auto header = jpeg::ParseHeader(file);
   return header && jpeg::SeekIndex::Open(*header, seek_index);
@@ -114,6 +116,7 @@ void BindJpeg(py::module_& module) {
              "Empty unless `data` is a JPEG that gains by one.", "data"_a);
   module.def("to_baseline", BytesFrom<ToBaselineJpeg>, "For a JPEG that decodes. Empty if it stays as it is.",
              "data"_a);
+  module.def("is_indexable", IsIndexable, "Whether it is of a kind that can have a seek index.", "data"_a);
   module.def("accepts_seek_index", AcceptsIndex, "Whether the index is intact and made for this JPEG.",
              "data"_a, "seek_index"_a);
   module.def("handles", Handles, "Whether the region (x0, y0, x1, y1) is decoded without libjpeg.", "data"_a,

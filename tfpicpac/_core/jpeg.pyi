@@ -3,7 +3,7 @@ import collections.abc
 import numpy
 import numpy.typing
 import typing
-__all__: list[str] = ['accepts_seek_index', 'build_seek_index', 'coefficients', 'handles', 'libjpeg_coefficients', 'to_baseline']
+__all__: list[str] = ['accepts_seek_index', 'build_seek_index', 'coefficients', 'handles', 'is_indexable', 'libjpeg_coefficients', 'to_baseline']
 def accepts_seek_index(data: bytes, seek_index: bytes) -> bool:
     """
     Whether the index is intact and made for this JPEG.
@@ -19,6 +19,10 @@ def coefficients(data: bytes, seek_index: bytes = b'') -> list[numpy.typing.NDAr
 def handles(data: bytes, region: typing.Annotated[collections.abc.Sequence[typing.SupportsInt | typing.SupportsIndex], "FixedSize(4)"], exact: bool = False, seek_index: bytes = b'') -> bool:
     """
     Whether the region (x0, y0, x1, y1) is decoded without libjpeg.
+    """
+def is_indexable(data: bytes) -> bool:
+    """
+    Whether it is of a kind that can have a seek index.
     """
 def libjpeg_coefficients(data: bytes) -> list[numpy.typing.NDArray[numpy.int16]]:
     ...

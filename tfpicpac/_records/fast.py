@@ -34,4 +34,4 @@ def gains_from_fast(image: bytes) -> bool:
 
 
 def _is_slow_jpeg(image: bytes) -> bool:
-    return not _core.jpeg.handles(image, (0, 0, 1, 1))
+    return not _core.jpeg.is_indexable(image)
