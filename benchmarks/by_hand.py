@@ -20,7 +20,7 @@ import cv2
 import numpy as np
 import tifffile
 from interleave import ROUNDS
-from limit import limit_ms
+from limit import output_bytes
 from PIL import Image
 
 import tfpicpac as tp
@@ -244,13 +244,13 @@ def _cost(run: Run, count: int) -> float:
 
 
 def measure(race: Race, rounds: int) -> dict[str, float]:
-    """Returns the medians of each side's CPU milliseconds for an image, and of their ratio, and the limit."""
+    """Returns the medians of each side's CPU milliseconds for an image, and of their ratio, and its output's size."""
     _cost(race.ours, race.turn)
     _cost(race.theirs, 2)
     turns = np.array([(_cost(race.ours, race.turn), _cost(race.theirs, race.turn)) for _ in range(rounds)])
     (ours, peer), ratio = np.median(turns, axis=0), np.median(turns[:, 1] / turns[:, 0])
-    limit = limit_ms(race.ours.batches, race.ours.batch_size)
-    return {"ours": round(ours, 3), "theirs": round(peer, 3), "ratio": round(ratio, 3), "limit_ms": limit}
+    written = output_bytes(race.ours.batches, race.ours.batch_size)
+    return {"ours": round(ours, 3), "theirs": round(peer, 3), "ratio": round(ratio, 3), "output_bytes": written}
 
 
 def main() -> None:

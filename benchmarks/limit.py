@@ -10,9 +10,9 @@ import numpy as np
 _BATCHES = 8  # whose sizes may differ
 
 
-def limit_ms(batches: Iterator[Any], batch_size: int) -> float:
-    written = sum(_bytes_of(next(batches)) for _ in range(_BATCHES)) / (_BATCHES * batch_size)
-    return round(written * _ms_for_a_byte(), 5)
+def output_bytes(batches: Iterator[Any], batch_size: int) -> int:
+    """For one image."""
+    return sum(_bytes_of(next(batches)) for _ in range(_BATCHES)) // (_BATCHES * batch_size)
 
 
 def _bytes_of(batch: Any) -> int:
@@ -21,11 +21,11 @@ def _bytes_of(batch: Any) -> int:
 
 
 @functools.cache
-def _ms_for_a_byte() -> float:
+def ms_for_a_byte() -> float:
     """Of one thread's `memset`, on more memory than a processor's caches hold."""
     memory, times = np.ones(2**28, np.uint8), []
     for _ in range(5):
         start = time.thread_time()
-        memory.fill(0)
+        memory.fill(2)  # some processors have a shortcut for zeros
         times.append(time.thread_time() - start)
     return min(times) * 1000 / memory.size

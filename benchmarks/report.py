@@ -16,7 +16,7 @@ class Row(NamedTuple):
     cpu_ms: float
     peer: str
     ratio: float
-    limit_ms: float
+    output_bytes: int
 
 
 def rows(report: dict[str, Any]) -> list[Row]:
@@ -29,16 +29,17 @@ def rows(report: dict[str, Any]) -> list[Row]:
             if name.startswith("tfpicpac") and not name.endswith("1 thread"):
                 ratio = result["per_second"] / rates[peer]
                 label = workload + name.removeprefix("tfpicpac")
-                found.append(Row(label, result["cpu_ms"], peer, ratio, result["limit_ms"]))
+                found.append(Row(label, result["cpu_ms"], peer, ratio, result["output_bytes"]))
     for workload, result in report["by_hand"].items():
-        found.append(Row(workload, result["ours"], "by hand", result["ratio"], result["limit_ms"]))
+        found.append(Row(workload, result["ours"], "by hand", result["ratio"], result["output_bytes"]))
     return found
 
 
-def print_table(listed: list[Row]) -> None:
+def print_table(listed: list[Row], ms_for_a_byte: float) -> None:
     print("| Workload | CPU ms | Ratio | Fastest peer | Times the limit |\n|---|--:|--:|---|--:|")
-    for workload, cpu_ms, peer, ratio, limit_ms in listed:
-        print(f"| {workload} | {cpu_ms:.3g} | **{ratio:.1f}x** | {peer} | {cpu_ms / limit_ms:.0f} |")
+    for workload, cpu_ms, peer, ratio, output_bytes in listed:
+        distance = f"{cpu_ms / (output_bytes * ms_for_a_byte):.0f}" if output_bytes > 100 else ""  # not for files
+        print(f"| {workload} | {cpu_ms:.3g} | **{ratio:.1f}x** | {peer} | {distance} |")
 
 
 def draw(listed: list[Row], path: Path) -> None:
@@ -61,8 +62,9 @@ def main() -> None:
     parser.add_argument("results", type=Path, help="the file that run.py and by_hand.py wrote with --json")
     parser.add_argument("--chart", type=Path, help="an SVG or PNG to draw")
     options = parser.parse_args()
-    listed = rows(json.loads(options.results.read_text()))
-    print_table(listed)
+    report = json.loads(options.results.read_text())
+    listed = rows(report)
+    print_table(listed, report["ms_for_a_byte"])
     if options.chart:
         draw(listed, options.chart)
 

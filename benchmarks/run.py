@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from interleave import ROUNDS, Turn, alternate, describe_machine
+from limit import ms_for_a_byte
 from workers import Worker
 from workload import Contender, Task, Workload, made_once
 
@@ -65,7 +66,7 @@ class Session:
             for c in contenders
         }
         for contender in filter(self._takes_part, workload.ours):
-            results[contender.name]["limit_ms"] = self._worker(contender).limit_ms()
+            results[contender.name]["output_bytes"] = self._worker(contender).output_bytes()
         return results
 
     def _takes_part(self, contender: Contender) -> bool:
@@ -115,7 +116,7 @@ def main() -> None:
         for name in options.workloads or workloads:
             report.setdefault("workloads", {})[name] = results = session.measure(workloads[name])
             report.setdefault("versions", {}).update(session.versions)
-            report.update(machine=describe_machine(), threads=options.threads)
+            report.update(machine=describe_machine(), threads=options.threads, ms_for_a_byte=ms_for_a_byte())
             show(name, results)
             if options.json:
                 options.json.write_text(json.dumps(report, indent=1) + "\n")

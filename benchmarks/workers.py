@@ -17,7 +17,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from interleave import Turn, take_turn
-from limit import limit_ms
+from limit import output_bytes
 from workload import Contender, Task
 
 _PR_SET_PDEATHSIG = 1
@@ -47,8 +47,8 @@ class Worker:
     def take_turn(self, seconds: float) -> Turn:
         return self._call("take_turn", seconds)
 
-    def limit_ms(self) -> float:
-        return self._call("limit_ms")
+    def output_bytes(self) -> int:
+        return self._call("output_bytes")
 
     def close(self) -> None:
         self._process.kill()
@@ -80,8 +80,8 @@ class _Server:
 
         return take_turn(step, seconds, group=self._task.threads)
 
-    def limit_ms(self) -> float:
-        return limit_ms(self._batches, self._task.batch_size)
+    def output_bytes(self) -> int:
+        return output_bytes(self._batches, self._task.batch_size)
 
 
 def _serve(connection: Connection, cores: int) -> None:

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ops/common/bytes.h"
+#include "ops/pixels/look_up.h"
 #include "ops/pixels/pointwise.h"
 
 namespace tfpicpac {
@@ -27,36 +28,11 @@ void MapBytes(Canvas& canvas, Formula formula) {
   }
 }
 
-using LevelTable = std::array<uint8_t, 256>;
-
-// Looks up two neighbours at once, in a table of all pairs. That halves the loads, which are what limits it.
-// Neighbours are alike, so the part of the table that is used stays in the cache.
-void LookUpPairs(const Pixels* planes, int count, const LevelTable& table, Arena& arena) {
-  uint16_t* const pairs = arena.Allocate<uint16_t>(256 * 256);
-  Vectorized([=] {
-    for (int high = 0; high < 256; ++high) {
-      for (int low = 0; low < 256; ++low) pairs[256 * high + low] = table[high] << 8 | table[low];
-    }
-  });
-  for (int c = 0; c < count; ++c) {
-    const Pixels plane = planes[c];
-    for (int y = 0; y < plane.height; ++y) {
-      for (uint8_t *at = plane.Row(y), *end = at + plane.width; at < end; at += 8) {
-        const uint64_t from = Load<uint64_t>(at);
-        uint64_t to = 0;
-        for (int shift = 0; shift < 64; shift += 16) to |= uint64_t{pairs[from >> shift & 0xFFFF]} << shift;
-        std::memcpy(at, &to, sizeof to);
-      }
-    }
-  }
-}
-
 // Replaces each value in the channels [first, last) by the entry for its level.
 void MapLevels(Canvas& canvas, int first, int last, const LevelTable& table) {
-  // A thumbnail has fewer values than there are pairs.
-  if (canvas.bytes() && canvas.tone.white == 255 &&
-      int64_t{canvas.size().width} * canvas.size().height >= 128 * 128) {
-    return LookUpPairs(&canvas.Settle()[first], last - first, table, canvas.arena());
+  if (canvas.bytes() && canvas.tone.white == 255) {
+    for (int c = first; c < last; ++c) LookUp(canvas.Settle()[c], table);
+    return;
   }
   const Level level(canvas.tone.white);
   float* const values = canvas.arena().Allocate<float>(table.size());
