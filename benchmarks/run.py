@@ -45,7 +45,7 @@ class Session:
 
     def __init__(self, options: argparse.Namespace, scratch: Path, cleanup: ExitStack) -> None:
         self._options, self._scratch, self._cleanup = options, scratch, cleanup
-        self._workers: dict[str, Worker] = {}
+        self._workers: dict[tuple[str, bool], Worker] = {}
         self.versions: dict[str, str] = {}
 
     def measure(self, workload: Workload) -> dict[str, Any]:
@@ -74,11 +74,12 @@ class Session:
         return chosen and bool(self._options.peers_python or not contender.external)
 
     def _worker(self, contender: Contender) -> Worker:
-        if contender.name not in self._workers:
+        key = contender.name, contender.external
+        if key not in self._workers:
             worker = Worker(self._options.peers_python if contender.external else sys.executable, self._options.threads)
             self._cleanup.callback(worker.close)
-            self._workers[contender.name] = worker
-        return self._workers[contender.name]
+            self._workers[key] = worker
+        return self._workers[key]
 
 
 def show(name: str, results: dict[str, Any]) -> None:
