@@ -26,9 +26,9 @@ def rows(report: dict[str, Any]) -> list[Row]:
         rates = {name: result["per_second"] for name, result in results.items() if not result["ours"]}
         peer = max(rates, key=rates.__getitem__)
         for name, result in results.items():
-            if name.startswith("tfpicpac") and not name.endswith("1 thread"):
+            if name == "ImageStream" or (name.startswith("tfpicpac") and not name.endswith("1 thread")):
                 ratio = result["per_second"] / rates[peer]
-                label = workload + name.removeprefix("tfpicpac")
+                label = workload + name.removeprefix("tfpicpac").removeprefix("ImageStream")
                 found.append(Row(label, result["cpu_ms"], peer, ratio, result["output_bytes"]))
     for workload, result in report["by_hand"].items():
         found.append(Row(workload, result["ours"], "by hand", result["ratio"], result["output_bytes"]))
