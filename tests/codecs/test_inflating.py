@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import tifffile
 from engine import smooth
-from image_files import GREY, png_from
+from image_files import GREY, png_from, tiff
 
 from tfpicpac._base.errors import DataError
 from tfpicpac._core import codecs
@@ -33,9 +33,7 @@ def test_every_kind_of_stream_is_inflated_without_libpng(kind):
 
 
 def deflated_tiff(values, **options):
-    file = io.BytesIO()
-    tifffile.imwrite(file, values, photometric="rgb", compression="zlib", **options)
-    return file.getvalue()
+    return tiff(values, photometric="rgb", compression="zlib", **options)
 
 
 @pytest.mark.parametrize("dtype", ["u1", "<u2", ">u2"])

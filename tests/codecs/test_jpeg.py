@@ -231,8 +231,8 @@ def test_the_index_has_its_documented_layout():
 
 
 def test_no_index_where_it_would_not_help():
-    data = make(203, 131, "420")
-    for other in [b"", b"not a JPEG", make(32, 32, "420", 75), data[:-100], data[:-100] + data[-2:]]:
+    data, progressive = make(203, 131, "420"), make(203, 131, "420", progressive=True)
+    for other in [b"", b"not a JPEG", make(32, 32, "420", 75), progressive, data[:-100], data[:-100] + data[-2:]]:
         assert jpeg.build_seek_index(other) == b""
 
 

@@ -49,9 +49,9 @@ class Intervals {
 
   // Returns false if the MCU before ran out of data, or a restart marker is wrong.
   bool StartMcu(ScanReader& reader) {
-    if (started_ > 0 && reader.is_past_end()) return false;
-    if (started_ > 0 && (length_ == 0 || --left_ > 0)) return true;
     if (started_ > 0) {
+      if (reader.is_past_end()) return false;
+      if (length_ == 0 || --left_ > 0) return true;
       if (next_ == end_ || next_[1] != 0xD0 + (started_ - 1) % 8) return false;
       next_ += 2;
     }

@@ -51,14 +51,9 @@ class ScanReader {
     if (empty_blocks_ > 0) return --empty_blocks_, true;
     uint64_t added = 0;
     for (int at = first_; at <= last_; ++at) {
-      const SymbolTable::Entry found = Find(table);
-      const int run = found.symbol >> 4, size = found.symbol & 15;
-      const uint32_t bits = Take(found.bits);
-      if (size == 0 && run < 15) {
-        if (found.bits == 0) return false;
-        empty_blocks_ = (1 << run) - 1 + Lowest(bits, run);
-        break;
-      }
+      const auto [run, size, bits, ends_band, is_valid] = ReadAcSymbol(table);
+      if (!is_valid) return false;
+      if (ends_band) break;
       at += run;
       if (at > last_ || size + low_bit_ > 15) return false;
       block[at] = Signed(bits, size) << low_bit_;
@@ -82,14 +77,9 @@ class ScanReader {
       uint8_t zeros[kBlockSize + 8];
       const int zero_count = ListPlaces(~history & band_, zeros);
       for (int zero = 0, at = first_ - 1; at < last_; ++zero) {
-        const SymbolTable::Entry found = Find(table);
-        const int run = found.symbol >> 4, size = found.symbol & 15;
-        const uint32_t bits = Take(found.bits);
-        if (size == 0 && run < 15) {
-          if (found.bits == 0) return false;
-          empty_blocks_ = (1 << run) - 1 + Lowest(bits, run);
-          break;
-        }
+        const auto [run, size, bits, ends_band, is_valid] = ReadAcSymbol(table);
+        if (!is_valid) return false;
+        if (ends_band) break;
         zero += run;
         if (zero >= zero_count || size > 1) return false;
         at = zeros[zero];
@@ -107,6 +97,22 @@ class ScanReader {
   }
 
  private:
+  struct AcSymbol {
+    int run, size;
+    uint32_t bits;  // the lowest `size` are the value's
+    bool ends_band, is_valid;
+  };
+
+  // A symbol that ends the band also says how many empty blocks follow.
+  AcSymbol ReadAcSymbol(const SymbolTable& table) {
+    const SymbolTable::Entry found = Find(table);
+    const int run = found.symbol >> 4, size = found.symbol & 15;
+    const uint32_t bits = Take(found.bits);
+    if (size > 0 || run == 15) return {run, size, bits, /*ends_band=*/false, /*is_valid=*/true};
+    empty_blocks_ = (1 << run) - 1 + Lowest(bits, run);
+    return {run, size, bits, /*ends_band=*/true, /*is_valid=*/found.bits != 0};
+  }
+
   // By a byte of flags: the places of those that are set, a byte each.
   static constexpr auto kPlaces = [] {
     std::array<uint64_t, 256> places{};
